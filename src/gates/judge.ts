@@ -1,0 +1,31 @@
+import { REFUSALS } from "../prompts/replies.ts";
+import { checksPass } from "./check.ts";
+import { checklistDone } from "./checklist.ts";
+import type { Claim, Finding, Gate } from "./gate.ts";
+
+// Few goals use these two, so their code loads on first use.
+const filesUnchanged: Gate = async (claim) =>
+  claim.goal.gates.protect.length ? (await import("./protect.ts")).filesUnchanged(claim) : {};
+const reviewerAgrees: Gate = async (claim) =>
+  claim.goal.gates.audit ? (await import("./audit.ts")).reviewerAgrees(claim) : {};
+
+/** A check runs the agent's code, which could rewrite a protected file. */
+const filesStillUnchanged: Gate = (claim) => (claim.proof.checks ? filesUnchanged(claim) : {});
+
+const GATES: Gate[] = [checklistDone, filesUnchanged, checksPass, filesStillUnchanged, reviewerAgrees];
+
+/** Run the gates in order, up to the first that does not pass. A gate that throws refuses. */
+export async function judge(claim: Omit<Claim, "proof">): Promise<Finding> {
+  let proof = {};
+  try {
+    for (const gate of GATES) {
+      const finding = await gate({ ...claim, proof });
+      proof = { ...proof, ...finding.proof };
+      if (finding.refusal || finding.failure) return { ...finding, proof };
+    }
+    return { proof };
+  } catch (error) {
+    const cause = (error as Error).message;
+    return { proof, refusal: { reason: `a gate could not run: ${cause}`, explanation: REFUSALS.unverifiable(cause) } };
+  }
+}

@@ -1,0 +1,102 @@
+// What the user can do to a goal.
+import type { GoalEvent } from "./events.ts";
+import { type Amounts, limitName, regrant, spentLimits, withAmounts } from "./limits.ts";
+import { type Decision, type Run, type Scene, stop } from "./run.ts";
+import { type Gates, type Goal, isRunning, isUnfinished, LIMIT_KINDS, type Terms } from "./state.ts";
+
+export interface Changes {
+  gates: Partial<Gates>;
+  amounts: Amounts;
+}
+
+export type Control =
+  | { type: "start"; terms: Terms; replace: boolean; head?: string }
+  | { type: "enqueue"; terms: Terms; head?: string }
+  | { type: "clearQueue" }
+  | { type: "pause" }
+  | { type: "cancelWake" }
+  | { type: "declineResume" }
+  /** `standing` are the process's limit flags: a rerun with the same flags is granted them again. */
+  | { type: "resume"; changes: Changes; standing: Amounts; head?: string }
+  | { type: "configure"; changes: Changes }
+  | { type: "edit"; objective: string; revision: number }
+  | { type: "clear" };
+
+export const NO_GOAL = "There is no goal. Start one with /goal <objective>.";
+
+const DECLINED = "not resumed on reopening";
+
+/** The goal was cut off by the end of its session, and the user has not yet said whether to go on. */
+export const isOfferDue = (goal?: Goal): boolean =>
+  goal?.status === "paused" && goal.cause === "restore" && goal.reason !== DECLINED;
+
+export const cannot = (verb: string, goal: Goal): string =>
+  `Cannot ${verb}: the goal is ${goal.status}${goal.reason ? ` (${goal.reason})` : ""}.`;
+
+export function control(scene: Scene, move: Control): Decision {
+  const { goal, queue, revision } = scene.ledger;
+  if (move.type === "clearQueue") return queue.length ? { events: [{ type: "clearQueue" }] } : {};
+  if (move.type === "enqueue" && isUnfinished(goal)) return { events: [{ type: "enqueue", terms: move.terms }] };
+  if (move.type === "enqueue" || move.type === "start") {
+    if (goal && isUnfinished(goal) && move.type === "start" && !move.replace)
+      return {
+        refusal: `There is already a goal, which is ${goal.status}. Replace it with /goal --replace <objective>.`,
+      };
+    return { events: [{ type: "start", terms: move.terms, by: "user", head: move.head }] };
+  }
+  if (move.type === "resume" && !isUnfinished(goal) && queue[0]) return startQueued(queue[0], move);
+  if (!goal) return { refusal: NO_GOAL };
+
+  const isOpen = isUnfinished(goal) && goal.cause !== "damage";
+  switch (move.type) {
+    case "pause":
+      if (!isRunning(goal)) return { refusal: cannot("pause", goal) };
+      return { events: [stop("paused", "user", "paused by the user")], run: windDown(scene.run) };
+    case "cancelWake":
+      if (goal.status !== "waiting") return { refusal: cannot("cancel a wake", goal) };
+      return { events: [stop("paused", "user", "the user cancelled the wake")] };
+    case "declineResume":
+      return isOfferDue(goal) ? { events: [stop("paused", "restore", DECLINED)] } : {};
+    case "clear":
+      return { events: [{ type: "clear" }], run: isRunning(goal) ? windDown(scene.run) : {} };
+    case "edit":
+      if (!isOpen) return { refusal: cannot("edit", goal) };
+      if (move.revision !== revision) return { refusal: "The goal changed while you were editing it." };
+      return { events: [{ type: "edit", objective: move.objective }] };
+    case "configure": {
+      if (!isOpen) return { refusal: cannot("change it", goal) };
+      const { gates, amounts } = move.changes;
+      return { events: [{ type: "configure", gates, limits: withAmounts(goal.limits, amounts) }] };
+    }
+    case "resume":
+      return isOpen && goal.status !== "active" ? resume(scene, goal, move) : { refusal: cannot("resume", goal) };
+  }
+}
+
+type Resume = Extract<Control, { type: "resume" }>;
+
+/** Let the response under way finish, and then end the run, unless it is busy with something that the user asked. */
+const windDown = (run: Run): Partial<Run> =>
+  run.phase === "idle" || run.asked ? {} : { closing: { requests: 1, inFlight: true } };
+
+function resume({ now }: Scene, goal: Goal, { changes, standing }: Resume): Decision {
+  const differing = LIMIT_KINDS.filter((kind) => standing[kind] !== goal.limits[kind]?.grant);
+  const flagged = withAmounts(goal.limits, Object.fromEntries(differing.map((kind) => [kind, standing[kind]])));
+  const granted = regrant({ ...goal, limits: flagged }, now);
+  const limits = withAmounts(granted, changes.amounts);
+  const [spent] = spentLimits({ ...goal, limits }, now);
+  if (spent)
+    return { refusal: `That ${limitName(spent)} is already spent. A limit is the goal's total: name a higher one.` };
+  const events: GoalEvent[] = [{ type: "resume", by: "user", limits }];
+  if (Object.keys(changes.gates).length) events.unshift({ type: "configure", gates: changes.gates, limits });
+  return { events };
+}
+
+/** The queue did not move by itself, because the goal was cleared or pi stopped just as it completed. */
+function startQueued(next: Terms, { changes, standing, head }: Resume): Decision {
+  const events: GoalEvent[] = [{ type: "advance", head }];
+  const amounts = { ...standing, ...changes.amounts };
+  if (Object.keys({ ...changes.gates, ...amounts }).length)
+    events.push({ type: "configure", gates: changes.gates, limits: withAmounts(next.limits, amounts) });
+  return { events };
+}

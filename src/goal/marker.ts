@@ -1,0 +1,41 @@
+// The two text markers, which let a goal end when the goal tools are hidden.
+import { type Move, move } from "./moves.ts";
+import type { Decision, Scene } from "./run.ts";
+import { type Goal, hasGates, openItems } from "./state.ts";
+
+const MARKER = /^\[GOAL (?:COMPLETE|BLOCKED:(.*\S.*))\]$/;
+
+export function splitLastLine(text: string): [before: string, last: string] {
+  const trimmed = text.trimEnd();
+  const at = trimmed.lastIndexOf("\n") + 1;
+  return [trimmed.slice(0, at).trim(), trimmed.slice(at).trim()];
+}
+
+/** The last line of a reply that is not a marker. */
+export function checkpointOf(reply: string): string | undefined {
+  const [before, last] = splitLastLine(reply);
+  return (MARKER.test(last) ? splitLastLine(before)[1] : last) || undefined;
+}
+
+function objection(goal: Goal, evidence: string): string | undefined {
+  if (hasGates(goal.gates)) return "a goal with gates is completed only through update_goal";
+  if (!evidence) return "the reply has no evidence above the marker";
+  const open = openItems(goal).map((item) => item.id);
+  return open.length ? `the checklist is open at ${open.join(", ")}` : undefined;
+}
+
+/** What a reply without tool calls does to the goal, if it ends in a marker that applies. */
+export function readMarker(scene: Scene, goal: Goal, reply: string): Decision | undefined {
+  const [evidence, last] = splitLastLine(reply);
+  const marker = MARKER.exec(last);
+  if (!marker) return undefined;
+  const blocker = marker[1]?.trim();
+  const refusal = blocker ? undefined : objection(goal, evidence);
+  const made: Move = blocker
+    ? { type: "block", reason: blocker }
+    : { type: "claim", evidence, revision: scene.ledger.revision, judgement: { proof: {}, refusal } };
+  const { events, denial } = move(scene, made);
+  if (denial) return undefined;
+  // The reply is its own summary, so nothing more is asked for.
+  return { events, nudges: refusal ? [{ type: "markerRefused", reason: refusal }] : [] };
+}

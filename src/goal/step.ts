@@ -1,0 +1,77 @@
+// The core's one entry: (scene, input) → what to store, what to remember and what to do. It executes nothing.
+import { type Control, control } from "./controls.ts";
+import type { GoalEvent } from "./events.ts";
+import type { Topic } from "./fold.ts";
+import { isWrapUpDue, onSignal, type Signal } from "./loop.ts";
+import { type Move, move } from "./moves.ts";
+import { type Decision, IDLE_RUN, inWrapUp, NOT_QUIET, type Run, type Scene } from "./run.ts";
+import { isRunning } from "./state.ts";
+
+export type Input = { user: Control } | { agent: Move } | { pi: Signal };
+
+export interface Step extends Decision {
+  events: GoalEvent[];
+  run: Run;
+}
+
+export function step(scene: Scene, input: Input): Step {
+  const decision = decide(scene, input);
+  const events = decision.events ?? [];
+  return { ...decision, events, run: { ...events.reduce(react, scene.run), ...decision.run } };
+}
+
+function decide(scene: Scene, input: Input): Decision {
+  if ("user" in input) return control(scene, input.user);
+  return "agent" in input ? move(scene, input.agent) : onSignal(scene, input.pi);
+}
+
+/** What an event means for the run, whoever caused it. */
+function react(run: Run, event: GoalEvent): Run {
+  switch (event.type) {
+    case "start":
+    case "advance":
+    case "resume":
+      return {
+        ...IDLE_RUN,
+        phase: run.phase,
+        giveUpAt: run.phase === "starting" ? run.giveUpAt : undefined,
+        noted: event.type === "resume" ? run.noted : {},
+      };
+    case "edit":
+      return { ...run, quiet: NOT_QUIET };
+    case "wake":
+      return { ...run, closing: undefined, turnsSinceReminder: 0 };
+    case "complete":
+      return { ...run, asked: undefined, completed: true };
+    case "stop":
+      return { ...run, asked: undefined };
+    case "clear":
+      return { ...run, asked: undefined, closing: run.closing && { requests: run.closing.requests } };
+    default:
+      return run;
+  }
+}
+
+/** pi is idle and should not be. */
+export const wantsRun = ({ ledger, run }: Scene): boolean =>
+  run.phase === "idle" && (ledger.goal?.status === "active" || isWrapUpDue(run));
+
+/** Nothing more will happen unless somebody acts. */
+export const isAtRest = ({ ledger, run }: Scene): boolean =>
+  run.phase === "idle" && !isRunning(ledger.goal) && !isWrapUpDue(run);
+
+/** When the one timer should next send `alarm`. */
+export function nextAlarm({ ledger: { goal }, run }: Scene): number | undefined {
+  const timeLimit =
+    goal?.limits.time && isRunning(goal) ? goal.clockAt + goal.limits.time.max - goal.usage.time : undefined;
+  const moments = [run.giveUpAt, goal?.until, timeLimit].filter((moment) => moment !== undefined);
+  return moments.length ? Math.min(...moments) : undefined;
+}
+
+/** What the model must be told before its next request. */
+export function dueTopics({ ledger: { goal, news }, run }: Scene): Topic[] {
+  if (!goal) return news;
+  if (isRunning(goal) || inWrapUp(goal, run)) return goal.briefed ? news : ["brief", ...news];
+  // New terms keep until the goal runs again.
+  return news.filter((item) => item === "stopped");
+}

@@ -1,0 +1,56 @@
+// Starting and resuming on the user's word, which /goal, the flags and the offer on reopening all come to.
+import { gitHead } from "../gates/git.ts";
+import type { Control } from "../goal/controls.ts";
+import { type Goal, isUnfinished } from "../goal/state.ts";
+import type { Options } from "../input/options.ts";
+import { opening, RESUMING } from "../prompts/brief.ts";
+import { oneLine } from "../ui/format.ts";
+import type { Driver } from "./driver.ts";
+import { changesFor, newTerms } from "./terms.ts";
+
+export const NO_OPTIONS: Options = { amounts: {} };
+
+export function apply(driver: Driver, control: Control, openingText?: (goal: Goal) => string): void {
+  const { refusal } = driver.dispatch({ user: control }, openingText);
+  if (refusal) throw new Error(refusal);
+}
+
+export interface Start {
+  objective: string;
+  options: Options;
+  next?: boolean;
+  replace?: boolean;
+  /** Piped input, which goes with the first request. */
+  piped?: string;
+}
+
+const after = (piped: string | undefined, text: string): string => (piped ? `${piped}\n\n${text}` : text);
+
+export async function start(
+  driver: Driver,
+  { objective, options, next, replace = false, piped }: Start,
+): Promise<void> {
+  const { ctx } = driver;
+  const terms = await newTerms(driver, objective, options);
+  const current = driver.goal;
+  const asks = current && isUnfinished(current) && !next && !replace && ctx.hasUI;
+  if (asks) {
+    const question = `Current (${current.status}): ${oneLine(current.objective)}\nNew: ${oneLine(objective)}`;
+    if (!(await ctx.ui.confirm("Replace the goal?", question))) throw new Error("The current goal is kept.");
+  }
+  const head = gitHead(ctx.cwd);
+  const control: Control = next
+    ? { type: "enqueue", terms, head }
+    : { type: "start", terms, replace: replace || !!asks, head };
+  apply(driver, control, (goal) => after(piped, opening(goal)));
+}
+
+export async function resume(driver: Driver, options: Options, piped?: string): Promise<void> {
+  const { goal, queue } = driver.scene.ledger;
+  const terms = isUnfinished(goal) ? goal : queue[0];
+  const addsFlags = !driver.hasRunGoal;
+  const changes = terms ? await changesFor(driver, terms, options, addsFlags) : { gates: {}, amounts: {} };
+  const standing = addsFlags ? driver.config.amounts : {};
+  const head = terms && terms !== goal ? gitHead(driver.ctx.cwd) : undefined;
+  apply(driver, { type: "resume", changes, standing, head }, () => after(piped, RESUMING));
+}

@@ -1,0 +1,123 @@
+// /goal and /make-goal.
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { copyToClipboard, stripFrontmatter } from "@earendil-works/pi-coding-agent";
+import { cannot, NO_GOAL } from "../goal/controls.ts";
+import { type Goal, isUnfinished } from "../goal/state.ts";
+import { parseCommand, type Request } from "../input/command-line.ts";
+import { cleanObjective, readObjective } from "../input/objective.ts";
+import { help } from "../input/syntax.ts";
+import { drafting } from "../prompts/brief.ts";
+import { count, cut, oneLine } from "../ui/format.ts";
+import { type Marker, toneOf } from "../ui/markers.ts";
+import { reportOf } from "../ui/report.ts";
+import { nextStep, type Row, statusRows } from "../ui/status.ts";
+import { apply, resume, start } from "./actions.ts";
+import type { Driver } from "./driver.ts";
+import { fullReceipt } from "./report-file.ts";
+import { changesFor, requireRunnable } from "./terms.ts";
+
+const SKILL = fileURLToPath(new URL("../../skills/write-goal/SKILL.md", import.meta.url));
+
+function currentGoal({ goal }: Driver): Goal {
+  if (!goal) throw new Error(NO_GOAL);
+  return goal;
+}
+
+function statusView({ scene: { ledger, now }, ctx }: Driver): Marker | string {
+  const { goal, queue } = ledger;
+  if (!goal)
+    return queue.length ? `There is no goal. /goal resume starts the queue (${count(queue.length, "goal")}).` : NO_GOAL;
+  // In the terminal, a long objective would push the rest off the screen. /goal report has it whole.
+  const shown = ctx.mode === "tui" ? { ...goal, objective: cut(goal.objective, 600) } : goal;
+  const more: Row[] = [
+    ["Queue", queue.length ? count(queue.length, "goal") : ""],
+    ["Next", nextStep(goal) ?? ""],
+  ];
+  return { tone: toneOf(goal), title: "Goal", rows: [...statusRows(shown, now), ...more.filter(([, value]) => value)] };
+}
+
+function queueView({ scene: { ledger } }: Driver): Marker | string {
+  const rows = ledger.queue.map(({ objective }, index): Row => [String(index + 1), oneLine(objective)]);
+  return rows.length
+    ? { tone: "accent", title: "Queued goals", rows }
+    : "The queue is empty. Add to it with /goal --next <objective>.";
+}
+
+async function edit(driver: Driver): Promise<void> {
+  const { ctx, outlet } = driver;
+  const goal = currentGoal(driver);
+  const { revision } = driver.scene.ledger;
+  if (!isUnfinished(goal)) throw new Error(cannot("edit", goal));
+  if (!ctx.hasUI) throw new Error("/goal edit needs pi's editor. Here, use /goal --replace <objective>.");
+  const edited = await ctx.ui.editor("Edit the objective", goal.objective);
+  if (edited === undefined || edited.trim() === goal.objective) return outlet.answer("The objective is unchanged.");
+  try {
+    apply(driver, { type: "edit", objective: cleanObjective(edited), revision });
+  } catch (error) {
+    await outlet.refuse((error as Error).message, edited);
+  }
+}
+
+async function perform(driver: Driver, request: Request, piped: string | undefined): Promise<void> {
+  const { ctx, outlet, config } = driver;
+  if (piped && request.type !== "resume" && (request.type !== "start" || request.next))
+    outlet.warn("This command sends no request, so the piped input was not used.");
+  switch (request.type) {
+    case "start": {
+      const objective = request.file ? await readObjective(ctx.cwd, request.file) : cleanObjective(request.objective);
+      return start(driver, { ...request, objective, piped });
+    }
+    case "resume":
+      return resume(driver, request.options, piped);
+    case "configure":
+      return apply(driver, {
+        type: "configure",
+        changes: await changesFor(driver, currentGoal(driver), request.options, false),
+      });
+    case "pause":
+    case "clear":
+      return apply(driver, { type: request.type });
+    case "resume cancel":
+      return apply(driver, { type: "cancelWake" });
+    case "queue clear":
+      return driver.scene.ledger.queue.length
+        ? apply(driver, { type: "clearQueue" })
+        : outlet.answer(queueView(driver));
+    case "edit":
+      return edit(driver);
+    case "copy":
+      await copyToClipboard(currentGoal(driver).objective);
+      return outlet.answer("The objective is copied.");
+    case "status":
+      return outlet.answer(statusView(driver));
+    case "queue":
+      return outlet.answer(queueView(driver));
+    case "report":
+      return outlet.answer(driver.goal ? reportOf(fullReceipt(driver.goal, ctx.cwd, config.reportPath)) : NO_GOAL);
+    case "help":
+      return outlet.answer(help());
+  }
+}
+
+async function makeGoal(driver: Driver, task: string, piped: string | undefined): Promise<void> {
+  const text = cleanObjective(task, "The task after /make-goal");
+  if (!driver.pi.getActiveTools().includes("create_goal"))
+    throw new Error("/make-goal needs the create_goal tool, which is not active.");
+  await requireRunnable(driver, driver.config.gates, false);
+  const skill = stripFrontmatter(readFileSync(SKILL, "utf8")).trim();
+  driver.prompt(drafting(skill, SKILL, piped ? `${text}\n\n${piped}` : text), "drafting");
+}
+
+/** `typed` is the whole input, from the slash on. */
+export async function runCommand(driver: Driver, typed: string, piped?: string): Promise<void> {
+  const [, name = "", args = ""] = /^\s*\/(\S+)(.*)$/s.exec(typed) ?? [];
+  try {
+    if (name.toLowerCase() === "goal") await perform(driver, parseCommand(args), piped);
+    else await makeGoal(driver, args, piped);
+  } catch (error) {
+    if (!driver.isClosed) await driver.outlet.refuse((error as Error).message, typed.trimEnd());
+    return;
+  }
+  await driver.outlet.finishCommand(typed);
+}

@@ -1,0 +1,147 @@
+// The one path by which anything happens to a goal: ask the core, store its events, run its effects.
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { receiptOf } from "../gates/receipt.ts";
+import type { GoalEvent } from "../goal/events.ts";
+import { IDLE_RUN, type Run, type Scene } from "../goal/run.ts";
+import { type Goal, isRunning, type Status } from "../goal/state.ts";
+import { type Input, nextAlarm, type Step, step, wantsRun } from "../goal/step.ts";
+import { type Config, DEFAULT_CONFIG } from "./config.ts";
+import { type Journal, openJournal } from "./journal.ts";
+import { Messenger } from "./messenger.ts";
+import type { Outlet } from "./outlet.ts";
+import { writeReport } from "./report-file.ts";
+import type { Speaker, Speakers } from "./speakers.ts";
+
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+/** pi has no event for "a compaction or a tree move is over, and a prompt will be taken". */
+const BUSY_RETRY_MS = 50;
+
+export class Driver {
+  readonly pi: ExtensionAPI;
+  readonly ctx: ExtensionContext;
+  readonly outlet: Outlet;
+  readonly messenger: Messenger;
+  readonly speakers: Speakers;
+  config: Config = DEFAULT_CONFIG;
+  /** Whether this process has run the current goal, and so has given it the flags' gates and limits. */
+  hasRunGoal = false;
+  /** Sees each event after it is stored. */
+  onEvent: (event: GoalEvent) => void = () => {};
+
+  #journal: Journal;
+  #run: Run = IDLE_RUN;
+  #status: Status | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #timerAt: number | undefined;
+  isClosed = false;
+
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, outlet: Outlet, speakers: Speakers) {
+    this.pi = pi;
+    this.ctx = ctx;
+    this.outlet = outlet;
+    this.speakers = speakers;
+    this.messenger = new Messenger(pi);
+    this.#journal = openJournal(pi, ctx.sessionManager);
+    this.#status = this.goal?.status;
+  }
+
+  get scene(): Scene {
+    return { ledger: this.#journal.read(), run: this.#run, policy: this.config, now: Date.now() };
+  }
+
+  get goal(): Goal | undefined {
+    return this.#journal.read().goal;
+  }
+
+  /** `opening` is the visible message to start a run with, if this step needs one. */
+  dispatch(input: Input, opening?: (goal: Goal) => string): Step {
+    // Slow work may come back after the session has gone.
+    if (this.isClosed) return { events: [], run: this.#run, denial: "noGoal" };
+    const result = step(this.scene, input);
+    this.#run = result.run;
+    for (const event of result.events) this.#commit(event);
+    this.messenger.hold(result.nudges ?? []);
+    if (result.effect === "abort") this.ctx.abort();
+    this.#reconcile(opening);
+    return result;
+  }
+
+  /** Send a user message. Unlike a hidden one, it makes pi check the model's key, and /resume can find it. */
+  prompt(text: string, speaker: Speaker): void {
+    this.speakers.expect(text, speaker);
+    this.dispatch({ pi: { type: "runRequested" } });
+    this.pi.sendUserMessage(text, { deliverAs: "followUp" });
+  }
+
+  /** The branch is new to us: the session was opened, or the leaf moved. */
+  reopen(): void {
+    this.hasRunGoal = false;
+    this.dispatch({ pi: { type: "opened" } });
+    this.#publish(false);
+    const { goal } = this;
+    if (goal?.cause === "damage") this.outlet.warn(`The goal is paused, because ${goal.reason}.`);
+  }
+
+  async close(): Promise<void> {
+    this.dispatch({ pi: { type: "closed" } });
+    this.isClosed = true;
+    clearTimeout(this.#timer);
+    this.#writeReceipt();
+    await this.outlet.close(this.scene);
+  }
+
+  #commit(event: GoalEvent): void {
+    const marker = this.#journal.append(event);
+    this.hasRunGoal ||= isRunning(this.goal);
+    this.onEvent(event);
+    this.#publish(event.type === "start" || event.type === "advance");
+    this.outlet.announce(event, marker, this.#journal.read());
+  }
+
+  #publish(isNewGoal: boolean): void {
+    const { goal } = this;
+    const previous = this.#status;
+    if (goal?.status === previous && !isNewGoal) return;
+    this.#status = goal?.status;
+    this.#writeReceipt();
+    this.pi.events.emit("goal:changed", { ...receiptOf(goal, Date.now()), previous: previous ?? null });
+  }
+
+  #writeReceipt(): void {
+    try {
+      if (this.config.reportPath) writeReport(this.goal, this.ctx.cwd, this.config.reportPath);
+    } catch (error) {
+      this.outlet.warn((error as Error).message);
+    }
+  }
+
+  /** Bring pi, the timer and the screen into line with the state. */
+  #reconcile(opening?: (goal: Goal) => string): void {
+    const { scene } = this;
+    const { goal } = scene.ledger;
+    if (goal && wantsRun(scene) && this.ctx.isIdle()) {
+      if (opening) this.prompt(opening(goal), "goalpost");
+      else this.#wakeModel();
+      return;
+    }
+    this.#setAlarm(wantsRun(scene) ? scene.now + BUSY_RETRY_MS : nextAlarm(scene));
+    this.outlet.refresh(scene);
+  }
+
+  #wakeModel(): void {
+    this.dispatch({ pi: { type: "runRequested" } });
+    this.pi.sendMessage(this.messenger.takeOrRepeat(this.scene), { triggerTurn: true });
+  }
+
+  #setAlarm(at: number | undefined): void {
+    if (at === this.#timerAt) return;
+    clearTimeout(this.#timer);
+    this.#timerAt = at;
+    if (at === undefined) return;
+    const ring = (): void => {
+      this.#timerAt = undefined;
+      this.dispatch({ pi: { type: "alarm" } });
+    };
+    this.#timer = setTimeout(ring, Math.min(Math.max(0, at - Date.now()), LONGEST_TIMEOUT_MS));
+  }
+}

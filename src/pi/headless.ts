@@ -1,0 +1,146 @@
+// Print and JSON modes: keep pi alive until the goal stops, progress on stderr, and a true exit code.
+import { contentText } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Scene } from "../goal/run.ts";
+import { type Goal, isRunning } from "../goal/state.ts";
+import { isAtRest } from "../goal/step.ts";
+import { oneLine, plain } from "../ui/format.ts";
+import { footer, nextStep, rowsAsText, usageLine } from "../ui/status.ts";
+import { BAD_USAGE, exitCodeOf, exitWith } from "./exit.ts";
+import { shutDown, writeStdout } from "./host.ts";
+import { hasFailed } from "./journal.ts";
+import type { Outlet } from "./outlet.ts";
+
+const HOLD_COMMAND = "goal-hold";
+const INTERRUPTED = 130;
+const NOTHING_CHECKED = "--goal or a gate flag was given, but no goal ran, so nothing was checked.";
+
+export interface Invocation {
+  /** The prompts on pi's command line. */
+  prompts: string[];
+  /** --goal or a gate flag was given, so a run without a goal has not done what it was asked. */
+  expectsGoal: boolean;
+}
+
+const log = (text: string): void => void process.stderr.write(`${plain(text)}\n`);
+
+function statusLine(goal: Goal, now: number): string {
+  const [reason, next] = [goal.reason && `: ${oneLine(goal.reason, 500)}`, nextStep(goal)];
+  return `goal: ${goal.status}${reason ?? ""} · ${usageLine(goal, now)}${next ? ` · next: ${next} (with pi --continue)` : ""}`;
+}
+
+/** pi prints the last message only if it is the model's. This is the summary when the run ended on a tool result. */
+function unprintedSummary(ctx: ExtensionContext, goal: Goal): string {
+  if (goal.cause === "error" || goal.cause === "restore") return "";
+  const messages = ctx.sessionManager.getBranch().filter(({ type }) => type === "message" || type === "custom_message");
+  for (const entry of messages.toReversed()) {
+    if (entry.type !== "message" || entry.message.role !== "assistant" || hasFailed(entry.message)) continue;
+    return entry === messages.at(-1) ? "" : contentText(entry.message.content).trim() || (goal.evidence ?? "");
+  }
+  return "";
+}
+
+export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: Invocation): Outlet {
+  /** The latest goal that this process ran. */
+  let ran: Goal | undefined;
+  let isQuitting = false;
+  let isResting = true;
+  let wasBusy = false;
+  let loggedTurn = 0;
+  let holds = 0;
+  let release: (() => void)[] = [];
+
+  async function hold(): Promise<void> {
+    holds++;
+    while (!isResting) {
+      await new Promise<void>((resolve) => release.push(resolve));
+      // Rest begins inside agent_settled, where pi would put off the next prompt.
+      await new Promise(setImmediate);
+    }
+    holds--;
+  }
+
+  function quit(code: number): Promise<void> {
+    isQuitting = true;
+    exitWith(code);
+    return shutDown();
+  }
+
+  // Left to Node, Ctrl+C would skip the receipt and orphan the commands that pi runs.
+  const interrupt = (): void => void quit(INTERRUPTED);
+  const missedGoal = (): boolean => invocation.expectsGoal && !ran;
+
+  return {
+    announce(event, marker, { goal }) {
+      const begins = event.type === "start" || event.type === "advance" || event.type === "resume";
+      if (begins && !ran && process.title === "pi") process.once("SIGINT", interrupt);
+      if (begins && ran) log(statusLine(ran, Date.now()));
+      if (begins) loggedTurn = goal?.usage.turns ?? 0;
+      if (goal && (begins || isRunning(ran))) {
+        ran = goal;
+        const code = exitCodeOf(goal);
+        // A goal paused by pi's shutdown was ended by a signal, and keeps the signal's code.
+        if (!isQuitting) exitWith(goal.cause === "restore" ? (piCode) => piCode || code : code);
+      }
+      const isInStatusLine = ran && (event.type === "stop" || event.type === "complete");
+      if (marker && !isInStatusLine) log(rowsAsText([["", marker.title], ...marker.rows]));
+    },
+
+    refresh(scene) {
+      const { goal } = scene.ledger;
+      if (ran && goal && goal.objective === ran.objective) ran = goal;
+      if (goal?.status === "active" && goal.usage.turns > loggedTurn) {
+        log(footer(goal, scene.now) + (goal.checkpoint ? ` · ${oneLine(goal.checkpoint, 120)}` : ""));
+        loggedTurn = goal.usage.turns;
+      }
+      isResting = isAtRest(scene);
+      wasBusy ||= !isResting;
+      if (!isResting) return;
+      for (const resolve of release) resolve();
+      release = [];
+    },
+
+    async answer(answer) {
+      const text =
+        typeof answer === "string" ? plain(answer).trimEnd() : rowsAsText([["", answer.title], ...answer.rows]);
+      await writeStdout(`${ctx.mode === "json" ? JSON.stringify({ type: "goal_answer", text }) : text}\n`);
+    },
+
+    warn: (text) => log(`goal: warning: ${text}`),
+
+    async refuse(cause) {
+      log(`goal: ${cause}`);
+      await quit(BAD_USAGE);
+    },
+
+    async finishCommand(typed) {
+      wasBusy = !isResting;
+      await hold();
+      // After a command that ran nothing, pi would print an earlier reply, or exit 1 for an earlier error.
+      const isLast = typed !== undefined && (invocation.prompts.at(-1) ?? typed).trim() === typed.trim();
+      if (wasBusy || !isLast || ctx.mode === "json") return;
+      if (missedGoal()) return this.refuse(NOTHING_CHECKED);
+      await quit(ran ? exitCodeOf(ran) : 0);
+    },
+
+    runEnded() {
+      if (isResting || holds > 0) return;
+      // Holding inside agent_settled would keep other extensions' messages out, and they must be able to end a wait.
+      // pi runs a command that is sent from there afterwards, and waits for it.
+      pi.registerCommand(HOLD_COMMAND, { description: "Keep a headless pi alive until its goal stops", handler: hold });
+      pi.sendUserMessage(`/${HOLD_COMMAND}`, { expandPromptTemplates: true });
+    },
+
+    async close({ now }: Scene) {
+      process.off("SIGINT", interrupt);
+      if (missedGoal() && !isQuitting) {
+        log(`goal: ${NOTHING_CHECKED}`);
+        exitWith((piCode) => (piCode > 128 ? piCode : BAD_USAGE));
+      }
+      if (!ran) return;
+      const summary = ctx.mode === "print" && !isQuitting ? unprintedSummary(ctx, ran) : "";
+      if (summary) await writeStdout(`${plain(summary)}\n`);
+      log(statusLine(ran, now));
+    },
+  };
+}

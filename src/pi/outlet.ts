@@ -1,0 +1,21 @@
+import type { GoalEvent } from "../goal/events.ts";
+import type { Scene } from "../goal/run.ts";
+import type { Ledger } from "../goal/state.ts";
+import type { Marker } from "../ui/markers.ts";
+
+/** Where the user is: at a screen (screen.ts), or reading the output and exit code of a process (headless.ts). */
+export interface Outlet {
+  /** An event was stored, and `ledger` is the state after it. */
+  announce(event: GoalEvent, marker: Marker | undefined, ledger: Ledger): void;
+  /** Called after every step. */
+  refresh(scene: Scene): void;
+  answer(answer: string | Marker): Promise<void>;
+  warn(text: string): void;
+  /** Bad usage. `typed` is the input, which must not be lost. */
+  refuse(cause: string, typed?: string): Promise<void>;
+  /** A command has done its work. Headless, pi would exit on its return. */
+  finishCommand(typed?: string): Promise<void>;
+  /** A run has ended. Headless, pi would exit now too. */
+  runEnded(): void;
+  close(scene: Scene): Promise<void>;
+}

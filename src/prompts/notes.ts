@@ -1,0 +1,67 @@
+// What the model is told between turns.
+import type { Topic } from "../goal/fold.ts";
+import { limitName } from "../goal/limits.ts";
+import type { Nudge } from "../goal/run.ts";
+import { type Goal, usageAt } from "../goal/state.ts";
+import { oneLine, withUnit } from "../ui/format.ts";
+import { brief, continuation, excerpt, termsText } from "./brief.ts";
+
+export interface Audience {
+  goal: Goal | undefined;
+  hasTools: boolean;
+  isWrapUp: boolean;
+  now: number;
+}
+
+function stopped(goal: Goal, isWrapUp: boolean): string {
+  const reason = oneLine(goal.reason ?? "", 120);
+  if (isWrapUp)
+    return `Stop: ${reason}, and this is your last turn on the goal. Do no more work. Say what is done and what remains, and claim completion only if it is already proven.`;
+  const then = goal.cause === "stall" ? "Say what is in the way, and do" : "Do";
+  return `The goal ${excerpt(goal).replace(/\s+/g, " ")} is ${goal.status} (${reason}). ${then} no more work on it until the user resumes it.`;
+}
+
+function topicText(topic: Topic, { goal, hasTools, isWrapUp }: Audience): string {
+  if (topic === "cleared" || !goal) return "The user cleared the goal. Do no more work on it.";
+  switch (topic) {
+    case "brief":
+      return brief(goal, hasTools);
+    case "stopped":
+      return stopped(goal, isWrapUp);
+    case "resumed":
+      return `The user resumed the goal, and your count of blocked turns starts again. ${continuation(goal)}`;
+    case "woke":
+      return `The wait is over. ${continuation(goal)}`;
+    case "edited":
+      return "The user edited the objective: the one above replaces the earlier wording.";
+    case "replaced":
+      return "This goal replaces the earlier one. Drop that work.";
+    case "configured":
+      return `The user changed the goal's gates or limits. ${termsText(goal).join("\n") || "It now has none."}`;
+  }
+}
+
+function nudgeText(nudge: Nudge, goal: Goal, now: number): string {
+  switch (nudge.type) {
+    case "continue":
+      return continuation(goal);
+    case "stallWarning":
+      return "Warning: your recent turns did nothing new, and the goal is about to stop as stalled. Try another approach, or say that you are blocked.";
+    case "markerRefused":
+      return `Your claim was refused: ${nudge.reason}. The goal is still active.`;
+    case "nearLimit": {
+      const left = (goal.limits[nudge.limit]?.max ?? 0) - usageAt(goal, now)[nudge.limit];
+      return `80% of the goal's ${limitName(nudge.limit)} is used, with ${withUnit(nudge.limit, left)} left. Do what matters most first.`;
+    }
+  }
+}
+
+export function note(topics: Topic[], nudges: Nudge[], audience: Audience): string {
+  const { goal, now } = audience;
+  const isRestated = topics.some((topic) => topic === "brief" || topic === "resumed" || topic === "woke");
+  const worthSaying = goal?.status === "active" ? nudges.filter(({ type }) => type !== "continue" || !isRestated) : [];
+  return [
+    ...topics.map((topic) => topicText(topic, audience)),
+    ...worthSaying.map((nudge) => nudgeText(nudge, goal as Goal, now)),
+  ].join("\n");
+}

@@ -1,0 +1,83 @@
+// The results of the goal tools, and the reasons that other tools are blocked.
+import type { Denial } from "../goal/run.ts";
+import type { Goal } from "../goal/state.ts";
+import { duration, oneLine, someOf } from "../ui/format.ts";
+import { rowsAsText, statusRows, usageLine } from "../ui/status.ts";
+import { checklistText } from "./brief.ts";
+import { fence } from "./fence.ts";
+
+export const NO_GOAL = "There is no goal.";
+export const CREATED = "The goal is created and active. Start on it now.";
+export const DECLINED = "The user declined. Nothing changed; do not try again unless asked.";
+export const NOBODY_TO_ASK = "This needs the user's approval, and there is nobody to ask. Nothing changed.";
+export const CANCELLED = "The claim was cancelled before the gates finished.";
+export const NEEDS_REASON = "Give a reason.";
+export const NEEDS_SECONDS = "Give the seconds to wait, from 5 to 21600.";
+export const BUDGET_TOO_SMALL = "token_budget must be at least 1000. Leave it out unless the user named one.";
+export const BLANK_ITEM = "Every checklist item needs a description and acceptance_criteria.";
+export const NO_CHECKLIST_TOOL = "The check_goal tool is not active, so leave the checklist out.";
+export const PAUSED_BY_AGENT = "paused by the agent";
+
+export function denied(denial: Denial, goal: Goal | undefined): string {
+  switch (denial) {
+    case "noGoal":
+      return NO_GOAL;
+    case "notActive":
+      return `Nothing changed: the goal is ${goal?.status}. It must be resumed first, which is the user's decision.`;
+    case "stale":
+      return "Nothing changed: the goal was changed after this response began. Read its new terms first.";
+    case "notAsked":
+      return "Nothing changed: you may create or resume a goal only in answer to a new request from the user.";
+    case "needsReplace":
+      return `Nothing changed: there is already a goal, which is ${goal?.status}. If the user wants it replaced, set replace_existing.`;
+    case "userResumes":
+      return `Nothing changed: the goal is ${goal?.status}, and only the user's /goal resume restarts it.`;
+    case "alreadyComplete":
+      return "The goal is already complete. Reply with your summary.";
+    case "alreadyActive":
+      return "The goal is already active.";
+    case "badItems":
+      return `Nothing changed: name each item once by its id, with evidence for each that is completed.\n${checklist(goal)}`;
+  }
+}
+
+export const checklist = (goal: Goal | undefined): string =>
+  checklistText(goal?.checklist ?? []) || "This goal has no checklist.";
+
+export const status = (goal: Goal, now: number): string => rowsAsText(statusRows(goal, now));
+
+/** What a call that went through has made of the goal. */
+export function outcome(goal: Goal, now: number): string {
+  const usage = `Usage: ${usageLine(goal, now)}.`;
+  if (goal.status === "active") return "The goal is active.";
+  if (goal.status === "complete")
+    return `The goal is complete. ${usage} Reply with a closing summary, and call no more tools.`;
+  if (goal.status === "waiting") {
+    const why = goal.cause === "error" ? "The reviewer could not be reached, so claim again after the wait. " : "";
+    return `${why}Waiting ${duration((goal.until ?? now) - now)}. You will be woken then, or by a message. Stop here.`;
+  }
+  return `The goal is ${goal.status}: ${oneLine(goal.reason ?? "")}. ${usage} Stop work on it, and tell the user where it stands.`;
+}
+
+export const refused = (why: string, goal: Goal, now: number): string =>
+  `Claim refused. ${why}\n${goal.status === "active" ? "The goal is still active: fix the cause, then claim again." : outcome(goal, now)}`;
+
+export const REFUSALS = {
+  notLast: "A claim must be the last tool call of its response.",
+  workSkipped: "The other calls of this response did not run, because a limit is spent.",
+  noEvidence: "Give evidence: what you ran or read, and what it showed.",
+  openItems: (goal: Goal): string =>
+    `Checklist items are open:\n${checklistText(goal.checklist.filter((item) => !item.evidence))}`,
+  changed: (changes: string[]): string =>
+    `Protected files differ from when the user named them: ${someOf(changes, 20)}. Put them back exactly as they were.`,
+  unverifiable: (cause: string): string => `A gate could not run: ${cause}`,
+  check: (command: string, result: string, tail: string): string =>
+    `The check ${JSON.stringify(command)} ${result}. The end of its output:\n${fence("output", tail)}`,
+  audit: (findings: string): string => `The reviewer did not agree:\n${fence("findings", findings)}`,
+};
+
+export const protectedFile = (path: string): string =>
+  `${path} is protected by the goal and may not be changed or added. Fix the code instead, or say that you are blocked.`;
+
+export const NO_MORE_WORK =
+  "Not run: work on the goal has stopped. Reply with a short summary, and call no more tools.";

@@ -1,0 +1,59 @@
+// The tool declarations. Every session pays for these, with or without a goal, so the rules are in the brief.
+import { StringEnum } from "@earendil-works/pi-ai";
+import { Type } from "typebox";
+
+const { Optional } = Type;
+const text = Type.String();
+
+export const TOOLS = {
+  get_goal: {
+    description: "Show the goal and its status.",
+    parameters: Type.Object({}),
+  },
+  create_goal: {
+    description:
+      "Start a goal to work on until proven, only if the user asks for one. check: a command that must exit 0. token_budget: only if the user named one.",
+    parameters: Type.Object({
+      objective: text,
+      checklist: Optional(Type.Array(Type.Object({ description: text, acceptance_criteria: text }))),
+      check: Optional(text),
+      token_budget: Optional(Type.Number()),
+      replace_existing: Optional(Type.Boolean()),
+    }),
+  },
+  check_goal: {
+    description: "Check off or reopen goal checklist items.",
+    parameters: Type.Object({
+      completed_items: Optional(Type.Array(Type.Object({ id: text, evidence: text }))),
+      reopened_item_ids: Optional(Type.Array(text)),
+    }),
+  },
+  update_goal: {
+    description:
+      "Set the goal's status: complete (evidence), blocked (reason), waiting (reason, seconds); paused or active only if the user asks.",
+    parameters: Type.Object({
+      status: StringEnum(["complete", "blocked", "waiting", "paused", "active"] as const),
+      evidence: Optional(text),
+      reason: Optional(text),
+      seconds: Optional(Type.Number()),
+    }),
+  },
+};
+
+export type ToolName = keyof typeof TOOLS;
+
+export const isGoalTool = (name: string): name is ToolName => Object.hasOwn(TOOLS, name);
+
+const isAbsent = (value: unknown): boolean =>
+  value === null ||
+  value === 0 ||
+  (typeof value === "string" && !value.trim()) ||
+  (Array.isArray(value) && !value.length);
+
+/** Models fill in arguments that they mean to leave out. A blank objective stays, to be refused by name. */
+export function prepareArguments(given: unknown): object {
+  const entries = Object.entries(given ?? {}).filter(([name, value]) => name === "objective" || !isAbsent(value));
+  return Object.fromEntries(
+    entries.map(([name, value]) => [name, name === "status" ? String(value).trim().toLowerCase() : value]),
+  );
+}

@@ -1,0 +1,79 @@
+// The inline marker of each event. It is stored with the event, so that it reads the same after a reload.
+import type { GoalEvent } from "../goal/events.ts";
+import type { Goal, Ledger, Stopped } from "../goal/state.ts";
+import { clock, count, cut, duration, oneLine, plain } from "./format.ts";
+import { nextStep, type Row, termsRows, usageLine } from "./status.ts";
+
+export type Tone = "accent" | "success" | "warning" | "error" | "muted";
+
+export interface Marker {
+  tone: Tone;
+  title: string;
+  rows: Row[];
+}
+
+const STOP_TITLES: Record<Stopped, string> = {
+  paused: "Goal paused",
+  blocked: "Goal blocked",
+  stalled: "Goal stalled",
+  budgetLimited: "Goal stopped at its limit",
+};
+
+export function toneOf(goal: Goal): Tone {
+  if (goal.status === "active") return "accent";
+  if (goal.status === "complete") return "success";
+  return goal.status === "stalled" || (goal.status === "paused" && goal.cause === "error") ? "error" : "warning";
+}
+
+function passed({ proof }: Goal): string {
+  const gates = [
+    ...(proof.checks ?? []).map(({ command }) => `${oneLine(command)} exited 0`),
+    ...(proof.changed ? ["protected files are unchanged"] : []),
+    ...(proof.audit ? [`${oneLine(proof.audit.model)} approved`] : []),
+  ];
+  return gates.join("\n") || "no gates were set";
+}
+
+/** `ledger` is the state after the event. */
+export function markerOf(event: GoalEvent, { goal, queue }: Ledger, now: number): Marker | undefined {
+  const queued = count(queue.length, "goal");
+  if (event.type === "clearQueue") return { tone: "muted", title: "Queue emptied", rows: [] };
+  if (event.type === "enqueue")
+    return { tone: "muted", title: `Queued (${queued} waiting)`, rows: termsRows(event.terms) };
+  if (!goal) {
+    const rows: Row[] = queue.length ? [["Next", `/goal resume starts the queue (${queued})`]] : [];
+    return { tone: "muted", title: "Goal cleared", rows };
+  }
+  const tone = toneOf(goal);
+  const why: Row = ["Why", oneLine(goal.reason ?? "", 500)];
+  const next: Row = ["Next", nextStep(goal) ?? ""];
+  const used: Row = ["Used", usageLine(goal, now)];
+  switch (event.type) {
+    case "start":
+      return { tone, title: "Goal started", rows: termsRows(goal) };
+    case "advance":
+      return { tone, title: "Next goal started", rows: [["Goal", oneLine(goal.objective, 80)], ...termsRows(goal)] };
+    case "resume":
+      return { tone, title: "Goal resumed", rows: termsRows(goal) };
+    case "configure":
+      return { tone: "accent", title: "Goal changed", rows: termsRows(goal) };
+    case "edit":
+      return { tone: "accent", title: "Objective edited", rows: [] };
+    case "wait":
+      return {
+        tone,
+        title: `Goal waiting ${duration(event.until - now)}, until ${clock(event.until, now)}`,
+        rows: [why],
+      };
+    case "wake":
+      return event.by === "compaction" ? { tone, title: "Goal goes on after the compaction", rows: [] } : undefined;
+    case "refuse":
+      return { tone: "warning", title: "Claim refused", rows: [["Why", cut(plain(event.reason), 500)]] };
+    case "stop":
+      return { tone, title: STOP_TITLES[event.status], rows: [why, used, next] };
+    case "complete":
+      return { tone, title: "Goal complete", rows: [["Proof", passed(goal)], used] };
+    default:
+      return undefined;
+  }
+}

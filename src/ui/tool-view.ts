@@ -1,0 +1,46 @@
+// A goal tool call as one line, which expands to its arguments and result.
+import { contentText } from "@earendil-works/pi-ai";
+import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { fitted, wrap } from "./card.ts";
+import { oneLine } from "./format.ts";
+
+const LIVE_LINES = 6;
+
+type Args = Record<string, unknown>;
+
+// Arguments arrive a piece at a time and unchecked, so nothing here trusts their shape.
+const words = (...parts: unknown[]): string => parts.filter((part) => typeof part === "string").join(": ");
+const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
+function gist(args: Args): string {
+  const done = list(args.completed_items).map((item) => `✓ ${words((item as Args | null)?.id)}`);
+  const reopened = list(args.reopened_item_ids).map((id) => `reopen ${words(id)}`);
+  const status = args.status === "complete" ? "claims completion" : args.status;
+  return words(args.objective, status, args.evidence || args.reason) + [...done, ...reopened].join(", ");
+}
+
+export function toolView(name: string): Pick<ToolDefinition, "renderShell" | "renderCall" | "renderResult"> {
+  return {
+    renderShell: "self",
+    renderCall(input, theme, { expanded, isError }) {
+      const args = (input ?? {}) as Args;
+      const title = theme.bold(theme.fg(isError ? "warning" : "toolTitle", name));
+      return fitted((width) => [
+        ` ${title} ${theme.fg("muted", oneLine(gist(args)))}`,
+        ...(expanded ? wrap(JSON.stringify(args, null, 2), width - 4) : []).map(
+          (line) => `   ${theme.fg("dim", line)}`,
+        ),
+      ]);
+    },
+    renderResult(result, { expanded, isPartial }, theme, { isError }) {
+      const text = contentText(result.content).trim();
+      // A refused claim has a card of its own.
+      const needsReason = isError && !(result.details as Args | undefined)?.refused;
+      return fitted((width) => {
+        const [first = "", ...rest] = expanded || isPartial ? wrap(text, width - 4) : [];
+        const shown = expanded ? [first, ...rest] : isPartial ? [first, ...rest.slice(-LIVE_LINES)] : [];
+        return (needsReason && !expanded ? [oneLine(text)] : shown).map((line) => `   ${theme.fg("toolOutput", line)}`);
+      });
+    },
+  };
+}
