@@ -1,18 +1,16 @@
 // Finding and digesting the files that globs match.
 import { createHash } from "node:crypto";
 import { closeSync, openSync, readdirSync, readSync, realpathSync, type Stats, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { isAbsolute, posix, relative, resolve, sep } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import picomatch from "picomatch";
+import { userPath } from "../input/objective.ts";
 import type { Ignores } from "./ignores.ts";
 
 export const MAX_FILES = 100_000;
 
 export const projectPath = (cwd: string, path: string): string =>
-  relative(cwd, resolve(cwd, path.replace(/^~(?=[/\\]|$)/, homedir())))
-    .split(sep)
-    .join("/");
+  relative(cwd, userPath(cwd, path)).split(sep).join("/");
 
 /** Like stat, but a broken or looping link is just not there. */
 function statOf(path: string): Stats | undefined {

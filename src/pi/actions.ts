@@ -20,16 +20,9 @@ export interface Start {
   options: Options;
   next?: boolean;
   replace?: boolean;
-  /** Piped input, which goes with the first request. */
-  piped?: string;
 }
 
-const after = (piped: string | undefined, text: string): string => (piped ? `${piped}\n\n${text}` : text);
-
-export async function start(
-  driver: Driver,
-  { objective, options, next, replace = false, piped }: Start,
-): Promise<void> {
+export async function start(driver: Driver, { objective, options, next, replace = false }: Start): Promise<void> {
   const { ctx } = driver;
   const terms = await newTerms(driver, objective, options);
   const current = driver.goal;
@@ -42,15 +35,15 @@ export async function start(
   const control: Control = next
     ? { type: "enqueue", terms, head }
     : { type: "start", terms, replace: replace || !!asks, head };
-  apply(driver, control, (goal) => after(piped, opening(goal)));
+  apply(driver, control, opening);
 }
 
-export async function resume(driver: Driver, options: Options, piped?: string): Promise<void> {
+export async function resume(driver: Driver, options: Options): Promise<void> {
   const { goal, queue } = driver.scene.ledger;
   const terms = isUnfinished(goal) ? goal : queue[0];
   const addsFlags = !driver.hasRunGoal;
   const changes = terms ? await changesFor(driver, terms, options, addsFlags) : { gates: {}, amounts: {} };
   const standing = addsFlags ? driver.config.amounts : {};
   const head = terms && terms !== goal ? gitHead(driver.ctx.cwd) : undefined;
-  apply(driver, { type: "resume", changes, standing, head }, () => after(piped, RESUMING));
+  apply(driver, { type: "resume", changes, standing, head }, () => RESUMING);
 }

@@ -2,6 +2,7 @@
 import { type ExtensionAPI, parseArgs } from "@earendil-works/pi-coding-agent";
 import type { Given } from "../input/options.ts";
 import { FLAGS } from "../input/syntax.ts";
+import { BAD_USAGE, exitWith } from "./exit.ts";
 
 export interface Argv {
   /** By name without "goal-"; --goal itself is under "". */
@@ -10,7 +11,7 @@ export interface Argv {
   hasFileArguments: boolean;
   /** Prompts that pi took for the value of a switch. */
   swallowed: string[];
-  /** pi stops by itself for a flag that it does not know or that lacks its value, but with exit code 1. */
+  /** A flag is unknown, or lacks its value. */
   isMalformed: boolean;
 }
 
@@ -29,7 +30,7 @@ export function readArgv(args: string[]): Argv {
     const [flag = "", value] = [...parseArgs(args.slice(index, index + 2)).unknownFlags][0] ?? [];
     if (!unknownFlags.has(flag)) continue;
     const spec = FLAGS[flag];
-    argv.isMalformed ||= spec?.value !== undefined && value === true;
+    argv.isMalformed ||= !spec || (spec.value !== undefined && value === true);
     const isPrompt = spec && !spec.value && !arg.includes("=") && !/^(true|false|none)$/i.test(String(value));
     if (isPrompt) argv.swallowed.push(String(value));
     const name = flag.slice("goal-".length);
@@ -48,13 +49,16 @@ export function flagsInForce(pi: ExtensionAPI, argv: Argv): Given {
   return given;
 }
 
-/** pi reads piped input before any session starts, and does not say whether there was some. Listen as it reads. */
-export function watchStdin(): { hasText: boolean } {
-  const piped = { hasText: false };
+export const stdin = { hasText: false };
+
+/** Two things happen before any session starts: pi rejects a malformed flag, and it reads piped input. */
+export function watchStartUp(): void {
+  // pi's code for that is 1, which here means a provider error.
+  if (readArgv(process.argv.slice(2)).isMalformed) exitWith((piCode) => (piCode === 1 ? BAD_USAGE : piCode));
+  if (process.stdin.isTTY) return;
   process.stdin.once("resume", () =>
     process.stdin.on("data", (chunk) => {
-      piped.hasText ||= /\S/.test(String(chunk));
+      stdin.hasText ||= /\S/.test(String(chunk));
     }),
   );
-  return piped;
 }

@@ -13,7 +13,7 @@ import { type Marker, toneOf } from "../ui/markers.ts";
 import { reportOf } from "../ui/report.ts";
 import { nextStep, type Row, statusRows } from "../ui/status.ts";
 import { apply, resume, start } from "./actions.ts";
-import type { Driver } from "./driver.ts";
+import type { Attachment, Driver } from "./driver.ts";
 import { fullReceipt } from "./report-file.ts";
 import { changesFor, requireRunnable } from "./terms.ts";
 
@@ -59,17 +59,15 @@ async function edit(driver: Driver): Promise<void> {
   }
 }
 
-async function perform(driver: Driver, request: Request, piped: string | undefined): Promise<void> {
+async function perform(driver: Driver, request: Request): Promise<void> {
   const { ctx, outlet, config } = driver;
-  if (piped && request.type !== "resume" && (request.type !== "start" || request.next))
-    outlet.warn("This command sends no request, so the piped input was not used.");
   switch (request.type) {
     case "start": {
       const objective = request.file ? await readObjective(ctx.cwd, request.file) : cleanObjective(request.objective);
-      return start(driver, { ...request, objective, piped });
+      return start(driver, { ...request, objective });
     }
     case "resume":
-      return resume(driver, request.options, piped);
+      return resume(driver, request.options);
     case "configure":
       return apply(driver, {
         type: "configure",
@@ -100,24 +98,28 @@ async function perform(driver: Driver, request: Request, piped: string | undefin
   }
 }
 
-async function makeGoal(driver: Driver, task: string, piped: string | undefined): Promise<void> {
+async function makeGoal(driver: Driver, task: string): Promise<void> {
   const text = cleanObjective(task, "The task after /make-goal");
   if (!driver.pi.getActiveTools().includes("create_goal"))
     throw new Error("/make-goal needs the create_goal tool, which is not active.");
   await requireRunnable(driver, driver.config.gates, false);
   const skill = stripFrontmatter(readFileSync(SKILL, "utf8")).trim();
-  driver.prompt(drafting(skill, SKILL, piped ? `${text}\n\n${piped}` : text), "drafting");
+  driver.prompt(drafting(skill, SKILL, text), "drafting");
 }
 
 /** `typed` is the whole input, from the slash on. */
-export async function runCommand(driver: Driver, typed: string, piped?: string): Promise<void> {
+export async function runCommand(driver: Driver, typed: string, attachment?: Attachment): Promise<void> {
   const [, name = "", args = ""] = /^\s*\/(\S+)(.*)$/s.exec(typed) ?? [];
+  driver.attachment = attachment?.text || attachment?.images?.length ? attachment : undefined;
   try {
-    if (name.toLowerCase() === "goal") await perform(driver, parseCommand(args), piped);
-    else await makeGoal(driver, args, piped);
+    if (name.toLowerCase() === "goal") await perform(driver, parseCommand(args));
+    else await makeGoal(driver, args);
+    if (driver.attachment) driver.outlet.warn("The command started no run, so the input attached to it was not used.");
   } catch (error) {
     if (!driver.isClosed) await driver.outlet.refuse((error as Error).message, typed.trimEnd());
     return;
+  } finally {
+    driver.attachment = undefined;
   }
   await driver.outlet.finishCommand(typed);
 }

@@ -1,4 +1,5 @@
 // The one path by which anything happens to a goal: ask the core, store its events, run its effects.
+import type { ImageContent } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { receiptOf } from "../gates/receipt.ts";
 import type { GoalEvent } from "../goal/events.ts";
@@ -10,21 +11,29 @@ import { type Journal, openJournal } from "./journal.ts";
 import { Messenger } from "./messenger.ts";
 import type { Outlet } from "./outlet.ts";
 import { writeReport } from "./report-file.ts";
-import type { Speaker, Speakers } from "./speakers.ts";
+import { type Speaker, Speakers } from "./speakers.ts";
 
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 /** pi has no event for "a compaction or a tree move is over, and a prompt will be taken". */
 const BUSY_RETRY_MS = 50;
+
+/** Piped input, @files and images. */
+export interface Attachment {
+  text: string;
+  images?: ImageContent[];
+}
 
 export class Driver {
   readonly pi: ExtensionAPI;
   readonly ctx: ExtensionContext;
   readonly outlet: Outlet;
   readonly messenger: Messenger;
-  readonly speakers: Speakers;
+  readonly speakers = new Speakers();
   config: Config = DEFAULT_CONFIG;
   /** Whether this process has run the current goal, and so has given it the flags' gates and limits. */
   hasRunGoal = false;
+  /** What came with the command now running. It goes with the next prompt. */
+  attachment: Attachment | undefined;
   /** Sees each event after it is stored. */
   onEvent: (event: GoalEvent) => void = () => {};
 
@@ -35,11 +44,10 @@ export class Driver {
   #timerAt: number | undefined;
   isClosed = false;
 
-  constructor(pi: ExtensionAPI, ctx: ExtensionContext, outlet: Outlet, speakers: Speakers) {
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, outlet: Outlet) {
     this.pi = pi;
     this.ctx = ctx;
     this.outlet = outlet;
-    this.speakers = speakers;
     this.messenger = new Messenger(pi);
     this.#journal = openJournal(pi, ctx.sessionManager);
     this.#status = this.goal?.status;
@@ -67,10 +75,13 @@ export class Driver {
   }
 
   /** Send a user message. Unlike a hidden one, it makes pi check the model's key, and /resume can find it. */
-  prompt(text: string, speaker: Speaker): void {
+  prompt(words: string, speaker: Speaker): void {
+    const { text: attached, images = [] } = this.attachment ?? {};
+    const text = attached ? `${words}\n\n${attached}` : words;
+    this.attachment = undefined;
     this.speakers.expect(text, speaker);
     this.dispatch({ pi: { type: "runRequested" } });
-    this.pi.sendUserMessage(text, { deliverAs: "followUp" });
+    this.pi.sendUserMessage([{ type: "text", text }, ...images], { deliverAs: "followUp" });
   }
 
   /** The branch is new to us: the session was opened, or the leaf moved. */

@@ -12,6 +12,9 @@ import {
 type Settings = ReturnType<ExtensionAPI["getSettings"]> & { goal?: unknown };
 type UsageRecord = Parameters<ExtensionAPI["appendUsage"]>[0];
 
+/** The `customType` of our events, and of our hidden messages to the model. */
+export const ENTRY_TYPE = "goalpost";
+
 /** The error to give if this pi is older than `needed`. */
 export function needsNewerPi(what: string, needed: string): string | undefined {
   const rank = (version: string): number =>

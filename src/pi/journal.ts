@@ -7,9 +7,7 @@ import { importGoal } from "../goal/imported.ts";
 import { checkpointOf } from "../goal/marker.ts";
 import { EMPTY_LEDGER, type Ledger } from "../goal/state.ts";
 import { type Marker, markerOf } from "../ui/markers.ts";
-
-/** The `customType` of our events, and of our hidden messages to the model. */
-export const ENTRY_TYPE = "goalpost";
+import { ENTRY_TYPE } from "./host.ts";
 
 export interface NoteDetails {
   topics: Topic[];

@@ -9,7 +9,7 @@ import { withPolicyFlags, withSettings } from "./config.ts";
 import type { Driver } from "./driver.ts";
 import { settingsOf } from "./host.ts";
 import { writeReport } from "./report-file.ts";
-import { gatesFrom, requireGatesServed } from "./terms.ts";
+import { gatesFrom } from "./terms.ts";
 
 /** Read the settings and the flags into the driver. Throws for a bad flag; a bad setting waits until a goal needs it. */
 export async function configure(driver: Driver, given: Given): Promise<void> {
@@ -36,8 +36,6 @@ export async function flagObjective({ ctx }: Driver, given: Given): Promise<stri
   if (file !== undefined) return readObjective(ctx.cwd, file);
   return text === undefined ? undefined : cleanObjective(text, "--goal");
 }
-
-export const requireFlagsServed = (driver: Driver): void => requireGatesServed(driver, driver.config.gates);
 
 export function startOrResume(driver: Driver, objective: string): Promise<void> {
   const { goal } = driver;

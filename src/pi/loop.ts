@@ -19,8 +19,8 @@ import { isGoalTool } from "../prompts/tools.ts";
 import { oneLine } from "../ui/format.ts";
 import type { Driver } from "./driver.ts";
 import { classify, failureOf } from "./failures.ts";
-import { appendNow } from "./host.ts";
-import { ENTRY_TYPE, hasFailed } from "./journal.ts";
+import { appendNow, ENTRY_TYPE } from "./host.ts";
+import { hasFailed } from "./journal.ts";
 import { Turn } from "./turn.ts";
 
 export class Loop {

@@ -1,5 +1,6 @@
 // One pi session with the goal machinery attached: how it opens, and how the user's first input is met.
 import type {
+  AgentToolResult,
   ExtensionAPI,
   ExtensionContext,
   InputEvent,
@@ -8,44 +9,40 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import type { Given } from "../input/options.ts";
 import { commandIn } from "../input/syntax.ts";
-import type { Argv } from "./argv.ts";
-import { Driver } from "./driver.ts";
+import type { ToolName } from "../prompts/tools.ts";
+import { flagsInForce, readArgv, stdin } from "./argv.ts";
+import { type Attachment, Driver } from "./driver.ts";
 import { headless } from "./headless.ts";
-import { configure, flagObjective, offerResume, requireFlagsServed, startOrResume } from "./launch.ts";
+import { configure, flagObjective, offerResume, startOrResume } from "./launch.ts";
 import { Loop } from "./loop.ts";
 import { screen } from "./screen.ts";
-import type { Speakers } from "./speakers.ts";
+import { requireGatesServed } from "./terms.ts";
+import { type Args, type Call, runTool } from "./tools.ts";
 
-export interface Surroundings {
-  pi: ExtensionAPI;
-  speakers: Speakers;
-  argv: Argv;
-  /** The --goal flags in force for this session. */
-  given: Given;
-  hasPipedText: boolean;
-}
+const GATE_FLAGS = ["check", "protect", "audit", "audit-model"];
 
 export class Session {
   readonly driver: Driver;
   readonly loop: Loop;
-  #around: Surroundings;
+  #argv = readArgv(process.argv.slice(2));
+  #given: Given;
   /** The objective of --goal, until it is started. */
   #objective: string | undefined;
+  #isLaunchDue = false;
 
-  constructor(around: Surroundings, ctx: ExtensionContext) {
-    const { pi, speakers, argv, given } = around;
-    const expectsGoal = ["", "file", "check", "protect", "audit", "audit-model"].some((name) =>
-      given[name]?.some((value) => !/^(none|false)$/i.test(value)),
-    );
-    const outlet = ctx.hasUI ? screen(ctx) : headless(pi, ctx, { prompts: argv.prompts, expectsGoal });
-    this.driver = new Driver(pi, ctx, outlet, speakers);
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext) {
+    const given = flagsInForce(pi, this.#argv);
+    const hasGateFlag = GATE_FLAGS.some((name) => given[name]?.some((value) => !/^(none|false)$/i.test(value)));
+    const expectsGoal = hasGateFlag || "" in given || "file" in given;
+    const outlet = ctx.hasUI ? screen(ctx) : headless(pi, ctx, { prompts: this.#argv.prompts, expectsGoal });
+    this.#given = given;
+    this.driver = new Driver(pi, ctx, outlet);
     this.loop = new Loop(this.driver);
-    this.#around = around;
   }
 
-  async open(reason: SessionStartEvent["reason"] | undefined): Promise<void> {
+  async open(reason: SessionStartEvent["reason"]): Promise<void> {
     const { driver } = this;
-    const { given, argv } = this.#around;
+    const given = this.#given;
     driver.reopen();
     try {
       await configure(driver, given);
@@ -55,65 +52,69 @@ export class Session {
       driver.config = { ...driver.config, problem };
       return driver.outlet.refuse(problem, given[""] && `/goal -- ${given[""][0]}`);
     }
-    const hasPlans = reason === "startup" && (this.#objective ?? argv.prompts[0] ?? argv.swallowed[0]) !== undefined;
-    const isReopening = reason === "startup" || reason === "resume";
-    if (driver.ctx.mode === "tui" && isReopening && !hasPlans) this.#later(() => offerResume(driver));
+    this.#isLaunchDue = reason === "startup" && Object.keys(given).length > 0;
+    const hasPlans = Boolean(this.#objective ?? this.#argv.prompts[0] ?? this.#argv.swallowed[0]);
+    const isReopening = reason === "resume" || (reason === "startup" && !hasPlans);
+    if (driver.ctx.mode === "tui" && isReopening) this.#later(() => offerResume(driver));
   }
 
-  /** Every extension has now had its session_start, so a sandbox or a permission gate is ready before the first request. */
+  /** Every extension has now had its session_start, so a sandbox or a permission gate is ready for the first request. */
   async launch(): Promise<void> {
     const { driver } = this;
-    if (driver.ctx.hasUI) return this.#later(() => this.#launch());
-    await this.#attempt(() => this.#launch());
+    if (!this.#isLaunchDue) return;
+    this.#isLaunchDue = false;
+    if (driver.ctx.hasUI) return this.#later(() => this.#followFlags());
+    await this.#attempt(() => this.#followFlags());
     await driver.outlet.finishCommand();
   }
 
-  async input(event: InputEvent): Promise<InputEventResult | undefined> {
-    if (event.source === "extension") return undefined;
+  /** The first prompt carries the goal of --goal. */
+  async input({ source, text }: InputEvent): Promise<InputEventResult | undefined> {
     const objective = this.#objective;
+    if (source === "extension" || objective === undefined) return undefined;
     this.#objective = undefined;
-    if (objective === undefined) return undefined;
     // This prompt is about to start a run, so the goal need not.
     this.driver.dispatch({ pi: { type: "runRequested" } });
-    const hasStarted = await this.#attempt(() => startOrResume(this.driver, objective), event.text);
-    if (hasStarted) return undefined;
+    if (await this.#attempt(() => startOrResume(this.driver, objective), text)) return undefined;
     this.driver.dispatch({ pi: { type: "runEnded" } });
     return { action: "handled" };
   }
 
-  async command(typed: string, piped?: string): Promise<void> {
-    await (await import("./command.ts")).runCommand(this.driver, typed, piped);
+  async command(typed: string, attachment?: Attachment): Promise<void> {
+    await (await import("./command.ts")).runCommand(this.driver, typed, attachment);
   }
 
-  async #launch(): Promise<void> {
+  tool(name: ToolName, args: unknown, call: Omit<Call, "driver" | "turn">): Promise<AgentToolResult<unknown>> {
+    return runTool(name, args as Args<ToolName>, { ...call, driver: this.driver, turn: this.loop.turn });
+  }
+
+  async #followFlags(): Promise<void> {
     const { driver } = this;
-    const { argv, hasPipedText, pi, given } = this.#around;
-    if (!Object.keys(given).length) return;
-    if (!driver.ctx.hasUI) requireFlagsServed(driver);
-    const hasPrompt = driver.ctx.mode !== "rpc" && (argv.prompts.length > 0 || argv.hasFileArguments || hasPipedText);
-    const [swallowed] = argv.swallowed;
-    if (
-      swallowed !== undefined &&
-      (hasPrompt || argv.swallowed.length > 1 || (swallowed.startsWith("/") && !commandIn(swallowed)))
-    )
+    const { prompts, hasFileArguments, swallowed } = this.#argv;
+    if (!driver.ctx.hasUI) requireGatesServed(driver, driver.config.gates);
+    const hasPrompt = driver.ctx.mode !== "rpc" && (prompts.length > 0 || hasFileArguments || stdin.hasText);
+    const [lost] = swallowed;
+    const isLostCommand = lost !== undefined && commandIn(lost);
+    if (lost !== undefined && (hasPrompt || swallowed.length > 1 || (lost.startsWith("/") && !isLostCommand)))
       throw new Error(
-        `pi took "${swallowed}" for the value of the --goal switch before it. Put the prompt first, or end the switch with =true.`,
+        `pi took "${lost}" for the value of the --goal switch before it. Put the prompt first, or end the switch with =true.`,
       );
 
+    const isLostPrompt = lost !== undefined && !isLostCommand;
+    if (isLostPrompt) driver.dispatch({ pi: { type: "runRequested" } });
+    const objective = this.#objective;
     // A command never reaches the input event, so it cannot carry the goal.
-    const first = argv.prompts[0] ?? "";
-    const isCommand =
-      commandIn(first) ||
-      pi.getCommands().some(({ name, source }) => source === "extension" && first.split(" ")[0] === `/${name}`);
-    const objective = hasPrompt && !isCommand ? undefined : this.#objective;
-    const words = swallowed !== undefined && !commandIn(swallowed) ? swallowed : undefined;
-    if (words !== undefined) driver.dispatch({ pi: { type: "runRequested" } });
-    if (objective !== undefined) {
+    if (objective !== undefined && (!hasPrompt || this.#isCommand(prompts[0] ?? ""))) {
       this.#objective = undefined;
       await startOrResume(driver, objective);
     }
-    if (words !== undefined) driver.prompt(words, "chat");
-    else if (swallowed !== undefined) await this.command(swallowed);
+    if (isLostPrompt) driver.prompt(lost, "chat");
+    if (isLostCommand) await this.command(lost);
+  }
+
+  #isCommand(prompt: string): boolean {
+    const commands = this.driver.pi.getCommands().filter(({ source }) => source === "extension");
+    return commandIn(prompt) || commands.some(({ name }) => prompt.split(" ")[0] === `/${name}`);
   }
 
   async #attempt(action: () => Promise<void>, typed?: string): Promise<boolean> {

@@ -20,7 +20,7 @@ import type { Turn } from "./turn.ts";
 
 const SMALLEST_TOKEN_BUDGET = 1000;
 
-type Args<Name extends ToolName> = Static<(typeof TOOLS)[Name]["parameters"]>;
+export type Args<Name extends ToolName> = Static<(typeof TOOLS)[Name]["parameters"]>;
 
 export interface Call {
   driver: Driver;

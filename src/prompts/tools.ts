@@ -51,9 +51,9 @@ const isAbsent = (value: unknown): boolean =>
   (Array.isArray(value) && !value.length);
 
 /** Models fill in arguments that they mean to leave out. A blank objective stays, to be refused by name. */
-export function prepareArguments(given: unknown): object {
+export function prepareArguments<Args>(given: unknown): Args {
   const entries = Object.entries(given ?? {}).filter(([name, value]) => name === "objective" || !isAbsent(value));
   return Object.fromEntries(
     entries.map(([name, value]) => [name, name === "status" ? String(value).trim().toLowerCase() : value]),
-  );
+  ) as Args;
 }

@@ -32,6 +32,3 @@ export function cardLines({ tone, title, rows }: Marker, theme: Theme, width: nu
   const heading = wrap(title, inner).map((line) => theme.bold(theme.fg(tone, line)));
   return [...heading, ...body].map((line) => `${theme.fg(tone, "▌")} ${line}`);
 }
-
-export const card = (marker: Marker, theme: Theme): Component =>
-  fitted((width) => cardLines(marker, theme, width - 2).map((line) => ` ${line}`));

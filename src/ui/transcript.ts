@@ -1,10 +1,18 @@
-// A goal tool call as one line, which expands to its arguments and result.
+// Our parts of the transcript: a marker as a card, and a tool call as one line that expands.
 import { contentText } from "@earendil-works/pi-ai";
-import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { fitted, wrap } from "./card.ts";
+import type { EntryRenderer, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { cardLines, fitted, wrap } from "./card.ts";
 import { oneLine } from "./format.ts";
+import type { Marker } from "./markers.ts";
 
 const LIVE_LINES = 6;
+
+export const markerView: EntryRenderer<{ marker?: Marker } | null> = ({ data }, _options, theme) => {
+  const marker = data?.marker;
+  // A damaged entry, or one from a later version, gets a warning and no card.
+  if (typeof marker?.title !== "string" || !Array.isArray(marker.rows)) return undefined;
+  return fitted((width) => cardLines(marker, theme, width - 2).map((line) => ` ${line}`));
+};
 
 type Args = Record<string, unknown>;
 
