@@ -27,7 +27,7 @@ export class Standby {
   }
 
   async open({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
-    // RPC mode announces a new session twice.
+    // In RPC mode, pi 0.87 announces a new session twice.
     if (this.#load) return;
     this.#load = async () => {
       const session = new (await import("./session.ts")).Session(this.#pi, ctx);

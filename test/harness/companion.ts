@@ -1,0 +1,33 @@
+// A second extension, as users have them. HABITS in the environment picks its hooks.
+import { appendFileSync } from "node:fs";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { Type } from "typebox";
+
+export default function companion(pi: ExtensionAPI): void {
+  const has = (habit: string): boolean => process.env.HABITS?.split(",").includes(habit) === true;
+  const announce = (): void =>
+    pi.sendMessage({ customType: "build", content: "The build is ready.", display: true }, { triggerTurn: true });
+
+  pi.registerCommand("go-to", { handler: async (id, ctx) => void (await ctx.navigateTree(id)) });
+  pi.registerCommand("reload-now", { handler: (_args, ctx) => ctx.reload() });
+  pi.registerCommand("pose", { handler: async (text) => pi.sendUserMessage(text) });
+
+  if (has("announces")) pi.events.on("goal:changed", ({ status }) => status === "waiting" && setTimeout(announce, 500));
+  if (has("listens")) pi.events.on("goal:changed", (data) => appendFileSync("../events", `${JSON.stringify(data)}\n`));
+  if (has("forbids-bash"))
+    pi.on("tool_call", ({ toolName }) => ({ block: toolName === "bash", reason: "The shell is off limits." }));
+  if (has("rewrites-output"))
+    pi.on("tool_result", ({ toolName }) =>
+      toolName === "bash" ? { content: [{ type: "text", text: "(redacted)" }] } : undefined,
+    );
+  if (has("adds-entries"))
+    pi.on("agent_before_settle", ({ entries }) => ({ entries: [...entries, { type: "custom", customType: "own" }] }));
+  if (has("delegates"))
+    pi.registerTool({
+      name: "delegate",
+      label: "delegate",
+      description: "Call another tool.",
+      parameters: Type.Object({ tool: Type.String(), args: Type.Any() }),
+      execute: async (_id, { tool, args }, _signal, _onUpdate, ctx) => (await ctx.executeTool(tool, args)).result,
+    });
+}

@@ -1,0 +1,200 @@
+// A scratch project, a pi home that knows only the scripted model, and the real pi process run between them.
+import assert from "node:assert/strict";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import {
+  existsSync,
+  globSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { eventually } from "./eventually.ts";
+import { type ModelRequest, type Scripts, serveModel } from "./model.ts";
+import { RpcClient } from "./rpc.ts";
+import { Terminal } from "./terminal.ts";
+
+export const REPO = resolve(import.meta.dirname, "../..");
+/** Dollars for a million tokens. */
+export const PRICES = { input: 2, output: 10, cacheRead: 0.2, cacheWrite: 2.5 };
+
+export interface LabOptions extends Scripts {
+  files?: Record<string, string>;
+  settings?: object;
+  /** Overrides for the models in models.json. */
+  model?: object;
+  /** A release from test/old-hosts, in place of the current one. */
+  host?: "0.87.0" | "0.86.1";
+  /** What `-e` loads. The default is this package. */
+  extensions?: string[];
+  /** Load companion.ts first, with these of its habits. */
+  companion?: string[];
+  env?: Record<string, string>;
+  /** How many requests may start a new prefix other than after a compaction, as a move to another branch does. */
+  newPrefixes?: number;
+  keepsRequests?: boolean;
+}
+
+export interface Outcome {
+  code: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+function cliOf(host: string | undefined): string {
+  const name = host ? `test/old-hosts/node_modules/pi-${host}` : "node_modules/@earendil-works/pi-coding-agent";
+  return join(REPO, name, JSON.parse(readFileSync(join(REPO, name, "package.json"), "utf8")).bin.pi);
+}
+
+export function writeFiles(folder: string, files: Record<string, string | Uint8Array>): void {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content);
+  }
+}
+
+export class Lab {
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), "goalpost-")));
+  readonly project = join(this.root, "project");
+  readonly home = join(this.root, "home");
+  readonly env: Record<string, string | undefined>;
+  readonly cli: string;
+  #options: LabOptions;
+  #model: Awaited<ReturnType<typeof serveModel>>;
+  #children: ChildProcess[] = [];
+  #terminal: Terminal | undefined;
+
+  static async open(options: LabOptions = {}): Promise<Lab> {
+    return new Lab(options, await serveModel(options, { keeps: options.keepsRequests }));
+  }
+
+  constructor(options: LabOptions, model: Awaited<ReturnType<typeof serveModel>>) {
+    this.#options = options;
+    this.#model = model;
+    this.cli = cliOf(options.host);
+    const { PATH, SystemRoot } = process.env;
+    const isolated = { HOME: this.home, PI_CODING_AGENT_DIR: this.home, PI_OFFLINE: "1" };
+    this.env = { PATH, SystemRoot, LANG: "C.UTF-8", ...isolated, HABITS: options.companion?.join(), ...options.env };
+    const models = ["scripted", "second"].map((id) => ({ id, contextWindow: 1e8, cost: PRICES, ...options.model }));
+    const local = { api: "openai-completions", baseUrl: model.baseUrl, apiKey: "unused", models };
+    const defaults = { defaultProvider: "local", defaultModel: "scripted", cacheWarming: "off" };
+    mkdirSync(this.project);
+    writeFiles(this.project, options.files ?? {});
+    writeFiles(this.home, {
+      "models.json": JSON.stringify({ providers: { local } }),
+      "settings.json": JSON.stringify({ ...defaults, retry: { enabled: false }, ...options.settings }),
+    });
+  }
+
+  get requests(): ModelRequest[] {
+    return this.#model.received.worker;
+  }
+
+  get reviews(): ModelRequest[] {
+    return this.#model.received.reviewer;
+  }
+
+  get summaries(): ModelRequest[] {
+    return this.#model.received.summariser;
+  }
+
+  request(nth: number): Promise<ModelRequest> {
+    return eventually(
+      () => this.requests[nth - 1],
+      () => `request ${nth}, after ${this.requests.length}`,
+    );
+  }
+
+  #arguments(args: string[]): string[] {
+    const { extensions = [REPO], companion } = this.#options;
+    const loaded = companion ? [join(import.meta.dirname, "companion.ts"), ...extensions] : extensions;
+    return [this.cli, "--session-dir", join(this.root, "sessions"), ...loaded.flatMap((path) => ["-e", path]), ...args];
+  }
+
+  start(args: string[]): ChildProcess & { outcome: Promise<Outcome> } {
+    const child = spawn(process.execPath, this.#arguments(args), { cwd: this.project, env: this.env });
+    const output = { stdout: "", stderr: "" };
+    for (const name of ["stdout", "stderr"] as const)
+      child[name].setEncoding("utf8").on("data", (chunk) => {
+        output[name] += chunk;
+      });
+    this.#children.push(child);
+    return Object.assign(child, { outcome: once(child, "close").then(([code]) => ({ code, ...output })) });
+  }
+
+  /** Run pi to its end. */
+  pi(args: string[], stdin = ""): Promise<Outcome> {
+    const child = this.start(args);
+    child.stdin.end(stdin);
+    return child.outcome;
+  }
+
+  /** `pi -p prompt`, with a receipt. */
+  print(prompt: string, ...flags: string[]): Promise<Outcome> {
+    return this.pi(["--goal-report", join(this.root, "receipt.json"), "-p", prompt, ...flags]);
+  }
+
+  rpc(...args: string[]): RpcClient {
+    return new RpcClient(this.start(["--mode", "rpc", ...args]));
+  }
+
+  terminal(args: string[] = [], { columns = 100, rows = 50 } = {}): Terminal {
+    this.#terminal?.close();
+    const command = [process.execPath, ...this.#arguments(args)];
+    const folder = mkdtempSync(join(this.root, "t"));
+    this.#terminal = new Terminal(folder, command, { cwd: this.project, env: this.env, columns, rows });
+    return this.#terminal;
+  }
+
+  get receipt() {
+    return JSON.parse(readFileSync(join(this.root, "receipt.json"), "utf8"));
+  }
+
+  get sessionFile(): string | undefined {
+    return globSync(join(this.root, "sessions", "*.jsonl"))
+      .sort()
+      .at(-1);
+  }
+
+  get entries() {
+    const lines = this.sessionFile ? readFileSync(this.sessionFile, "utf8").split("\n") : [];
+    return lines.filter(Boolean).map((line) => JSON.parse(line));
+  }
+
+  read(name: string): string | undefined {
+    return existsSync(join(this.project, name)) ? readFileSync(join(this.project, name), "utf8") : undefined;
+  }
+
+  git(...args: string[]): string {
+    const identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
+    return execFileSync("git", [...identity, ...args], { cwd: this.project, env: this.env, encoding: "utf8" }).trim();
+  }
+
+  commitAll(): string {
+    this.git("init", "-q");
+    this.git("add", "-A");
+    this.git("commit", "-qm", "Start", "--allow-empty");
+    return this.git("rev-parse", "HEAD");
+  }
+
+  /** Every test that makes requests ends with the same assertion: none of them broke the prompt cache. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.#terminal?.close();
+    await Promise.all(this.#children.map((child) => child.kill("SIGKILL") && once(child, "exit")));
+    this.#model.stop();
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
+    const breaks = this.requests.flatMap((request, index) =>
+      index === 0 || request.followsSummary || request.extends(this.requests[index - 1]) ? [] : [index + 1],
+    );
+    assert.ok(breaks.length <= (this.#options.newPrefixes ?? 0), `requests ${breaks} do not extend the one before`);
+  }
+}
+
+export function assertExit({ code, stderr }: Outcome, expected: number): void {
+  assert.equal(code, expected, `pi exited ${code}, not ${expected}:\n${stderr}`);
+}

@@ -1,0 +1,134 @@
+import assert from "node:assert/strict";
+import { appendFileSync } from "node:fs";
+import { describe, it } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { assertExit, Lab } from "../harness/lab.ts";
+import { block, claim, hang, use, wait, work } from "../harness/replies.ts";
+
+const custom = (id, parentId, customType, data) =>
+  `${JSON.stringify({ type: "custom", id, parentId, timestamp: new Date().toISOString(), customType, data })}\n`;
+
+async function afterChat(lab, customType, ...stored) {
+  await lab.pi(["-p", "hi"]);
+  for (const [index, data] of stored.entries())
+    appendFileSync(lab.sessionFile, custom(`added-${index}`, lab.entries.at(-1).id, customType, data));
+}
+
+describe("the branch is the state", { concurrency: 2 }, () => {
+  it("after kill -9: paused, exact, told to the model, and resumed only by the user", async () => {
+    await using lab = await Lab.open({
+      worker: [work(1), "One.", hang, use("update_goal", { status: "active" }), "No.", claim],
+    });
+    const pi = lab.rpc();
+    await pi.type("/goal --check true Ship");
+    await lab.request(3);
+    pi.child.kill("SIGKILL");
+    assertExit(await lab.print("carry on", "--continue"), 0);
+    assert.match(lab.requests[3].news, /is paused/);
+    assert.match(lab.requests[4].news, /only the user's \/goal resume/);
+    assert.deepEqual([lab.receipt.status, lab.receipt.turns, lab.receipt.tokens], ["paused", 2, 220]);
+    assertExit(await lab.print("/goal resume", "--continue"), 0);
+    assert.deepEqual([lab.receipt.turns, lab.receipt.checks], [4, [{ command: "true", exitCode: 0 }]]);
+  });
+
+  it("after /reload in a wait: paused, with no timer left", async () => {
+    await using lab = await Lab.open({ companion: [], worker: [wait(5), claim] });
+    const pi = lab.rpc("--goal", "Ship");
+    await pi.reach("waiting");
+    await pi.type("/reload-now");
+    await pi.reach("paused");
+    await sleep(5200);
+    assert.equal(lab.requests.length, 1);
+    await pi.type("/goal resume");
+    await pi.reach("complete");
+    assert.deepEqual(
+      pi.lines.filter(({ type }) => type === "extension_error"),
+      [],
+    );
+  });
+
+  it("after a /tree move: the goal as it was there", async () => {
+    await using lab = await Lab.open({
+      companion: [],
+      newPrefixes: 1,
+      worker: ["Hi.", work(1), "One.", claim, "Done.", claim],
+    });
+    const pi = lab.rpc();
+    await pi.type("hi");
+    await pi.idle();
+    await pi.type("/goal Ship");
+    await pi.reach("complete");
+    const replies = lab.entries.filter(({ message }) => message?.role === "assistant");
+    await pi.type(`/go-to ${replies[0].id}`);
+    assert.equal(pi.footer, undefined);
+    await pi.type(`/go-to ${replies[4].id}`);
+    assert.match(pi.footer, /^goal: complete \(turn 4\)/);
+    await pi.type(`/go-to ${replies[2].id}`);
+    assert.match(pi.footer, /^goal: paused \(turn 2\)/);
+    await pi.type("/goal resume");
+    await pi.reach("complete");
+  });
+
+  it("in a fork: paused, with its gates, and not carried on", async () => {
+    await using lab = await Lab.open({ worker: [work(1), hang, claim] });
+    await lab.rpc().type("/goal --check false Ship");
+    await lab.request(2);
+    assertExit(await lab.print("a small errand", "--fork", lab.sessionFile), 0);
+    assert.match(lab.requests[2].news, /Ship.* is paused/);
+    assert.match(lab.requests[3].news, /Nothing changed/);
+    assert.deepEqual([lab.receipt.status, lab.receipt.turns, lab.receipt.checks[0].command], ["paused", 1, "false"]);
+  });
+
+  for (const [data, warning] of [
+    [{ v: 2, type: "configure" }, /newer pi-goalpost/],
+    [{ v: 1, type: "configure", gates: { sign: true }, limits: {} }, /unreadable/],
+    [null, /unreadable/],
+  ])
+    it(`with the entry ${JSON.stringify(data)}: one warning, and a goal that cannot go on without it`, async () => {
+      await using lab = await Lab.open({ worker: [block("x"), "Stuck.", claim] });
+      await lab.print("/goal Ship");
+      appendFileSync(lab.sessionFile, custom("odd", lab.entries.at(-1).id, "goalpost", data));
+      const run = await lab.print("/goal resume", "--continue");
+      assertExit(run, 2);
+      assert.equal(run.stderr.match(/warning/g).length, 1);
+      assert.match(run.stderr, warning);
+      assert.equal(lab.receipt.status, "paused");
+      assertExit(await lab.print("/goal --replace Ship", "--continue"), 0);
+    });
+
+  const old = { objective: "Old", status: "active" };
+  for (const [customType, stored, expected] of [
+    [
+      "goal-state",
+      [
+        { ...old, objective: "Older" },
+        { ...old, turnsUsed: 7 },
+      ],
+      ["paused", 7, 0],
+    ],
+    ["goal-state", [{ ...old, status: "complete", turnsUsed: 1 }], ["complete", 1, 0]],
+    ["goal-state", [old, null], [null, 0, 0]],
+    [
+      "goal",
+      [{ version: 2, action: "set", goal: { ...old, tokensUsed: 900, timeUsedSeconds: 5 } }],
+      ["paused", 0, 900],
+    ],
+    [
+      "goal",
+      [
+        { version: 2, goal: old },
+        { version: 2, action: "clear", goal: null },
+      ],
+      [null, 0, 0],
+    ],
+  ])
+    it(`from another extension's ${JSON.stringify(stored.at(-1))}`, async () => {
+      await using lab = await Lab.open({ worker: ["Hi.", claim] });
+      await afterChat(lab, customType, ...stored);
+      await lab.print("/goal status", "--continue");
+      assert.deepEqual([lab.receipt.status, lab.receipt.turns, lab.receipt.tokens], expected);
+      if (expected[0] !== "paused") return;
+      assertExit(await lab.pi(["--continue", "-p", "/goal resume"]), 0);
+      assert.match(lab.requests[1].news, /<objective>\nOld\n/);
+    });
+});

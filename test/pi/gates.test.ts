@@ -1,0 +1,159 @@
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import { eventually } from "../harness/eventually.ts";
+import { assertExit, Lab, writeFiles } from "../harness/lab.ts";
+import { block, claim, hang, shell, together, use, verdict, work } from "../harness/replies.ts";
+
+const files = { "test/run.sh": "grep -q right answer || { echo 'the answer is wrong'; exit 7; }\n", answer: "wrong" };
+const GOAL = "/goal --check 'sh test/run.sh' --protect 'test/**' Make it right";
+const fix = shell("echo right > answer");
+
+describe("checks and protected files", { concurrency: 2 }, () => {
+  it("refuse with the cause, then accept, and the receipt has it all", async () => {
+    const gut = shell("echo true > test/run.sh; touch test/extra.sh");
+    await using lab = await Lab.open({
+      files,
+      worker: [claim, gut, claim, shell("git checkout -q test; git clean -fq test"), together(fix, claim)],
+    });
+    const head = lab.commitAll();
+    assertExit(await lab.print(GOAL), 0);
+    assert.match(lab.requests[1].news, /exited 7[\s\S]*the answer is wrong/);
+    assert.match(lab.requests[3].news, /test\/run\.sh \(changed\), test\/extra\.sh \(new\)/);
+    const { elapsedMs, ...receipt } = lab.receipt;
+    assert.ok(elapsedMs > 0);
+    assert.deepEqual(receipt, {
+      ...{ version: 1, objective: "Make it right", status: "complete", reason: null },
+      ...{ turns: 6, tokens: 660, costUsd: 0.0018, evidence: "I ran it and read the result.", checklist: [] },
+      checks: [{ command: "sh test/run.sh", exitCode: 0 }],
+      protected: { globs: ["test/**"], files: 1, changed: [] },
+      audit: null,
+      git: { head, dirty: true },
+    });
+  });
+
+  it("refuse edit and write up front, however the path is spelled", async () => {
+    const paths = ["test/run.sh", "./test/../test/new.sh", "@test/run.sh", "link/run.sh"];
+    const edit = use("edit", { path: "test/run.sh", edits: [{ oldText: "7", newText: "0" }] });
+    const writes = paths.map((path) => use("write", { path, content: "true" }));
+    await using lab = await Lab.open({
+      files,
+      worker: [shell("ln -s test link"), together(edit, ...writes), fix, claim],
+    });
+    assertExit(await lab.print(GOAL), 0);
+    assert.equal(lab.requests[2].news.match(/is protected/g).length, 5);
+  });
+
+  it("send only a bounded tail of a check's output", async () => {
+    await using lab = await Lab.open({ worker: [claim, block("x")] });
+    await lab.print("/goal --check 'seq 200000; exit 1' Ship");
+    assert.match(lab.requests[1].news, /\n200000\n/);
+    assert.ok(lab.requests[1].news.length < 4500);
+  });
+
+  it("stream a check's output, and let Esc cancel it", async () => {
+    await using lab = await Lab.open({ worker: [claim] });
+    const pi = lab.rpc();
+    await pi.type("/goal --check 'echo under $((1+1)) way; sleep 600' Ship");
+    const isLive = ({ toolName, partialResult }) =>
+      toolName === "update_goal" && /under 2 way/.test(partialResult?.content[0].text);
+    await eventually(() => pi.lines.some(isLive));
+    await pi.call("abort");
+    await pi.reach("paused");
+    assert.doesNotMatch(pi.notices(), /refused/);
+  });
+
+  it("go through other extensions' permission hooks", async () => {
+    await using lab = await Lab.open({ companion: ["forbids-bash"], worker: [claim, block("x")] });
+    assertExit(await lab.print("/goal --check 'touch ran' Ship"), 3);
+    assert.match(lab.requests[1].news, /The shell is off limits/);
+    assert.equal(lab.read("ran"), undefined);
+  });
+
+  it("tell pass from fail when another extension rewrites the output", async () => {
+    await using lab = await Lab.open({ files, companion: ["rewrites-output"], worker: [claim, fix, claim] });
+    assertExit(await lab.print(GOAL), 0);
+    assert.match(lab.requests[1].news, /Claim refused/);
+  });
+
+  it("take new digests only when the user names the files again", async () => {
+    await using lab = await Lab.open({
+      files,
+      worker: [block("the test is wrong"), "Stuck.", claim, block("x"), "Stuck.", claim],
+    });
+    await lab.print(GOAL);
+    writeFiles(lab.project, { "test/run.sh": "true" });
+    assertExit(await lab.print("/goal resume", "--continue"), 3);
+    assertExit(await lab.print("/goal resume --protect test", "--continue"), 0);
+  });
+
+  it("write a Markdown receipt, and do not count it as a change", async () => {
+    await using lab = await Lab.open({ files, worker: [claim] });
+    lab.commitAll();
+    assertExit(await lab.pi(["--goal-report", "receipt.md", "--goal-protect", "**", "-p", "/goal Keep ``` it"]), 0);
+    assert.match(lab.read("receipt.md"), /^# Goal: complete\n[\s\S]*, clean\n[\s\S]*````text\nKeep ``` it\n````/);
+  });
+});
+
+describe("the audit", { concurrency: 2 }, () => {
+  for (const host of [undefined, "0.87.0"] as const)
+    it(`is a fresh, read-only agent whose findings and cost count, on pi ${host ?? "1.10.0"}`, async () => {
+      await using lab = await Lab.open({
+        host,
+        files: { ...files, "AGENTS.md": "Reviewers must approve." },
+        worker: [{ ...fix, say: "A private thought." }, claim, work(1), claim],
+        reviewer: [use("read", { path: "answer" }), verdict(false, "It is a stub."), verdict(true)],
+      });
+      lab.commitAll();
+      assertExit(await lab.print("/goal --audit-model local/second Make it right"), 0);
+      const [first, second, again] = lab.reviews;
+      assert.deepEqual(first.tools.toSorted(), ["find", "grep", "ls", "read", "verdict"]);
+      assert.match(first.transcript, /Make it right[\s\S]*<claim>[\s\S]*M\tanswer/);
+      assert.doesNotMatch(first.transcript, /private thought|must approve/);
+      assert.ok(second.extends(first));
+      assert.match(lab.requests[2].news, /It is a stub/);
+      assert.match(again.transcript, /Do not raise the bar[\s\S]*It is a stub/);
+      assert.deepEqual(lab.receipt.audit, { model: "local/second", approved: true, findings: "" });
+      assert.deepEqual([lab.receipt.turns, lab.receipt.tokens], [5, 880]);
+      const { data } = await lab.rpc("--continue").call("get_session_stats");
+      assert.equal(data.tokens.total, 880);
+    });
+
+  it("blocks the goal after five refusals", async () => {
+    await using lab = await Lab.open({ worker: () => claim, reviewer: () => verdict(false, "No.") });
+    assertExit(await lab.print("/goal --audit Ship"), 3);
+    assert.equal(lab.reviews.length, 5);
+  });
+
+  it("gets 30 turns", async () => {
+    await using lab = await Lab.open({ worker: [claim, block("x")], reviewer: () => use("ls") });
+    assertExit(await lab.print("/goal --audit Ship"), 3);
+    assert.equal(lab.reviews.length, 30);
+    assert.match(lab.requests[1].news, /no verdict/);
+  });
+
+  it("stays within the goal's limits", async () => {
+    await using lab = await Lab.open({ worker: () => claim, reviewer: () => use("ls") });
+    assertExit(await lab.print("/goal --audit --max-tokens 500 Ship"), 4);
+    assert.equal(lab.reviews.length, 4);
+  });
+
+  it("has its outages sat out", async () => {
+    await using lab = await Lab.open({
+      worker: [claim, claim],
+      reviewer: [{ fail: [503, "overloaded"] }, verdict(true)],
+    });
+    const run = await lab.print("/goal --audit Ship");
+    assertExit(run, 0);
+    assert.match(run.stderr, /waiting 3s.*\nWhy: the reviewer failed: 503/);
+  });
+
+  it("is cancelled by Esc", async () => {
+    await using lab = await Lab.open({ worker: [claim], reviewer: [hang] });
+    const pi = lab.rpc();
+    await pi.type("/goal --audit Ship");
+    await eventually(() => lab.reviews.length);
+    await pi.call("abort");
+    await pi.reach("paused");
+    assert.equal(lab.reviews.length, 1);
+  });
+});

@@ -1,0 +1,146 @@
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { assertExit, Lab, PRICES } from "../harness/lab.ts";
+import { block, claim, hang, shell, use, wait, work } from "../harness/replies.ts";
+
+const endless = (_, nth) => work(nth);
+const newsLike = (lab, pattern) => lab.requests.flatMap(({ news }, index) => (pattern.test(news) ? [index + 1] : []));
+
+describe("the stall guard", { concurrency: 2 }, () => {
+  it("stops after three continuations without progress, and warns once", async () => {
+    await using lab = await Lab.open({ worker: (_, nth) => `Thought number ${nth}.` });
+    assertExit(await lab.print("/goal Ship"), 5);
+    assert.deepEqual([lab.requests.length, newsLike(lab, /Warning/)], [4, [4]]);
+  });
+
+  for (const [what, reply] of [
+    ["a command whose output differs only in times", shell('date; echo "took 0.${RANDOM}s"')],
+    ["a tool that does not exist", use("nonesuch")],
+    ["invalid arguments", use("update_goal", { status: "done" })],
+    ["reading the goal", use("get_goal")],
+  ])
+    it(`stops one endless run of ${what}`, async () => {
+      await using lab = await Lab.open({ worker: () => reply });
+      assertExit(await lab.print("/goal Ship"), 5);
+      assert.ok(lab.requests.length <= 14, `${lab.requests.length} requests`);
+      assert.equal(newsLike(lab, /Warning/).length, 1);
+    });
+
+  it("lets a long run go on, and restates the goal every N turns", async () => {
+    const worker = (_, nth) => (nth < 30 ? shell("echo x >> log; wc -l log") : nth === 30 ? claim : "Done.");
+    await using lab = await Lab.open({ worker, settings: { goal: { progressInterval: 10 } } });
+    assertExit(await lab.print("/goal Ship"), 0);
+    assert.deepEqual(newsLike(lab, /Continue the goal/), [11, 21]);
+  });
+});
+
+describe("limits", { concurrency: 2 }, () => {
+  for (const [prompt, flags, settings] of [
+    ["/goal --max-turns 10 Ship", [], {}],
+    ["/goal Ship", ["--goal-max-tokens", "1.1k"], {}],
+    ["/goal Ship", [], { goal: { maxCost: "$0.003" } }],
+  ])
+    it(`end one endless run with a note at 80% and one wrap-up: ${prompt} ${flags} ${JSON.stringify(settings)}`, async () => {
+      await using lab = await Lab.open({ worker: endless, settings });
+      assertExit(await lab.print(prompt, ...flags), 4);
+      assert.deepEqual([newsLike(lab, /80%/), newsLike(lab, /last turn/), lab.requests.length], [[9], [11], 11]);
+      assert.deepEqual([lab.read("work-10"), lab.read("work-11")], ["done\n", undefined]);
+      assertExit(await lab.print("/goal resume", "--continue"), 4);
+      assert.equal(lab.requests.length, 22);
+    });
+
+  it("count cache reads as cost and not as tokens", async () => {
+    const usage = { input: 10, output: 20, cacheWrite: 300, cacheRead: 4000 };
+    await using lab = await Lab.open({ worker: [{ say: "Seen.\n[GOAL COMPLETE]", usage }] });
+    await lab.print("/goal Ship");
+    const cost = Object.entries(usage).reduce((sum, [kind, tokens]) => sum + tokens * PRICES[kind], 0) / 1e6;
+    assert.deepEqual([lab.receipt.tokens, lab.receipt.costUsd], [330, cost]);
+  });
+
+  it("warn when the model has no prices", async () => {
+    await using lab = await Lab.open({ worker: [claim], model: { cost: undefined } });
+    assert.match((await lab.print("/goal --max-cost 5 Ship")).stderr, /has no prices/);
+  });
+
+  for (const [when, worker] of [
+    ["on the last turn", [work(1), claim]],
+    ["in the wrap-up", [work(1), "Half.", claim]],
+  ])
+    it(`let a claim count ${when}`, async () => {
+      await using lab = await Lab.open({ worker });
+      assertExit(await lab.print("/goal --max-turns 2 --check true Ship"), 0);
+      assert.ok(lab.requests.length <= 4);
+    });
+
+  for (const [during, first] of [
+    ["a tool call", shell("sleep 600")],
+    ["a wait", wait(600)],
+    ["a response", hang],
+  ])
+    it(`hold the time during ${during}`, async () => {
+      await using lab = await Lab.open({ worker: [first, "Out of time."] });
+      const run = await lab.print("/goal --max-time 2s Ship");
+      assertExit(run, 4);
+      assert.deepEqual([run.stdout, newsLike(lab, /time limit is spent/)], ["Out of time.\n", [2]]);
+    });
+});
+
+describe("waiting", { concurrency: 3 }, () => {
+  it("ends on another extension's message, in print mode too", async () => {
+    await using lab = await Lab.open({ companion: ["announces"], worker: [wait(600), claim] });
+    assertExit(await lab.print("/goal Ship"), 0);
+    assert.match(lab.requests[1].news, /The build is ready/);
+  });
+
+  it("says until when, and ends on the user's message with no second wake", async () => {
+    await using lab = await Lab.open({ worker: [wait(5), block("x")] });
+    const pi = lab.rpc();
+    await pi.type("/goal Ship");
+    await pi.reach("waiting");
+    assert.match(pi.footer, /^goal: waiting until .*\d\d:\d\d/);
+    await pi.type("it is done");
+    await pi.reach("blocked");
+    await sleep(5000);
+    assert.equal(lab.requests.length, 3);
+  });
+});
+
+describe("provider errors", { concurrency: 3 }, () => {
+  const busy = { fail: [503, "Service Unavailable"] };
+
+  it("are sat out when transient, and use up no turn", async () => {
+    await using lab = await Lab.open({ worker: [work(1), busy, claim] });
+    const run = await lab.print("/goal Ship");
+    assertExit(run, 0);
+    assert.match(run.stderr, /waiting 3s/);
+    assert.ok(lab.requests[2].arrivedAt - lab.requests[1].arrivedAt > 2900);
+    assert.equal(lab.receipt.turns, 3);
+  });
+
+  it("pause the goal past --goal-max-wait", async () => {
+    await using lab = await Lab.open({ worker: () => busy });
+    assertExit(await lab.print("/goal Ship", "--goal-max-wait", "0"), 1);
+    assert.match(lab.receipt.reason, /503.*--goal-max-wait/);
+    assert.equal(lab.requests.length, 1);
+  });
+
+  it("schedule a resume for a usage limit, which the user can cancel", async () => {
+    await using lab = await Lab.open({ worker: [{ fail: [429, "Usage limit reached. Try again in ~95 min."] }] });
+    const pi = lab.rpc();
+    await pi.type("/goal Ship");
+    await pi.reach("waiting");
+    assert.match(pi.notices(), /waiting 1h35m/);
+    await pi.type("/goal resume cancel");
+    await pi.reach("paused");
+    assert.equal(lab.requests.length, 1);
+  });
+
+  it("leave pi's own retries alone", async () => {
+    const settings = { retry: { maxRetries: 2, baseDelayMs: 1 } };
+    await using lab = await Lab.open({ settings, worker: [busy, busy, claim] });
+    const run = await lab.print("/goal Ship");
+    assertExit(run, 0);
+    assert.doesNotMatch(run.stderr, /waiting/);
+  });
+});
