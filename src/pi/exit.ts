@@ -12,10 +12,12 @@ export function exitCodeOf({ status, cause }: Goal): number {
 let choose: ((piCode: number) => number) | undefined;
 
 /** pi sets its own code after an errored or aborted response. An `exit` handler has the last word. */
-export function exitWith(code: number | ((piCode: number) => number)): void {
+export function exitWith(chooser: (piCode: number) => number): void {
   if (!choose)
     process.on("exit", (piCode) => {
       process.exitCode = choose?.(piCode);
     });
-  choose = typeof code === "number" ? () => code : code;
+  choose = chooser;
 }
+
+export const exitUnlessSignalled = (code: number): void => exitWith((piCode) => (piCode > 128 ? piCode : code));

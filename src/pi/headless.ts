@@ -1,17 +1,16 @@
-// Print and JSON modes: keep pi alive until the goal stops, progress on stderr, and a true exit code.
+// Print and JSON modes: the answer on stdout, progress on stderr, and a true exit code.
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Scene } from "../goal/run.ts";
-import { type Goal, isRunning } from "../goal/state.ts";
-import { isAtRest } from "../goal/step.ts";
+import type { Goal } from "../goal/state.ts";
 import { oneLine, plain } from "../ui/format.ts";
 import { footer, nextStep, rowsAsText, usageLine } from "../ui/status.ts";
-import { BAD_USAGE, exitCodeOf, exitWith } from "./exit.ts";
+import { BAD_USAGE, exitCodeOf, exitUnlessSignalled, exitWith } from "./exit.ts";
 import { shutDown, writeStdout } from "./host.ts";
 import { hasFailed } from "./journal.ts";
+import { KeepAlive } from "./keep-alive.ts";
 import type { Outlet } from "./outlet.ts";
 
-const HOLD_COMMAND = "goal-hold";
 const INTERRUPTED = 130;
 const NOTHING_CHECKED = "--goal or a gate flag was given, but no goal ran, so nothing was checked.";
 
@@ -44,25 +43,12 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
   /** The latest goal that this process ran. */
   let ran: Goal | undefined;
   let isQuitting = false;
-  let isResting = true;
-  let wasBusy = false;
   let loggedTurn = 0;
-  let holds = 0;
-  let release: (() => void)[] = [];
-
-  async function hold(): Promise<void> {
-    holds++;
-    while (!isResting) {
-      await new Promise<void>((resolve) => release.push(resolve));
-      // Rest begins inside agent_settled, where pi would put off the next prompt.
-      await new Promise(setImmediate);
-    }
-    holds--;
-  }
+  const keepAlive = new KeepAlive(pi);
 
   function quit(code: number): Promise<void> {
     isQuitting = true;
-    exitWith(code);
+    exitWith(() => code);
     return shutDown();
   }
 
@@ -73,15 +59,11 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
   return {
     announce(event, marker, { goal }) {
       const begins = event.type === "start" || event.type === "advance" || event.type === "resume";
-      if (begins && !ran && process.title === "pi") process.once("SIGINT", interrupt);
+      if (begins && !ran) process.once("SIGINT", interrupt);
       if (begins && ran) log(statusLine(ran, Date.now()));
       if (begins) loggedTurn = goal?.usage.turns ?? 0;
-      if (goal && (begins || isRunning(ran))) {
-        ran = goal;
-        const code = exitCodeOf(goal);
-        // A goal paused by pi's shutdown was ended by a signal, and keeps the signal's code.
-        if (!isQuitting) exitWith(goal.cause === "restore" ? (piCode) => piCode || code : code);
-      }
+      if (goal && (begins || ran)) ran = goal;
+      if (ran && !isQuitting) exitUnlessSignalled(exitCodeOf(ran));
       const isInStatusLine = ran && (event.type === "stop" || event.type === "complete");
       if (marker && !isInStatusLine) log(rowsAsText([["", marker.title], ...marker.rows]));
     },
@@ -93,11 +75,7 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
         log(footer(goal, scene.now) + (goal.checkpoint ? ` · ${oneLine(goal.checkpoint, 120)}` : ""));
         loggedTurn = goal.usage.turns;
       }
-      isResting = isAtRest(scene);
-      wasBusy ||= !isResting;
-      if (!isResting) return;
-      for (const resolve of release) resolve();
-      release = [];
+      keepAlive.refresh(scene);
     },
 
     async answer(answer) {
@@ -114,8 +92,7 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
     },
 
     async finishCommand(typed) {
-      wasBusy = !isResting;
-      await hold();
+      const wasBusy = await keepAlive.hold();
       // After a command that ran nothing, pi would print an earlier reply, or exit 1 for an earlier error.
       const isLast = typed !== undefined && (invocation.prompts.at(-1) ?? typed).trim() === typed.trim();
       if (wasBusy || !isLast || ctx.mode === "json") return;
@@ -123,19 +100,13 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
       await quit(ran ? exitCodeOf(ran) : 0);
     },
 
-    runEnded() {
-      if (isResting || holds > 0) return;
-      // Holding inside agent_settled would keep other extensions' messages out, and they must be able to end a wait.
-      // pi runs a command that is sent from there afterwards, and waits for it.
-      pi.registerCommand(HOLD_COMMAND, { description: "Keep a headless pi alive until its goal stops", handler: hold });
-      pi.sendUserMessage(`/${HOLD_COMMAND}`, { expandPromptTemplates: true });
-    },
+    runEnded: () => keepAlive.runEnded(),
 
     async close({ now }: Scene) {
       process.off("SIGINT", interrupt);
       if (missedGoal() && !isQuitting) {
         log(`goal: ${NOTHING_CHECKED}`);
-        exitWith((piCode) => (piCode > 128 ? piCode : BAD_USAGE));
+        exitUnlessSignalled(BAD_USAGE);
       }
       if (!ran) return;
       const summary = ctx.mode === "print" && !isQuitting ? unprintedSummary(ctx, ran) : "";

@@ -5,6 +5,7 @@ import {
   getAgentDir,
   type ModelRuntime,
   type SessionManager,
+  type SessionStartEvent,
   SettingsManager,
   VERSION,
 } from "@earendil-works/pi-coding-agent";
@@ -50,14 +51,26 @@ export function appendNow(ctx: ExtensionContext, customType: string, content: st
 export const modelRuntimeOf = (ctx: ExtensionContext): ModelRuntime =>
   (ctx.modelRegistry as unknown as { runtime: ModelRuntime }).runtime;
 
+const MAIN_SESSION_STARTED = Symbol.for("pi-goalpost.main-session-started");
+
+/**
+ * Whether this is the session of a `pi -p` or `pi --mode json` process. Sessions opened through the SDK also say that
+ * their mode is print. But only pi's command line takes over stdout, and its session is the first to start.
+ */
+export function ownsProcess(reason: SessionStartEvent["reason"]): boolean {
+  const isGuest = reason === "startup" && Reflect.has(globalThis, MAIN_SESSION_STARTED);
+  Reflect.set(globalThis, MAIN_SESSION_STARTED, true);
+  return !isGuest && Object.hasOwn(process.stdout, "write");
+}
+
 /** In a headless run pi points `process.stdout.write` at stderr. The stream's own method still writes to stdout. */
 export const writeStdout = (text: string): Promise<void> =>
   new Promise((done) => Object.getPrototypeOf(process.stdout).write.call(process.stdout, text, () => done()));
 
 /**
  * Shut a headless pi down in order, now. `ctx.shutdown()` does nothing in print mode, but pi's SIGTERM handler ends its
- * child processes, tells every extension, and exits. A program that embeds pi has no such handler, and is left running.
+ * child processes, tells every extension, and exits.
  */
 export async function shutDown(): Promise<void> {
-  if (process.title === "pi" && process.emit("SIGTERM", "SIGTERM")) await new Promise(() => {});
+  if (process.emit("SIGTERM", "SIGTERM")) await new Promise(() => {});
 }

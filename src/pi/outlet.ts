@@ -3,7 +3,7 @@ import type { Scene } from "../goal/run.ts";
 import type { Ledger } from "../goal/state.ts";
 import type { Marker } from "../ui/markers.ts";
 
-/** Where the user is: at a screen (screen.ts), or reading the output and exit code of a process (headless.ts). */
+/** Where the user is: at a screen (screen.ts), reading a process's output (headless.ts), or a program (embedded.ts). */
 export interface Outlet {
   /** An event was stored, and `ledger` is the state after it. */
   announce(event: GoalEvent, marker: Marker | undefined, ledger: Ledger): void;

@@ -12,6 +12,7 @@ import { commandIn } from "../input/syntax.ts";
 import type { ToolName } from "../prompts/tools.ts";
 import { flagsInForce, readArgv, stdin } from "./argv.ts";
 import { type Attachment, Driver } from "./driver.ts";
+import { embedded } from "./embedded.ts";
 import { headless } from "./headless.ts";
 import { configure, flagObjective, offerResume, startOrResume } from "./launch.ts";
 import { Loop } from "./loop.ts";
@@ -30,11 +31,12 @@ export class Session {
   #objective: string | undefined;
   #isLaunchDue = false;
 
-  constructor(pi: ExtensionAPI, ctx: ExtensionContext) {
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, ownsProcess: boolean) {
     const given = flagsInForce(pi, this.#argv);
     const hasGateFlag = GATE_FLAGS.some((name) => given[name]?.some((value) => !/^(none|false)$/i.test(value)));
     const expectsGoal = hasGateFlag || "" in given || "file" in given;
-    const outlet = ctx.hasUI ? screen(ctx) : headless(pi, ctx, { prompts: this.#argv.prompts, expectsGoal });
+    const invocation = { prompts: this.#argv.prompts, expectsGoal };
+    const outlet = ctx.hasUI ? screen(ctx) : ownsProcess ? headless(pi, ctx, invocation) : embedded(pi, ctx);
     this.#given = given;
     this.driver = new Driver(pi, ctx, outlet);
     this.loop = new Loop(this.driver);

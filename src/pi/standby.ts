@@ -8,6 +8,7 @@ import type {
   SessionStartEvent,
 } from "@earendil-works/pi-coding-agent";
 import { commandIn, FLAGS } from "../input/syntax.ts";
+import { ownsProcess } from "./host.ts";
 import type { Session } from "./session.ts";
 
 /** Ours, or another goal extension's. */
@@ -29,8 +30,9 @@ export class Standby {
   async open({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
     // In RPC mode, pi 0.87 announces a new session twice.
     if (this.#load) return;
+    const isMain = ownsProcess(reason);
     this.#load = async () => {
-      const session = new (await import("./session.ts")).Session(this.#pi, ctx);
+      const session = new (await import("./session.ts")).Session(this.#pi, ctx, isMain);
       await session.open(reason);
       for (const deliver of this.#missed.splice(0)) deliver(session);
       this.session = session;

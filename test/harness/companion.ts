@@ -1,6 +1,12 @@
 // A second extension, as users have them. HABITS in the environment picks its hooks.
 import { appendFileSync } from "node:fs";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import {
+  createAgentSession,
+  DefaultResourceLoader,
+  type ExtensionAPI,
+  getAgentDir,
+  SessionManager,
+} from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 
 export default function companion(pi: ExtensionAPI): void {
@@ -22,6 +28,18 @@ export default function companion(pi: ExtensionAPI): void {
     );
   if (has("adds-entries"))
     pi.on("agent_before_settle", ({ entries }) => ({ entries: [...entries, { type: "custom", customType: "own" }] }));
+  if (has("has-subagent"))
+    pi.registerCommand("subagent", {
+      async handler(prompts, { cwd }) {
+        const additionalExtensionPaths = [process.env.GOALPOST];
+        const resourceLoader = new DefaultResourceLoader({ cwd, agentDir: getAgentDir(), additionalExtensionPaths });
+        await resourceLoader.reload();
+        const { session } = await createAgentSession({ resourceLoader, sessionManager: SessionManager.inMemory() });
+        await session.bindExtensions({});
+        for (const prompt of prompts.split(";")) await session.prompt(prompt);
+        appendFileSync("subagent.txt", session.getLastAssistantText());
+      },
+    });
   if (has("delegates"))
     pi.registerTool({
       name: "delegate",

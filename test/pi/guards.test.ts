@@ -15,7 +15,7 @@ describe("the stall guard", { concurrency: 2 }, () => {
   });
 
   for (const [what, reply] of [
-    ["a command whose output differs only in times", shell('date; echo "took 0.${RANDOM}s"')],
+    ["a command whose output differs only in times", shell('date; echo "took 0.$RANDOM s"')],
     ["a tool that does not exist", use("nonesuch")],
     ["invalid arguments", use("update_goal", { status: "done" })],
     ["reading the goal", use("get_goal")],

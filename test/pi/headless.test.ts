@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { describe, it } from "node:test";
 import { eventually } from "../harness/eventually.ts";
-import { assertExit, Lab } from "../harness/lab.ts";
+import { assertExit, Lab, REPO } from "../harness/lab.ts";
 import { CLOSING_WORDS } from "../harness/model.ts";
 import { block, claim, shell, use, wait, work } from "../harness/replies.ts";
 
@@ -136,7 +136,7 @@ describe("a headless run", { concurrency: 2 }, () => {
       const run = await lab.pi(["--continue", "-p", `/goal ${subcommand}`]);
       assertExit(run, 0);
       assert.match(run.stdout, answer);
-      assert.doesNotMatch(run.stdout, /I am stuck/);
+      assert.doesNotMatch(run.stdout, /^I am stuck/m);
     }
     const json = await lab.pi(["--continue", "--mode", "json", "/goal status"]);
     assert.match(JSON.parse(json.stdout.trim().split("\n").at(-1)).text, /Status: blocked/);
@@ -158,6 +158,15 @@ describe("a headless run", { concurrency: 2 }, () => {
     await using lab = await Lab.open({ worker: [claim], files: { "my goal.md": "\uFEFFShip\r\nit\r\n" } });
     assertExit(await lab.print("/goal --file 'my goal.md'"), 0);
     assert.equal(lab.receipt.objective, "Ship\nit");
+  });
+
+  it("is not ended, or given an exit code, by a goal in a session opened through the SDK", async () => {
+    const worker = ["Hmm.", block("x"), "Stuck."];
+    await using lab = await Lab.open({ companion: ["has-subagent"], env: { GOALPOST: REPO }, worker, newPrefixes: 1 });
+    const run = await lab.pi(["-p", "/subagent /goal --nonesuch;/goal Ship", "hello"]);
+    assertExit(run, 0);
+    assert.deepEqual([lab.read("subagent.txt"), run.stdout], ["Stuck.", `${CLOSING_WORDS}\n`]);
+    assert.match(run.stderr, /Unknown option '--nonesuch'/);
   });
 
   it("exits 2 at its end if it had a gate flag and ran no goal", async () => {
