@@ -75,9 +75,8 @@ export function control(scene: Scene, move: Control): Decision {
 
 type Resume = Extract<Control, { type: "resume" }>;
 
-/** Let the response under way finish, and then end the run, unless it is busy with something that the user asked. */
-const windDown = (run: Run): Partial<Run> =>
-  run.phase === "idle" || run.asked ? {} : { closing: { requests: 1, inFlight: true } };
+/** Let the response under way finish and the model have a last word, and then end the run. */
+const windDown = (run: Run): Partial<Run> => (run.phase === "idle" ? {} : { closing: { requests: 1, inFlight: true } });
 
 function resume({ now }: Scene, goal: Goal, { changes, standing }: Resume): Decision {
   const differing = LIMIT_KINDS.filter((kind) => standing[kind] !== goal.limits[kind]?.grant);

@@ -2,7 +2,7 @@
 import { limitName, nearlySpentLimits, spentLimits } from "./limits.ts";
 import { readMarker } from "./marker.ts";
 import { type Failure, sitOut } from "./outage.ts";
-import { type Decision, IDLE_RUN, NOT_QUIET, type Nudge, type Run, type Scene, stop } from "./run.ts";
+import { type Closing, type Decision, IDLE_RUN, NOT_QUIET, type Nudge, type Run, type Scene, stop } from "./run.ts";
 import { isRunning } from "./state.ts";
 
 export type Signal =
@@ -87,12 +87,18 @@ function wrapUpDeadline({ ledger: { goal }, run, now }: Scene): number | undefin
   return now + Math.max(0, max - goal.usage.time) + Math.min(Math.max(grant / 10, 10_000), 600_000);
 }
 
+/** The agent paused the goal to do something else for the user. The rest of that run is still under the goal's guards. */
+function endOfErrand({ ledger: { goal }, run, now }: Scene): Closing | undefined {
+  if (!goal?.billing || isRunning(goal)) return undefined;
+  return spentLimits(goal, now).length || run.quiet.turns >= MAX_QUIET_TURNS ? { requests: 1 } : undefined;
+}
+
 function turnStarted(scene: Scene, messagePending: boolean): Decision {
   const { ledger, run, now } = scene;
   if (run.phase === "aborting") return {};
   // A compaction or a failed request may have spent the last of a limit since the turn ended.
   const limited = stopAtLimit(scene);
-  const closing = limited?.run?.closing ?? run.closing;
+  const closing = limited?.run?.closing ?? run.closing ?? endOfErrand(scene);
   if (!closing) return { events: limited?.events };
   if (closing.requests === 0 && !messagePending) return { effect: "abort", run: { phase: "aborting" } };
   const isLast = ledger.goal !== undefined && spentLimits(ledger.goal, now).length > 0;
@@ -113,8 +119,9 @@ function turnEnded(scene: Scene, { progress, reply }: Extract<Signal, { type: "t
     outage: run.outage?.of === "reviewer" ? run.outage : undefined,
     closing: reply === undefined || isWrapUpDue(run) ? run.closing : undefined,
   };
+  const quiet = progress ? run.quiet : { ...run.quiet, turns: run.quiet.turns + 1 };
   const isEndedByMarker = marker?.events?.some((event) => event.type !== "refuse");
-  if (!goal || !isRunning(goal) || isEndedByMarker) return { events: marker?.events, run: next };
+  if (!goal || !isRunning(goal) || isEndedByMarker) return { events: marker?.events, run: { ...next, quiet } };
 
   const refusal = marker?.events ?? [];
   const limited = stopAtLimit(scene);
@@ -122,7 +129,6 @@ function turnEnded(scene: Scene, { progress, reply }: Extract<Signal, { type: "t
   // Asking to wait is not repetition: waits have their own count.
   if (goal.status === "waiting") return { run: next };
 
-  const quiet = progress ? run.quiet : { ...run.quiet, turns: run.quiet.turns + 1 };
   if (quiet.turns >= MAX_QUIET_TURNS) {
     const stall = stop("stalled", "stall", `no progress in ${MAX_QUIET_TURNS} turns`);
     return {

@@ -67,7 +67,7 @@ export class Loop {
       this.#failure = message.stopReason === "error" ? failureOf(message) : undefined;
       if (this.#failure) this.#signal({ type: "turnFailed" });
     } else if (message.role === "toolResult" && this.turn) {
-      if (this.turn.record(message, isRunning(driver.goal) ? this.#seen : undefined))
+      if (this.turn.record(message, driver.goal?.billing ? this.#seen : undefined))
         this.#signal({ type: "progressed" });
       if (!this.turn.isOver) return;
       // A turn_end handler would be the obvious place, but with one, pi copies the whole branch twice a turn.

@@ -46,7 +46,7 @@ export interface Outcome {
   stderr: string;
 }
 
-function cliOf(host: string | undefined): string {
+export function cliOf(host?: string): string {
   const name = host ? `test/old-hosts/node_modules/pi-${host}` : "node_modules/@earendil-works/pi-coding-agent";
   return join(REPO, name, JSON.parse(readFileSync(join(REPO, name, "package.json"), "utf8")).bin.pi);
 }

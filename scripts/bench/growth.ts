@@ -1,0 +1,69 @@
+// One goal of 10,000 turns: whether a late turn costs more than an early one, and what reopening it costs.
+import { copyFileSync } from "node:fs";
+import { join } from "node:path";
+import { eventually } from "../../test/harness/eventually.ts";
+import { Lab, REPO } from "../../test/harness/lab.ts";
+import type { ModelRequest } from "../../test/harness/model.ts";
+import { claim, work } from "../../test/harness/replies.ts";
+import { firstRequest } from "./cost.ts";
+import { interleaved, ratio } from "./measure.ts";
+
+const TURNS = 10_000;
+const WINDOW = 1000;
+
+async function longGoal(extension: string): Promise<Lab> {
+  const { promise: isOver, resolve } = Promise.withResolvers<void>();
+  const worker = ({ messages }: ModelRequest, nth: number) => {
+    if (nth > TURNS + 1) resolve();
+    if (nth > TURNS) return nth === TURNS + 1 ? claim : "Finished.";
+    // The reported context grows, so that pi compacts about every 100 turns.
+    return { ...(nth % 5 ? work(nth) : { say: `Turn ${nth} is done.` }), usage: { cacheRead: 200 * messages.length } };
+  };
+  const lab = await Lab.open({
+    worker,
+    extensions: [],
+    keepsRequests: false,
+    model: { contextWindow: 60_000 },
+    settings: { compaction: { keepRecentTokens: 200 } },
+    env: { NODE_OPTIONS: "--expose-gc", STOPWATCH: "stopwatch", HEAP: "heap" },
+  });
+  const pi = lab.rpc(...[extension, "heap.ts"].flatMap((name) => ["-e", join(import.meta.dirname, name)]));
+  await pi.type("/goal Keep going");
+  await isOver;
+  await pi.idle();
+  pi.child.stdin.end();
+  await eventually(() => pi.child.exitCode !== null);
+  return lab;
+}
+
+const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/** pi keeps every entry in memory, so the heap grows under the floor too. */
+function heapGrowth(lab: Lab): number {
+  const samples = lab.read("heap").trim().split("\n").map(Number);
+  return samples.at(-1) - samples[0];
+}
+
+export async function growth(runs: number) {
+  await using floor = await longGoal("floor.ts");
+  await using ours = await longGoal("stopwatch.ts");
+  const times: number[] = JSON.parse(ours.read("stopwatch"));
+  const reopen = (args: string[]) => {
+    const copy = join(ours.root, "copy.jsonl");
+    copyFileSync(ours.sessionFile, copy);
+    return firstRequest(ours, ["--session", copy, ...args]);
+  };
+  const [bare, loaded] = await interleaved(
+    4 * runs,
+    () => reopen([]),
+    () => reopen(["-e", REPO]),
+  );
+  return {
+    "own time a turn, the last 1,000 over the second": ratio(
+      median(times.slice(TURNS - WINDOW, TURNS)),
+      median(times.slice(WINDOW, 2 * WINDOW)),
+    ),
+    "heap growth from 1,000 to 10,000 turns, over the floor": ratio(heapGrowth(ours), heapGrowth(floor)),
+    "reopening, over bare pi": ratio(loaded.ms, bare.ms),
+  };
+}

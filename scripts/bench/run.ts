@@ -1,0 +1,25 @@
+// npm run bench -- [--runs N] [chatty] [working] [idle] [protect] [growth]. docs/cost.md has the method.
+import { parseArgs } from "node:util";
+import { goalCost, idleCost } from "./cost.ts";
+import { growth } from "./growth.ts";
+import { protectCost } from "./protect.ts";
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { runs: { type: "string", default: "5" } },
+});
+const runs = Number(values.runs);
+const PARTS = {
+  chatty: () => goalCost({ continuations: 100, callsEach: 1, bytesEach: 8 }, runs),
+  working: () => goalCost({ continuations: 40, callsEach: 4, bytesEach: 2000 }, runs),
+  idle: () => idleCost(runs),
+  protect: () => protectCost(runs),
+  growth: () => growth(runs),
+};
+
+console.log("Real pi with a scripted model. Cost is modelled from request sizes.");
+for (const name of positionals.length ? positionals : Object.keys(PARTS)) {
+  if (!(name in PARTS)) throw new Error(`There is no part "${name}". The parts are ${Object.keys(PARTS).join(", ")}.`);
+  console.log(`\n${name}`);
+  for (const [figure, value] of Object.entries(await PARTS[name]())) console.log(`  ${figure.padEnd(56)}${value}`);
+}

@@ -1,0 +1,182 @@
+// The core, driven as src/pi/ drives it, with the clock in hand. A night passes here in milliseconds.
+import assert from "node:assert/strict";
+import type { Control } from "../../src/goal/controls.ts";
+import { decode, FORMAT_VERSION } from "../../src/goal/events.ts";
+import { apply, type Fact } from "../../src/goal/fold.ts";
+import { type Amounts, spentLimits, withAmounts } from "../../src/goal/limits.ts";
+import type { Move } from "../../src/goal/moves.ts";
+import type { Failure } from "../../src/goal/outage.ts";
+import { IDLE_RUN, type Nudge, type Scene } from "../../src/goal/run.ts";
+import { EMPTY_LEDGER, type Gates, NO_GATES, type Terms } from "../../src/goal/state.ts";
+import { dueTopics, type Input, nextAlarm, type Step, step, wantsRun } from "../../src/goal/step.ts";
+
+export const HOUR = 3_600_000;
+export const NO_CHANGES = { gates: {}, amounts: {} };
+export const RESUME: Control = { type: "resume", changes: NO_CHANGES, standing: {} };
+
+export function terms(amounts: Amounts = {}, gates: Partial<Gates> = {}): Terms {
+  return { objective: "Ship", checklist: [], gates: { ...NO_GATES, ...gates }, limits: withAmounts({}, amounts) };
+}
+
+/** A response: text, a tool call that is or is not progress, a goal tool's move, or a provider's error. */
+export type Response = { text: string } | { progress: boolean } | { move: Move } | { failure: Failure };
+
+export class World {
+  now = 0;
+  policy = { progressInterval: 20, maxWaitMs: 6 * HOUR };
+  ledger = EMPTY_LEDGER;
+  run = IDLE_RUN;
+  /** Each fact as it is read back from a session file. */
+  branch: { fact: Fact; at: number }[] = [];
+  /** The request that awaits its response. */
+  request: { isPastLimit: boolean; revision: number } | undefined;
+  requests = 0;
+  /** Turns that the goal took after a limit was spent. */
+  overshoot = 0;
+  nudges: Nudge[] = [];
+  steering: ("chat" | "extension")[] = [];
+
+  static withGoal(amounts?: Amounts, gates?: Partial<Gates>): World {
+    const world = new World();
+    world.user({ type: "start", terms: terms(amounts, gates), replace: false });
+    return world;
+  }
+
+  get scene(): Scene {
+    return { ledger: this.ledger, run: this.run, policy: this.policy, now: this.now };
+  }
+
+  get goal() {
+    return this.ledger.goal;
+  }
+
+  refold() {
+    return this.branch.reduce((ledger, { fact, at }) => apply(ledger, fact, at), EMPTY_LEDGER);
+  }
+
+  user(control: Control): Step {
+    const result = this.#dispatch({ user: control });
+    this.#startIfWanted();
+    return result;
+  }
+
+  message(from: "chat" | "extension"): void {
+    this.steering.push(from);
+    if (!this.request) this.#startRun();
+  }
+
+  /** Answer the open request, and go on to the next one or to the end of the run. */
+  respond(response: Response, { compacts = false } = {}): Step | undefined {
+    assert.ok(this.request, "no request is open");
+    const { isPastLimit, revision } = this.request;
+    const failure = "failure" in response ? response.failure : undefined;
+    const outcome = failure ? "failed" : "text" in response ? "text" : "calls";
+    this.request = undefined;
+    if (isPastLimit && !failure) this.overshoot++;
+    this.#store({ type: "reply", spend: { tokens: 100, cost: 0.1 }, outcome });
+
+    const made = "move" in response ? response.move : undefined;
+    const result = made && this.#dispatch({ agent: made.type === "claim" ? { ...made, revision } : made });
+    const isBlocked = this.run.closing !== undefined && !this.run.closing.inFlight;
+    const progress = "progress" in response && response.progress && !isBlocked;
+    const terminates = (made && this.goal?.status === "waiting") || this.run.closing?.requests === 0;
+    if (progress) this.#dispatch({ pi: { type: "progressed" } });
+    const reply = "text" in response ? response.text : undefined;
+    this.#dispatch({ pi: failure ? { type: "turnFailed" } : { type: "turnEnded", progress, reply } });
+    if (compacts) this.#store({ type: "compaction", spend: { tokens: 300, cost: 0.3 } });
+
+    const goesOn = (outcome === "calls" && !terminates) || this.steering.length > 0;
+    if (goesOn || this.#dispatch({ pi: { type: "runEnding", failure } }).effect === "continue") this.#startTurn();
+    else this.#endRun();
+    return result;
+  }
+
+  escape(): void {
+    if (this.request) this.#endRun();
+  }
+
+  /** Let time pass. After `asleep` the timer is late, as on a laptop that was shut. */
+  pass(ms: number, { asleep = false } = {}): void {
+    const end = this.now + ms;
+    for (let at = nextAlarm(this.scene), rings = 0; at !== undefined && at <= end; at = nextAlarm(this.scene)) {
+      assert.ok(++rings < 10, "the timer rings without end");
+      this.now = asleep ? end : Math.max(this.now, at);
+      if (this.#dispatch({ pi: { type: "alarm" } }).effect === "abort") this.#endRun();
+      this.#startIfWanted();
+    }
+    this.now = end;
+  }
+
+  /** pi is killed, and reopened at an entry of the branch. */
+  reopen(length = this.branch.length): void {
+    this.branch = this.branch.slice(0, length);
+    this.ledger = this.refold();
+    this.run = IDLE_RUN;
+    this.request = undefined;
+    this.overshoot = 0;
+    this.steering = [];
+    this.#dispatch({ pi: { type: "opened" } });
+  }
+
+  /** Play the responses round and round, and sit out every wait, until nothing more happens. */
+  playOut(responses: Response[], mostRequests = 2000): void {
+    for (let turn = 0; this.request || nextAlarm(this.scene) !== undefined; ) {
+      assert.ok(turn < mostRequests, "the goal never stops");
+      if (this.request) this.respond(responses[turn++ % responses.length]);
+      else this.pass(Math.max(0, nextAlarm(this.scene) - this.now));
+    }
+  }
+
+  #store(fact: Fact, isOurs = false): void {
+    const stored = JSON.parse(JSON.stringify(fact));
+    this.branch.push({ fact: isOurs ? decode({ v: FORMAT_VERSION, ...stored }) : stored, at: this.now });
+    this.ledger = apply(this.ledger, fact, this.now);
+    if (!["start", "advance", "resume", "configure"].includes(fact.type)) return;
+    this.overshoot = 0;
+    if (this.request) this.request.isPastLimit = false;
+  }
+
+  #dispatch(input: Input): Step {
+    const result = step(this.scene, input);
+    this.run = result.run;
+    for (const event of result.events) this.#store(event, true);
+    this.nudges.push(...(result.nudges ?? []));
+    const mayGoOn =
+      this.goal?.status === "active" || (this.goal?.status === "budgetLimited" && this.run.closing?.wrapUp);
+    if (result.effect === "continue") assert.ok(mayGoOn, `a ${this.goal?.status} goal asked for a continuation`);
+    return result;
+  }
+
+  #startIfWanted(): void {
+    if (!wantsRun(this.scene)) return;
+    this.#dispatch({ pi: { type: "runRequested" } });
+    this.#startRun();
+  }
+
+  #startRun(): void {
+    this.#dispatch({ pi: { type: "runStarted" } });
+    this.#startTurn();
+  }
+
+  #startTurn(): void {
+    const from = this.steering.shift();
+    if (this.#dispatch({ pi: { type: "turnStarted", messagePending: from !== undefined } }).effect === "abort") {
+      this.#endRun();
+      return;
+    }
+    const topics = dueTopics(this.scene);
+    if (topics.length) this.#store({ type: "told", topics, revision: this.ledger.revision });
+    if (from) this.#store({ type: "message" });
+    if (from) this.#dispatch({ pi: { type: "message", from } });
+    const isPastLimit = this.goal?.billing === true && spentLimits(this.goal, this.now).length > 0;
+    this.request = { isPastLimit: isPastLimit && !from && !this.run.asked, revision: this.ledger.revision };
+    this.requests++;
+  }
+
+  #endRun(): void {
+    this.request = undefined;
+    this.steering = [];
+    this.#dispatch({ pi: { type: "runEnded" } });
+    this.#startIfWanted();
+  }
+}
