@@ -42,7 +42,7 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   if (views) pi.registerEntryRenderer(ENTRY_TYPE, views.markerView);
 
   pi.on("session_start", (event, ctx) => standby.open(event, ctx));
-  pi.on("resources_discover", () => standby.session?.launch());
+  pi.on("resources_discover", () => standby.session?.launch?.begin());
   pi.on("input", (event) => standby.input(event));
   pi.on("session_tree", () => standby.session?.driver.reopen());
   pi.on("session_shutdown", () => standby.close());

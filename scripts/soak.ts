@@ -10,11 +10,10 @@ const number = (fallback: number) => ({ type: "string", default: String(fallback
 const { values } = parseArgs({ options: { turns: number(2000), kills: number(20), seed: number(1) } });
 const [TURNS, KILLS, seed] = [values.turns, values.kills, values.seed].map(Number);
 
-const killAt = fc.sample(
-  fc.uniqueArray(fc.noBias(fc.integer({ min: 3, max: TURNS - 20 })), { minLength: KILLS, maxLength: KILLS }),
-  { seed, numRuns: 1 },
-)[0];
-const dice = fc.sample(fc.noBias(fc.nat(999)), { seed, numRuns: 10_007 });
+const draw = (arbitrary, numRuns: number) => fc.sample(fc.noBias(arbitrary), { seed, numRuns });
+const moments = fc.uniqueArray(fc.integer({ min: 3, max: TURNS - 20 }), { minLength: KILLS, maxLength: KILLS });
+const [killAt] = await draw(moments, 1);
+const dice = await draw(fc.nat(999), 10_007);
 const seen = { answered: 0, errors: 0, kills: 0, breaks: 0, unbriefed: 0 };
 let pi: ReturnType<Lab["start"]>;
 let previous: ModelRequest | undefined;

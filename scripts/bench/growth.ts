@@ -1,6 +1,11 @@
 // One goal of 10,000 turns: whether a late turn costs more than an early one, and what reopening it costs.
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
+import { SessionManager } from "@earendil-works/pi-coding-agent";
+import { IDLE_RUN } from "../../src/goal/run.ts";
+import { step } from "../../src/goal/step.ts";
+import { DEFAULT_CONFIG } from "../../src/pi/config.ts";
+import { openJournal } from "../../src/pi/journal.ts";
 import { eventually } from "../../test/harness/eventually.ts";
 import { Lab, REPO } from "../../test/harness/lab.ts";
 import type { ModelRequest } from "../../test/harness/model.ts";
@@ -17,7 +22,10 @@ async function longGoal(extension: string): Promise<Lab> {
     if (nth > TURNS + 1) resolve();
     if (nth > TURNS) return nth === TURNS + 1 ? claim : "Finished.";
     // The reported context grows, so that pi compacts about every 100 turns.
-    return { ...(nth % 5 ? work(nth) : { say: `Turn ${nth} is done.` }), usage: { cacheRead: 200 * messages.length } };
+    return {
+      ...(nth % 5 ? work(nth % 100, String(nth).padEnd(2000, "x")) : { say: `Turn ${nth} is done.` }),
+      usage: { cacheRead: 200 * messages.length },
+    };
   };
   const lab = await Lab.open({
     worker,
@@ -44,10 +52,32 @@ function heapGrowth(lab: Lab): number {
   return samples.at(-1) - samples[0];
 }
 
+/** The time of each turn when the session's entries are fed to the journal and the core again, with pi doing no work. */
+function replayed(lab: Lab): number[] {
+  const session = SessionManager.inMemory();
+  const journal = openJournal(undefined, session);
+  const times: number[] = [];
+  for (const entry of lab.entries) {
+    if (entry.type === "custom") session.appendCustomEntry(entry.customType, entry.data);
+    if (entry.type === "message") session.appendMessage(entry.message);
+    if (entry.message?.role !== "assistant") continue;
+    const startedAt = performance.now();
+    step(
+      { ledger: journal.read(), run: IDLE_RUN, policy: DEFAULT_CONFIG, now: 0 },
+      { pi: { type: "turnEnded", progress: true } },
+    );
+    times.push(performance.now() - startedAt);
+  }
+  return times;
+}
+
+const lateOverEarly = (times: number[]): number =>
+  ratio(median(times.slice(TURNS - WINDOW, TURNS)), median(times.slice(WINDOW, 2 * WINDOW)));
+
 export async function growth(runs: number) {
   await using floor = await longGoal("floor.ts");
   await using ours = await longGoal("stopwatch.ts");
-  const times: number[] = JSON.parse(ours.read("stopwatch"));
+  const { own, whole } = JSON.parse(ours.read("stopwatch"));
   const reopen = (args: string[]) => {
     const copy = join(ours.root, "copy.jsonl");
     copyFileSync(ours.sessionFile, copy);
@@ -58,12 +88,13 @@ export async function growth(runs: number) {
     () => reopen([]),
     () => reopen(["-e", REPO]),
   );
+  // The first pass only warms the code up.
+  replayed(ours);
   return {
-    "own time a turn, the last 1,000 over the second": ratio(
-      median(times.slice(TURNS - WINDOW, TURNS)),
-      median(times.slice(WINDOW, 2 * WINDOW)),
-    ),
-    "heap growth from 1,000 to 10,000 turns, over the floor": ratio(heapGrowth(ours), heapGrowth(floor)),
-    "reopening, over bare pi": ratio(loaded.ms, bare.ms),
+    "late turn over early turn: all of pi": lateOverEarly(whole),
+    "late turn over early turn: our handlers in pi": lateOverEarly(own),
+    "late turn over early turn: journal and core alone": lateOverEarly(replayed(ours)),
+    "heap growth over the floor": ratio(heapGrowth(ours), heapGrowth(floor)),
+    "reopening over bare pi": ratio(loaded.ms, bare.ms),
   };
 }

@@ -16,9 +16,10 @@ const PARTS = {
   protect: () => protectCost(runs),
   growth: () => growth(runs),
 };
+const QUICK_PARTS = ["chatty", "working", "idle", "protect"];
 
 console.log("Real pi with a scripted model. Cost is modelled from request sizes.");
-for (const name of positionals.length ? positionals : Object.keys(PARTS)) {
+for (const name of positionals.length ? positionals : QUICK_PARTS) {
   if (!(name in PARTS)) throw new Error(`There is no part "${name}". The parts are ${Object.keys(PARTS).join(", ")}.`);
   console.log(`\n${name}`);
   for (const [figure, value] of Object.entries(await PARTS[name]())) console.log(`  ${figure.padEnd(56)}${value}`);

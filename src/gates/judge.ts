@@ -1,9 +1,15 @@
+import type { Gates } from "../goal/state.ts";
 import { REFUSALS } from "../prompts/replies.ts";
 import { checksPass } from "./check.ts";
 import { checklistDone } from "./checklist.ts";
 import type { Claim, Finding, Gate } from "./gate.ts";
 
-// Few goals use these two, so their code loads on first use.
+/** Few goals use these two, so their code loads when such a goal starts. */
+export async function loadGates({ protect, audit }: Gates): Promise<void> {
+  if (protect.length) await import("./protect.ts");
+  if (audit) await import("./audit.ts");
+}
+
 const filesUnchanged: Gate = async (claim) =>
   claim.goal.gates.protect.length ? (await import("./protect.ts")).filesUnchanged(claim) : {};
 const reviewerAgrees: Gate = async (claim) =>

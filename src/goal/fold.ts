@@ -14,10 +14,9 @@ export type Fact =
   | GoalEvent
   | { type: "unreadable"; reason: string }
   | { type: "imported"; goal: Goal | undefined }
-  | { type: "reply"; spend: Spend; outcome: "calls" | "text" | "failed"; checkpoint?: string }
-  | { type: "spend"; spend: Spend }
+  /** Messages and what they cost. `endsExchange`: the last is the user's, or a reply that calls no tool. */
+  | { type: "work"; spend: Spend; turns: number; checkpoint?: string; endsExchange: boolean }
   | { type: "compaction"; spend: Spend }
-  | { type: "message" }
   | { type: "told"; topics: Topic[]; revision: number };
 
 export function apply(ledger: Ledger, fact: Fact, at: number): Ledger {
@@ -27,17 +26,13 @@ export function apply(ledger: Ledger, fact: Fact, at: number): Ledger {
       return damage(ledger, fact.reason, at);
     case "imported":
       return ledger.own ? ledger : { ...ledger, goal: fact.goal, news: isUnfinished(fact.goal) ? ["stopped"] : [] };
-    case "reply":
-      return goal?.billing ? { ...ledger, goal: afterReply(charge(goal, fact.spend, at), fact) } : ledger;
-    case "spend":
-      return goal?.billing ? { ...ledger, goal: charge(goal, fact.spend, at) } : ledger;
+    case "work":
+      return goal?.billing ? { ...ledger, goal: afterWork(charge(goal, fact.spend, at), fact) } : ledger;
     case "compaction": {
       if (!goal) return ledger;
       const news = isUnfinished(goal) && !isRunning(goal) ? add(ledger.news, "stopped") : ledger.news;
       return { ...ledger, news, goal: { ...(goal.billing ? charge(goal, fact.spend, at) : goal), briefed: false } };
     }
-    case "message":
-      return goal?.billing && !isRunning(goal) ? { ...ledger, goal: { ...goal, billing: false } } : ledger;
     case "told":
       // The terms changed while the note was on its way.
       if (fact.revision !== ledger.revision) return ledger;
@@ -138,23 +133,17 @@ function newsAfter(news: News[], event: Change): News[] {
 
 const add = (news: News[], item: News): News[] => (news.includes(item) ? news : [...news, item]);
 
-function charge(goal: Goal, spend: Spend, at: number): Goal {
+function charge(goal: Goal, { tokens, cost }: Spend, at: number): Goal {
   const usage = usageAt(goal, at);
-  return {
-    ...goal,
-    clockAt: at,
-    usage: { ...usage, tokens: usage.tokens + spend.tokens, cost: usage.cost + spend.cost },
-  };
+  return { ...goal, clockAt: at, usage: { ...usage, tokens: usage.tokens + tokens, cost: usage.cost + cost } };
 }
 
-function afterReply(goal: Goal, { outcome, checkpoint }: Extract<Fact, { type: "reply" }>): Goal {
-  // A failed request is paid for but is no turn: an outage must not use up the turn limit.
-  if (outcome === "failed") return goal;
+function afterWork(goal: Goal, { turns, checkpoint, endsExchange }: Extract<Fact, { type: "work" }>): Goal {
   return {
     ...goal,
-    usage: { ...goal.usage, turns: goal.usage.turns + 1 },
+    usage: { ...goal.usage, turns: goal.usage.turns + turns },
     checkpoint: checkpoint ?? goal.checkpoint,
-    billing: isRunning(goal) || outcome === "calls",
+    billing: isRunning(goal) || !endsExchange,
   };
 }
 

@@ -16,6 +16,8 @@ export interface Options {
   amounts: Amounts;
 }
 
+export const NO_OPTIONS: Options = { amounts: {} };
+
 /** The value of an option that does not repeat. `prefix` is how its name is typed: "--" or "--goal-". */
 export function single(given: Given, name: string, prefix: string): string | undefined {
   const values = [...new Set(given[name])];

@@ -1,14 +1,14 @@
 // Starting and resuming on the user's word, which /goal, the flags and the offer on reopening all come to.
 import { gitHead } from "../gates/git.ts";
-import type { Control } from "../goal/controls.ts";
+import { type Control, isOfferDue } from "../goal/controls.ts";
 import { type Goal, isUnfinished } from "../goal/state.ts";
-import type { Options } from "../input/options.ts";
+import { NO_OPTIONS, type Options } from "../input/options.ts";
 import { opening, RESUMING } from "../prompts/brief.ts";
 import { oneLine } from "../ui/format.ts";
 import type { Driver } from "./driver.ts";
 import { changesFor, newTerms } from "./terms.ts";
-
-export const NO_OPTIONS: Options = { amounts: {} };
+// Loaded before the goal starts, so that nothing which happens to these files overnight changes how a claim is judged.
+import "./tools.ts";
 
 export function apply(driver: Driver, control: Control, openingText?: (goal: Goal) => string): void {
   const { refusal } = driver.dispatch({ user: control }, openingText);
@@ -46,4 +46,11 @@ export async function resume(driver: Driver, options: Options): Promise<void> {
   const standing = addsFlags ? driver.config.amounts : {};
   const head = terms && terms !== goal ? gitHead(driver.ctx.cwd) : undefined;
   apply(driver, { type: "resume", changes, standing, head }, () => RESUMING);
+}
+
+export async function offerResume(driver: Driver): Promise<void> {
+  const accepted = await driver.ctx.ui.confirm("Resume this goal?", oneLine(driver.goal?.objective ?? "", 500));
+  if (driver.isClosed || !isOfferDue(driver.goal)) return;
+  if (accepted) await resume(driver, NO_OPTIONS);
+  else apply(driver, { type: "declineResume" });
 }

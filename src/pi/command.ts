@@ -52,11 +52,10 @@ async function edit(driver: Driver): Promise<void> {
   if (!ctx.hasUI) throw new Error("/goal edit needs pi's editor. Here, use /goal --replace <objective>.");
   const edited = await ctx.ui.editor("Edit the objective", goal.objective);
   if (edited === undefined || edited.trim() === goal.objective) return outlet.answer("The objective is unchanged.");
-  try {
-    apply(driver, { type: "edit", objective: cleanObjective(edited), revision });
-  } catch (error) {
-    await outlet.refuse((error as Error).message, edited);
-  }
+  await driver.attempt(
+    async () => apply(driver, { type: "edit", objective: cleanObjective(edited), revision }),
+    edited,
+  );
 }
 
 async function perform(driver: Driver, request: Request): Promise<void> {
@@ -111,15 +110,12 @@ async function makeGoal(driver: Driver, task: string): Promise<void> {
 export async function runCommand(driver: Driver, typed: string, attachment?: Attachment): Promise<void> {
   const [, name = "", args = ""] = /^\s*\/(\S+)(.*)$/s.exec(typed) ?? [];
   driver.attachment = attachment?.text || attachment?.images?.length ? attachment : undefined;
-  try {
-    if (name.toLowerCase() === "goal") await perform(driver, parseCommand(args));
-    else await makeGoal(driver, args);
-    if (driver.attachment) driver.outlet.warn("The command started no run, so the input attached to it was not used.");
-  } catch (error) {
-    if (!driver.isClosed) await driver.outlet.refuse((error as Error).message, typed.trimEnd());
-    return;
-  } finally {
-    driver.attachment = undefined;
-  }
-  await driver.outlet.finishCommand(typed);
+  const isDone = await driver.attempt(
+    () => (name.toLowerCase() === "goal" ? perform(driver, parseCommand(args)) : makeGoal(driver, args)),
+    typed.trimEnd(),
+  );
+  if (isDone && driver.attachment)
+    driver.outlet.warn("The command started no run, so the input attached to it was not used.");
+  driver.attachment = undefined;
+  if (isDone) await driver.outlet.finishCommand(typed);
 }

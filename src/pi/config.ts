@@ -38,13 +38,18 @@ function withValue(config: Config, key: string, value: unknown, name: string): C
   );
 }
 
+/** A bad setting is reported when a goal needs it. */
 export function withSettings(config: Config, settings: unknown): Config {
-  if (typeof (settings ?? {}) !== "object" || Array.isArray(settings))
-    throw new Error('The setting "goal" must be an object.');
-  return Object.entries(settings ?? {}).reduce(
-    (result, [key, value]) => (value === null ? result : withValue(result, key, value, `The setting goal.${key}`)),
-    config,
-  );
+  try {
+    if (typeof (settings ?? {}) !== "object" || Array.isArray(settings))
+      throw new Error('The setting "goal" must be an object.');
+    return Object.entries(settings ?? {}).reduce(
+      (result, [key, value]) => (value === null ? result : withValue(result, key, value, `The setting goal.${key}`)),
+      config,
+    );
+  } catch (error) {
+    return { ...config, problem: (error as Error).message };
+  }
 }
 
 /** The flags that mirror a setting and are not limits. */

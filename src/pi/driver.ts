@@ -10,7 +10,6 @@ import { type Config, DEFAULT_CONFIG } from "./config.ts";
 import { type Journal, openJournal } from "./journal.ts";
 import { Messenger } from "./messenger.ts";
 import type { Outlet } from "./outlet.ts";
-import { writeReport } from "./report-file.ts";
 import { type Speaker, Speakers } from "./speakers.ts";
 
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
@@ -34,6 +33,8 @@ export class Driver {
   hasRunGoal = false;
   /** What came with the command now running. It goes with the next prompt. */
   attachment: Attachment | undefined;
+  /** Set by --goal-report. */
+  writeReceipt: () => void = () => {};
   /** Sees each event after it is stored. */
   onEvent: (event: GoalEvent) => void = () => {};
 
@@ -84,6 +85,22 @@ export class Driver {
     this.pi.sendUserMessage([{ type: "text", text }, ...images], { deliverAs: "followUp" });
   }
 
+  /** Do something that the user asked for. If it throws, that is bad usage, and `typed` goes back to them. */
+  async attempt(action: () => Promise<void>, typed?: string): Promise<boolean> {
+    try {
+      await action();
+      return true;
+    } catch (error) {
+      if (!this.isClosed) await this.outlet.refuse((error as Error).message, typed);
+      return false;
+    }
+  }
+
+  /** Attempt it after start-up. Until then the terminal does not show a run, and an RPC client cannot answer a dialog. */
+  later(action: () => Promise<void>): void {
+    setImmediate(() => void this.attempt(action));
+  }
+
   /** The branch is new to us: the session was opened, or the leaf moved. */
   reopen(): void {
     this.hasRunGoal = false;
@@ -97,7 +114,7 @@ export class Driver {
     this.dispatch({ pi: { type: "closed" } });
     this.isClosed = true;
     clearTimeout(this.#timer);
-    this.#writeReceipt();
+    this.#updateReceipt();
     await this.outlet.close(this.scene);
   }
 
@@ -114,13 +131,13 @@ export class Driver {
     const previous = this.#status;
     if (goal?.status === previous && !isNewGoal) return;
     this.#status = goal?.status;
-    this.#writeReceipt();
+    this.#updateReceipt();
     this.pi.events.emit("goal:changed", { ...receiptOf(goal, Date.now()), previous: previous ?? null });
   }
 
-  #writeReceipt(): void {
+  #updateReceipt(): void {
     try {
-      if (this.config.reportPath) writeReport(this.goal, this.ctx.cwd, this.config.reportPath);
+      this.writeReceipt();
     } catch (error) {
       this.outlet.warn((error as Error).message);
     }

@@ -6,8 +6,8 @@ import type { Goal } from "../goal/state.ts";
 import { oneLine, plain } from "../ui/format.ts";
 import { footer, nextStep, rowsAsText, usageLine } from "../ui/status.ts";
 import { BAD_USAGE, exitCodeOf, exitUnlessSignalled, exitWith } from "./exit.ts";
+import { hasFailed } from "./facts.ts";
 import { shutDown, writeStdout } from "./host.ts";
-import { hasFailed } from "./journal.ts";
 import { KeepAlive } from "./keep-alive.ts";
 import type { Outlet } from "./outlet.ts";
 

@@ -1,53 +1,119 @@
 // What the command line asks of a new process: its flags, its --goal, or a prompt that a switch swallowed.
-import { isOfferDue } from "../goal/controls.ts";
+import type { InputEvent, InputEventResult } from "@earendil-works/pi-coding-agent";
 import { isUnfinished, NO_GATES } from "../goal/state.ts";
 import { cleanObjective, readObjective, userPath } from "../input/objective.ts";
-import { type Given, readOptions, single } from "../input/options.ts";
-import { oneLine } from "../ui/format.ts";
-import { apply, NO_OPTIONS, resume, start } from "./actions.ts";
-import { withPolicyFlags, withSettings } from "./config.ts";
+import { type Given, NO_OPTIONS, readOptions, single } from "../input/options.ts";
+import { commandIn } from "../input/syntax.ts";
+import { resume, start } from "./actions.ts";
+import { type Argv, stdin } from "./argv.ts";
+import { withPolicyFlags } from "./config.ts";
 import type { Driver } from "./driver.ts";
-import { settingsOf } from "./host.ts";
 import { writeReport } from "./report-file.ts";
-import { gatesFrom } from "./terms.ts";
+import { gatesFrom, requireGatesServed } from "./terms.ts";
 
-/** Read the settings and the flags into the driver. Throws for a bad flag; a bad setting waits until a goal needs it. */
-export async function configure(driver: Driver, given: Given): Promise<void> {
-  const { pi, ctx } = driver;
-  try {
-    driver.config = withSettings(driver.config, settingsOf(pi, ctx).goal);
-  } catch (error) {
-    driver.config = { ...driver.config, problem: (error as Error).message };
-  }
+async function configure(driver: Driver, given: Given): Promise<void> {
+  const { cwd } = driver.ctx;
   // The receipt comes first, so that a run with another bad flag does not leave the last run's behind.
   const report = single(given, "report", "--goal-");
-  const reportPath = report && userPath(ctx.cwd, report);
-  if (reportPath) writeReport(driver.goal, ctx.cwd, reportPath);
-  driver.config = { ...driver.config, reportPath };
+  if (report) {
+    const path = userPath(cwd, report);
+    const write = (): void => writeReport(driver.goal, cwd, path);
+    write();
+    driver.config = { ...driver.config, reportPath: path };
+    driver.writeReceipt = write;
+  }
   const options = readOptions(given, "--goal-");
   const flagged = withPolicyFlags(driver.config, given);
   const gates = { ...NO_GATES, ...(await gatesFrom(driver, options, NO_GATES, "--goal-")) };
   driver.config = { ...flagged, gates, amounts: options.amounts };
 }
 
-export async function flagObjective({ ctx }: Driver, given: Given): Promise<string | undefined> {
+async function flagObjective({ ctx }: Driver, given: Given): Promise<string | undefined> {
   const [text, file] = [single(given, "", "--goal"), single(given, "file", "--goal-")];
   if (text !== undefined && file !== undefined) throw new Error("Give either --goal or --goal-file, not both.");
   if (file !== undefined) return readObjective(ctx.cwd, file);
   return text === undefined ? undefined : cleanObjective(text, "--goal");
 }
 
-export function startOrResume(driver: Driver, objective: string): Promise<void> {
-  const { goal } = driver;
-  if (isUnfinished(goal) && goal?.objective === objective) return resume(driver, NO_OPTIONS);
-  return start(driver, { objective, options: NO_OPTIONS });
+/** Gates and limits hold for every session of the process. Only the first has anything to launch. */
+export async function readFlags(
+  driver: Driver,
+  argv: Argv,
+  given: Given,
+  isStartUp: boolean,
+): Promise<Launch | undefined> {
+  try {
+    await configure(driver, given);
+    return isStartUp ? new Launch(driver, argv, await flagObjective(driver, given)) : undefined;
+  } catch (error) {
+    const problem = (error as Error).message;
+    driver.config = { ...driver.config, problem };
+    await driver.outlet.refuse(problem, given[""] && `/goal -- ${given[""][0]}`);
+    return undefined;
+  }
 }
 
-export async function offerResume(driver: Driver): Promise<void> {
-  const { goal } = driver;
-  if (!goal || !isOfferDue(goal)) return;
-  const accepted = await driver.ctx.ui.confirm("Resume this goal?", oneLine(goal.objective, 500));
-  if (driver.isClosed || !isOfferDue(driver.goal)) return;
-  if (accepted) await resume(driver, NO_OPTIONS);
-  else apply(driver, { type: "declineResume" });
+export class Launch {
+  #driver: Driver;
+  #argv: Argv;
+  /** The objective of --goal, until it is started. */
+  #objective: string | undefined;
+
+  constructor(driver: Driver, argv: Argv, objective: string | undefined) {
+    this.#driver = driver;
+    this.#argv = argv;
+    this.#objective = objective;
+  }
+
+  /** Every extension has now had its session_start, so a sandbox or a permission gate is ready for the first request. */
+  async begin(): Promise<void> {
+    const driver = this.#driver;
+    if (driver.ctx.hasUI) return driver.later(() => this.#begin());
+    await driver.attempt(() => this.#begin());
+    await driver.outlet.finishCommand();
+  }
+
+  /** When there is a prompt, it carries the goal. */
+  async input({ source, text }: InputEvent): Promise<InputEventResult | undefined> {
+    const driver = this.#driver;
+    if (source === "extension" || this.#objective === undefined) return undefined;
+    // This prompt is about to start a run, so the goal need not.
+    driver.dispatch({ pi: { type: "runRequested" } });
+    if (await driver.attempt(() => this.#startGoal(), text)) return undefined;
+    driver.dispatch({ pi: { type: "runEnded" } });
+    return { action: "handled" };
+  }
+
+  async #begin(): Promise<void> {
+    const driver = this.#driver;
+    const { prompts, hasFileArguments, swallowed } = this.#argv;
+    if (!driver.ctx.hasUI) requireGatesServed(driver, driver.config.gates);
+    const hasPrompt = driver.ctx.mode !== "rpc" && (prompts.length > 0 || hasFileArguments || stdin.hasText);
+    const [lost] = swallowed;
+    const isLostCommand = lost !== undefined && commandIn(lost);
+    if (lost !== undefined && (hasPrompt || swallowed.length > 1 || (lost.startsWith("/") && !isLostCommand)))
+      throw new Error(
+        `pi took "${lost}" for the value of the --goal switch before it. Put the prompt first, or end the switch with =true.`,
+      );
+
+    const isLostPrompt = lost !== undefined && !isLostCommand;
+    if (isLostPrompt) driver.dispatch({ pi: { type: "runRequested" } });
+    // A command never reaches the input event, so it cannot carry the goal.
+    if (!hasPrompt || this.#isCommand(prompts[0] ?? "")) await this.#startGoal();
+    if (isLostPrompt) driver.prompt(lost, "chat");
+    if (isLostCommand) await (await import("./command.ts")).runCommand(driver, lost);
+  }
+
+  async #startGoal(): Promise<void> {
+    const [driver, objective] = [this.#driver, this.#objective];
+    this.#objective = undefined;
+    if (objective === undefined) return;
+    if (isUnfinished(driver.goal) && driver.goal?.objective === objective) await resume(driver, NO_OPTIONS);
+    else await start(driver, { objective, options: NO_OPTIONS });
+  }
+
+  #isCommand(prompt: string): boolean {
+    const commands = this.#driver.pi.getCommands().filter(({ source }) => source === "extension");
+    return commandIn(prompt) || commands.some(({ name }) => prompt.split(" ")[0] === `/${name}`);
+  }
 }

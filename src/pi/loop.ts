@@ -18,9 +18,9 @@ import { NO_MORE_WORK, protectedFile } from "../prompts/replies.ts";
 import { isGoalTool } from "../prompts/tools.ts";
 import { oneLine } from "../ui/format.ts";
 import type { Driver } from "./driver.ts";
+import { hasFailed } from "./facts.ts";
 import { classify, failureOf } from "./failures.ts";
 import { appendNow, ENTRY_TYPE } from "./host.ts";
-import { hasFailed } from "./journal.ts";
 import { Turn } from "./turn.ts";
 
 export class Loop {

@@ -4,8 +4,8 @@ import type { Topic } from "../goal/fold.ts";
 import { inWrapUp, type Nudge, type Scene } from "../goal/run.ts";
 import { dueTopics } from "../goal/step.ts";
 import { note } from "../prompts/notes.ts";
+import type { NoteDetails } from "./facts.ts";
 import { ENTRY_TYPE } from "./host.ts";
-import type { NoteDetails } from "./journal.ts";
 
 export interface Note {
   customType: string;

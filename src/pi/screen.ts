@@ -1,59 +1,62 @@
 // The terminal UI and RPC clients: footer, widget and notifications.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { GoalEvent } from "../goal/events.ts";
-import { isUnfinished } from "../goal/state.ts";
+import { isUnfinished, type Ledger } from "../goal/state.ts";
 import { isAtRest } from "../goal/step.ts";
 import { cardLines, fitted } from "../ui/card.ts";
 import { plain } from "../ui/format.ts";
 import type { Marker } from "../ui/markers.ts";
 import { footer, rowsAsText } from "../ui/status.ts";
-import { widgetLines } from "../ui/widget.ts";
+import { type Paint, widgetLines } from "../ui/widget.ts";
 import type { Outlet } from "./outlet.ts";
 
 const KEY = "goal";
 
+/** A stop that the user made needs no announcing. */
 const isEnding = (event: GoalEvent): boolean =>
   event.type === "complete" || (event.type === "stop" && !["user", "interrupt", "restore"].includes(event.cause));
 
 export function screen(ctx: ExtensionContext): Outlet {
   const { ui } = ctx;
   const isTerminal = ctx.mode === "tui";
-  let shownFooter: string | undefined;
-  let shownWidget = "";
+  const shown: { ledger?: Ledger; footer?: string; widget?: string } = {};
   let ending: Marker | undefined;
 
   const notify = ({ tone, title, rows }: Marker): void =>
     ui.notify(rowsAsText([["", title], ...rows]), tone === "error" || tone === "warning" ? tone : "info");
 
+  function showFooter({ goal }: Ledger, now: number): void {
+    const text = goal && footer(goal, now);
+    if (text !== shown.footer) ui.setStatus(KEY, text);
+    shown.footer = text;
+  }
+
+  function showWidget({ goal, queue }: Ledger): void {
+    const draw = goal && isUnfinished(goal) ? (paint: Paint) => widgetLines(goal, queue.length, paint) : undefined;
+    const lines = draw?.((_colour, text) => text);
+    if (lines?.join("\n") === shown.widget) return;
+    shown.widget = lines?.join("\n");
+    if (!draw || !isTerminal) ui.setWidget(KEY, lines);
+    else ui.setWidget(KEY, (_tui, theme) => fitted(() => draw(theme.fg.bind(theme)).map((line) => ` ${line}`)));
+  }
+
   return {
     announce(event, marker) {
-      ending = undefined;
-      if (!marker) return;
-      if (!isTerminal && !["start", "advance", "refuse"].includes(event.type)) notify(marker);
-      if (isTerminal && isEnding(event)) ending = marker;
+      if (isTerminal) ending = isEnding(event) ? marker : undefined;
+      // An RPC client reads every marker in the entry stream, and is notified only of those that need attention.
+      else if (marker && (isEnding(event) || event.type === "wait")) notify(marker);
     },
 
     refresh(scene) {
-      const { goal, queue } = scene.ledger;
-      const text = goal && footer(goal, scene.now);
-      if (text !== shownFooter) ui.setStatus(KEY, text);
-      shownFooter = text;
-
-      const lines = goal && isUnfinished(goal) ? widgetLines(goal, queue.length, (_color, part) => part) : undefined;
-      if ((lines?.join("\n") ?? "") !== shownWidget) {
-        if (!goal || !lines || !isTerminal) ui.setWidget(KEY, lines);
-        else
-          ui.setWidget(KEY, (_tui, theme) =>
-            fitted(() =>
-              widgetLines(goal, queue.length, (color, part) => theme.fg(color, part)).map((line) => ` ${line}`),
-            ),
-          );
+      if (scene.ledger !== shown.ledger) {
+        showFooter(scene.ledger, scene.now);
+        showWidget(scene.ledger);
+        shown.ledger = scene.ledger;
       }
-      shownWidget = lines?.join("\n") ?? "";
-
+      if (!ending || !isAtRest(scene)) return;
       // The card has the details. This line comes after the closing summary, which may have pushed the card out of view.
-      if (ending && isAtRest(scene)) ui.notify(`${ending.title}. /goal report shows the receipt.`, "info");
-      if (isAtRest(scene)) ending = undefined;
+      ui.notify(`${ending.title}. /goal report shows the receipt.`, "info");
+      ending = undefined;
     },
 
     async answer(answer) {

@@ -30,10 +30,9 @@ export class Standby {
   async open({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
     // In RPC mode, pi 0.87 announces a new session twice.
     if (this.#load) return;
-    const isMain = ownsProcess(reason);
+    const opening = { reason, ownsProcess: ownsProcess(reason) };
     this.#load = async () => {
-      const session = new (await import("./session.ts")).Session(this.#pi, ctx, isMain);
-      await session.open(reason);
+      const session = await (await import("./session.ts")).Session.open(this.#pi, ctx, opening);
       for (const deliver of this.#missed.splice(0)) deliver(session);
       this.session = session;
       return session;
@@ -61,7 +60,7 @@ export class Standby {
     this.#isFirstInput &&= source === "extension";
     if (typed === undefined) {
       this.relay(({ driver }) => driver.speakers.submitted(event));
-      return this.session?.input(event);
+      return this.session?.launch?.input(event);
     }
     await (await this.wake()).command(typed, { text: text.slice(0, -typed.length).trim(), images });
     return { action: "handled" };

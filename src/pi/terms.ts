@@ -1,4 +1,5 @@
 // From the options that the user typed to terms that this session can honour.
+import { loadGates } from "../gates/judge.ts";
 import type { Changes } from "../goal/controls.ts";
 import { type Amounts, withAmounts } from "../goal/limits.ts";
 import { type Gates, hasGates, type Item, type Limits, NO_GATES, protectedGlobs, type Terms } from "../goal/state.ts";
@@ -57,6 +58,7 @@ export async function requireRunnable(driver: Driver, gates: Gates, hasCostLimit
   const { ctx, config, outlet } = driver;
   if (config.problem) throw new Error(config.problem);
   requireGatesServed(driver, gates);
+  await loadGates(gates);
   const models = new Set([
     await sessionModel(ctx),
     ...(gates.audit ? [await reviewerModel(ctx, gates.audit.model)] : []),

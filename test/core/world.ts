@@ -73,7 +73,12 @@ export class World {
     const outcome = failure ? "failed" : "text" in response ? "text" : "calls";
     this.request = undefined;
     if (isPastLimit && !failure) this.overshoot++;
-    this.#store({ type: "reply", spend: { tokens: 100, cost: 0.1 }, outcome });
+    this.#store({
+      type: "work",
+      spend: { tokens: 100, cost: 0.1 },
+      turns: failure ? 0 : 1,
+      endsExchange: outcome === "text",
+    });
 
     const made = "move" in response ? response.move : undefined;
     const result = made && this.#dispatch({ agent: made.type === "claim" ? { ...made, revision } : made });
@@ -166,7 +171,7 @@ export class World {
     }
     const topics = dueTopics(this.scene);
     if (topics.length) this.#store({ type: "told", topics, revision: this.ledger.revision });
-    if (from) this.#store({ type: "message" });
+    if (from) this.#store({ type: "work", spend: { tokens: 0, cost: 0 }, turns: 0, endsExchange: true });
     if (from) this.#dispatch({ pi: { type: "message", from } });
     const isPastLimit = this.goal?.billing === true && spentLimits(this.goal, this.now).length > 0;
     this.request = { isPastLimit: isPastLimit && !from && !this.run.asked, revision: this.ledger.revision };
