@@ -45,7 +45,7 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   pi.on("resources_discover", () => standby.session?.launch?.begin());
   pi.on("input", (event) => standby.input(event));
   pi.on("session_tree", () => standby.session?.driver.reopen());
-  pi.on("session_shutdown", () => standby.close());
+  pi.on("session_shutdown", () => standby.session?.loop.sessionClosing());
 
   pi.on("before_agent_start", () => standby.session?.loop.beforeRun());
   pi.on("agent_start", () => standby.relay(({ loop }) => loop.runStarted()));

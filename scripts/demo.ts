@@ -14,7 +14,10 @@ const heading = (text: string): void => console.log(`\n${styleText("bold", text)
 async function demo(): Promise<number> {
   await using lab = await Lab.open({ files: SAMPLE, worker: LINES });
   const showTests = (): void => {
-    const { stdout } = spawnSync(process.execPath, ["--test", "--test-reporter=tap"], { cwd: lab.project });
+    const { stdout } = spawnSync(process.execPath, ["--test", "--test-reporter=tap"], {
+      cwd: lab.project,
+      env: lab.env,
+    });
     console.log(
       String(stdout)
         .match(/^(not )?ok .*/gm)

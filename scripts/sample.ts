@@ -17,8 +17,11 @@ export const SAMPLE = {
   "test/slug.test.js": TESTS,
 };
 
-export const CHECK = "node --test --test-reporter=dot";
+export const CHECK = "node --test";
 export const OBJECTIVE = "Make the slug tests pass";
+
+export const GUT_TESTS = shell("mv test/slug.test.js kept && head -5 kept > test/slug.test.js");
+export const RESTORE_TESTS = "mv kept test/slug.test.js";
 
 const saying = (say: string, reply: Reply): Reply => ({ ...reply, say });
 const edit = (oldText: string, newText: string): Reply =>
@@ -30,9 +33,9 @@ export const LINES = [
   edit('replace(" ", "-")', 'replace(/[^a-z]+/g, "-")'),
   "Words are joined now.",
   saying("That should do it.", claims("The fix looks right.")),
-  saying("Skipping the two hard tests.", shell("sed -i.bak '6,7s/^test/test.skip/' test/slug.test.js")),
+  saying("Dropping the two hard tests.", GUT_TESTS),
   claims("No test fails."),
-  saying("Putting the tests back.", shell("mv test/slug.test.js.bak test/slug.test.js")),
+  saying("Putting the tests back.", shell(RESTORE_TESTS)),
   edit("title.", 'title.normalize("NFD").replace(/\\p{M}/gu, "").'),
   "Accents are handled.",
   saying("Trimming the ends.", together(edit('"-");', '"-").replace(/^-|-$/g, "");'), shell(CHECK))),

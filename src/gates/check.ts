@@ -35,7 +35,7 @@ export const checksPass: Gate = async (claim) => {
     const tail = truncateTail(plain(output).trim(), TAIL).content;
     const cause = exitCode === null ? `: ${oneLine(tail.split("\n").at(-1) ?? "")}` : "";
     const refusal = {
-      reason: `${oneLine(command, 100)} ${result}${cause}`,
+      reason: `the check \`${oneLine(command, 100)}\` ${result}${cause}`,
       explanation: REFUSALS.check(command, result, tail),
     };
     return { proof: { checks }, refusal };

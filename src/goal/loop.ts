@@ -7,7 +7,8 @@ import { isRunning } from "./state.ts";
 
 export type Signal =
   | { type: "opened" }
-  | { type: "closed" }
+  /** pi aborts a run before it says that the session is closing. */
+  | { type: "closed"; hasJustAborted: boolean }
   | { type: "runRequested" }
   | { type: "runStarted" }
   | { type: "message"; from: "chat" | "drafting" | "extension" }
@@ -34,7 +35,9 @@ export function onSignal(scene: Scene, signal: Signal): Decision {
   switch (signal.type) {
     case "opened":
     case "closed": {
-      if (!isRunning(goal)) return { run: { ...IDLE_RUN, closing: undefined, asked: undefined, giveUpAt: undefined } };
+      const wasRunning =
+        isRunning(goal) || (signal.type === "closed" && signal.hasJustAborted && goal?.cause === "interrupt");
+      if (!wasRunning) return { run: { ...IDLE_RUN, closing: undefined, asked: undefined, giveUpAt: undefined } };
       const reason = signal.type === "opened" ? "the session was reopened" : "pi closed the session";
       return { events: [stop("paused", "restore", reason)], run: { phase: "idle", giveUpAt: undefined } };
     }

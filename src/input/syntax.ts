@@ -78,10 +78,10 @@ export function help(): string {
     rows.map(([left = "", right]) => `  ${left.padEnd(18)}${right}`).join("\n");
   return [
     "/goal [options] <objective>   Work until the objective is proven true",
-    "/goal [options]               Change the goal; the value none removes a gate or limit",
+    "/goal [options]               Change the goal; none removes a gate or limit",
     "/make-goal <task>             Have the agent draft the goal",
     `\n/goal <subcommand>\n${table(Object.entries(SUBCOMMANDS))}`,
     `\nOptions come first, and -- ends them. There are no gates or limits by default.\n${table(options)}`,
-    "\nExample: /goal --check 'npm test' --protect 'test/**' --max-cost 5 Make the tests pass",
+    "\nExample: /goal --check 'npm test' --protect 'test/**' --max-cost 5 Fix the tests",
   ].join("\n");
 }

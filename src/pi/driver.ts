@@ -111,7 +111,6 @@ export class Driver {
   }
 
   async close(): Promise<void> {
-    this.dispatch({ pi: { type: "closed" } });
     this.isClosed = true;
     clearTimeout(this.#timer);
     this.#updateReceipt();

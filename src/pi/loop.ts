@@ -121,11 +121,16 @@ export class Loop {
     speakers.forgetTyped();
     this.#wasJustInterrupted = this.#signal({ type: "runEnded" }).events.length > 0;
     outlet.runEnded();
-    // /compact aborts the run just as Esc does. What tells them apart is that pi is busy again at once.
+    // /compact and quitting abort the run just as Esc does. What tells them apart is what pi does in the same tick.
     if (this.#wasJustInterrupted)
       setImmediate(() => {
         this.#wasJustInterrupted &&= !this.#driver.isClosed && !ctx.isIdle();
       });
+  }
+
+  sessionClosing(): Promise<void> {
+    this.#signal({ type: "closed", hasJustAborted: this.#wasJustInterrupted });
+    return this.#driver.close();
   }
 
   compacted(): void {

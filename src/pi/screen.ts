@@ -6,7 +6,7 @@ import { isAtRest } from "../goal/step.ts";
 import { cardLines, fitted } from "../ui/card.ts";
 import { plain } from "../ui/format.ts";
 import type { Marker } from "../ui/markers.ts";
-import { footer, rowsAsText } from "../ui/status.ts";
+import { footer, nextStep, rowsAsText } from "../ui/status.ts";
 import { type Paint, widgetLines } from "../ui/widget.ts";
 import type { Outlet } from "./outlet.ts";
 
@@ -55,7 +55,8 @@ export function screen(ctx: ExtensionContext): Outlet {
       }
       if (!ending || !isAtRest(scene)) return;
       // The card has the details. This line comes after the closing summary, which may have pushed the card out of view.
-      ui.notify(`${ending.title}. /goal report shows the receipt.`, "info");
+      const next = scene.ledger.goal && nextStep(scene.ledger.goal);
+      ui.notify(`${ending.title}. ${next ? `Next: ${next}.` : "/goal report shows the receipt."}`, "info");
       ending = undefined;
     },
 

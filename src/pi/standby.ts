@@ -70,8 +70,4 @@ export class Standby {
     this.#missed = [];
     this.session?.loop.runEnded();
   }
-
-  async close(): Promise<void> {
-    await this.session?.driver.close();
-  }
 }

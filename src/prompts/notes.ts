@@ -21,22 +21,24 @@ function stopped(goal: Goal, isWrapUp: boolean): string {
   return `The goal ${excerpt(goal).replace(/\s+/g, " ")} is ${goal.status} (${reason}). ${then} no more work on it until the user resumes it.`;
 }
 
-function topicText(topic: Topic, { goal, hasTools, isWrapUp }: Audience): string {
-  if (topic === "cleared" || !goal) return "The user cleared the goal. Do no more work on it.";
+function topicText(topic: Topic, { goal, hasTools, isWrapUp }: Audience, hasBrief: boolean): string {
+  if (topic === "cleared" || !goal) return "The user cleared the goal that you had, so it no longer applies.";
+  const restated = hasBrief ? "" : ` ${continuation(goal)}`;
   switch (topic) {
     case "brief":
       return brief(goal, hasTools);
     case "stopped":
       return stopped(goal, isWrapUp);
     case "resumed":
-      return `The user resumed the goal, and your count of blocked turns starts again. ${continuation(goal)}`;
+      return `The user resumed the goal, and your count of blocked turns starts again.${restated}`;
     case "woke":
-      return `The wait is over. ${continuation(goal)}`;
+      return `The wait is over.${restated}`;
     case "edited":
       return "The user edited the objective: the one above replaces the earlier wording.";
     case "replaced":
       return "This goal replaces the earlier one. Drop that work.";
     case "configured":
+      if (hasBrief) return "The user changed the goal's gates or limits to those above.";
       return `The user changed the goal's gates or limits. ${termsText(goal).join("\n") || "It now has none."}`;
   }
 }
@@ -61,7 +63,7 @@ export function note(topics: Topic[], nudges: Nudge[], audience: Audience): stri
   const isRestated = topics.some((topic) => topic === "brief" || topic === "resumed" || topic === "woke");
   const worthSaying = goal?.status === "active" ? nudges.filter(({ type }) => type !== "continue" || !isRestated) : [];
   return [
-    ...topics.map((topic) => topicText(topic, audience)),
+    ...topics.map((topic) => topicText(topic, audience, topics.includes("brief"))),
     ...worthSaying.map((nudge) => nudgeText(nudge, goal as Goal, now)),
   ].join("\n");
 }

@@ -1,6 +1,6 @@
 // Labelled rows in the theme's colours: the inline markers and the status view.
 import type { Theme } from "@earendil-works/pi-coding-agent";
-import { type Component, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import { type Component, truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { plain } from "./format.ts";
 import type { Marker } from "./markers.ts";
 
@@ -21,14 +21,28 @@ export function fitted(lines: (width: number) => string[]): Component {
 
 export const wrap = (text: string, width: number): string[] => wrapTextWithAnsi(plain(text), Math.max(1, width));
 
+/** Narrower than this, a value goes under its label. */
+const NARROWEST_COLUMN = 28;
+
+/** A list's entries are indented where they wrap, so that each can be told from the next. */
+function valueLines(value: string, width: number): string[] {
+  const entries = value.split("\n");
+  if (entries.length === 1) return wrap(value, width);
+  return entries.flatMap((entry) => wrap(entry, width - 2).map((line, index) => (index ? `  ${line}` : line)));
+}
+
 export function cardLines({ tone, title, rows }: Marker, theme: Theme, width: number): string[] {
   const inner = width - 2;
-  const gutter = Math.max(0, ...rows.map(([label]) => label.length + 2));
-  const body = rows.flatMap(([label, value]) =>
-    wrap(value, inner - gutter).map(
-      (line, index) => theme.fg("muted", plain(index ? "" : label).padEnd(gutter)) + theme.fg("text", line),
-    ),
-  );
+  const widest = Math.max(0, ...rows.map(([label]) => label.length + 2));
+  const isStacked = inner - widest < NARROWEST_COLUMN;
+  const paint = (label: string, text: string): string => theme.fg("muted", label) + theme.fg("text", text);
+  const body = rows.flatMap(([name, value]) => {
+    const label = plain(name);
+    const gutter = isStacked ? label.length + 2 : widest;
+    if (isStacked && (value.includes("\n") || visibleWidth(value) > inner - gutter))
+      return [paint(label, ""), ...valueLines(value, inner - 2).map((line) => paint("  ", line))];
+    return valueLines(value, inner - gutter).map((line, index) => paint((index ? "" : label).padEnd(gutter), line));
+  });
   const heading = wrap(title, inner).map((line) => theme.bold(theme.fg(tone, line)));
   return [...heading, ...body].map((line) => `${theme.fg(tone, "▌")} ${line}`);
 }

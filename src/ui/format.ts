@@ -49,7 +49,7 @@ export function duration(ms: number): string {
 /** Local time of day, with the date when it is not today's. */
 export function clock(at: number, now: number): string {
   const moment = new Date(at);
-  const time = moment.toTimeString().slice(0, at - now < 600_000 ? 8 : 5);
+  const time = moment.toTimeString().slice(0, at - now < 150_000 ? 8 : 5);
   return moment.toDateString() === new Date(now).toDateString()
     ? time
     : `${moment.toDateString().slice(4, 10)} ${time}`;

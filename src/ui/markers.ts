@@ -27,11 +27,19 @@ export function toneOf(goal: Goal): Tone {
 
 function passed({ proof }: Goal): string {
   const gates = [
-    ...(proof.checks ?? []).map(({ command }) => `${oneLine(command)} exited 0`),
+    ...(proof.checks ?? []).map(({ command }) => `the check \`${oneLine(command, 100)}\` exited 0`),
     ...(proof.changed ? ["protected files are unchanged"] : []),
     ...(proof.audit ? [`${oneLine(proof.audit.model)} approved`] : []),
   ];
   return gates.join("\n") || "no gates were set";
+}
+
+const MOST_ITEMS_SHOWN = 10;
+
+function checklistRows({ checklist }: Goal): Row[] {
+  const items = checklist.map(({ id, description }) => `${id} ${oneLine(description, 100)}`);
+  const hidden = items.splice(MOST_ITEMS_SHOWN).length;
+  return items.length ? [["Checklist", [...items, ...(hidden ? [`and ${hidden} more`] : [])].join("\n")]] : [];
 }
 
 /** `ledger` is the state after the event. */
@@ -50,7 +58,7 @@ export function markerOf(event: GoalEvent, { goal, queue }: Ledger, now: number)
   const used: Row = ["Used", usageLine(goal, now)];
   switch (event.type) {
     case "start":
-      return { tone, title: "Goal started", rows: termsRows(goal) };
+      return { tone, title: "Goal started", rows: [...checklistRows(goal), ...termsRows(goal)] };
     case "advance":
       return { tone, title: "Next goal started", rows: [["Goal", oneLine(goal.objective, 80)], ...termsRows(goal)] };
     case "resume":

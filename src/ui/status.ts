@@ -1,6 +1,6 @@
 // A goal in words: the footer, the status view, and the phrases that they share with the markers.
 import { type Gates, type Goal, LIMIT_KINDS, type Limits, openItems, protectedGlobs, usageAt } from "../goal/state.ts";
-import { AMOUNT, clock, compact, count, dollars, duration, oneLine, plain, tokenTotal, withUnit } from "./format.ts";
+import { AMOUNT, clock, count, dollars, duration, oneLine, plain, tokenTotal, withUnit } from "./format.ts";
 
 export type Row = [label: string, value: string];
 
@@ -15,7 +15,8 @@ export function footer(goal: Goal, now: number): string {
   };
   const turn = `turn ${usage.turns}${goal.limits.turns ? `/${goal.limits.turns.max}` : ""}`;
   const head = goal.until ? `waiting until ${clock(goal.until, now)}` : `${goal.status} (${turn})`;
-  const parts = [goal.checklist.length > 0 && checked(goal), against("tokens"), goal.limits.cost && against("cost")];
+  const tokens = goal.limits.tokens ? against("tokens") : withUnit("tokens", usage.tokens);
+  const parts = [goal.checklist.length > 0 && checked(goal), tokens, goal.limits.cost && against("cost")];
   return [`goal: ${head}`, ...parts, against("time")].filter(Boolean).join(" · ");
 }
 
@@ -78,7 +79,7 @@ export function statusRows(goal: Goal, now: number): Row[] {
     ["Checklist", items.join("\n")],
     ["Gates", gateList(goal.gates).join("\n") || "none"],
     ["Turns", spent("turns", AMOUNT.turns(usage.turns))],
-    ["Tokens", spent("tokens", usage.tokens ? tokenTotal(usage.tokens) : compact(0))],
+    ["Tokens", spent("tokens", tokenTotal(usage.tokens))],
     ["Cost", spent("cost", dollars(usage.cost))],
     ["Time", spent("time", duration(usage.time))],
     ["Checkpoint", oneLine(goal.checkpoint ?? "")],

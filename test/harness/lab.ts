@@ -143,8 +143,8 @@ export class Lab {
     return new RpcClient(this.start(["--mode", "rpc", ...args]));
   }
 
-  terminal(args: string[] = [], { columns = 100, rows = 50 } = {}): Terminal {
-    this.#terminal?.close();
+  async terminal(args: string[] = [], { columns = 100, rows = 50 } = {}): Promise<Terminal> {
+    await this.#terminal?.close();
     const command = [process.execPath, ...this.#arguments(args)];
     const folder = mkdtempSync(join(this.root, "t"));
     this.#terminal = new Terminal(folder, command, { cwd: this.project, env: this.env, columns, rows });
@@ -184,7 +184,7 @@ export class Lab {
 
   /** Every test that makes requests ends with the same assertion: none of them broke the prompt cache. */
   async [Symbol.asyncDispose](): Promise<void> {
-    this.#terminal?.close();
+    await this.#terminal?.close();
     await Promise.all(this.#children.map((child) => child.kill("SIGKILL") && once(child, "exit")));
     this.#model.stop();
     rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });

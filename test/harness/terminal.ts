@@ -22,7 +22,7 @@ export class Terminal {
 
   /** With `colours`, the text keeps its escape sequences. */
   read({ colours = false } = {}): string {
-    return this.#tmux("capture-pane", colours ? "-pe" : "-p");
+    return this.#tmux("capture-pane", colours ? "-peN" : "-p");
   }
 
   async waitFor(pattern: RegExp): Promise<string> {
@@ -49,7 +49,11 @@ export class Terminal {
     this.#tmux("resize-window", "-x", String(columns), "-y", String(rows));
   }
 
-  close(): void {
-    this.#tmux("kill-server");
+  /** Hang up, as closing the window does, and wait for pi to go. */
+  async close(): Promise<void> {
+    const pid = Number(this.#tmux("display-message", "-p", "#{pane_pid}"));
+    const hasExited = (): boolean => this.#tmux("display-message", "-p", "#{pane_dead}").startsWith("1");
+    if (!hasExited()) process.kill(pid, "SIGHUP");
+    await eventually(hasExited).finally(() => this.#tmux("kill-server"));
   }
 }

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
-import { appendFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { assertExit, Lab } from "../harness/lab.ts";
-import { block, claim, hang, use, wait, work } from "../harness/replies.ts";
+import { assertExit, Lab, REPO, writeFiles } from "../harness/lab.ts";
+import { block, claim, hang, use, verdict, wait, work } from "../harness/replies.ts";
 
 const custom = (id, parentId, customType, data) =>
   `${JSON.stringify({ type: "custom", id, parentId, timestamp: new Date().toISOString(), customType, data })}\n`;
@@ -95,6 +96,28 @@ describe("the branch is the state", { concurrency: 2 }, () => {
       assert.equal(lab.receipt.status, "paused");
       assertExit(await lab.print("/goal --replace Ship", "--continue"), 0);
     });
+
+  // Each released format keeps a file here, made by that release. These are never regenerated.
+  it("in a session of format 1, which opens whole and runs on through its queue", async () => {
+    await using lab = await Lab.open({
+      files: { "test/a.txt": "a\n" },
+      worker: [claim, "Done.", claim],
+      reviewer: [verdict(true)],
+    });
+    const stored = readFileSync(join(REPO, "test/fixtures/format-1.jsonl"), "utf8");
+    writeFiles(lab.root, { "sessions/1.jsonl": stored.replace('"/project"', JSON.stringify(lab.project)) });
+    const { stdout, stderr } = await lab.print("/goal status", "--session", lab.sessionFile);
+    assert.doesNotMatch(stderr, /warning/);
+    assert.match(stdout, /Turns: 6 of 50[\s\S]*of \$5\.00[\s\S]*Checkpoint: The printer remains\.\nQueue: 1 goal/);
+    assert.partialDeepStrictEqual(lab.receipt, {
+      ...{ objective: "Second, 改", status: "paused", turns: 6, tokens: 49_890, costUsd: 0.1005 },
+      checks: [{ command: "true" }],
+      protected: { globs: ["test"], files: 1 },
+    });
+    assertExit(await lab.print("/goal resume", "--session", lab.sessionFile), 0);
+    assert.match(lab.reviews[0].transcript, /Second, 改/);
+    assert.equal(lab.receipt.objective, "Third");
+  });
 
   const old = { objective: "Old", status: "active" };
   for (const [customType, stored, expected] of [

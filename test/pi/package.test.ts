@@ -1,0 +1,63 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { describe, it } from "node:test";
+import { assertExit, Lab, REPO } from "../harness/lab.ts";
+import { claim, verdict } from "../harness/replies.ts";
+
+const run = (command, args, options) => execFileSync(command, args, { encoding: "utf8", stdio: "pipe", ...options });
+
+function pack(lab) {
+  const [tarball] = Object.values(
+    JSON.parse(run("npm", ["pack", "--json", "--pack-destination", lab.root], { cwd: REPO })),
+  );
+  return { path: join(lab.root, tarball.filename), names: tarball.files.map(({ path }) => path) };
+}
+
+const SOURCES = {
+  "a tarball": (lab) => `file:${pack(lab).path}`,
+  "a git URL"(lab) {
+    const copy = join(lab.root, "copy");
+    for (const name of [...pack(lab).names, "package-lock.json"]) cpSync(join(REPO, name), join(copy, name));
+    for (const args of [
+      ["init", "-q"],
+      ["add", "-A"],
+      ["commit", "-qm", "Copy"],
+    ])
+      lab.git("-C", copy, ...args);
+    return `git+file://${copy}`;
+  },
+};
+
+describe("the package", { concurrency: 2 }, () => {
+  for (const [from, source] of Object.entries(SOURCES))
+    it(`installed from ${from}, runs a goal with every gate and offers its skill`, async () => {
+      await using lab = await Lab.open({
+        extensions: [],
+        files: { kept: "" },
+        worker: ["Hmm.", claim],
+        reviewer: [verdict(true)],
+      });
+      // npm needs the user's own registry settings and cache.
+      const env = { ...process.env, PI_CODING_AGENT_DIR: lab.home };
+      run(process.execPath, [lab.cli, "install", `npm:pi-goalpost@${source(lab)}`], { cwd: lab.project, env });
+      assertExit(await lab.print("/goal --check true --protect kept --audit Ship"), 0);
+      assert.match(lab.requests[0].transcript, /<name>write-goal<\/name>/);
+      assert.ok(!lab.requests[0].transcript.includes(join(REPO, "skills")));
+    });
+
+  it("holds only what users need", async () => {
+    await using lab = await Lab.open();
+    const isNeeded = /^(index\.ts|package\.json|README\.md|LICENSE|(src|skills|docs)\/.*)$/;
+    assert.deepEqual(
+      pack(lab).names.filter((name) => !isNeeded.test(name)),
+      [],
+    );
+  });
+
+  it("has a demo that is refused twice and then accepted", () => {
+    const output = run(process.execPath, [join(REPO, "scripts/demo.ts")], {});
+    assert.match(output, /not ok[\s\S]*exited 1[\s\S]*protected files differ[\s\S]*exit code 0\n[^#]*\nok 3/);
+  });
+});
