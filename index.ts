@@ -39,7 +39,7 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
       execute: async (_id, args, signal, onUpdate, ctx) =>
         (await standby.wake()).tool(name, args, { ctx, signal, onUpdate }),
     });
-  if (views) pi.registerEntryRenderer(ENTRY_TYPE, views.markerView);
+  if (views) pi.registerEntryRenderer(ENTRY_TYPE, views.cardView);
 
   pi.on("session_start", (event, ctx) => standby.open(event, ctx));
   pi.on("resources_discover", () => standby.session?.launch?.begin());

@@ -15,7 +15,7 @@ import { appendUsage, modelRuntimeOf, settingsOf } from "../pi/host.ts";
 import { reviewerModel } from "../pi/models.ts";
 import * as words from "../prompts/audit.ts";
 import { REFUSALS } from "../prompts/replies.ts";
-import { cut, oneLine } from "../ui/format.ts";
+import { cut, oneLine } from "../text.ts";
 import type { Claim, Gate } from "./gate.ts";
 import { git } from "./git.ts";
 

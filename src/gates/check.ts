@@ -3,7 +3,7 @@ import { contentText } from "@earendil-works/pi-ai";
 import { truncateTail } from "@earendil-works/pi-coding-agent";
 import type { Proof } from "../goal/state.ts";
 import { REFUSALS } from "../prompts/replies.ts";
-import { oneLine, plain } from "../ui/format.ts";
+import { oneLine, plain } from "../text.ts";
 import type { Claim, Gate } from "./gate.ts";
 
 const TIMEOUT_SECONDS = 30 * 60;

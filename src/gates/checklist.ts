@@ -1,6 +1,6 @@
 import { openItems } from "../goal/state.ts";
 import { REFUSALS } from "../prompts/replies.ts";
-import { someOf } from "../ui/format.ts";
+import { someOf } from "../text.ts";
 import type { Gate } from "./gate.ts";
 
 export const checklistDone: Gate = ({ goal, evidence }) => {

@@ -1,4 +1,4 @@
-// Finding and digesting the files that globs match.
+// Ruling and digesting the files that globs match.
 import { createHash } from "node:crypto";
 import { closeSync, openSync, readdirSync, readSync, realpathSync, type Stats, statSync } from "node:fs";
 import { isAbsolute, posix, relative, resolve, sep } from "node:path";

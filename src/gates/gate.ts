@@ -19,11 +19,11 @@ export interface Claim {
   hasBudget(): boolean;
 }
 
-export interface Finding {
+export interface Ruling {
   proof?: Proof;
   /** `reason` is a few words for the user; `explanation` is all that the model needs. */
   refusal?: { reason: string; explanation: string };
   failure?: Failure;
 }
 
-export type Gate = (claim: Claim) => Finding | Promise<Finding>;
+export type Gate = (claim: Claim) => Ruling | Promise<Ruling>;

@@ -2,7 +2,7 @@ import type { Gates } from "../goal/state.ts";
 import { REFUSALS } from "../prompts/replies.ts";
 import { checksPass } from "./check.ts";
 import { checklistDone } from "./checklist.ts";
-import type { Claim, Finding, Gate } from "./gate.ts";
+import type { Claim, Gate, Ruling } from "./gate.ts";
 
 /** Few goals use these two, so their code loads when such a goal starts. */
 export async function loadGates({ protect, audit }: Gates): Promise<void> {
@@ -21,7 +21,7 @@ const filesStillUnchanged: Gate = (claim) => (claim.proof.checks ? filesUnchange
 const GATES: Gate[] = [checklistDone, filesUnchanged, checksPass, filesStillUnchanged, reviewerAgrees];
 
 /** Run the gates in order, up to the first that does not pass. A gate that throws refuses. */
-export async function judge(claim: Omit<Claim, "proof">): Promise<Finding> {
+export async function judge(claim: Omit<Claim, "proof">): Promise<Ruling> {
   let proof = {};
   try {
     for (const gate of GATES) {

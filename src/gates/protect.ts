@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Snapshot } from "../goal/state.ts";
 import { REFUSALS } from "../prompts/replies.ts";
-import { exact, someOf } from "../ui/format.ts";
+import { exact, someOf } from "../text.ts";
 import { digestAll, MAX_FILES, patternsOf, projectPath, walk } from "./files.ts";
 import type { Gate } from "./gate.ts";
 import { gitPaths } from "./git.ts";

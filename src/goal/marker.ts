@@ -5,7 +5,7 @@ import { type Goal, hasGates, openItems } from "./state.ts";
 
 const MARKER = /^\[GOAL (?:COMPLETE|BLOCKED:(.*\S.*))\]$/;
 
-export function splitLastLine(text: string): [before: string, last: string] {
+function splitLastLine(text: string): [before: string, last: string] {
   const trimmed = text.trimEnd();
   const at = trimmed.lastIndexOf("\n") + 1;
   return [trimmed.slice(0, at).trim(), trimmed.slice(at).trim()];

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { MAX_OBJECTIVE_CHARS } from "../goal/state.ts";
-import { exact } from "../ui/format.ts";
+import { exact } from "../text.ts";
 
 /** No text within the limit takes more: four bytes a character, and a byte order mark. */
 const MAX_BYTES = 4 * MAX_OBJECTIVE_CHARS + 3;

@@ -4,13 +4,13 @@ import { type Control, isOfferDue } from "../goal/controls.ts";
 import { type Goal, isUnfinished } from "../goal/state.ts";
 import { NO_OPTIONS, type Options } from "../input/options.ts";
 import { opening, RESUMING } from "../prompts/brief.ts";
-import { oneLine } from "../ui/format.ts";
+import { oneLine } from "../text.ts";
 import type { Driver } from "./driver.ts";
 import { changesFor, newTerms } from "./terms.ts";
 // Loaded before the goal starts, so that nothing which happens to these files overnight changes how a claim is judged.
 import "./tools.ts";
 
-export function apply(driver: Driver, control: Control, openingText?: (goal: Goal) => string): void {
+export function order(driver: Driver, control: Control, openingText?: (goal: Goal) => string): void {
   const { refusal } = driver.dispatch({ user: control }, openingText);
   if (refusal) throw new Error(refusal);
 }
@@ -35,7 +35,7 @@ export async function start(driver: Driver, { objective, options, next, replace 
   const control: Control = next
     ? { type: "enqueue", terms, head }
     : { type: "start", terms, replace: replace || !!asks, head };
-  apply(driver, control, opening);
+  order(driver, control, opening);
 }
 
 export async function resume(driver: Driver, options: Options): Promise<void> {
@@ -45,12 +45,12 @@ export async function resume(driver: Driver, options: Options): Promise<void> {
   const changes = terms ? await changesFor(driver, terms, options, addsFlags) : { gates: {}, amounts: {} };
   const standing = addsFlags ? driver.config.amounts : {};
   const head = terms && terms !== goal ? gitHead(driver.ctx.cwd) : undefined;
-  apply(driver, { type: "resume", changes, standing, head }, () => RESUMING);
+  order(driver, { type: "resume", changes, standing, head }, () => RESUMING);
 }
 
 export async function offerResume(driver: Driver): Promise<void> {
   const accepted = await driver.ctx.ui.confirm("Resume this goal?", oneLine(driver.goal?.objective ?? "", 500));
   if (driver.isClosed || !isOfferDue(driver.goal)) return;
   if (accepted) await resume(driver, NO_OPTIONS);
-  else apply(driver, { type: "declineResume" });
+  else order(driver, { type: "declineResume" });
 }

@@ -8,11 +8,11 @@ import { parseCommand, type Request } from "../input/command-line.ts";
 import { cleanObjective, readObjective } from "../input/objective.ts";
 import { help } from "../input/syntax.ts";
 import { drafting } from "../prompts/brief.ts";
-import { count, cut, oneLine } from "../ui/format.ts";
-import { type Marker, toneOf } from "../ui/markers.ts";
+import { count, cut, oneLine } from "../text.ts";
+import { type Card, toneOf } from "../ui/cards.ts";
 import { reportOf } from "../ui/report.ts";
 import { nextStep, type Row, statusRows } from "../ui/status.ts";
-import { apply, resume, start } from "./actions.ts";
+import { order, resume, start } from "./actions.ts";
 import type { Attachment, Driver } from "./driver.ts";
 import { fullReceipt } from "./report-file.ts";
 import { changesFor, requireRunnable } from "./terms.ts";
@@ -24,7 +24,7 @@ function currentGoal({ goal }: Driver): Goal {
   return goal;
 }
 
-function statusView({ scene: { ledger, now }, ctx }: Driver): Marker | string {
+function statusView({ scene: { ledger, now }, ctx }: Driver): Card | string {
   const { goal, queue } = ledger;
   if (!goal)
     return queue.length ? `There is no goal. /goal resume starts the queue (${count(queue.length, "goal")}).` : NO_GOAL;
@@ -37,7 +37,7 @@ function statusView({ scene: { ledger, now }, ctx }: Driver): Marker | string {
   return { tone: toneOf(goal), title: "Goal", rows: [...statusRows(shown, now), ...more.filter(([, value]) => value)] };
 }
 
-function queueView({ scene: { ledger } }: Driver): Marker | string {
+function queueView({ scene: { ledger } }: Driver): Card | string {
   const rows = ledger.queue.map(({ objective }, index): Row => [String(index + 1), oneLine(objective)]);
   return rows.length
     ? { tone: "accent", title: "Queued goals", rows }
@@ -53,7 +53,7 @@ async function edit(driver: Driver): Promise<void> {
   const edited = await ctx.ui.editor("Edit the objective", goal.objective);
   if (edited === undefined || edited.trim() === goal.objective) return outlet.answer("The objective is unchanged.");
   await driver.attempt(
-    async () => apply(driver, { type: "edit", objective: cleanObjective(edited), revision }),
+    async () => order(driver, { type: "edit", objective: cleanObjective(edited), revision }),
     edited,
   );
 }
@@ -68,18 +68,18 @@ async function perform(driver: Driver, request: Request): Promise<void> {
     case "resume":
       return resume(driver, request.options);
     case "configure":
-      return apply(driver, {
+      return order(driver, {
         type: "configure",
         changes: await changesFor(driver, currentGoal(driver), request.options, false),
       });
     case "pause":
     case "clear":
-      return apply(driver, { type: request.type });
+      return order(driver, { type: request.type });
     case "resume cancel":
-      return apply(driver, { type: "cancelWake" });
+      return order(driver, { type: "cancelWake" });
     case "queue clear":
       return driver.scene.ledger.queue.length
-        ? apply(driver, { type: "clearQueue" })
+        ? order(driver, { type: "clearQueue" })
         : outlet.answer(queueView(driver));
     case "edit":
       return edit(driver);

@@ -118,11 +118,11 @@ export class Driver {
   }
 
   #commit(event: GoalEvent): void {
-    const marker = this.#journal.append(event);
+    const card = this.#journal.append(event);
     this.hasRunGoal ||= isRunning(this.goal);
     this.onEvent(event);
     this.#publish(event.type === "start" || event.type === "advance");
-    this.outlet.announce(event, marker, this.#journal.read());
+    this.outlet.announce(event, card, this.#journal.read());
   }
 
   #publish(isNewGoal: boolean): void {

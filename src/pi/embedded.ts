@@ -1,6 +1,6 @@
 // A session that a program or a subagent extension opened through pi's SDK. The process's output and exit are not ours.
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { plain } from "../ui/format.ts";
+import { plain } from "../text.ts";
 import { KeepAlive } from "./keep-alive.ts";
 import type { Outlet } from "./outlet.ts";
 import { screen } from "./screen.ts";

@@ -2,7 +2,7 @@
 import { type AssistantMessage, isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import type { Failure } from "../goal/outage.ts";
 import { readDuration } from "../input/amounts.ts";
-import { oneLine } from "../ui/format.ts";
+import { oneLine } from "../text.ts";
 
 /** Only a person can mend these, even when the text also speaks of limits or timeouts. */
 const NEEDS_A_PERSON =

@@ -3,7 +3,7 @@ import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Scene } from "../goal/run.ts";
 import type { Goal } from "../goal/state.ts";
-import { oneLine, plain } from "../ui/format.ts";
+import { oneLine, plain } from "../text.ts";
 import { footer, nextStep, rowsAsText, usageLine } from "../ui/status.ts";
 import { BAD_USAGE, exitCodeOf, exitUnlessSignalled, exitWith } from "./exit.ts";
 import { hasFailed } from "./facts.ts";
@@ -57,7 +57,7 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
   const missedGoal = (): boolean => invocation.expectsGoal && !ran;
 
   return {
-    announce(event, marker, { goal }) {
+    announce(event, card, { goal }) {
       const begins = event.type === "start" || event.type === "advance" || event.type === "resume";
       if (begins && !ran) process.once("SIGINT", interrupt);
       if (begins && ran) log(statusLine(ran, Date.now()));
@@ -65,7 +65,7 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
       if (goal && (begins || ran)) ran = goal;
       if (ran && !isQuitting) exitUnlessSignalled(exitCodeOf(ran));
       const isInStatusLine = ran && (event.type === "stop" || event.type === "complete");
-      if (marker && !isInStatusLine) log(rowsAsText([["", marker.title], ...marker.rows]));
+      if (card && !isInStatusLine) log(rowsAsText([["", card.title], ...card.rows]));
     },
 
     refresh(scene) {

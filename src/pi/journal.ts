@@ -3,14 +3,14 @@ import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-wor
 import { FORMAT_VERSION, type GoalEvent } from "../goal/events.ts";
 import { apply } from "../goal/fold.ts";
 import { EMPTY_LEDGER, type Ledger } from "../goal/state.ts";
-import { type Marker, markerOf } from "../ui/markers.ts";
+import { type Card, cardOf } from "../ui/cards.ts";
 import { foldEntries } from "./facts.ts";
 import { ENTRY_TYPE } from "./host.ts";
 
 export interface Journal {
   /** The fold of the branch as it is now. */
   read(): Ledger;
-  append(event: GoalEvent): Marker | undefined;
+  append(event: GoalEvent): Card | undefined;
 }
 
 export function openJournal(pi: ExtensionAPI, session: ExtensionContext["sessionManager"]): Journal {
@@ -33,13 +33,13 @@ export function openJournal(pi: ExtensionAPI, session: ExtensionContext["session
     return ledger;
   }
 
-  function append(event: GoalEvent): Marker | undefined {
+  function append(event: GoalEvent): Card | undefined {
     const now = Date.now();
     const after = apply(read(), event, now);
-    const marker = markerOf(event, after, now);
-    // `status` and `marker` are for whoever reads the stream or the transcript. The fold needs neither.
-    pi.appendEntry(ENTRY_TYPE, { v: FORMAT_VERSION, status: after.goal?.status ?? null, ...event, marker });
-    return marker;
+    const card = cardOf(event, after, now);
+    // `status` and `card` are for whoever reads the stream or the transcript. The fold needs neither.
+    pi.appendEntry(ENTRY_TYPE, { v: FORMAT_VERSION, status: after.goal?.status ?? null, ...event, card });
+    return card;
   }
 
   return { read, append };

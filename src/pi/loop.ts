@@ -16,7 +16,7 @@ import { isRunning } from "../goal/state.ts";
 import type { Step } from "../goal/step.ts";
 import { NO_MORE_WORK, protectedFile } from "../prompts/replies.ts";
 import { isGoalTool } from "../prompts/tools.ts";
-import { oneLine } from "../ui/format.ts";
+import { oneLine } from "../text.ts";
 import type { Driver } from "./driver.ts";
 import { hasFailed } from "./facts.ts";
 import { classify, failureOf } from "./failures.ts";
@@ -62,7 +62,7 @@ export class Loop {
   messageEnded({ message }: MessageEndEvent): void {
     const driver = this.#driver;
     if (message.role === "assistant") {
-      driver.messenger.settle();
+      driver.messenger.clearTransit();
       this.turn = hasFailed(message) ? undefined : new Turn(message);
       this.#failure = message.stopReason === "error" ? failureOf(message) : undefined;
       if (this.#failure) this.#signal({ type: "turnFailed" });
@@ -117,7 +117,7 @@ export class Loop {
 
   runEnded(): void {
     const { ctx, messenger, speakers, outlet } = this.#driver;
-    messenger.settle();
+    messenger.clearTransit();
     speakers.forgetTyped();
     this.#wasJustInterrupted = this.#signal({ type: "runEnded" }).events.length > 0;
     outlet.runEnded();
@@ -135,7 +135,7 @@ export class Loop {
 
   compacted(): void {
     this.#seen.clear();
-    this.#driver.messenger.settle();
+    this.#driver.messenger.clearTransit();
     this.#goOnAfterCompact();
   }
 

@@ -48,7 +48,7 @@ export class Messenger {
   }
 
   /** Whatever was on its way has arrived, or never will. */
-  settle(): void {
+  clearTransit(): void {
     this.#inTransit = [];
   }
 

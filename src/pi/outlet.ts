@@ -1,15 +1,15 @@
 import type { GoalEvent } from "../goal/events.ts";
 import type { Scene } from "../goal/run.ts";
 import type { Ledger } from "../goal/state.ts";
-import type { Marker } from "../ui/markers.ts";
+import type { Card } from "../ui/cards.ts";
 
 /** Where the user is: at a screen (screen.ts), reading a process's output (headless.ts), or a program (embedded.ts). */
 export interface Outlet {
   /** An event was stored, and `ledger` is the state after it. */
-  announce(event: GoalEvent, marker: Marker | undefined, ledger: Ledger): void;
+  announce(event: GoalEvent, card: Card | undefined, ledger: Ledger): void;
   /** Called after every step. */
   refresh(scene: Scene): void;
-  answer(answer: string | Marker): Promise<void>;
+  answer(answer: string | Card): Promise<void>;
   warn(text: string): void;
   /** Bad usage. `typed` is the input, which must not be lost. */
   refuse(cause: string, typed?: string): Promise<void>;

@@ -3,9 +3,9 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { GoalEvent } from "../goal/events.ts";
 import { isUnfinished, type Ledger } from "../goal/state.ts";
 import { isAtRest } from "../goal/step.ts";
-import { cardLines, fitted } from "../ui/card.ts";
-import { plain } from "../ui/format.ts";
-import type { Marker } from "../ui/markers.ts";
+import { plain } from "../text.ts";
+import type { Card } from "../ui/cards.ts";
+import { cardLines, fitted } from "../ui/layout.ts";
 import { footer, nextStep, rowsAsText } from "../ui/status.ts";
 import { type Paint, widgetLines } from "../ui/widget.ts";
 import type { Outlet } from "./outlet.ts";
@@ -20,9 +20,9 @@ export function screen(ctx: ExtensionContext): Outlet {
   const { ui } = ctx;
   const isTerminal = ctx.mode === "tui";
   const shown: { ledger?: Ledger; footer?: string; widget?: string } = {};
-  let ending: Marker | undefined;
+  let ending: Card | undefined;
 
-  const notify = ({ tone, title, rows }: Marker): void =>
+  const notify = ({ tone, title, rows }: Card): void =>
     ui.notify(rowsAsText([["", title], ...rows]), tone === "error" || tone === "warning" ? tone : "info");
 
   function showFooter({ goal }: Ledger, now: number): void {
@@ -41,10 +41,10 @@ export function screen(ctx: ExtensionContext): Outlet {
   }
 
   return {
-    announce(event, marker) {
-      if (isTerminal) ending = isEnding(event) ? marker : undefined;
-      // An RPC client reads every marker in the entry stream, and is notified only of those that need attention.
-      else if (marker && (isEnding(event) || event.type === "wait")) notify(marker);
+    announce(event, card) {
+      if (isTerminal) ending = isEnding(event) ? card : undefined;
+      // An RPC client reads every card in the entry stream, and is notified only of those that need attention.
+      else if (card && (isEnding(event) || event.type === "wait")) notify(card);
     },
 
     refresh(scene) {

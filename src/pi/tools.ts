@@ -1,7 +1,7 @@
 // What the four goal tools do.
 import type { AgentToolResult, AgentToolUpdateCallback, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import type { Static } from "typebox";
-import type { Finding } from "../gates/gate.ts";
+import type { Ruling } from "../gates/gate.ts";
 import { gitHead } from "../gates/git.ts";
 import { judge } from "../gates/judge.ts";
 import { spentLimits } from "../goal/limits.ts";
@@ -12,7 +12,7 @@ import { cleanObjective } from "../input/objective.ts";
 import { NO_OPTIONS } from "../input/options.ts";
 import * as say from "../prompts/replies.ts";
 import { isGoalTool, type TOOLS, type ToolName } from "../prompts/tools.ts";
-import { cut, oneLine, plain } from "../ui/format.ts";
+import { cut, oneLine, plain } from "../text.ts";
 import { gateList, rowsAsText, termsRows } from "../ui/status.ts";
 import type { Driver } from "./driver.ts";
 import { changesFor, limitsFor, newTerms } from "./terms.ts";
@@ -103,7 +103,7 @@ function tick({ driver }: Call, args: Args<"check_goal">): Reply {
 }
 
 /** What is wrong with the claim's place in its response. */
-function misplaced({ driver, turn }: Call, goal: Goal): Finding | undefined {
+function misplaced({ driver, turn }: Call, goal: Goal): Ruling | undefined {
   if (!turn?.isAtLastCall)
     return { refusal: { reason: "it was not the last tool call", explanation: say.REFUSALS.notLast } };
   if (inWrapUp(goal, driver.scene.run) && turn.calls.some(({ name }) => !isGoalTool(name)))

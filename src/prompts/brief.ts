@@ -1,6 +1,6 @@
 // The brief, sent at the start, after an edit and after each compaction; and the continuation, sent far more often.
 import { type Gates, type Goal, type Item, openItems, protectedGlobs } from "../goal/state.ts";
-import { cut, oneLine } from "../ui/format.ts";
+import { cut, oneLine } from "../text.ts";
 import { limitList } from "../ui/status.ts";
 import { fence } from "./fence.ts";
 

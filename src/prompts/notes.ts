@@ -3,7 +3,7 @@ import type { Topic } from "../goal/fold.ts";
 import { limitName } from "../goal/limits.ts";
 import type { Nudge } from "../goal/run.ts";
 import { type Goal, usageAt } from "../goal/state.ts";
-import { oneLine, withUnit } from "../ui/format.ts";
+import { oneLine, withUnit } from "../text.ts";
 import { brief, continuation, excerpt, termsText } from "./brief.ts";
 
 export interface Audience {

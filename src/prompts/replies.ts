@@ -1,7 +1,7 @@
 // The results of the goal tools, and the reasons that other tools are blocked.
 import type { Denial } from "../goal/run.ts";
 import type { Goal } from "../goal/state.ts";
-import { duration, oneLine, someOf } from "../ui/format.ts";
+import { duration, oneLine, someOf } from "../text.ts";
 import { rowsAsText, statusRows, usageLine } from "../ui/status.ts";
 import { checklistText } from "./brief.ts";
 import { fence } from "./fence.ts";

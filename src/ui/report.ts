@@ -1,6 +1,6 @@
 // The receipt as Markdown. Text from the user or a model goes into code spans and blocks, where it is only text.
 import type { Receipt } from "../gates/receipt.ts";
-import { count, dollars, duration, oneLine, plain, tokenTotal } from "./format.ts";
+import { count, dollars, duration, oneLine, plain, tokenTotal } from "../text.ts";
 
 const ticksFor = (text: string, least: number): string =>
   "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));

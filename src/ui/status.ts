@@ -1,6 +1,6 @@
-// A goal in words: the footer, the status view, and the phrases that they share with the markers.
+// A goal in words: the footer, the status view, and the phrases that they share with the cards.
 import { type Gates, type Goal, LIMIT_KINDS, type Limits, openItems, protectedGlobs, usageAt } from "../goal/state.ts";
-import { AMOUNT, clock, count, dollars, duration, oneLine, plain, tokenTotal, withUnit } from "./format.ts";
+import { AMOUNT, clock, count, dollars, duration, oneLine, plain, tokenTotal, withUnit } from "../text.ts";
 
 export type Row = [label: string, value: string];
 

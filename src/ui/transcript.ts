@@ -1,17 +1,17 @@
-// Our parts of the transcript: a marker as a card, and a tool call as one line that expands.
+// Our parts of the transcript: a card as a card, and a tool call as one line that expands.
 import { contentText } from "@earendil-works/pi-ai";
 import type { EntryRenderer, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { cardLines, fitted, wrap } from "./card.ts";
-import { oneLine } from "./format.ts";
-import type { Marker } from "./markers.ts";
+import { oneLine } from "../text.ts";
+import type { Card } from "./cards.ts";
+import { cardLines, fitted, wrap } from "./layout.ts";
 
 const LIVE_LINES = 6;
 
-export const markerView: EntryRenderer<{ marker?: Marker } | null> = ({ data }, _options, theme) => {
-  const marker = data?.marker;
+export const cardView: EntryRenderer<{ card?: Card } | null> = ({ data }, _options, theme) => {
+  const card = data?.card;
   // A damaged entry, or one from a later version, gets a warning and no card.
-  if (typeof marker?.title !== "string" || !Array.isArray(marker.rows)) return undefined;
-  return fitted((width) => cardLines(marker, theme, width - 2).map((line) => ` ${line}`));
+  if (typeof card?.title !== "string" || !Array.isArray(card.rows)) return undefined;
+  return fitted((width) => cardLines(card, theme, width - 2).map((line) => ` ${line}`));
 };
 
 type Args = Record<string, unknown>;

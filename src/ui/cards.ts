@@ -1,12 +1,12 @@
-// The inline marker of each event. It is stored with the event, so that it reads the same after a reload.
+// The inline card of each event. It is stored with the event, so that it reads the same after a reload.
 import type { GoalEvent } from "../goal/events.ts";
 import type { Goal, Ledger, Stopped } from "../goal/state.ts";
-import { clock, count, cut, duration, oneLine, plain } from "./format.ts";
+import { clock, count, cut, duration, oneLine, plain } from "../text.ts";
 import { nextStep, type Row, termsRows, usageLine } from "./status.ts";
 
 export type Tone = "accent" | "success" | "warning" | "error" | "muted";
 
-export interface Marker {
+export interface Card {
   tone: Tone;
   title: string;
   rows: Row[];
@@ -43,7 +43,7 @@ function checklistRows({ checklist }: Goal): Row[] {
 }
 
 /** `ledger` is the state after the event. */
-export function markerOf(event: GoalEvent, { goal, queue }: Ledger, now: number): Marker | undefined {
+export function cardOf(event: GoalEvent, { goal, queue }: Ledger, now: number): Card | undefined {
   const queued = count(queue.length, "goal");
   if (event.type === "clearQueue") return { tone: "muted", title: "Queue emptied", rows: [] };
   if (event.type === "enqueue")

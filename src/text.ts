@@ -1,6 +1,6 @@
 // Amounts, times and untrusted text, as people read them.
 import { stripVTControlCharacters } from "node:util";
-import type { LimitKind } from "../goal/state.ts";
+import type { LimitKind } from "./goal/state.ts";
 
 /** Text with nothing in it that a terminal would obey. Line breaks stay. */
 export const plain = (text: string): string =>

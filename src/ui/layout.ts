@@ -1,8 +1,8 @@
-// Labelled rows in the theme's colours: the inline markers and the status view.
+// Labelled rows in the theme's colours: the inline cards and the status view.
 import type { Theme } from "@earendil-works/pi-coding-agent";
 import { type Component, truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { plain } from "./format.ts";
-import type { Marker } from "./markers.ts";
+import { plain } from "../text.ts";
+import type { Card } from "./cards.ts";
 
 /** A component whose lines are cut to fit, because a line that is too wide crashes pi's terminal UI. */
 export function fitted(lines: (width: number) => string[]): Component {
@@ -31,7 +31,7 @@ function valueLines(value: string, width: number): string[] {
   return entries.flatMap((entry) => wrap(entry, width - 2).map((line, index) => (index ? `  ${line}` : line)));
 }
 
-export function cardLines({ tone, title, rows }: Marker, theme: Theme, width: number): string[] {
+export function cardLines({ tone, title, rows }: Card, theme: Theme, width: number): string[] {
   const inner = width - 2;
   const widest = Math.max(0, ...rows.map(([label]) => label.length + 2));
   const isStacked = inner - widest < NARROWEST_COLUMN;
