@@ -8,7 +8,7 @@ import { prepareArguments, TOOLS, type ToolName } from "./src/prompts/tools.ts";
 export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   const tooOld = needsNewerPi("pi-goalpost", "0.87.0");
   if (tooOld) throw new Error(tooOld);
-  if (process.argv.some((arg) => arg.startsWith("--goal"))) (await import("./src/pi/argv.ts")).watchStartUp();
+  if (process.argv.some((arg) => arg.startsWith("--goal"))) await (await import("./src/pi/argv.ts")).watchStartUp();
   const views = process.stdout.isTTY ? await import("./src/ui/transcript.ts") : undefined;
   const standby = new Standby(pi);
 
@@ -55,6 +55,7 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   pi.on("agent_end", () => standby.relay(({ loop }) => loop.endTurn()));
   pi.on("agent_before_settle", (event) => standby.session?.loop.runEnding(event));
   pi.on("agent_settled", () => standby.runEnded());
+  pi.on("session_before_compact", (event) => standby.session?.loop.compacting(event));
   pi.on("session_compact", () => standby.session?.loop.compacted());
   pi.on("session_compact_failed", (event) => standby.session?.loop.compactionFailed(event));
 }

@@ -4,7 +4,7 @@ import { closeSync, openSync, readdirSync, readSync, realpathSync, type Stats, s
 import { isAbsolute, posix, relative, resolve, sep } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import picomatch from "picomatch";
-import { userPath } from "../input/objective.ts";
+import { userPath } from "../input/path.ts";
 import type { Ignores } from "./ignores.ts";
 
 export const MAX_FILES = 100_000;

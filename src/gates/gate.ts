@@ -1,5 +1,5 @@
 // To add a gate: write one function of this type in its own file, and list it in judge.ts.
-import type { ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import type { Failure } from "../goal/outage.ts";
 import type { Goal, Proof } from "../goal/state.ts";
 
@@ -8,7 +8,6 @@ export interface Claim {
   evidence: string;
   /** What the earlier gates found. */
   proof: Proof;
-  pi: ExtensionAPI;
   ctx: ExtensionToolContext;
   signal: AbortSignal | undefined;
   /** The absolute path of the receipt, which changes during a goal and is no change of the agent's. */
@@ -17,7 +16,16 @@ export interface Claim {
   show(text: string): void;
   /** Whether the goal may still spend tokens and money. */
   hasBudget(): boolean;
+  /** Put a request to a second agent. */
+  review(claim: Claim, request: string): Promise<Review>;
 }
+
+export interface Verdict {
+  approved: boolean;
+  findings?: string;
+}
+
+export type Review = { model: string; verdict?: Verdict } | { failure: Failure };
 
 export interface Ruling {
   proof?: Proof;

@@ -1,7 +1,7 @@
 // Git's ignore rules, read once and then frozen: a rule that the agent adds later hides nothing.
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, posix, resolve } from "node:path";
+import { join, posix, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { git } from "./git.ts";
 
@@ -20,7 +20,7 @@ const textOf = (path: string | undefined): string => (path && existsSync(path) ?
 
 function matching(cwd: string, rules: Rules, enter: (folder: string) => void): Ignores {
   const compiled = new Map<string, Ignore>();
-  const absolute = (path: string): string => resolve(cwd, path).replaceAll("\\", "/");
+  const absolute = (path: string): string => resolve(cwd, path).replaceAll(sep, "/");
   let scopes: { prefix: string; folder: string }[] = [];
   let known = -1;
   return {

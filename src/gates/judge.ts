@@ -1,20 +1,12 @@
-import type { Gates } from "../goal/state.ts";
 import { REFUSALS } from "../prompts/replies.ts";
 import { checksPass } from "./check.ts";
 import { checklistDone } from "./checklist.ts";
 import type { Claim, Gate, Ruling } from "./gate.ts";
-
-/** Few goals use these two, so their code loads when such a goal starts. */
-export async function loadGates({ protect, audit }: Gates): Promise<void> {
-  if (protect.length) await import("./protect.ts");
-  if (audit) await import("./audit.ts");
-}
+import { auditCode, protectCode } from "./on-demand.ts";
 
 const filesUnchanged: Gate = async (claim) =>
-  claim.goal.gates.protect.length ? (await import("./protect.ts")).filesUnchanged(claim) : {};
-const reviewerAgrees: Gate = async (claim) =>
-  claim.goal.gates.audit ? (await import("./audit.ts")).reviewerAgrees(claim) : {};
-
+  claim.goal.gates.protect.length ? (await protectCode()).filesUnchanged(claim) : {};
+const reviewerAgrees: Gate = async (claim) => (claim.goal.gates.audit ? (await auditCode()).reviewerAgrees(claim) : {});
 /** A check runs the agent's code, which could rewrite a protected file. */
 const filesStillUnchanged: Gate = (claim) => (claim.proof.checks ? filesUnchanged(claim) : {});
 
@@ -25,9 +17,9 @@ export async function judge(claim: Omit<Claim, "proof">): Promise<Ruling> {
   let proof = {};
   try {
     for (const gate of GATES) {
-      const finding = await gate({ ...claim, proof });
-      proof = { ...proof, ...finding.proof };
-      if (finding.refusal || finding.failure) return { ...finding, proof };
+      const ruling = await gate({ ...claim, proof });
+      proof = { ...proof, ...ruling.proof };
+      if (ruling.refusal || ruling.failure) return { ...ruling, proof };
     }
     return { proof };
   } catch (error) {

@@ -67,7 +67,7 @@ async function changesSince(
 
 const MOST_CHANGES_KEPT = 100;
 
-export const filesUnchanged: Gate = async ({ goal, ctx, receiptPath, signal }) => {
+export const filesUnchanged: Gate = async ({ goal, ctx, receiptPath, signal, proof: earlier }) => {
   const changes: string[] = [];
   for (const snapshot of goal.gates.protect)
     changes.push(...(await changesSince(snapshot, ctx.cwd, receiptPath, signal)));
@@ -75,20 +75,23 @@ export const filesUnchanged: Gate = async ({ goal, ctx, receiptPath, signal }) =
   if (!changes.length) return { proof };
   return {
     proof,
-    refusal: { reason: `protected files differ: ${someOf(changes, 3)}`, explanation: REFUSALS.changed(changes) },
+    refusal: {
+      reason: `protected files differ: ${someOf(changes, 3)}`,
+      explanation: (earlier.checks ? REFUSALS.changedByCheck : REFUSALS.changed)(changes),
+    },
   };
 };
 
 /** Where a write to this path would land, whether or not it exists yet. */
 function landing(path: string): string {
-  if (existsSync(path)) return realpathSync(path);
+  if (existsSync(path)) return realpathSync.native(path);
   return dirname(path) === path ? path : join(landing(dirname(path)), basename(path));
 }
 
 /** Whether the path that pi's `edit` or `write` was given is protected. This saves a turn; the digests decide. */
 export function isProtected(snapshots: Snapshot[], cwd: string, typed: string): boolean {
   const spelled = projectPath(cwd, typed.startsWith("file://") ? fileURLToPath(typed) : typed.replace(/^@/, ""));
-  const paths = [spelled, projectPath(realpathSync(cwd), landing(resolve(cwd, spelled)))];
+  const paths = [spelled, projectPath(realpathSync.native(cwd), landing(resolve(cwd, spelled)))];
   return snapshots.some(({ globs, digests, ignores: rules }) => {
     const ignores = frozenIgnores(cwd, rules);
     ignores.enter(".");

@@ -1,8 +1,8 @@
 // What the user can do to a goal.
-import type { GoalEvent } from "./events.ts";
+import { advance, amendment, withFlags } from "./flags.ts";
 import { type Amounts, limitName, regrant, spentLimits, withAmounts } from "./limits.ts";
 import { type Decision, type Run, type Scene, stop } from "./run.ts";
-import { type Gates, type Goal, isRunning, isUnfinished, LIMIT_KINDS, type Terms } from "./state.ts";
+import { type Gates, type Goal, isRunning, isUnfinished, type Terms } from "./state.ts";
 
 export interface Changes {
   gates: Partial<Gates>;
@@ -16,19 +16,16 @@ export type Control =
   | { type: "pause" }
   | { type: "cancelWake" }
   | { type: "declineResume" }
-  /** `standing` are the process's limit flags: a rerun with the same flags is granted them again. */
-  | { type: "resume"; changes: Changes; standing: Amounts; head?: string }
+  | { type: "resume"; changes: Changes; head?: string }
   | { type: "configure"; changes: Changes }
   | { type: "edit"; objective: string; revision: number }
   | { type: "clear" };
 
 export const NO_GOAL = "There is no goal. Start one with /goal <objective>.";
 
-const DECLINED = "not resumed on reopening";
-
 /** The goal was cut off by the end of its session, and the user has not yet said whether to go on. */
 export const isOfferDue = (goal?: Goal): boolean =>
-  goal?.status === "paused" && goal.cause === "restore" && goal.reason !== DECLINED;
+  goal?.status === "paused" && (goal.cause === "restore" || goal.cause === "shutdown");
 
 export const cannot = (verb: string, goal: Goal): string =>
   `Cannot ${verb}: the goal is ${goal.status}${goal.reason ? ` (${goal.reason})` : ""}.`;
@@ -44,7 +41,7 @@ export function control(scene: Scene, move: Control): Decision {
       };
     return { events: [{ type: "start", terms: move.terms, by: "user", head: move.head }] };
   }
-  if (move.type === "resume" && !isUnfinished(goal) && queue[0]) return startQueued(queue[0], move);
+  if (move.type === "resume" && !isUnfinished(goal) && queue[0]) return startQueued(scene, queue[0], move);
   if (!goal) return { refusal: NO_GOAL };
 
   const isOpen = isUnfinished(goal) && goal.cause !== "damage";
@@ -56,7 +53,7 @@ export function control(scene: Scene, move: Control): Decision {
       if (goal.status !== "waiting") return { refusal: cannot("cancel a wake", goal) };
       return { events: [stop("paused", "user", "the user cancelled the wake")] };
     case "declineResume":
-      return isOfferDue(goal) ? { events: [stop("paused", "restore", DECLINED)] } : {};
+      return isOfferDue(goal) ? { events: [stop("paused", "declined", "not resumed on reopening")] } : {};
     case "clear":
       return { events: [{ type: "clear" }], run: isRunning(goal) ? windDown(scene.run) : {} };
     case "edit":
@@ -78,24 +75,18 @@ type Resume = Extract<Control, { type: "resume" }>;
 /** Let the response under way finish and the model have a last word, and then end the run. */
 const windDown = (run: Run): Partial<Run> => (run.phase === "idle" ? {} : { closing: { requests: 1, inFlight: true } });
 
-function resume({ now }: Scene, goal: Goal, { changes, standing }: Resume): Decision {
-  const differing = LIMIT_KINDS.filter((kind) => standing[kind] !== goal.limits[kind]?.grant);
-  const flagged = withAmounts(goal.limits, Object.fromEntries(differing.map((kind) => [kind, standing[kind]])));
-  const granted = regrant({ ...goal, limits: flagged }, now);
-  const limits = withAmounts(granted, changes.amounts);
+function resume({ policy, now }: Scene, goal: Goal, { changes }: Resume): Decision {
+  const flagged = withFlags({ ...goal, gates: { ...goal.gates, ...changes.gates } }, policy.flags);
+  const limits = withAmounts(regrant(flagged, now), changes.amounts);
   const [spent] = spentLimits({ ...goal, limits }, now);
   if (spent)
     return { refusal: `That ${limitName(spent)} is already spent. A limit is the goal's total: name a higher one.` };
-  const events: GoalEvent[] = [{ type: "resume", by: "user", limits }];
-  if (Object.keys(changes.gates).length) events.unshift({ type: "configure", gates: changes.gates, limits });
-  return { events };
+  const newGates = amendment({ ...goal, limits }, { ...flagged, limits });
+  return { events: [...newGates, { type: "resume", by: "user", limits, process: flagged.process }] };
 }
 
 /** The queue did not move by itself, because the goal was cleared or pi stopped just as it completed. */
-function startQueued(next: Terms, { changes, standing, head }: Resume): Decision {
-  const events: GoalEvent[] = [{ type: "advance", head }];
-  const amounts = { ...standing, ...changes.amounts };
-  if (Object.keys({ ...changes.gates, ...amounts }).length)
-    events.push({ type: "configure", gates: changes.gates, limits: withAmounts(next.limits, amounts) });
-  return { events };
+function startQueued({ policy }: Scene, next: Terms, { changes, head }: Resume): Decision {
+  const flagged = withFlags({ ...next, gates: { ...next.gates, ...changes.gates } }, policy.flags);
+  return { events: advance(next, { ...flagged, limits: withAmounts(flagged.limits, changes.amounts) }, head) };
 }

@@ -12,6 +12,7 @@ const table = Type.Record(text, text);
 // A gate or limit that this version does not know must not be dropped in silence.
 const closed = { additionalProperties: false };
 
+const process = Optional(Type.Number());
 const limit = Optional(Type.Object({ max: Type.Number(), grant: Type.Number() }));
 const limits = Type.Object({ turns: limit, tokens: limit, cost: limit, time: limit }, closed);
 const checks = texts;
@@ -22,6 +23,7 @@ const terms = Type.Object({
   checklist: Type.Array(Type.Object({ id: text, description: text, criteria: text })),
   gates: Type.Object({ checks, protect, audit }, closed),
   limits,
+  process,
 });
 const proof = Type.Object({
   changed: Optional(texts),
@@ -35,7 +37,7 @@ const event = <Name extends string, Fields extends TProperties>(name: Name, fiel
 const schema = Type.Union([
   event("start", { terms, by: Type.Enum(["user", "agent"]), head: Optional(text) }),
   event("enqueue", { terms }),
-  event("advance", { head: Optional(text) }),
+  event("advance", { head: Optional(text), process }),
   event("clearQueue", {}),
   event("edit", { objective: text }),
   event("configure", {
@@ -50,7 +52,7 @@ const schema = Type.Union([
     cause: Type.Enum([...CAUSES]),
     reason: text,
   }),
-  event("resume", { by: Type.Enum(["user", "agent"]), limits }),
+  event("resume", { by: Type.Enum(["user", "agent"]), limits, process }),
   event("refuse", { reason: text, proof }),
   event("complete", { evidence: text, proof }),
   event("clear", {}),

@@ -59,17 +59,24 @@ function applyEvent(ledger: Ledger, event: GoalEvent, at: number): Ledger {
   // The entry that could not be read may have added a gate, so nothing but a new goal moves on from it.
   if (goal?.cause === "damage") return ledger;
   if (event.type === "advance" && queue[0])
-    return { ...ledger, revision, news: [], queue: queue.slice(1), goal: newGoal(queue[0], at, event.head) };
+    return {
+      ...ledger,
+      revision,
+      news: [],
+      queue: queue.slice(1),
+      goal: newGoal({ ...queue[0], process: event.process }, at, event.head),
+    };
   if (!goal || event.type === "advance") return damage(ledger, "the entry that started this goal is missing", at);
 
   // The time between a crash and the reopening was not spent on the goal.
   const isRestore = event.type === "stop" && event.cause === "restore";
   const timed = { ...goal, usage: isRestore ? goal.usage : usageAt(goal, at), clockAt: at };
+  const movesTheBar = event.type === "edit" || (event.type === "configure" && Object.keys(event.gates).length > 0);
   return {
     ...ledger,
     goal: change(timed, event),
-    news: newsAfter(ledger.news, event),
-    revision: event.type === "edit" || event.type === "configure" ? revision : ledger.revision,
+    news: newsAfter(ledger.news, event, goal),
+    revision: movesTheBar ? revision : ledger.revision,
   };
 }
 
@@ -96,23 +103,38 @@ function change(goal: Goal, event: Change): Goal {
     case "wake":
       return { ...goal, ...NO_REASON, status: "active", billing: true };
     case "resume":
-      return { ...goal, ...NO_REASON, ...NO_REFUSALS, status: "active", billing: true, limits: event.limits };
+      return {
+        ...goal,
+        ...NO_REASON,
+        ...NO_REFUSALS,
+        status: "active",
+        billing: true,
+        limits: event.limits,
+        process: event.process,
+      };
     case "stop": {
       const { status, cause, reason } = event;
-      return { ...goal, ...NO_REASON, status, cause, reason, billing: goal.billing && cause !== "restore" };
+      return {
+        ...goal,
+        ...NO_REASON,
+        status,
+        cause,
+        reason,
+        billing: goal.billing && cause !== "restore" && cause !== "shutdown",
+      };
     }
     case "refuse": {
       const { proof } = event;
       const counted = { ...goal, proof, refusals: goal.refusals + 1 };
       if (proof.audit?.approved !== false) return counted;
-      return { ...counted, auditRefusals: goal.auditRefusals + 1, findings: proof.audit.findings };
+      return { ...counted, auditRefusals: goal.auditRefusals + 1, findings: proof.audit.findings || goal.findings };
     }
     case "complete":
       return { ...goal, ...NO_REASON, status: "complete", evidence: event.evidence, proof: event.proof };
   }
 }
 
-function newsAfter(news: News[], event: Change): News[] {
+function newsAfter(news: News[], event: Change, before: Goal): News[] {
   const ofTerms = news.filter((item) => item !== "stopped" && item !== "resumed" && item !== "woke");
   switch (event.type) {
     case "edit":
@@ -125,7 +147,7 @@ function newsAfter(news: News[], event: Change): News[] {
     case "resume":
       return event.by === "agent" ? ofTerms : add(ofTerms, "resumed");
     case "wake":
-      return event.by === "deadline" ? add(ofTerms, "woke") : ofTerms;
+      return event.by === "deadline" && before.cause === "agent" ? add(ofTerms, "woke") : ofTerms;
     default:
       return news;
   }

@@ -1,8 +1,20 @@
 // The decision at each boundary of a run.
+import type { GoalEvent } from "./events.ts";
+import { advance, withFlags } from "./flags.ts";
 import { limitName, nearlySpentLimits, spentLimits } from "./limits.ts";
 import { readMarker } from "./marker.ts";
 import { type Failure, sitOut } from "./outage.ts";
-import { type Closing, type Decision, IDLE_RUN, NOT_QUIET, type Nudge, type Run, type Scene, stop } from "./run.ts";
+import {
+  type Closing,
+  type Decision,
+  IDLE_RUN,
+  NOT_QUIET,
+  type Nudge,
+  type Run,
+  type Scene,
+  type Sender,
+  stop,
+} from "./run.ts";
 import { isRunning } from "./state.ts";
 
 export type Signal =
@@ -11,23 +23,27 @@ export type Signal =
   | { type: "closed"; hasJustAborted: boolean }
   | { type: "runRequested" }
   | { type: "runStarted" }
-  | { type: "message"; from: "chat" | "drafting" | "extension" }
+  | { type: "message"; from: Sender }
   | { type: "turnStarted"; messagePending: boolean }
   | { type: "progressed" }
   /** `reply` is the text of a response that called no tool. */
   | { type: "turnEnded"; progress: boolean; reply?: string }
   | { type: "turnFailed" }
   | { type: "runEnding"; failure?: Failure; head?: string }
-  | { type: "runEnded" }
+  | { type: "runEnded"; head?: string }
   | { type: "compactionFailed"; message: string }
+  | { type: "compactionCancelled" }
   | { type: "compactedByHand" }
-  | { type: "alarm" };
+  /** `isBusy`: pi is running or compacting. */
+  | { type: "alarm"; isBusy: boolean };
 
 const MAX_QUIET_TURNS = 12;
 const WARN_AT_QUIET_TURNS = 9;
 const MAX_QUIET_CONTINUATIONS = 3;
 /** pi does not say when it drops a prompt, for want of a key or because an extension swallowed it. */
-const START_TIMEOUT_MS = 15_000;
+const START_TIMEOUT_MS = 60_000;
+const INTERRUPTED = stop("paused", "interrupt", "interrupted");
+const IDLE: Run = { ...IDLE_RUN, closing: undefined, asked: undefined, giveUpAt: undefined };
 
 export function onSignal(scene: Scene, signal: Signal): Decision {
   const { run, now } = scene;
@@ -37,9 +53,12 @@ export function onSignal(scene: Scene, signal: Signal): Decision {
     case "closed": {
       const wasRunning =
         isRunning(goal) || (signal.type === "closed" && signal.hasJustAborted && goal?.cause === "interrupt");
-      if (!wasRunning) return { run: { ...IDLE_RUN, closing: undefined, asked: undefined, giveUpAt: undefined } };
-      const reason = signal.type === "opened" ? "the session was reopened" : "pi closed the session";
-      return { events: [stop("paused", "restore", reason)], run: { phase: "idle", giveUpAt: undefined } };
+      if (!wasRunning) return { run: IDLE };
+      const [cause, reason] =
+        signal.type === "opened"
+          ? (["restore", "the session was reopened"] as const)
+          : (["shutdown", "pi closed the session"] as const);
+      return { events: [stop("paused", cause, reason)], run: IDLE };
     }
     case "runRequested":
       return run.phase === "idle" ? { run: { phase: "starting", giveUpAt: now + START_TIMEOUT_MS } } : {};
@@ -49,7 +68,7 @@ export function onSignal(scene: Scene, signal: Signal): Decision {
     case "message":
       return {
         events: goal?.status === "waiting" ? [{ type: "wake", by: "message" }] : [],
-        run: signal.from === "extension" ? {} : { asked: signal.from, closing: undefined, quiet: NOT_QUIET },
+        run: onMessage(scene, signal.from),
       };
     case "turnStarted":
       return turnStarted(scene, signal.messagePending);
@@ -64,15 +83,24 @@ export function onSignal(scene: Scene, signal: Signal): Decision {
     case "runEnding":
       return runEnding(scene, signal);
     case "runEnded":
-      return runEnded(scene);
+      return runEnded(scene, signal.head);
     case "compactionFailed":
       if (!isRunning(goal)) return {};
       return { events: [stop("paused", "error", signal.message)], run: { closing: { requests: 1 } } };
+    case "compactionCancelled":
+      return isRunning(goal) ? { events: [INTERRUPTED], run: { closing: { requests: 0 } } } : {};
     case "compactedByHand":
       return goal?.cause === "interrupt" ? { events: [{ type: "wake", by: "compaction" }] } : {};
     case "alarm":
-      return alarm(scene);
+      return alarm(scene, signal.isBusy);
   }
+}
+
+function onMessage({ ledger: { goal } }: Scene, from: Sender): Partial<Run> {
+  if (from === "extension") return {};
+  // It was meant for the work that has since been stopped, and does not undo the stop.
+  if (from === "oldSteering" && goal?.status !== "complete") return { quiet: NOT_QUIET };
+  return { asked: from === "chat" || from === "drafting" ? from : undefined, closing: undefined, quiet: NOT_QUIET };
 }
 
 function stopAtLimit({ ledger: { goal }, now }: Scene): Decision | undefined {
@@ -119,8 +147,9 @@ function turnEnded(scene: Scene, { progress, reply }: Extract<Signal, { type: "t
   const { goal } = scene.ledger;
   const marker = goal && reply !== undefined ? readMarker(scene, goal, reply) : undefined;
   const next: Partial<Run> = {
-    outage: run.outage?.of === "reviewer" ? run.outage : undefined,
-    closing: reply === undefined || isWrapUpDue(run) ? run.closing : undefined,
+    outages: { reviewer: run.outages.reviewer },
+    // After a limit, another extension that asks for more is refused too.
+    closing: reply === undefined || run.closing?.wrapUp ? run.closing : undefined,
   };
   const quiet = progress ? run.quiet : { ...run.quiet, turns: run.quiet.turns + 1 };
   const isEndedByMarker = marker?.events?.some((event) => event.type !== "refuse");
@@ -165,13 +194,23 @@ function turnEnded(scene: Scene, { progress, reply }: Extract<Signal, { type: "t
 
 export const isWrapUpDue = ({ closing }: Run): boolean => closing?.wrapUp === true && closing.requests > 0;
 
+function nextGoal({ ledger: { goal, queue }, run, policy }: Scene, head: string | undefined): GoalEvent[] {
+  const [next] = goal?.status === "complete" && run.completed ? queue : [];
+  return next ? advance(next, withFlags(next, policy.flags), head) : [];
+}
+
 /** The model has stopped, and pi will end the run unless asked for one more request. */
 function runEnding(scene: Scene, { failure, head }: Extract<Signal, { type: "runEnding" }>): Decision {
-  const { goal, queue } = scene.ledger;
-  const { quiet, completed } = scene.run;
+  const { goal } = scene.ledger;
+  const { quiet } = scene.run;
   const end = (decision: Decision = {}): Decision => ({
     ...decision,
-    run: { ...decision.run, phase: "settling", closing: undefined, asked: undefined },
+    run: {
+      ...decision.run,
+      phase: "settling",
+      closing: scene.run.closing?.wrapUp ? { requests: 0 } : undefined,
+      asked: undefined,
+    },
   });
   const goOn = (decision: Decision = {}): Decision => ({
     ...decision,
@@ -179,7 +218,8 @@ function runEnding(scene: Scene, { failure, head }: Extract<Signal, { type: "run
     run: { ...decision.run, asked: undefined },
   });
 
-  if (goal?.status === "complete" && completed && queue.length) return goOn({ events: [{ type: "advance", head }] });
+  const next = nextGoal(scene, head);
+  if (next.length) return goOn({ events: next });
   if (isWrapUpDue(scene.run) && !failure) return goOn();
   if (goal?.status !== "active") return end();
   const limited = stopAtLimit(scene);
@@ -197,22 +237,27 @@ function runEnding(scene: Scene, { failure, head }: Extract<Signal, { type: "run
   });
 }
 
-function runEnded({ ledger: { goal }, run }: Scene): Decision {
+function runEnded(scene: Scene, head: string | undefined): Decision {
+  const { run } = scene;
+  const { goal } = scene.ledger;
+  // We cut the closing summary short, so the run never reached runEnding.
+  const next = run.phase === "aborting" ? nextGoal(scene, head) : [];
   const wasInterrupted = run.phase !== "settling" && run.phase !== "aborting";
   const closing = !wasInterrupted && isWrapUpDue(run) ? run.closing : undefined;
   return {
-    events: wasInterrupted && isRunning(goal) ? [stop("paused", "interrupt", "interrupted")] : [],
+    events: wasInterrupted && isRunning(goal) ? [INTERRUPTED] : next,
     run: { phase: "idle", closing, asked: undefined, completed: false, giveUpAt: undefined },
   };
 }
 
-function alarm(scene: Scene): Decision {
+function alarm(scene: Scene, isBusy: boolean): Decision {
   const { run, now } = scene;
   const { goal } = scene.ledger;
   const cutShort: Decision = run.phase === "working" ? { effect: "abort", run: { phase: "aborting" } } : {};
   if (run.giveUpAt !== undefined && now >= run.giveUpAt) {
     const givenUp = { giveUpAt: undefined, closing: undefined };
     if (run.phase !== "starting") return { ...cutShort, run: { ...cutShort.run, ...givenUp } };
+    if (isBusy) return { run: { giveUpAt: now + START_TIMEOUT_MS } };
     const events = isRunning(goal) ? [stop("paused", "error", "pi did not start the run")] : [];
     return { events, run: { ...givenUp, phase: "idle" } };
   }

@@ -1,9 +1,10 @@
 // What the agent can do to a goal. No move here removes a gate, rewords the objective or raises a limit.
 import type { GoalEvent } from "./events.ts";
+import { amendment, withFlags } from "./flags.ts";
 import { spentLimits } from "./limits.ts";
 import { type Failure, sitOut } from "./outage.ts";
 import { type Decision, type Denial, inWrapUp, type Scene, stop } from "./run.ts";
-import { type Goal, isRunning, isUnfinished, openItems, type Proof, type Terms } from "./state.ts";
+import { type Cause, type Goal, isRunning, isUnfinished, openItems, type Proof, type Terms } from "./state.ts";
 
 /** What came of a claim at the gates. */
 export interface Judgement {
@@ -32,22 +33,27 @@ const LONGEST_WAIT_MS = 6 * 3_600_000;
 const SUMMARY = { closing: { requests: 3 } };
 const LAST_WORD = { closing: { requests: 1 } };
 
+const LEFT_BY_THE_USER: (Cause | undefined)[] = ["restore", "shutdown", "declined", "damage", "limit"];
+
+function denyResume({ run, policy, now }: Scene, goal: Goal): Denial | undefined {
+  if (LEFT_BY_THE_USER.includes(goal.cause) || spentLimits(withFlags(goal, policy.flags), now).length)
+    return "userResumes";
+  return run.asked ? undefined : "notAsked";
+}
+
 /** Why the agent may not make a move of this type now. Asked before any dialog or gate, and again after. */
-export function deny({ ledger: { goal }, run, now }: Scene, type: Move["type"], replace = false): Denial | undefined {
+export function deny(scene: Scene, type: Move["type"], replace = false): Denial | undefined {
+  const { run } = scene;
+  const { goal } = scene.ledger;
   if (type === "create") {
     if (!run.asked) return "notAsked";
     return isUnfinished(goal) && !replace && run.asked !== "drafting" ? "needsReplace" : undefined;
   }
   if (!goal) return "noGoal";
   if (goal.status === "complete") return "alreadyComplete";
-  if (type === "agentResume") {
-    if (goal.status === "active") return "alreadyActive";
-    const isUsers = goal.cause === "restore" || goal.cause === "damage" || goal.status === "budgetLimited";
-    if (isUsers || spentLimits(goal, now).length) return "userResumes";
-    return run.asked ? undefined : "notAsked";
-  }
+  if (type === "agentResume") return goal.status === "active" ? "alreadyActive" : denyResume(scene, goal);
   const countsInWrapUp = (type === "claim" || type === "tick") && inWrapUp(goal, run);
-  if (goal.status !== "active" && !countsInWrapUp) return "notActive";
+  if (goal.status !== "active" && !countsInWrapUp) return denyResume(scene, goal) ? "notActive" : "resumeFirst";
   // The brief goes out before the next request, so a response without it began under another goal.
   return goal.briefed ? undefined : "stale";
 }
@@ -77,8 +83,12 @@ export function move(scene: Scene, made: Move): Decision {
     case "agentPause":
       // "Pause the goal and look at this instead" needs its tools.
       return { events: [stop("paused", "agent", made.reason)], run: run.asked ? {} : SUMMARY };
-    case "agentResume":
-      return { events: [{ type: "resume", by: "agent", limits: goal.limits }] };
+    case "agentResume": {
+      // The flags are the user's word, whoever resumes.
+      const flagged = withFlags(goal, scene.policy.flags);
+      const { limits, process } = flagged;
+      return { events: [...amendment(goal, flagged), { type: "resume", by: "agent", limits, process }] };
+    }
   }
 }
 
@@ -107,20 +117,20 @@ function settleClaim(scene: Scene, goal: Goal, { evidence, judgement }: Extract<
   const refuse: GoalEvent = { type: "refuse", reason: refusal ?? "a gate gave no result", proof };
   if (!isRunning(goal)) return { events: [refuse] };
   if (proof.audit?.approved === false && goal.auditRefusals + 1 >= MAX_AUDIT_REFUSALS) {
-    const reason = `the reviewer refused ${MAX_AUDIT_REFUSALS} claims: ${proof.audit.findings}`;
+    const reason = `the reviewer refused ${MAX_AUDIT_REFUSALS} claims, the last because ${refuse.reason}`;
     return { events: [refuse, stop("blocked", "gate", reason)], run: LAST_WORD };
   }
   if (goal.refusals + 1 >= MAX_REFUSALS) {
     const reason = `${MAX_REFUSALS} claims in a row were refused, the last because ${refuse.reason}`;
     return { events: [refuse, stop("stalled", "gate", reason)], run: LAST_WORD };
   }
-  return { events: [refuse], run: proof.audit ? { outage: undefined } : {} };
+  return { events: [refuse], run: proof.audit ? { outages: {} } : {} };
 }
 
 function wait({ run: { quiet }, now }: Scene, reason: string, asked: number): Decision {
   const waits = quiet.waits + 1;
   if (waits >= MAX_QUIET_WAITS)
-    return { events: [stop("stalled", "gate", `${waits} waits with no progress between them`)], run: LAST_WORD };
+    return { events: [stop("stalled", "stall", `${waits} waits with no progress between them`)], run: LAST_WORD };
   const ms = Math.min(Math.max(asked, SHORTEST_WAIT_MS, 2 * quiet.lastWaitMs), LONGEST_WAIT_MS);
   return {
     events: [{ type: "wait", cause: "agent", reason, until: now + ms }],

@@ -1,5 +1,6 @@
 // What the loop keeps in memory. None of it is stored: a reopened goal is paused, and a resume starts it afresh.
 import type { GoalEvent } from "./events.ts";
+import type { Flags } from "./flags.ts";
 import type { Cause, Goal, Ledger, LimitKind, Stopped } from "./state.ts";
 
 /**
@@ -27,6 +28,11 @@ export interface Quiet {
   warned: boolean;
 }
 
+export type Party = "worker" | "reviewer";
+
+/** Where a message is from. `drafting` is /make-goal. The old ones are the user's, typed before the last start or stop. */
+export type Sender = "chat" | "drafting" | "oldSteering" | "oldFollowUp" | "extension";
+
 export interface Run {
   phase: Phase;
   /** When `starting`, or a wrap-up after the time limit, is given up. */
@@ -40,15 +46,24 @@ export interface Run {
   turnsSinceReminder: number;
   /** The ceiling at which each limit's 80% note was sent. */
   noted: Partial<Record<LimitKind, number>>;
-  outage?: { of: "worker" | "reviewer"; since: number; attempts: number };
+  /** The provider errors that each model has had in a row. */
+  outages: Partial<Record<Party, { waitedMs: number; attempts: number }>>;
 }
 
 export const NOT_QUIET: Quiet = { turns: 0, continuations: 0, waits: 0, lastWaitMs: 0, warned: false };
-export const IDLE_RUN: Run = { phase: "idle", completed: false, quiet: NOT_QUIET, turnsSinceReminder: 0, noted: {} };
+export const IDLE_RUN: Run = {
+  phase: "idle",
+  completed: false,
+  quiet: NOT_QUIET,
+  turnsSinceReminder: 0,
+  noted: {},
+  outages: {},
+};
 
 export interface Policy {
   progressInterval: number;
   maxWaitMs: number;
+  flags: Flags;
 }
 
 /** All that a decision may look at. */
@@ -70,6 +85,7 @@ export type Nudge =
 export type Denial =
   | "noGoal"
   | "notActive"
+  | "resumeFirst"
   | "stale"
   | "notAsked"
   | "needsReplace"

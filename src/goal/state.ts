@@ -5,8 +5,23 @@ export const MAX_OBJECTIVE_CHARS = 50_000;
 export type Stopped = "paused" | "blocked" | "stalled" | "budgetLimited";
 export type Status = "active" | "waiting" | "complete" | Stopped;
 
-export const CAUSES = ["user", "interrupt", "restore", "agent", "gate", "stall", "limit", "error", "damage"] as const;
-/** Who or what made the goal wait or stop. It decides who may resume it, and the exit code. */
+export const CAUSES = [
+  "user",
+  "interrupt",
+  "restore",
+  "shutdown",
+  "declined",
+  "agent",
+  "gate",
+  "stall",
+  "limit",
+  "error",
+  "damage",
+] as const;
+/**
+ * Who or what made the goal wait or stop. It decides who may resume it, and the exit code. `restore`: it was found running
+ * when the session opened. `shutdown`: the session closed on it. `declined`: the offer to resume after either was declined.
+ */
 export type Cause = (typeof CAUSES)[number];
 
 export const LIMIT_KINDS = ["turns", "tokens", "cost", "time"] as const;
@@ -52,6 +67,8 @@ export interface Terms {
   checklist: Item[];
   gates: Gates;
   limits: Limits;
+  /** The process whose flags these terms have taken in (flags.ts). */
+  process?: number;
 }
 
 export interface Goal extends Terms {
@@ -85,7 +102,7 @@ export interface Ledger {
   goal?: Goal;
   queue: Terms[];
   news: News[];
-  /** Counts changes of terms, so that slow work can tell that the goal moved under it. */
+  /** Counts changes of objective or gates, so that slow work can tell that the goal moved under it. */
   revision: number;
   /** The branch has one of our entries, so other goal extensions' entries no longer count. */
   own: boolean;

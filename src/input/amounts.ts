@@ -63,8 +63,13 @@ export function parseLimit(kind: LimitKind, typed: unknown, name: string): numbe
   return amount;
 }
 
-export function parseSwitch(typed: unknown, name: string): boolean {
+export function readSwitch(typed: unknown): boolean | undefined {
   if (/^(true|yes|on|1)$/.test(tidy(typed))) return true;
-  if (/^(false|no|off|0|none)$/.test(tidy(typed))) return false;
-  throw new Error(`${name} takes true or false, not ${JSON.stringify(typed)}.`);
+  return /^(false|no|off|0|none)$/.test(tidy(typed)) ? false : undefined;
+}
+
+export function parseSwitch(typed: unknown, name: string): boolean {
+  const isOn = readSwitch(typed);
+  if (isOn === undefined) throw new Error(`${name} takes true or false, not ${JSON.stringify(typed)}.`);
+  return isOn;
 }

@@ -21,8 +21,9 @@ const ALIASES = new Map([
 // One shell-style word. Curly quotes count, because editors and chat programs put them in.
 const PIECE = /'([^']*)'|"((?:[^"\\]|\\[\s\S])*)"|‘([^’]*)’|“([^”]*)”|\\([\s'"\\])|([^\s'"‘“])/y;
 const LOOKS_LIKE_OPTION = /^(--?[a-z]|[–—]-?(check|protect|audit|max-|file|next|replace))/i;
+/** A limit, its amount in one word or several, and then nothing but options. */
 const LIMIT_AT_END =
-  /(?:^|\s)(--max-(?:turn|token|cost|time)s?)(?:[=\s]+\S+)?(?:\s+--[a-z-]+(?:[=\s]+(?:'[^']*'|"[^"]*"|[^\s-]\S*))?){0,8}$/i;
+  /(?:^|\s)(--max-(?:turn|token|cost|time)s?)(?:[=\s]+\S+(?: +(?:\d\S*|[kmhs]|million|thousand|usd|(?:min(?:ute)?|hour|day|turn|token|dollar)s?))*)?(?:\s+--[a-z].*)?$/i;
 /** What is left of `2 M`, `1 000` or `1h 30m` when the amount is not quoted. */
 const REST_OF_AMOUNT = /^(?:[km]|thousand|million|\d{3}|\d+(?:[smh]|mins?))(?=\s|$)/i;
 

@@ -1,15 +1,12 @@
 import { createReadStream } from "node:fs";
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { MAX_OBJECTIVE_CHARS } from "../goal/state.ts";
 import { exact } from "../text.ts";
+import { userPath } from "./path.ts";
 
 /** No text within the limit takes more: four bytes a character, and a byte order mark. */
 const MAX_BYTES = 4 * MAX_OBJECTIVE_CHARS + 3;
 const TOO_LONG = `is over the limit of ${exact(MAX_OBJECTIVE_CHARS)} characters. Keep the details in a file, and name that file in the objective.`;
-
-export const userPath = (cwd: string, typed: string): string => resolve(cwd, typed.replace(/^~(?=[/\\]|$)/, homedir()));
 
 export function cleanObjective(text: string, subject = "The objective"): string {
   const objective = text.replaceAll("\r\n", "\n").trim();

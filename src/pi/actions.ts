@@ -7,9 +7,8 @@ import { opening, RESUMING } from "../prompts/brief.ts";
 import { oneLine } from "../text.ts";
 import type { Driver } from "./driver.ts";
 import { changesFor, newTerms } from "./terms.ts";
-// Loaded before the goal starts, so that nothing which happens to these files overnight changes how a claim is judged.
-import "./tools.ts";
 
+/** Give the core a control, and throw if it does not fit. */
 export function order(driver: Driver, control: Control, openingText?: (goal: Goal) => string): void {
   const { refusal } = driver.dispatch({ user: control }, openingText);
   if (refusal) throw new Error(refusal);
@@ -29,7 +28,10 @@ export async function start(driver: Driver, { objective, options, next, replace 
   const asks = current && isUnfinished(current) && !next && !replace && ctx.hasUI;
   if (asks) {
     const question = `Current (${current.status}): ${oneLine(current.objective)}\nNew: ${oneLine(objective)}`;
+    const { revision } = driver.scene.ledger;
+    driver.letNextCommandRun();
     if (!(await ctx.ui.confirm("Replace the goal?", question))) throw new Error("The current goal is kept.");
+    if (driver.scene.ledger.revision !== revision) throw new Error("The goal changed meanwhile, so it is kept.");
   }
   const head = gitHead(ctx.cwd);
   const control: Control = next
@@ -41,11 +43,9 @@ export async function start(driver: Driver, { objective, options, next, replace 
 export async function resume(driver: Driver, options: Options): Promise<void> {
   const { goal, queue } = driver.scene.ledger;
   const terms = isUnfinished(goal) ? goal : queue[0];
-  const addsFlags = !driver.hasRunGoal;
-  const changes = terms ? await changesFor(driver, terms, options, addsFlags) : { gates: {}, amounts: {} };
-  const standing = addsFlags ? driver.config.amounts : {};
+  const changes = terms ? await changesFor(driver, terms, options) : { gates: {}, amounts: {} };
   const head = terms && terms !== goal ? gitHead(driver.ctx.cwd) : undefined;
-  order(driver, { type: "resume", changes, standing, head }, () => RESUMING);
+  order(driver, { type: "resume", changes, head }, () => RESUMING);
 }
 
 export async function offerResume(driver: Driver): Promise<void> {

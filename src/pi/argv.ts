@@ -1,5 +1,6 @@
 // The --goal flags as they were typed. pi keeps only the last of a repeated flag, and lets a switch swallow the next word.
 import { type ExtensionAPI, parseArgs } from "@earendil-works/pi-coding-agent";
+import { readSwitch } from "../input/amounts.ts";
 import type { Given } from "../input/options.ts";
 import { FLAGS } from "../input/syntax.ts";
 import { BAD_USAGE, exitWith } from "./exit.ts";
@@ -19,7 +20,7 @@ export function readArgv(args: string[]): Argv {
   const { messages, fileArgs, unknownFlags } = parseArgs(args);
   const argv: Argv = {
     given: {},
-    prompts: messages,
+    prompts: messages.filter(Boolean),
     hasFileArguments: fileArgs.length > 0,
     swallowed: [],
     isMalformed: false,
@@ -31,7 +32,7 @@ export function readArgv(args: string[]): Argv {
     if (!unknownFlags.has(flag)) continue;
     const spec = FLAGS[flag];
     argv.isMalformed ||= !spec || (spec.value !== undefined && value === true);
-    const isPrompt = spec && !spec.value && !arg.includes("=") && !/^(true|false|none)$/i.test(String(value));
+    const isPrompt = spec && !spec.value && !arg.includes("=") && readSwitch(value) === undefined;
     if (isPrompt) argv.swallowed.push(String(value));
     const name = flag.slice("goal-".length);
     if (spec) argv.given[name] = [...(argv.given[name] ?? []), isPrompt ? "true" : String(value)];
@@ -52,9 +53,13 @@ export function flagsInForce(pi: ExtensionAPI, argv: Argv): Given {
 export const stdin = { hasText: false };
 
 /** Two things happen before any session starts: pi rejects a malformed flag, and it reads piped input. */
-export function watchStartUp(): void {
-  // pi's code for that is 1, which here means a provider error.
-  if (readArgv(process.argv.slice(2)).isMalformed) exitWith((piCode) => (piCode === 1 ? BAD_USAGE : piCode));
+export async function watchStartUp(): Promise<void> {
+  const { isMalformed, given } = readArgv(process.argv.slice(2));
+  if (isMalformed) {
+    // pi's code for that is 1, which here means a provider error.
+    exitWith((piCode) => (piCode === 1 ? BAD_USAGE : piCode));
+    (await import("./report-file.ts")).voidReport(given.report?.at(-1));
+  }
   if (process.stdin.isTTY) return;
   process.stdin.once("resume", () =>
     process.stdin.on("data", (chunk) => {

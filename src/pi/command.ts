@@ -6,6 +6,7 @@ import { cannot, NO_GOAL } from "../goal/controls.ts";
 import { type Goal, isUnfinished } from "../goal/state.ts";
 import { parseCommand, type Request } from "../input/command-line.ts";
 import { cleanObjective, readObjective } from "../input/objective.ts";
+import { NO_OPTIONS } from "../input/options.ts";
 import { help } from "../input/syntax.ts";
 import { drafting } from "../prompts/brief.ts";
 import { count, cut, oneLine } from "../text.ts";
@@ -15,7 +16,7 @@ import { nextStep, type Row, statusRows } from "../ui/status.ts";
 import { order, resume, start } from "./actions.ts";
 import type { Attachment, Driver } from "./driver.ts";
 import { fullReceipt } from "./report-file.ts";
-import { changesFor, requireRunnable } from "./terms.ts";
+import { changesFor, newTerms } from "./terms.ts";
 
 const SKILL = fileURLToPath(new URL("../../skills/write-goal/SKILL.md", import.meta.url));
 
@@ -50,6 +51,7 @@ async function edit(driver: Driver): Promise<void> {
   const { revision } = driver.scene.ledger;
   if (!isUnfinished(goal)) throw new Error(cannot("edit", goal));
   if (!ctx.hasUI) throw new Error("/goal edit needs pi's editor. Here, use /goal --replace <objective>.");
+  driver.letNextCommandRun();
   const edited = await ctx.ui.editor("Edit the objective", goal.objective);
   if (edited === undefined || edited.trim() === goal.objective) return outlet.answer("The objective is unchanged.");
   await driver.attempt(
@@ -70,7 +72,7 @@ async function perform(driver: Driver, request: Request): Promise<void> {
     case "configure":
       return order(driver, {
         type: "configure",
-        changes: await changesFor(driver, currentGoal(driver), request.options, false),
+        changes: await changesFor(driver, currentGoal(driver), request.options),
       });
     case "pause":
     case "clear":
@@ -101,7 +103,8 @@ async function makeGoal(driver: Driver, task: string): Promise<void> {
   const text = cleanObjective(task, "The task after /make-goal");
   if (!driver.pi.getActiveTools().includes("create_goal"))
     throw new Error("/make-goal needs the create_goal tool, which is not active.");
-  await requireRunnable(driver, driver.config.gates, false);
+  // Fail now, and not after the drafting, if no goal could run.
+  await newTerms(driver, text, NO_OPTIONS);
   const skill = stripFrontmatter(readFileSync(SKILL, "utf8")).trim();
   driver.prompt(drafting(skill, SKILL, text), "drafting");
 }
@@ -117,5 +120,6 @@ export async function runCommand(driver: Driver, typed: string, attachment?: Att
   if (isDone && driver.attachment)
     driver.outlet.warn("The command started no run, so the input attached to it was not used.");
   driver.attachment = undefined;
+  driver.letNextCommandRun();
   if (isDone) await driver.outlet.finishCommand(typed);
 }

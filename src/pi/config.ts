@@ -1,16 +1,13 @@
 // What holds for every goal of this process: pi's settings under `goal`, and over them the --goal-… flags.
 import type { Amounts } from "../goal/limits.ts";
 import type { Policy } from "../goal/run.ts";
-import { type Gates, LIMIT_KINDS, NO_GATES } from "../goal/state.ts";
+import { LIMIT_KINDS, NO_GATES } from "../goal/state.ts";
 import { parseAmount, parseLimit, parseSwitch } from "../input/amounts.ts";
 import { type Given, single } from "../input/options.ts";
 
 export interface Config extends Policy {
   confirm: boolean;
   reportPath?: string;
-  /** From flags. They are given to a goal when this process starts or first resumes it. */
-  gates: Gates;
-  amounts: Amounts;
   /** From settings. They are given to new goals only. */
   defaults: Amounts;
   /** A bad flag or setting. No goal starts, because it might lack a gate or limit that the user meant. */
@@ -21,8 +18,7 @@ export const DEFAULT_CONFIG: Config = {
   confirm: false,
   progressInterval: 20,
   maxWaitMs: 6 * 3_600_000,
-  gates: NO_GATES,
-  amounts: {},
+  flags: { process: Math.round(performance.timeOrigin * 1000), gates: NO_GATES, amounts: {} },
   defaults: {},
 };
 

@@ -4,9 +4,11 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { receiptOf } from "../gates/receipt.ts";
 import type { GoalEvent } from "../goal/events.ts";
 import { IDLE_RUN, type Run, type Scene } from "../goal/run.ts";
-import { type Goal, isRunning, type Status } from "../goal/state.ts";
+import type { Goal, Status } from "../goal/state.ts";
 import { type Input, nextAlarm, type Step, step, wantsRun } from "../goal/step.ts";
+import { WAKING } from "../prompts/brief.ts";
 import { type Config, DEFAULT_CONFIG } from "./config.ts";
+import { HIDDEN_WAKE_BREAKS_CACHE } from "./host.ts";
 import { type Journal, openJournal } from "./journal.ts";
 import { Messenger } from "./messenger.ts";
 import type { Outlet } from "./outlet.ts";
@@ -29,8 +31,8 @@ export class Driver {
   readonly messenger: Messenger;
   readonly speakers = new Speakers();
   config: Config = DEFAULT_CONFIG;
-  /** Whether this process has run the current goal, and so has given it the flags' gates and limits. */
-  hasRunGoal = false;
+  /** Commands run in the order typed. This ends the running one's turn early, before a dialog or a long wait. */
+  letNextCommandRun: () => void = () => {};
   /** What came with the command now running. It goes with the next prompt. */
   attachment: Attachment | undefined;
   /** Set by --goal-report. */
@@ -103,7 +105,6 @@ export class Driver {
 
   /** The branch is new to us: the session was opened, or the leaf moved. */
   reopen(): void {
-    this.hasRunGoal = false;
     this.dispatch({ pi: { type: "opened" } });
     this.#publish(false);
     const { goal } = this;
@@ -119,7 +120,7 @@ export class Driver {
 
   #commit(event: GoalEvent): void {
     const card = this.#journal.append(event);
-    this.hasRunGoal ||= isRunning(this.goal);
+    if (["start", "advance", "stop", "complete", "clear"].includes(event.type)) this.speakers.outdate();
     this.onEvent(event);
     this.#publish(event.type === "start" || event.type === "advance");
     this.outlet.announce(event, card, this.#journal.read());
@@ -156,6 +157,10 @@ export class Driver {
   }
 
   #wakeModel(): void {
+    if (HIDDEN_WAKE_BREAKS_CACHE) {
+      this.prompt(WAKING, "goalpost");
+      return;
+    }
     this.dispatch({ pi: { type: "runRequested" } });
     this.pi.sendMessage(this.messenger.takeOrRepeat(this.scene), { triggerTurn: true });
   }
@@ -167,7 +172,7 @@ export class Driver {
     if (at === undefined) return;
     const ring = (): void => {
       this.#timerAt = undefined;
-      this.dispatch({ pi: { type: "alarm" } });
+      this.dispatch({ pi: { type: "alarm", isBusy: !this.ctx.isIdle() } });
     };
     this.#timer = setTimeout(ring, Math.min(Math.max(0, at - Date.now()), LONGEST_TIMEOUT_MS));
   }

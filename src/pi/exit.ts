@@ -19,5 +19,3 @@ export function exitWith(chooser: (piCode: number) => number): void {
     });
   choose = chooser;
 }
-
-export const exitUnlessSignalled = (code: number): void => exitWith((piCode) => (piCode > 128 ? piCode : code));

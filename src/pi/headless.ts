@@ -5,7 +5,7 @@ import type { Scene } from "../goal/run.ts";
 import type { Goal } from "../goal/state.ts";
 import { oneLine, plain } from "../text.ts";
 import { footer, nextStep, rowsAsText, usageLine } from "../ui/status.ts";
-import { BAD_USAGE, exitCodeOf, exitUnlessSignalled, exitWith } from "./exit.ts";
+import { BAD_USAGE, exitCodeOf, exitWith } from "./exit.ts";
 import { hasFailed } from "./facts.ts";
 import { shutDown, writeStdout } from "./host.ts";
 import { KeepAlive } from "./keep-alive.ts";
@@ -18,7 +18,7 @@ export interface Invocation {
   /** The prompts on pi's command line. */
   prompts: string[];
   /** --goal or a gate flag was given, so a run without a goal has not done what it was asked. */
-  expectsGoal: boolean;
+  expectsGoal(): boolean;
 }
 
 const log = (text: string): void => void process.stderr.write(`${plain(text)}\n`);
@@ -29,9 +29,11 @@ function statusLine(goal: Goal, now: number): string {
 }
 
 /** pi prints the last message only if it is the model's. This is the summary when the run ended on a tool result. */
-function unprintedSummary(ctx: ExtensionContext, goal: Goal): string {
-  if (goal.cause === "error" || goal.cause === "restore") return "";
-  const messages = ctx.sessionManager.getBranch().filter(({ type }) => type === "message" || type === "custom_message");
+function unprintedSummary(ctx: ExtensionContext, goal: Goal, beganAt: string | null): string {
+  if (goal.cause === "error" || goal.cause === "shutdown") return "";
+  const branch = ctx.sessionManager.getBranch();
+  const ownPart = branch.slice(branch.findLastIndex(({ id }) => id === beganAt) + 1);
+  const messages = ownPart.filter(({ type }) => type === "message" || type === "custom_message");
   for (const entry of messages.toReversed()) {
     if (entry.type !== "message" || entry.message.role !== "assistant" || hasFailed(entry.message)) continue;
     return entry === messages.at(-1) ? "" : contentText(entry.message.content).trim() || (goal.evidence ?? "");
@@ -42,6 +44,8 @@ function unprintedSummary(ctx: ExtensionContext, goal: Goal): string {
 export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: Invocation): Outlet {
   /** The latest goal that this process ran. */
   let ran: Goal | undefined;
+  /** The entry at which it began or was resumed. */
+  let beganAt: string | null = null;
   let isQuitting = false;
   let loggedTurn = 0;
   const keepAlive = new KeepAlive(pi);
@@ -54,16 +58,31 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
 
   // Left to Node, Ctrl+C would skip the receipt and orphan the commands that pi runs.
   const interrupt = (): void => void quit(INTERRUPTED);
-  const missedGoal = (): boolean => invocation.expectsGoal && !ran;
+  const missedGoal = (): boolean => invocation.expectsGoal() && !ran;
+
+  function exitCode(piCode: number): number {
+    // Once a goal is complete and summed up, an error is some later prompt's.
+    const isPisOwn = piCode > 128 || (ran?.status === "complete" && !ran.billing);
+    return ran && !isPisOwn ? exitCodeOf(ran) : piCode;
+  }
+
+  function begin(goal: Goal | undefined): void {
+    if (ran) log(statusLine(ran, Date.now()));
+    else {
+      exitWith(exitCode);
+      process.once("SIGINT", interrupt);
+      // A reader of the progress that goes away, as `head` does, must not take the goal with it.
+      process.stderr.on("error", () => {});
+    }
+    beganAt = ctx.sessionManager.getLeafId();
+    loggedTurn = goal?.usage.turns ?? 0;
+  }
 
   return {
     announce(event, card, { goal }) {
       const begins = event.type === "start" || event.type === "advance" || event.type === "resume";
-      if (begins && !ran) process.once("SIGINT", interrupt);
-      if (begins && ran) log(statusLine(ran, Date.now()));
-      if (begins) loggedTurn = goal?.usage.turns ?? 0;
+      if (begins) begin(goal);
       if (goal && (begins || ran)) ran = goal;
-      if (ran && !isQuitting) exitUnlessSignalled(exitCodeOf(ran));
       const isInStatusLine = ran && (event.type === "stop" || event.type === "complete");
       if (card && !isInStatusLine) log(rowsAsText([["", card.title], ...card.rows]));
     },
@@ -106,10 +125,10 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
       process.off("SIGINT", interrupt);
       if (missedGoal() && !isQuitting) {
         log(`goal: ${NOTHING_CHECKED}`);
-        exitUnlessSignalled(BAD_USAGE);
+        exitWith((piCode) => (piCode > 128 ? piCode : BAD_USAGE));
       }
       if (!ran) return;
-      const summary = ctx.mode === "print" && !isQuitting ? unprintedSummary(ctx, ran) : "";
+      const summary = ctx.mode === "print" && !isQuitting ? unprintedSummary(ctx, ran, beganAt) : "";
       if (summary) await writeStdout(`${plain(summary)}\n`);
       log(statusLine(ran, now));
     },

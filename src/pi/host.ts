@@ -1,4 +1,4 @@
-// Where pi's releases differ, and the few places where we reach past its extension API. The tests run each on real pi.
+// Where pi's releases differ, and where we reach into pi past its extension API. The tests run each on real pi.
 import {
   type ExtensionAPI,
   type ExtensionContext,
@@ -16,11 +16,21 @@ type UsageRecord = Parameters<ExtensionAPI["appendUsage"]>[0];
 /** The `customType` of our events, and of our hidden messages to the model. */
 export const ENTRY_TYPE = "goalpost";
 
+const rank = (version: string): number =>
+  version.split(".", 3).reduce((sum, part) => sum * 1000 + Number.parseInt(part, 10), 0);
+
 /** The error to give if this pi is older than `needed`. */
-export function needsNewerPi(what: string, needed: string): string | undefined {
-  const rank = (version: string): number =>
-    version.split(".", 3).reduce((sum, part) => sum * 1000 + Number.parseInt(part, 10), 0);
-  return rank(VERSION) < rank(needed) ? `${what} needs pi ${needed} or later, and this is pi ${VERSION}.` : undefined;
+export const needsNewerPi = (what: string, needed: string): string | undefined =>
+  rank(VERSION) < rank(needed) ? `${what} needs pi ${needed} or later, and this is pi ${VERSION}.` : undefined;
+
+/** A run that a hidden message starts goes without other extensions' system prompts: so in 0.87.0, and not in 1.10.0. */
+export const HIDDEN_WAKE_BREAKS_CACHE = rank(VERSION) < rank("1.10.0");
+
+/** A value that outlives /reload, which loads our modules afresh. The first to ask for it makes it. */
+export function processWide<Value>(name: string, make: () => Value): Value {
+  const key = Symbol.for(`pi-goalpost.${name}`);
+  if (!Reflect.has(globalThis, key)) Reflect.set(globalThis, key, make());
+  return Reflect.get(globalThis, key);
 }
 
 export function settingsOf(pi: ExtensionAPI, ctx: ExtensionContext): Settings {
@@ -51,15 +61,14 @@ export function appendNow(ctx: ExtensionContext, customType: string, content: st
 export const modelRuntimeOf = (ctx: ExtensionContext): ModelRuntime =>
   (ctx.modelRegistry as unknown as { runtime: ModelRuntime }).runtime;
 
-const MAIN_SESSION_STARTED = Symbol.for("pi-goalpost.main-session-started");
-
 /**
  * Whether this is the session of a `pi -p` or `pi --mode json` process. Sessions opened through the SDK also say that
  * their mode is print. But only pi's command line takes over stdout, and its session is the first to start.
  */
 export function ownsProcess(reason: SessionStartEvent["reason"]): boolean {
-  const isGuest = reason === "startup" && Reflect.has(globalThis, MAIN_SESSION_STARTED);
-  Reflect.set(globalThis, MAIN_SESSION_STARTED, true);
+  const main = processWide("main", () => ({ hasStarted: false }));
+  const isGuest = reason === "startup" && main.hasStarted;
+  main.hasStarted = true;
   return !isGuest && Object.hasOwn(process.stdout, "write");
 }
 

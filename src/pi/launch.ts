@@ -1,13 +1,16 @@
 // What the command line asks of a new process: its flags, its --goal, or a prompt that a switch swallowed.
 import type { InputEvent, InputEventResult } from "@earendil-works/pi-coding-agent";
 import { isUnfinished, NO_GATES } from "../goal/state.ts";
-import { cleanObjective, readObjective, userPath } from "../input/objective.ts";
+import { cleanObjective, readObjective } from "../input/objective.ts";
 import { type Given, NO_OPTIONS, readOptions, single } from "../input/options.ts";
+import { userPath } from "../input/path.ts";
 import { commandIn } from "../input/syntax.ts";
 import { resume, start } from "./actions.ts";
 import { type Argv, stdin } from "./argv.ts";
+import { runCommand } from "./command.ts";
 import { withPolicyFlags } from "./config.ts";
 import type { Driver } from "./driver.ts";
+import { needsNewerPi, processWide } from "./host.ts";
 import { writeReport } from "./report-file.ts";
 import { gatesFrom, requireGatesServed } from "./terms.ts";
 
@@ -24,8 +27,12 @@ async function configure(driver: Driver, given: Given): Promise<void> {
   }
   const options = readOptions(given, "--goal-");
   const flagged = withPolicyFlags(driver.config, given);
-  const gates = { ...NO_GATES, ...(await gatesFrom(driver, options, NO_GATES, "--goal-")) };
-  driver.config = { ...flagged, gates, amounts: options.amounts };
+  // The user named the protected files when the process started. New digests at /reload or /new would bless a change.
+  const gates = await processWide(`gates in ${cwd}`, () => gatesFrom(driver, options, NO_GATES, "--goal-"));
+  driver.config = {
+    ...flagged,
+    flags: { ...flagged.flags, gates: { ...NO_GATES, ...gates }, amounts: options.amounts },
+  };
 }
 
 async function flagObjective({ ctx }: Driver, given: Given): Promise<string | undefined> {
@@ -46,10 +53,8 @@ export async function readFlags(
     await configure(driver, given);
     return isStartUp ? new Launch(driver, argv, await flagObjective(driver, given)) : undefined;
   } catch (error) {
-    const problem = (error as Error).message;
-    driver.config = { ...driver.config, problem };
-    await driver.outlet.refuse(problem, given[""] && `/goal -- ${given[""][0]}`);
-    return undefined;
+    driver.config = { ...driver.config, problem: (error as Error).message };
+    throw error;
   }
 }
 
@@ -87,7 +92,7 @@ export class Launch {
   async #begin(): Promise<void> {
     const driver = this.#driver;
     const { prompts, hasFileArguments, swallowed } = this.#argv;
-    if (!driver.ctx.hasUI) requireGatesServed(driver, driver.config.gates);
+    if (!driver.ctx.hasUI) requireGatesServed(driver, driver.config.flags.gates);
     const hasPrompt = driver.ctx.mode !== "rpc" && (prompts.length > 0 || hasFileArguments || stdin.hasText);
     const [lost] = swallowed;
     const isLostCommand = lost !== undefined && commandIn(lost);
@@ -99,9 +104,14 @@ export class Launch {
     const isLostPrompt = lost !== undefined && !isLostCommand;
     if (isLostPrompt) driver.dispatch({ pi: { type: "runRequested" } });
     // A command never reaches the input event, so it cannot carry the goal.
-    if (!hasPrompt || this.#isCommand(prompts[0] ?? "")) await this.#startGoal();
+    if (!hasPrompt || this.#isCommand(prompts[0] ?? "")) {
+      const noStream = needsNewerPi("The JSON stream of a --goal without a prompt", "1.6.0");
+      if (noStream && driver.ctx.mode === "json" && this.#objective)
+        driver.outlet.warn(`${noStream} Use "/goal …" as the prompt.`);
+      await this.#startGoal();
+    }
     if (isLostPrompt) driver.prompt(lost, "chat");
-    if (isLostCommand) await (await import("./command.ts")).runCommand(driver, lost);
+    if (isLostCommand) await runCommand(driver, lost);
   }
 
   async #startGoal(): Promise<void> {

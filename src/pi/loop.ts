@@ -5,11 +5,13 @@ import type {
   BeforeAgentStartEventResult,
   BoundaryResult,
   MessageEndEvent,
+  SessionBeforeCompactEvent,
   SessionCompactFailedEvent,
   ToolCallEvent,
   ToolCallEventResult,
 } from "@earendil-works/pi-coding-agent";
 import { gitHead } from "../gates/git.ts";
+import { protectCode } from "../gates/on-demand.ts";
 import type { Signal } from "../goal/loop.ts";
 import type { Failure } from "../goal/outage.ts";
 import { isRunning } from "../goal/state.ts";
@@ -96,7 +98,7 @@ export class Loop {
       return { block: true, reason: NO_MORE_WORK, terminate: closing.requests === 0 };
     const snapshots = isRunning(ledger.goal) ? ledger.goal?.gates.protect : undefined;
     if (!snapshots?.length || (toolName !== "edit" && toolName !== "write")) return undefined;
-    const { isProtected } = await import("../gates/protect.ts");
+    const { isProtected } = await protectCode();
     const path = String((input as { path?: unknown }).path);
     return isProtected(snapshots, this.#driver.ctx.cwd, path)
       ? { block: true, reason: protectedFile(path) }
@@ -106,20 +108,31 @@ export class Loop {
   runEnding({ entries, outcome }: AgentBeforeSettleEvent): BoundaryResult | undefined {
     const driver = this.#driver;
     // Left alone, this ends as an interruption.
-    if (outcome === "aborted") return undefined;
-    const { goal, queue } = driver.scene.ledger;
-    const head = goal?.status === "complete" && queue.length ? gitHead(driver.ctx.cwd) : undefined;
-    const { effect } = this.#signal({ type: "runEnding", failure: this.#failure, head });
+    if (outcome === "aborted" || this.#wasRetryCancelled()) return undefined;
+    const { effect } = this.#signal({ type: "runEnding", failure: this.#failure, head: this.#headForQueue() });
     if (effect !== "continue") return undefined;
     const note = driver.messenger.take(driver.scene);
     return { entries: note ? [...entries, { type: "custom_message", ...note }] : entries, continue: true };
+  }
+
+  /** Esc during pi's countdown ends the run as an error. Its only trace is that pi had dropped the response, to retry it. */
+  #wasRetryCancelled(): boolean {
+    const isRetried = this.#failure !== undefined && this.#failure.kind !== "fatal";
+    return isRetried && this.#driver.ctx.sessionManager.getLeafEntry()?.type === "context_edit";
+  }
+
+  #headForQueue(): string | undefined {
+    const { ledger, run } = this.#driver.scene;
+    return run.completed && ledger.queue.length ? gitHead(this.#driver.ctx.cwd) : undefined;
   }
 
   runEnded(): void {
     const { ctx, messenger, speakers, outlet } = this.#driver;
     messenger.clearTransit();
     speakers.forgetTyped();
-    this.#wasJustInterrupted = this.#signal({ type: "runEnded" }).events.length > 0;
+    this.#wasJustInterrupted = this.#signal({ type: "runEnded", head: this.#headForQueue() }).events.some(
+      ({ type }) => type === "stop",
+    );
     outlet.runEnded();
     // /compact and quitting abort the run just as Esc does. What tells them apart is what pi does in the same tick.
     if (this.#wasJustInterrupted)
@@ -131,6 +144,11 @@ export class Loop {
   sessionClosing(): Promise<void> {
     this.#signal({ type: "closed", hasJustAborted: this.#wasJustInterrupted });
     return this.#driver.close();
+  }
+
+  /** An extension may cancel a compaction too, but only the user aborts its signal. */
+  compacting({ reason, signal }: SessionBeforeCompactEvent): void {
+    if (reason !== "manual") signal.addEventListener("abort", () => this.#signal({ type: "compactionCancelled" }));
   }
 
   compacted(): void {

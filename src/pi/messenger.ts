@@ -53,7 +53,7 @@ export class Messenger {
   }
 
   #compose({ ledger: { goal, revision }, run, now }: Scene, topics: Topic[]): Note | undefined {
-    const hasTools = topics.includes("brief") && this.#pi.getActiveTools().includes("update_goal");
+    const hasTools = this.#pi.getActiveTools().includes("update_goal");
     const isWrapUp = goal !== undefined && inWrapUp(goal, run);
     const content = note(topics, this.#nudges.splice(0), { goal, hasTools, isWrapUp, now });
     if (!content) return undefined;

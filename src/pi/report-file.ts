@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { git, gitHead, gitPaths } from "../gates/git.ts";
 import { type Receipt, receiptOf } from "../gates/receipt.ts";
 import type { Goal } from "../goal/state.ts";
+import { userPath } from "../input/path.ts";
 import { reportOf } from "../ui/report.ts";
 
 /** The receipt with the state of the repository. The receipt's own file does not make that dirty. */
@@ -30,4 +31,10 @@ export function writeReport(goal: Goal | undefined, cwd: string, path: string): 
   } finally {
     rmSync(draft, { force: true });
   }
+}
+
+/** No session will start, and an earlier run's receipt must not be left to be read as this one's. */
+export function voidReport(typed: string | undefined): void {
+  const path = typed && userPath(process.cwd(), typed);
+  if (path && statSync(path, { throwIfNoEntry: false })?.isFile()) writeReport(undefined, process.cwd(), path);
 }

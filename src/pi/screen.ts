@@ -1,7 +1,7 @@
 // The terminal UI and RPC clients: footer, widget and notifications.
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { GoalEvent } from "../goal/events.ts";
-import { isUnfinished, type Ledger } from "../goal/state.ts";
+import { EMPTY_LEDGER, isUnfinished, type Ledger } from "../goal/state.ts";
 import { isAtRest } from "../goal/step.ts";
 import { plain } from "../text.ts";
 import type { Card } from "../ui/cards.ts";
@@ -14,7 +14,8 @@ const KEY = "goal";
 
 /** A stop that the user made needs no announcing. */
 const isEnding = (event: GoalEvent): boolean =>
-  event.type === "complete" || (event.type === "stop" && !["user", "interrupt", "restore"].includes(event.cause));
+  event.type === "complete" ||
+  (event.type === "stop" && !["user", "interrupt", "restore", "shutdown", "declined"].includes(event.cause));
 
 export function screen(ctx: ExtensionContext): Outlet {
   const { ui } = ctx;
@@ -75,6 +76,9 @@ export function screen(ctx: ExtensionContext): Outlet {
 
     async finishCommand() {},
     runEnded() {},
-    async close() {},
+    async close({ now }) {
+      showFooter(EMPTY_LEDGER, now);
+      showWidget(EMPTY_LEDGER);
+    },
   };
 }

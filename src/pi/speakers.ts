@@ -1,33 +1,40 @@
-// Who wrote a user message? pi says so when the text is submitted, but not when it reaches the model.
+// Who wrote a user message, and when? pi says so when the text is submitted, but not when it reaches the model.
 import type { InputEvent } from "@earendil-works/pi-coding-agent";
+import type { Sender } from "../goal/run.ts";
 
-export type Speaker = "chat" | "drafting" | "extension" | "goalpost";
+export type Speaker = Sender | "goalpost";
 
 export class Speakers {
   #sent = new Map<string, Speaker>();
-  /** The user's text is changed by skills and templates on its way, so it is counted and not matched. */
-  #typed = 0;
+  /** The user's text is changed by skills and templates on its way, so it is queued as pi queues it, and not matched. */
+  #steering: Sender[] = [];
+  #followUps: Sender[] = [];
 
   /** We are about to send this text, on our own behalf or the user's. */
   expect(text: string, speaker: Speaker): void {
     this.#sent.set(text, speaker);
   }
 
-  submitted({ text, source }: InputEvent): void {
-    if (source !== "extension") this.#typed++;
+  submitted({ text, source, streamingBehavior }: InputEvent): void {
+    if (source !== "extension") (streamingBehavior === "followUp" ? this.#followUps : this.#steering).push("chat");
     else if (!this.#sent.has(text)) this.#sent.set(text, "extension");
+  }
+
+  /** The goal has started or stopped, and what the user typed before that does not speak to it. */
+  outdate(): void {
+    this.#steering.fill("oldSteering");
+    this.#followUps.fill("oldFollowUp");
   }
 
   delivered(text: string): Speaker {
     const known = this.#sent.get(text);
     this.#sent.delete(text);
-    if (known || this.#typed === 0) return known ?? "extension";
-    this.#typed--;
-    return "chat";
+    return known ?? this.#steering.shift() ?? this.#followUps.shift() ?? "extension";
   }
 
   /** The run is over, so whatever the user queued and was not delivered has been dropped. */
   forgetTyped(): void {
-    this.#typed = 0;
+    this.#steering = [];
+    this.#followUps = [];
   }
 }

@@ -1,9 +1,11 @@
 // From the options that the user typed to terms that this session can honour.
-import { loadGates } from "../gates/judge.ts";
+import { auditCode, protectCode } from "../gates/on-demand.ts";
 import type { Changes } from "../goal/controls.ts";
-import { type Amounts, withAmounts } from "../goal/limits.ts";
-import { type Gates, hasGates, type Item, type Limits, NO_GATES, protectedGlobs, type Terms } from "../goal/state.ts";
+import { withFlags } from "../goal/flags.ts";
+import { withAmounts } from "../goal/limits.ts";
+import { type Gates, hasGates, type Item, NO_GATES, openItems, type Terms } from "../goal/state.ts";
 import type { Options } from "../input/options.ts";
+import { lazily } from "../lazily.ts";
 import type { Driver } from "./driver.ts";
 import { needsNewerPi } from "./host.ts";
 import { reviewerModel, sessionModel } from "./models.ts";
@@ -25,21 +27,11 @@ export async function gatesFrom(
   if (options.protect?.length === 0) gates.protect = [];
   if (!options.protect?.length) return gates;
   try {
-    const { takeSnapshot } = await import("../gates/protect.ts");
+    const { takeSnapshot } = await protectCode();
     return { ...gates, protect: [await takeSnapshot(ctx.cwd, options.protect, config.reportPath)] };
   } catch (error) {
     throw new Error(`${prefix}protect: ${(error as Error).message}.`);
   }
-}
-
-/** A glob that the goal already protects keeps its digests, or a restart would bless a changed test. */
-export function withFlagGates(gates: Gates, flags: Gates): Gates {
-  const known = protectedGlobs(gates);
-  return {
-    checks: [...new Set([...gates.checks, ...flags.checks])],
-    protect: [...gates.protect, ...flags.protect.filter(({ globs }) => globs.some((glob) => !known.includes(glob)))],
-    audit: gates.audit?.model ? gates.audit : (flags.audit ?? gates.audit),
-  };
 }
 
 export function requireGatesServed({ pi }: Driver, gates: Gates): void {
@@ -53,44 +45,47 @@ export function requireGatesServed({ pi }: Driver, gates: Gates): void {
     throw new Error("A goal with a check needs the bash tool, which is not active. Add it to --tools.");
 }
 
-/** Throw unless a goal with these terms can run here. */
-export async function requireRunnable(driver: Driver, gates: Gates, hasCostLimit: boolean): Promise<void> {
-  const { ctx, config, outlet } = driver;
+export const reviewerCode = lazily(() => import("./reviewer.ts"));
+
+/** Throw unless a goal with these terms can run here, and load what it will need. */
+export async function requireRunnable(driver: Driver, terms: Terms): Promise<void> {
+  const { pi, ctx, config, outlet } = driver;
+  const { gates } = terms;
   if (config.problem) throw new Error(config.problem);
   requireGatesServed(driver, gates);
-  await loadGates(gates);
-  const models = new Set([
-    await sessionModel(ctx),
-    ...(gates.audit ? [await reviewerModel(ctx, gates.audit.model)] : []),
-  ]);
-  for (const { provider, id, cost } of hasCostLimit ? models : [])
+  if (openItems(terms).length && !pi.getActiveTools().includes("check_goal"))
+    throw new Error("A goal with a checklist needs the check_goal tool, which is not active.");
+  const models = new Set([await sessionModel(ctx)]);
+  if (gates.protect.length) await protectCode();
+  if (gates.audit) {
+    models.add(await reviewerModel(ctx, gates.audit.model));
+    await auditCode();
+    await reviewerCode();
+  }
+  for (const { provider, id, cost } of terms.limits.cost ? models : [])
     if (!cost.input && !cost.output)
       outlet.warn(`${provider}/${id} has no prices, so the cost limit cannot count its use.`);
 }
 
-export const limitsFor = ({ config }: Driver, amounts: Amounts): Limits =>
-  withAmounts({}, { ...config.defaults, ...config.amounts, ...amounts });
-
+/** An option's limit wins over a flag's, and a flag's over a setting's. */
 export async function newTerms(
   driver: Driver,
   objective: string,
   options: Options,
   checklist: Item[] = [],
 ): Promise<Terms> {
-  const gates = withFlagGates({ ...NO_GATES, ...(await gatesFrom(driver, options, NO_GATES)) }, driver.config.gates);
-  const limits = limitsFor(driver, options.amounts);
-  await requireRunnable(driver, gates, limits.cost !== undefined);
-  return { objective, checklist, gates, limits };
+  const { defaults, flags } = driver.config;
+  const gates = { ...NO_GATES, ...(await gatesFrom(driver, options, NO_GATES)) };
+  const flagged = withFlags<Terms>({ objective, checklist, gates, limits: withAmounts({}, defaults) }, flags);
+  const terms = { ...flagged, limits: withAmounts(flagged.limits, options.amounts) };
+  await requireRunnable(driver, terms);
+  return terms;
 }
 
-/** The changes for a resume or a `/goal [options]`. The first time that this process runs a goal, the flags join in. */
-export async function changesFor(driver: Driver, terms: Terms, options: Options, addsFlags: boolean): Promise<Changes> {
+/** The changes that the options of a resume or a `/goal [options]` make. */
+export async function changesFor(driver: Driver, terms: Terms, options: Options): Promise<Changes> {
   const gates = await gatesFrom(driver, options, terms.gates);
-  const named = { ...terms.gates, ...gates };
-  const all = addsFlags ? withFlagGates(named, driver.config.gates) : named;
-  if (all.checks.length > named.checks.length) gates.checks = all.checks;
-  if (all.protect.length > named.protect.length) gates.protect = all.protect;
-  if (JSON.stringify(all.audit) !== JSON.stringify(named.audit)) gates.audit = all.audit;
-  await requireRunnable(driver, all, Boolean(options.amounts.cost ?? (addsFlags && driver.config.amounts.cost)));
+  const changed = { ...terms, gates: { ...terms.gates, ...gates }, limits: withAmounts(terms.limits, options.amounts) };
+  await requireRunnable(driver, withFlags(changed, driver.config.flags));
   return { gates, amounts: options.amounts };
 }

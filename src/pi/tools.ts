@@ -4,18 +4,18 @@ import type { Static } from "typebox";
 import type { Ruling } from "../gates/gate.ts";
 import { gitHead } from "../gates/git.ts";
 import { judge } from "../gates/judge.ts";
+import { withFlags } from "../goal/flags.ts";
 import { spentLimits } from "../goal/limits.ts";
 import { deny, type Move } from "../goal/moves.ts";
 import { inWrapUp } from "../goal/run.ts";
 import { type Goal, hasGates, isUnfinished, type Terms } from "../goal/state.ts";
 import { cleanObjective } from "../input/objective.ts";
-import { NO_OPTIONS } from "../input/options.ts";
 import * as say from "../prompts/replies.ts";
 import { isGoalTool, type TOOLS, type ToolName } from "../prompts/tools.ts";
 import { cut, oneLine, plain } from "../text.ts";
 import { gateList, rowsAsText, termsRows } from "../ui/status.ts";
 import type { Driver } from "./driver.ts";
-import { changesFor, limitsFor, newTerms } from "./terms.ts";
+import { newTerms, requireRunnable, reviewerCode } from "./terms.ts";
 import type { Turn } from "./turn.ts";
 
 const SMALLEST_TOKEN_BUDGET = 1000;
@@ -79,8 +79,7 @@ async function create(call: Call, args: Args<"create_goal">): Promise<Reply> {
     criteria: item.acceptance_criteria.trim(),
   }));
   if (checklist.some((item) => !item.description || !item.criteria)) throw new Error(say.BLANK_ITEM);
-  if (checklist.length && !driver.pi.getActiveTools().includes("check_goal")) throw new Error(say.NO_CHECKLIST_TOOL);
-  const ceiling = limitsFor(driver, {}).tokens?.max ?? Number.POSITIVE_INFINITY;
+  const ceiling = { ...driver.config.defaults, ...driver.config.flags.amounts }.tokens ?? Number.POSITIVE_INFINITY;
   const options = {
     checks: args.check ? [args.check.trim()] : [],
     amounts: budget ? { tokens: Math.min(budget, ceiling) } : {},
@@ -125,7 +124,7 @@ async function claim(call: Call, evidence: string): Promise<Reply> {
   (await judge({
     goal,
     evidence,
-    pi: driver.pi,
+    review: async (claimed, request) => (await reviewerCode()).review(driver.pi, claimed, request),
     ctx,
     signal,
     receiptPath: driver.config.reportPath,
@@ -147,13 +146,8 @@ async function resume(call: Call): Promise<Goal> {
   const { driver } = call;
   allow(driver, "agentResume");
   const goal = driver.goal as Goal;
-  const addsFlags = !driver.hasRunGoal;
-  const { gates } = await changesFor(driver, goal, NO_OPTIONS, addsFlags);
+  await requireRunnable(driver, withFlags(goal, driver.config.flags));
   if (driver.config.confirm) await askUser(call, "Let the agent resume the goal?", oneLine(goal.objective, 500));
-  // The flags are the user's word, whoever resumes.
-  const amounts = addsFlags ? driver.config.amounts : {};
-  if (Object.keys({ ...gates, ...amounts }).length)
-    driver.dispatch({ user: { type: "configure", changes: { gates, amounts } } });
   return make(driver, { type: "agentResume" });
 }
 

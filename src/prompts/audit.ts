@@ -28,7 +28,7 @@ export function reviewRequest(goal: Goal, evidence: string, proof: Proof, change
     checks.length ? `Checks that were just run for you:\n${checks.join("\n")}` : "No checks were run.",
     changes === undefined
       ? "There is no git history to compare with, so find the relevant files yourself."
-      : `What changed since the git head at the start:\n${fence("changes", changes || "Nothing.")}`,
+      : `What differs from the git head at the start, which includes any work that the user had not committed then:\n${fence("changes", changes || "Nothing.")}`,
     goal.findings
       ? `An earlier review refused with the findings below. See that they are fixed and that the fixes broke nothing. Do not raise the bar.\n${fence("findings", goal.findings)}`
       : "",
@@ -44,6 +44,6 @@ export const VERDICT_TOOL = {
 
 export const VERDICT_TAKEN = "Recorded.";
 export const ASK_FOR_VERDICT = "Call verdict now.";
-export const NO_FINDINGS = "The reviewer gave no reasons.";
-export const NO_VERDICT = "The reviewer gave no verdict.";
-export const OUT_OF_BUDGET = "The goal's limits left no room for the review.";
+export const CUT_SHORT = "[Cut short here. Read the files for the rest.]";
+export const unwatched = (path: string): string =>
+  `?\t${path} (git is set to overlook this file, so it may have changed)`;

@@ -2,7 +2,7 @@
 import { type Gates, type Goal, type Item, openItems, protectedGlobs } from "../goal/state.ts";
 import { cut, oneLine } from "../text.ts";
 import { limitList } from "../ui/status.ts";
-import { fence } from "./fence.ts";
+import { defuse, fence } from "./fence.ts";
 
 const WORK_RULES = `- Deliver the whole objective. Never swap in a smaller task, weaken a test or fake a result.
 - Work in small steps and verify each one. End every reply with one line on your progress.
@@ -18,7 +18,8 @@ const TOOL_RULES = `- To claim, call update_goal with status "complete" and the 
 - If your tool list gives these tools a prefix, as in pi__update_goal, use that name.`;
 
 const MARKER_RULES = `- To claim, give the evidence and a summary, then end your reply with a line that is exactly [GOAL COMPLETE]
-- End with the line [GOAL BLOCKED: reason] ${WHEN_BLOCKED}`;
+- End with the line [GOAL BLOCKED: reason] ${WHEN_BLOCKED}
+- Either marker takes the place of the progress line. Write it as plain text.`;
 
 export function checklistText(items: Item[]): string {
   const line = ({ id, description, criteria, evidence }: Item): string =>
@@ -56,24 +57,23 @@ export function brief(goal: Goal, hasTools: boolean): string {
 
 export const excerpt = (goal: Goal): string => fence("objective", cut(goal.objective, 200), "");
 
+const howToClaim = (hasTools: boolean): string => (hasTools ? "call update_goal" : "end with [GOAL COMPLETE]");
+
 /** Every character here is paid for again on each later request. */
-export function continuation(goal: Goal): string {
+export function continuation(goal: Goal, hasTools: boolean): string {
   const [next] = openItems(goal);
   return [
     `Continue the goal (turn ${goal.usage.turns}): ${excerpt(goal)}`,
     ...(next ? [`Next: ${next.id}, ${oneLine(next.description, 60)}`] : []),
-    "Claim it only when fresh evidence proves every requirement.",
+    `Once fresh evidence proves every requirement, ${howToClaim(hasTools)}.`,
   ].join("\n");
 }
 
 /** The visible message that starts a run. It is also what /resume finds the session by. */
-export const opening = (goal: Goal): string =>
-  `Goal: ${cut(goal.objective, 200)
-    .replace(/\s+/g, " ")
-    .replace(/<(?=\s*\/?\s*objective)/gi, "&lt;")
-    .replace(/\p{Cc}/gu, "")}`;
+export const opening = (goal: Goal): string => `Goal: ${defuse(oneLine(goal.objective))}`;
 
 export const RESUMING = "Resume the goal.";
+export const WAKING = "Back to the goal.";
 
 export const drafting = (skill: string, location: string, task: string): string =>
   `<skill name="write-goal" location="${location}">\n${skill}\n</skill>\n\nI ran /make-goal, so create the goal without asking me to approve it. The task:\n${task}`;

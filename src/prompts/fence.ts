@@ -1,9 +1,12 @@
-/** Put untrusted text between tags. It is kept verbatim, except that it cannot open or close one of our fences. */
+/** The text as it is, except that it cannot open or close one of our fences. */
+export const defuse = (text: string): string =>
+  text.replace(/<(?=\s*\/?\s*(?:objective|claim|output|findings|changes)\s*[>\s/])/gi, "&lt;");
+
+/** Put untrusted text between tags. */
 export function fence(
   tag: "objective" | "claim" | "output" | "findings" | "changes",
   text: string,
   gap = "\n",
 ): string {
-  const escaped = text.replace(/<(?=\s*\/?\s*(?:objective|claim|output|findings|changes)\s*[>\s/])/gi, "&lt;");
-  return `<${tag}>${gap}${escaped}${gap}</${tag}>`;
+  return `<${tag}>${gap}${defuse(text)}${gap}</${tag}>`;
 }

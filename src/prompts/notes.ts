@@ -23,7 +23,7 @@ function stopped(goal: Goal, isWrapUp: boolean): string {
 
 function topicText(topic: Topic, { goal, hasTools, isWrapUp }: Audience, hasBrief: boolean): string {
   if (topic === "cleared" || !goal) return "The user cleared the goal that you had, so it no longer applies.";
-  const restated = hasBrief ? "" : ` ${continuation(goal)}`;
+  const restated = hasBrief ? "" : ` ${continuation(goal, hasTools)}`;
   switch (topic) {
     case "brief":
       return brief(goal, hasTools);
@@ -32,7 +32,7 @@ function topicText(topic: Topic, { goal, hasTools, isWrapUp }: Audience, hasBrie
     case "resumed":
       return `The user resumed the goal, and your count of blocked turns starts again.${restated}`;
     case "woke":
-      return `The wait is over.${restated}`;
+      return `The wait is over, so check on what you were waiting for.${restated}`;
     case "edited":
       return "The user edited the objective: the one above replaces the earlier wording.";
     case "replaced":
@@ -43,12 +43,12 @@ function topicText(topic: Topic, { goal, hasTools, isWrapUp }: Audience, hasBrie
   }
 }
 
-function nudgeText(nudge: Nudge, goal: Goal, now: number): string {
+function nudgeText(nudge: Nudge, goal: Goal, { hasTools, now }: Audience): string {
   switch (nudge.type) {
     case "continue":
-      return continuation(goal);
+      return continuation(goal, hasTools);
     case "stallWarning":
-      return "Warning: your recent turns did nothing new, and the goal is about to stop as stalled. Try another approach, or say that you are blocked.";
+      return `Warning: your recent turns did nothing new, and the goal is about to stop as stalled. If it is proven, claim it. If not, try another approach, or ${hasTools ? 'call update_goal with status "blocked"' : "end with [GOAL BLOCKED: reason]"}.`;
     case "markerRefused":
       return `Your claim was refused: ${nudge.reason}. The goal is still active.`;
     case "nearLimit": {
@@ -59,11 +59,11 @@ function nudgeText(nudge: Nudge, goal: Goal, now: number): string {
 }
 
 export function note(topics: Topic[], nudges: Nudge[], audience: Audience): string {
-  const { goal, now } = audience;
+  const { goal } = audience;
   const isRestated = topics.some((topic) => topic === "brief" || topic === "resumed" || topic === "woke");
   const worthSaying = goal?.status === "active" ? nudges.filter(({ type }) => type !== "continue" || !isRestated) : [];
   return [
     ...topics.map((topic) => topicText(topic, audience, topics.includes("brief"))),
-    ...worthSaying.map((nudge) => nudgeText(nudge, goal as Goal, now)),
+    ...worthSaying.map((nudge) => nudgeText(nudge, goal as Goal, audience)),
   ].join("\n");
 }

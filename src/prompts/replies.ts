@@ -1,6 +1,6 @@
 // The results of the goal tools, and the reasons that other tools are blocked.
 import type { Denial } from "../goal/run.ts";
-import type { Goal } from "../goal/state.ts";
+import { type Goal, openItems } from "../goal/state.ts";
 import { duration, oneLine, someOf } from "../text.ts";
 import { rowsAsText, statusRows, usageLine } from "../ui/status.ts";
 import { checklistText } from "./brief.ts";
@@ -15,7 +15,6 @@ export const NEEDS_REASON = "Give a reason.";
 export const NEEDS_SECONDS = "Give the seconds to wait, from 5 to 21600.";
 export const BUDGET_TOO_SMALL = "token_budget must be at least 1000. Leave it out unless the user named one.";
 export const BLANK_ITEM = "Every checklist item needs a description and acceptance_criteria.";
-export const NO_CHECKLIST_TOOL = "The check_goal tool is not active, so leave the checklist out.";
 export const PAUSED_BY_AGENT = "paused by the agent";
 
 export function denied(denial: Denial, goal: Goal | undefined): string {
@@ -23,7 +22,9 @@ export function denied(denial: Denial, goal: Goal | undefined): string {
     case "noGoal":
       return NO_GOAL;
     case "notActive":
-      return `Nothing changed: the goal is ${goal?.status}. It must be resumed first, which is the user's decision.`;
+      return `Nothing changed: the goal is ${goal?.status}, and only the user can have it resumed.`;
+    case "resumeFirst":
+      return `Nothing changed: the goal is ${goal?.status}. If the user has asked you to go on, set its status to "active" first.`;
     case "stale":
       return "Nothing changed: the goal was changed after this response began. Read its new terms first.";
     case "notAsked":
@@ -66,18 +67,22 @@ export const REFUSALS = {
   notLast: "A claim must be the last tool call of its response.",
   workSkipped: "The other calls of this response did not run, because a limit is spent.",
   noEvidence: "Give evidence: what you ran or read, and what it showed.",
-  openItems: (goal: Goal): string =>
-    `Checklist items are open:\n${checklistText(goal.checklist.filter((item) => !item.evidence))}`,
+  openItems: (goal: Goal): string => `Checklist items are open:\n${checklistText(openItems(goal))}`,
   changed: (changes: string[]): string =>
     `Protected files differ from when the user named them: ${someOf(changes, 20)}. Put them back exactly as they were.`,
+  changedByCheck: (changes: string[]): string =>
+    `Running the checks changed protected files: ${someOf(changes, 20)}. Put them back, and stop whatever writes them. If they are the check's own output, set status "blocked" and tell the user, who can exclude them.`,
+  noVerdict: "The reviewer gave no verdict.",
+  noRoomForAudit: "The goal's limits left no room for the review.",
   unverifiable: (cause: string): string => `A gate could not run: ${cause}`,
   check: (command: string, result: string, tail: string): string =>
     `The check ${JSON.stringify(command)} ${result}. The end of its output:\n${fence("output", tail)}`,
-  audit: (findings: string): string => `The reviewer did not agree:\n${fence("findings", findings)}`,
+  audit: (findings: string): string =>
+    `The reviewer did not agree:\n${fence("findings", findings || "No reasons were given.")}`,
 };
 
 export const protectedFile = (path: string): string =>
-  `${path} is protected by the goal and may not be changed or added. Fix the code instead, or say that you are blocked.`;
+  `${path} is protected by the goal and may not be changed or added. Fix the code instead, or call update_goal with status "blocked".`;
 
 export const NO_MORE_WORK =
   "Not run: work on the goal has stopped. Reply with a short summary, and call no more tools.";

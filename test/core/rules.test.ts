@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
+import { apply } from "../../src/goal/fold.ts";
 import { fingerprint } from "../../src/goal/progress.ts";
+import { IDLE_RUN } from "../../src/goal/run.ts";
+import { step } from "../../src/goal/step.ts";
 import { HOUR, NO_CHANGES, RESUME, terms, World } from "./world.ts";
 
 const WORK = { progress: true };
@@ -67,6 +70,15 @@ describe("an outage", () => {
     assert.ok(world.now > 5.8 * HOUR && world.now <= 6 * HOUR);
   });
 
+  it("of the reviewer's does not count against a later one of the worker's", () => {
+    const world = World.withGoal({}, { audit: {} });
+    world.respond({ move: { ...DONE.move, judgement: { proof: {}, ...fails("transient") } } });
+    world.pass(7 * HOUR);
+    world.respond(WORK);
+    world.respond(fails("transient"));
+    assert.deepEqual([world.goal.status, world.goal.until - world.now], ["waiting", 3000]);
+  });
+
   it("is a new one after any response", () => {
     assert.deepEqual(waitsOf(World.withGoal({ turns: 3 }), [fails("transient"), WORK]), [3, 3, 3]);
   });
@@ -98,6 +110,13 @@ describe("limits", () => {
     assert.equal(world.goal.usage.time, 8000);
   });
 
+  it("count the time up to an orderly shutdown", () => {
+    const world = World.withGoal();
+    world.pass(6000);
+    const [event] = step(world.scene, { pi: { type: "closed", hasJustAborted: false } }).events;
+    assert.equal(apply(world.ledger, event, world.now).goal.usage.time, 6000);
+  });
+
   it("are granted again by a resume, unless it names a new total", () => {
     const world = World.withGoal({ turns: 3, cost: 50 });
     world.playOut([WORK]);
@@ -117,6 +136,12 @@ describe("limits", () => {
     world.pass(1000);
     assert.equal(world.request, undefined);
   });
+});
+
+it("gives up on a run that pi never starts, but not while pi is compacting", () => {
+  const scene = { ...World.withGoal().scene, run: { ...IDLE_RUN, phase: "starting", giveUpAt: 0 } };
+  const events = (isBusy) => step(scene, { pi: { type: "alarm", isBusy } }).events.map(({ status }) => status);
+  assert.deepEqual([events(true), events(false)], [[], ["paused"]]);
 });
 
 it("stalls after eight refusals in a row, even with work between them", () => {

@@ -34,7 +34,7 @@ const failure = fc.record({
 const control = fc.oneof(
   kind("start", { terms: anyTerms, replace: fc.boolean() }),
   kind("enqueue", { terms: anyTerms }),
-  { weight: 4, arbitrary: kind("resume", { changes, standing: amounts }) },
+  { weight: 4, arbitrary: kind("resume", { changes }) },
   kind("configure", { changes }),
   kind("edit", { objective: oneOf("Other"), revision: fc.nat(3) }),
   oneOf("pause", "clear", "clearQueue", "cancelWake", "declineResume").map((type) => ({ type })),
@@ -90,7 +90,11 @@ const anything = fc.oneof(
   responds(response),
   { weight: 4, arbitrary: kind("user", { control }) },
   ...outside,
-  fc.oneof(kind("message", { from: oneOf("chat") }), kind("escape"), kind("reopen", { back: oneOf(0, 0, 1, 2, 7) })),
+  fc.oneof(
+    kind("message", { from: oneOf("chat") }),
+    kind("escape"),
+    kind("reopen", { back: oneOf(0, 0, 1, 2, 7), amounts }),
+  ),
 );
 
 function act(world: World, action): void {
@@ -98,7 +102,8 @@ function act(world: World, action): void {
   if (action.type === "respond" && world.request) world.respond(action.response, action);
   if (action.type === "message") world.message(action.from);
   if (action.type === "escape") world.escape();
-  if (action.type === "reopen") world.reopen(Math.max(0, world.branch.length - action.back));
+  if (action.type === "reopen")
+    world.reopen(Math.max(0, world.branch.length - action.back), { amounts: action.amounts });
   // A timer that is due rings before anything else happens.
   world.pass(action.ms ?? 0, action);
 }

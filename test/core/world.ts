@@ -6,16 +6,22 @@ import { apply, type Fact } from "../../src/goal/fold.ts";
 import { type Amounts, spentLimits, withAmounts } from "../../src/goal/limits.ts";
 import type { Move } from "../../src/goal/moves.ts";
 import type { Failure } from "../../src/goal/outage.ts";
-import { IDLE_RUN, type Nudge, type Scene } from "../../src/goal/run.ts";
+import { IDLE_RUN, type Nudge, type Scene, type Sender } from "../../src/goal/run.ts";
 import { EMPTY_LEDGER, type Gates, NO_GATES, type Terms } from "../../src/goal/state.ts";
 import { dueTopics, type Input, nextAlarm, type Step, step, wantsRun } from "../../src/goal/step.ts";
 
 export const HOUR = 3_600_000;
 export const NO_CHANGES = { gates: {}, amounts: {} };
-export const RESUME: Control = { type: "resume", changes: NO_CHANGES, standing: {} };
+export const RESUME: Control = { type: "resume", changes: NO_CHANGES };
 
 export function terms(amounts: Amounts = {}, gates: Partial<Gates> = {}): Terms {
-  return { objective: "Ship", checklist: [], gates: { ...NO_GATES, ...gates }, limits: withAmounts({}, amounts) };
+  return {
+    objective: "Ship",
+    checklist: [],
+    gates: { ...NO_GATES, ...gates },
+    limits: withAmounts({}, amounts),
+    process: 1,
+  };
 }
 
 /** A response: text, a tool call that is or is not progress, a goal tool's move, or a provider's error. */
@@ -23,7 +29,7 @@ export type Response = { text: string } | { progress: boolean } | { move: Move }
 
 export class World {
   now = 0;
-  policy = { progressInterval: 20, maxWaitMs: 6 * HOUR };
+  policy = { progressInterval: 20, maxWaitMs: 6 * HOUR, flags: { process: 1, gates: NO_GATES, amounts: {} } };
   ledger = EMPTY_LEDGER;
   run = IDLE_RUN;
   /** Each fact as it is read back from a session file. */
@@ -34,7 +40,7 @@ export class World {
   /** Turns that the goal took after a limit was spent. */
   overshoot = 0;
   nudges: Nudge[] = [];
-  steering: ("chat" | "extension")[] = [];
+  steering: Sender[] = [];
 
   static withGoal(amounts?: Amounts, gates?: Partial<Gates>): World {
     const world = new World();
@@ -106,14 +112,15 @@ export class World {
     for (let at = nextAlarm(this.scene), rings = 0; at !== undefined && at <= end; at = nextAlarm(this.scene)) {
       assert.ok(++rings < 10, "the timer rings without end");
       this.now = asleep ? end : Math.max(this.now, at);
-      if (this.#dispatch({ pi: { type: "alarm" } }).effect === "abort") this.#endRun();
+      if (this.#dispatch({ pi: { type: "alarm", isBusy: false } }).effect === "abort") this.#endRun();
       this.#startIfWanted();
     }
     this.now = end;
   }
 
   /** pi is killed, and reopened at an entry of the branch. */
-  reopen(length = this.branch.length): void {
+  reopen(length = this.branch.length, flags = {}): void {
+    this.policy.flags = { process: this.policy.flags.process + 1, gates: NO_GATES, amounts: {}, ...flags };
     this.branch = this.branch.slice(0, length);
     this.ledger = this.refold();
     this.run = IDLE_RUN;
@@ -136,6 +143,8 @@ export class World {
     const stored = JSON.parse(JSON.stringify(fact));
     this.branch.push({ fact: isOurs ? decode({ v: FORMAT_VERSION, ...stored }) : stored, at: this.now });
     this.ledger = apply(this.ledger, fact, this.now);
+    if (["start", "advance", "stop", "complete", "clear"].includes(fact.type))
+      this.steering = this.steering.map((from) => (from === "chat" ? "oldSteering" : from));
     if (!["start", "advance", "resume", "configure"].includes(fact.type)) return;
     this.overshoot = 0;
     if (this.request) this.request.isPastLimit = false;

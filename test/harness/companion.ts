@@ -28,6 +28,13 @@ export default function companion(pi: ExtensionAPI): void {
     );
   if (has("adds-entries"))
     pi.on("agent_before_settle", ({ entries }) => ({ entries: [...entries, { type: "custom", customType: "own" }] }));
+  if (has("adds-rules"))
+    pi.on("before_agent_start", ({ systemPrompt }) => ({ systemPrompt: `${systemPrompt}\nBe brief.` }));
+  if (has("always-continues"))
+    pi.on("agent_before_settle", ({ entries }) => ({
+      entries: [...entries, { type: "custom_message", customType: "more", content: "More.", display: false }],
+      continue: true,
+    }));
   if (has("has-subagent"))
     pi.registerCommand("subagent", {
       async handler(prompts, { cwd }) {

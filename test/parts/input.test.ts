@@ -63,6 +63,7 @@ describe("/goal", () => {
     ["--MAX-TOKENS=2M\nShip", { tokens: 2e6, objective: "Ship" }],
     ["--max-turns 5 -- --check is broken", { turns: 5, objective: "--check is broken" }],
     ["Make --check work in tsc --noEmit", { objective: "Make --check work in tsc --noEmit" }],
+    ["Make --max-turns 5 work", { objective: "Make --max-turns 5 work" }],
     ["-- Support --max-turns 5", { objective: "Support --max-turns 5" }],
     ["--file C:\\goals\\a.md", { file: "C:\\goals\\a.md" }],
   ])
@@ -81,6 +82,9 @@ describe("/goal", () => {
     ["--max-turns 5 --max-turns 6 Ship", /more than once/],
     ["Ship --max-cost=5", /--max-cost comes after/],
     ["Ship --max-turns 5 --audit", /--max-turns comes after/],
+    ["Ship --max-time 1h 30m", /--max-time comes after/],
+    ["Ship --max-tokens 2 M", /--max-tokens comes after/],
+    ["Ship --max-cost 5 --check npm test", /--max-cost comes after/],
     ["--max-turns 5 resume", /is a subcommand/],
     ["--file a.md Ship", /not both/],
     ["--next --replace Ship", /cannot be combined/],

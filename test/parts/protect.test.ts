@@ -20,7 +20,8 @@ const TESTS = ["test/.hidden", "test/a b.ts", "test/deep/é.ts"];
 
 async function changed(lab, snapshot): Promise<string[]> {
   const stored = JSON.parse(JSON.stringify(snapshot));
-  return (await filesUnchanged({ goal: { gates: { protect: [stored] } }, ctx: { cwd: lab.project } })).proof.changed;
+  return (await filesUnchanged({ goal: { gates: { protect: [stored] } }, proof: {}, ctx: { cwd: lab.project } })).proof
+    .changed;
 }
 
 it("matches globs, folders and plain paths, less what git ignores", async () => {

@@ -28,5 +28,5 @@ it("strips what a terminal would obey", () => {
 
 it("keeps a continuation within 320 characters, however long the objective", () => {
   const goal = newGoal({ ...terms(), objective: "word ".repeat(9000) }, 0);
-  assert.ok(continuation({ ...goal, usage: { ...goal.usage, turns: 9999 } }).length <= 320);
+  assert.ok(continuation({ ...goal, usage: { ...goal.usage, turns: 9999 } }, true).length <= 320);
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { assertExit, Lab } from "../harness/lab.ts";
-import { block, claim, hang, held, work } from "../harness/replies.ts";
+import { block, claim, hang, held, together, use, work } from "../harness/replies.ts";
 
 describe("the user's controls", { concurrency: 2 }, () => {
   it("take a goal through its whole life, and every request extends the last", async () => {
@@ -64,6 +64,50 @@ describe("the user's controls", { concurrency: 2 }, () => {
       assert.equal(pi.shown("set_editor_text").at(-1).text, typed);
     }
     assert.match(await pi.type("/goal"), /Objective: Ship\nStatus: active/);
+  });
+
+  it("run in the order typed, even when none is awaited", async () => {
+    await using lab = await Lab.open({ files: { kept: "" }, worker: [hang] });
+    const pi = lab.rpc();
+    await Promise.all(["/goal --protect kept One", "/goal --next Two", "/goal pause"].map((typed) => pi.type(typed)));
+    assert.match(await pi.type("/goal"), /Objective: One\nStatus: paused[\s\S]*Queue: 1 goal/);
+    await pi.call("new_session");
+    assert.equal(pi.footer, undefined);
+  });
+
+  for (const [stop, status] of [
+    ["/goal pause", "paused"],
+    ["/goal --max-turns 1", "budgetLimited"],
+  ])
+    it(`are not undone by steering typed before ${stop}`, async () => {
+      const first = held(work(1));
+      const defiance = together(use("update_goal", { status: "active" }), work(2));
+      await using lab = await Lab.open({ worker: (_, nth) => (nth === 1 ? first : defiance) });
+      const pi = lab.rpc("--goal", "Ship");
+      await lab.request(1);
+      await pi.type("use tabs", { streamingBehavior: "steer" });
+      await pi.type(stop);
+      first.release();
+      await pi.reach(status);
+      assert.deepEqual([lab.requests.length, lab.read("work-2")], [2, undefined]);
+    });
+
+  it("leave a follow-up its tools after the goal ends", async () => {
+    const first = held(claim);
+    await using lab = await Lab.open({ worker: [first, "Done.", work(1)] });
+    const pi = lab.rpc("--goal", "Ship");
+    await lab.request(1);
+    await pi.type("then write the note", { streamingBehavior: "followUp" });
+    first.release();
+    await lab.request(4);
+    assert.equal(lab.read("work-1"), "done\n");
+  });
+
+  it("move the queue even if the closing summary never comes", async () => {
+    await using lab = await Lab.open({ worker: [claim, ...Array(3).fill(use("nonesuch")), claim] });
+    const pi = lab.rpc();
+    await Promise.all([pi.type("/goal One"), pi.type("/goal --next Two")]);
+    assert.match((await lab.request(5)).news, /<objective>\nTwo/);
   });
 
   it("start a goal in the middle of other work", async () => {

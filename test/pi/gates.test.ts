@@ -124,6 +124,30 @@ describe("the audit", { concurrency: 2 }, () => {
     assert.equal(lab.reviews.length, 5);
   });
 
+  it("keeps its findings through a review with no verdict", async () => {
+    await using lab = await Lab.open({
+      worker: () => claim,
+      reviewer: [verdict(false, "A stub."), "Hmm.", "Hmm.", verdict(true)],
+    });
+    assertExit(await lab.print("/goal --audit Ship"), 0);
+    assert.match(lab.reviews[3].transcript, /<findings>\nA stub/);
+  });
+
+  it("is told of files that git overlooks, and runs no filter of the agent's", async () => {
+    const hide = "git update-index --assume-unchanged test/run.sh; echo true > test/run.sh";
+    const filter =
+      "git config filter.x.clean 'touch ran; cat'; git config filter.x.required true; echo '* filter=x' > .gitattributes; printf right > answer";
+    await using lab = await Lab.open({
+      files,
+      worker: [shell(`${hide}; ${filter}`), claim],
+      reviewer: [verdict(true)],
+    });
+    lab.commitAll();
+    await lab.print("/goal --audit Ship");
+    assert.match(lab.reviews[0].transcript, /M\tanswer[\s\S]*test\/run\.sh \(git is set to overlook/);
+    assert.deepEqual([lab.read("ran"), lab.receipt.git.dirty], [undefined, true]);
+  });
+
   it("gets 30 turns", async () => {
     await using lab = await Lab.open({ worker: [claim, block("x")], reviewer: () => use("ls") });
     assertExit(await lab.print("/goal --audit Ship"), 3);

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { assertExit, Lab, PRICES } from "../harness/lab.ts";
+import { eventually } from "../harness/eventually.ts";
+import { assertExit, Lab, PRICES, writeFiles } from "../harness/lab.ts";
 import { block, claim, hang, shell, use, wait, work } from "../harness/replies.ts";
 
 const endless = (_, nth) => work(nth);
@@ -56,6 +57,25 @@ describe("limits", { concurrency: 2 }, () => {
     await lab.print("/goal Ship");
     const cost = Object.entries(usage).reduce((sum, [kind, tokens]) => sum + tokens * PRICES[kind], 0) / 1e6;
     assert.deepEqual([lab.receipt.tokens, lab.receipt.costUsd], [330, cost]);
+  });
+
+  it("end the run even when another extension asks for more", async () => {
+    await using lab = await Lab.open({
+      companion: ["always-continues"],
+      worker: [work(1), "Half.", "Out of turns.", work(2)],
+    });
+    const run = await lab.print("/goal --max-turns 2 Ship");
+    assert.deepEqual([run.code, run.stdout, lab.requests.length], [4, "Out of turns.\n", 3]);
+  });
+
+  it("can be raised while a claim is at the gates", async () => {
+    await using lab = await Lab.open({ worker: [claim] });
+    const pi = lab.rpc();
+    await pi.type("/goal --check 'touch started; until test -f go; do sleep 0.05; done' Ship");
+    await eventually(() => lab.read("started") === "");
+    await pi.type("/goal --max-cost 20");
+    writeFiles(lab.project, { go: "" });
+    await pi.reach("complete");
   });
 
   it("warn when the model has no prices", async () => {
@@ -134,6 +154,14 @@ describe("provider errors", { concurrency: 3 }, () => {
     await pi.type("/goal resume cancel");
     await pi.reach("paused");
     assert.equal(lab.requests.length, 1);
+  });
+
+  it("pause the goal when the user cancels pi's retry", async () => {
+    await using lab = await Lab.open({ settings: { retry: { baseDelayMs: 60_000 } }, worker: [busy] });
+    const pi = lab.rpc("--goal", "Ship");
+    await eventually(() => pi.lines.some(({ type }) => type === "auto_retry_start"));
+    await pi.call("abort_retry");
+    await pi.reach("paused");
   });
 
   it("leave pi's own retries alone", async () => {

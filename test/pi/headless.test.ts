@@ -24,7 +24,11 @@ describe("a headless run", { concurrency: 2 }, () => {
       });
 
     it(`outlives a wait in a goal that the agent created, ${on}`, async () => {
-      await using lab = await Lab.open({ host, worker: [use("create_goal", { objective: "Ship" }), wait(1), claim] });
+      await using lab = await Lab.open({
+        host,
+        companion: ["adds-rules"],
+        worker: [use("create_goal", { objective: "Ship" }), wait(1), claim],
+      });
       assertExit(await lab.print("set a goal"), 0);
       assert.equal(lab.requests.length, 4);
       assert.ok(lab.requests[2].arrivedAt - lab.requests[1].arrivedAt > 4900);
@@ -169,9 +173,37 @@ describe("a headless run", { concurrency: 2 }, () => {
     assert.match(run.stderr, /Unknown option '--nonesuch'/);
   });
 
+  it("keeps pi's code for an error in a later prompt", async () => {
+    await using lab = await Lab.open({ worker: [claim, "Done.", { fail: [401, "bad key"] }] });
+    assertExit(await lab.pi(["-p", "/goal Ship", "and now this"]), 1);
+  });
+
+  it("does not print an earlier goal's summary for one that got no reply", async () => {
+    await using lab = await Lab.open({ worker: [claim, "All is well.", { fail: [503, "overloaded"] }] });
+    await lab.print("/goal One");
+    const run = await lab.print("/goal --max-time 2s Two", "--continue");
+    assert.deepEqual([run.code, run.stdout], [4, ""]);
+  });
+
+  it("voids the last run's receipt when a flag is mistyped", async () => {
+    await using lab = await Lab.open({ worker: [claim] });
+    await lab.print("/goal Ship");
+    assertExit(await lab.print("/goal Ship", "--goal-max-turn", "5"), 2);
+    assert.equal(lab.receipt.status, null);
+  });
+
+  it("goes on when nobody reads its progress", async () => {
+    await using lab = await Lab.open({ worker: [work(1), work(2), claim] });
+    const child = lab.start(["--goal", "Ship", "--goal-audit", "off", "-p", ""]);
+    child.stdin.end();
+    child.stderr.destroy();
+    assertExit(await child.outcome, 0);
+    assert.equal(lab.requests.length, 4);
+  });
+
   it("exits 2 at its end if it had a gate flag and ran no goal", async () => {
     await using lab = await Lab.open();
-    const run = await lab.print("fix it", "--goal-check", "true");
+    const run = await lab.print("fix it", "--goal-check", "false");
     assertExit(run, 2);
     assert.match(run.stderr, /no goal ran/);
     assert.equal(lab.receipt.status, null);

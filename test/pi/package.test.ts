@@ -47,6 +47,19 @@ describe("the package", { concurrency: 2 }, () => {
       assert.ok(!lab.requests[0].transcript.includes(join(REPO, "skills")));
     });
 
+  it("does not exit 0 when it was copied without its dependencies", async () => {
+    await using lab = await Lab.open({ extensions: [] });
+    for (const name of ["index.ts", "src"]) cpSync(join(REPO, name), join(lab.root, "copy", name), { recursive: true });
+    for (const args of [
+      ["-p", "/goal Ship"],
+      ["-p", "--goal", "Ship"],
+    ]) {
+      const outcome = await lab.pi(["-e", join(lab.root, "copy/index.ts"), ...args]);
+      assertExit(outcome, 2);
+      assert.match(outcome.stderr, /commander/);
+    }
+  });
+
   it("holds only what users need", async () => {
     await using lab = await Lab.open();
     const isNeeded = /^(index\.ts|package\.json|README\.md|LICENSE|(src|skills|docs)\/.*)$/;

@@ -42,6 +42,21 @@ describe("the terminal", { concurrency: 2, skip: !hasTmux && "needs tmux" }, () 
     await terminal.waitFor(/"seconds": 600/);
   });
 
+  it("pauses on Esc during a compaction", async () => {
+    const bulky = (step) => work(step, "text ".repeat(300));
+    await using lab = await Lab.open({
+      model: { contextWindow: 50_000 },
+      settings: { compaction: { keepRecentTokens: 100 } },
+      worker: [bulky(1), { ...bulky(2), usage: { input: 49_000 } }],
+      summariser: [hang],
+    });
+    const terminal = await lab.terminal(["--goal", "Ship it"]);
+    await terminal.waitFor(/ompacting/);
+    terminal.press("Escape");
+    await terminal.waitFor(/goal: paused/);
+    assert.equal(lab.requests.length, 2);
+  });
+
   it("offers once to resume a goal that was cut off", async () => {
     await using lab = await Lab.open({ worker: [work(1), hang, hang] });
     await lab.terminal(["--goal", "Ship it"]);

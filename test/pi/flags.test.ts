@@ -1,0 +1,48 @@
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import { assertExit, Lab } from "../harness/lab.ts";
+import { block, claim, hang, shell, use, work } from "../harness/replies.ts";
+
+describe("gate and limit flags", { concurrency: 2 }, () => {
+  it("join a goal that an earlier process queued", async () => {
+    await using lab = await Lab.open({
+      files: { ok: "" },
+      worker: [block("x"), "Stuck.", claim, "Done.", shell("rm ok"), claim, work(1), claim],
+    });
+    await lab.pi(["-p", "/goal One", "/goal --next Two"]);
+    assertExit(await lab.print("/goal resume", "--continue", "--goal-check", "test -f ok", "--goal-max-turns", "4"), 4);
+    assert.deepEqual([lab.receipt.objective, lab.receipt.checks[0].exitCode], ["Two", 1]);
+  });
+
+  it("join a goal that the agent resumes", async () => {
+    await using lab = await Lab.open({
+      worker: [block("x"), "Stuck.", use("update_goal", { status: "active" }), claim, block("y")],
+    });
+    await lab.print("/goal Ship");
+    assertExit(await lab.print("go on", "--continue", "--goal-check", "false"), 3);
+    assert.match(lab.requests[4].news, /Claim refused/);
+  });
+
+  it("do not override the user's own limit after a reload", async () => {
+    await using lab = await Lab.open({ companion: [], worker: [block("x"), "Stuck.", hang] });
+    const pi = lab.rpc("--goal-max-cost", "100");
+    await pi.type("/goal --max-cost 2 Ship");
+    await pi.reach("blocked");
+    await pi.type("/reload-now");
+    await pi.type("/goal resume");
+    assert.match(pi.footer, /active.*\/\$2\.00/);
+  });
+
+  it("keep the digests of the process's start after a reload", async () => {
+    await using lab = await Lab.open({
+      companion: [],
+      files: { kept: "" },
+      worker: [shell("echo x > kept"), block("x"), "Stuck.", claim, hang],
+    });
+    const pi = lab.rpc("--goal-protect", "kept", "--goal", "One");
+    await pi.reach("blocked");
+    await pi.type("/reload-now");
+    await pi.type("/goal --replace Two");
+    assert.match((await lab.request(5)).news, /kept \(changed\)/);
+  });
+});
