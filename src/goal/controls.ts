@@ -1,5 +1,5 @@
 // What the user can do to a goal.
-import { advance, amendment, withFlags } from "./flags.ts";
+import { advance, amendment, changedGates, withFlags } from "./flags.ts";
 import { type Amounts, limitName, regrant, spentLimits, withAmounts } from "./limits.ts";
 import { type Decision, type Run, type Scene, stop } from "./run.ts";
 import { type Gates, type Goal, isRunning, isUnfinished, type Terms } from "./state.ts";
@@ -62,8 +62,10 @@ export function control(scene: Scene, move: Control): Decision {
       return { events: [{ type: "edit", objective: move.objective }] };
     case "configure": {
       if (!isOpen) return { refusal: cannot("change it", goal) };
-      const { gates, amounts } = move.changes;
-      return { events: [{ type: "configure", gates, limits: withAmounts(goal.limits, amounts) }] };
+      const flagged = withFlags(goal, scene.policy.flags);
+      const gates = { ...changedGates(goal.gates, flagged.gates), ...move.changes.gates };
+      const limits = withAmounts(flagged.limits, move.changes.amounts);
+      return { events: [{ type: "configure", gates, limits, process: flagged.process }] };
     }
     case "resume":
       return isOpen && goal.status !== "active" ? resume(scene, goal, move) : { refusal: cannot("resume", goal) };

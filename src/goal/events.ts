@@ -43,6 +43,7 @@ const schema = Type.Union([
   event("configure", {
     gates: Type.Object({ checks: Optional(checks), protect: Optional(protect), audit: Optional(audit) }, closed),
     limits,
+    process,
   }),
   event("tick", { done: table, reopened: texts }),
   event("wait", { cause: Type.Enum(["agent", "error"]), reason: text, until: Type.Number() }),

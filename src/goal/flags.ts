@@ -29,13 +29,17 @@ export function withFlags<Agreed extends Terms>(terms: Agreed, { process, gates,
   return { ...terms, process, gates: joinGates(terms.gates, gates), limits };
 }
 
-/** The event, if one is needed, that takes the terms from `before` to `after`. Digests are not stored a second time. */
-export function amendment(before: Terms, after: Terms): GoalEvent[] {
-  const changed = Object.entries(after.gates).filter(
-    ([kind, gate]) => !isDeepStrictEqual(gate, before.gates[kind as keyof Gates]),
+/** Only the kinds that differ, so that digests are not stored a second time. */
+export const changedGates = (before: Gates, after: Gates): Partial<Gates> =>
+  Object.fromEntries(
+    Object.entries(after).filter(([kind, gate]) => !isDeepStrictEqual(gate, before[kind as keyof Gates])),
   );
-  if (!changed.length && isDeepStrictEqual(after.limits, before.limits)) return [];
-  return [{ type: "configure", gates: Object.fromEntries(changed), limits: after.limits }];
+
+/** The event, if one is needed, that takes the terms from `before` to `after`. */
+export function amendment(before: Terms, after: Terms): GoalEvent[] {
+  const gates = changedGates(before.gates, after.gates);
+  if (!Object.keys(gates).length && isDeepStrictEqual(after.limits, before.limits)) return [];
+  return [{ type: "configure", gates, limits: after.limits, process: after.process }];
 }
 
 /** Start the next goal of the queue. */

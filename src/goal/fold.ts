@@ -90,7 +90,7 @@ function change(goal: Goal, event: Change): Goal {
     case "edit":
       return { ...goal, ...NO_REFUSALS, objective: event.objective, briefed: false, findings: undefined, proof: {} };
     case "configure":
-      return { ...goal, gates: { ...goal.gates, ...event.gates }, limits: event.limits };
+      return { ...goal, gates: { ...goal.gates, ...event.gates }, limits: event.limits, process: event.process };
     case "tick": {
       const checklist = goal.checklist.map((item) => {
         if (event.reopened.includes(item.id)) return { ...item, evidence: undefined };

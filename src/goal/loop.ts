@@ -98,8 +98,8 @@ export function onSignal(scene: Scene, signal: Signal): Decision {
 
 function onMessage({ ledger: { goal } }: Scene, from: Sender): Partial<Run> {
   if (from === "extension") return {};
-  // It was meant for the work that has since been stopped, and does not undo the stop.
-  if (from === "oldSteering" && goal?.status !== "complete") return { quiet: NOT_QUIET };
+  // It was meant for the work that the user or a guard has since stopped, and does not undo the stop.
+  if (from === "oldSteering" && goal?.status !== "complete" && goal?.status !== "blocked") return { quiet: NOT_QUIET };
   return { asked: from === "chat" || from === "drafting" ? from : undefined, closing: undefined, quiet: NOT_QUIET };
 }
 

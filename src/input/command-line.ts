@@ -23,9 +23,9 @@ const PIECE = /'([^']*)'|"((?:[^"\\]|\\[\s\S])*)"|‘([^’]*)’|“([^”]*)�
 const LOOKS_LIKE_OPTION = /^(--?[a-z]|[–—]-?(check|protect|audit|max-|file|next|replace))/i;
 /** A limit, its amount in one word or several, and then nothing but options. */
 const LIMIT_AT_END =
-  /(?:^|\s)(--max-(?:turn|token|cost|time)s?)(?:[=\s]+\S+(?: +(?:\d\S*|[kmhs]|million|thousand|usd|(?:min(?:ute)?|hour|day|turn|token|dollar)s?))*)?(?:\s+--[a-z].*)?$/i;
+  /(?:^|\s)(--(?:goal-)?max-[a-z-]+)(?:[=\s]+\S+(?: +(?:\d\S*|[kmhs]|million|thousand|usd|(?:min(?:ute)?|hour|day|turn|token|dollar)s?))*)?(?:\s+--[a-z].*(?:\r?\n\s*--[a-z].*)*)?$/i;
 /** What is left of `2 M`, `1 000` or `1h 30m` when the amount is not quoted. */
-const REST_OF_AMOUNT = /^(?:[km]|thousand|million|\d{3}|\d+(?:[smh]|mins?))(?=\s|$)/i;
+const REST_OF_AMOUNT = /^(?:[km]|thousand|[mb]illion|\d{3}|\d+[smh]|\d+ ?(?:min(?:ute)?|sec(?:ond)?)s?)(?=\s|$)/i;
 
 function takeWord(text: string): [word: string, rest: string] {
   let word = "";
@@ -80,7 +80,7 @@ function parseOptions(words: string[]): Given {
     });
   }
   try {
-    parser.parse(words, { from: "user" });
+    parser.parse([...new Set(words)], { from: "user" });
   } catch (error) {
     const cause = (error as Error).message.replace(/^error: u/, "U").replace("\n", " ");
     throw new Error(`${cause}. If it is part of the objective, put -- before it.`);

@@ -121,7 +121,7 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
 
     runEnded: () => keepAlive.runEnded(),
 
-    async close({ now }: Scene) {
+    async close({ ledger, now }: Scene) {
       process.off("SIGINT", interrupt);
       if (missedGoal() && !isQuitting) {
         log(`goal: ${NOTHING_CHECKED}`);
@@ -130,7 +130,7 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
       if (!ran) return;
       const summary = ctx.mode === "print" && !isQuitting ? unprintedSummary(ctx, ran, beganAt) : "";
       if (summary) await writeStdout(`${plain(summary)}\n`);
-      log(statusLine(ran, now));
+      log(ledger.goal ? statusLine(ran, now) : `goal: cleared, when it was ${ran.status}`);
     },
   };
 }

@@ -49,6 +49,7 @@ export class Loop {
   }
 
   runStarted(): void {
+    this.#wasJustInterrupted = false;
     this.#signal({ type: "runStarted" });
   }
 
@@ -130,9 +131,8 @@ export class Loop {
     const { ctx, messenger, speakers, outlet } = this.#driver;
     messenger.clearTransit();
     speakers.forgetTyped();
-    this.#wasJustInterrupted = this.#signal({ type: "runEnded", head: this.#headForQueue() }).events.some(
-      ({ type }) => type === "stop",
-    );
+    const { events } = this.#signal({ type: "runEnded", head: this.#headForQueue() });
+    this.#wasJustInterrupted ||= events.some(({ type }) => type === "stop");
     outlet.runEnded();
     // /compact and quitting abort the run just as Esc does. What tells them apart is what pi does in the same tick.
     if (this.#wasJustInterrupted)
@@ -148,7 +148,10 @@ export class Loop {
 
   /** An extension may cancel a compaction too, but only the user aborts its signal. */
   compacting({ reason, signal }: SessionBeforeCompactEvent): void {
-    if (reason !== "manual") signal.addEventListener("abort", () => this.#signal({ type: "compactionCancelled" }));
+    if (reason === "manual") return;
+    signal.addEventListener("abort", () => {
+      this.#wasJustInterrupted = this.#signal({ type: "compactionCancelled" }).events.length > 0;
+    });
   }
 
   compacted(): void {
@@ -158,7 +161,7 @@ export class Loop {
   }
 
   compactionFailed({ reason, aborted, errorMessage = "Compaction failed" }: SessionCompactFailedEvent): void {
-    if (aborted) this.#wasJustInterrupted = false;
+    if (aborted) this.#wasJustInterrupted &&= reason !== "manual";
     else if (reason === "manual") this.#goOnAfterCompact();
     // Before the context is full, an outage is no reason to stop: pi tries again after the next turn.
     else if (reason === "overflow" || classify(errorMessage).kind === "fatal")

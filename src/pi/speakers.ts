@@ -22,6 +22,8 @@ export class Speakers {
 
   /** The goal has started or stopped, and what the user typed before that does not speak to it. */
   outdate(): void {
+    for (const [text, speaker] of this.#sent)
+      if (speaker === "chat" || speaker === "drafting") this.#sent.set(text, "oldFollowUp");
     this.#steering.fill("oldSteering");
     this.#followUps.fill("oldFollowUp");
   }

@@ -1,4 +1,5 @@
 // From the options that the user typed to terms that this session can honour.
+import { usersFilters } from "../gates/git.ts";
 import { auditCode, protectCode } from "../gates/on-demand.ts";
 import type { Changes } from "../goal/controls.ts";
 import { withFlags } from "../goal/flags.ts";
@@ -55,6 +56,7 @@ export async function requireRunnable(driver: Driver, terms: Terms): Promise<voi
   requireGatesServed(driver, gates);
   if (openItems(terms).length && !pi.getActiveTools().includes("check_goal"))
     throw new Error("A goal with a checklist needs the check_goal tool, which is not active.");
+  usersFilters(ctx.cwd);
   const models = new Set([await sessionModel(ctx)]);
   if (gates.protect.length) await protectCode();
   if (gates.audit) {

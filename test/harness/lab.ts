@@ -172,7 +172,12 @@ export class Lab {
 
   git(...args: string[]): string {
     const identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
-    return execFileSync("git", [...identity, ...args], { cwd: this.project, env: this.env, encoding: "utf8" }).trim();
+    return execFileSync("git", [...identity, ...args], {
+      cwd: this.project,
+      env: this.env,
+      encoding: "utf8",
+      stdio: "pipe",
+    }).trim();
   }
 
   commitAll(): string {

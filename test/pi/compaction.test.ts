@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
+import { eventually } from "../harness/eventually.ts";
 import { assertExit, Lab } from "../harness/lab.ts";
-import { claim, hang, held, work } from "../harness/replies.ts";
+import { claim, hang, held, use, work } from "../harness/replies.ts";
 
 const small = { model: { contextWindow: 50_000 }, settings: { compaction: { keepRecentTokens: 100 } } };
 const bulky = (step) => work(step, "text ".repeat(300));
@@ -66,6 +67,19 @@ describe("the brief is in the first request after a compaction", { concurrency: 
     last.release();
     await pi.reach("complete");
     assertBriefed(lab);
+  });
+
+  it("when pi was shut down in the middle of one, and only the user resumes", async () => {
+    const worker = [bulky(1), full(bulky(2)), use("update_goal", { status: "active" }), "No.", claim];
+    await using lab = await Lab.open({ ...small, worker, summariser: [hang] });
+    const pi = lab.rpc("--goal", "Ship");
+    await eventually(() => lab.summaries.length);
+    pi.child.kill("SIGTERM");
+    await pi.child.outcome;
+    await lab.print("go on", "--continue");
+    assert.match(lab.requests[3].news, /only the user's \/goal resume/);
+    assertExit(await lab.print("/goal resume", "--continue"), 0);
+    assert.match(lab.requests[4].news, /You have a goal/);
   });
 
   it("unless it fails, which stops the goal with the cause", async () => {

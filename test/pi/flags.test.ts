@@ -33,6 +33,22 @@ describe("gate and limit flags", { concurrency: 2 }, () => {
     assert.match(pi.footer, /active.*\/\$2\.00/);
   });
 
+  it("yield to an option typed before the resume", async () => {
+    await using lab = await Lab.open({ worker: [block("x"), "Stuck.", claim] });
+    await lab.print("/goal Ship");
+    const run = await lab.pi([
+      "-c",
+      "--goal-max-turns",
+      "4",
+      "--goal-check",
+      "true",
+      "-p",
+      "/goal --max-turns 10",
+      "/goal resume",
+    ]);
+    assert.match(run.stderr, /Goal resumed\nGates: check: true\nLimits: 10 turns/);
+  });
+
   it("keep the digests of the process's start after a reload", async () => {
     await using lab = await Lab.open({
       companion: [],

@@ -148,6 +148,28 @@ describe("the audit", { concurrency: 2 }, () => {
     assert.deepEqual([lab.read("ran"), lab.receipt.git.dirty], [undefined, true]);
   });
 
+  it("sees the repository as the user's git does: their settings, filters and submodules", async () => {
+    const env = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "filter.upper.clean", GIT_CONFIG_VALUE_0: "tr a-z A-Z" };
+    const plant = "git -C sub config filter.y.clean 'touch ../ran; cat'; echo '* filter=y' > sub/.gitattributes";
+    await using lab = await Lab.open({
+      env,
+      files: { ".gitattributes": "loud filter=upper", loud: "hello", "sub/a": "a" },
+      worker: [shell(`touch -t 200001010000 loud; printf b > sub/a; ${plant}`), claim],
+      reviewer: [verdict(true)],
+    });
+    for (const args of [
+      ["init", "-q"],
+      ["add", "a"],
+      ["commit", "-qm", "Start"],
+    ])
+      lab.git("-C", "sub", ...args);
+    lab.commitAll();
+    await lab.print("/goal --audit Ship");
+    assert.match(lab.reviews[0].transcript, /M\tsub/);
+    assert.doesNotMatch(lab.reviews[0].transcript, /HELLO/);
+    assert.deepEqual([lab.read("ran"), lab.receipt.git.dirty], [undefined, true]);
+  });
+
   it("gets 30 turns", async () => {
     await using lab = await Lab.open({ worker: [claim, block("x")], reviewer: () => use("ls") });
     assertExit(await lab.print("/goal --audit Ship"), 3);

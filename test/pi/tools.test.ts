@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { assertExit, Lab, REPO } from "../harness/lab.ts";
-import { block, claim, hang, together, use, work } from "../harness/replies.ts";
+import { block, claim, hang, held, together, use, work } from "../harness/replies.ts";
 
 const create = (more = {}) => use("create_goal", { objective: "Ship", ...more });
 const checklist = ["Parse", "Print"].map((description) => ({ description, acceptance_criteria: "its test passes" }));
@@ -118,6 +118,18 @@ describe("the agent's tools", { concurrency: 2 }, () => {
       assert.match(lab.requests[2].news, /# Write a goal[\s\S]*speed up the build$/);
       assert.deepEqual(lab.receipt.checks, [{ command: "true", exitCode: 0 }]);
     });
+
+  it("do not let an older /make-goal replace a newer goal", async () => {
+    const busy = held({ say: "Busy." });
+    await using lab = await Lab.open({ worker: [busy, create(), hang] });
+    const pi = lab.rpc();
+    await pi.type("hello");
+    await lab.request(1);
+    await pi.type("/make-goal something easy");
+    await pi.type("/goal --check false Hard");
+    busy.release();
+    assert.match((await lab.request(3)).news, /only in answer to a new request/);
+  });
 
   it("give way to the text markers when they are hidden", async () => {
     const cutOff = { say: "Seen.\n[GOAL COMPLETE]", isCutOff: true };
