@@ -48,7 +48,9 @@ export interface Outcome {
 
 export function cliOf(host?: string): string {
   const name = host ? `test/old-hosts/node_modules/pi-${host}` : "node_modules/@earendil-works/pi-coding-agent";
-  return join(REPO, name, JSON.parse(readFileSync(join(REPO, name, "package.json"), "utf8")).bin.pi);
+  const manifest = join(REPO, name, "package.json");
+  assert.ok(existsSync(manifest), `${name} is not installed. Run: node scripts/setup.js . test/old-hosts`);
+  return join(REPO, name, JSON.parse(readFileSync(manifest, "utf8")).bin.pi);
 }
 
 export function writeFiles(folder: string, files: Record<string, string | Uint8Array>): void {
@@ -70,13 +72,15 @@ export class Lab {
   #terminal: Terminal | undefined;
 
   static async open(options: LabOptions = {}): Promise<Lab> {
-    return new Lab(options, await serveModel(options, { keeps: options.keepsRequests }));
+    // Before the model listens: a server that nothing stops would keep the test's process alive.
+    const cli = cliOf(options.host);
+    return new Lab(options, cli, await serveModel(options, { keeps: options.keepsRequests }));
   }
 
-  constructor(options: LabOptions, model: Awaited<ReturnType<typeof serveModel>>) {
+  constructor(options: LabOptions, cli: string, model: Awaited<ReturnType<typeof serveModel>>) {
     this.#options = options;
     this.#model = model;
-    this.cli = cliOf(options.host);
+    this.cli = cli;
     const { PATH, SystemRoot } = process.env;
     const isolated = { HOME: this.home, PI_CODING_AGENT_DIR: this.home, PI_OFFLINE: "1" };
     this.env = { PATH, SystemRoot, LANG: "C.UTF-8", ...isolated, HABITS: options.companion?.join(), ...options.env };
