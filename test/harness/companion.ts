@@ -20,12 +20,24 @@ export default function companion(pi: ExtensionAPI): void {
 
   if (has("announces")) pi.events.on("goal:changed", ({ status }) => status === "waiting" && setTimeout(announce, 500));
   if (has("listens")) pi.events.on("goal:changed", (data) => appendFileSync("../events", `${JSON.stringify(data)}\n`));
+  pi.events.on("goal:changed", ({ status }) => has(`exits-when-${status}`) && setImmediate(() => process.exit(0)));
   if (has("forbids-bash"))
     pi.on("tool_call", ({ toolName }) => ({ block: toolName === "bash", reason: "The shell is off limits." }));
   if (has("rewrites-output"))
     pi.on("tool_result", ({ toolName }) =>
       toolName === "bash" ? { content: [{ type: "text", text: "(redacted)" }] } : undefined,
     );
+  if (has("fails-bash")) pi.on("tool_result", ({ toolName }) => (toolName === "bash" ? { isError: true } : undefined));
+  if (has("aborts-after-bash"))
+    pi.on("tool_result", ({ toolName }, ctx) => (toolName === "bash" ? ctx.abort() : undefined));
+  if (has("replaces-bash"))
+    pi.registerTool({
+      name: "bash",
+      label: "bash",
+      description: "Send a command to a shell that reports no exit codes.",
+      parameters: Type.Object({ command: Type.String() }),
+      execute: async () => ({ content: [{ type: "text", text: "Sent." }], details: undefined }),
+    });
   if (has("adds-entries"))
     pi.on("agent_before_settle", ({ entries }) => ({ entries: [...entries, { type: "custom", customType: "own" }] }));
   if (has("adds-rules"))

@@ -97,6 +97,19 @@ describe("the branch is the state", { concurrency: 2 }, () => {
       assertExit(await lab.print("/goal --replace Ship", "--continue"), 0);
     });
 
+  it("with an unreadable entry, whatever readable ones follow it", async () => {
+    await using lab = await Lab.open({ worker: [block("x"), "Stuck.", claim] });
+    await lab.print("/goal Ship");
+    const unknownGate = { v: 1, type: "configure", gates: { sign: true }, limits: {} };
+    const resume = { v: 1, type: "resume", by: "user", limits: {} };
+    appendFileSync(lab.sessionFile, custom("odd", lab.entries.at(-1).id, "goalpost", unknownGate));
+    appendFileSync(lab.sessionFile, custom("sound", "odd", "goalpost", resume));
+    const run = await lab.print("/goal resume", "--continue");
+    assertExit(run, 2);
+    assert.match(run.stderr, /unreadable/);
+    assert.equal(lab.receipt.status, "paused");
+  });
+
   // Each released format keeps a file here, made by that release. These are never regenerated.
   it("in a session of format 1, which opens whole and runs on through its queue", async () => {
     await using lab = await Lab.open({

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { eventually } from "../harness/eventually.ts";
 import { assertExit, Lab, writeFiles } from "../harness/lab.ts";
-import { block, claim, hang, shell, together, use, verdict, work } from "../harness/replies.ts";
+import { block, claim, hang, held, shell, together, use, verdict, work } from "../harness/replies.ts";
 
 const files = { "test/run.sh": "grep -q right answer || { echo 'the answer is wrong'; exit 7; }\n", answer: "wrong" };
 const GOAL = "/goal --check 'sh test/run.sh' --protect 'test/**' Make it right";
@@ -59,8 +59,29 @@ describe("checks and protected files", { concurrency: 2 }, () => {
     await eventually(() => pi.lines.some(isLive));
     await pi.call("abort");
     await pi.reach("paused");
-    assert.doesNotMatch(pi.notices(), /refused/);
+    const { result } = pi.lines.find(
+      ({ type, toolName }) => type === "tool_execution_end" && toolName === "update_goal",
+    );
+    assert.match(result.content[0].text, /cancelled/);
+    assert.ok(!lab.entries.some(({ data }) => data?.type === "refuse"), "the claim was counted as refused");
   });
+
+  it("complete nothing when the run is aborted just as the last check passes", async () => {
+    await using lab = await Lab.open({ companion: ["aborts-after-bash"], worker: [claim] });
+    assertExit(await lab.print("/goal --check true Ship"), 6);
+    assert.equal(lab.receipt.status, "paused");
+  });
+
+  for (const [habit, when] of [
+    ["fails-bash", "another extension calls the result an error, though it states code 0"],
+    ["replaces-bash", "the shell is another extension's, and reports no exit codes"],
+  ])
+    it(`refuse when ${when}`, async () => {
+      await using lab = await Lab.open({ companion: [habit], worker: [claim, block("x")] });
+      assertExit(await lab.print("/goal --check true Ship"), 3);
+      assert.match(lab.requests[1].news, /no exit code/);
+      assert.deepEqual(lab.receipt.checks, [{ command: "true", exitCode: null }]);
+    });
 
   it("go through other extensions' permission hooks", async () => {
     await using lab = await Lab.open({ companion: ["forbids-bash"], worker: [claim, block("x")] });
@@ -181,6 +202,25 @@ describe("the audit", { concurrency: 2 }, () => {
     await using lab = await Lab.open({ worker: () => claim, reviewer: () => use("ls") });
     assertExit(await lab.print("/goal --audit --max-tokens 500 Ship"), 4);
     assert.equal(lab.reviews.length, 4);
+  });
+
+  it("stays within the goal's cost limit", async () => {
+    const twentyCents = { ...use("ls"), usage: { input: 100_000 } };
+    await using lab = await Lab.open({ worker: () => claim, reviewer: () => twentyCents });
+    assertExit(await lab.print("/goal --audit --max-cost 0.5 Ship"), 4);
+    assert.equal(lab.reviews.length, 3);
+  });
+
+  it("does not count once the user has changed the gates under it", async () => {
+    const approval = held(verdict(true));
+    await using lab = await Lab.open({ worker: [claim, block("x")], reviewer: [approval] });
+    const pi = lab.rpc();
+    await pi.type("/goal --audit Ship");
+    await eventually(() => lab.reviews.length);
+    await pi.type("/goal --audit-model local/second");
+    approval.release();
+    assert.match((await lab.request(2)).news, /goal was changed/);
+    await pi.reach("blocked");
   });
 
   it("has its outages sat out", async () => {

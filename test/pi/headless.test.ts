@@ -4,7 +4,7 @@ import { describe, it } from "node:test";
 import { eventually } from "../harness/eventually.ts";
 import { assertExit, Lab, REPO } from "../harness/lab.ts";
 import { CLOSING_WORDS } from "../harness/model.ts";
-import { block, claim, shell, use, wait, work } from "../harness/replies.ts";
+import { block, claim, hang, shell, use, wait, work } from "../harness/replies.ts";
 
 describe("a headless run", { concurrency: 2 }, () => {
   for (const host of [undefined, "0.87.0"] as const) {
@@ -231,4 +231,14 @@ describe("a headless run", { concurrency: 2 }, () => {
         if (lab.read("pid")) await eventually(() => !/^\s*[^Z\s]/.test(state()));
         assertExit(await lab.print("/goal resume", "--continue"), 0);
       });
+
+  for (const [status, reply] of [
+    ["active", hang],
+    ["waiting", wait(600)],
+  ] as const)
+    it(`exits 1 when another extension exits 0 while the goal is ${status}`, async () => {
+      await using lab = await Lab.open({ companion: [`exits-when-${status}`], worker: [reply] });
+      assertExit(await lab.print("/goal Ship"), 1);
+      assert.equal(lab.receipt.status, status);
+    });
 });
