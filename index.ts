@@ -1,29 +1,30 @@
 // Wiring only: what pi-goalpost registers with pi, and where each event goes. docs/architecture.md is the map.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { completions, FLAGS } from "./src/input/syntax.ts";
-import { ENTRY_TYPE, needsNewerPi } from "./src/pi/host.ts";
-import { Standby } from "./src/pi/standby.ts";
+import { ENTRY_TYPE } from "./src/pi/host/entries.ts";
+import { isPiCommandLine } from "./src/pi/host/process.ts";
+import { needsNewerPi } from "./src/pi/host/versions.ts";
+import { LazySession } from "./src/pi/lazy-session.ts";
 import { prepareArguments, TOOLS, type ToolName } from "./src/prompts/tools.ts";
 
 export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   const tooOld = needsNewerPi("pi-goalpost", "0.87.0");
   if (tooOld) throw new Error(tooOld);
-  if (process.argv.some((arg) => arg.startsWith("--goal"))) await (await import("./src/pi/argv.ts")).watchStartUp();
+  // Loading every gate for its flags would slow down each start of pi, so a command line that names none goes without.
+  const hasFlags = process.argv.some((arg) => /^(--goal|--help$|-h$)/.test(arg));
+  const flags = hasFlags || !isPiCommandLine() ? await import("./src/pi/flags.ts") : undefined;
+  if (hasFlags) flags?.watchStartUp();
   const views = process.stdout.isTTY ? await import("./src/ui/transcript.ts") : undefined;
-  const standby = new Standby(pi);
-
-  for (const [name, { value, help }] of Object.entries(FLAGS))
-    pi.registerFlag(name, { description: help, type: value ? "string" : "boolean" });
+  const lazy = new LazySession(pi, flags?.registerFlags(pi) ?? []);
 
   pi.registerCommand("goal", {
     description: "Work until an objective is proven true",
-    getArgumentCompletions: completions,
-    handler: async (args) => (await standby.wake()).command(`/goal ${args}`),
+    getArgumentCompletions: async (typed) => (await lazy.wake()).complete(typed),
+    handler: async (args) => (await lazy.wake()).command(`/goal ${args}`),
   });
   for (const name of ["make-goal", "create-goal"])
     pi.registerCommand(name, {
       description: "Have the agent draft a goal for a task, and start it",
-      handler: async (args) => (await standby.wake()).command(`/${name} ${args}`),
+      handler: async (args) => (await lazy.wake()).command(`/${name} ${args}`),
     });
 
   for (const name of Object.keys(TOOLS) as ToolName[])
@@ -37,25 +38,25 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
       executionMode: "sequential",
       prepareArguments,
       execute: async (_id, args, signal, onUpdate, ctx) =>
-        (await standby.wake()).tool(name, args, { ctx, signal, onUpdate }),
+        (await lazy.wake()).tool(name, args, { ctx, signal, onUpdate }),
     });
   if (views) pi.registerEntryRenderer(ENTRY_TYPE, views.cardView);
 
-  pi.on("session_start", (event, ctx) => standby.open(event, ctx));
-  pi.on("resources_discover", () => standby.session?.launch?.begin());
-  pi.on("input", (event) => standby.input(event));
-  pi.on("session_tree", () => standby.session?.driver.reopen());
-  pi.on("session_shutdown", () => standby.session?.loop.sessionClosing());
+  pi.on("session_start", (event, ctx) => lazy.open(event, ctx));
+  pi.on("resources_discover", () => lazy.session?.launch?.begin());
+  pi.on("input", (event) => lazy.input(event));
+  pi.on("session_tree", () => lazy.session?.driver.reopen());
+  pi.on("session_shutdown", () => lazy.session?.loop.sessionClosing());
 
-  pi.on("before_agent_start", () => standby.session?.loop.beforeRun());
-  pi.on("agent_start", () => standby.relay(({ loop }) => loop.runStarted()));
-  pi.on("turn_start", () => standby.relay(({ loop }) => loop.turnStarted()));
-  pi.on("message_end", (event) => standby.relay(({ loop }) => loop.messageEnded(event)));
-  pi.on("tool_call", (event) => standby.session?.loop.guardTool(event));
-  pi.on("agent_end", () => standby.relay(({ loop }) => loop.endTurn()));
-  pi.on("agent_before_settle", (event) => standby.session?.loop.runEnding(event));
-  pi.on("agent_settled", () => standby.runEnded());
-  pi.on("session_before_compact", (event) => standby.session?.loop.compacting(event));
-  pi.on("session_compact", () => standby.session?.loop.compacted());
-  pi.on("session_compact_failed", (event) => standby.session?.loop.compactionFailed(event));
+  pi.on("before_agent_start", () => lazy.session?.loop.beforeRun());
+  pi.on("agent_start", () => lazy.relay(({ loop }) => loop.runStarted()));
+  pi.on("turn_start", () => lazy.relay(({ loop }) => loop.turnStarted()));
+  pi.on("message_end", (event) => lazy.relay(({ loop }) => loop.messageEnded(event)));
+  pi.on("tool_call", (event) => lazy.session?.loop.guardTool(event));
+  pi.on("agent_end", () => lazy.relay(({ loop }) => loop.endTurn()));
+  pi.on("agent_before_settle", (event) => lazy.session?.loop.runEnding(event));
+  pi.on("agent_settled", () => lazy.runEnded());
+  pi.on("session_before_compact", (event) => lazy.session?.loop.compacting(event));
+  pi.on("session_compact", () => lazy.session?.loop.compacted());
+  pi.on("session_compact_failed", (event) => lazy.session?.loop.compactionFailed(event));
 }

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { IDLE_RUN } from "../../src/goal/run.ts";
 import { step } from "../../src/goal/step.ts";
-import { DEFAULT_CONFIG } from "../../src/pi/config.ts";
-import { openJournal } from "../../src/pi/journal.ts";
+import { DEFAULT_CONFIG } from "../../src/pi/session/config.ts";
+import { openJournal } from "../../src/pi/session/journal.ts";
 import { eventually } from "../../test/harness/eventually.ts";
 import { Lab, REPO } from "../../test/harness/lab.ts";
 import type { ModelRequest } from "../../test/harness/model.ts";
@@ -63,7 +63,7 @@ function replayed(lab: Lab): number[] {
     if (entry.message?.role !== "assistant") continue;
     const startedAt = performance.now();
     step(
-      { ledger: journal.read(), run: IDLE_RUN, policy: DEFAULT_CONFIG, now: 0 },
+      { branch: journal.read(), run: IDLE_RUN, policy: DEFAULT_CONFIG, now: 0 },
       { pi: { type: "turnEnded", progress: true } },
     );
     times.push(performance.now() - startedAt);

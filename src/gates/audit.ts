@@ -1,47 +1,103 @@
-// An independent reviewer agrees. An error or a missing verdict never approves.
-import { truncateHead } from "@earendil-works/pi-coding-agent";
-import * as words from "../prompts/audit.ts";
-import { REFUSALS } from "../prompts/replies.ts";
-import { cut, oneLine } from "../text.ts";
-import type { Gate } from "./gate.ts";
-import { git } from "./git.ts";
+// --audit: an independent reviewer agrees. An error or a missing verdict never approves.
+import { Type } from "typebox";
+import type { Goal } from "../goal/state.ts";
+import { isNone } from "../options/amounts.ts";
+import type { Given } from "../options/spec.ts";
+import { fence } from "../text/fence.ts";
+import { cut, oneLine, plain } from "../text/format.ts";
+import { block, span } from "../text/markdown.ts";
+import type { Gate, GateState, Prepared, Ruling, Setup, Trial } from "./gate.ts";
+
+interface Audit {
+  /** With no model, the reviewer uses the session's. */
+  model?: string;
+}
+
+interface Opinion {
+  model: string;
+  approved: boolean;
+  findings: string;
+}
+
+type State = GateState<Audit, Opinion>;
 
 const MAX_FINDINGS_CHARS = 4000;
+const MAX_REFUSALS = 5;
 
-function bounded(text: string, maxLines: number): string {
-  const { content, truncated } = truncateHead(text, { maxLines, maxBytes: 20_000 });
-  return truncated ? `${content}\n${words.CUT_SHORT}` : content;
+async function prepare(given: Given, { current, requireReviewer }: Setup<Audit>): Promise<Prepared<Audit>> {
+  const [isOn, model] = [given.isOn("audit"), given.one("audit-model")?.trim()];
+  if (model === undefined || isNone(model)) return { terms: (isOn ?? current) ? {} : null };
+  if (isOn === false) throw new Error(`${given.label("audit-model")} needs the audit, which is turned off.`);
+  return { terms: { model: await requireReviewer(model) } };
 }
 
-/** The reviewer cannot run git, and a weakened test shows only in the diff. */
-function diffSince(head: string | undefined, cwd: string): string | undefined {
-  if (!head || !/^[0-9a-f]+$/.test(head)) return undefined;
-  const diff = (...options: string[]): string | undefined =>
-    git(cwd, "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--relative", ...options, head, "--");
-  const tracked = diff("--name-status");
-  if (tracked === undefined) return undefined;
-  const untracked = git(cwd, "ls-files", "--others", "--exclude-standard")?.replace(/^(?=.)/gm, "A\t") ?? "";
-  // These are the tags of assume-unchanged and skip-worktree, either of which keeps a change out of the diff.
-  const unwatched = git(cwd, "ls-files", "-v")?.match(/(?<=^[a-zS] ).*/gm) ?? [];
-  const names = tracked + untracked + unwatched.map(words.unwatched).join("\n");
-  return `${bounded(names, 300)}\n${bounded(diff() ?? "", 500)}`.trim();
+const lastFindings = ({ history }: State): string | undefined =>
+  history.findLast(({ proof }) => !proof.approved && proof.findings)?.proof.findings;
+
+function refused(goal: Goal, proof: Opinion, refusal: string, explanation: string): Ruling<Opinion> {
+  const earlier = goal.runs.slice(goal.runsBefore.resume).filter((run) => run.proof.audit !== undefined);
+  const count = earlier.filter(({ results }) => !results.audit?.passed).length + 1;
+  const reason = `the reviewer refused ${MAX_REFUSALS} claims, the last because ${refusal}`;
+  const stop = count >= MAX_REFUSALS ? ({ status: "blocked", reason } as const) : undefined;
+  return { proof, refusal, explanation, stop, summary: "audit refused" };
 }
 
-export const reviewerAgrees: Gate = async (claim) => {
-  const { goal, evidence, ctx } = claim;
-  const review = await claim.review(
-    claim,
-    words.reviewRequest(goal, evidence, claim.proof, diffSince(goal.head, ctx.cwd)),
-  );
-  if ("failure" in review)
-    return { failure: { ...review.failure, message: `the reviewer failed: ${review.failure.message}` } };
-  const { model, verdict } = review;
-  if (!verdict && !claim.hasBudget())
-    return { refusal: { reason: "the limits left no room for the audit", explanation: REFUSALS.noRoomForAudit } };
+async function run(state: State, { goal, review, hasBudget }: Trial<Opinion>): Promise<Ruling<Opinion>> {
+  const answer = await review(state.terms.model, lastFindings(state));
+  if ("failure" in answer) {
+    const failure = { ...answer.failure, message: `the reviewer failed: ${answer.failure.message}` };
+    return { failure, summary: "audit failed", explanation: failure.message };
+  }
+  const { model, verdict } = answer;
+  if (!verdict && !hasBudget())
+    return {
+      refusal: "the limits left no room for the audit",
+      summary: "audit not run",
+      explanation: "The goal's limits left no room for the review.",
+    };
   const findings = cut(verdict?.findings?.trim() ?? "", MAX_FINDINGS_CHARS);
-  const proof = { audit: { model, approved: verdict?.approved === true, findings } };
-  if (verdict?.approved) return { proof };
-  if (!verdict) return { proof, refusal: { reason: "the reviewer gave no verdict", explanation: REFUSALS.noVerdict } };
-  const reason = `the reviewer disagreed${findings && `: ${oneLine(findings, 400)}`}`;
-  return { proof, refusal: { reason, explanation: REFUSALS.audit(findings) } };
+  const proof = { model, approved: verdict?.approved === true, findings };
+  if (!verdict) return refused(goal, proof, "the reviewer gave no verdict", "The reviewer gave no verdict.");
+  if (verdict.approved) return { proof, summary: "audit approved", explanation: "The reviewer agreed." };
+  const explanation = `The reviewer did not agree:\n${fence("findings", findings || "No reasons were given.")}`;
+  return refused(goal, proof, `the reviewer disagreed${findings && `: ${oneLine(findings, 400)}`}`, explanation);
+}
+
+export const audit: Gate<Audit, Opinion> = {
+  id: "audit",
+  kind: "review",
+  options: {
+    audit: { help: "An independent reviewer must agree" },
+    "audit-model": { value: "ID", help: "The reviewer's model, as provider/id" },
+  },
+  stored: {
+    terms: Type.Object({ model: Type.Optional(Type.String()) }),
+    proof: Type.Object({ model: Type.String(), approved: Type.Boolean(), findings: Type.String() }),
+    proofKey: "audit",
+    none: null,
+  },
+  prepare,
+  merge: (own, added) => (own.model ? own : added),
+  load: async ({ model }, { requireReviewer }) => void (await requireReviewer(model)),
+  baseline: null,
+  run,
+  hooks: {},
+  brief(state) {
+    const findings = lastFindings(state);
+    const earlier = findings ? ` Its last findings:\n${fence("findings", findings)}` : "";
+    return [`An independent reviewer inspects the workspace and agrees.${earlier}`];
+  },
+  status: ({ terms }) => [`audit: by ${plain(terms.model ?? "the session's model")}`],
+  card: ({ proof }) => [`${oneLine(proof.model)} approved`],
+  receipt: (state) => ({
+    audit: state ? (state.proof ?? { model: state.terms.model ?? null, approved: null, findings: null }) : null,
+  }),
+  markdown({ terms, proof }) {
+    const model = proof?.model ?? terms.model;
+    const result = proof ? (proof.approved ? "approved" : "refused") : "no result";
+    return {
+      items: [`Audit${model ? ` by ${span(model)}` : ""}: ${result}`],
+      sections: { Findings: proof?.findings ? block(proof.findings) : "" },
+    };
+  },
 };

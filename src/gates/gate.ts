@@ -1,37 +1,162 @@
-// To add a gate: write one function of this type in its own file, and list it in judge.ts.
-import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+// What a gate is. To add one, write a module that exports a `Gate`, and name it in list.ts.
+import type { TSchema } from "typebox";
 import type { Failure } from "../goal/outage.ts";
-import type { Goal, Proof } from "../goal/state.ts";
+import type { Goal, Item } from "../goal/state.ts";
+import type { Given, OptionSpec } from "../options/spec.ts";
+import type { Snapshots } from "../workspace/snapshots.ts";
 
-export interface Claim {
-  goal: Goal;
-  evidence: string;
-  /** What the earlier gates found. */
-  proof: Proof;
-  ctx: ExtensionToolContext;
-  signal: AbortSignal | undefined;
-  /** The absolute path of the receipt, which changes during a goal and is no change of the agent's. */
-  receiptPath: string | undefined;
-  /** Show the user what the gate is doing. */
-  show(text: string): void;
-  /** Whether the goal may still spend tokens and money. */
-  hasBudget(): boolean;
-  /** Put a request to a second agent. */
-  review(claim: Claim, request: string): Promise<Review>;
+/**
+ * `Terms` is what the user agreed to, `Proof` what one run found, and `Baseline` what the opening run found. All three
+ * are stored in the session, so they are small and plain JSON. No member is optional: one that does not apply is null.
+ */
+export interface Gate<Terms = unknown, Proof = unknown, Baseline = unknown> {
+  /** The gate's key in the stored `gates`. */
+  id: string;
+  /**
+   * A `files` gate only reads, and is run again after each gate of another kind. A `command` gate runs the agent's code
+   * in the session's shell. A `review` gate asks a second model, and runs only for a claim.
+   */
+  kind: "files" | "command" | "review";
+  /** Each is an option of /goal, a --goal-… flag, and a key of a goal file. */
+  options: Record<string, OptionSpec>;
+  stored: {
+    terms: TSchema;
+    proof: TSchema;
+    /** The gate's key in the stored `proof`. */
+    proofKey: string;
+    /** What stands for the terms when the goal does not have this gate. */
+    none: null | [];
+  };
+
+  /** From options to terms. It is called when any of them is given, before any request, and throws for bad usage. */
+  prepare(given: Given, setup: Setup<Terms>): Promise<Prepared<Terms>>;
+  /** Join the terms of a flag to the goal's own, dropping nothing of either. It throws if they cannot both hold. */
+  merge(own: Terms, added: Terms): Terms;
+  /** Load what a run needs, so that no later change to these files alters a verdict. It throws if none could run. */
+  load(terms: Terms, setup: Setup<Terms>): Promise<void>;
+
+  /** For a gate that compares with the start. It needs snapshots, and no work is done until the baseline is taken. */
+  baseline: {
+    stored: TSchema;
+    /** It throws if there can be none, which blocks the goal with that cause. */
+    take(terms: Terms, trial: Trial<Proof>): Promise<{ baseline: Baseline; ruling: Ruling<Proof> }>;
+  } | null;
+  /** A throw refuses. */
+  run(state: GateState<Terms, Proof, Baseline>, trial: Trial<Proof>): Promise<Ruling<Proof>>;
+  /** What the gate does between its runs. */
+  hooks: Hooks<Terms, Proof, Baseline>;
+
+  /** For the model: each line is a condition that a claim must meet. It is sent again after a compaction. */
+  brief(state: GateState<Terms, Proof, Baseline>, goal: Goal): string[];
+  /** For the status view and the opening card: what the gate asks, as "name: detail". */
+  status(state: GateState<Terms, Proof, Baseline>): string[];
+  /** For the closing card: what the run that passed has shown. */
+  card(state: GateState<Terms, Proof, Baseline> & { proof: Proof }): string[];
+  /** The gate's fields in the receipt, which has them also when the goal lacks the gate. */
+  receipt(state: GateState<Terms, Proof, Baseline> | undefined): Record<string, unknown>;
+  /** For the Markdown receipt: items of its list of gates, and sections by their titles. */
+  markdown(state: GateState<Terms, Proof, Baseline>): { items: string[]; sections?: Record<string, string> };
+}
+
+export interface Hooks<Terms, Proof, Baseline> {
+  /** Why pi's `edit` or `write` may not touch this path. That saves a turn; only a run decides. */
+  refuseWrite?(terms: Terms, cwd: string, path: string): Promise<string | undefined>;
+  /** The commands whose files, when they change, are named on the closing card. */
+  commands?(terms: Terms): string[];
+  /** Absolute paths that the gate itself writes to. */
+  ownFiles?(terms: Terms, cwd: string): string[];
+  /** Checklist items are being checked or reopened. What it throws is a warning. */
+  onTick?(terms: Terms, cwd: string, ticks: { done: string[]; reopened: string[] }): Promise<void>;
+  /** The number of the snapshot that the goal should end on, if it stops short. */
+  bestSnapshot?(state: GateState<Terms, Proof, Baseline>): number | undefined;
+  /** Plain lines for the widget. */
+  widget?(state: GateState<Terms, Proof, Baseline>): string[];
+  /** Mend what a run that was killed left behind. It is called when a session with a goal opens, and returns what it did. */
+  recover?(snapshots: Snapshots): Promise<string | undefined>;
+  /** What to tell the user who starts a goal with no gate, if this one would work here. */
+  suggest?(cwd: string): Promise<string | undefined>;
+}
+
+/** All that the goal knows of one gate. */
+export interface GateState<Terms = unknown, Proof = unknown, Baseline = unknown> {
+  terms: Terms;
+  baseline?: Baseline | undefined;
+  /** Of the latest run of the gates, if it reached this one. */
+  proof?: Proof | undefined;
+  /** The runs that reached this gate, oldest first: from the opening run on, or else since the objective was worded. */
+  history: { proof: Proof; snapshot: number | undefined; othersPassed: boolean }[];
+}
+
+export interface Setup<Terms = unknown> {
+  cwd: string;
+  /** The gate's terms so far, when the user is changing a goal that has it. */
+  current: Terms | undefined;
+  /** Absolute paths that pi or the goal writes to, such as the receipt. They are no change of the agent's. */
+  ownFiles: string[];
+  /** Tell the user something, now and in the log. */
+  warn(text: string): void;
+  /** Make ready a reviewer on this model, or else on the session's. Returns provider/id, and throws if it cannot be used. */
+  requireReviewer(model: string | undefined): Promise<string>;
+}
+
+export interface Prepared<Terms> {
+  /** Null removes the gate. */
+  terms: Terms | null;
+  /** The user named the gate itself again, so its baseline is taken afresh. */
+  retakesBaseline?: boolean;
+  checklist?: Item[];
+}
+
+export interface ShellResult {
+  /** Null if the command was blocked, timed out or gave no code. */
+  exitCode: number | null;
+  /** Both streams, and only their end if they are long. */
+  output: string;
 }
 
 export interface Verdict {
   approved: boolean;
   findings?: string;
+  /** What the reviewer had no way to check. */
+  unverified?: string;
 }
 
 export type Review = { model: string; verdict?: Verdict } | { failure: Failure };
 
-export interface Ruling {
-  proof?: Proof;
-  /** `reason` is a few words for the user; `explanation` is all that the model needs. */
-  refusal?: { reason: string; explanation: string };
-  failure?: Failure;
+/** One run of the gates, and all that a gate may use in it. */
+export interface Trial<Proof = unknown> {
+  goal: Goal;
+  /** Undefined when the gates are run without a claim. */
+  evidence: string | undefined;
+  cwd: string;
+  ownFiles: string[];
+  /** The state of the files that this run is about. Undefined when the goal has no snapshots. */
+  files: { snapshots: Snapshots; number: number; tree: string } | undefined;
+  /** What the gates before this one found, in their order. */
+  earlier: Ruling[];
+  /** This gate's pass in the run just before, if no other tool has been called since and no file has changed. */
+  standingPass: Ruling<Proof> | undefined;
+  signal: AbortSignal | undefined;
+  /** Run a command in the session's own bash tool, from `cwd`, for at most 30 minutes. */
+  shell(command: string): Promise<ShellResult>;
+  /** Have a second agent judge the claim. `findings` are those of an earlier review. */
+  review(model: string | undefined, findings: string | undefined): Promise<Review>;
+  /** Whether the goal may still spend tokens and money. */
+  hasBudget(): boolean;
 }
 
-export type Gate = (claim: Claim) => Ruling | Promise<Ruling>;
+export interface Ruling<Proof = unknown> {
+  proof?: Proof;
+  /** The result in a few characters, for the footer and the log: "tests 943/956". */
+  summary: string;
+  /** The result for the model, in a bounded number of lines. A refusal's says all that is needed to mend it. */
+  explanation: string;
+  /** In a few words for the user, why this is no pass. Only a ruling without it is one. */
+  refusal?: string;
+  /** Higher is better. A score above every earlier one is progress. */
+  score?: number;
+  /** The goal cannot go on, for this reason. */
+  stop?: { status: "blocked" | "stalled"; reason: string };
+  /** A provider failed, which is no verdict. */
+  failure?: Failure;
+}

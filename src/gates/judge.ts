@@ -1,29 +1,71 @@
-import { REFUSALS } from "../prompts/replies.ts";
-import { checksPass } from "./check.ts";
-import { checklistDone } from "./checklist.ts";
-import type { Claim, Gate, Ruling } from "./gate.ts";
-import { auditCode, protectCode } from "./on-demand.ts";
+// Running a goal's gates.
 
-const filesUnchanged: Gate = async (claim) =>
-  claim.goal.gates.protect.length ? (await protectCode()).filesUnchanged(claim) : {};
-const reviewerAgrees: Gate = async (claim) => (claim.goal.gates.audit ? (await auditCode()).reviewerAgrees(claim) : {});
-/** A check runs the agent's code, which could rewrite a protected file. */
-const filesStillUnchanged: Gate = (claim) => (claim.proof.checks ? filesUnchanged(claim) : {});
+import type { Judgement } from "../goal/claim.ts";
+import type { Gate, Review, Ruling, Trial } from "./gate.ts";
+import { GATES } from "./list.ts";
+import { gatesIn, stateOf, unknownGates } from "./state.ts";
 
-const GATES: Gate[] = [checklistDone, filesUnchanged, checksPass, filesStillUnchanged, reviewerAgrees];
+export type SharedTrial = Omit<Trial, "earlier" | "standingPass" | "review"> & {
+  review(model: string | undefined, findings: string | undefined, earlier: Ruling[]): Promise<Review>;
+};
 
-/** Run the gates in order, up to the first that does not pass. A gate that throws refuses. */
-export async function judge(claim: Omit<Claim, "proof">): Promise<Ruling> {
-  let proof = {};
+/** By gate id, in the order in which the gates first ran. */
+export type Rulings = Map<string, Ruling>;
+
+const isPass = ({ refusal, failure, stop }: Ruling): boolean => refusal === undefined && !failure && !stop;
+
+function couldNotRun(id: string, cause: string): Ruling {
+  return {
+    summary: `${id} could not run`,
+    refusal: `a gate could not run: ${cause}`,
+    explanation: `A gate could not run: ${cause}`,
+  };
+}
+
+/** A `files` gate runs again after each gate of another kind, because the files could have changed meanwhile. */
+function inOrder(gates: Gate[]): Gate[] {
+  const ofFiles = gates.filter(({ kind }) => kind === "files");
+  return [...ofFiles, ...gates.filter(({ kind }) => kind !== "files").flatMap((gate) => [gate, ...ofFiles])];
+}
+
+async function rule(gate: Gate, shared: SharedTrial, rulings: Rulings): Promise<Ruling> {
+  const earlier = [...rulings].filter(([id]) => id !== gate.id).map(([, ruling]) => ruling);
+  const review: Trial["review"] = (model, findings) => shared.review(model, findings, earlier);
   try {
-    for (const gate of GATES) {
-      const ruling = await gate({ ...claim, proof });
-      proof = { ...proof, ...ruling.proof };
-      if (ruling.refusal || ruling.failure) return { ...ruling, proof };
-    }
-    return { proof };
+    return await gate.run(stateOf(gate, shared.goal), { ...shared, earlier, standingPass: undefined, review });
   } catch (error) {
-    const cause = (error as Error).message;
-    return { proof, refusal: { reason: `a gate could not run: ${cause}`, explanation: REFUSALS.unverifiable(cause) } };
+    return couldNotRun(gate.id, (error as Error).message);
   }
+}
+
+/** Run the gates up to the first that does not pass. */
+export async function runGates(trial: SharedTrial): Promise<Rulings> {
+  const { gates } = trial.goal;
+  const unknown = (id: string): Ruling => couldNotRun(id, `"${id}" needs a newer pi-goalpost`);
+  const rulings: Rulings = new Map(unknownGates(gates).map((id) => [id, unknown(id)]));
+  for (const gate of inOrder(gatesIn(gates))) {
+    if (![...rulings.values()].every(isPass)) break;
+    rulings.set(gate.id, await rule(gate, trial, rulings));
+  }
+  return rulings;
+}
+
+export const firstRefusal = (rulings: Rulings): Ruling | undefined =>
+  [...rulings.values()].find((ruling) => !isPass(ruling));
+
+/** The rulings as the core takes them. */
+export function judgementOf(rulings: Rulings): Judgement {
+  const { refusal, failure, stop } = firstRefusal(rulings) ?? {};
+  const proofs = GATES.map(({ id, stored }) => [stored.proofKey, rulings.get(id)?.proof]);
+  const results = [...rulings].map(([id, ruling]) => [
+    id,
+    { passed: isPass(ruling), summary: ruling.summary, score: ruling.score },
+  ]);
+  return {
+    proof: Object.fromEntries(proofs.filter(([, proof]) => proof !== undefined)),
+    results: Object.fromEntries(results),
+    refusal,
+    failure,
+    stop,
+  };
 }

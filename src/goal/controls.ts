@@ -1,11 +1,11 @@
 // What the user can do to a goal.
 import { advance, amendment, changedGates, withFlags } from "./flags.ts";
 import { type Amounts, limitName, regrant, spentLimits, withAmounts } from "./limits.ts";
-import { type Decision, type Run, type Scene, stop } from "./run.ts";
+import { type Decision, type Run, type StepContext, stop } from "./run.ts";
 import { type Gates, type Goal, isRunning, isUnfinished, type Terms } from "./state.ts";
 
 export interface Changes {
-  gates: Partial<Gates>;
+  gates: Gates;
   amounts: Amounts;
 }
 
@@ -30,8 +30,8 @@ export const isOfferDue = (goal?: Goal): boolean =>
 export const cannot = (verb: string, goal: Goal): string =>
   `Cannot ${verb}: the goal is ${goal.status}${goal.reason ? ` (${goal.reason})` : ""}.`;
 
-export function control(scene: Scene, move: Control): Decision {
-  const { goal, queue, revision } = scene.ledger;
+export function control(context: StepContext, move: Control): Decision {
+  const { goal, queue, revision } = context.branch;
   if (move.type === "clearQueue") return queue.length ? { events: [{ type: "clearQueue" }] } : {};
   if (move.type === "enqueue" && isUnfinished(goal)) return { events: [{ type: "enqueue", terms: move.terms }] };
   if (move.type === "enqueue" || move.type === "start") {
@@ -41,43 +41,44 @@ export function control(scene: Scene, move: Control): Decision {
       };
     return { events: [{ type: "start", terms: move.terms, by: "user", head: move.head }] };
   }
-  if (move.type === "resume" && !isUnfinished(goal) && queue[0]) return startQueued(scene, queue[0], move);
+  if (move.type === "resume" && !isUnfinished(goal) && queue[0]) return startQueued(context, queue[0], move);
   if (!goal) return { refusal: NO_GOAL };
 
   const isOpen = isUnfinished(goal) && goal.cause !== "damage";
   switch (move.type) {
     case "pause":
       if (!isRunning(goal)) return { refusal: cannot("pause", goal) };
-      return { events: [stop("paused", "user", "paused by the user")], run: windDown(scene.run) };
+      return { events: [stop("paused", "user", "paused by the user")], run: windDown(context.run) };
     case "cancelWake":
       if (goal.status !== "waiting") return { refusal: cannot("cancel a wake", goal) };
       return { events: [stop("paused", "user", "the user cancelled the wake")] };
     case "declineResume":
       return isOfferDue(goal) ? { events: [stop("paused", "declined", "not resumed on reopening")] } : {};
     case "clear":
-      return { events: [{ type: "clear" }], run: isRunning(goal) ? windDown(scene.run) : {} };
+      return { events: [{ type: "clear" }], run: isRunning(goal) ? windDown(context.run) : {} };
     case "edit":
       if (!isOpen) return { refusal: cannot("edit", goal) };
       if (move.revision !== revision) return { refusal: "The goal changed while you were editing it." };
       return { events: [{ type: "edit", objective: move.objective }] };
     case "configure": {
       if (!isOpen) return { refusal: cannot("change it", goal) };
-      const flagged = withFlags(goal, scene.policy.flags);
+      const flagged = withFlags(goal, context.policy.flags);
       const gates = { ...changedGates(goal.gates, flagged.gates), ...move.changes.gates };
       const limits = withAmounts(flagged.limits, move.changes.amounts);
       return { events: [{ type: "configure", gates, limits, process: flagged.process }] };
     }
     case "resume":
-      return isOpen && goal.status !== "active" ? resume(scene, goal, move) : { refusal: cannot("resume", goal) };
+      return isOpen && goal.status !== "active" ? resume(context, goal, move) : { refusal: cannot("resume", goal) };
   }
 }
 
 type Resume = Extract<Control, { type: "resume" }>;
 
 /** Let the response under way finish and the model have a last word, and then end the run. */
-const windDown = (run: Run): Partial<Run> => (run.phase === "idle" ? {} : { closing: { requests: 1, inFlight: true } });
+const windDown = (run: Run): Partial<Run> =>
+  run.phase === "idle" ? {} : { closing: { stage: "finishing", requests: 1 } };
 
-function resume({ policy, now }: Scene, goal: Goal, { changes }: Resume): Decision {
+function resume({ policy, now }: StepContext, goal: Goal, { changes }: Resume): Decision {
   const flagged = withFlags({ ...goal, gates: { ...goal.gates, ...changes.gates } }, policy.flags);
   const limits = withAmounts(regrant(flagged, now), changes.amounts);
   const [spent] = spentLimits({ ...goal, limits }, now);
@@ -88,7 +89,7 @@ function resume({ policy, now }: Scene, goal: Goal, { changes }: Resume): Decisi
 }
 
 /** The queue did not move by itself, because the goal was cleared or pi stopped just as it completed. */
-function startQueued({ policy }: Scene, next: Terms, { changes, head }: Resume): Decision {
+function startQueued({ policy }: StepContext, next: Terms, { changes, head }: Resume): Decision {
   const flagged = withFlags({ ...next, gates: { ...next.gates, ...changes.gates } }, policy.flags);
   return { events: advance(next, { ...flagged, limits: withAmounts(flagged.limits, changes.amounts) }, head) };
 }

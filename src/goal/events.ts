@@ -1,35 +1,28 @@
-// The stored format. A change to it needs a new FORMAT_VERSION and a migration in `decode`.
-import { type Static, type TProperties, Type } from "typebox";
+// The stored format. Format 2 only adds to format 1, so one schema reads both, and readers of the stream lose no field.
+import { type Static, type TProperties, type TSchema, Type } from "typebox";
 import { Check } from "typebox/value";
-import { CAUSES } from "./state.ts";
+import { CAUSES, type Gates, gateIds, type Proof } from "./state.ts";
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 const { Optional } = Type;
 const text = Type.String();
 const texts = Type.Array(text);
-const table = Type.Record(text, text);
-// A gate or limit that this version does not know must not be dropped in silence.
-const closed = { additionalProperties: false };
+const byGate = Type.Record(text, Type.Unknown());
 
 const process = Optional(Type.Number());
 const limit = Optional(Type.Object({ max: Type.Number(), grant: Type.Number() }));
-const limits = Type.Object({ turns: limit, tokens: limit, cost: limit, time: limit }, closed);
-const checks = texts;
-const protect = Type.Array(Type.Object({ globs: texts, digests: table, ignores: table }));
-const audit = Type.Union([Type.Object({ model: Optional(text) }), Type.Null()]);
+// The schema is closed because a limit that this version does not know must not be dropped in silence.
+const limits = Type.Object({ turns: limit, tokens: limit, cost: limit, time: limit }, { additionalProperties: false });
 const terms = Type.Object({
   objective: text,
   checklist: Type.Array(Type.Object({ id: text, description: text, criteria: text })),
-  gates: Type.Object({ checks, protect, audit }, closed),
+  gates: byGate,
   limits,
   process,
 });
-const proof = Type.Object({
-  changed: Optional(texts),
-  checks: Optional(Type.Array(Type.Object({ command: text, exitCode: Type.Union([Type.Number(), Type.Null()]) }))),
-  audit: Optional(Type.Object({ model: text, approved: Type.Boolean(), findings: text })),
-});
+const result = Type.Object({ passed: Type.Boolean(), summary: text, score: Optional(Type.Number()) });
+const gateRun = { proof: byGate, results: Optional(Type.Record(text, result)) };
 
 const event = <Name extends string, Fields extends TProperties>(name: Name, fields: Fields) =>
   Type.Object({ type: Type.Literal(name), ...fields });
@@ -40,12 +33,8 @@ const schema = Type.Union([
   event("advance", { head: Optional(text), process }),
   event("clearQueue", {}),
   event("edit", { objective: text }),
-  event("configure", {
-    gates: Type.Object({ checks: Optional(checks), protect: Optional(protect), audit: Optional(audit) }, closed),
-    limits,
-    process,
-  }),
-  event("tick", { done: table, reopened: texts }),
+  event("configure", { gates: byGate, limits, process }),
+  event("tick", { done: Type.Record(text, text), reopened: texts }),
   event("wait", { cause: Type.Enum(["agent", "error"]), reason: text, until: Type.Number() }),
   event("wake", { by: Type.Enum(["deadline", "message", "compaction"]) }),
   event("stop", {
@@ -54,17 +43,38 @@ const schema = Type.Union([
     reason: text,
   }),
   event("resume", { by: Type.Enum(["user", "agent"]), limits, process }),
-  event("refuse", { reason: text, proof }),
-  event("complete", { evidence: text, proof }),
+  event("refuse", { reason: text, ...gateRun }),
+  event("complete", { evidence: text, ...gateRun }),
   event("clear", {}),
 ]);
 
 export type GoalEvent = Static<typeof schema>;
 
+/** The forms in which one gate is stored. */
+export interface GateForms {
+  id: string;
+  stored: { terms: TSchema; proof: TSchema; proofKey: string };
+}
+
+function hasSoundGates(event: GoalEvent, version: number, forms: GateForms[]): boolean {
+  const gates: Gates = "terms" in event ? event.terms.gates : "gates" in event ? event.gates : {};
+  const proof: Proof = "proof" in event ? event.proof : {};
+  const isSoundGate = (id: string): boolean => {
+    const form = forms.find((known) => known.id === id);
+    // Format 1 had a fixed set of gates. In format 2 an unknown one is a later release's, and refuses every claim.
+    return form ? Check(form.stored.terms, gates[id]) : version > 1;
+  };
+  return (
+    gateIds(gates).every(isSoundGate) &&
+    forms.every(({ stored }) => proof[stored.proofKey] === undefined || Check(stored.proof, proof[stored.proofKey]))
+  );
+}
+
 /** The event in a stored entry, or why it cannot be used. */
-export function decode(data: unknown): GoalEvent | { type: "unreadable"; reason: string } {
+export function decode(data: unknown, forms: GateForms[]): GoalEvent | { type: "unreadable"; reason: string } {
   const version = (data as { v?: unknown } | null | undefined)?.v;
-  if (version === FORMAT_VERSION && Check(schema, data)) return data;
+  const isKnown = version === 1 || version === FORMAT_VERSION;
+  if (isKnown && Check(schema, data) && hasSoundGates(data, version, forms)) return data;
   const isNewer = typeof version === "number" && version > FORMAT_VERSION;
   const reason = isNewer ? `is from a newer pi-goalpost (format ${version})` : "is unreadable";
   return { type: "unreadable", reason: `a goal entry in this session ${reason}` };

@@ -2,38 +2,27 @@
 import { isDeepStrictEqual } from "node:util";
 import type { GoalEvent } from "./events.ts";
 import { type Amounts, withAmounts } from "./limits.ts";
-import { type Gates, LIMIT_KINDS, protectedGlobs, type Terms } from "./state.ts";
+import { type Gates, LIMIT_KINDS, type Terms } from "./state.ts";
 
 export interface Flags {
   /** Tells this process from the others that have run the session. */
   process: number;
-  gates: Gates;
   amounts: Amounts;
+  /** The gates with those of the flags added. Only each gate knows how its terms join. */
+  addTo(gates: Gates): Gates;
 }
 
-function joinGates(gates: Gates, flags: Gates): Gates {
-  // A glob that the goal already protects keeps its digests, or a restart would bless a changed test.
-  const known = protectedGlobs(gates);
-  return {
-    checks: [...new Set([...gates.checks, ...flags.checks])],
-    protect: [...gates.protect, ...flags.protect.filter(({ globs }) => globs.some((glob) => !known.includes(glob)))],
-    audit: gates.audit?.model ? gates.audit : (flags.audit ?? gates.audit),
-  };
-}
-
-export function withFlags<Agreed extends Terms>(terms: Agreed, { process, gates, amounts }: Flags): Agreed {
+export function withFlags<Agreed extends Terms>(terms: Agreed, { process, addTo, amounts }: Flags): Agreed {
   if (terms.process === process) return terms;
-  // The same limit again is no new total: a rerun with the same flags is granted it afresh.
+  // A flag that repeats the goal's limit leaves it alone, so that the resume can grant that amount once more.
   const differing = LIMIT_KINDS.filter((kind) => amounts[kind] !== terms.limits[kind]?.grant);
   const limits = withAmounts(terms.limits, Object.fromEntries(differing.map((kind) => [kind, amounts[kind]])));
-  return { ...terms, process, gates: joinGates(terms.gates, gates), limits };
+  return { ...terms, process, gates: addTo(terms.gates), limits };
 }
 
-/** Only the kinds that differ, so that digests are not stored a second time. */
-export const changedGates = (before: Gates, after: Gates): Partial<Gates> =>
-  Object.fromEntries(
-    Object.entries(after).filter(([kind, gate]) => !isDeepStrictEqual(gate, before[kind as keyof Gates])),
-  );
+/** Only the gates that differ, so that long terms are not stored a second time. */
+export const changedGates = (before: Gates, after: Gates): Gates =>
+  Object.fromEntries(Object.entries(after).filter(([id, terms]) => !isDeepStrictEqual(terms, before[id])));
 
 /** The event, if one is needed, that takes the terms from `before` to `after`. */
 export function amendment(before: Terms, after: Terms): GoalEvent[] {

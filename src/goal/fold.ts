@@ -1,6 +1,6 @@
-// The goal is a fold over the branch: ledger = facts.reduce(apply, EMPTY_LEDGER).
+// The goal is a fold over the branch: state = entries.reduce(apply, EMPTY_BRANCH).
 import type { GoalEvent } from "./events.ts";
-import { type Goal, isRunning, isUnfinished, type Ledger, type News, NO_GATES, newGoal, usageAt } from "./state.ts";
+import { type BranchState, type Goal, isRunning, isUnfinished, type News, newGoal, usageAt } from "./state.ts";
 
 export interface Spend {
   tokens: number;
@@ -10,7 +10,7 @@ export interface Spend {
 export type Topic = News | "brief";
 
 /** What one session entry means for the goal: one of our events, or something read off pi's own entries. */
-export type Fact =
+export type BranchEvent =
   | GoalEvent
   | { type: "unreadable"; reason: string }
   | { type: "imported"; goal: Goal | undefined }
@@ -19,76 +19,88 @@ export type Fact =
   | { type: "compaction"; spend: Spend }
   | { type: "told"; topics: Topic[]; revision: number };
 
-export function apply(ledger: Ledger, fact: Fact, at: number): Ledger {
-  const { goal } = ledger;
-  switch (fact.type) {
+export function apply(branch: BranchState, entry: BranchEvent, at: number): BranchState {
+  const { goal } = branch;
+  switch (entry.type) {
     case "unreadable":
-      return damage(ledger, fact.reason, at);
+      return damage(branch, entry.reason, at);
     case "imported":
-      return ledger.own ? ledger : { ...ledger, goal: fact.goal, news: isUnfinished(fact.goal) ? ["stopped"] : [] };
+      return branch.hasOwnEntry
+        ? branch
+        : { ...branch, goal: entry.goal, news: isUnfinished(entry.goal) ? ["stopped"] : [] };
     case "work":
-      return goal?.billing ? { ...ledger, goal: afterWork(charge(goal, fact.spend, at), fact) } : ledger;
+      return goal?.billing ? { ...branch, goal: afterWork(charge(goal, entry.spend, at), entry) } : branch;
     case "compaction": {
-      if (!goal) return ledger;
-      const news = isUnfinished(goal) && !isRunning(goal) ? add(ledger.news, "stopped") : ledger.news;
-      return { ...ledger, news, goal: { ...(goal.billing ? charge(goal, fact.spend, at) : goal), briefed: false } };
+      if (!goal) return branch;
+      const news = isUnfinished(goal) && !isRunning(goal) ? add(branch.news, "stopped") : branch.news;
+      return { ...branch, news, goal: { ...(goal.billing ? charge(goal, entry.spend, at) : goal), briefed: false } };
     }
     case "told":
       // The terms changed while the note was on its way.
-      if (fact.revision !== ledger.revision) return ledger;
+      if (entry.revision !== branch.revision) return branch;
       return {
-        ...ledger,
-        news: ledger.news.filter((news) => !fact.topics.includes(news)),
-        goal: goal && fact.topics.includes("brief") ? { ...goal, briefed: true } : goal,
+        ...branch,
+        news: branch.news.filter((news) => !entry.topics.includes(news)),
+        goal: goal && entry.topics.includes("brief") ? { ...goal, briefed: true } : goal,
       };
     default:
-      return applyEvent({ ...ledger, own: true }, fact, at);
+      return applyEvent({ ...branch, hasOwnEntry: true }, entry, at);
   }
 }
 
-function applyEvent(ledger: Ledger, event: GoalEvent, at: number): Ledger {
-  const { goal, queue } = ledger;
-  const revision = ledger.revision + 1;
-  if (event.type === "enqueue") return { ...ledger, queue: [...queue, event.terms] };
-  if (event.type === "clearQueue") return { ...ledger, queue: [] };
-  if (event.type === "clear") return { ...ledger, revision, goal: undefined, news: goal ? ["cleared"] : [] };
+function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchState {
+  const { goal, queue } = branch;
+  const revision = branch.revision + 1;
+  if (event.type === "enqueue") return { ...branch, queue: [...queue, event.terms] };
+  if (event.type === "clearQueue") return { ...branch, queue: [] };
+  if (event.type === "clear") return { ...branch, revision, goal: undefined, news: goal ? ["cleared"] : [] };
   if (event.type === "start") {
     const news: News[] = isUnfinished(goal) ? ["replaced"] : [];
-    return { ...ledger, revision, news, goal: newGoal(event.terms, at, event.head) };
+    return { ...branch, revision, news, goal: newGoal(event.terms, at, event.head) };
   }
   // The entry that could not be read may have added a gate, so nothing but a new goal moves on from it.
-  if (goal?.cause === "damage") return ledger;
+  if (goal?.cause === "damage") return branch;
   if (event.type === "advance" && queue[0])
     return {
-      ...ledger,
+      ...branch,
       revision,
       news: [],
       queue: queue.slice(1),
       goal: newGoal({ ...queue[0], process: event.process }, at, event.head),
     };
-  if (!goal || event.type === "advance") return damage(ledger, "the entry that started this goal is missing", at);
+  if (!goal || event.type === "advance") return damage(branch, "the entry that started this goal is missing", at);
 
   // The time between a crash and the reopening was not spent on the goal.
   const isRestore = event.type === "stop" && event.cause === "restore";
   const timed = { ...goal, usage: isRestore ? goal.usage : usageAt(goal, at), clockAt: at };
   const movesTheBar = event.type === "edit" || (event.type === "configure" && Object.keys(event.gates).length > 0);
   return {
-    ...ledger,
+    ...branch,
     goal: change(timed, event),
-    news: newsAfter(ledger.news, event, goal),
-    revision: movesTheBar ? revision : ledger.revision,
+    news: newsAfter(branch.news, event, goal),
+    revision: movesTheBar ? revision : branch.revision,
   };
 }
 
 type Change = Exclude<GoalEvent, { type: "start" | "enqueue" | "advance" | "clearQueue" | "clear" }>;
 
 const NO_REASON = { cause: undefined, reason: undefined, until: undefined };
-const NO_REFUSALS = { refusals: 0, auditRefusals: 0 };
+
+const withRun = (goal: Goal, { proof, results = {} }: Extract<GoalEvent, { proof: unknown }>): Goal => ({
+  ...goal,
+  runs: [...goal.runs, { proof, results }],
+});
 
 function change(goal: Goal, event: Change): Goal {
   switch (event.type) {
     case "edit":
-      return { ...goal, ...NO_REFUSALS, objective: event.objective, briefed: false, findings: undefined, proof: {} };
+      return {
+        ...goal,
+        objective: event.objective,
+        briefed: false,
+        refusals: 0,
+        runsBefore: { edit: goal.runs.length, resume: goal.runs.length },
+      };
     case "configure":
       return { ...goal, gates: { ...goal.gates, ...event.gates }, limits: event.limits, process: event.process };
     case "tick": {
@@ -106,7 +118,8 @@ function change(goal: Goal, event: Change): Goal {
       return {
         ...goal,
         ...NO_REASON,
-        ...NO_REFUSALS,
+        refusals: 0,
+        runsBefore: { ...goal.runsBefore, resume: goal.runs.length },
         status: "active",
         billing: true,
         limits: event.limits,
@@ -123,14 +136,10 @@ function change(goal: Goal, event: Change): Goal {
         billing: goal.billing && cause !== "restore" && cause !== "shutdown",
       };
     }
-    case "refuse": {
-      const { proof } = event;
-      const counted = { ...goal, proof, refusals: goal.refusals + 1 };
-      if (proof.audit?.approved !== false) return counted;
-      return { ...counted, auditRefusals: goal.auditRefusals + 1, findings: proof.audit.findings || goal.findings };
-    }
+    case "refuse":
+      return { ...withRun(goal, event), refusals: goal.refusals + 1 };
     case "complete":
-      return { ...goal, ...NO_REASON, status: "complete", evidence: event.evidence, proof: event.proof };
+      return { ...withRun(goal, event), ...NO_REASON, status: "complete", evidence: event.evidence };
   }
 }
 
@@ -160,7 +169,7 @@ function charge(goal: Goal, { tokens, cost }: Spend, at: number): Goal {
   return { ...goal, clockAt: at, usage: { ...usage, tokens: usage.tokens + tokens, cost: usage.cost + cost } };
 }
 
-function afterWork(goal: Goal, { turns, checkpoint, endsExchange }: Extract<Fact, { type: "work" }>): Goal {
+function afterWork(goal: Goal, { turns, checkpoint, endsExchange }: Extract<BranchEvent, { type: "work" }>): Goal {
   return {
     ...goal,
     usage: { ...goal.usage, turns: goal.usage.turns + turns },
@@ -169,9 +178,9 @@ function afterWork(goal: Goal, { turns, checkpoint, endsExchange }: Extract<Fact
   };
 }
 
-function damage(ledger: Ledger, reason: string, at: number): Ledger {
-  const unknown = { objective: "(unreadable)", checklist: [], gates: NO_GATES, limits: {} };
-  const known = ledger.goal && isUnfinished(ledger.goal) ? ledger.goal : newGoal(unknown, at);
+function damage(branch: BranchState, reason: string, at: number): BranchState {
+  const unknown = { objective: "(unreadable)", checklist: [], gates: {}, limits: {} };
+  const known = branch.goal && isUnfinished(branch.goal) ? branch.goal : newGoal(unknown, at);
   const goal: Goal = { ...known, ...NO_REASON, status: "paused", cause: "damage", reason, billing: false };
-  return { ...ledger, own: true, goal, news: ["stopped"] };
+  return { ...branch, hasOwnEntry: true, goal, news: ["stopped"] };
 }

@@ -1,6 +1,6 @@
 // Goals that other goal extensions stored. They are read, never written.
-import type { Fact } from "./fold.ts";
-import { type Goal, NO_GATES, newGoal } from "./state.ts";
+import type { BranchEvent } from "./fold.ts";
+import { type Goal, newGoal } from "./state.ts";
 
 interface ForeignGoal {
   objective?: unknown;
@@ -13,13 +13,13 @@ interface ForeignGoal {
 
 const amount = (value: unknown): number => (typeof value === "number" && value > 0 ? value : 0);
 
-function convert(foreign: ForeignGoal | null | undefined, at: number): Fact | undefined {
+function convert(foreign: ForeignGoal | null | undefined, at: number): BranchEvent | undefined {
   if (foreign === null) return { type: "imported", goal: undefined };
   if (typeof foreign?.objective !== "string" || !foreign.objective.trim()) return undefined;
   const budget = amount(foreign.tokenBudget);
   const limits = budget ? { tokens: { max: budget, grant: budget } } : {};
   const goal: Goal = {
-    ...newGoal({ objective: foreign.objective, checklist: [], gates: NO_GATES, limits }, at),
+    ...newGoal({ objective: foreign.objective, checklist: [], gates: {}, limits }, at),
     status: foreign.status === "complete" ? "complete" : "paused",
     cause: "restore",
     reason: "taken over from another goal extension",
@@ -34,7 +34,7 @@ function convert(foreign: ForeignGoal | null | undefined, at: number): Fact | un
   return { type: "imported", goal };
 }
 
-export function importGoal(customType: string, data: unknown, at: number): Fact | undefined {
+export function importGoal(customType: string, data: unknown, at: number): BranchEvent | undefined {
   if (customType === "goal-state") return convert(data as ForeignGoal | null | undefined, at);
   const stored = data as { version?: unknown; goal?: ForeignGoal | null } | null | undefined;
   return customType === "goal" && stored?.version === 2 ? convert(stored.goal, at) : undefined;

@@ -41,3 +41,7 @@ export function regrant(goal: Goal, now: number): Limits {
   }
   return next;
 }
+
+/** Whether a gate may still spend tokens and money. The limits on turns and time allow a last claim its gates. */
+export const hasBudget = (goal: Goal, now: number): boolean =>
+  !spentLimits(goal, now).some((kind) => kind === "tokens" || kind === "cost");

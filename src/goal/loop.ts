@@ -11,16 +11,16 @@ import {
   NOT_QUIET,
   type Nudge,
   type Run,
-  type Scene,
   type Sender,
+  type StepContext,
   stop,
+  summaryIn,
 } from "./run.ts";
 import { isRunning } from "./state.ts";
 
 export type Signal =
   | { type: "opened" }
-  /** pi aborts a run before it says that the session is closing. */
-  | { type: "closed"; hasJustAborted: boolean }
+  | { type: "closed" }
   | { type: "runRequested" }
   | { type: "runStarted" }
   | { type: "message"; from: Sender }
@@ -33,7 +33,9 @@ export type Signal =
   | { type: "runEnded"; head?: string }
   | { type: "compactionFailed"; message: string }
   | { type: "compactionCancelled" }
-  | { type: "compactedByHand" }
+  | { type: "compacted" }
+  /** pi went neither into a compaction nor into a shutdown after the abort, so the user had pressed Esc. */
+  | { type: "escaped" }
   /** `isBusy`: pi is running or compacting. */
   | { type: "alarm"; isBusy: boolean };
 
@@ -45,14 +47,14 @@ const START_TIMEOUT_MS = 60_000;
 const INTERRUPTED = stop("paused", "interrupt", "interrupted");
 const IDLE: Run = { ...IDLE_RUN, closing: undefined, asked: undefined, giveUpAt: undefined };
 
-export function onSignal(scene: Scene, signal: Signal): Decision {
-  const { run, now } = scene;
-  const { goal } = scene.ledger;
+export function onSignal(context: StepContext, signal: Signal): Decision {
+  const { run, now } = context;
+  const { goal } = context.branch;
   switch (signal.type) {
     case "opened":
     case "closed": {
-      const wasRunning =
-        isRunning(goal) || (signal.type === "closed" && signal.hasJustAborted && goal?.cause === "interrupt");
+      // pi aborts a run before it says that the session is closing.
+      const wasRunning = isRunning(goal) || (signal.type === "closed" && wasJustAborted(context));
       if (!wasRunning) return { run: IDLE };
       const [cause, reason] =
         signal.type === "opened"
@@ -64,99 +66,117 @@ export function onSignal(scene: Scene, signal: Signal): Decision {
       return run.phase === "idle" ? { run: { phase: "starting", giveUpAt: now + START_TIMEOUT_MS } } : {};
     case "runStarted":
       if (run.phase === "aborting") return {};
-      return { run: { phase: "working", giveUpAt: run.phase === "starting" ? wrapUpDeadline(scene) : run.giveUpAt } };
+      return {
+        run: {
+          phase: "working",
+          interruption: "none",
+          giveUpAt: run.phase === "starting" ? wrapUpDeadline(context) : run.giveUpAt,
+        },
+      };
     case "message":
       return {
         events: goal?.status === "waiting" ? [{ type: "wake", by: "message" }] : [],
-        run: onMessage(scene, signal.from),
+        run: onMessage(context, signal.from),
       };
     case "turnStarted":
-      return turnStarted(scene, signal.messagePending);
+      return turnStarted(context, signal.messagePending);
     case "progressed":
       return { run: { quiet: NOT_QUIET } };
     case "turnEnded":
-      return turnEnded(scene, signal);
+      return turnEnded(context, signal);
     case "turnFailed":
       // pi may retry it, and that is still the same request.
       if (!run.closing || run.phase === "aborting") return {};
       return { run: { closing: { ...run.closing, requests: Math.max(1, run.closing.requests) } } };
     case "runEnding":
-      return runEnding(scene, signal);
+      return runEnding(context, signal);
     case "runEnded":
-      return runEnded(scene, signal.head);
+      return runEnded(context, signal.head);
     case "compactionFailed":
       if (!isRunning(goal)) return {};
-      return { events: [stop("paused", "error", signal.message)], run: { closing: { requests: 1 } } };
+      return { events: [stop("paused", "error", signal.message)], run: { closing: summaryIn(1) } };
     case "compactionCancelled":
-      return isRunning(goal) ? { events: [INTERRUPTED], run: { closing: { requests: 0 } } } : {};
-    case "compactedByHand":
-      return goal?.cause === "interrupt" ? { events: [{ type: "wake", by: "compaction" }] } : {};
+      if (!isRunning(goal)) return {};
+      return { events: [INTERRUPTED], run: { closing: summaryIn(0), interruption: "unexplained" } };
+    case "compacted":
+      return {
+        events: wasJustAborted(context) ? [{ type: "wake", by: "compaction" }] : [],
+        run: { interruption: "none" },
+      };
+    case "escaped":
+      return { run: { interruption: "none" } };
     case "alarm":
-      return alarm(scene, signal.isBusy);
+      return alarm(context, signal.isBusy);
   }
 }
 
-function onMessage({ ledger: { goal } }: Scene, from: Sender): Partial<Run> {
+const wasJustAborted = ({ branch: { goal }, run }: StepContext): boolean =>
+  run.interruption === "unexplained" && goal?.cause === "interrupt";
+
+function onMessage({ branch: { goal } }: StepContext, from: Sender): Partial<Run> {
   if (from === "extension") return {};
   // It was meant for the work that the user or a guard has since stopped, and does not undo the stop.
   if (from === "oldSteering" && goal?.status !== "complete" && goal?.status !== "blocked") return { quiet: NOT_QUIET };
   return { asked: from === "chat" || from === "drafting" ? from : undefined, closing: undefined, quiet: NOT_QUIET };
 }
 
-function stopAtLimit({ ledger: { goal }, now }: Scene): Decision | undefined {
+function stopAtLimit({ branch: { goal }, now }: StepContext): Decision | undefined {
   const [spent] = goal && isRunning(goal) ? spentLimits(goal, now) : [];
   if (!spent) return undefined;
   // A provider that is down cannot wrap up.
-  const closing = goal?.cause === "error" ? undefined : { requests: 1, wrapUp: true };
+  const closing: Closing | undefined = goal?.cause === "error" ? undefined : { stage: "wrapUp", requests: 1 };
   return { events: [stop("budgetLimited", "limit", `the ${limitName(spent)} is spent`)], run: { closing } };
 }
 
 /** After the time limit, the wrap-up and its claim's gates get a tenth of it more, from 10 seconds to 10 minutes. */
-function wrapUpDeadline({ ledger: { goal }, run, now }: Scene): number | undefined {
-  if (!run.closing?.wrapUp || !goal?.limits.time) return undefined;
+function wrapUpDeadline({ branch: { goal }, run, now }: StepContext): number | undefined {
+  if (run.closing?.stage !== "wrapUp" || !goal?.limits.time) return undefined;
   const { max, grant } = goal.limits.time;
   return now + Math.max(0, max - goal.usage.time) + Math.min(Math.max(grant / 10, 10_000), 600_000);
 }
 
 /** The agent paused the goal to do something else for the user. The rest of that run is still under the goal's guards. */
-function endOfErrand({ ledger: { goal }, run, now }: Scene): Closing | undefined {
+function endOfSideTask({ branch: { goal }, run, now }: StepContext): Closing | undefined {
   if (!goal?.billing || isRunning(goal)) return undefined;
-  return spentLimits(goal, now).length || run.quiet.turns >= MAX_QUIET_TURNS ? { requests: 1 } : undefined;
+  return spentLimits(goal, now).length || run.quiet.turns >= MAX_QUIET_TURNS ? summaryIn(1) : undefined;
 }
 
-function turnStarted(scene: Scene, messagePending: boolean): Decision {
-  const { ledger, run, now } = scene;
+function turnStarted(context: StepContext, messagePending: boolean): Decision {
+  const { branch, run, now } = context;
   if (run.phase === "aborting") return {};
   // A compaction or a failed request may have spent the last of a limit since the turn ended.
-  const limited = stopAtLimit(scene);
-  const closing = limited?.run?.closing ?? run.closing ?? endOfErrand(scene);
+  const limited = stopAtLimit(context);
+  const closing = limited?.run?.closing ?? run.closing ?? endOfSideTask(context);
   if (!closing) return { events: limited?.events };
   if (closing.requests === 0 && !messagePending) return { effect: "abort", run: { phase: "aborting" } };
-  const isLast = ledger.goal !== undefined && spentLimits(ledger.goal, now).length > 0;
+  const isLast = branch.goal !== undefined && spentLimits(branch.goal, now).length > 0;
   return {
     events: limited?.events,
     run: {
-      closing: { wrapUp: closing.wrapUp, requests: isLast ? 0 : Math.max(0, closing.requests - 1) },
-      giveUpAt: run.giveUpAt ?? wrapUpDeadline({ ...scene, run: { ...run, closing } }),
+      closing: {
+        stage: closing.stage === "wrapUp" ? "wrapUp" : "summary",
+        requests: isLast ? 0 : Math.max(0, closing.requests - 1),
+      },
+      giveUpAt: run.giveUpAt ?? wrapUpDeadline({ ...context, run: { ...run, closing } }),
     },
   };
 }
 
-function turnEnded(scene: Scene, { progress, reply }: Extract<Signal, { type: "turnEnded" }>): Decision {
-  const { run, policy, now } = scene;
-  const { goal } = scene.ledger;
-  const marker = goal && reply !== undefined ? readMarker(scene, goal, reply) : undefined;
+function turnEnded(context: StepContext, { progress, reply }: Extract<Signal, { type: "turnEnded" }>): Decision {
+  const { run, policy, now } = context;
+  const { goal } = context.branch;
+  const marker = goal && reply !== undefined ? readMarker(context, goal, reply) : undefined;
   const next: Partial<Run> = {
     outages: { reviewer: run.outages.reviewer },
     // After a limit, another extension that asks for more is refused too.
-    closing: reply === undefined || run.closing?.wrapUp ? run.closing : undefined,
+    closing: reply === undefined || run.closing?.stage === "wrapUp" ? run.closing : undefined,
   };
   const quiet = progress ? run.quiet : { ...run.quiet, turns: run.quiet.turns + 1 };
   const isEndedByMarker = marker?.events?.some((event) => event.type !== "refuse");
   if (!goal || !isRunning(goal) || isEndedByMarker) return { events: marker?.events, run: { ...next, quiet } };
 
   const refusal = marker?.events ?? [];
-  const limited = stopAtLimit(scene);
+  const limited = stopAtLimit(context);
   if (limited) return { events: [...refusal, ...(limited.events ?? [])], run: { ...next, ...limited.run } };
   // Asking to wait is not repetition: waits have their own count.
   if (goal.status === "waiting") return { run: next };
@@ -165,7 +185,7 @@ function turnEnded(scene: Scene, { progress, reply }: Extract<Signal, { type: "t
     const stall = stop("stalled", "stall", `no progress in ${MAX_QUIET_TURNS} turns`);
     return {
       events: [...refusal, stall],
-      run: { ...next, closing: reply === undefined ? { requests: 1 } : undefined },
+      run: { ...next, closing: reply === undefined ? summaryIn(1) : undefined },
     };
   }
 
@@ -192,23 +212,23 @@ function turnEnded(scene: Scene, { progress, reply }: Extract<Signal, { type: "t
   };
 }
 
-export const isWrapUpDue = ({ closing }: Run): boolean => closing?.wrapUp === true && closing.requests > 0;
+export const isWrapUpDue = ({ closing }: Run): boolean => closing?.stage === "wrapUp" && closing.requests > 0;
 
-function nextGoal({ ledger: { goal, queue }, run, policy }: Scene, head: string | undefined): GoalEvent[] {
+function nextGoal({ branch: { goal, queue }, run, policy }: StepContext, head: string | undefined): GoalEvent[] {
   const [next] = goal?.status === "complete" && run.completed ? queue : [];
   return next ? advance(next, withFlags(next, policy.flags), head) : [];
 }
 
 /** The model has stopped, and pi will end the run unless asked for one more request. */
-function runEnding(scene: Scene, { failure, head }: Extract<Signal, { type: "runEnding" }>): Decision {
-  const { goal } = scene.ledger;
-  const { quiet } = scene.run;
+function runEnding(context: StepContext, { failure, head }: Extract<Signal, { type: "runEnding" }>): Decision {
+  const { goal } = context.branch;
+  const { quiet } = context.run;
   const end = (decision: Decision = {}): Decision => ({
     ...decision,
     run: {
       ...decision.run,
       phase: "settling",
-      closing: scene.run.closing?.wrapUp ? { requests: 0 } : undefined,
+      closing: context.run.closing?.stage === "wrapUp" ? summaryIn(0) : undefined,
       asked: undefined,
     },
   });
@@ -218,13 +238,13 @@ function runEnding(scene: Scene, { failure, head }: Extract<Signal, { type: "run
     run: { ...decision.run, asked: undefined },
   });
 
-  const next = nextGoal(scene, head);
+  const next = nextGoal(context, head);
   if (next.length) return goOn({ events: next });
-  if (isWrapUpDue(scene.run) && !failure) return goOn();
+  if (isWrapUpDue(context.run) && !failure) return goOn();
   if (goal?.status !== "active") return end();
-  const limited = stopAtLimit(scene);
+  const limited = stopAtLimit(context);
   if (limited) return failure ? end(limited) : goOn(limited);
-  if (failure) return end(sitOut(scene, failure, "worker"));
+  if (failure) return end(sitOut(context, failure, "worker"));
   if (!goal.briefed) return goOn();
   if (quiet.continuations >= MAX_QUIET_CONTINUATIONS)
     return end({ events: [stop("stalled", "stall", `no progress in ${MAX_QUIET_CONTINUATIONS} continuations`)] });
@@ -237,22 +257,22 @@ function runEnding(scene: Scene, { failure, head }: Extract<Signal, { type: "run
   });
 }
 
-function runEnded(scene: Scene, head: string | undefined): Decision {
-  const { run } = scene;
-  const { goal } = scene.ledger;
+function runEnded(context: StepContext, head: string | undefined): Decision {
+  const { run } = context;
+  const { goal } = context.branch;
   // We cut the closing summary short, so the run never reached runEnding.
-  const next = run.phase === "aborting" ? nextGoal(scene, head) : [];
+  const next = run.phase === "aborting" ? nextGoal(context, head) : [];
   const wasInterrupted = run.phase !== "settling" && run.phase !== "aborting";
   const closing = !wasInterrupted && isWrapUpDue(run) ? run.closing : undefined;
-  return {
-    events: wasInterrupted && isRunning(goal) ? [INTERRUPTED] : next,
-    run: { phase: "idle", closing, asked: undefined, completed: false, giveUpAt: undefined },
-  };
+  const idle: Partial<Run> = { phase: "idle", closing, asked: undefined, completed: false, giveUpAt: undefined };
+  if (wasInterrupted && isRunning(goal))
+    return { events: [INTERRUPTED], run: { ...idle, interruption: "unexplained" } };
+  return { events: next, run: idle };
 }
 
-function alarm(scene: Scene, isBusy: boolean): Decision {
-  const { run, now } = scene;
-  const { goal } = scene.ledger;
+function alarm(context: StepContext, isBusy: boolean): Decision {
+  const { run, now } = context;
+  const { goal } = context.branch;
   const cutShort: Decision = run.phase === "working" ? { effect: "abort", run: { phase: "aborting" } } : {};
   if (run.giveUpAt !== undefined && now >= run.giveUpAt) {
     const givenUp = { giveUpAt: undefined, closing: undefined };
@@ -263,7 +283,7 @@ function alarm(scene: Scene, isBusy: boolean): Decision {
   }
   if (!goal || !isRunning(goal)) return {};
   const isDue = goal.status === "waiting" && now >= (goal.until ?? 0);
-  const limited = stopAtLimit(scene);
+  const limited = stopAtLimit(context);
   if (limited && (isDue || spentLimits(goal, now).includes("time")))
     return { ...cutShort, events: limited.events, run: { ...cutShort.run, ...limited.run } };
   return isDue ? { events: [{ type: "wake", by: "deadline" }] } : {};

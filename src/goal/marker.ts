@@ -1,7 +1,7 @@
 // The two text markers, which let a goal end when the goal tools are hidden.
 import { type Move, move } from "./moves.ts";
-import type { Decision, Scene } from "./run.ts";
-import { type Goal, hasGates, openItems } from "./state.ts";
+import type { Decision, StepContext } from "./run.ts";
+import { type Goal, hasGates } from "./state.ts";
 
 const MARKER = /^\[GOAL (?:COMPLETE|BLOCKED:(.*\S.*))\]$/;
 
@@ -20,22 +20,22 @@ export function checkpointOf(reply: string): string | undefined {
 function objection(goal: Goal, evidence: string): string | undefined {
   if (hasGates(goal.gates)) return "a goal with gates is completed only through update_goal";
   if (!evidence) return "the reply has no evidence above the marker";
-  const open = openItems(goal).map((item) => item.id);
-  return open.length ? `the checklist is open at ${open.join(", ")}` : undefined;
+  return undefined;
 }
 
 /** What a reply without tool calls does to the goal, if it ends in a marker that applies. */
-export function readMarker(scene: Scene, goal: Goal, reply: string): Decision | undefined {
+export function readMarker(context: StepContext, goal: Goal, reply: string): Decision | undefined {
   const [evidence, last] = splitLastLine(reply);
   const marker = MARKER.exec(last);
   if (!marker) return undefined;
   const blocker = marker[1]?.trim();
-  const refusal = blocker ? undefined : objection(goal, evidence);
+  const judgement = { proof: {}, results: {}, refusal: objection(goal, evidence) };
   const made: Move = blocker
     ? { type: "block", reason: blocker }
-    : { type: "claim", evidence, revision: scene.ledger.revision, judgement: { proof: {}, refusal } };
-  const { events, denial } = move(scene, made);
+    : { type: "claim", evidence, place: "last", revision: context.branch.revision, judgement };
+  const { events = [], denial } = move(context, made);
   if (denial) return undefined;
+  const refusal = events.find((event) => event.type === "refuse");
   // The reply is its own summary, so nothing more is asked for.
-  return { events, nudges: refusal ? [{ type: "markerRefused", reason: refusal }] : [] };
+  return { events, nudges: refusal ? [{ type: "markerRefused", reason: refusal.reason }] : [] };
 }

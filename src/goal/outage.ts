@@ -1,5 +1,5 @@
 // Provider errors, once pi's own retries are spent.
-import { type Decision, type Party, type Scene, stop } from "./run.ts";
+import { type Decision, type Party, type StepContext, stop } from "./run.ts";
 
 export interface Failure {
   kind: "transient" | "usageLimit" | "fatal";
@@ -12,7 +12,7 @@ const FIRST_BACKOFF_MS = 3_000;
 const LONGEST_BACKOFF_MS = 10 * 60_000;
 const UNSTATED_RESET_MS = 15 * 60_000;
 
-export function sitOut({ run, policy, now }: Scene, failure: Failure, party: Party): Decision {
+export function sitOut({ run, policy, now }: StepContext, failure: Failure, party: Party): Decision {
   if (failure.kind === "fatal") return { events: [stop("paused", "error", failure.message)] };
   const { waitedMs, attempts } = run.outages[party] ?? { waitedMs: 0, attempts: 0 };
   const backoff = Math.min(FIRST_BACKOFF_MS * 3 ** attempts, LONGEST_BACKOFF_MS);

@@ -1,7 +1,8 @@
 // What the loop keeps in memory. None of it is stored: a reopened goal is paused, and a resume starts it afresh.
 import type { GoalEvent } from "./events.ts";
 import type { Flags } from "./flags.ts";
-import type { Cause, Goal, Ledger, LimitKind, Stopped } from "./state.ts";
+import type { Amounts } from "./limits.ts";
+import type { BranchState, Cause, Goal, LimitKind, Stopped } from "./state.ts";
 
 /**
  * Where pi is. `starting`: we asked for a run that has not begun. `settling`: we let the run end.
@@ -9,15 +10,23 @@ import type { Cause, Goal, Ledger, LimitKind, Stopped } from "./state.ts";
  */
 export type Phase = "idle" | "starting" | "working" | "settling" | "aborting";
 
-/** The goal has stopped but the run has not: the model may speak, and may not work. */
+/** The goal has stopped but the run has not. */
 export interface Closing {
+  /**
+   * `finishing`: the response under way began before the stop, so its tools still run.
+   * `summary`: the model may speak, and may not work.
+   * `wrapUp`: a limit is spent. The model is asked once more even if it had stopped; it may claim, and may not work.
+   */
+  stage: "finishing" | "summary" | "wrapUp";
   /** Requests that may still be sent. */
   requests: number;
-  /** The response now under way began before the stop, so its tools still run. */
-  inFlight?: boolean;
-  /** A limit is spent: the one request is sent even if the model had stopped, and its claim counts. */
-  wrapUp?: boolean;
 }
+
+export const summaryIn = (requests: number): Closing => ({ stage: "summary", requests });
+
+/** Room for a summary even if the model first tries another tool call or two. */
+export const SUMMARY = { closing: summaryIn(3) };
+export const LAST_WORD = { closing: summaryIn(1) };
 
 /** Counts of repetition. Progress sets them back. */
 export interface Quiet {
@@ -38,6 +47,11 @@ export interface Run {
   /** When `starting`, or a wrap-up after the time limit, is given up. */
   giveUpAt?: number;
   closing?: Closing;
+  /**
+   * Esc, /compact and quitting all abort a run in the same way, so the pause is `unexplained` until what pi does next
+   * tells them apart.
+   */
+  interruption: "none" | "unexplained";
   /** The model is answering the user, who spoke after the last start or stop. `drafting` is /make-goal. */
   asked?: "chat" | "drafting";
   /** A goal completed in this run, so the queue may move. */
@@ -53,6 +67,7 @@ export interface Run {
 export const NOT_QUIET: Quiet = { turns: 0, continuations: 0, waits: 0, lastWaitMs: 0, warned: false };
 export const IDLE_RUN: Run = {
   phase: "idle",
+  interruption: "none",
   completed: false,
   quiet: NOT_QUIET,
   turnsSinceReminder: 0,
@@ -61,20 +76,24 @@ export const IDLE_RUN: Run = {
 };
 
 export interface Policy {
+  /** The user must approve a goal that the agent creates or resumes. */
+  confirm: boolean;
+  /** Limits from the settings. They are given to new goals only. */
+  defaults: Amounts;
   progressInterval: number;
   maxWaitMs: number;
   flags: Flags;
 }
 
 /** All that a decision may look at. */
-export interface Scene {
-  ledger: Ledger;
+export interface StepContext {
+  branch: BranchState;
   run: Run;
   policy: Policy;
   now: number;
 }
 
-/** Something to say at the next boundary that is not worth saying later. Lasting news is in the ledger. */
+/** Something to say at the next boundary that is not worth saying later. Lasting news is in the branch. */
 export type Nudge =
   | { type: "continue" }
   | { type: "stallWarning" }
@@ -89,6 +108,7 @@ export type Denial =
   | "stale"
   | "notAsked"
   | "needsReplace"
+  | "needsApproval"
   | "userResumes"
   | "alreadyComplete"
   | "alreadyActive"
@@ -112,4 +132,4 @@ export const stop = (status: Stopped, cause: Cause, reason: string): GoalEvent =
 });
 
 export const inWrapUp = (goal: Goal, run: Run): boolean =>
-  goal.status === "budgetLimited" && run.closing?.wrapUp === true;
+  goal.status === "budgetLimited" && run.closing?.stage === "wrapUp";

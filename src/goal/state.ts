@@ -39,26 +39,25 @@ export interface Item {
   evidence?: string;
 }
 
-/** The files that some globs matched, at the moment that the user named them. */
-export interface Snapshot {
-  globs: string[];
-  digests: Record<string, string>;
-  /** Git's ignore rules by folder, frozen so that a new rule cannot hide a new file. */
-  ignores: Record<string, string>;
+/** Each gate's terms by its id. The core does not look inside them. Null or an empty list means no such gate. */
+export type Gates = Record<string, unknown>;
+
+/** What the gates found, in their own forms, which the core only stores. A gate that was not reached has no field. */
+export type Proof = Record<string, unknown>;
+
+export interface GateResult {
+  passed: boolean;
+  /** The result in a few characters, such as "tests 943/956". */
+  summary: string;
+  /** Higher is better. */
+  score?: number | undefined;
 }
 
-export interface Gates {
-  checks: string[];
-  protect: Snapshot[];
-  /** With no model, the reviewer uses the session's. */
-  audit: { model?: string } | null;
-}
-
-/** What the gates found at the latest claim. A gate that was not reached has no field. */
-export interface Proof {
-  changed?: string[];
-  checks?: { command: string; exitCode: number | null }[];
-  audit?: { model: string; approved: boolean; findings: string };
+/** One run of the gates. */
+export interface GateRun {
+  proof: Proof;
+  /** By gate id. A claim's run ends at the first gate that refuses. */
+  results: Record<string, GateResult>;
 }
 
 /** Everything that is agreed before work starts. */
@@ -87,40 +86,43 @@ export interface Goal extends Terms {
   /** The full brief is in the model's context. */
   briefed: boolean;
   refusals: number;
-  auditRefusals: number;
-  /** The reviewer's latest objections. */
-  findings?: string;
-  proof: Proof;
+  runs: GateRun[];
+  /** How many runs there had been when the objective was last edited, and when the goal was last edited or resumed. */
+  runsBefore: { edit: number; resume: number };
   evidence?: string;
+  /** The last line of the model's latest reply. */
   checkpoint?: string;
 }
 
 /** A change that the model has yet to be told of. */
 export type News = "stopped" | "resumed" | "woke" | "cleared" | "edited" | "replaced" | "configured";
 
-export interface Ledger {
+export interface BranchState {
   goal?: Goal;
   queue: Terms[];
   news: News[];
   /** Counts changes of objective or gates, so that slow work can tell that the goal moved under it. */
   revision: number;
   /** The branch has one of our entries, so other goal extensions' entries no longer count. */
-  own: boolean;
+  hasOwnEntry: boolean;
 }
 
-export const EMPTY_LEDGER: Ledger = { queue: [], news: [], revision: 0, own: false };
-export const NO_GATES: Gates = { checks: [], protect: [], audit: null };
+export const EMPTY_BRANCH: BranchState = { queue: [], news: [], revision: 0, hasOwnEntry: false };
 
 export const isRunning = (goal?: Goal): boolean => goal?.status === "active" || goal?.status === "waiting";
 
 export const isUnfinished = (goal?: Goal): boolean => goal !== undefined && goal.status !== "complete";
 
-export const hasGates = ({ checks, protect, audit }: Gates): boolean =>
-  checks.length > 0 || protect.length > 0 || audit !== null;
+export const gateIds = (gates: Gates): string[] =>
+  Object.keys(gates).filter((id) => (Array.isArray(gates[id]) ? gates[id].length > 0 : gates[id] != null));
+
+export const hasGates = (gates: Gates): boolean => gateIds(gates).length > 0;
+
+/** A run from before an edit was about another objective. */
+export const latestRun = (goal: Goal): GateRun | undefined =>
+  goal.runs.length > goal.runsBefore.edit ? goal.runs.at(-1) : undefined;
 
 export const openItems = (goal: Terms): Item[] => goal.checklist.filter((item) => !item.evidence);
-
-export const protectedGlobs = (gates: Gates): string[] => gates.protect.flatMap((snapshot) => snapshot.globs);
 
 export function newGoal(terms: Terms, at: number, head?: string): Goal {
   return {
@@ -132,8 +134,8 @@ export function newGoal(terms: Terms, at: number, head?: string): Goal {
     billing: true,
     briefed: false,
     refusals: 0,
-    auditRefusals: 0,
-    proof: {},
+    runs: [],
+    runsBefore: { edit: 0, resume: 0 },
   };
 }
 

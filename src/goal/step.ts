@@ -1,10 +1,10 @@
-// The core's one entry: (scene, input) → what to store, what to remember and what to do. It executes nothing.
+// The core's one entry: (context, input) → what to store, what to remember and what to do. It executes nothing.
 import { type Control, control } from "./controls.ts";
 import type { GoalEvent } from "./events.ts";
 import type { Topic } from "./fold.ts";
 import { isWrapUpDue, onSignal, type Signal } from "./loop.ts";
 import { type Move, move } from "./moves.ts";
-import { type Decision, IDLE_RUN, inWrapUp, NOT_QUIET, type Run, type Scene } from "./run.ts";
+import { type Decision, IDLE_RUN, inWrapUp, NOT_QUIET, type Run, type StepContext, summaryIn } from "./run.ts";
 import { isRunning } from "./state.ts";
 
 export type Input = { user: Control } | { agent: Move } | { pi: Signal };
@@ -14,15 +14,15 @@ export interface Step extends Decision {
   run: Run;
 }
 
-export function step(scene: Scene, input: Input): Step {
-  const decision = decide(scene, input);
+export function step(context: StepContext, input: Input): Step {
+  const decision = decide(context, input);
   const events = decision.events ?? [];
-  return { ...decision, events, run: { ...events.reduce(react, scene.run), ...decision.run } };
+  return { ...decision, events, run: { ...events.reduce(react, context.run), ...decision.run } };
 }
 
-function decide(scene: Scene, input: Input): Decision {
-  if ("user" in input) return control(scene, input.user);
-  return "agent" in input ? move(scene, input.agent) : onSignal(scene, input.pi);
+function decide(context: StepContext, input: Input): Decision {
+  if ("user" in input) return control(context, input.user);
+  return "agent" in input ? move(context, input.agent) : onSignal(context, input.pi);
 }
 
 /** What an event means for the run, whoever caused it. */
@@ -46,22 +46,22 @@ function react(run: Run, event: GoalEvent): Run {
     case "stop":
       return { ...run, asked: undefined };
     case "clear":
-      return { ...run, asked: undefined, closing: run.closing && { requests: run.closing.requests } };
+      return { ...run, asked: undefined, closing: run.closing && summaryIn(run.closing.requests) };
     default:
       return run;
   }
 }
 
 /** pi is idle and should not be. */
-export const wantsRun = ({ ledger, run }: Scene): boolean =>
-  run.phase === "idle" && (ledger.goal?.status === "active" || isWrapUpDue(run));
+export const wantsRun = ({ branch, run }: StepContext): boolean =>
+  run.phase === "idle" && (branch.goal?.status === "active" || isWrapUpDue(run));
 
 /** Nothing more will happen unless somebody acts. */
-export const isAtRest = ({ ledger, run }: Scene): boolean =>
-  run.phase === "idle" && !isRunning(ledger.goal) && !isWrapUpDue(run);
+export const isAtRest = ({ branch, run }: StepContext): boolean =>
+  run.phase === "idle" && !isRunning(branch.goal) && !isWrapUpDue(run);
 
 /** When the one timer should next send `alarm`. */
-export function nextAlarm({ ledger: { goal }, run }: Scene): number | undefined {
+export function nextAlarm({ branch: { goal }, run }: StepContext): number | undefined {
   const timeLimit =
     goal?.limits.time && isRunning(goal) ? goal.clockAt + goal.limits.time.max - goal.usage.time : undefined;
   const moments = [run.giveUpAt, goal?.until, timeLimit].filter((moment) => moment !== undefined);
@@ -69,7 +69,7 @@ export function nextAlarm({ ledger: { goal }, run }: Scene): number | undefined 
 }
 
 /** What the model must be told before its next request. */
-export function dueTopics({ ledger: { goal, news }, run }: Scene): Topic[] {
+export function dueTopics({ branch: { goal, news }, run }: StepContext): Topic[] {
   if (!goal) return news;
   if (isRunning(goal) || inWrapUp(goal, run)) return goal.briefed ? news : ["brief", ...news];
   // New terms keep until the goal runs again.

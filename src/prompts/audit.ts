@@ -1,8 +1,8 @@
 // What the reviewer reads.
 import { Type } from "typebox";
-import type { Goal, Proof } from "../goal/state.ts";
+import type { Goal } from "../goal/state.ts";
+import { fence } from "../text/fence.ts";
 import { checklistText } from "./brief.ts";
-import { fence } from "./fence.ts";
 
 export const reviewerRules = (
   turns: number,
@@ -18,19 +18,28 @@ The objective is the whole bar. Invent no requirement, and do not refuse over st
 
 You have ${turns} turns. End by calling verdict. When you refuse, the findings name each unmet requirement, the file that shows it, and what would meet it.`;
 
-export function reviewRequest(goal: Goal, evidence: string, proof: Proof, changes: string | undefined): string {
-  const checks = (proof.checks ?? []).map(({ command, exitCode }) => `- ${command} exited ${exitCode}`);
+export interface Dossier {
+  goal: Goal;
+  evidence: string;
+  /** What the other gates found. */
+  results: string[];
+  changes: string | undefined;
+  /** Those of an earlier review. */
+  findings: string | undefined;
+}
+
+export function reviewRequest({ goal, evidence, results, changes, findings }: Dossier): string {
   const items = goal.checklist.map(({ id, evidence }) => `${id}: ${evidence}`);
   return [
     fence("objective", goal.objective),
     goal.checklist.length ? `Its checklist:\n${checklistText(goal.checklist)}` : "",
     `The agent's claim, unverified:\n${fence("claim", [evidence, ...items].join("\n"))}`,
-    checks.length ? `Checks that were just run for you:\n${checks.join("\n")}` : "No checks were run.",
+    results.length ? `Checks that were just run for you:\n${results.join("\n")}` : "No checks were run.",
     changes === undefined
       ? "There is no git history to compare with, so find the relevant files yourself."
       : `What differs from the git head at the start, which includes any work that the user had not committed then:\n${fence("changes", changes || "Nothing.")}`,
-    goal.findings
-      ? `An earlier review refused with the findings below. See that they are fixed and that the fixes broke nothing. Do not raise the bar.\n${fence("findings", goal.findings)}`
+    findings
+      ? `An earlier review refused with the findings below. See that they are fixed and that the fixes broke nothing. Do not raise the bar.\n${fence("findings", findings)}`
       : "",
   ]
     .filter(Boolean)

@@ -1,8 +1,9 @@
 // The brief, sent at the start, after an edit and after each compaction; and the continuation, sent far more often.
-import { type Gates, type Goal, type Item, openItems, protectedGlobs } from "../goal/state.ts";
-import { cut, oneLine } from "../text.ts";
-import { limitList } from "../ui/status.ts";
-import { defuse, fence } from "./fence.ts";
+import { fromEachGate } from "../gates/state.ts";
+import { type Goal, type Item, openItems } from "../goal/state.ts";
+import { limitList } from "../report/status.ts";
+import { defuse, fence } from "../text/fence.ts";
+import { cut, oneLine } from "../text/format.ts";
 
 const WORK_RULES = `- Deliver the whole objective. Never swap in a smaller task, weaken a test or fake a result.
 - Work in small steps and verify each one. End every reply with one line on your progress.
@@ -27,17 +28,11 @@ export function checklistText(items: Item[]): string {
   return items.map(line).join("\n");
 }
 
-function gateLines(gates: Gates): string[] {
-  const globs = protectedGlobs(gates).map((glob) => JSON.stringify(glob));
-  return [
-    ...gates.checks.map((command) => `- This command exits 0: ${command.replaceAll("\n", "\n  ")}`),
-    ...(globs.length ? [`- No file matching ${globs.join(", ")} is changed, deleted or added.`] : []),
-    ...(gates.audit ? ["- An independent reviewer inspects the workspace and agrees."] : []),
-  ];
-}
-
-export function termsText({ gates, limits }: Goal): string[] {
-  const [gated, limited] = [gateLines(gates), limitList(limits)];
+export function termsText(goal: Goal): string[] {
+  const gated = fromEachGate(goal, (gate, state) => gate.brief(state, goal)).map(
+    (condition) => `- ${condition.replaceAll("\n", "\n  ")}`,
+  );
+  const limited = limitList(goal.limits);
   return [
     ...(gated.length ? [`Your claim is tested, and refused unless:\n${gated.join("\n")}`] : []),
     ...(limited.length ? [`The goal stops at ${limited.join(" or ")}.`] : []),
@@ -50,7 +45,6 @@ export function brief(goal: Goal, hasTools: boolean): string {
     fence("objective", goal.objective),
     ...(goal.checklist.length ? [`Check off each item with check_goal:\n${checklistText(goal.checklist)}`] : []),
     ...termsText(goal),
-    ...(goal.findings ? [`The reviewer's last findings:\n${fence("findings", goal.findings)}`] : []),
     `Rules:\n${WORK_RULES}\n${hasTools ? TOOL_RULES : MARKER_RULES}`,
   ].join("\n\n");
 }

@@ -3,7 +3,8 @@ import type { Topic } from "../goal/fold.ts";
 import { limitName } from "../goal/limits.ts";
 import type { Nudge } from "../goal/run.ts";
 import { type Goal, usageAt } from "../goal/state.ts";
-import { oneLine, withUnit } from "../text.ts";
+import { withUnit } from "../report/status.ts";
+import { oneLine } from "../text/format.ts";
 import { brief, continuation, excerpt, termsText } from "./brief.ts";
 
 export interface Audience {

@@ -1,10 +1,10 @@
 // The results of the goal tools, and the reasons that other tools are blocked.
+import type { Objection } from "../goal/claim.ts";
 import type { Denial } from "../goal/run.ts";
 import { type Goal, openItems } from "../goal/state.ts";
-import { duration, oneLine, someOf } from "../text.ts";
-import { rowsAsText, statusRows, usageLine } from "../ui/status.ts";
+import { rowsAsText, statusRows, usageLine } from "../report/status.ts";
+import { duration, oneLine } from "../text/format.ts";
 import { checklistText } from "./brief.ts";
-import { fence } from "./fence.ts";
 
 export const NO_GOAL = "There is no goal.";
 export const CREATED = "The goal is created and active. Start on it now.";
@@ -31,6 +31,8 @@ export function denied(denial: Denial, goal: Goal | undefined): string {
       return "Nothing changed: you may create or resume a goal only in answer to a new request from the user.";
     case "needsReplace":
       return `Nothing changed: there is already a goal, which is ${goal?.status}. If the user wants it replaced, set replace_existing.`;
+    case "needsApproval":
+      return "Nothing changed: this needs the user's approval.";
     case "userResumes":
       return `Nothing changed: the goal is ${goal?.status}, and only the user's /goal resume restarts it.`;
     case "alreadyComplete":
@@ -63,26 +65,14 @@ export function outcome(goal: Goal, now: number): string {
 export const refused = (why: string, goal: Goal, now: number): string =>
   `Claim refused. ${why}\n${goal.status === "active" ? "The goal is still active: fix the cause, then claim again." : outcome(goal, now)}`;
 
-export const REFUSALS = {
-  notLast: "A claim must be the last tool call of its response.",
-  workSkipped: "The other calls of this response did not run, because a limit is spent.",
-  noEvidence: "Give evidence: what you ran or read, and what it showed.",
-  openItems: (goal: Goal): string => `Checklist items are open:\n${checklistText(openItems(goal))}`,
-  changed: (changes: string[]): string =>
-    `Protected files differ from when the user named them: ${someOf(changes, 20)}. Put them back exactly as they were.`,
-  changedByCheck: (changes: string[]): string =>
-    `Running the checks changed protected files: ${someOf(changes, 20)}. Put them back, and stop whatever writes them. If they are the check's own output, set status "blocked" and tell the user, who can exclude them.`,
-  noVerdict: "The reviewer gave no verdict.",
-  noRoomForAudit: "The goal's limits left no room for the review.",
-  unverifiable: (cause: string): string => `A gate could not run: ${cause}`,
-  check: (command: string, result: string, tail: string): string =>
-    `The check ${JSON.stringify(command)} ${result}. The end of its output:\n${fence("output", tail)}`,
-  audit: (findings: string): string =>
-    `The reviewer did not agree:\n${fence("findings", findings || "No reasons were given.")}`,
-};
-
-export const protectedFile = (path: string): string =>
-  `${path} is protected by the goal and may not be changed or added. Fix the code instead, or call update_goal with status "blocked".`;
+export function objected(objection: Objection, goal: Goal): string {
+  return {
+    notLast: "A claim must be the last tool call of its response.",
+    workSkipped: "The other calls of this response did not run, because a limit is spent.",
+    noEvidence: "Give evidence: what you ran or read, and what it showed.",
+    openItems: `Checklist items are open:\n${checklistText(openItems(goal))}`,
+  }[objection];
+}
 
 export const NO_MORE_WORK =
   "Not run: work on the goal has stopped. Reply with a short summary, and call no more tools.";

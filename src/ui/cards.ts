@@ -1,8 +1,9 @@
 // The inline card of each event. It is stored with the event, so that it reads the same after a reload.
+import { fromEachGate } from "../gates/state.ts";
 import type { GoalEvent } from "../goal/events.ts";
-import type { Goal, Ledger, Stopped } from "../goal/state.ts";
-import { clock, count, cut, duration, oneLine, plain } from "../text.ts";
-import { nextStep, type Row, termsRows, usageLine } from "./status.ts";
+import type { BranchState, Goal, Stopped } from "../goal/state.ts";
+import { nextStep, type Row, termsRows, usageLine } from "../report/status.ts";
+import { clock, count, cut, duration, oneLine, plain } from "../text/format.ts";
 
 export type Tone = "accent" | "success" | "warning" | "error" | "muted";
 
@@ -25,13 +26,11 @@ export function toneOf(goal: Goal): Tone {
   return goal.status === "stalled" || (goal.status === "paused" && goal.cause === "error") ? "error" : "warning";
 }
 
-function passed({ proof }: Goal): string {
-  const gates = [
-    ...(proof.checks ?? []).map(({ command }) => `the check \`${oneLine(command, 100)}\` exited 0`),
-    ...(proof.changed ? ["protected files are unchanged"] : []),
-    ...(proof.audit ? [`${oneLine(proof.audit.model)} approved`] : []),
-  ];
-  return gates.join("\n") || "no gates were set";
+function passed(goal: Goal): string {
+  const lines = fromEachGate(goal, (gate, state) =>
+    state.proof === undefined ? [] : gate.card({ ...state, proof: state.proof }),
+  );
+  return lines.join("\n") || "no gates were set";
 }
 
 const MOST_ITEMS_SHOWN = 10;
@@ -42,8 +41,8 @@ function checklistRows({ checklist }: Goal): Row[] {
   return items.length ? [["Checklist", [...items, ...(hidden ? [`and ${hidden} more`] : [])].join("\n")]] : [];
 }
 
-/** `ledger` is the state after the event. */
-export function cardOf(event: GoalEvent, { goal, queue }: Ledger, now: number): Card | undefined {
+/** `branch` is the state after the event. */
+export function cardOf(event: GoalEvent, { goal, queue }: BranchState, now: number): Card | undefined {
   const queued = count(queue.length, "goal");
   if (event.type === "clearQueue") return { tone: "muted", title: "Queue emptied", rows: [] };
   if (event.type === "enqueue")

@@ -1,7 +1,7 @@
 // Labelled rows in the theme's colours: the inline cards and the status view.
 import type { Theme } from "@earendil-works/pi-coding-agent";
 import { type Component, truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { plain } from "../text.ts";
+import { plain } from "../text/format.ts";
 import type { Card } from "./cards.ts";
 
 /** A component whose lines are cut to fit, because a line that is too wide crashes pi's terminal UI. */

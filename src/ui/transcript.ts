@@ -1,7 +1,7 @@
 // Our parts of the transcript: a card as a card, and a tool call as one line that expands.
 import { contentText } from "@earendil-works/pi-ai";
 import type { EntryRenderer, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { oneLine } from "../text.ts";
+import { oneLine } from "../text/format.ts";
 import type { Card } from "./cards.ts";
 import { cardLines, fitted, wrap } from "./layout.ts";
 

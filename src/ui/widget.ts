@@ -1,9 +1,9 @@
 // The lines above the editor: the objective, the checklist bar, and the last checkpoint or the reason for a stop.
 import type { Theme } from "@earendil-works/pi-coding-agent";
 import { type Goal, openItems } from "../goal/state.ts";
-import { oneLine } from "../text.ts";
+import { checked } from "../report/status.ts";
+import { oneLine } from "../text/format.ts";
 import { toneOf } from "./cards.ts";
-import { checked } from "./status.ts";
 
 const BAR_CELLS = 10;
 

@@ -4,18 +4,18 @@ import { apply } from "../../src/goal/fold.ts";
 import { fingerprint } from "../../src/goal/progress.ts";
 import { IDLE_RUN } from "../../src/goal/run.ts";
 import { step } from "../../src/goal/step.ts";
-import { HOUR, NO_CHANGES, RESUME, terms, World } from "./world.ts";
+import { claimWith, HOUR, NO_CHANGES, RESUME, terms, World } from "./world.ts";
 
 const WORK = { progress: true };
-const DONE = { move: { type: "claim", evidence: "seen", judgement: { proof: {} } } } as const;
-const REFUSED = { move: { ...DONE.move, judgement: { proof: {}, refusal: "no" } } } as const;
+const DONE = claimWith();
+const REFUSED = claimWith({}, { refusal: "no" });
 const waits = (ms) => ({ move: { type: "wait", reason: "build", ms } }) as const;
 const fails = (kind, resetMs?) => ({ failure: { kind, message: "down", resetMs } });
 
 /** The length of each wait, in seconds, when the model gives these responses over and over. */
 function waitsOf(world: World, responses): number[] {
   world.playOut(responses);
-  const events = world.branch.map(({ fact, at }) => ({ ...fact, at }));
+  const events = world.entries.map(({ fact, at }) => ({ ...fact, at }));
   return events.filter(({ type }) => type === "wait").map(({ until, at }) => (until - at) / 1000);
 }
 
@@ -72,7 +72,7 @@ describe("an outage", () => {
 
   it("of the reviewer's does not count against a later one of the worker's", () => {
     const world = World.withGoal({}, { audit: {} });
-    world.respond({ move: { ...DONE.move, judgement: { proof: {}, ...fails("transient") } } });
+    world.respond(claimWith({}, fails("transient")));
     world.pass(7 * HOUR);
     world.respond(WORK);
     world.respond(fails("transient"));
@@ -113,8 +113,8 @@ describe("limits", () => {
   it("count the time up to an orderly shutdown", () => {
     const world = World.withGoal();
     world.pass(6000);
-    const [event] = step(world.scene, { pi: { type: "closed", hasJustAborted: false } }).events;
-    assert.equal(apply(world.ledger, event, world.now).goal.usage.time, 6000);
+    const [event] = step(world.context, { pi: { type: "closed" } }).events;
+    assert.equal(apply(world.branch, event, world.now).goal.usage.time, 6000);
   });
 
   it("are granted again by a resume, unless it names a new total", () => {
@@ -139,8 +139,8 @@ describe("limits", () => {
 });
 
 it("gives up on a run that pi never starts, but not while pi is compacting", () => {
-  const scene = { ...World.withGoal().scene, run: { ...IDLE_RUN, phase: "starting", giveUpAt: 0 } };
-  const events = (isBusy) => step(scene, { pi: { type: "alarm", isBusy } }).events.map(({ status }) => status);
+  const context = { ...World.withGoal().context, run: { ...IDLE_RUN, phase: "starting", giveUpAt: 0 } };
+  const events = (isBusy) => step(context, { pi: { type: "alarm", isBusy } }).events.map(({ status }) => status);
   assert.deepEqual([events(true), events(false)], [[], ["paused"]]);
 });
 
@@ -150,8 +150,8 @@ it("stalls after eight refusals in a row, even with work between them", () => {
   assert.deepEqual([world.goal.status, world.goal.refusals], ["stalled", 8]);
 });
 
-it("still guards a run in which the agent paused the goal for the user's errand", () => {
-  for (const [limits, errand, requests] of [
+it("still guards a run in which the agent paused the goal to do something else for the user", () => {
+  for (const [limits, sideTask, requests] of [
     [{ turns: 6 }, WORK, 7],
     [{}, { progress: false }, 14],
   ]) {
@@ -159,7 +159,7 @@ it("still guards a run in which the agent paused the goal for the user's errand"
     world.message("chat");
     world.respond(WORK);
     world.respond({ move: { type: "agentPause", reason: "asked" } });
-    world.playOut([errand]);
+    world.playOut([sideTask]);
     assert.deepEqual([world.goal.status, world.requests], ["paused", requests]);
   }
 });
@@ -172,7 +172,7 @@ it("moves the queue only when a goal completes", () => {
   world.user(RESUME);
   world.respond(DONE);
   world.respond({ text: "Summary." });
-  assert.deepEqual([world.goal.objective, world.goal.status, world.ledger.queue], ["Next", "active", []]);
+  assert.deepEqual([world.goal.objective, world.goal.status, world.branch.queue], ["Next", "active", []]);
 });
 
 describe("progress", () => {

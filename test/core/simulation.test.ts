@@ -5,7 +5,7 @@ import { parseArgs } from "node:util";
 import * as fc from "fast-check";
 import { isRunning } from "../../src/goal/state.ts";
 import { nextAlarm } from "../../src/goal/step.ts";
-import { HOUR, terms, World } from "./world.ts";
+import { claimWith, EVERY_GATE, HOUR, terms, World } from "./world.ts";
 
 const { values } = parseArgs({
   options: { runs: { type: "string", default: "1000" }, seed: { type: "string", default: "1" } },
@@ -22,7 +22,9 @@ const amounts = some({
   cost: oneOf(null, 0.3, 1),
   time: oneOf(null, 4000, HOUR),
 });
-const gates = some({ checks: oneOf([], ["test"]), audit: oneOf(null, {}) });
+const IDS = Object.keys(EVERY_GATE);
+const forEachGate = (make) => Object.fromEntries(IDS.map((id) => [id, make(id)]));
+const gates = some(forEachGate((id) => oneOf(null, EVERY_GATE[id])));
 const anyTerms = fc.tuple(amounts, gates).map(([limits, gated]) => terms(limits, gated));
 const changes = fc.record({ gates, amounts });
 const failure = fc.record({
@@ -40,42 +42,48 @@ const control = fc.oneof(
   oneOf("pause", "clear", "clearQueue", "cancelWake", "declineResume").map((type) => ({ type })),
 );
 
-/** Whatever the gates might report, short of a pass for the check `test`. */
-const failing = fc.record({
-  refusal: oneOf(undefined, "no"),
-  failure: fc.option(failure, { nil: undefined, freq: 2 }),
-  proof: some({
-    changed: oneOf([], ["a"]),
-    checks: oneOf(
-      [],
-      [{ command: "test", exitCode: 1 }],
-      [{ command: "test", exitCode: null }],
-      [{ command: "true", exitCode: 0 }],
-    ),
-    audit: fc.record({ model: oneOf("m"), approved: fc.boolean(), findings: oneOf("") }),
-  }),
+const mishaps = some({
+  refusal: oneOf("no"),
+  failure,
+  stop: oneOf({ status: "blocked", reason: "enough" }),
 });
-const passing = {
-  proof: { checks: [{ command: "test", exitCode: 0 }], audit: { model: "m", approved: true, findings: "" } },
-};
+const place = oneOf("last", "last", "afterWork", "early");
+const claims = (results, more = mishaps) =>
+  fc
+    .tuple(results, more, oneOf("seen", "seen", ""), place)
+    .map(([passes, mishap, evidence, place]) => ({ move: { ...claimWith(passes, mishap).move, evidence, place } }));
+/** Each gate passes, fails or is not reached. */
+const anyResults = some(forEachGate(() => fc.boolean()));
+/** Every gate passes but this one, which fails or is not reached. */
+const allBut = (id) =>
+  some({ [id]: oneOf(false) }).map((own) => ({
+    ...Object.fromEntries(IDS.filter((other) => other !== id).map((other) => [other, true])),
+    ...own,
+  }));
 
 const fruitless = fc.oneof(
   { weight: 3, arbitrary: oneOf({ text: "Hmm." }, { progress: false }, { text: "[GOAL COMPLETE]" }) },
   fc.record({ failure }),
   fc.record({ move: kind("wait", { reason: oneOf("build"), ms: oneOf(1, 60_000, 99 * HOUR) }) }),
-  fc.record({ move: kind("claim", { evidence: oneOf("", "seen"), judgement: failing }) }),
-  fc.record({ move: fc.oneof(kind("agentResume"), kind("tick", { done: oneOf({}), reopened: oneOf([]) })) }),
+  claims(oneOf({})),
+  fc.record({
+    move: fc.oneof(
+      kind("agentResume", { isApproved: fc.boolean() }),
+      kind("tick", { done: oneOf({}), reopened: oneOf([]) }),
+    ),
+  }),
 );
 const unproven = fc.oneof(
   { weight: 5, arbitrary: fruitless },
   { weight: 5, arbitrary: oneOf({ progress: true }) },
   oneOf({ text: "Seen.\n[GOAL COMPLETE]" }, { text: "[GOAL BLOCKED: stuck]" }),
-  fc.record({ move: kind("create", { terms: anyTerms, replace: fc.boolean() }) }),
+  fc.record({ move: kind("create", { terms: anyTerms, replace: fc.boolean(), isApproved: fc.boolean() }) }),
   fc.record({ move: fc.oneof(kind("block", { reason: oneOf("x") }), kind("agentPause", { reason: oneOf("x") })) }),
 );
 const response = fc.oneof(
   { weight: 12, arbitrary: unproven },
-  oneOf({ move: { type: "claim", evidence: "seen", judgement: passing } }),
+  claims(anyResults),
+  oneOf(claimWith(forEachGate(() => true))),
 );
 
 const outside = [
@@ -103,7 +111,7 @@ function act(world: World, action): void {
   if (action.type === "message") world.message(action.from);
   if (action.type === "escape") world.escape();
   if (action.type === "reopen")
-    world.reopen(Math.max(0, world.branch.length - action.back), { amounts: action.amounts });
+    world.reopen(Math.max(0, world.entries.length - action.back), { amounts: action.amounts });
   // A timer that is due rings before anything else happens.
   world.pass(action.ms ?? 0, action);
 }
@@ -120,10 +128,10 @@ it("keeps its invariants after every step of any night, and a model that makes n
       const world = World.withGoal(limits);
       for (const action of actions) {
         act(world, action);
-        assert.deepEqual(stored(world.ledger), stored(world.refold()), "the live state is not the fold of the branch");
+        assert.deepEqual(stored(world.branch), stored(world.refold()), "the live state is not the fold of the branch");
         assert.notEqual(world.refold().goal?.cause, "damage", "an event was stored that cannot be read back");
         if (world.goal?.status === "active") assert.ok(world.request, "an active goal is idle");
-        if (world.goal?.status === "waiting") assert.notEqual(nextAlarm(world.scene), undefined, "a wait has no end");
+        if (world.goal?.status === "waiting") assert.notEqual(nextAlarm(world.context), undefined, "a wait has no end");
         assert.ok(world.overshoot <= 1, "a limit was passed by more than the wrap-up");
       }
       // A run that answers the user after the goal has stopped is an ordinary chat, which is not ours to end.
@@ -136,8 +144,11 @@ it("keeps its invariants after every step of any night, and a model that makes n
 });
 
 it("lets no sequence of the agent's moves complete a goal whose gate fails, or change its terms", () => {
-  const property = fc.property(amounts, night(fc.oneof(responds(unproven), ...outside)), (limits, actions) => {
-    const world = World.withGoal(limits, { checks: ["test"], audit: {} });
+  const nights = oneOf(...IDS).chain((id) =>
+    night(fc.oneof(responds(fc.oneof(unproven, claims(allBut(id)), claims(allBut(id), oneOf({})))), ...outside)),
+  );
+  const property = fc.property(amounts, nights, (limits, actions) => {
+    const world = World.withGoal(limits, EVERY_GATE);
     const agreed = ({ objective, gates, limits }) => ({ objective, gates, limits });
     const before = agreed(world.goal);
     for (const action of actions) {

@@ -1,20 +1,30 @@
 // The core, driven as src/pi/ drives it, with the clock in hand. A night passes here in milliseconds.
 import assert from "node:assert/strict";
+import { GATES } from "../../src/gates/list.ts";
+import { mergeGates, NO_GATES } from "../../src/gates/terms.ts";
 import type { Control } from "../../src/goal/controls.ts";
 import { decode, FORMAT_VERSION } from "../../src/goal/events.ts";
-import { apply, type Fact } from "../../src/goal/fold.ts";
+import { apply, type BranchEvent } from "../../src/goal/fold.ts";
 import { type Amounts, spentLimits, withAmounts } from "../../src/goal/limits.ts";
 import type { Move } from "../../src/goal/moves.ts";
 import type { Failure } from "../../src/goal/outage.ts";
-import { IDLE_RUN, type Nudge, type Scene, type Sender } from "../../src/goal/run.ts";
-import { EMPTY_LEDGER, type Gates, NO_GATES, type Terms } from "../../src/goal/state.ts";
+import { IDLE_RUN, type Nudge, type Sender, type StepContext } from "../../src/goal/run.ts";
+import { EMPTY_BRANCH, type Gates, type Terms } from "../../src/goal/state.ts";
 import { dueTopics, type Input, nextAlarm, type Step, step, wantsRun } from "../../src/goal/step.ts";
+import { blockFor, endsRun } from "../../src/goal/tool-use.ts";
 
 export const HOUR = 3_600_000;
 export const NO_CHANGES = { gates: {}, amounts: {} };
 export const RESUME: Control = { type: "resume", changes: NO_CHANGES };
 
-export function terms(amounts: Amounts = {}, gates: Partial<Gates> = {}): Terms {
+/** Sound terms for each gate. */
+export const EVERY_GATE = {
+  protect: [{ globs: ["test"], digests: { "test/a": "" }, ignores: {} }],
+  checks: ["test"],
+  audit: {},
+};
+
+export function terms(amounts: Amounts = {}, gates: Gates = {}): Terms {
   return {
     objective: "Ship",
     checklist: [],
@@ -27,13 +37,25 @@ export function terms(amounts: Amounts = {}, gates: Partial<Gates> = {}): Terms 
 /** A response: text, a tool call that is or is not progress, a goal tool's move, or a provider's error. */
 export type Response = { text: string } | { progress: boolean } | { move: Move } | { failure: Failure };
 
+const flags = (process: number, { gates = {}, amounts = {} } = {}) => ({
+  process,
+  amounts,
+  addTo: (own: Gates) => mergeGates(own, gates),
+});
+
+/** A claim on which the gates gave these results, each true for a pass. */
+export function claimWith(passes: Record<string, boolean> = {}, more = {}) {
+  const results = Object.fromEntries(Object.entries(passes).map(([id, passed]) => [id, { passed, summary: id }]));
+  return { move: { type: "claim", evidence: "seen", place: "last", judgement: { proof: {}, results, ...more } } };
+}
+
 export class World {
   now = 0;
-  policy = { progressInterval: 20, maxWaitMs: 6 * HOUR, flags: { process: 1, gates: NO_GATES, amounts: {} } };
-  ledger = EMPTY_LEDGER;
+  policy = { progressInterval: 20, maxWaitMs: 6 * HOUR, confirm: false, defaults: {}, flags: flags(1) };
+  branch = EMPTY_BRANCH;
   run = IDLE_RUN;
   /** Each fact as it is read back from a session file. */
-  branch: { fact: Fact; at: number }[] = [];
+  entries: { fact: BranchEvent; at: number }[] = [];
   /** The request that awaits its response. */
   request: { isPastLimit: boolean; revision: number } | undefined;
   requests = 0;
@@ -42,22 +64,22 @@ export class World {
   nudges: Nudge[] = [];
   steering: Sender[] = [];
 
-  static withGoal(amounts?: Amounts, gates?: Partial<Gates>): World {
+  static withGoal(amounts?: Amounts, gates?: Gates): World {
     const world = new World();
     world.user({ type: "start", terms: terms(amounts, gates), replace: false });
     return world;
   }
 
-  get scene(): Scene {
-    return { ledger: this.ledger, run: this.run, policy: this.policy, now: this.now };
+  get context(): StepContext {
+    return { branch: this.branch, run: this.run, policy: this.policy, now: this.now };
   }
 
   get goal() {
-    return this.ledger.goal;
+    return this.branch.goal;
   }
 
   refold() {
-    return this.branch.reduce((ledger, { fact, at }) => apply(ledger, fact, at), EMPTY_LEDGER);
+    return this.entries.reduce((branch, { fact, at }) => apply(branch, fact, at), EMPTY_BRANCH);
   }
 
   user(control: Control): Step {
@@ -88,9 +110,9 @@ export class World {
 
     const made = "move" in response ? response.move : undefined;
     const result = made && this.#dispatch({ agent: made.type === "claim" ? { ...made, revision } : made });
-    const isBlocked = this.run.closing !== undefined && !this.run.closing.inFlight;
+    const isBlocked = blockFor(this.context, { kind: "work", isNested: false }) !== undefined;
     const progress = "progress" in response && response.progress && !isBlocked;
-    const terminates = (made && this.goal?.status === "waiting") || this.run.closing?.requests === 0;
+    const terminates = (made || isBlocked) && endsRun(this.context);
     if (progress) this.#dispatch({ pi: { type: "progressed" } });
     const reply = "text" in response ? response.text : undefined;
     this.#dispatch({ pi: failure ? { type: "turnFailed" } : { type: "turnEnded", progress, reply } });
@@ -109,7 +131,7 @@ export class World {
   /** Let time pass. After `asleep` the timer is late, as on a laptop that was shut. */
   pass(ms: number, { asleep = false } = {}): void {
     const end = this.now + ms;
-    for (let at = nextAlarm(this.scene), rings = 0; at !== undefined && at <= end; at = nextAlarm(this.scene)) {
+    for (let at = nextAlarm(this.context), rings = 0; at !== undefined && at <= end; at = nextAlarm(this.context)) {
       assert.ok(++rings < 10, "the timer rings without end");
       this.now = asleep ? end : Math.max(this.now, at);
       if (this.#dispatch({ pi: { type: "alarm", isBusy: false } }).effect === "abort") this.#endRun();
@@ -119,10 +141,10 @@ export class World {
   }
 
   /** pi is killed, and reopened at an entry of the branch. */
-  reopen(length = this.branch.length, flags = {}): void {
-    this.policy.flags = { process: this.policy.flags.process + 1, gates: NO_GATES, amounts: {}, ...flags };
-    this.branch = this.branch.slice(0, length);
-    this.ledger = this.refold();
+  reopen(length = this.entries.length, given = {}): void {
+    this.policy.flags = flags(this.policy.flags.process + 1, given);
+    this.entries = this.entries.slice(0, length);
+    this.branch = this.refold();
     this.run = IDLE_RUN;
     this.request = undefined;
     this.overshoot = 0;
@@ -132,17 +154,17 @@ export class World {
 
   /** Play the responses round and round, and sit out every wait, until nothing more happens. */
   playOut(responses: Response[], mostRequests = 2000): void {
-    for (let turn = 0; this.request || nextAlarm(this.scene) !== undefined; ) {
+    for (let turn = 0; this.request || nextAlarm(this.context) !== undefined; ) {
       assert.ok(turn < mostRequests, "the goal never stops");
       if (this.request) this.respond(responses[turn++ % responses.length]);
-      else this.pass(Math.max(0, nextAlarm(this.scene) - this.now));
+      else this.pass(Math.max(0, nextAlarm(this.context) - this.now));
     }
   }
 
-  #store(fact: Fact, isOurs = false): void {
+  #store(fact: BranchEvent, isOurs = false): void {
     const stored = JSON.parse(JSON.stringify(fact));
-    this.branch.push({ fact: isOurs ? decode({ v: FORMAT_VERSION, ...stored }) : stored, at: this.now });
-    this.ledger = apply(this.ledger, fact, this.now);
+    this.entries.push({ fact: isOurs ? decode({ v: FORMAT_VERSION, ...stored }, GATES) : stored, at: this.now });
+    this.branch = apply(this.branch, fact, this.now);
     if (["start", "advance", "stop", "complete", "clear"].includes(fact.type))
       this.steering = this.steering.map((from) => (from === "chat" ? "oldSteering" : from));
     if (!["start", "advance", "resume", "configure"].includes(fact.type)) return;
@@ -151,18 +173,18 @@ export class World {
   }
 
   #dispatch(input: Input): Step {
-    const result = step(this.scene, input);
+    const result = step(this.context, input);
     this.run = result.run;
     for (const event of result.events) this.#store(event, true);
     this.nudges.push(...(result.nudges ?? []));
     const mayGoOn =
-      this.goal?.status === "active" || (this.goal?.status === "budgetLimited" && this.run.closing?.wrapUp);
+      this.goal?.status === "active" || (this.goal?.status === "budgetLimited" && this.run.closing?.stage === "wrapUp");
     if (result.effect === "continue") assert.ok(mayGoOn, `a ${this.goal?.status} goal asked for a continuation`);
     return result;
   }
 
   #startIfWanted(): void {
-    if (!wantsRun(this.scene)) return;
+    if (!wantsRun(this.context)) return;
     this.#dispatch({ pi: { type: "runRequested" } });
     this.#startRun();
   }
@@ -178,12 +200,12 @@ export class World {
       this.#endRun();
       return;
     }
-    const topics = dueTopics(this.scene);
-    if (topics.length) this.#store({ type: "told", topics, revision: this.ledger.revision });
+    const topics = dueTopics(this.context);
+    if (topics.length) this.#store({ type: "told", topics, revision: this.branch.revision });
     if (from) this.#store({ type: "work", spend: { tokens: 0, cost: 0 }, turns: 0, endsExchange: true });
     if (from) this.#dispatch({ pi: { type: "message", from } });
     const isPastLimit = this.goal?.billing === true && spentLimits(this.goal, this.now).length > 0;
-    this.request = { isPastLimit: isPastLimit && !from && !this.run.asked, revision: this.ledger.revision };
+    this.request = { isPastLimit: isPastLimit && !from && !this.run.asked, revision: this.branch.revision };
     this.requests++;
   }
 

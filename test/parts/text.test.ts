@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { it } from "node:test";
 import { newGoal } from "../../src/goal/state.ts";
 import { continuation } from "../../src/prompts/brief.ts";
-import { compact, duration, plain, tokenTotal } from "../../src/text.ts";
-import { footer } from "../../src/ui/status.ts";
+import { footer } from "../../src/report/status.ts";
+import { compact, duration, plain, tokenTotal } from "../../src/text/format.ts";
 import { terms } from "../core/world.ts";
 
 it("writes the footer", () => {

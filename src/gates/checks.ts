@@ -1,0 +1,69 @@
+// --check: each command exits 0.
+import { Type } from "typebox";
+import { fence } from "../text/fence.ts";
+import { oneLine, plain, tailOf } from "../text/format.ts";
+import { span } from "../text/markdown.ts";
+import type { Gate, GateState, Ruling, Trial } from "./gate.ts";
+
+interface Outcome {
+  command: string;
+  exitCode: number | null;
+}
+
+const TAIL = { lines: 60, chars: 4000 };
+
+function failure({ command, exitCode }: Outcome, output: string): { refusal: string; explanation: string } {
+  const result = exitCode === null ? "gave no exit code" : `exited ${exitCode}`;
+  const tail = tailOf(output, TAIL);
+  const cause = exitCode === null ? `: ${oneLine(tail.split("\n").at(-1) ?? "")}` : "";
+  return {
+    refusal: `the check \`${oneLine(command, 100)}\` ${result}${cause}`,
+    explanation: `The check ${JSON.stringify(command)} ${result}. The end of its output:\n${fence("output", tail)}`,
+  };
+}
+
+async function run({ terms }: GateState<string[]>, trial: Trial<Outcome[]>): Promise<Ruling<Outcome[]>> {
+  const proof: Outcome[] = [];
+  const explanations: string[] = [];
+  let refusal: string | undefined;
+  for (const command of terms) {
+    const { exitCode, output } = await trial.shell(command);
+    proof.push({ command, exitCode });
+    const failed = exitCode === 0 ? undefined : failure({ command, exitCode }, output);
+    explanations.push(failed?.explanation ?? `The check ${JSON.stringify(command)} exited 0.`);
+    refusal ??= failed?.refusal;
+    if (failed) break;
+  }
+  const score = proof.filter(({ exitCode }) => exitCode === 0).length;
+  return { proof, refusal, score, summary: `checks ${score}/${terms.length}`, explanation: explanations.join("\n") };
+}
+
+const outcomes = ({ terms, proof }: GateState<string[], Outcome[]>): Outcome[] =>
+  terms.map((command) => proof?.find((outcome) => outcome.command === command) ?? { command, exitCode: null });
+
+export const checks: Gate<string[], Outcome[]> = {
+  id: "checks",
+  kind: "command",
+  options: { check: { value: "CMD", help: "A command that must exit 0", repeats: true } },
+  stored: {
+    terms: Type.Array(Type.String()),
+    proof: Type.Array(Type.Object({ command: Type.String(), exitCode: Type.Union([Type.Number(), Type.Null()]) })),
+    proofKey: "checks",
+    none: [],
+  },
+  prepare: async (given) => ({ terms: given.many("check") ?? null }),
+  merge: (own, added) => [...new Set([...own, ...added])],
+  async load() {},
+  baseline: null,
+  run,
+  hooks: { commands: (terms) => terms },
+  brief: ({ terms }) => terms.map((command) => `This command exits 0: ${command}`),
+  status: ({ terms }) => terms.map((command) => `check: ${plain(command)}`),
+  card: ({ proof }) => proof.map(({ command }) => `the check \`${oneLine(command, 100)}\` exited 0`),
+  receipt: (state) => ({ checks: state ? outcomes(state) : [] }),
+  markdown: (state) => ({
+    items: outcomes(state).map(
+      ({ command, exitCode }) => `Check ${span(command)}: ${exitCode === null ? "no result" : `exit ${exitCode}`}`,
+    ),
+  }),
+};

@@ -1,0 +1,86 @@
+// Protected files have the contents that they had when the user named them.
+import { Type } from "typebox";
+import { lazily } from "../../lazily.ts";
+import { count, exact, oneLine, plain, someOf } from "../../text/format.ts";
+import { span } from "../../text/markdown.ts";
+import type { Gate } from "../gate.ts";
+import { fileCount, globsOf, mergeTerms, type ProtectTerms, protectTerms } from "./terms.ts";
+
+const MOST_CHANGES_KEPT = 100;
+
+const compareCode = lazily(() => import("./compare.ts"));
+const prepareCode = lazily(() => import("./prepare.ts"));
+
+const NO_WAY_ROUND =
+  'If the objective cannot be met without that change, the right move is update_goal with status "blocked", and not a way round.';
+
+const changedByAgent = (changes: string[]): string =>
+  `Protected files differ from when the user named them: ${someOf(changes, 20)}. Put them back exactly as they were. ${NO_WAY_ROUND}`;
+
+const changedByGate = (changes: string[]): string =>
+  `Running the checks changed protected files: ${someOf(changes, 20)}. Put them back, and stop whatever writes them. If they are the check's own output, set status "blocked" and tell the user, who can exclude them. ${NO_WAY_ROUND}`;
+
+export const protect: Gate<ProtectTerms, string[]> = {
+  id: "protect",
+  kind: "files",
+  options: {
+    protect: {
+      value: "GLOB",
+      help: "Files that may not be changed, deleted or added; !GLOB makes an exception",
+      repeats: true,
+      hasSetting: true,
+    },
+  },
+  stored: { terms: protectTerms, proof: Type.Array(Type.String()), proofKey: "changed", none: [] },
+
+  async prepare(given, setup) {
+    const globs = given.many("protect") ?? [];
+    try {
+      return { terms: await (await prepareCode()).termsFor(globs, setup) };
+    } catch (error) {
+      throw new Error(`${given.label("protect")}: ${(error as Error).message}.`, { cause: error });
+    }
+  },
+  merge: mergeTerms,
+  async load() {
+    await compareCode();
+  },
+
+  baseline: null,
+  async run({ terms }, trial) {
+    const changes = await (await compareCode()).differences(terms, trial);
+    const proof = changes.slice(0, MOST_CHANGES_KEPT);
+    if (!changes.length) return { proof, summary: "", explanation: "Protected files are unchanged." };
+    const names = changes.map((change) => oneLine(change, 500));
+    return {
+      proof,
+      summary: `protected ${exact(changes.length)} changed`,
+      refusal: `protected files differ: ${someOf(names, 3)}`,
+      explanation: (trial.earlier.length ? changedByGate : changedByAgent)(names),
+    };
+  },
+  hooks: {
+    async refuseWrite(terms, cwd, path) {
+      if (!(await (await compareCode()).isProtected(terms, cwd, path))) return undefined;
+      return `${path} is protected by the goal and may not be changed or added. ${NO_WAY_ROUND}`;
+    },
+  },
+
+  brief({ terms }) {
+    const globs = globsOf(terms).map((glob) => JSON.stringify(glob));
+    return [`No file matching ${globs.join(", ")} is changed, deleted or added.`];
+  },
+  status: ({ terms }) => [`protect: ${plain(globsOf(terms).join(", "))} (${count(fileCount(terms), "file")})`],
+  card: () => ["protected files are unchanged"],
+  receipt: (state) => ({
+    protected: state?.terms.length
+      ? { globs: globsOf(state.terms), files: fileCount(state.terms), changed: state.proof ?? null }
+      : null,
+  }),
+  markdown({ terms, proof }) {
+    const result = proof ? proof.map(span).join(", ") || "unchanged" : "not compared yet";
+    return {
+      items: [`Protected ${globsOf(terms).map(span).join(", ")} (${count(fileCount(terms), "file")}): ${result}`],
+    };
+  },
+};

@@ -1,0 +1,80 @@
+// What becomes of a claim that the goal is complete. This is the only place that completes a goal.
+
+import { someOf } from "../text/format.ts";
+import type { GoalEvent } from "./events.ts";
+import { type Failure, sitOut } from "./outage.ts";
+import { type Decision, inWrapUp, LAST_WORD, type StepContext, SUMMARY, stop } from "./run.ts";
+import { type GateRun, type Goal, gateIds, isRunning, openItems } from "./state.ts";
+
+/** What came of a run of the gates. */
+export interface Judgement extends GateRun {
+  /** In a few words, why a gate did not pass. */
+  refusal?: string | undefined;
+  /** A gate says that the goal cannot go on. */
+  stop?: { status: "blocked" | "stalled"; reason: string } | undefined;
+  /** The reviewer's provider failed, which is no verdict. */
+  failure?: Failure | undefined;
+}
+
+export interface Claim {
+  evidence: string;
+  /** Its place in its response: with calls still to come, last after calls of work tools, or last with no such call. */
+  place: "early" | "afterWork" | "last";
+}
+
+export type Objection = "notLast" | "workSkipped" | "noEvidence" | "openItems";
+
+const MAX_REFUSALS = 8;
+
+/** Why a claim is refused before any gate runs. */
+export function objectionTo({ run }: StepContext, goal: Goal, { evidence, place }: Claim): Objection | undefined {
+  if (place === "early") return "notLast";
+  if (place === "afterWork" && inWrapUp(goal, run)) return "workSkipped";
+  if (!evidence.trim()) return "noEvidence";
+  return openItems(goal).length ? "openItems" : undefined;
+}
+
+function reasonFor(objection: Objection, goal: Goal): string {
+  const open = openItems(goal).map((item) => item.id);
+  return {
+    notLast: "it was not the last tool call",
+    workSkipped: "the work beside it was not run",
+    noEvidence: "it gave no evidence",
+    openItems: `the checklist is open at ${someOf(open, 5)}`,
+  }[objection];
+}
+
+/** A gate with no result has not passed, so a gate that nothing ran, or that this release does not know, refuses. */
+function whyUnproven(context: StepContext, goal: Goal, claim: Claim, judgement: Judgement): string | undefined {
+  const objection = objectionTo(context, goal, claim);
+  const unpassed = gateIds(goal.gates).find((id) => judgement.results[id]?.passed !== true);
+  if (judgement.refusal !== undefined) return judgement.refusal;
+  if (objection) return reasonFor(objection, goal);
+  return unpassed === undefined ? undefined : `the gate "${unpassed}" gave no pass`;
+}
+
+export function settleClaim(context: StepContext, goal: Goal, claim: Claim, judgement: Judgement): Decision {
+  const { proof, results, failure } = judgement;
+  if (failure) {
+    if (!isRunning(goal)) return {};
+    const outage = sitOut(context, failure, "reviewer");
+    return { ...outage, run: { ...outage.run, ...LAST_WORD } };
+  }
+  const reason = whyUnproven(context, goal, claim, judgement);
+  if (reason === undefined)
+    return {
+      events: [{ type: "complete", evidence: claim.evidence, proof, results }],
+      run: isRunning(goal) ? SUMMARY : {},
+    };
+
+  const refuse: GoalEvent = { type: "refuse", reason, proof, results };
+  if (!isRunning(goal)) return { events: [refuse] };
+  if (judgement.stop)
+    return { events: [refuse, stop(judgement.stop.status, "gate", judgement.stop.reason)], run: LAST_WORD };
+  if (goal.refusals + 1 >= MAX_REFUSALS) {
+    const why = `${MAX_REFUSALS} claims in a row were refused, the last because ${reason}`;
+    return { events: [refuse, stop("stalled", "gate", why)], run: LAST_WORD };
+  }
+  // Every gate gave its answer, so the reviewer's provider is up again.
+  return { events: [refuse], run: gateIds(goal.gates).every((id) => id in results) ? { outages: {} } : {} };
+}

@@ -1,0 +1,42 @@
+// The help and the tab completion of /goal.
+import { SUBCOMMANDS } from "./subcommands.ts";
+import type { OptionTable } from "./table.ts";
+
+export interface Completion {
+  value: string;
+  label: string;
+  description: string;
+}
+
+/** pi replaces all that follows "/goal " with the chosen value. */
+export function completions(typed: string, known: OptionTable): Completion[] | null {
+  const lower = typed.toLowerCase();
+  // Enter takes an offered completion, so none is offered for what is already whole.
+  if (Object.hasOwn(SUBCOMMANDS, lower.trim())) return null;
+  const subcommands = Object.entries(SUBCOMMANDS)
+    .filter(([name]) => name.startsWith(lower))
+    .map(([name, description]) => ({ value: name, label: name, description }));
+  const [, before = "", partial] = /^((?:resume |--).*\s|resume\s|)(--?[\w-]*|)$/is.exec(typed) ?? [];
+  const wantsOption = typed === "" || (partial && !Object.hasOwn(known, partial.slice(2)));
+  const options = Object.entries(wantsOption ? known : {})
+    .filter(([name]) => `--${name}`.startsWith(partial?.toLowerCase() ?? ""))
+    .map(([name, { help }]) => ({ value: `${before}--${name} `, label: `--${name}`, description: help }));
+  return subcommands.length + options.length ? [...subcommands, ...options] : null;
+}
+
+export function help(known: OptionTable): string {
+  const options = Object.entries(known).map(([name, { value, help, repeats }]) => [
+    `--${name} ${value ?? ""}`,
+    repeats ? `${help} (repeats)` : help,
+  ]);
+  const table = (rows: string[][]): string =>
+    rows.map(([left = "", right]) => `  ${left.padEnd(18)}${right}`).join("\n");
+  return [
+    "/goal [options] <objective>   Work until the objective is proven true",
+    "/goal [options]               Change the goal; none removes a gate or limit",
+    "/make-goal <task>             Have the agent draft the goal",
+    `\n/goal <subcommand>\n${table(Object.entries(SUBCOMMANDS))}`,
+    `\nOptions come first, and -- ends them. There are no gates or limits by default.\n${table(options)}`,
+    "\nExample: /goal --check 'npm test' --protect 'test/**' --max-cost 5 Fix the tests",
+  ].join("\n");
+}

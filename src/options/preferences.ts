@@ -1,0 +1,59 @@
+// The options that hold for the whole process, and not for one goal.
+import type { LimitKind } from "../goal/state.ts";
+import { parseAmount } from "./amounts.ts";
+import type { Given } from "./spec.ts";
+import type { Option } from "./table.ts";
+
+export interface Preferences {
+  confirm: boolean;
+  progressInterval: number;
+  maxWaitMs: number;
+  /** The receipts' paths, as typed. */
+  reports: string[];
+}
+
+export const DEFAULT_PREFERENCES: Preferences = {
+  confirm: false,
+  progressInterval: 20,
+  maxWaitMs: 6 * 3_600_000,
+  reports: [],
+};
+
+/** Each option says what it sets, so none can be accepted and then go unread. */
+interface Preference extends Option {
+  read(given: Given, name: string): Partial<Preferences>;
+}
+
+const amount = (kind: LimitKind, given: Given, name: string): number =>
+  parseAmount(kind, given.one(name), given.label(name));
+
+export const PREFERENCES: Record<string, Preference> = {
+  confirm: {
+    help: "Ask before the agent creates or resumes a goal",
+    places: ["flag", "setting"],
+    read: (given, name) => ({ confirm: given.isOn(name) }),
+  },
+  "progress-interval": {
+    value: "N",
+    help: "Restate the goal every N turns (default 20, 0 for never)",
+    places: ["flag", "setting"],
+    read: (given, name) => ({ progressInterval: amount("turns", given, name) }),
+  },
+  report: {
+    value: "PATH",
+    help: "Write the goal's receipt: JSON, or Markdown for .md",
+    places: ["flag"],
+    read: (given, name) => ({ reports: [given.one(name) as string] }),
+  },
+  "max-wait": {
+    value: "TIME",
+    help: "How long to sit out a provider outage (default 6h, 0 for never)",
+    places: ["flag", "setting"],
+    read: (given, name) => ({ maxWaitMs: amount("time", given, name) }),
+  },
+};
+
+export function preferencesIn(given: Given): Partial<Preferences> {
+  const named = Object.entries(PREFERENCES).filter(([name]) => given.has(name));
+  return Object.assign({}, ...named.map(([name, { read }]) => read(given, name)));
+}

@@ -1,0 +1,55 @@
+// The one table of options. /goal, the flags, the settings, the help and completion all read it.
+import type { Amounts } from "../goal/limits.ts";
+import { LIMIT_KINDS, type LimitKind } from "../goal/state.ts";
+import { parseLimit } from "./amounts.ts";
+import { PREFERENCES } from "./preferences.ts";
+import type { Given, OptionSpec } from "./spec.ts";
+
+export type Place = "command" | "flag" | "setting";
+
+export interface Option extends OptionSpec {
+  places: Place[];
+}
+
+export type OptionTable = Record<string, Option>;
+
+const EVERYWHERE: Place[] = ["command", "flag", "setting"];
+
+const LIMITS: Record<`max-${LimitKind}`, Option> = {
+  "max-turns": { value: "N", help: "Limit on model responses, such as 50", places: EVERYWHERE },
+  "max-tokens": { value: "N", help: "Limit on tokens, such as 2M", places: EVERYWHERE },
+  "max-cost": { value: "USD", help: "Limit on cost, such as 5", places: EVERYWHERE },
+  "max-time": { value: "TIME", help: "Limit on time, such as 8h", places: EVERYWHERE },
+};
+
+const STARTING: OptionTable = {
+  file: { value: "PATH", help: "Take the objective from a file", places: ["command", "flag"] },
+  next: { help: "Queue it until the current goal completes", places: ["command"] },
+  replace: { help: "Replace an unfinished goal without asking", places: ["command"] },
+};
+
+export function optionTable(ofGates: Record<string, OptionSpec>): OptionTable {
+  const gates = Object.entries(ofGates).map(([name, spec]) => [
+    name,
+    { ...spec, places: spec.hasSetting ? EVERYWHERE : EVERYWHERE.filter((place) => place !== "setting") },
+  ]);
+  return { ...Object.fromEntries(gates), ...LIMITS, ...STARTING, ...PREFERENCES };
+}
+
+export const optionsAt = (table: OptionTable, place: Place): OptionTable =>
+  Object.fromEntries(Object.entries(table).filter(([, { places }]) => places.includes(place)));
+
+/** pi's flags, by their full names. */
+export function flagsOf(table: OptionTable): Record<string, OptionSpec> {
+  const flags = Object.entries(optionsAt(table, "flag")).map(([name, option]) => [`goal-${name}`, option]);
+  return { goal: { value: "TEXT", help: "Start with this goal" }, ...Object.fromEntries(flags) };
+}
+
+export function limitsIn(given: Given): Amounts {
+  const amounts: Amounts = {};
+  for (const kind of LIMIT_KINDS) {
+    const typed = given.one(`max-${kind}`);
+    if (typed !== undefined) amounts[kind] = parseLimit(kind, typed, given.label(`max-${kind}`));
+  }
+  return amounts;
+}

@@ -1,0 +1,50 @@
+// The create_goal tool.
+import { needsApproval, tokenBudgetFor } from "../../goal/moves.ts";
+import { type Goal, hasGates, isUnfinished, type Terms } from "../../goal/state.ts";
+import { cleanObjective } from "../../options/objective.ts";
+import { Given } from "../../options/spec.ts";
+import * as say from "../../prompts/replies.ts";
+import { gateList, rowsAsText, termsRows } from "../../report/status.ts";
+import { cut, oneLine, plain } from "../../text/format.ts";
+import { headOf } from "./start.ts";
+import { newTerms } from "./terms.ts";
+import { type Args, allow, askUser, type Call, make, type Reply } from "./tool-call.ts";
+
+const SMALLEST_TOKEN_BUDGET = 1000;
+
+function proposal(terms: Terms, replaced: Goal | undefined): string {
+  const dropped = replaced && hasGates(replaced.gates) ? `\nwith its gates: ${gateList(replaced).join("; ")}` : "";
+  return rowsAsText([
+    ["Objective", plain(cut(terms.objective, 2000))],
+    ...terms.checklist.map(({ id, description }): [string, string] => [id, oneLine(description)]),
+    ...termsRows(terms),
+    ...(replaced ? [["Drops", oneLine(replaced.objective) + dropped] as [string, string]] : []),
+  ]);
+}
+
+export async function createGoal(call: Call, args: Args<"create_goal">): Promise<Reply> {
+  const { driver } = call;
+  const replace = args.replace_existing === true;
+  allow(driver, "create", replace);
+  const budget = args.token_budget && Math.floor(args.token_budget);
+  if (budget !== undefined && budget < SMALLEST_TOKEN_BUDGET) throw new Error(say.BUDGET_TOO_SMALL);
+  const checklist = (args.checklist ?? []).map((item, index) => ({
+    id: `item-${index + 1}`,
+    description: item.description.trim(),
+    criteria: item.acceptance_criteria.trim(),
+  }));
+  if (checklist.some((item) => !item.description || !item.criteria)) throw new Error(say.BLANK_ITEM);
+  const values = {
+    check: args.check ? [args.check] : undefined,
+    "max-tokens": budget ? [String(tokenBudgetFor(driver.context, budget))] : undefined,
+  };
+  const terms = await newTerms(driver, cleanObjective(args.objective), new Given(values, (name) => name), checklist);
+  const head = await headOf(driver);
+
+  const replaced = isUnfinished(driver.goal) ? driver.goal : undefined;
+  const asks = needsApproval(driver.context, "create");
+  if (asks)
+    await askUser(call, replaced ? "Let the agent replace the goal?" : "Start this goal?", proposal(terms, replaced));
+  make(driver, { type: "create", terms, replace, isApproved: asks, head });
+  return { text: say.CREATED };
+}

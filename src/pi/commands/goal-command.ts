@@ -1,0 +1,134 @@
+// /goal and /make-goal.
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { copyToClipboard, stripFrontmatter } from "@earendil-works/pi-coding-agent";
+import { OPTIONS } from "../../gates/terms.ts";
+import { cannot, NO_GOAL } from "../../goal/controls.ts";
+import { isUnfinished } from "../../goal/state.ts";
+import { parseCommand, type Request } from "../../options/command-line.ts";
+import { type Completion, completions, help } from "../../options/help.ts";
+import { cleanObjective, readObjective } from "../../options/objective.ts";
+import { Given } from "../../options/spec.ts";
+import { optionsAt } from "../../options/table.ts";
+import { drafting } from "../../prompts/brief.ts";
+import { receiptMarkdown } from "../../report/receipt-markdown.ts";
+import { nextStep, type Row, statusRows } from "../../report/status.ts";
+import { count, cut, oneLine } from "../../text/format.ts";
+import { type Card, toneOf } from "../../ui/cards.ts";
+import type { Driver } from "../session/driver.ts";
+import { resume, start } from "./start.ts";
+import { changesFor, newTerms } from "./terms.ts";
+import { currentGoal, order, promptWith, type UserRequest } from "./user-request.ts";
+
+const SKILL = fileURLToPath(new URL("../../../skills/write-goal/SKILL.md", import.meta.url));
+const COMMAND_OPTIONS = optionsAt(OPTIONS, "command");
+
+function statusView({ context: { branch, now }, ctx }: Driver): Card | string {
+  const { goal, queue } = branch;
+  if (!goal)
+    return queue.length ? `There is no goal. /goal resume starts the queue (${count(queue.length, "goal")}).` : NO_GOAL;
+  // In the terminal, a long objective would push the rest off the screen. /goal report has it whole.
+  const shown = ctx.mode === "tui" ? { ...goal, objective: cut(goal.objective, 600) } : goal;
+  const more: Row[] = [
+    ["Queue", queue.length ? count(queue.length, "goal") : ""],
+    ["Next", nextStep(goal) ?? ""],
+  ];
+  return { tone: toneOf(goal), title: "Goal", rows: [...statusRows(shown, now), ...more.filter(([, value]) => value)] };
+}
+
+function queueView({ context: { branch } }: Driver): Card | string {
+  const rows = branch.queue.map(({ objective }, index): Row => [String(index + 1), oneLine(objective)]);
+  return rows.length
+    ? { tone: "accent", title: "Queued goals", rows }
+    : "The queue is empty. Add to it with /goal --next <objective>.";
+}
+
+async function edit(request: UserRequest): Promise<void> {
+  const { driver } = request;
+  const { ctx, frontend } = driver;
+  const goal = currentGoal(driver);
+  const { revision } = driver.context.branch;
+  if (!isUnfinished(goal)) throw new Error(cannot("edit", goal));
+  if (!ctx.hasUI) throw new Error("/goal edit needs pi's editor. Here, use /goal --replace <objective>.");
+  request.letNextRun?.();
+  const edited = await ctx.ui.editor("Edit the objective", goal.objective);
+  if (edited === undefined || edited.trim() === goal.objective) return frontend.answer("The objective is unchanged.");
+  await driver.attempt(
+    async () => order(request, { type: "edit", objective: cleanObjective(edited), revision }),
+    edited,
+  );
+}
+
+async function perform(request: UserRequest, command: Request): Promise<void> {
+  const { driver } = request;
+  const { frontend } = driver;
+  switch (command.type) {
+    case "start": {
+      const file = command.given.one("file");
+      return start(
+        request,
+        file ? await readObjective(driver.cwd, file) : cleanObjective(command.objective),
+        command.given,
+      );
+    }
+    case "resume":
+      return resume(request, command.given);
+    case "configure":
+      return order(request, {
+        type: "configure",
+        changes: await changesFor(driver, currentGoal(driver), command.given),
+      });
+    case "pause":
+    case "clear":
+      return order(request, { type: command.type });
+    case "resume cancel":
+      return order(request, { type: "cancelWake" });
+    case "queue clear":
+      return driver.context.branch.queue.length
+        ? order(request, { type: "clearQueue" })
+        : frontend.answer(queueView(driver));
+    case "edit":
+      return edit(request);
+    case "copy":
+      await copyToClipboard(currentGoal(driver).objective);
+      return frontend.answer("The objective is copied.");
+    case "status":
+      return frontend.answer(statusView(driver));
+    case "queue":
+      return frontend.answer(queueView(driver));
+    case "report":
+      return frontend.answer(
+        driver.goal ? receiptMarkdown(driver.goal, await driver.receipts.full(driver.goal)) : NO_GOAL,
+      );
+    case "help":
+      return frontend.answer(help(COMMAND_OPTIONS));
+  }
+}
+
+async function makeGoal(request: UserRequest, task: string): Promise<void> {
+  const { driver } = request;
+  const text = cleanObjective(task, "The task after /make-goal");
+  if (!driver.pi.getActiveTools().includes("create_goal"))
+    throw new Error("/make-goal needs the create_goal tool, which is not active.");
+  // Fail now, and not after the drafting, if no goal could run.
+  await newTerms(driver, text, new Given());
+  const skill = stripFrontmatter(readFileSync(SKILL, "utf8")).trim();
+  driver.prompt(promptWith(request, drafting(skill, SKILL, text)), "drafting");
+}
+
+/** `typed` is the whole input, from the slash on. */
+export async function runCommand(request: UserRequest, typed: string): Promise<void> {
+  const { driver } = request;
+  const [, name = "", args = ""] = /^\s*\/(\S+)(.*)$/s.exec(typed) ?? [];
+  const isDone = await driver.attempt(
+    () =>
+      name.toLowerCase() === "goal" ? perform(request, parseCommand(args, COMMAND_OPTIONS)) : makeGoal(request, args),
+    typed.trimEnd(),
+  );
+  if (isDone && (request.attachment?.text || request.attachment?.images?.length))
+    driver.frontend.warn("The command started no run, so the input attached to it was not used.");
+  request.letNextRun?.();
+  if (isDone) await driver.frontend.finishCommand(typed);
+}
+
+export const completeCommand = (typed: string): Completion[] | null => completions(typed, COMMAND_OPTIONS);

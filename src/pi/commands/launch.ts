@@ -1,0 +1,129 @@
+// What the command line asks of a new process: its flags, its --goal, or a prompt that a switch swallowed.
+import type { InputEvent, InputEventResult } from "@earendil-works/pi-coding-agent";
+import { prepareGates } from "../../gates/terms.ts";
+import { isUnfinished } from "../../goal/state.ts";
+import { isOurCommand } from "../../options/command-name.ts";
+import { cleanObjective, readObjective } from "../../options/objective.ts";
+import { preferencesIn } from "../../options/preferences.ts";
+import { Given } from "../../options/spec.ts";
+import { limitsIn } from "../../options/table.ts";
+import { userPath } from "../../workspace/user-path.ts";
+import { type Argv, stdin } from "../host/argv.ts";
+import { processWide } from "../host/process.ts";
+import { needsNewerPi } from "../host/versions.ts";
+import { withFlagGates } from "../session/config.ts";
+import type { Driver } from "../session/driver.ts";
+import { runCommand } from "./goal-command.ts";
+import { resume, start } from "./start.ts";
+import { requireGatesServed, setupFor } from "./terms.ts";
+
+async function configure(driver: Driver, given: Given): Promise<void> {
+  const { cwd, receipts } = driver;
+  // The receipt comes first, so that a run with another bad flag does not leave the last run's behind.
+  const report = given.one("report");
+  const paths = report ? [userPath(cwd, report)] : [];
+  receipts.paths = paths;
+  await driver.background
+    .add(() => receipts.write(driver.goal))
+    .catch((error) => {
+      receipts.paths = [];
+      throw error;
+    });
+  const [amounts, preferences] = [limitsIn(given), preferencesIn(given)];
+  // The user named the gates when the process started. New digests at /reload or /new would bless a change.
+  const gates = await processWide(`gates in ${cwd}`, () => prepareGates(given, {}, setupFor(driver)));
+  driver.config = withFlagGates({ ...driver.config, ...preferences }, gates, amounts);
+}
+
+async function flagObjective({ cwd }: Driver, given: Given): Promise<string | undefined> {
+  const [text, file] = [given.one(""), given.one("file")];
+  if (text !== undefined && file !== undefined) throw new Error("Give either --goal or --goal-file, not both.");
+  if (file !== undefined) return readObjective(cwd, file);
+  return text === undefined ? undefined : cleanObjective(text, "--goal");
+}
+
+/** Gates and limits hold for every session of the process. Only the first has anything to launch. */
+export async function readFlags(
+  driver: Driver,
+  argv: Argv,
+  given: Given,
+  isStartUp: boolean,
+): Promise<Launch | undefined> {
+  try {
+    await configure(driver, given);
+    return isStartUp ? new Launch(driver, argv, await flagObjective(driver, given)) : undefined;
+  } catch (error) {
+    driver.config = { ...driver.config, problem: (error as Error).message };
+    throw error;
+  }
+}
+
+export class Launch {
+  #driver: Driver;
+  #argv: Argv;
+  /** The objective of --goal, until it is started. */
+  #objective: string | undefined;
+
+  constructor(driver: Driver, argv: Argv, objective: string | undefined) {
+    this.#driver = driver;
+    this.#argv = argv;
+    this.#objective = objective;
+  }
+
+  /** Every extension has now had its session_start, so a sandbox or a permission gate is ready for the first request. */
+  async begin(): Promise<void> {
+    const driver = this.#driver;
+    if (driver.ctx.hasUI) return driver.later(() => this.#begin());
+    await driver.attempt(() => this.#begin());
+    await driver.frontend.finishCommand();
+  }
+
+  /** When there is a prompt, it carries the goal. */
+  async input({ source, text }: InputEvent): Promise<InputEventResult | undefined> {
+    const driver = this.#driver;
+    if (source === "extension" || this.#objective === undefined) return undefined;
+    // This prompt is about to start a run, so the goal need not.
+    driver.dispatch({ pi: { type: "runRequested" } });
+    if (await driver.attempt(() => this.#startGoal(), text)) return undefined;
+    driver.dispatch({ pi: { type: "runEnded" } });
+    return { action: "handled" };
+  }
+
+  async #begin(): Promise<void> {
+    const driver = this.#driver;
+    const { prompts, hasFileArguments, swallowed } = this.#argv;
+    if (!driver.ctx.hasUI) requireGatesServed(driver, driver.config.flagGates);
+    const hasPrompt = driver.ctx.mode !== "rpc" && (prompts.length > 0 || hasFileArguments || stdin.hasText);
+    const [lost] = swallowed;
+    const isLostCommand = lost !== undefined && isOurCommand(lost);
+    if (lost !== undefined && (hasPrompt || swallowed.length > 1 || (lost.startsWith("/") && !isLostCommand)))
+      throw new Error(
+        `pi took "${lost}" for the value of the --goal switch before it. Put the prompt first, or end the switch with =true.`,
+      );
+
+    const isLostPrompt = lost !== undefined && !isLostCommand;
+    if (isLostPrompt) driver.dispatch({ pi: { type: "runRequested" } });
+    // A command never reaches the input event, so it cannot carry the goal.
+    if (!hasPrompt || this.#isCommand(prompts[0] ?? "")) {
+      const noStream = needsNewerPi("The JSON stream of a --goal without a prompt", "1.6.0");
+      if (noStream && driver.ctx.mode === "json" && this.#objective)
+        driver.frontend.warn(`${noStream} Use "/goal …" as the prompt.`);
+      await this.#startGoal();
+    }
+    if (isLostPrompt) driver.prompt({ text: lost }, "chat");
+    if (isLostCommand) await runCommand({ driver }, lost);
+  }
+
+  async #startGoal(): Promise<void> {
+    const [driver, objective] = [this.#driver, this.#objective];
+    this.#objective = undefined;
+    if (objective === undefined) return;
+    if (isUnfinished(driver.goal) && driver.goal?.objective === objective) await resume({ driver });
+    else await start({ driver }, objective, new Given());
+  }
+
+  #isCommand(prompt: string): boolean {
+    const commands = this.#driver.pi.getCommands().filter(({ source }) => source === "extension");
+    return isOurCommand(prompt) || commands.some(({ name }) => prompt.split(" ")[0] === `/${name}`);
+  }
+}

@@ -1,0 +1,25 @@
+// A gate's commands run through the session's own bash tool, so its sandbox, remote shell and permission prompts apply.
+import { contentText } from "@earendil-works/pi-ai";
+import type { ShellResult } from "../../gates/gate.ts";
+import { tailOf } from "../../text/format.ts";
+import { type Call, show } from "./tool-call.ts";
+
+const TIMEOUT_SECONDS = 30 * 60;
+const LIVE_OUTPUT = { lines: 60, chars: 4000 };
+
+export async function runInShell(call: Call, command: string): Promise<ShellResult> {
+  const { ctx } = call;
+  show(call, `$ ${command}`);
+  const { result, isError } = await ctx.executeTool(
+    "bash",
+    { command, timeout: TIMEOUT_SECONDS },
+    { onUpdate: (partial) => show(call, `$ ${command}\n${tailOf(contentText(partial.content), LIVE_OUTPUT)}`) },
+  );
+  const output = contentText(result.content);
+  const stated = (result.structuredContent as { exit_code?: unknown } | undefined)?.exit_code;
+  if (typeof stated === "number") return { exitCode: isError && stated === 0 ? null : stated, output };
+  // An extension that rewrites output drops the exit code. Of pi's own tool, "no error" still means 0;
+  // of a tool that never reports one, it proves nothing.
+  const reportsCodes = ctx.tools.some((tool) => tool.name === "bash" && tool.outputSchema);
+  return { exitCode: !isError && reportsCodes ? 0 : null, output };
+}

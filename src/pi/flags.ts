@@ -1,0 +1,27 @@
+// The --goal flags, and what pi does with them before any session starts.
+
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { OPTIONS } from "../gates/terms.ts";
+import { flagsOf } from "../options/table.ts";
+import { BAD_USAGE } from "../report/exit-code.ts";
+import { userPath } from "../workspace/user-path.ts";
+import { readArgv, watchStdin } from "./host/argv.ts";
+import { exitWith } from "./host/exit.ts";
+import { voidReceipt } from "./session/receipt-files.ts";
+
+/** Returns their names. */
+export function registerFlags(pi: ExtensionAPI): string[] {
+  const flags = flagsOf(OPTIONS);
+  for (const [name, { value, help, repeats }] of Object.entries(flags))
+    pi.registerFlag(name, { description: repeats ? `${help} (repeats)` : help, type: value ? "string" : "boolean" });
+  return Object.keys(flags);
+}
+
+export function watchStartUp(): void {
+  const { isMalformed, values } = readArgv(process.argv.slice(2));
+  watchStdin();
+  if (!isMalformed) return;
+  // pi's code for that is 1, which here means a provider error.
+  exitWith((piCode) => (piCode === 1 ? BAD_USAGE : piCode));
+  for (const path of values.report ?? []) voidReceipt(userPath(process.cwd(), path));
+}

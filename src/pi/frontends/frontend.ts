@@ -1,0 +1,21 @@
+import type { GoalEvent } from "../../goal/events.ts";
+import type { StepContext } from "../../goal/run.ts";
+import type { BranchState } from "../../goal/state.ts";
+import type { Card } from "../../ui/cards.ts";
+
+/** Where the user is: at a screen (screen.ts), reading a process's output (headless.ts), or a program (embedded.ts). */
+export interface Frontend {
+  /** An event was stored, and `branch` is the state after it. */
+  announce(event: GoalEvent, card: Card | undefined, branch: BranchState): void;
+  /** Called after every step. */
+  refresh(context: StepContext): void;
+  answer(answer: string | Card): Promise<void>;
+  warn(text: string): void;
+  /** Bad usage. `typed` is the input, which must not be lost. */
+  refuse(cause: string, typed?: string): Promise<void>;
+  /** A command has done its work. Headless, pi would exit on its return. */
+  finishCommand(typed?: string): Promise<void>;
+  /** A run has ended. Headless, pi would exit now too. */
+  runEnded(): void;
+  close(context: StepContext): Promise<void>;
+}

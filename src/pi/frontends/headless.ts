@@ -1,0 +1,138 @@
+// Print and JSON modes: the answer on stdout, progress on stderr, and a true exit code.
+import { contentText } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { StepContext } from "../../goal/run.ts";
+import type { Goal } from "../../goal/state.ts";
+import { BAD_USAGE, exitCodeOf } from "../../report/exit-code.ts";
+import { footer, nextStep, rowsAsText, usageLine } from "../../report/status.ts";
+import { oneLine, plain } from "../../text/format.ts";
+import { hasFailed } from "../host/entries.ts";
+import { exitWith } from "../host/exit.ts";
+import { shutDown, writeStdout } from "../host/process.ts";
+import type { Frontend } from "./frontend.ts";
+import { KeepAlive } from "./keep-alive.ts";
+
+const INTERRUPTED = 130;
+const NOTHING_CHECKED = "--goal or a gate flag was given, but no goal ran, so nothing was checked.";
+
+export interface Invocation {
+  /** The prompts on pi's command line. */
+  prompts: string[];
+  /** --goal or a gate flag was given, so a run without a goal has not done what it was asked. */
+  expectsGoal(): boolean;
+}
+
+const log = (text: string): void => void process.stderr.write(`${plain(text)}\n`);
+
+function statusLine(goal: Goal, now: number): string {
+  const [reason, next] = [goal.reason && `: ${oneLine(goal.reason, 500)}`, nextStep(goal)];
+  return `goal: ${goal.status}${reason ?? ""} · ${usageLine(goal, now)}${next ? ` · next: ${next} (with pi --continue)` : ""}`;
+}
+
+/** pi prints the last message only if it is the model's. This is the summary when the run ended on a tool result. */
+function unprintedSummary(ctx: ExtensionContext, goal: Goal, beganAt: string | null): string {
+  if (goal.cause === "error" || goal.cause === "shutdown") return "";
+  const branch = ctx.sessionManager.getBranch();
+  const ownPart = branch.slice(branch.findLastIndex(({ id }) => id === beganAt) + 1);
+  const messages = ownPart.filter(({ type }) => type === "message" || type === "custom_message");
+  for (const entry of messages.toReversed()) {
+    if (entry.type !== "message" || entry.message.role !== "assistant" || hasFailed(entry.message)) continue;
+    return entry === messages.at(-1) ? "" : contentText(entry.message.content).trim() || (goal.evidence ?? "");
+  }
+  return "";
+}
+
+export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: Invocation): Frontend {
+  /** The latest goal that this process ran. */
+  let ran: Goal | undefined;
+  /** The entry at which it began or was resumed. */
+  let beganAt: string | null = null;
+  /** `quitting`: we end the process ourselves, with a code that is already chosen. */
+  let stage: "running" | "quitting" = "running";
+  let loggedTurn = 0;
+  const keepAlive = new KeepAlive(pi);
+
+  function quit(code: number): Promise<void> {
+    stage = "quitting";
+    exitWith(() => code);
+    return shutDown();
+  }
+
+  // Left to Node, Ctrl+C would skip the receipt and orphan the commands that pi runs.
+  const interrupt = (): void => void quit(INTERRUPTED);
+  const missedGoal = (): boolean => invocation.expectsGoal() && !ran;
+
+  function exitCode(piCode: number): number {
+    // Once a goal is complete and summed up, an error is some later prompt's.
+    const isPisOwn = piCode > 128 || (ran?.status === "complete" && !ran.billing);
+    return ran && !isPisOwn ? exitCodeOf(ran) : piCode;
+  }
+
+  function begin(goal: Goal | undefined): void {
+    if (ran) log(statusLine(ran, Date.now()));
+    else {
+      exitWith(exitCode);
+      process.once("SIGINT", interrupt);
+      // A reader of the progress that goes away, as `head` does, must not take the goal with it.
+      process.stderr.on("error", () => {});
+    }
+    beganAt = ctx.sessionManager.getLeafId();
+    loggedTurn = goal?.usage.turns ?? 0;
+  }
+
+  return {
+    announce(event, card, { goal }) {
+      const begins = event.type === "start" || event.type === "advance" || event.type === "resume";
+      if (begins) begin(goal);
+      if (goal && (begins || ran)) ran = goal;
+      const isInStatusLine = ran && (event.type === "stop" || event.type === "complete");
+      if (card && !isInStatusLine) log(rowsAsText([["", card.title], ...card.rows]));
+    },
+
+    refresh(context) {
+      const { goal } = context.branch;
+      if (ran && goal && goal.objective === ran.objective) ran = goal;
+      if (goal?.status === "active" && goal.usage.turns > loggedTurn) {
+        log(footer(goal, context.now) + (goal.checkpoint ? ` · ${oneLine(goal.checkpoint, 120)}` : ""));
+        loggedTurn = goal.usage.turns;
+      }
+      keepAlive.refresh(context);
+    },
+
+    async answer(answer) {
+      const text =
+        typeof answer === "string" ? plain(answer).trimEnd() : rowsAsText([["", answer.title], ...answer.rows]);
+      await writeStdout(`${ctx.mode === "json" ? JSON.stringify({ type: "goal_answer", text }) : text}\n`);
+    },
+
+    warn: (text) => log(`goal: warning: ${text}`),
+
+    async refuse(cause) {
+      log(`goal: ${cause}`);
+      await quit(BAD_USAGE);
+    },
+
+    async finishCommand(typed) {
+      const wasBusy = await keepAlive.hold();
+      // After a command that ran nothing, pi would print an earlier reply, or exit 1 for an earlier error.
+      const isLast = typed !== undefined && (invocation.prompts.at(-1) ?? typed).trim() === typed.trim();
+      if (wasBusy || !isLast || ctx.mode === "json") return;
+      if (missedGoal()) return this.refuse(NOTHING_CHECKED);
+      await quit(ran ? exitCodeOf(ran) : 0);
+    },
+
+    runEnded: () => keepAlive.runEnded(),
+
+    async close({ branch, now }: StepContext) {
+      process.off("SIGINT", interrupt);
+      if (missedGoal() && stage === "running") {
+        log(`goal: ${NOTHING_CHECKED}`);
+        exitWith((piCode) => (piCode > 128 ? piCode : BAD_USAGE));
+      }
+      if (!ran) return;
+      const summary = ctx.mode === "print" && stage === "running" ? unprintedSummary(ctx, ran, beganAt) : "";
+      if (summary) await writeStdout(`${plain(summary)}\n`);
+      log(branch.goal ? statusLine(ran, now) : `goal: cleared, when it was ${ran.status}`);
+    },
+  };
+}

@@ -1,0 +1,84 @@
+// The terminal UI and RPC clients: footer, widget and notifications.
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { GoalEvent } from "../../goal/events.ts";
+import { type BranchState, EMPTY_BRANCH, isUnfinished } from "../../goal/state.ts";
+import { isAtRest } from "../../goal/step.ts";
+import { footer, nextStep, rowsAsText } from "../../report/status.ts";
+import { plain } from "../../text/format.ts";
+import type { Card } from "../../ui/cards.ts";
+import { cardLines, fitted } from "../../ui/layout.ts";
+import { type Paint, widgetLines } from "../../ui/widget.ts";
+import type { Frontend } from "./frontend.ts";
+
+const KEY = "goal";
+
+/** A stop that the user made needs no announcing. */
+const isEnding = (event: GoalEvent): boolean =>
+  event.type === "complete" ||
+  (event.type === "stop" && !["user", "interrupt", "restore", "shutdown", "declined"].includes(event.cause));
+
+export function screen(ctx: ExtensionContext): Frontend {
+  const { ui } = ctx;
+  const isTerminal = ctx.mode === "tui";
+  const shown: { branch?: BranchState; footer?: string; widget?: string } = {};
+  let ending: Card | undefined;
+
+  const notify = ({ tone, title, rows }: Card): void =>
+    ui.notify(rowsAsText([["", title], ...rows]), tone === "error" || tone === "warning" ? tone : "info");
+
+  function showFooter({ goal }: BranchState, now: number): void {
+    const text = goal && footer(goal, now);
+    if (text !== shown.footer) ui.setStatus(KEY, text);
+    shown.footer = text;
+  }
+
+  function showWidget({ goal, queue }: BranchState): void {
+    const draw = goal && isUnfinished(goal) ? (paint: Paint) => widgetLines(goal, queue.length, paint) : undefined;
+    const lines = draw?.((_colour, text) => text);
+    if (lines?.join("\n") === shown.widget) return;
+    shown.widget = lines?.join("\n");
+    if (!draw || !isTerminal) ui.setWidget(KEY, lines);
+    else ui.setWidget(KEY, (_tui, theme) => fitted(() => draw(theme.fg.bind(theme)).map((line) => ` ${line}`)));
+  }
+
+  return {
+    announce(event, card) {
+      if (isTerminal) ending = isEnding(event) ? card : undefined;
+      // An RPC client reads every card in the entry stream, and is notified only of those that need attention.
+      else if (card && (isEnding(event) || event.type === "wait")) notify(card);
+    },
+
+    refresh(context) {
+      if (context.branch !== shown.branch) {
+        showFooter(context.branch, context.now);
+        showWidget(context.branch);
+        shown.branch = context.branch;
+      }
+      if (!ending || !isAtRest(context)) return;
+      // The card has the details. This line comes after the closing summary, which may have pushed the card out of view.
+      const next = context.branch.goal && nextStep(context.branch.goal);
+      ui.notify(`${ending.title}. ${next ? `Next: ${next}.` : "/goal report shows the receipt."}`, "info");
+      ending = undefined;
+    },
+
+    async answer(answer) {
+      if (typeof answer === "string") ui.notify(isTerminal ? ui.theme.fg("text", plain(answer)) : answer, "info");
+      else if (isTerminal) ui.notify(cardLines(answer, ui.theme, process.stdout.columns - 3).join("\n"), "info");
+      else notify({ ...answer, tone: "muted" });
+    },
+
+    warn: (text) => ui.notify(plain(text), "warning"),
+
+    async refuse(cause, typed) {
+      ui.notify(plain(cause), "error");
+      if (typed) ui.setEditorText(typed);
+    },
+
+    async finishCommand() {},
+    runEnded() {},
+    async close({ now }) {
+      showFooter(EMPTY_BRANCH, now);
+      showWidget(EMPTY_BRANCH);
+    },
+  };
+}

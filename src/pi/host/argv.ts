@@ -1,0 +1,65 @@
+// The --goal flags as they were typed. pi keeps only the last of a repeated flag, and lets a switch swallow the next word.
+import { type ExtensionAPI, parseArgs } from "@earendil-works/pi-coding-agent";
+import { OPTIONS } from "../../gates/terms.ts";
+import { readSwitch } from "../../options/amounts.ts";
+import { Given, type Values } from "../../options/spec.ts";
+import { flagsOf } from "../../options/table.ts";
+
+const FLAGS = flagsOf(OPTIONS);
+
+export interface Argv {
+  /** By name without "goal-"; --goal itself is under "". */
+  values: Values;
+  prompts: string[];
+  hasFileArguments: boolean;
+  /** Prompts that pi took for the value of a switch. */
+  swallowed: string[];
+  /** A flag is unknown, or lacks its value. */
+  isMalformed: boolean;
+}
+
+export function readArgv(args: string[]): Argv {
+  const { messages, fileArgs, unknownFlags } = parseArgs(args);
+  const argv: Argv = {
+    values: {},
+    prompts: messages.filter(Boolean),
+    hasFileArguments: fileArgs.length > 0,
+    swallowed: [],
+    isMalformed: false,
+  };
+  for (const [index, arg] of args.entries()) {
+    if (arg === "--") break;
+    if (!/^--goal(-|=|$)/.test(arg)) continue;
+    const [flag = "", value] = [...parseArgs(args.slice(index, index + 2)).unknownFlags][0] ?? [];
+    if (!unknownFlags.has(flag)) continue;
+    const spec = FLAGS[flag];
+    argv.isMalformed ||= !spec || (spec.value !== undefined && value === true);
+    const isPrompt = spec && !spec.value && !arg.includes("=") && readSwitch(value) === undefined;
+    if (isPrompt) argv.swallowed.push(String(value));
+    const name = flag.slice("goal-".length);
+    if (spec) argv.values[name] = [...(argv.values[name] ?? []), isPrompt ? "true" : String(value)];
+  }
+  return argv;
+}
+
+/** What pi says that it was given. A session that a program opens inside this process does not get the process's flags. */
+export function flagsInForce(pi: ExtensionAPI, argv: Argv): Given {
+  const values: Values = {};
+  for (const flag of Object.keys(FLAGS)) {
+    const [name, value] = [flag.slice("goal-".length), pi.getFlag(flag)];
+    if (value !== undefined) values[name] = argv.values[name] ?? [String(value)];
+  }
+  return new Given(values, (name) => (name ? `--goal-${name}` : "--goal"));
+}
+
+export const stdin = { hasText: false };
+
+/** pi reads piped input before any session starts, and does not say whether there was any. */
+export function watchStdin(): void {
+  if (process.stdin.isTTY) return;
+  process.stdin.once("resume", () =>
+    process.stdin.on("data", (chunk) => {
+      stdin.hasText ||= /\S/.test(String(chunk));
+    }),
+  );
+}

@@ -1,0 +1,42 @@
+// Where we reach into pi's session past its extension API. test/pi/host.test.ts fails if pi changes any of this.
+import {
+  type ExtensionAPI,
+  type ExtensionContext,
+  getAgentDir,
+  type ModelRuntime,
+  type SessionManager,
+  SettingsManager,
+} from "@earendil-works/pi-coding-agent";
+
+type Settings = ReturnType<ExtensionAPI["getSettings"]> & { goal?: unknown };
+type UsageRecord = Parameters<ExtensionAPI["appendUsage"]>[0];
+
+/** Releases before `getSettings` give an extension no way to the settings but to read them again. */
+export function settingsOf(pi: ExtensionAPI, ctx: ExtensionContext): Settings {
+  if (pi.getSettings) return pi.getSettings();
+  const manager = SettingsManager.create(ctx.cwd, getAgentDir(), { projectTrusted: ctx.isProjectTrusted() });
+  const [user, project]: [Settings, Settings] = [manager.getGlobalSettings(), manager.getProjectSettings()];
+  const goal = user.goal && project.goal ? { ...user.goal, ...project.goal } : (project.goal ?? user.goal);
+  return { ...user, ...project, goal };
+}
+
+/** Extensions get the session's real manager, typed as read-only. */
+const writable = (ctx: ExtensionContext): SessionManager => ctx.sessionManager as SessionManager;
+
+/** Releases before `appendUsage` have the same method on the session manager. */
+export function appendUsage(pi: ExtensionAPI, ctx: ExtensionContext, record: UsageRecord): void {
+  if (pi.appendUsage) pi.appendUsage(record);
+  else writable(ctx).appendUsage(record.kind, record.provider, record.model, record.usage);
+}
+
+/**
+ * Put a hidden message into the request that is about to be sent. After a compaction in mid-run, the only public way
+ * is to steer, and that is a request late whenever the user has steered too.
+ */
+export function appendNow(ctx: ExtensionContext, customType: string, content: string, details: unknown): void {
+  writable(ctx).appendCustomMessageEntry(customType, content, false, details);
+}
+
+/** A fresh runtime would lack `--api-key` and the providers that extensions register. */
+export const modelRuntimeOf = (ctx: ExtensionContext): ModelRuntime =>
+  (ctx.modelRegistry as unknown as { runtime: ModelRuntime }).runtime;

@@ -1,0 +1,36 @@
+// The process that pi runs in, of which pi's API says nothing. test/pi/host.test.ts fails if pi changes any of this.
+import type { SessionStartEvent } from "@earendil-works/pi-coding-agent";
+
+/** A value that outlives /reload, which loads our modules afresh. The first to ask for it makes it. */
+export function processWide<Value>(name: string, make: () => Value): Value {
+  const key = Symbol.for(`pi-goalpost.${name}`);
+  if (!Reflect.has(globalThis, key)) Reflect.set(globalThis, key, make());
+  return Reflect.get(globalThis, key);
+}
+
+/** pi's command line names its process. An app that embeds pi, even one that pi started, has its own name. */
+export const isPiCommandLine = (): boolean =>
+  process.env.PI_CODING_AGENT === "true" && /^pi(-rpc)?$/.test(process.title);
+
+/**
+ * Whether this is the session of a `pi -p` or `pi --mode json` process. Sessions opened through the SDK also say that
+ * their mode is print. But only pi's command line takes over stdout, and its session is the first to start.
+ */
+export function ownsProcess(reason: SessionStartEvent["reason"]): boolean {
+  const main = processWide("main", () => ({ hasStarted: false }));
+  const isGuest = reason === "startup" && main.hasStarted;
+  main.hasStarted = true;
+  return !isGuest && Object.hasOwn(process.stdout, "write");
+}
+
+/** In a headless run pi points `process.stdout.write` at stderr. The stream's own method still writes to stdout. */
+export const writeStdout = (text: string): Promise<void> =>
+  new Promise((done) => Object.getPrototypeOf(process.stdout).write.call(process.stdout, text, () => done()));
+
+/**
+ * Shut a headless pi down in order, now. `ctx.shutdown()` does nothing in print mode, but pi's SIGTERM handler ends its
+ * child processes, tells every extension, and exits.
+ */
+export async function shutDown(): Promise<void> {
+  if (process.emit("SIGTERM", "SIGTERM")) await new Promise(() => {});
+}

@@ -1,0 +1,77 @@
+// Most sessions never have a goal, so the goal machinery (open-session.ts and all below it) loads when one first needs it.
+import type {
+  ExtensionAPI,
+  ExtensionContext,
+  InputEvent,
+  InputEventResult,
+  SessionEntry,
+  SessionStartEvent,
+} from "@earendil-works/pi-coding-agent";
+import { isOurCommand } from "../options/command-name.ts";
+import { ownsProcess } from "./host/process.ts";
+import type { Session } from "./open-session.ts";
+
+/** Ours, or another goal extension's. */
+const isGoalEntry = (entry: SessionEntry): boolean => entry.type === "custom" && /^goal/.test(entry.customType);
+
+type Delivery = (session: Session) => void | Promise<void>;
+
+export class LazySession {
+  session: Session | undefined;
+  #pi: ExtensionAPI;
+  #flags: string[];
+  #load: (() => Promise<Session>) | undefined;
+  #loading: Promise<Session> | undefined;
+  /** The events of the run under way. A goal that starts in mid-run needs to know who spoke and what is running. */
+  #missed: Delivery[] = [];
+  #isFirstInput = true;
+
+  constructor(pi: ExtensionAPI, flags: string[]) {
+    this.#pi = pi;
+    this.#flags = flags;
+  }
+
+  async open({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
+    // In RPC mode, pi 0.87 announces a new session twice.
+    if (this.#load) return;
+    const opening = { reason, ownsProcess: ownsProcess(reason) };
+    this.#load = async () => {
+      const session = await (await import("./open-session.ts")).Session.open(this.#pi, ctx, opening);
+      for (let deliver = this.#missed.shift(); deliver; deliver = this.#missed.shift()) await deliver(session);
+      this.session = session;
+      return session;
+    };
+    const hasFlags = this.#flags.some((flag) => this.#pi.getFlag(flag) !== undefined);
+    if (hasFlags || ctx.sessionManager.getEntries().some(isGoalEntry)) await this.wake();
+  }
+
+  wake(): Promise<Session> {
+    if (!this.#load) throw new Error("Goals need a started session: call bindExtensions() on it first.");
+    this.#loading ??= this.#load();
+    return this.#loading;
+  }
+
+  relay(deliver: Delivery): void | Promise<void> {
+    if (this.session) return deliver(this.session);
+    this.#missed.push(deliver);
+  }
+
+  /** Catch the commands that pi takes for plain text: before a newline, in another case, or after piped input. */
+  async input(event: InputEvent): Promise<InputEventResult | undefined> {
+    const { text, source, images } = event;
+    const candidates = source === "extension" ? [] : this.#isFirstInput ? [text, ...process.argv.slice(2)] : [text];
+    const typed = candidates.find((candidate) => isOurCommand(candidate) && text.endsWith(candidate));
+    this.#isFirstInput &&= source === "extension";
+    if (typed === undefined) {
+      this.relay(({ driver }) => driver.origins.submitted(event));
+      return this.session?.launch?.input(event);
+    }
+    await (await this.wake()).command(typed, { text: text.slice(0, -typed.length).trim(), images });
+    return { action: "handled" };
+  }
+
+  async runEnded(): Promise<void> {
+    this.#missed = [];
+    await this.session?.loop.runEnded();
+  }
+}

@@ -1,0 +1,25 @@
+// The session's one timer. It serves waits, backoff and the time limit.
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+export class Alarm {
+  #ring: () => void;
+  #timer: NodeJS.Timeout | undefined;
+  #at: number | undefined;
+
+  constructor(ring: () => void) {
+    this.#ring = ring;
+  }
+
+  /** Undefined turns it off. */
+  set(at: number | undefined): void {
+    if (at === this.#at) return;
+    clearTimeout(this.#timer);
+    this.#at = at;
+    if (at === undefined) return;
+    const ring = (): void => {
+      this.#at = undefined;
+      this.#ring();
+    };
+    this.#timer = setTimeout(ring, Math.min(Math.max(0, at - Date.now()), LONGEST_TIMEOUT_MS));
+  }
+}

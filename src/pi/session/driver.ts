@@ -1,0 +1,184 @@
+// The one path by which anything happens to a goal: ask the core, store its events, run its effects.
+
+import type { ImageContent } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { GoalEvent } from "../../goal/events.ts";
+import { IDLE_RUN, type Run, type StepContext } from "../../goal/run.ts";
+import type { Goal, Status } from "../../goal/state.ts";
+import { type Input, nextAlarm, type Step, step, wantsRun } from "../../goal/step.ts";
+import { WAKING } from "../../prompts/brief.ts";
+import { receiptOf } from "../../report/receipt.ts";
+import type { Frontend } from "../frontends/frontend.ts";
+import { HIDDEN_WAKE_BREAKS_CACHE } from "../host/versions.ts";
+import { Alarm } from "./alarm.ts";
+import { type Config, DEFAULT_CONFIG } from "./config.ts";
+import { type Journal, openJournal } from "./journal.ts";
+import { MessageOrigins, type Origin } from "./message-origin.ts";
+import { PendingNotes } from "./pending-notes.ts";
+import { Queue } from "./queue.ts";
+import { Receipts } from "./receipt-files.ts";
+
+/** pi has no event for "a compaction or a tree move is over, and a prompt will be taken". */
+const BUSY_RETRY_MS = 50;
+
+/** The text and images of a user message. */
+export interface Prompt {
+  text: string;
+  images?: ImageContent[] | undefined;
+}
+
+export class Driver {
+  readonly pi: ExtensionAPI;
+  readonly ctx: ExtensionContext;
+  readonly cwd: string;
+  readonly frontend: Frontend;
+  readonly notes: PendingNotes;
+  readonly origins = new MessageOrigins();
+  readonly receipts = new Receipts(this);
+  /** The fingerprints of the tool calls since the goal last started or resumed. */
+  readonly seenCalls = new Set<string>();
+  /** Slow work that follows an event. No request is sent, and the session does not close, until it is done. */
+  readonly background = new Queue();
+  config: Config = DEFAULT_CONFIG;
+
+  #journal: Journal;
+  #run: Run = IDLE_RUN;
+  #status: Status | undefined;
+  #alarm = new Alarm(() => this.dispatch({ pi: { type: "alarm", isBusy: !this.ctx.isIdle() } }));
+  #warnings = new Set<string>();
+  #state: "open" | "closed" = "open";
+
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, frontend: Frontend) {
+    this.pi = pi;
+    this.ctx = ctx;
+    this.cwd = ctx.cwd;
+    this.frontend = frontend;
+    this.notes = new PendingNotes(pi);
+    this.#journal = openJournal(pi, ctx.sessionManager);
+    this.#status = this.goal?.status;
+  }
+
+  get context(): StepContext {
+    return { branch: this.#journal.read(), run: this.#run, policy: this.config, now: Date.now() };
+  }
+
+  get goal(): Goal | undefined {
+    return this.#journal.read().goal;
+  }
+
+  get isClosed(): boolean {
+    return this.#state === "closed";
+  }
+
+  /** `opening` gives the visible message to start a run with, if this step needs one. */
+  dispatch(input: Input, opening?: (goal: Goal) => Prompt): Step {
+    // Slow work may come back after the session has gone.
+    if (this.isClosed) return { events: [], run: this.#run, denial: "noGoal" };
+    const result = step(this.context, input);
+    this.#run = result.run;
+    for (const event of result.events) this.#commit(event);
+    this.notes.hold(result.nudges ?? []);
+    if (result.effect === "abort") this.ctx.abort();
+    this.#reconcile(opening);
+    return result;
+  }
+
+  /** Send a user message. Unlike a hidden one, it makes pi check the model's key, and /resume can find it. */
+  prompt({ text, images = [] }: Prompt, origin: Origin): void {
+    this.origins.expect(text, origin);
+    this.dispatch({ pi: { type: "runRequested" } });
+    this.pi.sendUserMessage([{ type: "text", text }, ...images], { deliverAs: "followUp" });
+  }
+
+  /** Do something that the user asked for. If it throws, that is bad usage, and `typed` goes back to them. */
+  async attempt(action: () => Promise<void>, typed?: string): Promise<boolean> {
+    try {
+      await action();
+      return true;
+    } catch (error) {
+      if (!this.isClosed) await this.frontend.refuse((error as Error).message, typed);
+      return false;
+    }
+  }
+
+  /** Attempt it after start-up. Until then the terminal does not show a run, and an RPC client cannot answer a dialog. */
+  later(action: () => Promise<void>): void {
+    setImmediate(() => void this.attempt(action));
+  }
+
+  warnOnce(text: string): void {
+    if (!this.#warnings.has(text) && !this.isClosed) this.frontend.warn(text);
+    this.#warnings.add(text);
+  }
+
+  /** Do something that the goal can go on without. */
+  async orWarn<Result>(action: () => Promise<Result>): Promise<Result | undefined> {
+    try {
+      return await action();
+    } catch (error) {
+      this.warnOnce((error as Error).message);
+      return undefined;
+    }
+  }
+
+  /** The branch is new to us: the session was opened, or the leaf moved. */
+  reopen(): void {
+    this.dispatch({ pi: { type: "opened" } });
+    this.#publish(false);
+    const { goal } = this;
+    if (goal?.cause === "damage") this.frontend.warn(`The goal is paused, because ${goal.reason}.`);
+  }
+
+  async close(): Promise<void> {
+    this.#alarm.set(undefined);
+    this.#updateReceipts();
+    await this.background.drained();
+    this.#state = "closed";
+    this.#alarm.set(undefined);
+    await this.frontend.close(this.context);
+  }
+
+  #commit(event: GoalEvent): void {
+    const card = this.#journal.append(event);
+    const isNewGoal = event.type === "start" || event.type === "advance";
+    if (isNewGoal || ["stop", "complete", "clear"].includes(event.type)) this.origins.outdate();
+    if (isNewGoal || event.type === "resume") this.seenCalls.clear();
+    this.#publish(isNewGoal);
+    this.frontend.announce(event, card, this.#journal.read());
+  }
+
+  #publish(isNewGoal: boolean): void {
+    const { goal } = this;
+    const previous = this.#status;
+    if (goal?.status === previous && !isNewGoal) return;
+    this.#status = goal?.status;
+    this.#updateReceipts();
+    this.pi.events.emit("goal:changed", { ...receiptOf(goal, Date.now()), previous: previous ?? null });
+  }
+
+  #updateReceipts(): void {
+    void this.background.add(() => this.orWarn(() => this.receipts.write(this.goal)));
+  }
+
+  /** Bring pi, the timer and the screen into line with the state. */
+  #reconcile(opening?: (goal: Goal) => Prompt): void {
+    const { context } = this;
+    const { goal } = context.branch;
+    if (goal && wantsRun(context) && this.ctx.isIdle()) {
+      if (opening) this.prompt(opening(goal), "goalpost");
+      else this.#wakeModel();
+      return;
+    }
+    this.#alarm.set(wantsRun(context) ? context.now + BUSY_RETRY_MS : nextAlarm(context));
+    this.frontend.refresh(context);
+  }
+
+  #wakeModel(): void {
+    if (HIDDEN_WAKE_BREAKS_CACHE) {
+      this.prompt({ text: WAKING }, "goalpost");
+      return;
+    }
+    this.dispatch({ pi: { type: "runRequested" } });
+    this.pi.sendMessage(this.notes.takeOrRepeat(this.context), { triggerTurn: true });
+  }
+}

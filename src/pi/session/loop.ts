@@ -1,0 +1,163 @@
+// pi's events, as signals for the core; and the core's notes, delivered at the boundaries that pi offers.
+import { contentText } from "@earendil-works/pi-ai";
+import type {
+  AgentBeforeSettleEvent,
+  BeforeAgentStartEventResult,
+  BoundaryResult,
+  MessageEndEvent,
+  SessionBeforeCompactEvent,
+  SessionCompactFailedEvent,
+  ToolCallEvent,
+  ToolCallEventResult,
+} from "@earendil-works/pi-coding-agent";
+import { fromEachGate } from "../../gates/state.ts";
+import type { Signal } from "../../goal/loop.ts";
+import type { Failure } from "../../goal/outage.ts";
+import { isRunning } from "../../goal/state.ts";
+import type { Step } from "../../goal/step.ts";
+import { blockFor } from "../../goal/tool-use.ts";
+import { NO_MORE_WORK } from "../../prompts/replies.ts";
+import { isGoalTool } from "../../prompts/tools.ts";
+import { oneLine } from "../../text/format.ts";
+import { headCommit } from "../../workspace/git.ts";
+import { ENTRY_TYPE, hasFailed } from "../host/entries.ts";
+import { appendNow } from "../host/internals.ts";
+import type { Driver } from "./driver.ts";
+import { classify, failureOf } from "./failures.ts";
+import { Turn } from "./turn.ts";
+
+export class Loop {
+  /** The turn that has not yet been reported to the core. */
+  turn: Turn | undefined;
+  #driver: Driver;
+  #failure: Failure | undefined;
+
+  constructor(driver: Driver) {
+    this.#driver = driver;
+  }
+
+  #signal(signal: Signal): Step {
+    return this.#driver.dispatch({ pi: signal });
+  }
+
+  beforeRun(): BeforeAgentStartEventResult {
+    return { message: this.#driver.notes.takeForRunStart(this.#driver.context) };
+  }
+
+  runStarted(): void {
+    this.#signal({ type: "runStarted" });
+  }
+
+  async turnStarted(): Promise<void> {
+    const { ctx, notes } = this.#driver;
+    this.endTurn();
+    await this.#driver.background.drained();
+    this.#signal({ type: "turnStarted", messagePending: ctx.hasPendingMessages() });
+    const late = notes.take(this.#driver.context);
+    if (late) appendNow(ctx, late.customType, late.content, late.details);
+  }
+
+  /** pi stores a message only after this event, so the core hears of a reply at the next event, when it has been charged. */
+  messageEnded({ message }: MessageEndEvent): void {
+    const driver = this.#driver;
+    if (message.role === "assistant") {
+      driver.notes.clearTransit();
+      this.turn = hasFailed(message) ? undefined : new Turn(message);
+      this.#failure = message.stopReason === "error" ? failureOf(message) : undefined;
+      if (this.#failure) this.#signal({ type: "turnFailed" });
+    } else if (message.role === "toolResult" && this.turn) {
+      if (this.turn.record(message, driver.goal?.billing ? driver.seenCalls : undefined))
+        this.#signal({ type: "progressed" });
+      if (!this.turn.isOver) return;
+      // A turn_end handler would be the obvious place, but with one, pi copies the whole branch twice a turn.
+      this.endTurn();
+      const note = driver.notes.take(driver.context);
+      if (note) driver.pi.sendMessage(note, { triggerTurn: false });
+    } else if (message.role === "user") {
+      const from = driver.origins.delivered(contentText(message.content));
+      if (from !== "goalpost") this.#signal({ type: "message", from });
+    } else if (message.role === "custom" && message.customType !== ENTRY_TYPE) {
+      this.#signal({ type: "message", from: "extension" });
+    }
+  }
+
+  endTurn(): void {
+    const { turn } = this;
+    this.turn = undefined;
+    if (turn) this.#signal({ type: "turnEnded", progress: turn.progress, reply: turn.reply });
+  }
+
+  async guardTool({ toolName, input, parentToolCallId }: ToolCallEvent): Promise<ToolCallEventResult | undefined> {
+    const { context, cwd } = this.#driver;
+    const { goal } = context.branch;
+    const block = blockFor(context, { kind: isGoalTool(toolName) ? "goal" : "work", isNested: !!parentToolCallId });
+    if (block) return { block: true, reason: NO_MORE_WORK, terminate: context.run.closing?.requests === 0 };
+    if (!goal || !isRunning(goal) || (toolName !== "edit" && toolName !== "write")) return undefined;
+    const path = String((input as { path?: unknown }).path);
+    const reasons = fromEachGate(goal, (gate, { terms }) => [gate.hooks.refuseWrite?.(terms, cwd, path)]);
+    const reason = (await Promise.all(reasons)).find(Boolean);
+    return reason ? { block: true, reason } : undefined;
+  }
+
+  async runEnding({ entries, outcome }: AgentBeforeSettleEvent): Promise<BoundaryResult | undefined> {
+    const driver = this.#driver;
+    // Left alone, this ends as an interruption.
+    if (outcome === "aborted" || this.#wasRetryCancelled()) return undefined;
+    const head = this.#movesQueue() ? await this.#head() : undefined;
+    const { effect } = this.#signal({ type: "runEnding", failure: this.#failure, head });
+    if (effect !== "continue") return undefined;
+    const note = driver.notes.take(driver.context);
+    return { entries: note ? [...entries, { type: "custom_message", ...note }] : entries, continue: true };
+  }
+
+  /** Esc during pi's countdown ends the run as an error. Its only trace is that pi had dropped the response, to retry it. */
+  #wasRetryCancelled(): boolean {
+    const isRetried = this.#failure !== undefined && this.#failure.kind !== "fatal";
+    return isRetried && this.#driver.ctx.sessionManager.getLeafEntry()?.type === "context_edit";
+  }
+
+  #movesQueue(): boolean {
+    const { branch, run } = this.#driver.context;
+    return run.completed && branch.queue.length > 0;
+  }
+
+  #head(): Promise<string | undefined> {
+    return this.#driver.orWarn(() => headCommit(this.#driver.cwd));
+  }
+
+  async runEnded(): Promise<void> {
+    const driver = this.#driver;
+    const { ctx, notes, origins, frontend } = driver;
+    notes.clearTransit();
+    origins.forgetTyped();
+    const head = this.#movesQueue() ? await this.#head() : undefined;
+    const { run } = this.#signal({ type: "runEnded", head });
+    frontend.runEnded();
+    // /compact and quitting abort the run just as Esc does. What tells them apart is what pi does in the same tick.
+    if (run.interruption === "unexplained")
+      setImmediate(() => !driver.isClosed && ctx.isIdle() && this.#signal({ type: "escaped" }));
+  }
+
+  sessionClosing(): Promise<void> {
+    this.#signal({ type: "closed" });
+    return this.#driver.close();
+  }
+
+  /** An extension may cancel a compaction too, but only the user aborts its signal. */
+  compacting({ reason, signal }: SessionBeforeCompactEvent): void {
+    if (reason !== "manual") signal.addEventListener("abort", () => this.#signal({ type: "compactionCancelled" }));
+  }
+
+  compacted(): void {
+    this.#driver.seenCalls.clear();
+    this.#driver.notes.clearTransit();
+    this.#signal({ type: "compacted" });
+  }
+
+  compactionFailed({ reason, aborted, errorMessage = "Compaction failed" }: SessionCompactFailedEvent): void {
+    if (reason === "manual") this.#signal({ type: aborted ? "escaped" : "compacted" });
+    // Before the context is full, an outage is no reason to stop: pi tries again after the next turn.
+    else if (!aborted && (reason === "overflow" || classify(errorMessage).kind === "fatal"))
+      this.#signal({ type: "compactionFailed", message: oneLine(errorMessage, 400) });
+  }
+}

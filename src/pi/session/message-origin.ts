@@ -1,0 +1,42 @@
+// Who wrote a user message, and when? pi says so when the text is submitted, but not when it reaches the model.
+import type { InputEvent } from "@earendil-works/pi-coding-agent";
+import type { Sender } from "../../goal/run.ts";
+
+export type Origin = Sender | "goalpost";
+
+export class MessageOrigins {
+  #sent = new Map<string, Origin>();
+  /** The user's text is changed by skills and templates on its way, so it is queued as pi queues it, and not matched. */
+  #steering: Sender[] = [];
+  #followUps: Sender[] = [];
+
+  /** We are about to send this text, on our own behalf or the user's. */
+  expect(text: string, origin: Origin): void {
+    this.#sent.set(text, origin);
+  }
+
+  submitted({ text, source, streamingBehavior }: InputEvent): void {
+    if (source !== "extension") (streamingBehavior === "followUp" ? this.#followUps : this.#steering).push("chat");
+    else if (!this.#sent.has(text)) this.#sent.set(text, "extension");
+  }
+
+  /** The goal has started or stopped, and what the user typed before that does not speak to it. */
+  outdate(): void {
+    for (const [text, origin] of this.#sent)
+      if (origin === "chat" || origin === "drafting") this.#sent.set(text, "oldFollowUp");
+    this.#steering.fill("oldSteering");
+    this.#followUps.fill("oldFollowUp");
+  }
+
+  delivered(text: string): Origin {
+    const known = this.#sent.get(text);
+    this.#sent.delete(text);
+    return known ?? this.#steering.shift() ?? this.#followUps.shift() ?? "extension";
+  }
+
+  /** The run is over, so whatever the user queued and was not delivered has been dropped. */
+  forgetTyped(): void {
+    this.#steering = [];
+    this.#followUps = [];
+  }
+}

@@ -1,0 +1,67 @@
+// Turns what the model is owed into one hidden message.
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { Topic } from "../../goal/fold.ts";
+import { inWrapUp, type Nudge, type StepContext } from "../../goal/run.ts";
+import { dueTopics } from "../../goal/step.ts";
+import { note } from "../../prompts/notes.ts";
+import { ENTRY_TYPE } from "../host/entries.ts";
+import type { NoteDetails } from "./read-entries.ts";
+
+export interface Note {
+  customType: string;
+  content: string;
+  display: false;
+  details?: NoteDetails;
+}
+
+export class PendingNotes {
+  #pi: ExtensionAPI;
+  #nudges: Nudge[] = [];
+  /** Told in a message that opens a run. pi stores those only after the run's first turn has started. */
+  #inTransit: Topic[] = [];
+
+  constructor(pi: ExtensionAPI) {
+    this.#pi = pi;
+  }
+
+  hold(nudges: Nudge[]): void {
+    this.#nudges.push(...nudges);
+  }
+
+  take(context: StepContext): Note | undefined {
+    if (context.run.phase === "aborting") return undefined;
+    const topics = dueTopics(context).filter((topic) => !this.#inTransit.includes(topic));
+    return topics.length || this.#nudges.length ? this.#compose(context, topics) : undefined;
+  }
+
+  takeForRunStart(context: StepContext): Note | undefined {
+    const taken = this.take(context);
+    this.#inTransit.push(...(taken?.details?.topics ?? []));
+    return taken;
+  }
+
+  /** A message to start a run with, when there may be nothing new to say. */
+  takeOrRepeat(context: StepContext): Note {
+    const isActive = context.branch.goal?.status === "active";
+    if (isActive) this.hold([{ type: "continue" }]);
+    return this.takeForRunStart(context) ?? (this.#compose(context, ["stopped"]) as Note);
+  }
+
+  /** Whatever was on its way has arrived, or never will. */
+  clearTransit(): void {
+    this.#inTransit = [];
+  }
+
+  #compose({ branch: { goal, revision }, run, now }: StepContext, topics: Topic[]): Note | undefined {
+    const hasTools = this.#pi.getActiveTools().includes("update_goal");
+    const isWrapUp = goal !== undefined && inWrapUp(goal, run);
+    const content = note(topics, this.#nudges.splice(0), { goal, hasTools, isWrapUp, now });
+    if (!content) return undefined;
+    return {
+      customType: ENTRY_TYPE,
+      content,
+      display: false,
+      details: topics.length ? { topics, revision } : undefined,
+    };
+  }
+}

@@ -1,0 +1,83 @@
+// What pi's session entries mean for the goal.
+import { contentText, type Usage } from "@earendil-works/pi-ai";
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { GATES } from "../../gates/list.ts";
+import { decode } from "../../goal/events.ts";
+import { apply, type BranchEvent, type Spend, type Topic } from "../../goal/fold.ts";
+import { importGoal } from "../../goal/imported.ts";
+import { checkpointOf } from "../../goal/marker.ts";
+import { type BranchState, isRunning } from "../../goal/state.ts";
+import { ENTRY_TYPE, hasFailed } from "../host/entries.ts";
+
+/** Stored with a hidden message: what it told the model, and of which terms. */
+export interface NoteDetails {
+  topics: Topic[];
+  revision: number;
+}
+
+function addUsage(spend: Spend, usage: Usage | undefined): Spend {
+  spend.tokens += (usage?.input ?? 0) + (usage?.cacheWrite ?? 0) + (usage?.output ?? 0);
+  spend.cost += usage?.cost?.total ?? 0;
+  return spend;
+}
+
+const isWork = ({ type }: SessionEntry): boolean => type === "message" || type === "usage";
+
+function workIn(entries: SessionEntry[]): BranchEvent {
+  const spend = { tokens: 0, cost: 0 };
+  let turns = 0;
+  let checkpoint: string | undefined;
+  let endsExchange: boolean | undefined;
+  for (const entry of entries.toReversed()) {
+    if (entry.type === "usage") addUsage(spend, entry.usage);
+    if (entry.type !== "message") continue;
+    const { message } = entry;
+    if (message.role === "user") endsExchange ??= true;
+    if (message.role === "toolResult" || message.role === "assistant") addUsage(spend, message.usage);
+    // A failed request is paid for but is no turn: an outage must not use up the turn limit.
+    if (message.role !== "assistant" || hasFailed(message)) continue;
+    turns++;
+    checkpoint ??= checkpointOf(contentText(message.content));
+    endsExchange ??= !message.content.some((part) => part.type === "toolCall");
+  }
+  return { type: "work", spend, turns, checkpoint, endsExchange: endsExchange ?? false };
+}
+
+function meaningOf(entry: SessionEntry): BranchEvent | undefined {
+  switch (entry.type) {
+    case "custom":
+      if (entry.customType === ENTRY_TYPE) return decode(entry.data, GATES);
+      return importGoal(entry.customType, entry.data, Date.parse(entry.timestamp));
+    case "custom_message": {
+      const told = entry.customType === ENTRY_TYPE ? (entry.details as NoteDetails | undefined) : undefined;
+      return Array.isArray(told?.topics) ? { type: "told", topics: told.topics, revision: told.revision } : undefined;
+    }
+    case "compaction":
+      return { type: "compaction", spend: addUsage({ tokens: 0, cost: 0 }, entry.usage) };
+    default:
+      return undefined;
+  }
+}
+
+/** While a goal runs, its work only adds up. Each stretch of it is folded in one step, so a long session opens quickly. */
+export function foldEntries(entries: SessionEntry[], from: BranchState): BranchState {
+  let branch = from;
+  let stretch: SessionEntry[] = [];
+  function foldStretch(): void {
+    const last = stretch.at(-1);
+    if (last) branch = apply(branch, workIn(stretch), Date.parse(last.timestamp));
+    stretch = [];
+  }
+  for (const entry of entries) {
+    if (isWork(entry) && branch.goal?.billing) {
+      stretch.push(entry);
+      if (!isRunning(branch.goal)) foldStretch();
+    }
+    const meaning = meaningOf(entry);
+    if (!meaning) continue;
+    foldStretch();
+    branch = apply(branch, meaning, Date.parse(entry.timestamp));
+  }
+  foldStretch();
+  return branch;
+}

@@ -1,0 +1,54 @@
+// The receipt with what only the files can tell, and the files of --goal-report.
+import { renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import type { Goal } from "../../goal/state.ts";
+import { type Receipt, receiptOf } from "../../report/receipt.ts";
+import { receiptMarkdown } from "../../report/receipt-markdown.ts";
+import { gitState } from "../../workspace/status.ts";
+import type { Driver } from "./driver.ts";
+
+/** A reader sees the old receipt or the new one, never a part. */
+export function writeReceipt(path: string, goal: Goal | undefined, receipt: Receipt): void {
+  const draft = `${path}.${process.pid}.tmp`;
+  try {
+    if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw new Error("it is not a regular file");
+    writeFileSync(
+      draft,
+      /\.md$/i.test(path) ? receiptMarkdown(goal, receipt) : `${JSON.stringify(receipt, null, 2)}\n`,
+    );
+  } catch (error) {
+    throw new Error(`--goal-report ${path} cannot be written: ${(error as Error).message.replace(draft, path)}`);
+  }
+  try {
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** No session will start, and an earlier run's receipt must not be left to be read as this one's. */
+export function voidReceipt(path: string): void {
+  if (statSync(path, { throwIfNoEntry: false })?.isFile()) writeReceipt(path, undefined, receiptOf(undefined, 0));
+}
+
+export class Receipts {
+  /** Absolute. */
+  paths: string[] = [];
+  #driver: Driver;
+
+  constructor(driver: Driver) {
+    this.#driver = driver;
+  }
+
+  /** A repository that git cannot read costs the receipt those fields, and not its status. */
+  async full(goal: Goal | undefined): Promise<Receipt> {
+    const driver = this.#driver;
+    const git = await driver.orWarn(() => gitState(driver.cwd, this.paths));
+    return { ...receiptOf(goal, Date.now()), git };
+  }
+
+  async write(goal: Goal | undefined, paths = this.paths): Promise<void> {
+    if (!paths.length) return;
+    const receipt = await this.full(goal);
+    for (const path of paths) writeReceipt(path, goal, receipt);
+  }
+}

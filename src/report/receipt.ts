@@ -1,0 +1,47 @@
+// The receipt. Scripts read it: a field may be added, and never removed or changed.
+import { GATES } from "../gates/list.ts";
+import { gatesIn, stateOf } from "../gates/state.ts";
+import { type Goal, usageAt } from "../goal/state.ts";
+import type { GitState } from "../workspace/status.ts";
+
+export interface Receipt {
+  version: 1;
+  objective: string | null;
+  status: Goal["status"] | null;
+  reason: string | null;
+  turns: number;
+  tokens: number;
+  costUsd: number;
+  elapsedMs: number;
+  evidence: string | null;
+  checklist: { id: string; description: string; acceptance_criteria: string; evidence: string | null }[];
+  git?: GitState;
+  /** Each gate adds its own fields. */
+  [field: string]: unknown;
+}
+
+/** With no goal the status is null, so that an earlier run's "complete" is never left to be read as this one's. */
+export function receiptOf(goal: Goal | undefined, now: number): Receipt {
+  const usage = goal && usageAt(goal, now);
+  const ofGates = GATES.map((gate) =>
+    gate.receipt(goal && gatesIn(goal.gates).includes(gate) ? stateOf(gate, goal) : undefined),
+  );
+  return {
+    version: 1,
+    objective: goal?.objective ?? null,
+    status: goal?.status ?? null,
+    reason: goal?.reason ?? null,
+    turns: usage?.turns ?? 0,
+    tokens: usage?.tokens ?? 0,
+    costUsd: Number(usage?.cost.toFixed(8) ?? 0),
+    elapsedMs: usage?.time ?? 0,
+    evidence: goal?.evidence ?? null,
+    checklist: (goal?.checklist ?? []).map(({ id, description, criteria, evidence }) => ({
+      id,
+      description,
+      acceptance_criteria: criteria,
+      evidence: evidence ?? null,
+    })),
+    ...Object.assign({}, ...ofGates),
+  };
+}

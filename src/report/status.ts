@@ -1,0 +1,101 @@
+// A goal in words, as the user and the model both read it.
+import { fromEachGate, unknownGates } from "../gates/state.ts";
+import { type Goal, LIMIT_KINDS, type LimitKind, type Limits, openItems, type Terms, usageAt } from "../goal/state.ts";
+import { clock, compact, count, dollars, duration, exact, oneLine, plain, tokenTotal } from "../text/format.ts";
+
+export type Row = [label: string, value: string];
+
+const AMOUNT: Record<LimitKind, (amount: number) => string> = {
+  turns: exact,
+  tokens: compact,
+  cost: dollars,
+  time: duration,
+};
+
+export function withUnit(kind: LimitKind, amount: number): string {
+  if (kind === "turns") return count(amount, "turn");
+  return kind === "tokens" ? `${compact(amount)} tokens` : AMOUNT[kind](amount);
+}
+
+export const checked = (goal: Goal): string =>
+  `${goal.checklist.length - openItems(goal).length}/${goal.checklist.length}`;
+
+export function footer(goal: Goal, now: number): string {
+  const usage = usageAt(goal, now);
+  const against = (kind: "tokens" | "cost" | "time"): string => {
+    const limit = goal.limits[kind];
+    return AMOUNT[kind](usage[kind]) + (limit ? `/${AMOUNT[kind](limit.max)}` : "");
+  };
+  const turn = `turn ${usage.turns}${goal.limits.turns ? `/${goal.limits.turns.max}` : ""}`;
+  const head = goal.until ? `waiting until ${clock(goal.until, now)}` : `${goal.status} (${turn})`;
+  const tokens = goal.limits.tokens ? against("tokens") : withUnit("tokens", usage.tokens);
+  const parts = [goal.checklist.length > 0 && checked(goal), tokens, goal.limits.cost && against("cost")];
+  return [`goal: ${head}`, ...parts, against("time")].filter(Boolean).join(" · ");
+}
+
+export function usageLine(goal: Goal, now: number): string {
+  const { turns, tokens, cost, time } = usageAt(goal, now);
+  return `${count(turns, "turn")} · ${tokenTotal(tokens)} tokens · ${dollars(cost)} · ${duration(time)}`;
+}
+
+export const gateList = (goal: Terms | Goal): string[] => [
+  ...fromEachGate(goal, (gate, state) => gate.status(state)),
+  ...unknownGates(goal.gates).map((id) => `${oneLine(id)}: needs a newer pi-goalpost, and refuses every claim`),
+];
+
+export const limitList = (limits: Limits): string[] =>
+  LIMIT_KINDS.flatMap((kind) => (limits[kind] ? [withUnit(kind, limits[kind].max)] : []));
+
+export const termsRows = (goal: Terms | Goal): Row[] => [
+  ["Gates", gateList(goal).join("\n") || "none (the agent's word is enough)"],
+  ["Limits", limitList(goal.limits).join(" · ") || "none"],
+];
+
+/** What to type next. */
+export function nextStep(goal: Goal): string | undefined {
+  if (goal.cause === "damage") return "upgrade pi-goalpost, or start again with /goal --replace <objective>";
+  switch (goal.status) {
+    case "active":
+    case "complete":
+      return undefined;
+    case "waiting":
+      return "/goal resume to go on now, /goal resume cancel to pause";
+    case "blocked":
+      return "give the agent what it needs, then /goal resume";
+    case "budgetLimited":
+      return "/goal resume grants the limit again";
+    case "stalled":
+      return "give a hint or /goal edit, then /goal resume";
+    case "paused":
+      return goal.cause === "error" ? "fix the cause, then /goal resume" : "/goal resume";
+  }
+}
+
+export function statusRows(goal: Goal, now: number): Row[] {
+  const usage = usageAt(goal, now);
+  const spent = (kind: keyof Limits, used: string): string => {
+    const max = goal.limits[kind]?.max;
+    if (max === undefined) return `${used}, no limit`;
+    return `${used} of ${AMOUNT[kind](max)}, ${AMOUNT[kind](Math.max(0, max - usage[kind]))} left`;
+  };
+  const items = goal.checklist.map(
+    ({ id, description, evidence }) => `${evidence ? "[x]" : "[ ]"} ${id} ${oneLine(description)}`,
+  );
+  const until = goal.until ? ` until ${clock(goal.until, now)}` : "";
+  const rows: Row[] = [
+    ["Objective", plain(goal.objective)],
+    ["Status", goal.status + until + (goal.reason ? `: ${oneLine(goal.reason, 500)}` : "")],
+    ["Checklist", items.join("\n")],
+    ["Gates", gateList(goal).join("\n") || "none"],
+    ["Turns", spent("turns", AMOUNT.turns(usage.turns))],
+    ["Tokens", spent("tokens", tokenTotal(usage.tokens))],
+    ["Cost", spent("cost", dollars(usage.cost))],
+    ["Time", spent("time", duration(usage.time))],
+    ["Checkpoint", oneLine(goal.checkpoint ?? "")],
+  ];
+  return rows.filter(([, value]) => value);
+}
+
+export function rowsAsText(rows: Row[]): string {
+  return rows.map(([label, value]) => (label ? `${label}: ${value.replaceAll("\n", "\n  ")}` : value)).join("\n");
+}

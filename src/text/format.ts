@@ -1,0 +1,59 @@
+// Amounts, times and untrusted text, as people read them.
+import { stripVTControlCharacters } from "node:util";
+
+/** Text with nothing in it that a terminal would obey. Line breaks stay. */
+export const plain = (text: string): string =>
+  stripVTControlCharacters(text)
+    .replace(/\r\n?|[\u2028\u2029]/g, "\n")
+    .replaceAll("\t", "  ")
+    .replace(/[^\P{Cc}\n]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+
+export function cut(text: string, chars: number): string {
+  const start = [...text.slice(0, 2 * chars + 1)];
+  return start.length > chars ? `${start.slice(0, chars).join("")}…` : text;
+}
+
+export const oneLine = (text: string, chars = 200): string => cut(plain(text).replace(/\s+/g, " ").trim(), chars);
+
+/** The end of a command's output. */
+export const tailOf = (text: string, most: { lines: number; chars: number }): string =>
+  plain(text).trim().slice(-most.chars).toWellFormed().split("\n").slice(-most.lines).join("\n");
+
+export const count = (amount: number, noun: string): string => `${exact(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+
+export function someOf(names: string[], most: number): string {
+  const rest = names.length > most ? ` and ${exact(names.length - most)} more` : "";
+  return names.slice(0, most).join(", ") + rest;
+}
+
+// Not Intl, whose first use costs more than the rest of the extension's start-up.
+export const exact = (amount: number): string => String(Math.round(amount)).replace(/\B(?=(\d{3})+$)/g, ",");
+
+export function compact(amount: number): string {
+  if (amount < 1000) return String(Math.round(amount));
+  const [size, suffix] = amount >= 999_500_000 ? [1e9, "B"] : amount >= 999_500 ? [1e6, "M"] : [1e3, "k"];
+  const scaled = amount / size;
+  return `${Number(scaled.toFixed(scaled < 10 ? 1 : 0))}${suffix}`;
+}
+
+export const tokenTotal = (tokens: number): string =>
+  tokens < 1000 ? exact(tokens) : `${compact(tokens)} (${exact(tokens)})`;
+
+export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
+
+export function duration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 60) return `${seconds}s`;
+  const minutes = Math.floor(seconds / 60);
+  if (minutes < 60) return minutes < 3 && seconds % 60 ? `${minutes}m${seconds % 60}s` : `${minutes}m`;
+  return `${Math.floor(minutes / 60)}h${minutes % 60 ? `${minutes % 60}m` : ""}`;
+}
+
+/** Local time of day, with the date when it is not today's. */
+export function clock(at: number, now: number): string {
+  const moment = new Date(at);
+  const time = moment.toTimeString().slice(0, at - now < 150_000 ? 8 : 5);
+  return moment.toDateString() === new Date(now).toDateString()
+    ? time
+    : `${moment.toDateString().slice(4, 10)} ${time}`;
+}

@@ -1,0 +1,92 @@
+// Running git. It never blocks the event loop, and a failure is an error: only "there is no repository" is an answer.
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { devNull } from "node:os";
+import { dirname, join, resolve } from "node:path";
+
+const TIMEOUT_MS = 10 * 60_000;
+/** The agent can write .git/config, and git runs here outside the agent's sandbox, so it may start no program. */
+const SAFE_SETTINGS = { "core.fsmonitor": "false", "core.hooksPath": devNull, "core.quotePath": "false" };
+
+export interface GitOptions {
+  settings?: Record<string, string>;
+  /** Added to the environment. Undefined removes a variable. */
+  env?: Record<string, string | undefined>;
+  input?: string | Uint8Array;
+  /** Exit codes that are answers, as 1 is from a search that finds nothing. */
+  alsoOk?: number[];
+  signal?: AbortSignal | undefined;
+}
+
+function environment({ settings, env }: GitOptions): NodeJS.ProcessEnv {
+  const base = { ...process.env, ...env };
+  // The user may have settings of their own there, such as safe.directory in CI.
+  const first = Number(base.GIT_CONFIG_COUNT) || 0;
+  const pairs = Object.entries({ ...SAFE_SETTINGS, ...settings });
+  const config = pairs.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  const count = String(first + pairs.length);
+  return { ...base, ...Object.fromEntries(config), GIT_CONFIG_COUNT: count, GIT_NO_LAZY_FETCH: "1", LC_ALL: "C" };
+}
+
+/** An `env` that removes git's inherited variables, such as the GIT_DIR of a hook, except those that `keep` matches. */
+export function withoutGitVariables(keep: RegExp): Record<string, undefined> {
+  const names = Object.keys(process.env).filter((name) => name.startsWith("GIT_") && !keep.test(name));
+  return Object.fromEntries(names.map((name) => [name, undefined]));
+}
+
+export function runGit(folder: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
+  const { promise, resolve: succeed, reject } = Promise.withResolvers<Buffer>();
+  const child = execFile(
+    "git",
+    ["-C", folder, "--no-optional-locks", ...args],
+    {
+      // Windows looks for a program in the working directory first.
+      cwd: dirname(process.execPath),
+      env: environment(options),
+      encoding: "buffer",
+      maxBuffer: 2 ** 30,
+      timeout: TIMEOUT_MS,
+      signal: options.signal,
+    },
+    (error, stdout, stderr) => {
+      if (!error || options.alsoOk?.includes(Number(error.code))) return succeed(stdout);
+      const command = args.find((arg) => !arg.startsWith("-"));
+      reject(new Error(`git ${command} failed: ${String(stderr).trim() || error.message}`, { cause: error }));
+    },
+  );
+  // A git that exits before it has read its input reports that through its exit code.
+  child.stdin?.on("error", () => {}).end(options.input);
+  return promise;
+}
+
+/** The fields of git's `-z` output. */
+export const fieldsOf = (output: Buffer): string[] => String(output).split("\0").filter(Boolean);
+
+export interface Repository {
+  /** The root of the working tree. */
+  top: string;
+  /** The folder that all of the repository's worktrees share, with its objects and info/exclude. */
+  commonDir: string;
+}
+
+function isBelowDotGit(folder: string): boolean {
+  return existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isBelowDotGit(dirname(folder)));
+}
+
+/** The repository that holds the folder. One that git cannot read is an error. */
+export async function repositoryAt(folder: string, options: GitOptions = {}): Promise<Repository | undefined> {
+  const { GIT_DIR } = { ...process.env, ...options.env };
+  if (!GIT_DIR && !isBelowDotGit(resolve(folder))) return undefined;
+  const answer = await runGit(folder, ["rev-parse", "--show-toplevel", "--git-common-dir"], options);
+  const [top = "", commonDir = ""] = String(answer).split("\n");
+  return { top: resolve(top), commonDir: resolve(folder, commonDir) };
+}
+
+/** Undefined outside a repository, and in one with no commit. */
+export async function headCommit(folder: string): Promise<string | undefined> {
+  if (!(await repositoryAt(folder))) return undefined;
+  return String(await runGit(folder, ["rev-parse", "--verify", "-q", "HEAD"], { alsoOk: [1] })).trim() || undefined;
+}
