@@ -36,7 +36,7 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
       // A script that calls tools could otherwise claim in the middle of its work.
       exposure: "model-only",
       executionMode: "sequential",
-      prepareArguments,
+      prepareArguments: (args) => prepareArguments(name, args),
       execute: async (_id, args, signal, onUpdate, ctx) =>
         (await lazy.wake()).tool(name, args, { ctx, signal, onUpdate }),
     });
@@ -52,6 +52,7 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   pi.on("agent_start", () => lazy.relay(({ loop }) => loop.runStarted()));
   pi.on("turn_start", () => lazy.relay(({ loop }) => loop.turnStarted()));
   pi.on("message_end", (event) => lazy.relay(({ loop }) => loop.messageEnded(event)));
+  pi.on("after_provider_response", (event) => lazy.session?.loop.providerResponded(event));
   pi.on("tool_call", (event) => lazy.session?.loop.guardTool(event));
   pi.on("agent_end", () => lazy.relay(({ loop }) => loop.endTurn()));
   pi.on("agent_before_settle", (event) => lazy.session?.loop.runEnding(event));

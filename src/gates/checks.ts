@@ -1,16 +1,29 @@
 // --check: each command exits 0.
 import { Type } from "typebox";
+import { lazily } from "../lazily.ts";
+import type { Given } from "../options/spec.ts";
 import { fence } from "../text/fence.ts";
 import { oneLine, plain, tailOf } from "../text/format.ts";
 import { span } from "../text/markdown.ts";
-import type { Gate, GateState, Ruling, Trial } from "./gate.ts";
+import type { Gate, GateState, Prepared, Ruling, Setup, Trial } from "./gate.ts";
 
 interface Outcome {
   command: string;
   exitCode: number | null;
 }
 
+const shellWords = lazily(() => import("../workspace/shell-words.ts"));
+
 const TAIL = { lines: 60, chars: 4000 };
+
+async function prepare(given: Given, { warn }: Setup<string[]>): Promise<Prepared<string[]>> {
+  const terms = given.many("check") ?? [];
+  for (const command of terms.filter((await shellWords()).hidesExitCode))
+    warn(
+      `A pipe hides the exit code in the check \`${oneLine(command, 100)}\`: only its last command counts. Start it with \`set -o pipefail;\`.`,
+    );
+  return { terms };
+}
 
 function failure({ command, exitCode }: Outcome, output: string): { refusal: string; explanation: string } {
   const result = exitCode === null ? "gave no exit code" : `exited ${exitCode}`;
@@ -51,7 +64,7 @@ export const checks: Gate<string[], Outcome[]> = {
     proofKey: "checks",
     none: [],
   },
-  prepare: async (given) => ({ terms: given.many("check") ?? null }),
+  prepare,
   merge: (own, added) => [...new Set([...own, ...added])],
   async load() {},
   baseline: null,

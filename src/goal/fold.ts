@@ -14,6 +14,7 @@ export type BranchEvent =
   | GoalEvent
   | { type: "unreadable"; reason: string }
   | { type: "imported"; goal: Goal | undefined }
+  | { type: "importedUsage"; tokens: number; time: number }
   /** Messages and what they cost. `endsExchange`: the last is the user's, or a reply that calls no tool. */
   | { type: "work"; spend: Spend; turns: number; checkpoint?: string; endsExchange: boolean }
   | { type: "compaction"; spend: Spend }
@@ -28,6 +29,9 @@ export function apply(branch: BranchState, entry: BranchEvent, at: number): Bran
       return branch.hasOwnEntry
         ? branch
         : { ...branch, goal: entry.goal, news: isUnfinished(entry.goal) ? ["stopped"] : [] };
+    case "importedUsage":
+      if (branch.hasOwnEntry || !goal) return branch;
+      return { ...branch, goal: { ...goal, usage: { ...goal.usage, tokens: entry.tokens, time: entry.time } } };
     case "work":
       return goal?.billing ? { ...branch, goal: afterWork(charge(goal, entry.spend, at), entry) } : branch;
     case "compaction": {

@@ -34,8 +34,33 @@ function convert(foreign: ForeignGoal | null | undefined, at: number): BranchEve
   return { type: "imported", goal };
 }
 
+/** The union of the shapes that other extensions store. Nothing in it can be trusted to be there. */
+interface ForeignEntry extends ForeignGoal {
+  version?: unknown;
+  kind?: unknown;
+  usage?: CodexUsage;
+  goal?: (ForeignGoal & { text?: unknown; iteration?: unknown; usage?: CodexUsage }) | null;
+}
+
+type CodexUsage = { tokensUsed?: unknown; activeSeconds?: unknown } | null;
+
+function fromGoalState(entry: ForeignEntry | null | undefined, at: number): BranchEvent | undefined {
+  if (entry?.goal === undefined) return convert(entry, at);
+  const { goal } = entry;
+  return convert(goal && { ...goal, objective: goal.text, turnsUsed: goal.iteration }, at);
+}
+
+function fromCodexGoal({ kind, goal, usage }: ForeignEntry, at: number): BranchEvent | undefined {
+  if (kind === "clear") return convert(null, at);
+  if (kind === "usage")
+    return { type: "importedUsage", tokens: amount(usage?.tokensUsed), time: amount(usage?.activeSeconds) * 1000 };
+  if (kind !== "set" || !goal) return undefined;
+  return convert({ ...goal, tokensUsed: goal.usage?.tokensUsed, timeUsedSeconds: goal.usage?.activeSeconds }, at);
+}
+
 export function importGoal(customType: string, data: unknown, at: number): BranchEvent | undefined {
-  if (customType === "goal-state") return convert(data as ForeignGoal | null | undefined, at);
-  const stored = data as { version?: unknown; goal?: ForeignGoal | null } | null | undefined;
-  return customType === "goal" && stored?.version === 2 ? convert(stored.goal, at) : undefined;
+  const entry = data as ForeignEntry | null | undefined;
+  if (customType === "goal-state") return fromGoalState(entry, at);
+  if (customType === "pi-codex-goal" && entry?.version === 1) return fromCodexGoal(entry, at);
+  return customType === "goal" && entry?.version === 2 ? convert(entry.goal, at) : undefined;
 }

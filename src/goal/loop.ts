@@ -55,7 +55,7 @@ export function onSignal(context: StepContext, signal: Signal): Decision {
     case "closed": {
       // pi aborts a run before it says that the session is closing.
       const wasRunning = isRunning(goal) || (signal.type === "closed" && wasJustAborted(context));
-      if (!wasRunning) return { run: IDLE };
+      if (!wasRunning) return { run: { ...IDLE, hold: signal.type === "closed" ? run.hold : undefined } };
       const [cause, reason] =
         signal.type === "opened"
           ? (["restore", "the session was reopened"] as const)
@@ -113,11 +113,12 @@ export function onSignal(context: StepContext, signal: Signal): Decision {
 const wasJustAborted = ({ branch: { goal }, run }: StepContext): boolean =>
   run.interruption === "unexplained" && goal?.cause === "interrupt";
 
-function onMessage({ branch: { goal } }: StepContext, from: Sender): Partial<Run> {
-  if (from === "extension") return {};
+function onMessage({ branch: { goal }, run }: StepContext, from: Sender): Partial<Run> {
+  const isNew = from === "chat" || from === "drafting";
+  if (from === "extension" || (run.hold === "limit" && !isNew)) return {};
   // It was meant for the work that the user or a guard has since stopped, and does not undo the stop.
   if (from === "oldSteering" && goal?.status !== "complete" && goal?.status !== "blocked") return { quiet: NOT_QUIET };
-  return { asked: from === "chat" || from === "drafting" ? from : undefined, closing: undefined, quiet: NOT_QUIET };
+  return { asked: isNew ? from : undefined, closing: undefined, hold: undefined, quiet: NOT_QUIET };
 }
 
 function stopAtLimit({ branch: { goal }, now }: StepContext): Decision | undefined {
@@ -146,7 +147,7 @@ function turnStarted(context: StepContext, messagePending: boolean): Decision {
   if (run.phase === "aborting") return {};
   // A compaction or a failed request may have spent the last of a limit since the turn ended.
   const limited = stopAtLimit(context);
-  const closing = limited?.run?.closing ?? run.closing ?? endOfSideTask(context);
+  const closing = limited?.run?.closing ?? run.closing ?? (run.hold ? summaryIn(0) : endOfSideTask(context));
   if (!closing) return { events: limited?.events };
   if (closing.requests === 0 && !messagePending) return { effect: "abort", run: { phase: "aborting" } };
   const isLast = branch.goal !== undefined && spentLimits(branch.goal, now).length > 0;

@@ -1,8 +1,11 @@
 // Provider errors, once pi's own retries are spent.
+
+import { clock } from "../text/format.ts";
 import { type Decision, type Party, type StepContext, stop } from "./run.ts";
 
 export interface Failure {
-  kind: "transient" | "usageLimit" | "fatal";
+  /** A `malformed` response is one that the provider could not read as a reply or a tool call. */
+  kind: "transient" | "usageLimit" | "malformed" | "fatal";
   message: string;
   /** How long the provider says that it will last. */
   resetMs?: number;
@@ -10,18 +13,28 @@ export interface Failure {
 
 const FIRST_BACKOFF_MS = 3_000;
 const LONGEST_BACKOFF_MS = 10 * 60_000;
+const MALFORMED_RETRIES = 4;
 const UNSTATED_RESET_MS = 15 * 60_000;
 
 export function sitOut({ run, policy, now }: StepContext, failure: Failure, party: Party): Decision {
   if (failure.kind === "fatal") return { events: [stop("paused", "error", failure.message)] };
-  const { waitedMs, attempts } = run.outages[party] ?? { waitedMs: 0, attempts: 0 };
+  const outage = run.outages[party] ?? { waitedMs: 0, attempts: 0, malformed: 0 };
+  const { waitedMs, attempts, malformed } = outage;
+  const waitFor = (ms: number, counts: Partial<typeof outage>): Decision => ({
+    events: [{ type: "wait", cause: "error", reason: failure.message, until: now + ms }],
+    run: { outages: { ...run.outages, [party]: { ...outage, ...counts } } },
+  });
+  // The provider is up, and the model's next try may well be sound, so this is no outage to wait out.
+  if (failure.kind === "malformed")
+    return malformed < MALFORMED_RETRIES
+      ? waitFor(1000, { malformed: malformed + 1 })
+      : { events: [stop("paused", "error", `${failure.message} (${malformed + 1} times in a row)`)] };
+
   const backoff = Math.min(FIRST_BACKOFF_MS * 3 ** attempts, LONGEST_BACKOFF_MS);
   // The backoff is also the floor, or "try again in ~0 min" would be a busy loop.
   const delay = Math.max(backoff, failure.resetMs ?? (failure.kind === "usageLimit" ? UNSTATED_RESET_MS : 0));
-  if (waitedMs + delay > policy.maxWaitMs)
-    return { events: [stop("paused", "error", `${failure.message} (another try would pass --goal-max-wait)`)] };
-  return {
-    events: [{ type: "wait", cause: "error", reason: failure.message, until: now + delay }],
-    run: { outages: { ...run.outages, [party]: { waitedMs: waitedMs + delay, attempts: attempts + 1 } } },
-  };
+  if (waitedMs + delay <= policy.maxWaitMs)
+    return waitFor(delay, { waitedMs: waitedMs + delay, attempts: attempts + 1 });
+  const next = failure.resetMs ? `it resets at ${clock(now + failure.resetMs, now)}, past` : "another try would pass";
+  return { events: [stop("paused", "error", `${failure.message} (${next} --goal-max-wait)`)] };
 }

@@ -47,6 +47,8 @@ export interface Run {
   /** When `starting`, or a wrap-up after the time limit, is given up. */
   giveUpAt?: number;
   closing?: Closing;
+  /** A limit is spent, or a verdict will be the exit code. No work is done until the user writes again. */
+  hold?: "limit" | "verdict" | undefined;
   /**
    * Esc, /compact and quitting all abort a run in the same way, so the pause is `unexplained` until what pi does next
    * tells them apart.
@@ -61,7 +63,7 @@ export interface Run {
   /** The ceiling at which each limit's 80% note was sent. */
   noted: Partial<Record<LimitKind, number>>;
   /** The provider errors that each model has had in a row. */
-  outages: Partial<Record<Party, { waitedMs: number; attempts: number }>>;
+  outages: Partial<Record<Party, { waitedMs: number; attempts: number; malformed: number }>>;
 }
 
 export const NOT_QUIET: Quiet = { turns: 0, continuations: 0, waits: 0, lastWaitMs: 0, warned: false };
@@ -76,6 +78,8 @@ export const IDLE_RUN: Run = {
 };
 
 export interface Policy {
+  /** There is no UI, so whoever started pi takes a complete goal for the end of the work. */
+  isHeadless: boolean;
   /** The user must approve a goal that the agent creates or resumes. */
   confirm: boolean;
   /** Limits from the settings. They are given to new goals only. */

@@ -4,7 +4,16 @@ import type { GoalEvent } from "./events.ts";
 import type { Topic } from "./fold.ts";
 import { isWrapUpDue, onSignal, type Signal } from "./loop.ts";
 import { type Move, move } from "./moves.ts";
-import { type Decision, IDLE_RUN, inWrapUp, NOT_QUIET, type Run, type StepContext, summaryIn } from "./run.ts";
+import {
+  type Decision,
+  IDLE_RUN,
+  inWrapUp,
+  NOT_QUIET,
+  type Policy,
+  type Run,
+  type StepContext,
+  summaryIn,
+} from "./run.ts";
 import { isRunning } from "./state.ts";
 
 export type Input = { user: Control } | { agent: Move } | { pi: Signal };
@@ -17,7 +26,11 @@ export interface Step extends Decision {
 export function step(context: StepContext, input: Input): Step {
   const decision = decide(context, input);
   const events = decision.events ?? [];
-  return { ...decision, events, run: { ...events.reduce(react, context.run), ...decision.run } };
+  return {
+    ...decision,
+    events,
+    run: { ...events.reduce((run, event) => react(run, event, context.policy), context.run), ...decision.run },
+  };
 }
 
 function decide(context: StepContext, input: Input): Decision {
@@ -26,7 +39,7 @@ function decide(context: StepContext, input: Input): Decision {
 }
 
 /** What an event means for the run, whoever caused it. */
-function react(run: Run, event: GoalEvent): Run {
+function react(run: Run, event: GoalEvent, { isHeadless }: Policy): Run {
   switch (event.type) {
     case "start":
     case "advance":
@@ -42,11 +55,11 @@ function react(run: Run, event: GoalEvent): Run {
     case "wake":
       return { ...run, closing: undefined, turnsSinceReminder: 0 };
     case "complete":
-      return { ...run, asked: undefined, completed: true };
+      return { ...run, asked: undefined, completed: true, hold: run.hold ?? (isHeadless ? "verdict" : undefined) };
     case "stop":
-      return { ...run, asked: undefined };
+      return { ...run, asked: undefined, hold: event.cause === "limit" ? "limit" : undefined };
     case "clear":
-      return { ...run, asked: undefined, closing: run.closing && summaryIn(run.closing.requests) };
+      return { ...run, asked: undefined, hold: undefined, closing: run.closing && summaryIn(run.closing.requests) };
     default:
       return run;
   }

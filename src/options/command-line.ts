@@ -1,108 +1,162 @@
 // What follows "/goal": a subcommand, or options and then an objective that is kept verbatim.
-import { Command } from "commander";
+
+import { oneLine } from "../text/format.ts";
+import { isNone, readSwitch } from "./amounts.ts";
+import { needsArguments, startsSentence } from "./parse/clues.ts";
+import { findLostOptions, LOOKAHEAD } from "./parse/lost-options.ts";
+import { wholeValue } from "./parse/split-values.ts";
+import {
+  nearestOption,
+  type Options,
+  optionNameIn,
+  proseWords,
+  quoted,
+  specOf,
+  spelled,
+  type TypedOption,
+  takeWord,
+} from "./parse/words.ts";
 import { Given, type Values } from "./spec.ts";
 import { SUBCOMMANDS } from "./subcommands.ts";
-import type { OptionTable } from "./table.ts";
 
-type Subcommand = Exclude<keyof typeof SUBCOMMANDS, "resume">;
+export { requireNoLostOptions } from "./parse/lost-options.ts";
+export { requireWholeValues } from "./parse/split-flags.ts";
+
+type PlainSubcommand = Exclude<keyof typeof SUBCOMMANDS, "resume" | "diff" | "restore">;
 
 export type Request =
-  | { type: Subcommand }
+  | { type: PlainSubcommand }
+  | { type: "bare" }
+  | { type: "diff"; from?: number; to?: number }
+  | { type: "restore"; target: number | "best" | undefined }
   | { type: "resume" | "configure"; given: Given }
   | { type: "start"; given: Given; objective: string };
 
 const ALIASES = new Map([
-  ["", "status"],
   ["stop", "clear"],
   ["cancel", "clear"],
   ["--help", "help"],
   ["-h", "help"],
 ]);
 
-// One shell-style word. Curly quotes count, because editors and chat programs put them in.
-const PIECE = /'([^']*)'|"((?:[^"\\]|\\[\s\S])*)"|‘([^’]*)’|“([^”]*)”|\\([\s'"\\])|([^\s'"‘“])/y;
-const LOOKS_LIKE_OPTION = /^(--?|[–—]-?)[a-z]/i;
-/** A limit, its amount in one word or several, and then nothing but options. */
-const LIMIT_AT_END =
-  /(?:^|\s)(--(?:goal-)?max-[a-z-]+)(?:[=\s]+\S+(?: +(?:\d\S*|[kmhs]|million|thousand|usd|(?:min(?:ute)?|hour|day|turn|token|dollar)s?))*)?(?:\s+--[a-z].*(?:\r?\n\s*--[a-z].*)*)?$/i;
-/** What is left of `2 M`, `1 000` or `1h 30m` when the amount is not quoted. */
-const REST_OF_AMOUNT = /^(?:[km]|thousand|[mb]illion|\d{3}|\d+[smh]|\d+ ?(?:min(?:ute)?|sec(?:ond)?)s?)(?=\s|$)/i;
-
-function takeWord(text: string): [word: string, rest: string] {
-  let word = "";
-  let at = 0;
-  while (at < text.length && !/\s/.test(text.charAt(at))) {
-    PIECE.lastIndex = at;
-    const piece = PIECE.exec(text);
-    if (!piece) throw new Error(`The quote ${text.charAt(at)} is not closed in: ${text.slice(0, 60)}`);
-    word += piece[2]?.replace(/\\(["\\$`])/g, "$1") ?? piece.slice(1).find((part) => part !== undefined);
-    at = PIECE.lastIndex;
-  }
-  return [word, text.slice(at).trimStart()];
+function subcommandOf(text: string): Request | undefined {
+  const whole = text.toLowerCase().replace(/\s+/g, " ");
+  const [isDiff, from, to] = /^diff(?: (?:#?(\d+)(?: ?\.{2,3} ?| ))?#?(\d+))?$/.exec(whole) ?? [];
+  if (isDiff) return { type: "diff", ...(from && { from: Number(from) }), ...(to && { to: Number(to) }) };
+  const [isRestore, best, number] = /^restore(?: (best)| #?(\d+))?$/.exec(whole) ?? [];
+  if (isRestore) return { type: "restore", target: best ? "best" : number ? Number(number) : undefined };
+  // A slip in the numbers must not start a goal with that objective.
+  if (/^(diff|restore) [-#.\d ]+$/.test(whole))
+    throw new Error("Name snapshots by their numbers in /goal log: diff 3, diff 3..5, restore 3 or restore best.");
+  if (whole === "resume") return { type: "resume", given: new Given() };
+  const name = ALIASES.get(whole) ?? whole;
+  return Object.hasOwn(SUBCOMMANDS, name) ? { type: name as PlainSubcommand } : undefined;
 }
 
-/** Cut the leading options off, as `--name=value` words, and leave the rest untouched. */
-function splitOptions(text: string, known: OptionTable): { words: string[]; rest: string; isEscaped: boolean } {
-  const words: string[] = [];
+function startsWithOption(text: string, options: Options): boolean {
+  if (/^--?[a-z]/i.test(text)) return true;
+  return /^[–—]/.test(text) && specOf(options, optionNameIn(proseWords(text)[0])) !== undefined;
+}
+
+/** A switch takes the next word only where that cannot start an objective, as "none" does in "none of them fail". */
+function switchTakesNextWord(rest: string): boolean {
+  const [word = "", next] = rest.trim().split(/\s+/, 2);
+  if (readSwitch(word) === undefined) return false;
+  return next === undefined || next.startsWith("--") || (isNone(word) && startsSentence(next));
+}
+
+/** Options as they were meant, and the text after them. `problem` says how that differs from what was typed. */
+interface Reading {
+  meant: TypedOption[];
+  rest: string;
+  problem?: string | undefined;
+}
+
+function takeOption(text: string, options: Options, cwd: string): Reading {
+  let taken = takeWord(text);
+  const [typedName = "", ...inline] = taken.word.split("=");
+  const name = typedName.toLowerCase().replace(/^[-–—]+(goal-)?/, "");
+  const spec = specOf(options, name);
+  if (!spec) {
+    const nearest = nearestOption(options, name);
+    const guess = nearest ? ` Did you mean --${nearest}?` : "";
+    throw new Error(`Unknown option '${typedName}'.${guess} If it is part of the objective, put -- before it.`);
+  }
+  const dashes = /^[–—]/.test(text) ? "a long dash" : "one hyphen";
+  const problem = text.startsWith("--") ? undefined : `${typedName} starts with ${dashes}, and not two hyphens.`;
+  let value = inline.length ? inline.join("=") : undefined;
+  if (value === undefined && (spec.value || switchTakesNextWord(taken.rest))) {
+    if (/^\s*(--|$)/.test(taken.rest)) throw new Error(`--${name} needs a value.`);
+    taken = takeWord(taken.rest.trimStart());
+    value = taken.word;
+  }
+  const { rest, isQuoted } = taken;
+  if (value === undefined) return { meant: [{ name, value }], rest, problem };
+
+  const following = proseWords(rest).slice(0, LOOKAHEAD);
+  const whole = wholeValue({ name, value, isQuoted }, following, options, cwd);
+  const end = following[whole.taken - 1]?.end ?? 0;
+  if (end) {
+    const question = `Is "${oneLine(rest.slice(0, end), 80)}" part of --${name} ${quoted(value)}?`;
+    return { meant: whole.meant, rest: rest.slice(end), problem: problem ?? question };
+  }
+  if (spec.value === "CMD" && !isQuoted && needsArguments(value))
+    throw new Error(`--${name} would run ${value} with no arguments. Quote the whole command: --${name} '${value} …'`);
+  return { meant: whole.meant, rest, problem };
+}
+
+/** Read the options that lead, and any that are lost in the objective. `command` is what came before them. */
+function readOptions(command: string, text: string, options: Options, cwd: string) {
+  const meant: TypedOption[] = [];
   let rest = text;
-  while (LOOKS_LIKE_OPTION.test(rest)) {
-    const [word, after] = takeWord(rest);
-    if (!word.startsWith("-")) throw new Error(`${word} starts with a long dash. Options start with two hyphens.`);
-    const [typedName = "", ...inline] = word.split("=");
-    const name = typedName.toLowerCase();
-    let value = inline.length ? inline.join("=") : undefined;
-    rest = after;
-    const takesValue = known[name.slice(2)]?.value || (name === "--audit" && /^none(\s+--|$)/i.test(rest));
-    if (takesValue && value === undefined) {
-      if (!rest || rest.startsWith("--")) throw new Error(`${name} needs a value.`);
-      [value, rest] = takeWord(rest);
-    }
-    const [stray] = (name.startsWith("--max-") && REST_OF_AMOUNT.exec(rest)) || [];
-    if (stray)
-      throw new Error(
-        `Is "${stray}" part of ${name} ${value}? If so, quote the amount. If not, put -- before the objective.`,
-      );
-    words.push(value === undefined ? name : `${name}=${value}`);
+  let problem: string | undefined;
+  while (startsWithOption(rest, options)) {
+    const reading = takeOption(rest, options, cwd);
+    meant.push(...reading.meant);
+    rest = reading.rest.trimStart();
+    problem ??= reading.problem;
   }
   const isEscaped = /^--(\s|$)/.test(rest);
-  return { words, rest: isEscaped ? rest.slice(2).trimStart() : rest, isEscaped };
+  const found = isEscaped ? undefined : findLostOptions(rest, options, cwd);
+  problem ??= found?.problem;
+  if (!problem)
+    return { given: toGiven(meant, options), objective: isEscaped ? rest.slice(2).trim() : rest, isEscaped };
+
+  const typed = spelled([...meant, ...(found?.lost ?? [])], options, "--");
+  const line = [command, ...typed, oneLine(found?.objective ?? rest, 300)].join(" ").trim();
+  throw new Error(`${problem} Write:\n  ${line}\nIf those words belong to the objective, put -- before the objective.`);
 }
 
-function parseOptions(words: string[], known: OptionTable): Given {
-  const given: Values = {};
-  const parser = new Command()
-    .helpOption(false)
-    .exitOverride()
-    .configureOutput({ outputError: () => {} });
-  for (const [name, { value }] of Object.entries(known)) {
-    parser.option(`--${name}${value ? ` <${value}>` : name === "audit" ? " [none]" : ""}`);
-    parser.on(`option:${name}`, (typed: string | null | undefined) => {
-      given[name] = [...(given[name] ?? []), typed ?? "true"];
-    });
+function toGiven(typed: TypedOption[], options: Options): Given {
+  const values: Values = {};
+  for (const { name, value } of typed) values[name] = [...(values[name] ?? []), value ?? "true"];
+  const given = new Given(values);
+  // Reading a value throws if it is empty or contradicts another, and that should happen before anything is changed.
+  for (const [name, spec] of Object.entries(options)) {
+    if (spec.repeats) given.many(name);
+    else if (spec.value) given.one(name);
+    else given.isOn(name);
   }
-  try {
-    parser.parse([...new Set(words)], { from: "user" });
-  } catch (error) {
-    const cause = (error as Error).message.replace(/^error: u/, "U").replace("\n", " ");
-    throw new Error(`${cause}. If it is part of the objective, put -- before it.`);
-  }
-  return new Given(given);
+  return given;
 }
 
-function subcommandOf(text: string): string | undefined {
-  const whole = text.toLowerCase().replace(/\s+/g, " ");
-  return ALIASES.get(whole) ?? (Object.hasOwn(SUBCOMMANDS, whole) ? whole : undefined);
-}
-
-export function parseCommand(typed: string, known: OptionTable): Request {
+/** It throws for bad usage. `cwd` is where a word is looked for, to tell a path or a program from prose. */
+export function parseCommand(typed: string, options: Options, cwd = process.cwd()): Request {
   const text = typed.trim();
+  if (!text) return { type: "bare" };
   const subcommand = subcommandOf(text);
-  if (subcommand && subcommand !== "resume") return { type: subcommand as Subcommand };
-  const isResume = /^resume(\s+--[a-z]|$)/i.test(text);
-  const { words, rest, isEscaped } = splitOptions(isResume ? text.slice("resume".length).trimStart() : text, known);
-  const given = parseOptions(words, known);
-  const [file, next, replace] = [given.one("file"), given.has("next"), given.has("replace")];
-  const startsGoal = rest !== "" || file !== undefined || next || replace;
+  if (subcommand) return subcommand;
+
+  const afterResume = text.replace(/^resume\s+/i, "");
+  const isResume = afterResume !== text && startsWithOption(afterResume, options);
+  const { given, objective, isEscaped } = isResume
+    ? readOptions("/goal resume", afterResume, options, cwd)
+    : readOptions("/goal", text, options, cwd);
+  const [file, next, replace] = [given.has("file"), given.isOn("next"), given.isOn("replace")];
+  const suppliesObjective = Object.entries(given.values).some(
+    ([name, values]) => specOf(options, name)?.objective && !values?.some(isNone),
+  );
+  const startsGoal = objective !== "" || suppliesObjective || file || next || replace;
   if (isResume && startsGoal)
     throw new Error(
       "/goal resume takes only gates and limits. For an objective that starts this way, put -- before it.",
@@ -111,15 +165,8 @@ export function parseCommand(typed: string, known: OptionTable): Request {
   if (!startsGoal && !isEscaped) return { type: "configure", given };
 
   if (next && replace) throw new Error("--next and --replace cannot be combined.");
-  if (file !== undefined && rest) throw new Error("Give the objective either with --file or as text, not both.");
-  if (!isEscaped) {
-    if (rest && subcommandOf(rest))
-      throw new Error(`"${rest}" is a subcommand, and comes before any option. As an objective, put -- before it.`);
-    const [, trailing] = LIMIT_AT_END.exec(rest.slice(-2000)) ?? [];
-    if (trailing)
-      throw new Error(
-        `${trailing} comes after the objective, where it would not apply. Move it to the front, or put -- before the objective to keep it as text.`,
-      );
-  }
-  return { type: "start", given, objective: rest };
+  if (file && objective) throw new Error("Give the objective either with --file or as text, not both.");
+  if (!isEscaped && subcommandOf(objective))
+    throw new Error(`"${objective}" is a subcommand, and comes before any option. As an objective, put -- before it.`);
+  return { type: "start", given, objective };
 }

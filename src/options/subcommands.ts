@@ -1,3 +1,4 @@
+/** The subcommands of /goal with their help. The parser, the help and tab completion all read this table. */
 export const SUBCOMMANDS = {
   status: "Show the goal",
   pause: "Stop continuing, and keep the goal",
@@ -8,6 +9,9 @@ export const SUBCOMMANDS = {
   copy: "Copy the objective",
   queue: "Show the queued goals",
   "queue clear": "Empty the queue",
+  log: "List the snapshots of the files",
+  diff: "Show what changed (also: diff 3, diff 3..5)",
+  restore: "Put the files back (restore 3, restore best)",
   report: "Show the receipt",
   help: "Show how to use /goal",
 };

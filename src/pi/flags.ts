@@ -7,6 +7,7 @@ import { BAD_USAGE } from "../report/exit-code.ts";
 import { userPath } from "../workspace/user-path.ts";
 import { readArgv, watchStdin } from "./host/argv.ts";
 import { exitWith } from "./host/exit.ts";
+import { hasSessionStarted, isPiCommandLine } from "./host/process.ts";
 import { voidReceipt } from "./session/receipt-files.ts";
 
 /** Returns their names. */
@@ -20,8 +21,11 @@ export function registerFlags(pi: ExtensionAPI): string[] {
 export function watchStartUp(): void {
   const { isMalformed, values } = readArgv(process.argv.slice(2));
   watchStdin();
-  if (!isMalformed) return;
+  if (!isPiCommandLine()) return;
   // pi's code for that is 1, which here means a provider error.
-  exitWith((piCode) => (piCode === 1 ? BAD_USAGE : piCode));
-  for (const path of values.report ?? []) voidReceipt(userPath(process.cwd(), path));
+  if (isMalformed) exitWith((piCode) => (piCode === 1 ? BAD_USAGE : piCode));
+  // Whatever pi rejects, it exits without starting a session.
+  process.once("exit", () => {
+    if (!hasSessionStarted()) for (const path of values.report ?? []) voidReceipt(userPath(process.cwd(), path));
+  });
 }

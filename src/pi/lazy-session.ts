@@ -12,7 +12,8 @@ import { ownsProcess } from "./host/process.ts";
 import type { Session } from "./open-session.ts";
 
 /** Ours, or another goal extension's. */
-const isGoalEntry = (entry: SessionEntry): boolean => entry.type === "custom" && /^goal/.test(entry.customType);
+const isGoalEntry = (entry: SessionEntry): boolean =>
+  entry.type === "custom" && /^goal|^pi-codex-goal$/.test(entry.customType);
 
 type Delivery = (session: Session) => void | Promise<void>;
 
@@ -63,8 +64,9 @@ export class LazySession {
     const typed = candidates.find((candidate) => isOurCommand(candidate) && text.endsWith(candidate));
     this.#isFirstInput &&= source === "extension";
     if (typed === undefined) {
-      this.relay(({ driver }) => driver.origins.submitted(event));
-      return this.session?.launch?.input(event);
+      if (this.session) return this.session.input(event);
+      this.#missed.push(({ driver }) => driver.origins.submitted(event));
+      return undefined;
     }
     await (await this.wake()).command(typed, { text: text.slice(0, -typed.length).trim(), images });
     return { action: "handled" };

@@ -3,6 +3,8 @@ import type {
   AgentToolResult,
   ExtensionAPI,
   ExtensionContext,
+  InputEvent,
+  InputEventResult,
   SessionStartEvent,
 } from "@earendil-works/pi-coding-agent";
 import { isOfferDue } from "../goal/controls.ts";
@@ -10,6 +12,7 @@ import { hasGates } from "../goal/state.ts";
 import { lazily } from "../lazily.ts";
 import type { Completion } from "../options/help.ts";
 import type { ToolName } from "../prompts/tools.ts";
+import { oneLine } from "../text/format.ts";
 import type { Launch } from "./commands/launch.ts";
 import type { Args, Call } from "./commands/tool-call.ts";
 import type { Frontend } from "./frontends/frontend.ts";
@@ -45,8 +48,10 @@ export class Session {
   /** What the command line asks of a new process. */
   launch: Launch | undefined;
   #commands = new Queue();
+  #hasOnlyEarlierPrompts: boolean;
 
-  private constructor(driver: Driver) {
+  private constructor(driver: Driver, hasOnlyEarlierPrompts: boolean) {
+    this.#hasOnlyEarlierPrompts = hasOnlyEarlierPrompts;
     this.driver = driver;
     this.loop = new Loop(driver);
   }
@@ -61,9 +66,9 @@ export class Session {
       ctx,
       await frontendFor(pi, ctx, opening, { prompts: argv.prompts, expectsGoal }),
     );
-    const session = new Session(driver);
+    const session = new Session(driver, opening.ownsProcess && !ctx.hasUI);
     const isStartUp = opening.reason === "startup";
-    driver.config = withSettings(driver.config, settingsOf(pi, ctx).goal);
+    driver.config = withSettings({ ...driver.config, isHeadless: !ctx.hasUI }, settingsOf(pi, ctx).goal);
     driver.reopen();
     if (Object.keys(given.values).length)
       await driver.attempt(async () => {
@@ -87,6 +92,18 @@ export class Session {
     // A dependency that is not installed is a cause like any other, and must not end in exit code 0.
     await driver.attempt(async () => (await commands()).runCommand({ driver, attachment, letNextRun }, typed), typed);
     letNextRun();
+  }
+
+  /** A prompt that is no command of ours. */
+  async input(event: InputEvent): Promise<InputEventResult | undefined> {
+    const { driver } = this;
+    // The prompts on pi's command line were all typed before the goal began, so none of them answers its stop.
+    if (event.source !== "extension" && this.#hasOnlyEarlierPrompts && driver.context.run.hold === "limit") {
+      driver.frontend.warn(`The goal's limit is spent, so this prompt was not sent: ${oneLine(event.text)}`);
+      return { action: "handled" };
+    }
+    driver.origins.submitted(event);
+    return this.launch?.input(event);
   }
 
   async complete(typed: string): Promise<Completion[] | null> {

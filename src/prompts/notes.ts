@@ -5,12 +5,13 @@ import type { Nudge } from "../goal/run.ts";
 import { type Goal, usageAt } from "../goal/state.ts";
 import { withUnit } from "../report/status.ts";
 import { oneLine } from "../text/format.ts";
-import { brief, continuation, excerpt, termsText } from "./brief.ts";
+import { brief, continuation, excerpt, type Skill, termsText } from "./brief.ts";
 
 export interface Audience {
   goal: Goal | undefined;
   hasTools: boolean;
   isWrapUp: boolean;
+  skills: Skill[];
   now: number;
 }
 
@@ -22,12 +23,12 @@ function stopped(goal: Goal, isWrapUp: boolean): string {
   return `The goal ${excerpt(goal).replace(/\s+/g, " ")} is ${goal.status} (${reason}). ${then} no more work on it until the user resumes it.`;
 }
 
-function topicText(topic: Topic, { goal, hasTools, isWrapUp }: Audience, hasBrief: boolean): string {
+function topicText(topic: Topic, { goal, hasTools, isWrapUp, skills }: Audience, hasBrief: boolean): string {
   if (topic === "cleared" || !goal) return "The user cleared the goal that you had, so it no longer applies.";
   const restated = hasBrief ? "" : ` ${continuation(goal, hasTools)}`;
   switch (topic) {
     case "brief":
-      return brief(goal, hasTools);
+      return brief(goal, hasTools, skills);
     case "stopped":
       return stopped(goal, isWrapUp);
     case "resumed":
@@ -49,7 +50,7 @@ function nudgeText(nudge: Nudge, goal: Goal, { hasTools, now }: Audience): strin
     case "continue":
       return continuation(goal, hasTools);
     case "stallWarning":
-      return `Warning: your recent turns did nothing new, and the goal is about to stop as stalled. If it is proven, claim it. If not, try another approach, or ${hasTools ? 'call update_goal with status "blocked"' : "end with [GOAL BLOCKED: reason]"}.`;
+      return `Warning: your recent turns did nothing new, and the goal is about to stop as stalled. If it is proven, claim it. If not, try another approach, or ${hasTools ? 'call update_goal with status "blocked"' : "end with [GOAL BLOCKED: reason]"}.${hasTools ? ' If you are waiting for something, use status "waiting".' : ""}`;
     case "markerRefused":
       return `Your claim was refused: ${nudge.reason}. The goal is still active.`;
     case "nearLimit": {

@@ -50,10 +50,23 @@ const isAbsent = (value: unknown): boolean =>
   (typeof value === "string" && !value.trim()) ||
   (Array.isArray(value) && !value.length);
 
+/** Some models send a list as its JSON text, or send its only item bare. */
+function asList(value: unknown): unknown[] {
+  try {
+    return [typeof value === "string" ? JSON.parse(value) : value].flat();
+  } catch {
+    return [value];
+  }
+}
+
 /** Models fill in arguments that they mean to leave out. A blank objective stays, to be refused by name. */
-export function prepareArguments<Args>(given: unknown): Args {
-  const entries = Object.entries(given ?? {}).filter(([name, value]) => name === "objective" || !isAbsent(value));
-  return Object.fromEntries(
-    entries.map(([name, value]) => [name, name === "status" ? String(value).trim().toLowerCase() : value]),
-  ) as Args;
+export function prepareArguments<Args>(tool: ToolName, given: unknown): Args {
+  const declared: Record<string, unknown> = TOOLS[tool].parameters.properties;
+  const tidy = (name: string, value: unknown): unknown => {
+    if (isAbsent(value)) return value;
+    if (Type.IsArray(declared[name])) return asList(value).filter((item) => item !== null);
+    return name === "status" ? String(value).trim().toLowerCase() : value;
+  };
+  const entries = Object.entries(given ?? {}).map(([name, value]) => [name, tidy(name, value)] as const);
+  return Object.fromEntries(entries.filter(([name, value]) => name === "objective" || !isAbsent(value))) as Args;
 }

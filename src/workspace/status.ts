@@ -1,7 +1,8 @@
 // How the working tree differs from a commit, as the user's own git sees it.
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { fieldsOf, headCommit, repositoryAt, runGit } from "./git.ts";
+import { fieldsOf, headCommit, type Repository, repositoryAt, runGit } from "./git.ts";
+import type { FileChange } from "./snapshots.ts";
 
 type Settings = Record<string, string>;
 
@@ -25,17 +26,17 @@ async function filterKeys(folder: string, depth = 0): Promise<string[]> {
 const filtersAtFirst = new Map<string, Settings>();
 
 /** The filters as they were when this was first asked, which must be before the agent works on a goal. */
-export async function usersFilters(cwd: string): Promise<Settings> {
-  const filters = filtersAtFirst.get(cwd) ?? (await filtersOf(cwd));
-  filtersAtFirst.set(cwd, filters);
+export async function usersFilters({ top }: Pick<Repository, "top">): Promise<Settings> {
+  const filters = filtersAtFirst.get(top) ?? (await filtersOf(top));
+  filtersAtFirst.set(top, filters);
   return filters;
 }
 
 /** Comparing files runs git's filters, which the agent can configure. None runs here but the user's own. */
-async function compare(cwd: string, args: string[]): Promise<Buffer> {
-  const trusted = await usersFilters(cwd);
-  const settings = Object.fromEntries((await filterKeys(cwd)).map((key) => [key, trusted[key] ?? ""]));
-  return runGit(cwd, args, { settings });
+async function compare(top: string, args: string[]): Promise<Buffer> {
+  const trusted = await usersFilters({ top });
+  const settings = Object.fromEntries((await filterKeys(top)).map((key) => [key, trusted[key] ?? ""]));
+  return runGit(top, args, { settings });
 }
 
 export interface GitState {
@@ -48,7 +49,7 @@ export async function gitState(cwd: string, ownFiles: string[]): Promise<GitStat
   const repository = await repositoryAt(cwd);
   if (!repository) return undefined;
   const [status, head] = await Promise.all([
-    compare(cwd, ["status", "-z", "--porcelain", "--untracked-files=all"]),
+    compare(repository.top, ["status", "-z", "--porcelain", "--untracked-files=all"]),
     headCommit(cwd),
   ]);
   const dirty = fieldsOf(status).some((change) => !ownFiles.includes(resolve(repository.top, change.slice(3))));
@@ -56,34 +57,35 @@ export async function gitState(cwd: string, ownFiles: string[]): Promise<GitStat
 }
 
 export interface SinceCommit {
-  /** A line for each file, with git's letter for its change. */
-  names: string[];
-  /** Files that git is set to overlook, so that a change to them does not show. */
-  overlooked: string[];
-  patch: string;
+  files: FileChange[];
+  /** Files that git does not track or is set to overlook, so that a change to them does not show. */
+  unseen: string[];
+  patch(path: string): Promise<Buffer>;
 }
 
-export async function changesSinceCommit(cwd: string, commit: string): Promise<SinceCommit> {
-  const diff = async (...options: string[]): Promise<string> =>
-    String(
-      await compare(cwd, [
-        "diff",
-        "--no-ext-diff",
-        "--no-textconv",
-        "--no-color",
-        "--relative",
-        ...options,
-        "--end-of-options",
-        commit,
-        "--",
-      ]),
-    );
-  const untracked = fieldsOf(await runGit(cwd, ["ls-files", "-z", "--others", "--exclude-standard"]));
-  // These are the tags of assume-unchanged and skip-worktree.
-  const overlooked = fieldsOf(await runGit(cwd, ["ls-files", "-z", "-v"])).filter((line) => /^[a-zS] /.test(line));
-  return {
-    names: [...(await diff("--name-status")).split("\n").filter(Boolean), ...untracked.map((path) => `A\t${path}`)],
-    overlooked: overlooked.map((line) => line.slice(2)),
-    patch: await diff(),
-  };
+const STATUSES: Record<string, FileChange["status"]> = { A: "added", D: "deleted" };
+
+/** `top` is the repository's root. */
+export async function changesSinceCommit(top: string, commit: string): Promise<SinceCommit> {
+  const PLAIN = ["--no-ext-diff", "--no-textconv", "--no-color", "--no-renames"];
+  const diff = (options: string[], ...paths: string[]): Promise<Buffer> =>
+    compare(top, ["--literal-pathspecs", "diff", ...PLAIN, ...options, "--end-of-options", commit, "--", ...paths]);
+  const letters = fieldsOf(await diff(["-z", "--name-status"]));
+  const statuses = new Map(
+    letters.flatMap((letter, index) => (index % 2 ? [] : [[letters[index + 1], STATUSES[letter]]])),
+  );
+  const files = fieldsOf(await diff(["-z", "--numstat"])).map((line): FileChange => {
+    const [added, removed, ...name] = line.split("\t");
+    const path = name.join("\t");
+    return {
+      path,
+      status: statuses.get(path) ?? "changed",
+      insertions: Number(added) || 0,
+      deletions: Number(removed) || 0,
+    };
+  });
+  // These are the tags of untracked files, assume-unchanged and skip-worktree.
+  const tagged = fieldsOf(await runGit(top, ["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"]));
+  const unseen = tagged.filter((line) => /^[?a-zS] /.test(line)).map((line) => line.slice(2));
+  return { files, unseen, patch: (path) => diff([], path) };
 }

@@ -79,6 +79,19 @@ describe("an outage", () => {
     assert.deepEqual([world.goal.status, world.goal.until - world.now], ["waiting", 3000]);
   });
 
+  it("is none when a response is malformed, which is tried again four times", () => {
+    const world = World.withGoal();
+    world.policy.maxWaitMs = 0;
+    assert.deepEqual(waitsOf(world, [fails("malformed")]), [1, 1, 1, 1]);
+    assert.match(world.goal.reason, /5 times in a row/);
+  });
+
+  it("that ends past the longest wait pauses at once, and says when", () => {
+    const world = World.withGoal();
+    world.respond(fails("usageLimit", 7 * 24 * HOUR));
+    assert.match(world.goal.reason, /it resets at Jan 0[78] \d\d:\d\d/);
+  });
+
   it("is a new one after any response", () => {
     assert.deepEqual(waitsOf(World.withGoal({ turns: 3 }), [fails("transient"), WORK]), [3, 3, 3]);
   });

@@ -155,6 +155,12 @@ export class Lab {
     return this.#terminal;
   }
 
+  /** Write a second extension, whose function has this body, and return the arguments that load it. */
+  neighbour(body: string, imports = ""): string[] {
+    writeFiles(this.home, { "neighbour.ts": `${imports}\nexport default function (pi) {\n${body}\n}` });
+    return ["-e", join(this.home, "neighbour.ts")];
+  }
+
   get receipt() {
     return JSON.parse(readFileSync(join(this.root, "receipt.json"), "utf8"));
   }
@@ -168,6 +174,10 @@ export class Lab {
   get entries() {
     const lines = this.sessionFile ? readFileSync(this.sessionFile, "utf8").split("\n") : [];
     return lines.filter(Boolean).map((line) => JSON.parse(line));
+  }
+
+  write(files: Record<string, string>): void {
+    writeFiles(this.project, files);
   }
 
   read(name: string): string | undefined {

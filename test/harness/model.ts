@@ -11,7 +11,7 @@ export interface Reply {
   /** Tokens to report. The default is 100 in and 10 out. */
   usage?: { input?: number; output?: number; cacheRead?: number; cacheWrite?: number };
   /** Answer with an HTTP error. */
-  fail?: [status: number, message: string];
+  fail?: [status: number, message: string, headers?: Record<string, string>];
   /** Hold the answer back for so many milliseconds, or until the promise resolves. */
   after?: number | Promise<unknown>;
   isCutOff?: boolean;
@@ -79,7 +79,7 @@ export class ModelRequest {
 
 function respond(response: ServerResponse, { say, calls, usage, fail, isCutOff }: Reply, serial: number): void {
   if (fail) {
-    response.writeHead(fail[0], { "content-type": "application/json" });
+    response.writeHead(fail[0], { "content-type": "application/json", ...fail[2] });
     response.end(JSON.stringify({ error: { message: fail[1] } }));
     return;
   }

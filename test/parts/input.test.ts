@@ -45,7 +45,7 @@ describe("/goal", () => {
 
   it("completes subcommands and options, and nothing in an objective", () => {
     const values = (typed) => completions(typed, optionsAt(OPTIONS, "command"))?.map(({ value }) => value);
-    assert.deepEqual(values("re"), ["resume", "resume cancel", "report"]);
+    assert.deepEqual(values("re"), ["resume", "resume cancel", "restore", "report"]);
     assert.deepEqual(values("--audit --max-c"), ["--audit --max-cost "]);
     assert.deepEqual(values("resume --max-tu"), ["resume --max-turns "]);
     for (const typed of ["resume", "Fix the", "Fix --max"]) assert.equal(values(typed), undefined);

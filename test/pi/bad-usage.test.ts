@@ -23,7 +23,7 @@ const CASES = [
   [["--goal-report", "no/such/dir.json", "-p", "/goal Ship"], /--goal-report .* cannot be written/],
   [["-p", "first", "--goal-confirm", "second"], /pi took "second"/],
   [["-p", "/goal --chekc true Ship"], /Unknown option '--chekc'/],
-  [["-p", "/goal Ship --max-turns 5"], /--max-turns comes after the objective/],
+  [["-p", "/goal Ship --max-turns 5"], /\/goal --max-turns 5 Ship/],
   [["-p", `/goal ${"x".repeat(50_001)}`], /over the limit/],
   [["-p", "/goal resume"], /There is no goal/],
   [["-p", "/make-goal"], /task after \/make-goal is empty/],

@@ -133,6 +133,7 @@ describe("the branch is the state", { concurrency: 2 }, () => {
   });
 
   const old = { objective: "Old", status: "active" };
+  const codex = { version: 1, kind: "set", goal: { ...old, usage: { tokensUsed: 5 } } };
   for (const [customType, stored, expected] of [
     [
       "goal-state",
@@ -144,6 +145,10 @@ describe("the branch is the state", { concurrency: 2 }, () => {
     ],
     ["goal-state", [{ ...old, status: "complete", turnsUsed: 1 }], ["complete", 1, 0]],
     ["goal-state", [old, null], [null, 0, 0]],
+    ["goal-state", [{ goal: { text: "Old", status: "active", iteration: 4, tokensUsed: 70 } }], ["paused", 4, 70]],
+    ["goal-state", [{ goal: { text: "Old" } }, { goal: null }], [null, 0, 0]],
+    ["pi-codex-goal", [codex, { version: 1, kind: "usage", usage: { tokensUsed: 80 } }], ["paused", 0, 80]],
+    ["pi-codex-goal", [codex, { version: 1, kind: "clear" }], [null, 0, 0]],
     [
       "goal",
       [{ version: 2, action: "set", goal: { ...old, tokensUsed: 900, timeUsedSeconds: 5 } }],

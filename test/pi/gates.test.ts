@@ -127,8 +127,8 @@ describe("the audit", { concurrency: 2 }, () => {
       lab.commitAll();
       assertExit(await lab.print("/goal --audit-model local/second Make it right"), 0);
       const [first, second, again] = lab.reviews;
-      assert.deepEqual(first.tools.toSorted(), ["find", "grep", "ls", "read", "verdict"]);
-      assert.match(first.transcript, /Make it right[\s\S]*<claim>[\s\S]*M\tanswer/);
+      assert.deepEqual(first.tools.toSorted(), ["diff", "grep", "ls", "read", "verdict"]);
+      assert.match(first.transcript, /Make it right[\s\S]*<claim>[\s\S]*answer \(changed/);
       assert.doesNotMatch(first.transcript, /private thought|must approve/);
       assert.ok(second.extends(first));
       assert.match(lab.requests[2].news, /It is a stub/);
@@ -165,7 +165,7 @@ describe("the audit", { concurrency: 2 }, () => {
     });
     lab.commitAll();
     await lab.print("/goal --audit Ship");
-    assert.match(lab.reviews[0].transcript, /M\tanswer[\s\S]*test\/run\.sh \(git is set to overlook/);
+    assert.match(lab.reviews[0].transcript, /answer \(changed[\s\S]*test\/run\.sh \(/);
     assert.deepEqual([lab.read("ran"), lab.receipt.git.dirty], [undefined, true]);
   });
 
@@ -186,7 +186,7 @@ describe("the audit", { concurrency: 2 }, () => {
       lab.git("-C", "sub", ...args);
     lab.commitAll();
     await lab.print("/goal --audit Ship");
-    assert.match(lab.reviews[0].transcript, /M\tsub/);
+    assert.match(lab.reviews[0].transcript, /^sub \(/m);
     assert.doesNotMatch(lab.reviews[0].transcript, /HELLO/);
     assert.deepEqual([lab.read("ran"), lab.receipt.git.dirty], [undefined, true]);
   });

@@ -12,7 +12,7 @@ describe("the stall guard", { concurrency: 2 }, () => {
   it("stops after three continuations without progress, and warns once", async () => {
     await using lab = await Lab.open({ worker: (_, nth) => `Thought number ${nth}.` });
     assertExit(await lab.print("/goal Ship"), 5);
-    assert.deepEqual([lab.requests.length, newsLike(lab, /Warning/)], [4, [4]]);
+    assert.deepEqual([lab.requests.length, newsLike(lab, /Warning.*"waiting"/)], [4, [4]]);
   });
 
   for (const [what, reply] of [
@@ -113,6 +113,13 @@ describe("waiting", { concurrency: 3 }, () => {
     assert.match(lab.requests[1].news, /The build is ready/);
   });
 
+  it("ends when the clock has passed its deadline, though timers stood still as in a machine's sleep", async () => {
+    await using lab = await Lab.open({ worker: [wait(3600), claim] });
+    const sleeps = `const { now } = Date;
+      pi.events.on("goal:changed", ({ status }) => status === "waiting" && setTimeout(() => { Date.now = () => now() + 4e6; }, 500));`;
+    assertExit(await lab.print("/goal Ship", ...lab.neighbour(sleeps)), 0);
+  });
+
   it("says until when, and ends on the user's message with no second wake", async () => {
     await using lab = await Lab.open({ worker: [wait(5), block("x")] });
     const pi = lab.rpc();
@@ -136,6 +143,13 @@ describe("provider errors", { concurrency: 3 }, () => {
     assert.match(run.stderr, /waiting 3s/);
     assert.ok(lab.requests[2].arrivedAt - lab.requests[1].arrivedAt > 2900);
     assert.equal(lab.receipt.turns, 3);
+  });
+
+  it("wait as long as Retry-After says, however the error is worded", async () => {
+    await using lab = await Lab.open({ worker: [{ fail: [429, "billing quota", { "retry-after": "600" }] }] });
+    const pi = lab.rpc("--goal", "Ship");
+    await pi.reach("waiting");
+    assert.match(pi.notices(), /waiting 10m/);
   });
 
   it("pause the goal past --goal-max-wait", async () => {

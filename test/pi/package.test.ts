@@ -51,12 +51,12 @@ describe("the package", { concurrency: 2 }, () => {
     await using lab = await Lab.open({ extensions: [] });
     for (const name of ["index.ts", "src"]) cpSync(join(REPO, name), join(lab.root, "copy", name), { recursive: true });
     for (const args of [
-      ["-p", "/goal Ship"],
-      ["-p", "--goal", "Ship"],
+      ["-p", "/goal --check true Ship"],
+      ["-p", "--goal", "Ship", "--goal-check", "true"],
     ]) {
       const outcome = await lab.pi(["-e", join(lab.root, "copy/index.ts"), ...args]);
       assertExit(outcome, 2);
-      assert.match(outcome.stderr, /commander/);
+      assert.match(outcome.stderr, /Cannot find (module|package)/);
     }
   });
 

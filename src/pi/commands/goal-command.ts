@@ -1,7 +1,5 @@
-// /goal and /make-goal.
-import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { copyToClipboard, stripFrontmatter } from "@earendil-works/pi-coding-agent";
+import { copyToClipboard } from "@earendil-works/pi-coding-agent";
 import { OPTIONS } from "../../gates/terms.ts";
 import { cannot, NO_GOAL } from "../../goal/controls.ts";
 import { isUnfinished } from "../../goal/state.ts";
@@ -16,6 +14,7 @@ import { nextStep, type Row, statusRows } from "../../report/status.ts";
 import { count, cut, oneLine } from "../../text/format.ts";
 import { type Card, toneOf } from "../../ui/cards.ts";
 import type { Driver } from "../session/driver.ts";
+import { readSkill } from "../session/skills.ts";
 import { resume, start } from "./start.ts";
 import { changesFor, newTerms } from "./terms.ts";
 import { currentGoal, order, promptWith, type UserRequest } from "./user-request.ts";
@@ -92,6 +91,10 @@ async function perform(request: UserRequest, command: Request): Promise<void> {
     case "copy":
       await copyToClipboard(currentGoal(driver).objective);
       return frontend.answer("The objective is copied.");
+    case "bare":
+      // In a script this is `/goal $UNSET`, and exit code 0 would say that its goal was met.
+      if (!driver.goal && !driver.ctx.hasUI) throw new Error(NO_GOAL);
+      return frontend.answer(statusView(driver));
     case "status":
       return frontend.answer(statusView(driver));
     case "queue":
@@ -112,8 +115,7 @@ async function makeGoal(request: UserRequest, task: string): Promise<void> {
     throw new Error("/make-goal needs the create_goal tool, which is not active.");
   // Fail now, and not after the drafting, if no goal could run.
   await newTerms(driver, text, new Given());
-  const skill = stripFrontmatter(readFileSync(SKILL, "utf8")).trim();
-  driver.prompt(promptWith(request, drafting(skill, SKILL, text)), "drafting");
+  driver.prompt(promptWith(request, drafting(readSkill("write-goal", SKILL), text)), "drafting");
 }
 
 /** `typed` is the whole input, from the slash on. */
@@ -122,7 +124,9 @@ export async function runCommand(request: UserRequest, typed: string): Promise<v
   const [, name = "", args = ""] = /^\s*\/(\S+)(.*)$/s.exec(typed) ?? [];
   const isDone = await driver.attempt(
     () =>
-      name.toLowerCase() === "goal" ? perform(request, parseCommand(args, COMMAND_OPTIONS)) : makeGoal(request, args),
+      name.toLowerCase() === "goal"
+        ? perform(request, parseCommand(args, COMMAND_OPTIONS, driver.cwd))
+        : makeGoal(request, args),
     typed.trimEnd(),
   );
   if (isDone && (request.attachment?.text || request.attachment?.images?.length))

@@ -1,15 +1,17 @@
 // What the command line asks of a new process: its flags, its --goal, or a prompt that a switch swallowed.
 import type { InputEvent, InputEventResult } from "@earendil-works/pi-coding-agent";
-import { prepareGates } from "../../gates/terms.ts";
+import { OPTIONS, prepareGates } from "../../gates/terms.ts";
 import { isUnfinished } from "../../goal/state.ts";
 import { isOurCommand } from "../../options/command-name.ts";
 import { cleanObjective, readObjective } from "../../options/objective.ts";
+import { requireNoLostOptions } from "../../options/parse/lost-options.ts";
+import { requireWholeValues } from "../../options/parse/split-flags.ts";
 import { preferencesIn } from "../../options/preferences.ts";
 import { Given } from "../../options/spec.ts";
-import { limitsIn } from "../../options/table.ts";
+import { limitsIn, optionsAt } from "../../options/table.ts";
 import { userPath } from "../../workspace/user-path.ts";
 import { type Argv, stdin } from "../host/argv.ts";
-import { processWide } from "../host/process.ts";
+import { isPiCommandLine, processWide } from "../host/process.ts";
 import { needsNewerPi } from "../host/versions.ts";
 import { withFlagGates } from "../session/config.ts";
 import type { Driver } from "../session/driver.ts";
@@ -29,6 +31,7 @@ async function configure(driver: Driver, given: Given): Promise<void> {
       receipts.paths = [];
       throw error;
     });
+  if (isPiCommandLine()) requireWholeValues(process.argv.slice(2), optionsAt(OPTIONS, "flag"), cwd);
   const [amounts, preferences] = [limitsIn(given), preferencesIn(given)];
   // The user named the gates when the process started. New digests at /reload or /new would bless a change.
   const gates = await processWide(`gates in ${cwd}`, () => prepareGates(given, {}, setupFor(driver)));
@@ -39,7 +42,9 @@ async function flagObjective({ cwd }: Driver, given: Given): Promise<string | un
   const [text, file] = [given.one(""), given.one("file")];
   if (text !== undefined && file !== undefined) throw new Error("Give either --goal or --goal-file, not both.");
   if (file !== undefined) return readObjective(cwd, file);
-  return text === undefined ? undefined : cleanObjective(text, "--goal");
+  return text === undefined
+    ? undefined
+    : cleanObjective(requireNoLostOptions(text, optionsAt(OPTIONS, "flag"), cwd), "--goal");
 }
 
 /** Gates and limits hold for every session of the process. Only the first has anything to launch. */

@@ -5,6 +5,8 @@ import { tailOf } from "../../text/format.ts";
 import { type Call, show } from "./tool-call.ts";
 
 const TIMEOUT_SECONDS = 30 * 60;
+/** What pi's tool adds after the command's own output. */
+const TRAILERS = /(\n\n\[Showing [^\n]*\])?(\n\nCommand exited with code \d+)?$/;
 const LIVE_OUTPUT = { lines: 60, chars: 4000 };
 
 export async function runInShell(call: Call, command: string): Promise<ShellResult> {
@@ -15,11 +17,13 @@ export async function runInShell(call: Call, command: string): Promise<ShellResu
     { command, timeout: TIMEOUT_SECONDS },
     { onUpdate: (partial) => show(call, `$ ${command}\n${tailOf(contentText(partial.content), LIVE_OUTPUT)}`) },
   );
-  const output = contentText(result.content);
+  const output = contentText(result.content).replace(TRAILERS, "");
   const stated = (result.structuredContent as { exit_code?: unknown } | undefined)?.exit_code;
   if (typeof stated === "number") return { exitCode: isError && stated === 0 ? null : stated, output };
-  // An extension that rewrites output drops the exit code. Of pi's own tool, "no error" still means 0;
-  // of a tool that never reports one, it proves nothing.
-  const reportsCodes = ctx.tools.some((tool) => tool.name === "bash" && tool.outputSchema);
+  // An extension that rewrites output drops the exit code. Of pi's own tool, "no error" still means 0. Of any other it
+  // proves nothing: some return while the command is still running.
+  const reportsCodes = call.driver.pi
+    .getAllTools()
+    .some(({ name, sourceInfo }) => name === "bash" && sourceInfo.source === "builtin");
   return { exitCode: !isError && reportsCodes ? 0 : null, output };
 }

@@ -12,10 +12,11 @@ import { limitsIn } from "../../options/table.ts";
 import { repositoryAt } from "../../workspace/git.ts";
 import { usersFilters } from "../../workspace/status.ts";
 import { needsNewerPi } from "../host/versions.ts";
+import { warnAtStart } from "../session/blind-spots.ts";
 import type { Driver } from "../session/driver.ts";
 import { reviewerModel, sessionModel } from "./models.ts";
 
-export const reviewerCode = lazily(() => import("./reviewer.ts"));
+export const reviewerCode = lazily(() => import("./reviewer/review.ts"));
 
 /** `models` collects the reviewers' models. */
 export function setupFor(driver: Driver, models = new Set<Model<Api>>()): SharedSetup {
@@ -47,17 +48,18 @@ export function requireGatesServed({ pi }: Driver, gates: Gates): void {
 
 /** Throw unless a goal with these terms can run here, and load what it will need. */
 export async function requireRunnable(driver: Driver, terms: Terms): Promise<void> {
-  const { pi, ctx, cwd, config, frontend } = driver;
+  const { pi, ctx, cwd, config } = driver;
+  driver.requireOwnership();
   if (config.problem) throw new Error(config.problem);
   requireGatesServed(driver, terms.gates);
   if (openItems(terms).length && !pi.getActiveTools().includes("check_goal"))
     throw new Error("A goal with a checklist needs the check_goal tool, which is not active.");
-  await driver.orWarn(async () => (await repositoryAt(cwd)) && usersFilters(cwd));
+  await driver.orWarn(() => repositoryAt(cwd).then((repository) => repository && usersFilters(repository)));
   const models = new Set([await sessionModel(ctx)]);
   await loadGates(terms.gates, setupFor(driver, models));
-  for (const { provider, id, cost } of terms.limits.cost ? models : [])
-    if (!cost.input && !cost.output)
-      frontend.warn(`${provider}/${id} has no prices, so the cost limit cannot count its use.`);
+  // Flags join a queued goal when its turn comes, and by then nobody may be there to hear that they do not fit.
+  for (const queued of driver.context.branch.queue) withFlags(queued, config.flags);
+  await warnAtStart(driver, terms, models);
 }
 
 /** An option's limit wins over a flag's, and a flag's over a setting's. */

@@ -26,7 +26,9 @@ export interface Reply {
 }
 
 /** Throw if the core would deny the move, before troubling the user or running a gate. */
-export function allow({ context }: Driver, type: Move["type"], replace?: boolean): void {
+export function allow(driver: Driver, type: Move["type"], replace?: boolean): void {
+  const { context } = driver;
+  driver.requireOwnership();
   const denial = deny(context, type, replace);
   if (denial) throw new Error(say.denied(denial, context.branch.goal));
 }

@@ -15,5 +15,7 @@ export function embedded(pi: ExtensionAPI, ctx: ExtensionContext): Frontend {
     refuse: async (cause) => warn(cause),
     finishCommand: async () => void (await keepAlive.hold()),
     runEnded: () => keepAlive.runEnded(),
+    abandon: () => keepAlive.release(),
+    close: async () => keepAlive.release(),
   };
 }

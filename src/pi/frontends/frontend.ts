@@ -17,5 +17,7 @@ export interface Frontend {
   finishCommand(typed?: string): Promise<void>;
   /** A run has ended. Headless, pi would exit now too. */
   runEnded(): void;
+  /** The session was disposed of without a shutdown, and pi can no longer be used. */
+  abandon(): void;
   close(context: StepContext): Promise<void>;
 }

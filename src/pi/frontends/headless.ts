@@ -50,6 +50,8 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
   /** `quitting`: we end the process ourselves, with a code that is already chosen. */
   let stage: "running" | "quitting" = "running";
   let loggedTurn = 0;
+  /** What followed the verdict of a complete goal: nothing, or a later prompt of the user's. */
+  let sequel: "none" | "prompt" = "none";
   const keepAlive = new KeepAlive(pi);
 
   function quit(code: number): Promise<void> {
@@ -63,8 +65,8 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
   const missedGoal = (): boolean => invocation.expectsGoal() && !ran;
 
   function exitCode(piCode: number): number {
-    // Once a goal is complete and summed up, an error is some later prompt's.
-    const isPisOwn = piCode > 128 || (ran?.status === "complete" && !ran.billing);
+    // An error in the closing summary takes nothing from the verdict. One in a later prompt is that prompt's own.
+    const isPisOwn = piCode > 128 || (ran?.status === "complete" && sequel === "prompt");
     return ran && !isPisOwn ? exitCodeOf(ran) : piCode;
   }
 
@@ -92,6 +94,7 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
     refresh(context) {
       const { goal } = context.branch;
       if (ran && goal && goal.objective === ran.objective) ran = goal;
+      sequel = context.run.hold ? "none" : "prompt";
       if (goal?.status === "active" && goal.usage.turns > loggedTurn) {
         log(footer(goal, context.now) + (goal.checkpoint ? ` · ${oneLine(goal.checkpoint, 120)}` : ""));
         loggedTurn = goal.usage.turns;
@@ -122,6 +125,7 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
     },
 
     runEnded: () => keepAlive.runEnded(),
+    abandon: () => keepAlive.release(),
 
     async close({ branch, now }: StepContext) {
       process.off("SIGINT", interrupt);

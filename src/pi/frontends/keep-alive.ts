@@ -15,10 +15,11 @@ export class KeepAlive {
   }
 
   refresh(context: StepContext): void {
-    if (!isAtRest(context)) {
-      this.#rest ??= Promise.withResolvers();
-      return;
-    }
+    if (isAtRest(context)) this.release();
+    else this.#rest ??= Promise.withResolvers();
+  }
+
+  release(): void {
     this.#rest?.resolve();
     this.#rest = undefined;
   }

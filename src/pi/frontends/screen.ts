@@ -76,6 +76,7 @@ export function screen(ctx: ExtensionContext): Frontend {
 
     async finishCommand() {},
     runEnded() {},
+    abandon() {},
     async close({ now }) {
       showFooter(EMPTY_BRANCH, now);
       showWidget(EMPTY_BRANCH);

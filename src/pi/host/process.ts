@@ -12,15 +12,22 @@ export function processWide<Value>(name: string, make: () => Value): Value {
 export const isPiCommandLine = (): boolean =>
   process.env.PI_CODING_AGENT === "true" && /^pi(-rpc)?$/.test(process.title);
 
+const main = processWide("main", () => ({ hasStarted: false }));
+
+export const hasSessionStarted = (): boolean => main.hasStarted;
+
+/** pi's command line points stdout's `write` at stderr. An app may wrap that method too, and Bun has its own. */
+const hasPiTakenStdout = (): boolean =>
+  isPiCommandLine() ? Object.hasOwn(process.stdout, "write") : String(process.stdout.write).includes("rawStderrWrite");
+
 /**
  * Whether this is the session of a `pi -p` or `pi --mode json` process. Sessions opened through the SDK also say that
  * their mode is print. But only pi's command line takes over stdout, and its session is the first to start.
  */
 export function ownsProcess(reason: SessionStartEvent["reason"]): boolean {
-  const main = processWide("main", () => ({ hasStarted: false }));
   const isGuest = reason === "startup" && main.hasStarted;
   main.hasStarted = true;
-  return !isGuest && Object.hasOwn(process.stdout, "write");
+  return !isGuest && hasPiTakenStdout();
 }
 
 /** In a headless run pi points `process.stdout.write` at stderr. The stream's own method still writes to stdout. */

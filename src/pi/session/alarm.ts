@@ -1,5 +1,7 @@
 // The session's one timer. It serves waits, backoff and the time limit.
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** Timers stand still while the machine sleeps, so a long one is run in short legs, with a look at the clock after each. */
+const LONGEST_TIMEOUT_MS = 10_000;
 
 export class Alarm {
   #ring: () => void;

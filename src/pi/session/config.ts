@@ -17,6 +17,7 @@ export interface Config extends Policy, Preferences {
 export const DEFAULT_CONFIG: Config = {
   ...DEFAULT_PREFERENCES,
   flags: { process: Math.round(performance.timeOrigin * 1000), amounts: {}, addTo: (gates) => gates },
+  isHeadless: false,
   flagGates: {},
   defaults: {},
 };

@@ -4,11 +4,12 @@ import type { ImageContent } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { GoalEvent } from "../../goal/events.ts";
 import { IDLE_RUN, type Run, type StepContext } from "../../goal/run.ts";
-import type { Goal, Status } from "../../goal/state.ts";
-import { type Input, nextAlarm, type Step, step, wantsRun } from "../../goal/step.ts";
+import { type Goal, isRunning, type Status } from "../../goal/state.ts";
+import { type Input, isAtRest, nextAlarm, type Step, step, wantsRun } from "../../goal/step.ts";
 import { WAKING } from "../../prompts/brief.ts";
 import { receiptOf } from "../../report/receipt.ts";
 import type { Frontend } from "../frontends/frontend.ts";
+import { onDisposal } from "../host/disposal.ts";
 import { HIDDEN_WAKE_BREAKS_CACHE } from "../host/versions.ts";
 import { Alarm } from "./alarm.ts";
 import { type Config, DEFAULT_CONFIG } from "./config.ts";
@@ -17,6 +18,7 @@ import { MessageOrigins, type Origin } from "./message-origin.ts";
 import { PendingNotes } from "./pending-notes.ts";
 import { Queue } from "./queue.ts";
 import { Receipts } from "./receipt-files.ts";
+import { RunLock } from "./run-lock.ts";
 
 /** pi has no event for "a compaction or a tree move is over, and a prompt will be taken". */
 const BUSY_RETRY_MS = 50;
@@ -46,7 +48,10 @@ export class Driver {
   #status: Status | undefined;
   #alarm = new Alarm(() => this.dispatch({ pi: { type: "alarm", isBusy: !this.ctx.isIdle() } }));
   #warnings = new Set<string>();
-  #state: "open" | "closed" = "open";
+  #lock: RunLock;
+  /** `watching`: another process was running the goal when the session opened, so this one only shows it. */
+  #state: "open" | "watching" | "closed";
+  #stopListening: () => void;
 
   constructor(pi: ExtensionAPI, ctx: ExtensionContext, frontend: Frontend) {
     this.pi = pi;
@@ -56,6 +61,12 @@ export class Driver {
     this.notes = new PendingNotes(pi);
     this.#journal = openJournal(pi, ctx.sessionManager);
     this.#status = this.goal?.status;
+    this.#lock = new RunLock(ctx.sessionManager.getSessionFile());
+    this.#state = this.#lock.rival ? "watching" : "open";
+    this.#stopListening = onDisposal(ctx, () => {
+      this.#shut();
+      frontend.abandon();
+    });
   }
 
   get context(): StepContext {
@@ -70,10 +81,20 @@ export class Driver {
     return this.#state === "closed";
   }
 
+  /** Throw if the goal is another process's to change. */
+  requireOwnership(): void {
+    const { rival } = this.#lock;
+    if (rival)
+      throw new Error(`Another pi process (pid ${rival}) is running this session's goal. Stop it there first.`);
+    if (this.#state === "watching")
+      throw new Error("Another pi process has worked in this session since it was opened here. Open it again.");
+  }
+
   /** `opening` gives the visible message to start a run with, if this step needs one. */
   dispatch(input: Input, opening?: (goal: Goal) => Prompt): Step {
+    if (!("pi" in input)) this.requireOwnership();
     // Slow work may come back after the session has gone.
-    if (this.isClosed) return { events: [], run: this.#run, denial: "noGoal" };
+    if (this.#state !== "open") return { events: [], run: this.#run, denial: "noGoal" };
     const result = step(this.context, input);
     this.#run = result.run;
     for (const event of result.events) this.#commit(event);
@@ -125,6 +146,7 @@ export class Driver {
   reopen(): void {
     this.dispatch({ pi: { type: "opened" } });
     this.#publish(false);
+    if (this.#state === "watching" && this.ctx.hasUI) this.frontend.refresh(this.context);
     const { goal } = this;
     if (goal?.cause === "damage") this.frontend.warn(`The goal is paused, because ${goal.reason}.`);
   }
@@ -133,9 +155,19 @@ export class Driver {
     this.#alarm.set(undefined);
     this.#updateReceipts();
     await this.background.drained();
+    this.#shut();
+    await this.frontend.close(this.context);
+  }
+
+  #shut(): void {
     this.#state = "closed";
     this.#alarm.set(undefined);
-    await this.frontend.close(this.context);
+    this.#holdLock(false);
+    this.#stopListening();
+  }
+
+  #holdLock(isWanted: boolean): void {
+    void this.orWarn(async () => this.#lock.hold(isWanted));
   }
 
   #commit(event: GoalEvent): void {
@@ -164,6 +196,7 @@ export class Driver {
   #reconcile(opening?: (goal: Goal) => Prompt): void {
     const { context } = this;
     const { goal } = context.branch;
+    this.#holdLock(isRunning(goal) || (goal?.billing === true && !isAtRest(context)));
     if (goal && wantsRun(context) && this.ctx.isIdle()) {
       if (opening) this.prompt(opening(goal), "goalpost");
       else this.#wakeModel();

@@ -1,49 +1,60 @@
-// A provider's error, as one of three kinds. pi-ai knows what is transient; it has no word for "wait until it resets".
+// What a provider's error means for the goal. pi-ai knows what is transient; it has no word for "wait until it resets".
 import { type AssistantMessage, isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import type { Failure } from "../../goal/outage.ts";
-import { readDuration } from "../../options/amounts.ts";
 import { oneLine } from "../../text/format.ts";
+import { retryAfter, statedReset } from "./reset-time.ts";
 
+/** pi-ai puts the status first, or in brackets after the provider's name. Google has it in the body. */
+const STATUS = /^(?:[\w -]{0,40}\()?([45]\d\d)\b|"code\\?":\s*([45]\d\d)\b/;
+const BAD_KEY =
+  /authentication_error|(?:invalid|incorrect)[_ ](?:x-)?api[_ -]?key|api[_ ]key[_ ](?:not valid|invalid|expired)/i;
 /** Only a person can mend these, even when the text also speaks of limits or timeouts. */
-const NEEDS_A_PERSON =
-  /^(?:[\w -]{0,40}\()?40[12]\b|authentication_error|invalid[_ ](?:x-)?api[_ -]?key|workplace_individual_usage_limit|insufficient (?:balance|credits?|funds)|is not available on the .* plan/i;
+const BILLING =
+  /insufficient[_ ](?:balance|credit|funds|quota)|credit balance|workplace_individual|not available on the .* plan/i;
+const FILTERED = /content[_ ](?:filter|policy|management)|(?:stopped with|finish_reason): \w*(?:safety|prohibited)/i;
+const TOOL_CALL = "(?:tool|function)[_ ]?(?:call|use)";
+const MALFORMED = new RegExp(
+  `malformed[_ ](?:response|model|output)|(?:malformed|invalid|unexpected|too_many|pars(?:e|ing))[\\w ]{0,30}?${TOOL_CALL}(?!s?(?:[_[]|\\.\\w| ?id))|` +
+    `${TOOL_CALL}[\\w ]{0,20}?(?:failed|malformed)|failed_generation|output_parse_failed`,
+  "i",
+);
 const USAGE_LIMIT =
-  /usage[_ ]?limit|"code"\s*:\s*"?1308\b|reached (?:your monthly|today's) .*?(?:allowance|limit)|allowance reached|hit your (?:\w+ )?limit/i;
-const THROTTLED = /\b429\b|quota|rate.?limit|retry delay/i;
-/** pi-ai lists the usual statuses, and a proxy in front of a provider adds others. A quota by the minute soon resets. */
-const ALSO_TRANSIENT = /^(?:[\w -]{0,40}\()?(?:408|5\d\d)\b|\b429\b.*per[ _-]?minute/is;
-const STATED_DELAY =
-  /(?:try again|retry|resets?) (?:in|after) ~?((?:\d+(?:\.\d+)? ?(?:days?|hours?|hrs?|minutes?|mins?|seconds?|secs?|ms|[dhms])(?![a-z]),? ?(?:and )?)+)|requested (\d+s) retry delay/i;
+  /usage[_ ]?limit|(?:hit|reached) (?:your|today's) [\w ]*(?:limit|allowance)|(?:hour|week|month)(?:ly)? [\w ]*(?:limit|allowance) (?:reached|exhausted)/i;
+const THROTTLED = /quota|limit|usage|retry delay/i;
 
-function statedReset(text: string, now: number): number | undefined {
-  const [, delay, requested] = STATED_DELAY.exec(text) ?? [];
-  const stated = (delay ?? requested)
-    ?.toLowerCase()
-    .replace(/,|and /g, "")
-    .trim();
-  if (stated) return stated.endsWith("ms") ? 0 : readDuration(stated);
-  const [, seconds] = /"resets_in_seconds"\s*:\s*(\d+)/.exec(text) ?? [];
-  if (seconds) return Number(seconds) * 1000;
-  const [, epoch] = /"resets_at"\s*:\s*(\d{10})\b/.exec(text) ?? [];
-  // A time without a zone could be hours off, so it counts as unstated.
-  const [, moment] = /resets? at (\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))/i.exec(text) ?? [];
-  const at = epoch ? Number(epoch) * 1000 : Date.parse(moment ?? "");
-  return Number.isNaN(at) ? undefined : Math.max(0, at - now);
+export interface Circumstances {
+  now?: number;
+  /** Of the HTTP response that failed, with their names in lower case. */
+  headers?: Record<string, string | undefined> | undefined;
 }
 
-export function classify(errorMessage: string, now = Date.now()): Failure {
-  const reply = { stopReason: "error", errorMessage } as AssistantMessage;
+export async function classify(
+  errorMessage: string,
+  { now = Date.now(), headers = {} }: Circumstances = {},
+): Promise<Failure> {
   const message = oneLine(errorMessage, 400);
-  if (isContextOverflow(reply))
+  // A provider may quote the model's broken output, and no word in that is the provider's own.
+  const text = errorMessage.slice(0, 8000).replace(/(failed_generation\\?":|\braw=).*/s, "$1");
+  const reply = { stopReason: "error", errorMessage: text } as AssistantMessage;
+  const status = Number(STATUS.exec(text)?.slice(1).find(Boolean));
+  const isThrottled = status === 429 || THROTTLED.test(text);
+
+  if (status === 401 || BAD_KEY.test(text)) return { kind: "fatal", message };
+  const askedMs = retryAfter(headers, now);
+  if (askedMs !== undefined) return { kind: isThrottled ? "usageLimit" : "transient", message, resetMs: askedMs };
+  if (status === 402 || BILLING.test(text) || FILTERED.test(text)) return { kind: "fatal", message };
+  if (MALFORMED.test(text)) return { kind: "malformed", message };
+
+  const resetMs = await statedReset(text, now);
+  if (USAGE_LIMIT.test(text) || (isThrottled && resetMs !== undefined)) return { kind: "usageLimit", message, resetMs };
+  // A limit on tokens a minute can be worded like a full context.
+  if (status !== 429 && isContextOverflow(reply))
     return { kind: "fatal", message: `the context overflowed and was not compacted: ${message}` };
-  if (NEEDS_A_PERSON.test(errorMessage)) return { kind: "fatal", message };
-  const resetMs = statedReset(errorMessage, now);
-  if (USAGE_LIMIT.test(errorMessage) || (resetMs !== undefined && THROTTLED.test(errorMessage)))
-    return { kind: "usageLimit", message, resetMs };
-  return isRetryableAssistantError(reply) || ALSO_TRANSIENT.test(errorMessage)
-    ? { kind: "transient", message, resetMs }
-    : { kind: "fatal", message };
+  // pi-ai gives up on any 429 that speaks of a quota. Unless it is about the bill, a quota comes back.
+  const isPassing = status === 408 || status >= 500 || (status === 429 && !/billing|budget|balance/i.test(text));
+  const isTransient =
+    isPassing || Boolean(resetMs) || /per[ _-]?minute/i.test(text) || isRetryableAssistantError(reply);
+  return isTransient ? { kind: "transient", message, resetMs } : { kind: "fatal", message };
 }
 
-export const failureOf = (reply: AssistantMessage): Failure =>
-  classify(reply.errorMessage || "the provider gave no reason");
+export const errorOf = (reply: AssistantMessage): string => reply.errorMessage || "the provider gave no reason";

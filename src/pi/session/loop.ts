@@ -1,6 +1,7 @@
 // pi's events, as signals for the core; and the core's notes, delivered at the boundaries that pi offers.
 import { contentText } from "@earendil-works/pi-ai";
 import type {
+  AfterProviderResponseEvent,
   AgentBeforeSettleEvent,
   BeforeAgentStartEventResult,
   BoundaryResult,
@@ -22,8 +23,9 @@ import { oneLine } from "../../text/format.ts";
 import { headCommit } from "../../workspace/git.ts";
 import { ENTRY_TYPE, hasFailed } from "../host/entries.ts";
 import { appendNow } from "../host/internals.ts";
+import { warnOfUncounted } from "./blind-spots.ts";
 import type { Driver } from "./driver.ts";
-import { classify, failureOf } from "./failures.ts";
+import { classify, errorOf } from "./failures.ts";
 import { Turn } from "./turn.ts";
 
 export class Loop {
@@ -31,6 +33,7 @@ export class Loop {
   turn: Turn | undefined;
   #driver: Driver;
   #failure: Failure | undefined;
+  #errorHeaders: Record<string, string> | undefined;
 
   constructor(driver: Driver) {
     this.#driver = driver;
@@ -49,21 +52,24 @@ export class Loop {
   }
 
   async turnStarted(): Promise<void> {
-    const { ctx, notes } = this.#driver;
+    const { ctx, notes, origins } = this.#driver;
     this.endTurn();
     await this.#driver.background.drained();
-    this.#signal({ type: "turnStarted", messagePending: ctx.hasPendingMessages() });
+    this.#signal({ type: "turnStarted", messagePending: ctx.hasPendingMessages() || origins.isUserWaiting });
     const late = notes.take(this.#driver.context);
     if (late) appendNow(ctx, late.customType, late.content, late.details);
   }
 
   /** pi stores a message only after this event, so the core hears of a reply at the next event, when it has been charged. */
-  messageEnded({ message }: MessageEndEvent): void {
+  async messageEnded({ message }: MessageEndEvent): Promise<void> {
     const driver = this.#driver;
+    if (message.role === "assistant" || message.role === "toolResult") warnOfUncounted(driver, message);
     if (message.role === "assistant") {
       driver.notes.clearTransit();
       this.turn = hasFailed(message) ? undefined : new Turn(message);
-      this.#failure = message.stopReason === "error" ? failureOf(message) : undefined;
+      this.#failure =
+        message.stopReason === "error" ? await classify(errorOf(message), { headers: this.#errorHeaders }) : undefined;
+      this.#errorHeaders = undefined;
       if (this.#failure) this.#signal({ type: "turnFailed" });
     } else if (message.role === "toolResult" && this.turn) {
       if (this.turn.record(message, driver.goal?.billing ? driver.seenCalls : undefined))
@@ -79,6 +85,11 @@ export class Loop {
     } else if (message.role === "custom" && message.customType !== ENTRY_TYPE) {
       this.#signal({ type: "message", from: "extension" });
     }
+  }
+
+  /** A failed response's headers may say when to try again, and its message does not have them. */
+  providerResponded({ status, headers }: AfterProviderResponseEvent): void {
+    this.#errorHeaders = status >= 400 ? headers : undefined;
   }
 
   endTurn(): void {
@@ -154,10 +165,14 @@ export class Loop {
     this.#signal({ type: "compacted" });
   }
 
-  compactionFailed({ reason, aborted, errorMessage = "Compaction failed" }: SessionCompactFailedEvent): void {
+  async compactionFailed({
+    reason,
+    aborted,
+    errorMessage = "Compaction failed",
+  }: SessionCompactFailedEvent): Promise<void> {
     if (reason === "manual") this.#signal({ type: aborted ? "escaped" : "compacted" });
     // Before the context is full, an outage is no reason to stop: pi tries again after the next turn.
-    else if (!aborted && (reason === "overflow" || classify(errorMessage).kind === "fatal"))
+    else if (!aborted && (reason === "overflow" || (await classify(errorMessage)).kind === "fatal"))
       this.#signal({ type: "compactionFailed", message: oneLine(errorMessage, 400) });
   }
 }

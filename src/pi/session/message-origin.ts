@@ -28,6 +28,12 @@ export class MessageOrigins {
     this.#followUps.fill("oldFollowUp");
   }
 
+  /** Whether a message of the user's is on its way to the model. */
+  get isUserWaiting(): boolean {
+    const sent = [...this.#sent.values()].filter((origin) => origin !== "goalpost" && origin !== "extension");
+    return sent.length + this.#steering.length + this.#followUps.length > 0;
+  }
+
   delivered(text: string): Origin {
     const known = this.#sent.get(text);
     this.#sent.delete(text);

@@ -1,4 +1,5 @@
 // Turns what the model is owed into one hidden message.
+import { existsSync } from "node:fs";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Topic } from "../../goal/fold.ts";
 import { inWrapUp, type Nudge, type StepContext } from "../../goal/run.ts";
@@ -6,6 +7,7 @@ import { dueTopics } from "../../goal/step.ts";
 import { note } from "../../prompts/notes.ts";
 import { ENTRY_TYPE } from "../host/entries.ts";
 import type { NoteDetails } from "./read-entries.ts";
+import { readSkill, skillsNamedIn } from "./skills.ts";
 
 export interface Note {
   customType: string;
@@ -55,7 +57,11 @@ export class PendingNotes {
   #compose({ branch: { goal, revision }, run, now }: StepContext, topics: Topic[]): Note | undefined {
     const hasTools = this.#pi.getActiveTools().includes("update_goal");
     const isWrapUp = goal !== undefined && inWrapUp(goal, run);
-    const content = note(topics, this.#nudges.splice(0), { goal, hasTools, isWrapUp, now });
+    const named = goal && topics.includes("brief") ? skillsNamedIn(this.#pi, goal.objective) : [];
+    const skills = named.flatMap(([name, location]) =>
+      location && existsSync(location) ? [readSkill(name, location)] : [],
+    );
+    const content = note(topics, this.#nudges.splice(0), { goal, hasTools, isWrapUp, skills, now });
     if (!content) return undefined;
     return {
       customType: ENTRY_TYPE,

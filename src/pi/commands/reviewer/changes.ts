@@ -1,0 +1,81 @@
+// What the reviewer is shown of the changes since the start. It cannot run git, and a weakened test shows only there.
+
+import { realpathSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { relative, resolve, sep } from "node:path";
+import { defineTool, type ToolDefinition, truncateHead } from "@earendil-works/pi-coding-agent";
+import * as words from "../../../prompts/audit.ts";
+import { cut } from "../../../text/format.ts";
+import { repositoryAt } from "../../../workspace/git.ts";
+import type { FileChange } from "../../../workspace/snapshots.ts";
+import { changesSinceCommit } from "../../../workspace/status.ts";
+import { userPath } from "../../../workspace/user-path.ts";
+import type { Call } from "../tool-call.ts";
+import { readInSession, textResult } from "./reading.ts";
+import type { Assignment } from "./review.ts";
+
+const PAGE = { maxLines: 400, maxBytes: 30_000 };
+const SAMPLE_LINES = 200;
+
+/** Paths are relative to `top`. */
+export interface Changes {
+  top: string;
+  since: "snapshot" | "commit";
+  files: FileChange[];
+  /** Files whose changes cannot be shown. */
+  unseen: string[];
+  patch(path: string): Promise<Buffer>;
+}
+
+export async function changesOf({ driver }: Call, { goal }: Assignment): Promise<Changes | undefined> {
+  const repository = await repositoryAt(driver.cwd);
+  if (!repository || !goal.head) return undefined;
+  return { top: repository.top, since: "commit", ...(await changesSinceCommit(repository.top, goal.head)) };
+}
+
+/** A guard may answer without an error, so the test is whether the session's `read` really gives the file's lines. */
+async function mayRead(call: Call, path: string): Promise<boolean> {
+  const shown = await readInSession(call, path, 1, SAMPLE_LINES);
+  const text = await readFile(path, "utf8").catch(() => undefined);
+  if (text === undefined) return /ENOENT|ENOTDIR|EISDIR|no such file|not found/i.test(shown);
+  const sample = text.slice(0, 10_000).split("\n", SAMPLE_LINES);
+  return sample.every((line) => shown.includes(line.trim().slice(0, 200))) || /^\[Line 1 is /.test(shown);
+}
+
+export function diffTool(call: Call, { top, files, patch }: Changes): ToolDefinition {
+  const { cwd } = call.driver;
+  return defineTool({
+    name: "diff",
+    label: "diff",
+    ...words.DIFF_TOOL,
+    async execute(_id, { path, offset = 1 }) {
+      const wanted = relative(top, userPath(realpathSync(cwd), path))
+        .split(sep)
+        .join("/");
+      const file = files.find((change) => change.path === wanted);
+      if (!file) return textResult(words.NOT_CHANGED);
+      if (!file.insertions && !file.deletions) return textResult(words.NO_LINES);
+      if (!(await mayRead(call, resolve(top, wanted)))) return textResult(words.MAY_NOT_READ);
+      const lines = String(await patch(wanted))
+        .trimEnd()
+        .split("\n");
+      const from = Math.max(1, Math.floor(offset));
+      const page = truncateHead(
+        lines
+          .slice(from - 1, from + PAGE.maxLines)
+          .map((line) => cut(line, 2000))
+          .join("\n"),
+        PAGE,
+      );
+      const next = from + page.outputLines;
+      return textResult(next > lines.length ? page.content : `${page.content}\n${words.morePatch(next, lines.length)}`);
+    },
+  });
+}
+
+/** With paths as the reviewer's tools take them. */
+export function listOf({ driver: { cwd } }: Call, { top, since, files, unseen }: Changes): words.ChangeList {
+  const realCwd = realpathSync(cwd);
+  const near = (path: string): string => relative(realCwd, resolve(top, path));
+  return { since, files: files.map((file) => ({ ...file, path: near(file.path) })), unseen: unseen.map(near) };
+}
