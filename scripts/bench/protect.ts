@@ -1,8 +1,9 @@
 // --protect on 10,000 files of 4 kB, beside reading each of them once.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { takeSnapshot } from "../../src/gates/protect.ts";
-import { Lab } from "../../test/harness/lab.ts";
+import { protect } from "../../src/gates/protect/gate.ts";
+import { Given } from "../../src/options/spec.ts";
+import { tempProject } from "../../test/gates/temp-project.ts";
 import { interleaved, ratio } from "./measure.ts";
 
 const timed = (action: () => unknown) => async () => {
@@ -16,16 +17,16 @@ export async function protectCost(runs: number) {
     `test/${index % 100}/${index}.ts`,
     String(index).padEnd(4096),
   ]);
-  await using lab = await Lab.open({ files: { ...Object.fromEntries(files), ".gitignore": "*.log\n" } });
-  lab.git("init", "-q");
+  using project = tempProject({ ...Object.fromEntries(files), ".gitignore": "*.log\n" });
+  project.git("init", "-q");
   const readAll = (): void => {
-    for (const entry of readdirSync(join(lab.project, "test"), { recursive: true, withFileTypes: true }))
+    for (const entry of readdirSync(project.path("test"), { recursive: true, withFileTypes: true }))
       if (entry.isFile()) readFileSync(join(entry.parentPath, entry.name));
   };
   const [read, digested] = await interleaved(
     runs,
     timed(readAll),
-    timed(() => takeSnapshot(lab.project, ["test/**"])),
+    timed(() => protect.prepare(new Given({ protect: ["test/**"] }), project.setup())),
   );
   return { "digesting over reading": ratio(digested.ms, read.ms) };
 }

@@ -1,2 +1,2 @@
-/** A glob that starts with "!" takes files out of a list, unless that is the start of an extglob such as "!(dist)". */
-export const isException = (glob: string): boolean => /^!(?!\()./.test(glob);
+/** A glob that starts with "!" takes files out of a list. This is apart from globs.ts, which loads a library. */
+export const isException = (glob: string): boolean => glob.length > 1 && glob.startsWith("!");

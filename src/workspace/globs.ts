@@ -43,6 +43,8 @@ function stepFor(part: string): Step {
     dot: true,
     posix: true,
     nonegate: true,
+    // Choices are expanded by now, which leaves only ranges such as {1..3}.
+    nobrace: part.includes(","),
     fastpaths: false,
     windows: false,
     flags: "s",
