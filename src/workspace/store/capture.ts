@@ -1,0 +1,111 @@
+// Recording the project's files as a tree.
+import { join } from "node:path";
+import type { Capture } from "../snapshots.ts";
+import { type Borrowed, borrowedFrom } from "./borrowed.ts";
+import { contentsOf, textOf, writePrivately } from "./disk.ts";
+import { checkStoredBytes, type Limits } from "./limits.ts";
+import { attachNotes, type Notes } from "./notes.ts";
+import { Inventory, idOf, type ObjectKind, writeObject } from "./objects.ts";
+import { paced } from "./pace.ts";
+import { isProjectPath, onDisk } from "./paths.ts";
+import { headOf, ignoredPaths, visiblePaths } from "./project.ts";
+import { type FoundFile, type HashedFile, StatCache } from "./stat-cache.ts";
+import { ensureStore, type Store, USAGE_FILE } from "./store.ts";
+import { survey } from "./survey.ts";
+import { type Folders, writeTrees } from "./trees.ts";
+
+export interface CaptureRequest {
+  alsoPaths: string[];
+  isOwn(path: string): boolean;
+  signal: AbortSignal | undefined;
+}
+
+/** Holds what makes a later capture fast. It takes one capture at a time. */
+export class Recorder {
+  readonly #store: Store;
+  readonly #limits: Limits;
+  readonly #inventory: Inventory;
+  readonly #cache: StatCache;
+  #borrowed: Borrowed = { stamp: "", ids: new Set(), paths: new Set() };
+  #folders: Folders = new Map();
+  #storedBytes = 0;
+
+  constructor(store: Store, limits: Limits) {
+    this.#store = store;
+    this.#limits = limits;
+    this.#inventory = new Inventory(store);
+    this.#cache = new StatCache(store);
+  }
+
+  async capture({ alsoPaths, isOwn, signal }: CaptureRequest): Promise<Capture> {
+    const { project, folder } = this.#store;
+    const stray = alsoPaths.find((path) => !isProjectPath(path));
+    if (stray !== undefined) throw new Error(`${JSON.stringify(stray)} is not the path of a file in the project.`);
+    const base = await ensureStore(this.#store);
+    const [paths, ignored, head, borrowed] = await Promise.all([
+      visiblePaths(project, alsoPaths, signal),
+      ignoredPaths(project, signal),
+      headOf(project),
+      borrowedFrom(this.#store, base, this.#borrowed),
+      this.#inventory.refresh(),
+      this.#cache.refresh(signal),
+    ]).finally(() => signal?.throwIfAborted());
+    const found = await survey(project.top, paths, { cache: this.#cache, limits: this.#limits, isOwn, signal });
+    this.#borrowed = borrowed;
+    this.#storedBytes = Number(textOf(join(folder, USAGE_FILE))) || 0;
+    try {
+      const { files, missed } = await this.#storeFiles(found.files, signal);
+      const { tree, folders } = await writeTrees(files, this.#folders, this);
+      this.#folders = folders;
+      const notes: Notes = {
+        unrecorded: ignored.concat(
+          [...found.skipped],
+          missed,
+          found.leftAlone.map(({ path }) => path),
+        ),
+        ownerOnly: files.filter(({ isOwnerOnly }) => isOwnerOnly).map(({ path }) => path),
+      };
+      attachNotes(this.#store, tree, await this.add("blob", Buffer.from(JSON.stringify(notes))));
+      await this.#cache.saveIfWorthwhile();
+      return { tree, head, leftAlone: found.leftAlone };
+    } finally {
+      writePrivately(join(folder, USAGE_FILE), String(this.#storedBytes));
+    }
+  }
+
+  has(id: string): boolean {
+    return this.#borrowed.ids.has(id) || this.#inventory.has(id);
+  }
+
+  async add(kind: ObjectKind, data: Buffer): Promise<string> {
+    const id = idOf(this.#store, kind, data);
+    if (this.has(id)) return id;
+    checkStoredBytes(this.#storedBytes + data.length, this.#limits);
+    this.#inventory.add(await writeObject(this.#store, kind, data, id));
+    this.#storedBytes += data.length;
+    return id;
+  }
+
+  /** `missed` are the files that vanished or changed their kind before they could be read. */
+  async #storeFiles(found: FoundFile[], signal?: AbortSignal): Promise<{ files: HashedFile[]; missed: string[] }> {
+    const files: HashedFile[] = [];
+    const missed: string[] = [];
+    const unread: FoundFile[] = [];
+    const isStored = (file: FoundFile): file is HashedFile => file.id !== undefined && this.has(file.id);
+    await paced(found, (file) => (isStored(file) ? files.push(file) : unread.push(file)));
+    // Only hashing tells whether a committed file has changed, so `add` counts those.
+    const uncommitted = unread.filter(({ path }) => !this.#borrowed.paths.has(path));
+    const uncommittedBytes = uncommitted.reduce((sum, { size }) => sum + size, 0);
+    checkStoredBytes(uncommittedBytes, this.#limits);
+    const read = async (file: FoundFile): Promise<void> => {
+      const readAt = Date.now();
+      const data = contentsOf(onDisk(this.#store.project.top, file.path), file.mode, this.#limits.fileBytes);
+      if (!data) return void missed.push(file.path);
+      const hashed = { ...file, id: await this.add("blob", data) };
+      this.#cache.remember(hashed, readAt);
+      files.push(hashed);
+    };
+    await paced(unread, read, signal);
+    return { files, missed };
+  }
+}

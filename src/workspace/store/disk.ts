@@ -1,0 +1,78 @@
+// Reading and writing single files, without following a link and without leaving half a file.
+import { randomUUID } from "node:crypto";
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  type PathLike,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import type { TreeEntry } from "../snapshots.ts";
+
+/** The result of the action, or undefined if it fails with one of these codes. */
+export function unless<Result>(codes: string[], action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (codes.includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
+    throw error;
+  }
+}
+
+/** ELOOP comes from a link that leads to itself, or from one that O_NOFOLLOW refuses. */
+export const ABSENT = ["ENOENT", "ENOTDIR", "ELOOP"];
+
+export const statOf = (path: PathLike): Stats | undefined =>
+  unless(ABSENT, () => lstatSync(path, { throwIfNoEntry: false }));
+
+export const textOf = (path: string): string | undefined => unless(ABSENT, () => readFileSync(path, "utf8"));
+
+/** Undefined for what git cannot hold: folders, FIFOs, sockets and devices. */
+export function modeOf(stats: Stats): TreeEntry["mode"] | undefined {
+  if (stats.isFile()) return stats.mode & 0o100 ? "100755" : "100644";
+  return stats.isSymbolicLink() ? "120000" : undefined;
+}
+
+/** A file's bytes or a link's target. Undefined if it has vanished, changed its kind or outgrown `maxBytes`. */
+export function contentsOf(path: PathLike, mode: TreeEntry["mode"], maxBytes: number): Buffer | undefined {
+  if (mode === "120000") return unless([...ABSENT, "EINVAL"], () => readlinkSync(path, "buffer"));
+  // Without O_NONBLOCK, opening a file that has just become a FIFO would wait for ever.
+  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+  const descriptor = unless(ABSENT, () => openSync(path, flags));
+  if (descriptor === undefined) return undefined;
+  try {
+    const opened = fstatSync(descriptor);
+    return opened.isFile() && opened.size <= maxBytes ? readFileSync(descriptor) : undefined;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export const draftName = (): string => `.goalpost-${randomUUID()}.tmp`;
+
+/** Have `make` create the draft, then give it its final name in one step. */
+export function replaceWithDraft(path: PathLike, draft: PathLike, make: () => void): void {
+  try {
+    make();
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+/** Write one of the store's own files, and any folder that it needs. */
+export function writePrivately(path: string, data: string | Uint8Array): void {
+  const draft = join(dirname(path), draftName());
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  replaceWithDraft(path, draft, () => writeFileSync(draft, data, { mode: 0o600 }));
+}

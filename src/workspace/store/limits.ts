@@ -1,0 +1,25 @@
+export interface Limits {
+  /** A larger file is left alone. */
+  fileBytes: number;
+  files: number;
+  /** Counts what all of a goal's snapshots have stored, before compression. Borrowed contents are free. */
+  storedBytes: number;
+}
+
+export const LIMITS: Limits = { fileBytes: 10 * 2 ** 20, files: 200_000, storedBytes: 2 ** 30 };
+
+export class TooLargeError extends Error {
+  override name = "TooLargeError";
+}
+
+export function checkFileCount(count: number, { files }: Limits): void {
+  if (count > files)
+    throw new TooLargeError(`The project has over ${files.toLocaleString("en-US")} files that git does not ignore.`);
+}
+
+export function checkStoredBytes(bytes: number, { storedBytes }: Limits): void {
+  if (bytes > storedBytes)
+    throw new TooLargeError(
+      `The snapshots would hold over ${Math.round(storedBytes / 2 ** 20)} MB of uncommitted files.`,
+    );
+}

@@ -1,0 +1,70 @@
+// The snapshots of one goal, in a private git store.
+import { resolve } from "node:path";
+import type { Snapshots } from "../snapshots.ts";
+import { Recorder } from "./capture.ts";
+import { LIMITS, type Limits } from "./limits.ts";
+import { writeObject } from "./objects.ts";
+import { ownFileTest } from "./own-files.ts";
+import { projectAt } from "./project.ts";
+import { changesBetween, listTree, patchBetween, readBlob } from "./read.ts";
+import { restore } from "./restore.ts";
+import { ensureStore, type Store } from "./store.ts";
+
+export { TooLargeError } from "./limits.ts";
+export { pruneStores } from "./prune.ts";
+
+export interface StoreOptions {
+  /** The folder of all stores. */
+  home: string;
+  /** The name of this goal's store. */
+  id: string;
+  cwd: string;
+  /** Absolute files and folders that no capture holds and no restore touches. A file's `.<pid>.tmp` drafts count too. */
+  ownFiles: () => string[];
+  limits?: Partial<Limits>;
+}
+
+/** A function that runs each task after those given before it have ended. */
+function queue(): <Result>(task: () => Promise<Result>) => Promise<Result> {
+  let last: Promise<unknown> = Promise.resolve();
+  return (task) => {
+    const result = last.then(task);
+    last = result.catch(() => {});
+    return result;
+  };
+}
+
+/** Undefined outside a repository. Nothing is written until the first `capture` or `put`. */
+export async function openSnapshots({
+  home,
+  id,
+  cwd,
+  ownFiles,
+  ...options
+}: StoreOptions): Promise<Snapshots | undefined> {
+  if (!/^\w[\w.-]*$/.test(id)) throw new Error(`${JSON.stringify(id)} cannot be the name of a snapshot store.`);
+  const project = await projectAt(cwd);
+  if (!project) return undefined;
+  const limits = { ...LIMITS, ...options.limits };
+  const store: Store = { folder: resolve(home, id), project };
+  const recorder = new Recorder(store, limits);
+  const isOwnNow = () => ownFileTest(project.top, [home, store.folder, ...ownFiles()]);
+  const inTurn = queue();
+  return {
+    top: project.top,
+    folder: store.folder,
+    capture: ({ alsoPaths = [], signal } = {}) =>
+      inTurn(() => recorder.capture({ alsoPaths, isOwn: isOwnNow(), signal })),
+    changes: (from, to) => inTurn(() => changesBetween(store, from, to)),
+    patch: (from, to, path) => inTurn(() => patchBetween(store, from, to, path)),
+    list: (tree) => inTurn(() => listTree(store, tree)),
+    restore: (present, target, paths) =>
+      inTurn(() => restore(store, { present, target, paths, isOwn: isOwnNow(), maxFileBytes: limits.fileBytes })),
+    put: (data) =>
+      inTurn(async () => {
+        await ensureStore(store);
+        return writeObject(store, "blob", Buffer.from(data));
+      }),
+    get: (blob) => inTurn(() => readBlob(store, blob)),
+  };
+}

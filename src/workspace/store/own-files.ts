@@ -1,0 +1,23 @@
+// The files that pi itself writes inside the project. No snapshot holds them and no restore touches them.
+import { realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { ABSENT, unless } from "./disk.ts";
+import { covers, isProjectPath } from "./paths.ts";
+
+/** The path with its links resolved, as far as it exists. */
+function realPath(path: string): string {
+  const real = unless([...ABSENT, "EACCES"], () => realpathSync.native(path));
+  return real ?? (dirname(path) === path ? path : inRealFolder(path));
+}
+
+const inRealFolder = (path: string): string => join(realPath(dirname(path)), basename(path));
+
+export const relativeTo = (top: string, path: string): string => relative(top, path).replaceAll(sep, "/");
+
+/** A test for the given files, all in the given folders, and the drafts `<file>.<pid>.tmp`. */
+export function ownFileTest(top: string, absolutePaths: string[]): (path: string) => boolean {
+  const spellings = absolutePaths.flatMap((path) => [realPath(resolve(path)), inRealFolder(resolve(path))]);
+  const own = new Set(spellings.map((path) => relativeTo(top, path)).filter(isProjectPath));
+  if (own.size === 0) return () => false;
+  return (path) => covers(own, path) || own.has(path.replace(/\.\d+\.tmp$/, ""));
+}

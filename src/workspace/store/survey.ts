@@ -1,0 +1,76 @@
+// Sorting the listed paths by what is on the disk, without reading any file.
+import type { Capture } from "../snapshots.ts";
+import { modeOf, statOf } from "./disk.ts";
+import { checkFileCount, type Limits } from "./limits.ts";
+import { paced } from "./pace.ts";
+import { foldersAbove, onDisk, parentOf } from "./paths.ts";
+import { type FoundFile, foundFile, type StatCache } from "./stat-cache.ts";
+
+export interface Survey {
+  files: FoundFile[];
+  leftAlone: Capture["leftAlone"];
+  /** Other files and folders that exist and are left out, such as pi's own. */
+  skipped: Set<string>;
+}
+
+export interface SurveyOptions {
+  cache: StatCache;
+  limits: Limits;
+  isOwn(path: string): boolean;
+  signal: AbortSignal | undefined;
+}
+
+export const isRepository = (top: string, folder: string): boolean => Boolean(statOf(onDisk(top, `${folder}/.git`)));
+
+/** The paths are in git's order, with untracked ones first, and any others after them. */
+export async function survey(
+  top: string,
+  paths: string[],
+  { cache, limits, isOwn, signal }: SurveyOptions,
+): Promise<Survey> {
+  const found: Survey = { files: [], leftAlone: [], skipped: new Set() };
+  const enterable = new Map([["", true]]);
+
+  // Git still lists a tracked file whose folder has become a link, and that link may lead anywhere.
+  const mayEnter = (folder: string): boolean => {
+    const known = enterable.get(folder);
+    if (known !== undefined) return known;
+    const isReal = mayEnter(parentOf(folder)) && statOf(onDisk(top, folder))?.isDirectory() === true;
+    enterable.set(folder, isReal);
+    return isReal;
+  };
+
+  const add = (file: FoundFile): void => {
+    if (file.size > limits.fileBytes) found.leftAlone.push({ path: file.path, why: "large" });
+    else checkFileCount(found.files.push(file), limits);
+  };
+
+  const look = (path: string): void => {
+    if (isOwn(path)) found.skipped.add(foldersAbove(path).find(isOwn) ?? path);
+    else if (mayEnter(parentOf(path))) {
+      const unchanged = cache.get(path);
+      if (unchanged) add(unchanged);
+      else lookOnDisk(path);
+    }
+  };
+
+  const lookOnDisk = (path: string): void => {
+    const stats = statOf(onDisk(top, path));
+    const mode = stats && modeOf(stats);
+    if (mode) add(foundFile(path, mode, stats));
+    else if (stats?.isDirectory()) lookAtFolder(path);
+  };
+
+  const lookAtFolder = (path: string): void => {
+    if (isRepository(top, path)) {
+      found.leftAlone.push({ path, why: "repository" });
+      enterable.set(path, false);
+    } else if (!enterable.has(path)) {
+      // Git does not report an ignored folder that has taken the place of a tracked file.
+      found.skipped.add(path);
+    }
+  };
+
+  await paced(paths, look, signal);
+  return found;
+}
