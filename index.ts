@@ -45,7 +45,7 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   pi.on("session_start", (event, ctx) => lazy.open(event, ctx));
   pi.on("resources_discover", () => lazy.session?.launch?.begin());
   pi.on("input", (event) => lazy.input(event));
-  pi.on("session_tree", () => lazy.session?.driver.reopen());
+  pi.on("session_tree", () => lazy.session?.treeMoved());
   pi.on("session_shutdown", () => lazy.session?.loop.sessionClosing());
 
   pi.on("before_agent_start", () => lazy.session?.loop.beforeRun());
@@ -53,7 +53,8 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   pi.on("turn_start", () => lazy.relay(({ loop }) => loop.turnStarted()));
   pi.on("message_end", (event) => lazy.relay(({ loop }) => loop.messageEnded(event)));
   pi.on("after_provider_response", (event) => lazy.session?.loop.providerResponded(event));
-  pi.on("tool_call", (event) => lazy.session?.loop.guardTool(event));
+  pi.on("tool_call", (event) => lazy.session?.guardTool(event));
+  pi.on("tool_result", (event) => lazy.session?.loop.toolRan(event));
   pi.on("agent_end", () => lazy.relay(({ loop }) => loop.endTurn()));
   pi.on("agent_before_settle", (event) => lazy.session?.loop.runEnding(event));
   pi.on("agent_settled", () => lazy.runEnded());

@@ -64,7 +64,7 @@ function replayed(lab: Lab): number[] {
     const startedAt = performance.now();
     step(
       { branch: journal.read(), run: IDLE_RUN, policy: DEFAULT_CONFIG, now: 0 },
-      { pi: { type: "turnEnded", progress: true } },
+      { pi: { type: "turnEnded", progress: "new" } },
     );
     times.push(performance.now() - startedAt);
   }

@@ -1,8 +1,9 @@
-// npm run bench -- [--runs N] [chatty] [working] [idle] [protect] [growth]. docs/cost.md has the method.
+// npm run bench -- [--runs N] [chatty] [working] [idle] [protect] [snapshots] [growth]. docs/cost.md has the method.
 import { parseArgs } from "node:util";
 import { goalCost, idleCost } from "./cost.ts";
 import { growth } from "./growth.ts";
 import { protectCost } from "./protect.ts";
+import { snapshotCost } from "./snapshots.ts";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -14,9 +15,10 @@ const PARTS = {
   working: () => goalCost({ continuations: 40, callsEach: 4, bytesEach: 2000 }, runs),
   idle: () => idleCost(runs),
   protect: () => protectCost(runs),
+  snapshots: () => snapshotCost(runs),
   growth: () => growth(runs),
 };
-const QUICK_PARTS = ["chatty", "working", "idle", "protect"];
+const QUICK_PARTS = ["chatty", "working", "idle", "protect", "snapshots"];
 
 console.log("Real pi with a scripted model. Cost is modelled from request sizes.");
 for (const name of positionals.length ? positionals : QUICK_PARTS) {

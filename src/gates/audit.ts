@@ -17,6 +17,8 @@ interface Opinion {
   model: string;
   approved: boolean;
   findings: string;
+  /** What the reviewer had no way to check. */
+  unverified?: string | undefined;
 }
 
 type State = GateState<Audit, Opinion>;
@@ -56,7 +58,8 @@ async function run(state: State, { goal, review, hasBudget }: Trial<Opinion>): P
       explanation: "The goal's limits left no room for the review.",
     };
   const findings = cut(verdict?.findings?.trim() ?? "", MAX_FINDINGS_CHARS);
-  const proof = { model, approved: verdict?.approved === true, findings };
+  const unverified = cut(verdict?.unverified?.trim() ?? "", MAX_FINDINGS_CHARS);
+  const proof = { model, approved: verdict?.approved === true, findings, ...(unverified && { unverified }) };
   if (!verdict) return refused(goal, proof, "the reviewer gave no verdict", "The reviewer gave no verdict.");
   if (verdict.approved) return { proof, summary: "audit approved", explanation: "The reviewer agreed." };
   const explanation = `The reviewer did not agree:\n${fence("findings", findings || "No reasons were given.")}`;
@@ -72,7 +75,12 @@ export const audit: Gate<Audit, Opinion> = {
   },
   stored: {
     terms: Type.Object({ model: Type.Optional(Type.String()) }),
-    proof: Type.Object({ model: Type.String(), approved: Type.Boolean(), findings: Type.String() }),
+    proof: Type.Object({
+      model: Type.String(),
+      approved: Type.Boolean(),
+      findings: Type.String(),
+      unverified: Type.Optional(Type.String()),
+    }),
     proofKey: "audit",
     none: null,
   },
@@ -88,7 +96,9 @@ export const audit: Gate<Audit, Opinion> = {
     return [`An independent reviewer inspects the workspace and agrees.${earlier}`];
   },
   status: ({ terms }) => [`audit: by ${plain(terms.model ?? "the session's model")}`],
-  card: ({ proof }) => [`${oneLine(proof.model)} approved`],
+  card: ({ proof }) => [
+    `${oneLine(proof.model)} approved${proof.unverified ? `, but could not verify: ${oneLine(proof.unverified, 500)}` : ""}`,
+  ],
   receipt: (state) => ({
     audit: state ? (state.proof ?? { model: state.terms.model ?? null, approved: null, findings: null }) : null,
   }),
@@ -97,7 +107,10 @@ export const audit: Gate<Audit, Opinion> = {
     const result = proof ? (proof.approved ? "approved" : "refused") : "no result";
     return {
       items: [`Audit${model ? ` by ${span(model)}` : ""}: ${result}`],
-      sections: { Findings: proof?.findings ? block(proof.findings) : "" },
+      sections: {
+        Findings: proof?.findings ? block(proof.findings) : "",
+        "Not verified by the reviewer": proof?.unverified ? block(proof.unverified) : "",
+      },
     };
   },
 };

@@ -14,7 +14,7 @@ interface Outcome {
 
 const shellWords = lazily(() => import("../workspace/shell-words.ts"));
 
-const TAIL = { lines: 60, chars: 4000 };
+const TAIL = { ofClaim: { lines: 60, chars: 4000 }, ofRun: { lines: 20, chars: 1500 } };
 
 async function prepare(given: Given, { warn }: Setup<string[]>): Promise<Prepared<string[]>> {
   const terms = given.many("check") ?? [];
@@ -25,9 +25,8 @@ async function prepare(given: Given, { warn }: Setup<string[]>): Promise<Prepare
   return { terms };
 }
 
-function failure({ command, exitCode }: Outcome, output: string): { refusal: string; explanation: string } {
+function failure({ command, exitCode }: Outcome, tail: string): { refusal: string; explanation: string } {
   const result = exitCode === null ? "gave no exit code" : `exited ${exitCode}`;
-  const tail = tailOf(output, TAIL);
   const cause = exitCode === null ? `: ${oneLine(tail.split("\n").at(-1) ?? "")}` : "";
   return {
     refusal: `the check \`${oneLine(command, 100)}\` ${result}${cause}`,
@@ -38,14 +37,16 @@ function failure({ command, exitCode }: Outcome, output: string): { refusal: str
 async function run({ terms }: GateState<string[]>, trial: Trial<Outcome[]>): Promise<Ruling<Outcome[]>> {
   const proof: Outcome[] = [];
   const explanations: string[] = [];
+  const most = trial.evidence === undefined ? TAIL.ofRun : TAIL.ofClaim;
   let refusal: string | undefined;
   for (const command of terms) {
     const { exitCode, output } = await trial.shell(command);
     proof.push({ command, exitCode });
-    const failed = exitCode === 0 ? undefined : failure({ command, exitCode }, output);
+    const failed = exitCode === 0 ? undefined : failure({ command, exitCode }, tailOf(output, most));
     explanations.push(failed?.explanation ?? `The check ${JSON.stringify(command)} exited 0.`);
     refusal ??= failed?.refusal;
-    if (failed) break;
+    // A run without a claim is for learning where things stand, so it goes on to the other checks.
+    if (failed && trial.evidence !== undefined) break;
   }
   const score = proof.filter(({ exitCode }) => exitCode === 0).length;
   return { proof, refusal, score, summary: `checks ${score}/${terms.length}`, explanation: explanations.join("\n") };

@@ -28,24 +28,30 @@ function inOrder(gates: Gate[]): Gate[] {
   return [...ofFiles, ...gates.filter(({ kind }) => kind !== "files").flatMap((gate) => [gate, ...ofFiles])];
 }
 
-async function rule(gate: Gate, shared: SharedTrial, rulings: Rulings): Promise<Ruling> {
+async function rule(gate: Gate, shared: SharedTrial, rulings: Rulings, standing?: Ruling): Promise<Ruling> {
+  const standingPass = standing && isPass(standing) ? standing : undefined;
   const earlier = [...rulings].filter(([id]) => id !== gate.id).map(([, ruling]) => ruling);
   const review: Trial["review"] = (model, findings) => shared.review(model, findings, earlier);
   try {
-    return await gate.run(stateOf(gate, shared.goal), { ...shared, earlier, standingPass: undefined, review });
+    return await gate.run(stateOf(gate, shared.goal), { ...shared, earlier, standingPass, review });
   } catch (error) {
     return couldNotRun(gate.id, (error as Error).message);
   }
 }
 
-/** Run the gates up to the first that does not pass. */
-export async function runGates(trial: SharedTrial): Promise<Rulings> {
+/**
+ * A claim runs the gates up to the first that does not pass. A run without one runs all but the review.
+ * `standing` are the rulings of the run just before, if nothing has happened since.
+ */
+export async function runGates(trial: SharedTrial, standing?: Rulings): Promise<Rulings> {
   const { gates } = trial.goal;
   const unknown = (id: string): Ruling => couldNotRun(id, `"${id}" needs a newer pi-goalpost`);
   const rulings: Rulings = new Map(unknownGates(gates).map((id) => [id, unknown(id)]));
-  for (const gate of inOrder(gatesIn(gates))) {
-    if (![...rulings.values()].every(isPass)) break;
-    rulings.set(gate.id, await rule(gate, trial, rulings));
+  const isClaim = trial.evidence !== undefined;
+  for (const gate of inOrder(gatesIn(gates).filter(({ kind }) => isClaim || kind !== "review"))) {
+    if (trial.signal?.aborted || (isClaim && firstRefusal(rulings))) break;
+    const earlier = rulings.get(gate.id);
+    if (!earlier || isPass(earlier)) rulings.set(gate.id, await rule(gate, trial, rulings, standing?.get(gate.id)));
   }
   return rulings;
 }
@@ -55,7 +61,8 @@ export const firstRefusal = (rulings: Rulings): Ruling | undefined =>
 
 /** The rulings as the core takes them. */
 export function judgementOf(rulings: Rulings): Judgement {
-  const { refusal, failure, stop } = firstRefusal(rulings) ?? {};
+  const { refusal, failure } = firstRefusal(rulings) ?? {};
+  const stop = [...rulings.values()].find((ruling) => ruling.stop)?.stop;
   const proofs = GATES.map(({ id, stored }) => [stored.proofKey, rulings.get(id)?.proof]);
   const results = [...rulings].map(([id, ruling]) => [
     id,

@@ -21,9 +21,9 @@ export function stateOf({ id, stored }: Gate, goal: Terms | Goal): GateState {
       return goal.runs
         .slice(goal.runsBefore.edit)
         .filter(({ proof }) => proof[stored.proofKey] !== undefined)
-        .map(({ proof, results }) => ({
+        .map(({ proof, results, snapshot }) => ({
           proof: proof[stored.proofKey],
-          snapshot: undefined,
+          snapshot,
           othersPassed: Object.entries(results).every(([other, { passed }]) => other === id || passed),
         }));
     },

@@ -3,6 +3,7 @@
 import { someOf } from "../text/format.ts";
 import type { GoalEvent } from "./events.ts";
 import { type Failure, sitOut } from "./outage.ts";
+import { improves, NOT_QUIET, type Quiet } from "./progress.ts";
 import { type Decision, inWrapUp, LAST_WORD, type StepContext, SUMMARY, stop } from "./run.ts";
 import { type GateRun, type Goal, gateIds, isRunning, openItems } from "./state.ts";
 
@@ -53,28 +54,43 @@ function whyUnproven(context: StepContext, goal: Goal, claim: Claim, judgement: 
   return unpassed === undefined ? undefined : `the gate "${unpassed}" gave no pass`;
 }
 
+const stored = ({ proof, results, snapshot, head }: Judgement): GateRun => ({ proof, results, snapshot, head });
+
+const quietAfter = ({ run }: StepContext, goal: Goal, judgement: Judgement): Quiet =>
+  improves(goal, judgement) ? NOT_QUIET : run.quiet;
+
+/** The gates were run without a claim. Whatever they found, that neither completes the goal nor counts as a refusal. */
+export function settleRun(context: StepContext, goal: Goal, judgement: Judgement): Decision {
+  const ran: GoalEvent = { type: "run", ...stored(judgement) };
+  if (judgement.stop)
+    return { events: [ran, stop(judgement.stop.status, "gate", judgement.stop.reason)], run: LAST_WORD };
+  return { events: [ran], run: { quiet: quietAfter(context, goal, judgement) } };
+}
+
 export function settleClaim(context: StepContext, goal: Goal, claim: Claim, judgement: Judgement): Decision {
-  const { proof, results, failure } = judgement;
-  if (failure) {
+  if (judgement.failure) {
     if (!isRunning(goal)) return {};
-    const outage = sitOut(context, failure, "reviewer");
+    const outage = sitOut(context, judgement.failure, "reviewer");
     return { ...outage, run: { ...outage.run, ...LAST_WORD } };
   }
   const reason = whyUnproven(context, goal, claim, judgement);
   if (reason === undefined)
     return {
-      events: [{ type: "complete", evidence: claim.evidence, proof, results }],
+      events: [{ type: "complete", evidence: claim.evidence, ...stored(judgement) }],
       run: isRunning(goal) ? SUMMARY : {},
     };
 
-  const refuse: GoalEvent = { type: "refuse", reason, proof, results };
+  const refuse: GoalEvent = { type: "refuse", reason, ...stored(judgement) };
   if (!isRunning(goal)) return { events: [refuse] };
   if (judgement.stop)
     return { events: [refuse, stop(judgement.stop.status, "gate", judgement.stop.reason)], run: LAST_WORD };
-  if (goal.refusals + 1 >= MAX_REFUSALS) {
-    const why = `${MAX_REFUSALS} claims in a row were refused, the last because ${reason}`;
+  const quiet = quietAfter(context, goal, judgement);
+  const refusals = quiet.refusals + 1;
+  if (refusals >= MAX_REFUSALS) {
+    const why = `${MAX_REFUSALS} claims were refused with no progress between them, the last because ${reason}`;
     return { events: [refuse, stop("stalled", "gate", why)], run: LAST_WORD };
   }
-  // Every gate gave its answer, so the reviewer's provider is up again.
-  return { events: [refuse], run: gateIds(goal.gates).every((id) => id in results) ? { outages: {} } : {} };
+  // If every gate gave its answer, the reviewer's provider is up again.
+  const outages = gateIds(goal.gates).every((id) => id in judgement.results) ? {} : context.run.outages;
+  return { events: [refuse], run: { quiet: { ...quiet, refusals }, outages } };
 }

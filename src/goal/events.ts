@@ -8,6 +8,9 @@ export const FORMAT_VERSION = 2;
 const { Optional } = Type;
 const text = Type.String();
 const texts = Type.Array(text);
+const index = Type.Integer({ minimum: 0 });
+/** These are handed to git, and must not read as its options. */
+const objectId = Type.String({ pattern: "^[0-9a-f]+$" });
 const byGate = Type.Record(text, Type.Unknown());
 
 const process = Optional(Type.Number());
@@ -22,7 +25,13 @@ const terms = Type.Object({
   process,
 });
 const result = Type.Object({ passed: Type.Boolean(), summary: text, score: Optional(Type.Number()) });
-const gateRun = { proof: byGate, results: Optional(Type.Record(text, result)) };
+const gateRun = {
+  proof: byGate,
+  results: Optional(Type.Record(text, result)),
+  snapshot: Optional(index),
+  head: Optional(text),
+};
+const lineCounts = Type.Object({ files: Type.Number(), insertions: Type.Number(), deletions: Type.Number() });
 
 const event = <Name extends string, Fields extends TProperties>(name: Name, fields: Fields) =>
   Type.Object({ type: Type.Literal(name), ...fields });
@@ -46,6 +55,19 @@ const schema = Type.Union([
   event("refuse", { reason: text, ...gateRun }),
   event("complete", { evidence: text, ...gateRun }),
   event("clear", {}),
+  event("run", gateRun),
+  event("snapshot", {
+    number: index,
+    tree: objectId,
+    head: Optional(text),
+    step: lineCounts,
+    total: lineCounts,
+    gateFiles: texts,
+    leftAlone: Optional(text),
+    store: Optional(Type.Object({ id: text, top: text, ownFiles: texts })),
+  }),
+  event("restore", { to: index, undo: index, by: Type.Enum(["user", "agent", "goal"]) }),
+  event("remark", { text }),
 ]);
 
 export type GoalEvent = Static<typeof schema>;

@@ -16,7 +16,7 @@ export type BranchEvent =
   | { type: "imported"; goal: Goal | undefined }
   | { type: "importedUsage"; tokens: number; time: number }
   /** Messages and what they cost. `endsExchange`: the last is the user's, or a reply that calls no tool. */
-  | { type: "work"; spend: Spend; turns: number; checkpoint?: string; endsExchange: boolean }
+  | { type: "work"; spend: Spend; turns: number; checkpoint?: string; model?: string; endsExchange: boolean }
   | { type: "compaction"; spend: Spend }
   | { type: "told"; topics: Topic[]; revision: number };
 
@@ -80,7 +80,7 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
   const movesTheBar = event.type === "edit" || (event.type === "configure" && Object.keys(event.gates).length > 0);
   return {
     ...branch,
-    goal: change(timed, event),
+    goal: logged(change(timed, event), event, at),
     news: newsAfter(branch.news, event, goal),
     revision: movesTheBar ? revision : branch.revision,
   };
@@ -90,10 +90,22 @@ type Change = Exclude<GoalEvent, { type: "start" | "enqueue" | "advance" | "clea
 
 const NO_REASON = { cause: undefined, reason: undefined, until: undefined };
 
-const withRun = (goal: Goal, { proof, results = {} }: Extract<GoalEvent, { proof: unknown }>): Goal => ({
+const withRun = (goal: Goal, event: Extract<GoalEvent, { proof: unknown }>): Goal => ({
   ...goal,
-  runs: [...goal.runs, { proof, results }],
+  runs: [
+    ...goal.runs,
+    { proof: event.proof, results: event.results ?? {}, snapshot: event.snapshot, head: event.head },
+  ],
 });
+
+function logged(goal: Goal, event: GoalEvent, at: number): Goal {
+  const { usage, snapshots, model, checkpoint } = goal;
+  const snapshot = snapshots.length ? snapshots.length - 1 : undefined;
+  return {
+    ...goal,
+    log: [...goal.log, { event, at, turn: usage.turns, cost: usage.cost, snapshot, model, checkpoint }],
+  };
+}
 
 function change(goal: Goal, event: Change): Goal {
   switch (event.type) {
@@ -102,14 +114,13 @@ function change(goal: Goal, event: Change): Goal {
         ...goal,
         objective: event.objective,
         briefed: false,
-        refusals: 0,
         runsBefore: { edit: goal.runs.length, resume: goal.runs.length },
       };
     case "configure":
       return { ...goal, gates: { ...goal.gates, ...event.gates }, limits: event.limits, process: event.process };
     case "tick": {
       const checklist = goal.checklist.map((item) => {
-        if (event.reopened.includes(item.id)) return { ...item, evidence: undefined };
+        if (event.reopened.includes(item.id)) return { ...item, evidence: undefined, wasReopened: true };
         return { ...item, evidence: event.done[item.id] ?? item.evidence };
       });
       return { ...goal, checklist };
@@ -122,7 +133,6 @@ function change(goal: Goal, event: Change): Goal {
       return {
         ...goal,
         ...NO_REASON,
-        refusals: 0,
         runsBefore: { ...goal.runsBefore, resume: goal.runs.length },
         status: "active",
         billing: true,
@@ -141,7 +151,13 @@ function change(goal: Goal, event: Change): Goal {
       };
     }
     case "refuse":
-      return { ...withRun(goal, event), refusals: goal.refusals + 1 };
+    case "run":
+      return withRun(goal, event);
+    case "snapshot":
+      return { ...goal, store: event.store ?? goal.store, snapshots: [...goal.snapshots, event] };
+    case "restore":
+    case "remark":
+      return goal;
     case "complete":
       return { ...withRun(goal, event), ...NO_REASON, status: "complete", evidence: event.evidence };
   }
@@ -155,6 +171,8 @@ function newsAfter(news: News[], event: Change, before: Goal): News[] {
     case "configure":
       return add(news, "configured");
     // What the agent does itself, it learns from the result of its call.
+    case "restore":
+      return event.by === "agent" ? news : add(news, "restored");
     case "stop":
       return event.cause === "agent" || event.cause === "gate" ? ofTerms : add(ofTerms, "stopped");
     case "resume":
@@ -173,11 +191,15 @@ function charge(goal: Goal, { tokens, cost }: Spend, at: number): Goal {
   return { ...goal, clockAt: at, usage: { ...usage, tokens: usage.tokens + tokens, cost: usage.cost + cost } };
 }
 
-function afterWork(goal: Goal, { turns, checkpoint, endsExchange }: Extract<BranchEvent, { type: "work" }>): Goal {
+function afterWork(
+  goal: Goal,
+  { turns, checkpoint, model, endsExchange }: Extract<BranchEvent, { type: "work" }>,
+): Goal {
   return {
     ...goal,
     usage: { ...goal.usage, turns: goal.usage.turns + turns },
     checkpoint: checkpoint ?? goal.checkpoint,
+    model: model ?? goal.model,
     billing: isRunning(goal) || !endsExchange,
   };
 }

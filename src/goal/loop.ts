@@ -5,10 +5,18 @@ import { limitName, nearlySpentLimits, spentLimits } from "./limits.ts";
 import { readMarker } from "./marker.ts";
 import { type Failure, sitOut } from "./outage.ts";
 import {
+  afterProgress,
+  afterTurn,
+  MAX_QUIET_CONTINUATIONS,
+  MAX_QUIET_TURNS,
+  NOT_QUIET,
+  type Progress,
+  WARN_AT_QUIET_TURNS,
+} from "./progress.ts";
+import {
   type Closing,
   type Decision,
   IDLE_RUN,
-  NOT_QUIET,
   type Nudge,
   type Run,
   type Sender,
@@ -25,9 +33,9 @@ export type Signal =
   | { type: "runStarted" }
   | { type: "message"; from: Sender }
   | { type: "turnStarted"; messagePending: boolean }
-  | { type: "progressed" }
+  | { type: "progressed"; progress: Progress }
   /** `reply` is the text of a response that called no tool. */
-  | { type: "turnEnded"; progress: boolean; reply?: string }
+  | { type: "turnEnded"; progress: Progress; reply?: string }
   | { type: "turnFailed" }
   | { type: "runEnding"; failure?: Failure; head?: string }
   | { type: "runEnded"; head?: string }
@@ -39,9 +47,7 @@ export type Signal =
   /** `isBusy`: pi is running or compacting. */
   | { type: "alarm"; isBusy: boolean };
 
-const MAX_QUIET_TURNS = 12;
-const WARN_AT_QUIET_TURNS = 9;
-const MAX_QUIET_CONTINUATIONS = 3;
+const TURNS_BETWEEN_SNAPSHOTS = 10;
 /** pi does not say when it drops a prompt, for want of a key or because an extension swallowed it. */
 const START_TIMEOUT_MS = 60_000;
 const INTERRUPTED = stop("paused", "interrupt", "interrupted");
@@ -81,7 +87,7 @@ export function onSignal(context: StepContext, signal: Signal): Decision {
     case "turnStarted":
       return turnStarted(context, signal.messagePending);
     case "progressed":
-      return { run: { quiet: NOT_QUIET } };
+      return { run: { quiet: afterProgress(run.quiet, signal.progress) } };
     case "turnEnded":
       return turnEnded(context, signal);
     case "turnFailed":
@@ -172,7 +178,7 @@ function turnEnded(context: StepContext, { progress, reply }: Extract<Signal, { 
     // After a limit, another extension that asks for more is refused too.
     closing: reply === undefined || run.closing?.stage === "wrapUp" ? run.closing : undefined,
   };
-  const quiet = progress ? run.quiet : { ...run.quiet, turns: run.quiet.turns + 1 };
+  const quiet = afterTurn(run.quiet, progress);
   const isEndedByMarker = marker?.events?.some((event) => event.type !== "refuse");
   if (!goal || !isRunning(goal) || isEndedByMarker) return { events: marker?.events, run: { ...next, quiet } };
 
@@ -204,6 +210,7 @@ function turnEnded(context: StepContext, { progress, reply }: Extract<Signal, { 
   return {
     events: refusal,
     nudges,
+    wantsSnapshot: warns || goal.usage.turns % TURNS_BETWEEN_SNAPSHOTS === 0,
     run: {
       ...next,
       noted,
@@ -253,6 +260,7 @@ function runEnding(context: StepContext, { failure, head }: Extract<Signal, { ty
   const continuations = quiet.continuations + 1;
   const warns = continuations === MAX_QUIET_CONTINUATIONS && !quiet.warned;
   return goOn({
+    wantsSnapshot: true,
     nudges: warns ? [{ type: "continue" }, { type: "stallWarning" }] : [{ type: "continue" }],
     run: { quiet: { ...quiet, continuations, warned: quiet.warned || warns }, turnsSinceReminder: 0 },
   });

@@ -29,7 +29,13 @@ export function readMarker(context: StepContext, goal: Goal, reply: string): Dec
   const marker = MARKER.exec(last);
   if (!marker) return undefined;
   const blocker = marker[1]?.trim();
-  const judgement = { proof: {}, results: {}, refusal: objection(goal, evidence) };
+  const snapshot = goal.snapshots.length ? goal.snapshots.length - 1 : undefined;
+  const judgement = {
+    proof: {},
+    results: {},
+    snapshot: hasGates(goal.gates) ? undefined : snapshot,
+    refusal: objection(goal, evidence),
+  };
   const made: Move = blocker
     ? { type: "block", reason: blocker }
     : { type: "claim", evidence, place: "last", revision: context.branch.revision, judgement };

@@ -1,14 +1,16 @@
 // What the agent can do to a goal. No move here removes a gate, rewords the objective or raises a limit.
-import { type Claim, type Judgement, settleClaim } from "./claim.ts";
+import { type Claim, type Judgement, settleClaim, settleRun } from "./claim.ts";
 import { amendment, withFlags } from "./flags.ts";
 import { spentLimits } from "./limits.ts";
+import { NOT_QUIET } from "./progress.ts";
 import { type Decision, type Denial, inWrapUp, LAST_WORD, type StepContext, SUMMARY, stop } from "./run.ts";
-import { type Cause, type Goal, isUnfinished, type Terms } from "./state.ts";
+import { type Cause, type Goal, isUnfinished, openItems, type Terms } from "./state.ts";
 
 export type Move =
   | { type: "create"; terms: Terms; replace: boolean; isApproved: boolean; head?: string | undefined }
   | { type: "tick"; done: Record<string, string>; reopened: string[] }
   | ({ type: "claim"; revision: number; judgement: Judgement } & Claim)
+  | { type: "runGates"; revision: number; judgement: Judgement }
   | { type: "block"; reason: string }
   | { type: "wait"; reason: string; ms: number }
   | { type: "agentPause"; reason: string }
@@ -66,10 +68,15 @@ export function move(context: StepContext, made: Move): Decision {
       const isSound =
         made.reopened.every((id) => known.has(id) && !(id in made.done)) &&
         Object.entries(made.done).every(([id, evidence]) => known.has(id) && evidence.trim());
-      return isSound
-        ? { events: [{ type: "tick", done: made.done, reopened: made.reopened }] }
-        : { denial: "badItems" };
+      if (!isSound) return { denial: "badItems" };
+      const isNew = openItems(goal).some(({ id, wasReopened }) => id in made.done && !wasReopened);
+      return {
+        events: [{ type: "tick", done: made.done, reopened: made.reopened }],
+        run: isNew ? { quiet: NOT_QUIET } : {},
+      };
     }
+    case "runGates":
+      return made.revision === branch.revision ? settleRun(context, goal, made.judgement) : { denial: "stale" };
     case "claim":
       return made.revision === branch.revision ? settleClaim(context, goal, made, made.judgement) : { denial: "stale" };
     case "block":

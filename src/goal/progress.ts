@@ -1,27 +1,56 @@
-import { hash } from "node:crypto";
+// What counts as progress, and how long a goal may go without it.
+import type { GateRun, Goal } from "./state.ts";
 
-/** Parts of a tool's output that differ between two runs of the same command. */
-const NOISE = new RegExp(
-  [
-    /\b\d{4}[-/]\d\d[-/]\d\d(?:[T _]\d\d[:_]\d\d(?:[:_]\d\d)?(?:[._,]\d+)?(?:Z|[+-]\d\d:?\d\d)?)?/,
-    /\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:\w{3} +\d\d?|\d\d? \w{3})\b/,
-    /\b\d\d?:\d\d(?::\d\d(?:[.,]\d+)?|\.\d+)(?: ?[AP]M)?/,
-    /\b1[5-9]\d{8}(?:\.\d+|\d{3}|\d{6}|\d{9})?\b/, // Unix time, from seconds to nanoseconds
-    /(?<![\w.])(?:\d+(?:\.\d+)? ?(?:[nuµμm]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|m|h)(?![a-z]) ?)+/,
-    /\b(?:duration|elapsed|time|took|real|user|sys)(?:_?ms|_?seconds)?["':= \t]{1,8}\d+(?:\.\d+)?(?![\d.]* ?[a-zµμ])/,
-    /\bpi-[a-z]+-[0-9a-f]+\.log\b/, // where pi saves output that it cut short
-  ]
-    .map((part) => part.source)
-    .join("|"),
-  "gi",
-);
+/** A `variation` is a call that differs from an earlier one only in numbers, ids or temporary paths. */
+export type Progress = "new" | "variation" | "none";
 
-const sortKeys = (_key: string, value: unknown): unknown =>
-  value && typeof value === "object" && !Array.isArray(value)
-    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-    : value;
+/** Counts of getting nowhere. Progress sets them back. */
+export interface Quiet {
+  turns: number;
+  continuations: number;
+  waits: number;
+  lastWaitMs: number;
+  refusals: number;
+  warned: boolean;
+  /** A variation does not set this one back. */
+  turnsSinceNew: number;
+}
 
-/** Equal for two calls with the same arguments and, durations and timestamps aside, the same result. */
-export function fingerprint(tool: string, args: unknown, result: string): string {
-  return hash("sha1", `${tool}\0${JSON.stringify(args, sortKeys)}\0${result.replace(NOISE, "")}`, "base64");
+export const NOT_QUIET: Quiet = {
+  turns: 0,
+  continuations: 0,
+  waits: 0,
+  lastWaitMs: 0,
+  refusals: 0,
+  warned: false,
+  turnsSinceNew: 0,
+};
+
+export const MAX_QUIET_TURNS = 12;
+export const WARN_AT_QUIET_TURNS = 9;
+export const MAX_QUIET_CONTINUATIONS = 3;
+/** A download that grows and a failure with a new process id look alike, so both get this long. */
+const MAX_TURNS_OF_VARIATIONS = 30;
+
+export const keepsGoing = (quiet: Quiet, progress: Progress): boolean =>
+  progress === "new" || (progress === "variation" && quiet.turnsSinceNew < MAX_TURNS_OF_VARIATIONS);
+
+export function afterProgress(quiet: Quiet, progress: Progress): Quiet {
+  if (!keepsGoing(quiet, progress)) return quiet;
+  return progress === "new" ? NOT_QUIET : { ...NOT_QUIET, turnsSinceNew: quiet.turnsSinceNew };
+}
+
+/** `progress` is the best that any call of the turn made. */
+export const afterTurn = (quiet: Quiet, progress: Progress): Quiet => ({
+  ...quiet,
+  turns: keepsGoing(quiet, progress) ? quiet.turns : quiet.turns + 1,
+  turnsSinceNew: progress === "new" ? 0 : quiet.turnsSinceNew + 1,
+});
+
+/** Whether a gate has a better result than in any earlier run. */
+export function improves({ runs }: Goal, { results }: GateRun): boolean {
+  return Object.entries(results).some(([id, { score }]) => {
+    const earlier = runs.flatMap((run) => run.results[id]?.score ?? []);
+    return score !== undefined && earlier.length > 0 && earlier.every((other) => score > other);
+  });
 }

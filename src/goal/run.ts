@@ -2,6 +2,7 @@
 import type { GoalEvent } from "./events.ts";
 import type { Flags } from "./flags.ts";
 import type { Amounts } from "./limits.ts";
+import { NOT_QUIET, type Quiet } from "./progress.ts";
 import type { BranchState, Cause, Goal, LimitKind, Stopped } from "./state.ts";
 
 /**
@@ -27,15 +28,6 @@ export const summaryIn = (requests: number): Closing => ({ stage: "summary", req
 /** Room for a summary even if the model first tries another tool call or two. */
 export const SUMMARY = { closing: summaryIn(3) };
 export const LAST_WORD = { closing: summaryIn(1) };
-
-/** Counts of repetition. Progress sets them back. */
-export interface Quiet {
-  turns: number;
-  continuations: number;
-  waits: number;
-  lastWaitMs: number;
-  warned: boolean;
-}
 
 export type Party = "worker" | "reviewer";
 
@@ -66,7 +58,6 @@ export interface Run {
   outages: Partial<Record<Party, { waitedMs: number; attempts: number; malformed: number }>>;
 }
 
-export const NOT_QUIET: Quiet = { turns: 0, continuations: 0, waits: 0, lastWaitMs: 0, warned: false };
 export const IDLE_RUN: Run = {
   phase: "idle",
   interruption: "none",
@@ -123,6 +114,8 @@ export interface Decision {
   run?: Partial<Run>;
   nudges?: Nudge[];
   effect?: "continue" | "abort";
+  /** This is a moment at which to record the files. */
+  wantsSnapshot?: boolean;
   /** For the user: why the control does not apply. */
   refusal?: string;
   denial?: Denial;

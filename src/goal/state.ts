@@ -1,4 +1,5 @@
 // What a branch says about its goal. Everything here is rebuilt by folding the branch (fold.ts).
+import type { GoalEvent } from "./events.ts";
 
 export const MAX_OBJECTIVE_CHARS = 50_000;
 
@@ -37,6 +38,8 @@ export interface Item {
   criteria: string;
   /** Present once the item is checked. */
   evidence?: string;
+  /** Checking it a second time is no progress. */
+  wasReopened?: boolean;
 }
 
 /** Each gate's terms by its id. The core does not look inside them. Null or an empty list means no such gate. */
@@ -58,6 +61,49 @@ export interface GateRun {
   proof: Proof;
   /** By gate id. A claim's run ends at the first gate that refuses. */
   results: Record<string, GateResult>;
+  /** The number of the snapshot that the gates ran on, and the user's commit at that moment. */
+  snapshot?: number | undefined;
+  head?: string | undefined;
+}
+
+export interface LineCounts {
+  files: number;
+  insertions: number;
+  deletions: number;
+}
+
+/** One recorded state of the project's files. Its number is its place in the goal's list. */
+export interface Snapshot {
+  tree: string;
+  head?: string | undefined;
+  /** Since the snapshot before, and since the first. */
+  step: LineCounts;
+  total: LineCounts;
+  /** Files that a check depends on and that differ from the first snapshot. */
+  gateFiles: string[];
+  /** Large files and nested repositories that it does not hold, in words. */
+  leftAlone?: string | undefined;
+}
+
+/** The private store of a goal's snapshots. */
+export interface StoreRef {
+  id: string;
+  /** The root of the repository that they were taken in. */
+  top: string;
+  /** Receipts and logs that pi wrote there, which no snapshot holds and no restore touches. */
+  ownFiles: string[];
+}
+
+/** An event, and where the goal stood when it happened. */
+export interface LogEntry {
+  event: GoalEvent;
+  at: number;
+  turn: number;
+  cost: number;
+  /** The number of the latest snapshot, if there is one. */
+  snapshot: number | undefined;
+  model: string | undefined;
+  checkpoint: string | undefined;
 }
 
 /** Everything that is agreed before work starts. */
@@ -85,7 +131,12 @@ export interface Goal extends Terms {
   billing: boolean;
   /** The full brief is in the model's context. */
   briefed: boolean;
-  refusals: number;
+  startedAt: number;
+  /** The provider/id of the latest response. */
+  model?: string | undefined;
+  store?: StoreRef | undefined;
+  snapshots: Snapshot[];
+  log: LogEntry[];
   runs: GateRun[];
   /** How many runs there had been when the objective was last edited, and when the goal was last edited or resumed. */
   runsBefore: { edit: number; resume: number };
@@ -95,7 +146,7 @@ export interface Goal extends Terms {
 }
 
 /** A change that the model has yet to be told of. */
-export type News = "stopped" | "resumed" | "woke" | "cleared" | "edited" | "replaced" | "configured";
+export type News = "stopped" | "resumed" | "woke" | "cleared" | "edited" | "replaced" | "configured" | "restored";
 
 export interface BranchState {
   goal?: Goal;
@@ -122,6 +173,10 @@ export const hasGates = (gates: Gates): boolean => gateIds(gates).length > 0;
 export const latestRun = (goal: Goal): GateRun | undefined =>
   goal.runs.length > goal.runsBefore.edit ? goal.runs.at(-1) : undefined;
 
+/** The latest run in which a gate really ran. A claim that is refused out of hand runs none. */
+export const latestVerdict = (goal: Goal): GateRun | undefined =>
+  goal.runs.findLast(({ results, snapshot }) => snapshot !== undefined || Object.keys(results).length > 0);
+
 export const openItems = (goal: Terms): Item[] => goal.checklist.filter((item) => !item.evidence);
 
 export function newGoal(terms: Terms, at: number, head?: string): Goal {
@@ -133,7 +188,9 @@ export function newGoal(terms: Terms, at: number, head?: string): Goal {
     clockAt: at,
     billing: true,
     briefed: false,
-    refusals: 0,
+    startedAt: at,
+    snapshots: [],
+    log: [],
     runs: [],
     runsBefore: { edit: 0, resume: 0 },
   };

@@ -1,22 +1,15 @@
 // The core's one entry: (context, input) → what to store, what to remember and what to do. It executes nothing.
 import { type Control, control } from "./controls.ts";
 import type { GoalEvent } from "./events.ts";
+import { type Finding, onFinding } from "./findings.ts";
 import type { Topic } from "./fold.ts";
 import { isWrapUpDue, onSignal, type Signal } from "./loop.ts";
 import { type Move, move } from "./moves.ts";
-import {
-  type Decision,
-  IDLE_RUN,
-  inWrapUp,
-  NOT_QUIET,
-  type Policy,
-  type Run,
-  type StepContext,
-  summaryIn,
-} from "./run.ts";
+import { NOT_QUIET } from "./progress.ts";
+import { type Decision, IDLE_RUN, inWrapUp, type Policy, type Run, type StepContext, summaryIn } from "./run.ts";
 import { isRunning } from "./state.ts";
 
-export type Input = { user: Control } | { agent: Move } | { pi: Signal };
+export type Input = { user: Control } | { agent: Move } | { pi: Signal } | { files: Finding };
 
 export interface Step extends Decision {
   events: GoalEvent[];
@@ -29,13 +22,22 @@ export function step(context: StepContext, input: Input): Step {
   return {
     ...decision,
     events,
+    wantsSnapshot: decision.wantsSnapshot || events.some(isMilestone),
     run: { ...events.reduce((run, event) => react(run, event, context.policy), context.run), ...decision.run },
   };
 }
 
 function decide(context: StepContext, input: Input): Decision {
   if ("user" in input) return control(context, input.user);
+  if ("files" in input) return onFinding(context, input.files);
   return "agent" in input ? move(context, input.agent) : onSignal(context, input.pi);
+}
+
+export function isMilestone(event: GoalEvent): boolean {
+  // A goal that is found stopped was not stopped now, and the files may be those of another branch.
+  if (event.type === "stop") return event.cause !== "restore" && event.cause !== "declined";
+  if (event.type === "wait") return event.cause === "agent";
+  return ["start", "advance", "resume", "tick", "complete"].includes(event.type);
 }
 
 /** What an event means for the run, whoever caused it. */
@@ -86,5 +88,5 @@ export function dueTopics({ branch: { goal, news }, run }: StepContext): Topic[]
   if (!goal) return news;
   if (isRunning(goal) || inWrapUp(goal, run)) return goal.briefed ? news : ["brief", ...news];
   // New terms keep until the goal runs again.
-  return news.filter((item) => item === "stopped");
+  return news.filter((item) => item === "stopped" || item === "restored");
 }

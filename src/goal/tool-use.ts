@@ -2,7 +2,8 @@
 import type { StepContext } from "./run.ts";
 
 export interface ToolUse {
-  kind: "goal" | "work";
+  /** A `read` tool is one of pi's own that change nothing. */
+  kind: "goal" | "read" | "work";
   /** Another tool made the call, as a claim does for its checks. */
   isNested: boolean;
 }

@@ -8,6 +8,7 @@ export interface Preferences {
   confirm: boolean;
   progressInterval: number;
   maxWaitMs: number;
+  keepsSnapshots: boolean;
   /** The receipts' paths, as typed. */
   reports: string[];
 }
@@ -16,6 +17,7 @@ export const DEFAULT_PREFERENCES: Preferences = {
   confirm: false,
   progressInterval: 20,
   maxWaitMs: 6 * 3_600_000,
+  keepsSnapshots: true,
   reports: [],
 };
 
@@ -44,6 +46,11 @@ export const PREFERENCES: Record<string, Preference> = {
     help: "Write the goal's receipt: JSON, or Markdown for .md",
     places: ["flag"],
     read: (given, name) => ({ reports: [given.one(name) as string] }),
+  },
+  snapshots: {
+    help: "Record the project's files while a goal runs (default true)",
+    places: ["setting"],
+    read: (given, name) => ({ keepsSnapshots: given.isOn(name) }),
   },
   "max-wait": {
     value: "TIME",

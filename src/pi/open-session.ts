@@ -6,6 +6,8 @@ import type {
   InputEvent,
   InputEventResult,
   SessionStartEvent,
+  ToolCallEvent,
+  ToolCallEventResult,
 } from "@earendil-works/pi-coding-agent";
 import { isOfferDue } from "../goal/controls.ts";
 import { hasGates } from "../goal/state.ts";
@@ -23,6 +25,7 @@ import { withSettings } from "./session/config.ts";
 import { Driver, type Prompt } from "./session/driver.ts";
 import { Loop } from "./session/loop.ts";
 import { Queue } from "./session/queue.ts";
+import { guardTool } from "./session/tool-guard.ts";
 
 const commands = lazily(() => import("./commands/index.ts"));
 
@@ -104,6 +107,17 @@ export class Session {
     }
     driver.origins.submitted(event);
     return this.launch?.input(event);
+  }
+
+  guardTool(event: ToolCallEvent): Promise<ToolCallEventResult | undefined> {
+    return guardTool(this.driver, event);
+  }
+
+  async treeMoved(): Promise<void> {
+    const { driver } = this;
+    const left = driver.shownGoal;
+    driver.reopen();
+    if (left?.snapshots.length || driver.goal?.snapshots.length) await (await commands()).afterTreeMove(driver, left);
   }
 
   async complete(typed: string): Promise<Completion[] | null> {

@@ -32,6 +32,8 @@ export interface Dossier {
   /** What the other gates found. */
   results: string[];
   changes: ChangeList | undefined;
+  /** What the user said while the goal ran. */
+  userWords: string[];
   /** Those of an earlier review. */
   findings: string | undefined;
 }
@@ -53,7 +55,7 @@ function changesText({ since, files, unseen }: ChangeList, fit: (text: string) =
 
 /** `bytes` is about how long the request may be. Parts that are short leave their room to those that are long. */
 export function reviewRequest(dossier: Dossier, bytes: number): string {
-  const { goal, evidence, results, changes, findings } = dossier;
+  const { goal, evidence, results, changes, userWords, findings } = dossier;
   const items = goal.checklist.map(({ id, evidence }) => `${id}: ${evidence}`);
   const requestWithin = (chars: number): string => {
     const fit = (text: string, most = chars): string =>
@@ -61,6 +63,9 @@ export function reviewRequest(dossier: Dossier, bytes: number): string {
     return [
       fence("objective", fit(goal.objective, 2 * chars)),
       goal.checklist.length ? `Its checklist:\n${fit(checklistText(goal.checklist))}` : "",
+      userWords.length
+        ? `What the user said during the goal, which may refine the objective:\n${fence("user", fit(userWords.join("\n\n")))}`
+        : "",
       `The agent's claim, unverified:\n${fence("claim", fit([evidence, ...items].join("\n"), Math.min(chars, 20_000)))}`,
       results.length ? `The other gates were just run for you:\n${fit(results.join("\n"))}` : "No checks were run.",
       changes
@@ -79,8 +84,13 @@ export function reviewRequest(dossier: Dossier, bytes: number): string {
 }
 
 export const VERDICT_TOOL = {
-  description: "End the review. findings: what is unmet, or empty if approved.",
-  parameters: Type.Object({ approved: Type.Boolean(), findings: Type.Optional(Type.String()) }),
+  description:
+    "End the review. findings: what is unmet, or empty if approved. unverified: what you had no way to check, for the user.",
+  parameters: Type.Object({
+    approved: Type.Boolean(),
+    findings: Type.Optional(Type.String()),
+    unverified: Type.Optional(Type.String()),
+  }),
 };
 
 export const GREP_TOOL = {

@@ -1,5 +1,5 @@
 // The brief, sent at the start, after an edit and after each compaction; and the continuation, sent far more often.
-import { fromEachGate } from "../gates/state.ts";
+import { fromEachGate, gatesIn } from "../gates/state.ts";
 import { type Goal, type Item, openItems } from "../goal/state.ts";
 import { limitList } from "../report/status.ts";
 import { defuse, fence } from "../text/fence.ts";
@@ -35,6 +35,11 @@ export function termsText(goal: Goal): string[] {
   const limited = limitList(goal.limits);
   return [
     ...(gated.length ? [`Your claim is tested, and refused unless:\n${gated.join("\n")}`] : []),
+    ...(gatesIn(goal.gates).some(({ kind }) => kind === "command")
+      ? [
+          'To see where you stand, call check_goal with {"run": true} instead of running those commands yourself. It is no claim.',
+        ]
+      : []),
     ...(limited.length ? [`The goal stops at ${limited.join(" or ")}.`] : []),
   ];
 }
@@ -78,6 +83,9 @@ export const opening = (goal: Goal): string => `Goal: ${defuse(oneLine(goal.obje
 
 export const RESUMING = "Resume the goal.";
 export const WAKING = "Back to the goal.";
+
+export const isOpeningMessage = (text: string): boolean =>
+  text === RESUMING || text === WAKING || /^Goal: .*$/.test(text);
 
 export const drafting = (skill: Skill, task: string): string =>
   `${skillText(skill)}\n\nI ran /make-goal, so create the goal without asking me to approve it. The task:\n${task}`;

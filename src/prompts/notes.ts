@@ -37,6 +37,10 @@ function topicText(topic: Topic, { goal, hasTools, isWrapUp, skills }: Audience,
       return `The wait is over, so check on what you were waiting for.${restated}`;
     case "edited":
       return "The user edited the objective: the one above replaces the earlier wording.";
+    case "restored": {
+      const { to, by } = goal.log.map(({ event }) => event).findLast((event) => event.type === "restore") ?? {};
+      return `The files were put back to snapshot ${to}${by === "user" ? " by the user" : ", the best attempt"}. Your changes since then are gone, so read a file again before you rely on it.`;
+    }
     case "replaced":
       return "This goal replaces the earlier one. Drop that work.";
     case "configured":
@@ -59,6 +63,9 @@ function nudgeText(nudge: Nudge, goal: Goal, { hasTools, now }: Audience): strin
     }
   }
 }
+
+export const NOT_REWOUND =
+  "The user moved to another point of the conversation, but the files were not rewound with it. They may hold changes that you do not remember, so look before you edit.";
 
 export function note(topics: Topic[], nudges: Nudge[], audience: Audience): string {
   const { goal } = audience;

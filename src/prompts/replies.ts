@@ -1,4 +1,5 @@
 // The results of the goal tools, and the reasons that other tools are blocked.
+import { gatesIn } from "../gates/state.ts";
 import type { Objection } from "../goal/claim.ts";
 import type { Denial } from "../goal/run.ts";
 import { type Goal, openItems } from "../goal/state.ts";
@@ -10,7 +11,7 @@ export const NO_GOAL = "There is no goal.";
 export const CREATED = "The goal is created and active. Start on it now.";
 export const DECLINED = "The user declined. Nothing changed; do not try again unless asked.";
 export const NOBODY_TO_ASK = "This needs the user's approval, and there is nobody to ask. Nothing changed.";
-export const CANCELLED = "The claim was cancelled before the gates finished.";
+export const CANCELLED = "This was cancelled before the gates finished.";
 export const NEEDS_REASON = "Give a reason.";
 export const NEEDS_SECONDS = "Give the seconds to wait, from 5 to 21600.";
 export const BUDGET_TOO_SMALL = "token_budget must be at least 1000. Leave it out unless the user named one.";
@@ -64,6 +65,15 @@ export function outcome(goal: Goal, now: number): string {
 
 export const refused = (why: string, goal: Goal, now: number): string =>
   `Claim refused. ${why}\n${goal.status === "active" ? "The goal is still active: fix the cause, then claim again." : outcome(goal, now)}`;
+
+export function gateResults(explanations: string[], hasPassed: boolean, goal: Goal, now: number): string {
+  if (!explanations.length) return "This goal has no gates that run without a claim.";
+  const rest = gatesIn(goal.gates).some(({ kind }) => kind === "review") ? " The review runs only when you claim." : "";
+  const next = hasPassed
+    ? `These gates pass. Claim once the whole objective is met.${rest}`
+    : "A claim would be refused now.";
+  return [...explanations, goal.status === "active" ? next : outcome(goal, now)].join("\n");
+}
 
 export function objected(objection: Objection, goal: Goal): string {
   return {

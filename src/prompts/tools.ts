@@ -22,10 +22,11 @@ export const TOOLS = {
     }),
   },
   check_goal: {
-    description: "Check off or reopen goal checklist items.",
+    description: "Check off or reopen goal items. run: run the gates without claiming.",
     parameters: Type.Object({
       completed_items: Optional(Type.Array(Type.Object({ id: text, evidence: text }))),
       reopened_item_ids: Optional(Type.Array(text)),
+      run: Optional(Type.Boolean()),
     }),
   },
   update_goal: {

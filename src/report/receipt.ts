@@ -1,10 +1,19 @@
 // The receipt. Scripts read it: a field may be added, and never removed or changed.
 import { GATES } from "../gates/list.ts";
 import { gatesIn, stateOf } from "../gates/state.ts";
-import { type Goal, usageAt } from "../goal/state.ts";
+import { type Goal, type LineCounts, usageAt } from "../goal/state.ts";
 import type { GitState } from "../workspace/status.ts";
+import { type LogLine, logOf } from "./log.ts";
 
-export interface Receipt {
+/** What only the files can tell. Each is null when the goal has no snapshots. */
+export interface FileFacts {
+  git?: GitState | undefined;
+  changes: (LineCounts & { paths: string[] }) | null;
+  verdict: { snapshot: number; tree: string; head: string | null; changedSince: string[] | null } | null;
+  gateFilesChanged: string[] | null;
+}
+
+export interface Receipt extends Partial<FileFacts> {
   version: 1;
   objective: string | null;
   status: Goal["status"] | null;
@@ -15,7 +24,9 @@ export interface Receipt {
   elapsedMs: number;
   evidence: string | null;
   checklist: { id: string; description: string; acceptance_criteria: string; evidence: string | null }[];
-  git?: GitState;
+  startedAt: string | null;
+  model: string | null;
+  log: LogLine[];
   /** Each gate adds its own fields. */
   [field: string]: unknown;
 }
@@ -43,5 +54,8 @@ export function receiptOf(goal: Goal | undefined, now: number): Receipt {
       evidence: evidence ?? null,
     })),
     ...Object.assign({}, ...ofGates),
+    startedAt: goal ? new Date(goal.startedAt).toISOString() : null,
+    model: goal?.model ?? null,
+    log: goal ? logOf(goal) : [],
   };
 }

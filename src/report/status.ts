@@ -1,7 +1,18 @@
 // A goal in words, as the user and the model both read it.
 import { fromEachGate, unknownGates } from "../gates/state.ts";
-import { type Goal, LIMIT_KINDS, type LimitKind, type Limits, openItems, type Terms, usageAt } from "../goal/state.ts";
-import { clock, compact, count, dollars, duration, exact, oneLine, plain, tokenTotal } from "../text/format.ts";
+import {
+  type GateRun,
+  type Goal,
+  LIMIT_KINDS,
+  type LimitKind,
+  type Limits,
+  type LineCounts,
+  latestVerdict,
+  openItems,
+  type Terms,
+  usageAt,
+} from "../goal/state.ts";
+import { clock, compact, count, dollars, duration, exact, oneLine, plain, someOf, tokenTotal } from "../text/format.ts";
 
 export type Row = [label: string, value: string];
 
@@ -20,6 +31,34 @@ export function withUnit(kind: LimitKind, amount: number): string {
 export const checked = (goal: Goal): string =>
   `${goal.checklist.length - openItems(goal).length}/${goal.checklist.length}`;
 
+export const resultsText = ({ results = {} }: Partial<GateRun>): string =>
+  Object.values(results)
+    .map(({ summary }) => summary)
+    .filter(Boolean)
+    .join(" · ");
+
+export const changesText = ({ files, insertions, deletions }: LineCounts): string =>
+  `${count(files, "file")} +${exact(insertions)} -${exact(deletions)}`;
+
+/** The latest results, with their snapshot if the files have moved on since. */
+export function latestResults(goal: Goal): string {
+  const run = latestVerdict(goal);
+  const text = run ? resultsText(run) : "";
+  const isOld = run?.snapshot !== undefined && goal.snapshots[run.snapshot]?.tree !== goal.snapshots.at(-1)?.tree;
+  return text && isOld ? `${text} (at #${run.snapshot})` : text;
+}
+
+/** What the goal has done to the files. */
+export function filesRows({ snapshots }: Goal): Row[] {
+  const { total, gateFiles = [] } = snapshots.at(-1) ?? {};
+  const changed = total?.files ? `${changesText(total).replace(/ \+/, " changed, +")} (/goal diff)` : "none changed";
+  const suspect = `changed, and a check depends on ${gateFiles.length > 1 ? "them" : "it"}`;
+  return [
+    ...(total ? [["Files", changed] as Row] : []),
+    ...(gateFiles.length ? [["Look at", `${oneLine(someOf(gateFiles, 5), 400)}: ${suspect}`] as Row] : []),
+  ];
+}
+
 export function footer(goal: Goal, now: number): string {
   const usage = usageAt(goal, now);
   const against = (kind: "tokens" | "cost" | "time"): string => {
@@ -29,7 +68,12 @@ export function footer(goal: Goal, now: number): string {
   const turn = `turn ${usage.turns}${goal.limits.turns ? `/${goal.limits.turns.max}` : ""}`;
   const head = goal.until ? `waiting until ${clock(goal.until, now)}` : `${goal.status} (${turn})`;
   const tokens = goal.limits.tokens ? against("tokens") : withUnit("tokens", usage.tokens);
-  const parts = [goal.checklist.length > 0 && checked(goal), tokens, goal.limits.cost && against("cost")];
+  const parts = [
+    goal.checklist.length > 0 && checked(goal),
+    latestResults(goal),
+    tokens,
+    goal.limits.cost && against("cost"),
+  ];
   return [`goal: ${head}`, ...parts, against("time")].filter(Boolean).join(" · ");
 }
 
@@ -87,6 +131,8 @@ export function statusRows(goal: Goal, now: number): Row[] {
     ["Status", goal.status + until + (goal.reason ? `: ${oneLine(goal.reason, 500)}` : "")],
     ["Checklist", items.join("\n")],
     ["Gates", gateList(goal).join("\n") || "none"],
+    ["Results", latestResults(goal)],
+    ...filesRows(goal),
     ["Turns", spent("turns", AMOUNT.turns(usage.turns))],
     ["Tokens", spent("tokens", tokenTotal(usage.tokens))],
     ["Cost", spent("cost", dollars(usage.cost))],

@@ -1,10 +1,10 @@
 /** The text as it is, except that it cannot open or close one of our fences. */
 export const defuse = (text: string): string =>
-  text.replace(/<(?=\s*\/?\s*(?:objective|claim|output|findings|changes)\s*[>\s/])/gi, "&lt;");
+  text.replace(/<(?=\s*\/?\s*(?:objective|claim|output|findings|changes|user)\s*[>\s/])/gi, "&lt;");
 
 /** Put untrusted text between tags. */
 export function fence(
-  tag: "objective" | "claim" | "output" | "findings" | "changes",
+  tag: "objective" | "claim" | "output" | "findings" | "changes" | "user",
   text: string,
   gap = "\n",
 ): string {

@@ -50,10 +50,14 @@ export function duration(ms: number): string {
 }
 
 /** Local time of day, with the date when it is not today's. */
-export function clock(at: number, now: number): string {
+export function timeOfDay(at: number, now: number, unit: "minutes" | "seconds" = "minutes"): string {
   const moment = new Date(at);
-  const time = moment.toTimeString().slice(0, at - now < 150_000 ? 8 : 5);
+  const time = moment.toTimeString().slice(0, unit === "seconds" ? 8 : 5);
   return moment.toDateString() === new Date(now).toDateString()
     ? time
     : `${moment.toDateString().slice(4, 10)} ${time}`;
 }
+
+/** A deadline, to the second when it is near. */
+export const clock = (at: number, now: number): string =>
+  timeOfDay(at, now, at - now < 150_000 ? "seconds" : "minutes");

@@ -2,7 +2,7 @@
 import { fromEachGate } from "../gates/state.ts";
 import type { GoalEvent } from "../goal/events.ts";
 import type { BranchState, Goal, Stopped } from "../goal/state.ts";
-import { nextStep, type Row, termsRows, usageLine } from "../report/status.ts";
+import { filesRows, nextStep, type Row, termsRows, usageLine } from "../report/status.ts";
 import { clock, count, cut, duration, oneLine, plain } from "../text/format.ts";
 
 export type Tone = "accent" | "success" | "warning" | "error" | "muted";
@@ -32,6 +32,12 @@ function passed(goal: Goal): string {
   );
   return lines.join("\n") || "no gates were set";
 }
+
+/** What a goal that has ended has to show for itself. */
+export const closingRows = (goal: Goal): Row[] => [
+  ...(goal.status === "complete" ? [["Proof", passed(goal)] as Row] : []),
+  ...filesRows(goal),
+];
 
 const MOST_ITEMS_SHOWN = 10;
 
@@ -77,9 +83,15 @@ export function cardOf(event: GoalEvent, { goal, queue }: BranchState, now: numb
     case "refuse":
       return { tone: "warning", title: "Claim refused", rows: [["Why", cut(plain(event.reason), 500)]] };
     case "stop":
-      return { tone, title: STOP_TITLES[event.status], rows: [why, used, next] };
+      return { tone, title: STOP_TITLES[event.status], rows: [why, ...filesRows(goal), used, next] };
     case "complete":
-      return { tone, title: "Goal complete", rows: [["Proof", passed(goal)], used] };
+      return { tone, title: "Goal complete", rows: [...closingRows(goal), used] };
+    case "restore":
+      return {
+        tone: "accent",
+        title: `Files restored to snapshot ${event.to}${event.by === "goal" ? ", the best attempt" : ""}`,
+        rows: [["Undo", `/goal restore ${event.undo}`]],
+      };
     default:
       return undefined;
   }

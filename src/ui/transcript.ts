@@ -24,7 +24,10 @@ function gist(args: Args): string {
   const done = list(args.completed_items).map((item) => `✓ ${words((item as Args | null)?.id)}`);
   const reopened = list(args.reopened_item_ids).map((id) => `reopen ${words(id)}`);
   const status = args.status === "complete" ? "claims completion" : args.status;
-  return words(args.objective, status, args.evidence || args.reason) + [...done, ...reopened].join(", ");
+  return (
+    words(args.objective, status, args.evidence || args.reason) +
+    [...done, ...reopened, ...(args.run ? ["runs the gates"] : [])].join(", ")
+  );
 }
 
 export function toolView(name: string): Pick<ToolDefinition, "renderShell" | "renderCall" | "renderResult"> {

@@ -1,14 +1,12 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { apply } from "../../src/goal/fold.ts";
-import { fingerprint } from "../../src/goal/progress.ts";
 import { IDLE_RUN } from "../../src/goal/run.ts";
 import { step } from "../../src/goal/step.ts";
 import { claimWith, HOUR, NO_CHANGES, RESUME, terms, World } from "./world.ts";
 
 const WORK = { progress: true };
 const DONE = claimWith();
-const REFUSED = claimWith({}, { refusal: "no" });
 const waits = (ms) => ({ move: { type: "wait", reason: "build", ms } }) as const;
 const fails = (kind, resetMs?) => ({ failure: { kind, message: "down", resetMs } });
 
@@ -157,12 +155,6 @@ it("gives up on a run that pi never starts, but not while pi is compacting", () 
   assert.deepEqual([events(true), events(false)], [[], ["paused"]]);
 });
 
-it("stalls after eight refusals in a row, even with work between them", () => {
-  const world = World.withGoal();
-  world.playOut([REFUSED, WORK]);
-  assert.deepEqual([world.goal.status, world.goal.refusals], ["stalled", 8]);
-});
-
 it("still guards a run in which the agent paused the goal to do something else for the user", () => {
   for (const [limits, sideTask, requests] of [
     [{ turns: 6 }, WORK, 7],
@@ -186,29 +178,4 @@ it("moves the queue only when a goal completes", () => {
   world.respond(DONE);
   world.respond({ text: "Summary." });
   assert.deepEqual([world.goal.objective, world.goal.status, world.branch.queue], ["Next", "active", []]);
-});
-
-describe("progress", () => {
-  const isNew = (a, b) => fingerprint("bash", {}, a) !== fingerprint("bash", {}, b);
-  for (const [a, b] of [
-    ["1 failed in 0.52s", "1 failed in 1.03s"],
-    ["# duration_ms 81.2", "# duration_ms 120.77"],
-    ["real\t0m1.204s", "real\t0m0.998s"],
-    ["(12 ms)", "(1m 3s)"],
-    ["2026-01-02T03:04:05.678Z error", "2026-01-03T09:00:00.001Z error"],
-    ["Fri Jan  2 03:04:05 UTC 2026", "Sat Jan  3 00:00:01 UTC 2026"],
-    ["at 1767323045", "at 1767323099"],
-  ])
-    it(`is not ${JSON.stringify(a)} becoming ${JSON.stringify(b)}`, () => assert.equal(isNew(a, b), false));
-  for (const [a, b] of [
-    ["3 failed in 0.5s", "2 failed in 0.5s"],
-    ["main.ts:10:15 error", "main.ts:12:15 error"],
-    ["5 skipped", "4 skipped"],
-    ["coverage 81.2%", "coverage 83.0%"],
-  ])
-    it(`is ${JSON.stringify(a)} becoming ${JSON.stringify(b)}`, () => assert.equal(isNew(a, b), true));
-
-  it("is not the same arguments in another order", () => {
-    assert.equal(fingerprint("read", { a: 1, b: 2 }, ""), fingerprint("read", { b: 2, a: 1 }, ""));
-  });
 });

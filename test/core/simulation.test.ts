@@ -62,10 +62,14 @@ const allBut = (id) =>
   }));
 
 const fruitless = fc.oneof(
-  { weight: 3, arbitrary: oneOf({ text: "Hmm." }, { progress: false }, { text: "[GOAL COMPLETE]" }) },
+  {
+    weight: 3,
+    arbitrary: oneOf({ text: "Hmm." }, { progress: false }, { progress: "variation" }, { text: "[GOAL COMPLETE]" }),
+  },
   fc.record({ failure }),
   fc.record({ move: kind("wait", { reason: oneOf("build"), ms: oneOf(1, 60_000, 99 * HOUR) }) }),
   claims(oneOf({})),
+  oneOf({ move: { ...claimWith(forEachGate(() => true)).move, type: "runGates" } }),
   fc.record({
     move: fc.oneof(
       kind("agentResume", { isApproved: fc.boolean() }),

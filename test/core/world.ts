@@ -35,7 +35,7 @@ export function terms(amounts: Amounts = {}, gates: Gates = {}): Terms {
 }
 
 /** A response: text, a tool call that is or is not progress, a goal tool's move, or a provider's error. */
-export type Response = { text: string } | { progress: boolean } | { move: Move } | { failure: Failure };
+export type Response = { text: string } | { progress: boolean | "variation" } | { move: Move } | { failure: Failure };
 
 const flags = (process: number, { gates = {}, amounts = {} } = {}) => ({
   process,
@@ -109,11 +109,12 @@ export class World {
     });
 
     const made = "move" in response ? response.move : undefined;
-    const result = made && this.#dispatch({ agent: made.type === "claim" ? { ...made, revision } : made });
+    const result = made && this.#dispatch({ agent: "judgement" in made ? { ...made, revision } : made });
     const isBlocked = blockFor(this.context, { kind: "work", isNested: false }) !== undefined;
-    const progress = "progress" in response && response.progress && !isBlocked;
+    const worth = "progress" in response && !isBlocked && response.progress;
+    const progress = worth === true ? "new" : worth || "none";
     const terminates = (made || isBlocked) && endsRun(this.context);
-    if (progress) this.#dispatch({ pi: { type: "progressed" } });
+    if (progress !== "none") this.#dispatch({ pi: { type: "progressed", progress } });
     const reply = "text" in response ? response.text : undefined;
     this.#dispatch({ pi: failure ? { type: "turnFailed" } : { type: "turnEnded", progress, reply } });
     if (compacts) this.#store({ type: "compaction", spend: { tokens: 300, cost: 0.3 } });

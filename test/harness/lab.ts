@@ -1,6 +1,6 @@
 // A scratch project, a pi home that knows only the scripted model, and the real pi process run between them.
 import assert from "node:assert/strict";
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { type ChildProcess, execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import {
   existsSync,
@@ -14,6 +14,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { promisify } from "node:util";
 import { eventually } from "./eventually.ts";
 import { type ModelRequest, type Scripts, serveModel } from "./model.ts";
 import { RpcClient } from "./rpc.ts";
@@ -141,6 +142,17 @@ export class Lab {
   /** `pi -p prompt`, with a receipt. */
   print(prompt: string, ...flags: string[]): Promise<Outcome> {
     return this.pi(["--goal-report", join(this.root, "receipt.json"), "-p", prompt, ...flags]);
+  }
+
+  /** Type a /goal line into the latest session, from a new process. */
+  goal(line: string): Promise<Outcome> {
+    return this.print(`/goal ${line}`, "--continue");
+  }
+
+  /** Run a shell line in the project. In it, `pi` is pi as the other methods start it. */
+  async shell(line: string): Promise<void> {
+    const pi = `pi() { ${[process.execPath, ...this.#arguments([])].map((word) => `'${word}'`).join(" ")} "$@" </dev/null; }`;
+    await promisify(execFile)("bash", ["-c", `${pi}; ${line}`], { cwd: this.project, env: this.env });
   }
 
   rpc(...args: string[]): RpcClient {

@@ -14,6 +14,8 @@ export const work = (step: number | string, content = "done\n"): Reply =>
 
 export const claim = use("update_goal", { status: "complete", evidence: "I ran it and read the result." });
 
+export const runGates = use("check_goal", { run: true });
+
 export const block = (reason: string): Reply => use("update_goal", { status: "blocked", reason });
 
 export const wait = (seconds: number): Reply => use("update_goal", { status: "waiting", reason: "a build", seconds });

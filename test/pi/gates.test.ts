@@ -19,8 +19,13 @@ describe("checks and protected files", { concurrency: 2 }, () => {
     assertExit(await lab.print(GOAL), 0);
     assert.match(lab.requests[1].news, /exited 7[\s\S]*the answer is wrong/);
     assert.match(lab.requests[3].news, /test\/run\.sh \(changed\), test\/extra\.sh \(new\)/);
-    const { elapsedMs, ...receipt } = lab.receipt;
-    assert.ok(elapsedMs > 0);
+    const { elapsedMs, startedAt, log, verdict, ...receipt } = lab.receipt;
+    assert.ok(elapsedMs > 0 && Date.parse(startedAt) < Date.now());
+    assert.deepEqual([verdict.snapshot, verdict.head, verdict.changedSince], [2, head, []]);
+    assert.deepEqual(
+      log.map(({ type }) => type),
+      ["snapshot", "refuse", "snapshot", "refuse", "snapshot", "complete"],
+    );
     assert.deepEqual(receipt, {
       ...{ version: 1, objective: "Make it right", status: "complete", reason: null },
       ...{ turns: 6, tokens: 660, costUsd: 0.0018, evidence: "I ran it and read the result.", checklist: [] },
@@ -28,6 +33,9 @@ describe("checks and protected files", { concurrency: 2 }, () => {
       protected: { globs: ["test/**"], files: 1, changed: [] },
       audit: null,
       git: { head, dirty: true },
+      model: "local/scripted",
+      changes: { files: 1, insertions: 1, deletions: 1, paths: ["answer"] },
+      gateFilesChanged: [],
     });
   });
 

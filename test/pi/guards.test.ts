@@ -16,7 +16,7 @@ describe("the stall guard", { concurrency: 2 }, () => {
   });
 
   for (const [what, reply] of [
-    ["a command whose output differs only in times", shell('date; echo "took 0.$RANDOM s"')],
+    ["the same command", shell("echo no; false")],
     ["a tool that does not exist", use("nonesuch")],
     ["invalid arguments", use("update_goal", { status: "done" })],
     ["reading the goal", use("get_goal")],

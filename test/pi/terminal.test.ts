@@ -42,6 +42,25 @@ describe("the terminal", { concurrency: 2, skip: !hasTmux && "needs tmux" }, () 
     await terminal.waitFor(/"seconds": 600/);
   });
 
+  it("fits the log to any width, colours the diff, and asks before a restore", async () => {
+    await using lab = await Lab.open({ worker: [work("漢字", "new \x1b[2J line\n"), "A note 🎉 ".repeat(9), claim] });
+    lab.commitAll();
+    const terminal = await lab.terminal(["--goal", "Ship it"], { columns: 40, rows: 120 });
+    await terminal.waitFor(/goal: complete/);
+    await lab.request(4);
+    terminal.enter("/goal log");
+    await terminal.waitFor(/^ # .*what happened\n 0 .*start\n 1 .*1 file \+1 -0/m);
+    terminal.enter("/goal diff");
+    await terminal.waitFor(/\+new {2}line/);
+    assert.match(terminal.read({ colours: true }), /m ?\+new/);
+    terminal.enter("/goal restore 0");
+    await terminal.waitFor(/Restore snapshot 0\?[\s\S]*Deletes work-漢字/);
+    assert.ok(lab.read("work-漢字"));
+    terminal.enter();
+    await terminal.waitFor(/Files restored to snapshot 0/);
+    assert.equal(lab.read("work-漢字"), undefined);
+  });
+
   it("pauses on Esc during a compaction", async () => {
     const bulky = (step) => work(step, "text ".repeat(300));
     await using lab = await Lab.open({

@@ -45,6 +45,6 @@ export async function createGoal(call: Call, args: Args<"create_goal">): Promise
   const asks = needsApproval(driver.context, "create");
   if (asks)
     await askUser(call, replaced ? "Let the agent replace the goal?" : "Start this goal?", proposal(terms, replaced));
-  make(driver, { type: "create", terms, replace, isApproved: asks, head });
+  await make(driver, { type: "create", terms, replace, isApproved: asks, head });
   return { text: say.CREATED };
 }

@@ -15,6 +15,7 @@ import { count, cut, oneLine } from "../../text/format.ts";
 import { type Card, toneOf } from "../../ui/cards.ts";
 import type { Driver } from "../session/driver.ts";
 import { readSkill } from "../session/skills.ts";
+import { restore, showDiff, showLog } from "./history.ts";
 import { resume, start } from "./start.ts";
 import { changesFor, newTerms } from "./terms.ts";
 import { currentGoal, order, promptWith, type UserRequest } from "./user-request.ts";
@@ -99,6 +100,12 @@ async function perform(request: UserRequest, command: Request): Promise<void> {
       return frontend.answer(statusView(driver));
     case "queue":
       return frontend.answer(queueView(driver));
+    case "log":
+      return showLog(driver);
+    case "diff":
+      return showDiff(request, command.from, command.to);
+    case "restore":
+      return restore(request, command.target);
     case "report":
       return frontend.answer(
         driver.goal ? receiptMarkdown(driver.goal, await driver.receipts.full(driver.goal)) : NO_GOAL,

@@ -34,7 +34,7 @@ async function configure(driver: Driver, given: Given): Promise<void> {
   if (isPiCommandLine()) requireWholeValues(process.argv.slice(2), optionsAt(OPTIONS, "flag"), cwd);
   const [amounts, preferences] = [limitsIn(given), preferencesIn(given)];
   // The user named the gates when the process started. New digests at /reload or /new would bless a change.
-  const gates = await processWide(`gates in ${cwd}`, () => prepareGates(given, {}, setupFor(driver)));
+  const gates = await processWide(`gates in ${cwd}`, async () => prepareGates(given, {}, await setupFor(driver)));
   driver.config = withFlagGates({ ...driver.config, ...preferences }, gates, amounts);
 }
 

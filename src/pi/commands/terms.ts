@@ -14,15 +14,16 @@ import { usersFilters } from "../../workspace/status.ts";
 import { needsNewerPi } from "../host/versions.ts";
 import { warnAtStart } from "../session/blind-spots.ts";
 import type { Driver } from "../session/driver.ts";
+import { ownFilesOf } from "../session/own-files.ts";
 import { reviewerModel, sessionModel } from "./models.ts";
 
 export const reviewerCode = lazily(() => import("./reviewer/review.ts"));
 
 /** `models` collects the reviewers' models. */
-export function setupFor(driver: Driver, models = new Set<Model<Api>>()): SharedSetup {
+export async function setupFor(driver: Driver, models = new Set<Model<Api>>()): Promise<SharedSetup> {
   return {
     cwd: driver.cwd,
-    ownFiles: driver.receipts.paths,
+    ownFiles: await ownFilesOf(driver),
     warn: (text) => driver.frontend.warn(text),
     async requireReviewer(id) {
       const model = await reviewerModel(driver.ctx, id);
@@ -56,7 +57,7 @@ export async function requireRunnable(driver: Driver, terms: Terms): Promise<voi
     throw new Error("A goal with a checklist needs the check_goal tool, which is not active.");
   await driver.orWarn(() => repositoryAt(cwd).then((repository) => repository && usersFilters(repository)));
   const models = new Set([await sessionModel(ctx)]);
-  await loadGates(terms.gates, setupFor(driver, models));
+  await loadGates(terms.gates, await setupFor(driver, models));
   // Flags join a queued goal when its turn comes, and by then nobody may be there to hear that they do not fit.
   for (const queued of driver.context.branch.queue) withFlags(queued, config.flags);
   await warnAtStart(driver, terms, models);
@@ -71,7 +72,7 @@ export async function newTerms(
 ): Promise<Terms> {
   const { defaults, flags } = driver.config;
   const amounts = limitsIn(given);
-  const gates = { ...NO_GATES, ...(await prepareGates(given, {}, setupFor(driver))) };
+  const gates = { ...NO_GATES, ...(await prepareGates(given, {}, await setupFor(driver))) };
   const flagged = withFlags<Terms>({ objective, checklist, gates, limits: withAmounts({}, defaults) }, flags);
   const terms = { ...flagged, limits: withAmounts(flagged.limits, amounts) };
   await requireRunnable(driver, terms);
@@ -81,7 +82,11 @@ export async function newTerms(
 /** The changes that the options of a resume or a `/goal [options]` make. */
 export async function changesFor(driver: Driver, terms: Terms, given: Given): Promise<Changes> {
   const amounts = limitsIn(given);
-  const gates = await prepareGates(given, terms.gates, setupFor(driver));
+  // What a gate has to say about a change, such as which files already differed, belongs in the log.
+  const gates = await prepareGates(given, terms.gates, {
+    ...(await setupFor(driver)),
+    warn: (text) => driver.remark(text),
+  });
   const changed = { ...terms, gates: { ...terms.gates, ...gates }, limits: withAmounts(terms.limits, amounts) };
   await requireRunnable(driver, withFlags(changed, driver.config.flags));
   return { gates, amounts };

@@ -33,8 +33,11 @@ export function allow(driver: Driver, type: Move["type"], replace?: boolean): vo
   if (denial) throw new Error(say.denied(denial, context.branch.goal));
 }
 
-export function make(driver: Driver, move: Move): Goal {
-  const { denial } = driver.dispatch({ agent: move });
+/** The gates have just recorded the files for a move that comes from them, and a new goal has none to record yet. */
+export async function make(driver: Driver, move: Move): Promise<Goal> {
+  const input = { agent: move };
+  const isRecorded = "judgement" in move || move.type === "create";
+  const { denial } = isRecorded ? driver.dispatch(input) : await driver.dispatchRecorded(input);
   if (denial) throw new Error(say.denied(denial, driver.isClosed ? undefined : driver.goal));
   return driver.goal as Goal;
 }

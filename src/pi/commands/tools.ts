@@ -7,18 +7,11 @@ import { endsRun } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
 import type { ToolName } from "../../prompts/tools.ts";
 import { cut, oneLine } from "../../text/format.ts";
-import { claimCompletion } from "./claim.ts";
+import { checkGoal } from "./check-goal.ts";
 import { createGoal } from "./create-goal.ts";
+import { claimCompletion } from "./run-gates.ts";
 import { requireRunnable } from "./terms.ts";
 import { type Args, allow, askUser, type Call, make, type Reply } from "./tool-call.ts";
-
-function tick({ driver }: Call, args: Args<"check_goal">): Reply {
-  const id = (typed: string): string => typed.trim().toLowerCase();
-  const done = Object.fromEntries((args.completed_items ?? []).map((item) => [id(item.id), item.evidence.trim()]));
-  const reopened = (args.reopened_item_ids ?? []).map(id);
-  const isRead = !Object.keys(done).length && !reopened.length && driver.goal;
-  return { text: say.checklist(isRead ? driver.goal : make(driver, { type: "tick", done, reopened })) };
-}
 
 async function resume(call: Call): Promise<Goal> {
   const { driver } = call;
@@ -36,17 +29,17 @@ async function update(call: Call, { status, evidence = "", reason, seconds }: Ar
   if (status === "complete") return claimCompletion(call, evidence.trim());
   if (status === "active") return reply(await resume(call));
   const why = reason && cut(reason.trim(), 2000);
-  if (status === "paused") return reply(make(driver, { type: "agentPause", reason: why ?? say.PAUSED_BY_AGENT }));
+  if (status === "paused") return reply(await make(driver, { type: "agentPause", reason: why ?? say.PAUSED_BY_AGENT }));
   if (!why) throw new Error(say.NEEDS_REASON);
-  if (status === "blocked") return reply(make(driver, { type: "block", reason: why }));
+  if (status === "blocked") return reply(await make(driver, { type: "block", reason: why }));
   if (!seconds || seconds < 0) throw new Error(say.NEEDS_SECONDS);
-  return reply(make(driver, { type: "wait", reason: why, ms: Math.round(seconds * 1000) }));
+  return reply(await make(driver, { type: "wait", reason: why, ms: Math.round(seconds * 1000) }));
 }
 
 const HANDLERS: { [Name in ToolName]: (call: Call, args: Args<Name>) => Reply | Promise<Reply> } = {
   get_goal: ({ driver: { goal } }) => ({ text: goal ? say.status(goal, Date.now()) : say.NO_GOAL }),
   create_goal: createGoal,
-  check_goal: tick,
+  check_goal: checkGoal,
   update_goal: update,
 };
 

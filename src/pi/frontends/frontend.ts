@@ -1,7 +1,18 @@
 import type { GoalEvent } from "../../goal/events.ts";
 import type { StepContext } from "../../goal/run.ts";
 import type { BranchState } from "../../goal/state.ts";
+import { type LogLine, logText } from "../../report/log.ts";
+import { rowsAsText } from "../../report/status.ts";
+import { plain } from "../../text/format.ts";
 import type { Card } from "../../ui/cards.ts";
+
+export type Answer = string | Card | { log: LogLine[] } | { patch: Buffer };
+
+export function answerText(answer: Answer): string {
+  if (typeof answer === "string") return plain(answer).trimEnd();
+  if ("log" in answer) return logText(answer.log, Date.now());
+  return "patch" in answer ? String(answer.patch) : rowsAsText([["", answer.title], ...answer.rows]);
+}
 
 /** Where the user is: at a screen (screen.ts), reading a process's output (headless.ts), or a program (embedded.ts). */
 export interface Frontend {
@@ -9,7 +20,7 @@ export interface Frontend {
   announce(event: GoalEvent, card: Card | undefined, branch: BranchState): void;
   /** Called after every step. */
   refresh(context: StepContext): void;
-  answer(answer: string | Card): Promise<void>;
+  answer(answer: Answer): Promise<void>;
   warn(text: string): void;
   /** Bad usage. `typed` is the input, which must not be lost. */
   refuse(cause: string, typed?: string): Promise<void>;
@@ -19,5 +30,6 @@ export interface Frontend {
   runEnded(): void;
   /** The session was disposed of without a shutdown, and pi can no longer be used. */
   abandon(): void;
-  close(context: StepContext): Promise<void>;
+  /** `isOutdated`: the agent changed the files after the verdict of a complete goal. */
+  close(context: StepContext, isOutdated: boolean): Promise<void>;
 }

@@ -1,19 +1,20 @@
 // Print and JSON modes: the answer on stdout, progress on stderr, and a true exit code.
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { StepContext } from "../../goal/run.ts";
 import type { Goal } from "../../goal/state.ts";
 import { BAD_USAGE, exitCodeOf } from "../../report/exit-code.ts";
 import { footer, nextStep, rowsAsText, usageLine } from "../../report/status.ts";
 import { oneLine, plain } from "../../text/format.ts";
+import { closingRows } from "../../ui/cards.ts";
 import { hasFailed } from "../host/entries.ts";
 import { exitWith } from "../host/exit.ts";
 import { shutDown, writeStdout } from "../host/process.ts";
-import type { Frontend } from "./frontend.ts";
+import { answerText, type Frontend } from "./frontend.ts";
 import { KeepAlive } from "./keep-alive.ts";
 
 const INTERRUPTED = 130;
 const NOTHING_CHECKED = "--goal or a gate flag was given, but no goal ran, so nothing was checked.";
+const OUTDATED = "a later prompt changed the files after the gates had passed, so their verdict no longer holds.";
 
 export interface Invocation {
   /** The prompts on pi's command line. */
@@ -26,7 +27,8 @@ const log = (text: string): void => void process.stderr.write(`${plain(text)}\n`
 
 function statusLine(goal: Goal, now: number): string {
   const [reason, next] = [goal.reason && `: ${oneLine(goal.reason, 500)}`, nextStep(goal)];
-  return `goal: ${goal.status}${reason ?? ""} · ${usageLine(goal, now)}${next ? ` · next: ${next} (with pi --continue)` : ""}`;
+  const rows = closingRows(goal).map((row) => `${rowsAsText([row])}\n`);
+  return `${rows.join("")}goal: ${goal.status}${reason ?? ""} · ${usageLine(goal, now)}${next ? ` · next: ${next} (with pi --continue)` : ""}`;
 }
 
 /** pi prints the last message only if it is the model's. This is the summary when the run ended on a tool result. */
@@ -103,9 +105,11 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
     },
 
     async answer(answer) {
-      const text =
-        typeof answer === "string" ? plain(answer).trimEnd() : rowsAsText([["", answer.title], ...answer.rows]);
-      await writeStdout(`${ctx.mode === "json" ? JSON.stringify({ type: "goal_answer", text }) : text}\n`);
+      if (ctx.mode === "json")
+        return writeStdout(`${JSON.stringify({ type: "goal_answer", text: answerText(answer) })}\n`);
+      if (typeof answer === "string" || !("patch" in answer)) return writeStdout(`${answerText(answer)}\n`);
+      // A patch is exact for `git apply`, and only text for a terminal.
+      await writeStdout(process.stdout.isTTY ? plain(String(answer.patch)) : answer.patch);
     },
 
     warn: (text) => log(`goal: warning: ${text}`),
@@ -127,13 +131,17 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
     runEnded: () => keepAlive.runEnded(),
     abandon: () => keepAlive.release(),
 
-    async close({ branch, now }: StepContext) {
+    async close({ branch, now }, isOutdated) {
       process.off("SIGINT", interrupt);
       if (missedGoal() && stage === "running") {
         log(`goal: ${NOTHING_CHECKED}`);
         exitWith((piCode) => (piCode > 128 ? piCode : BAD_USAGE));
       }
       if (!ran) return;
+      if (isOutdated) {
+        log(`goal: ${OUTDATED}`);
+        exitWith((piCode) => (piCode > 128 ? piCode : 1));
+      }
       const summary = ctx.mode === "print" && stage === "running" ? unprintedSummary(ctx, ran, beganAt) : "";
       if (summary) await writeStdout(`${plain(summary)}\n`);
       log(branch.goal ? statusLine(ran, now) : `goal: cleared, when it was ${ran.status}`);

@@ -1,14 +1,15 @@
 // The terminal UI and RPC clients: footer, widget and notifications.
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, Theme } from "@earendil-works/pi-coding-agent";
 import type { GoalEvent } from "../../goal/events.ts";
 import { type BranchState, EMPTY_BRANCH, isUnfinished } from "../../goal/state.ts";
 import { isAtRest } from "../../goal/step.ts";
 import { footer, nextStep, rowsAsText } from "../../report/status.ts";
 import { plain } from "../../text/format.ts";
 import type { Card } from "../../ui/cards.ts";
+import { logLines, patchLines } from "../../ui/history.ts";
 import { cardLines, fitted } from "../../ui/layout.ts";
 import { type Paint, widgetLines } from "../../ui/widget.ts";
-import type { Frontend } from "./frontend.ts";
+import { type Answer, answerText, type Frontend } from "./frontend.ts";
 
 const KEY = "goal";
 
@@ -16,6 +17,12 @@ const KEY = "goal";
 const isEnding = (event: GoalEvent): boolean =>
   event.type === "complete" ||
   (event.type === "stop" && !["user", "interrupt", "restore", "shutdown", "declined"].includes(event.cause));
+
+function answerLines(answer: Answer, theme: Theme, width: number): string[] {
+  if (typeof answer === "string") return [theme.fg("text", plain(answer))];
+  if ("log" in answer) return logLines(answer.log, theme, width, Date.now());
+  return "patch" in answer ? patchLines(String(answer.patch), theme, width) : cardLines(answer, theme, width);
+}
 
 export function screen(ctx: ExtensionContext): Frontend {
   const { ui } = ctx;
@@ -62,9 +69,12 @@ export function screen(ctx: ExtensionContext): Frontend {
     },
 
     async answer(answer) {
-      if (typeof answer === "string") ui.notify(isTerminal ? ui.theme.fg("text", plain(answer)) : answer, "info");
-      else if (isTerminal) ui.notify(cardLines(answer, ui.theme, process.stdout.columns - 3).join("\n"), "info");
-      else notify({ ...answer, tone: "muted" });
+      const isEmptyPatch = typeof answer === "object" && "patch" in answer && !answer.patch.length;
+      const said = isEmptyPatch ? "No file differs." : answer;
+      ui.notify(
+        isTerminal ? answerLines(said, ui.theme, process.stdout.columns - 3).join("\n") : answerText(said),
+        "info",
+      );
     },
 
     warn: (text) => ui.notify(plain(text), "warning"),

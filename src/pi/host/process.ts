@@ -31,7 +31,7 @@ export function ownsProcess(reason: SessionStartEvent["reason"]): boolean {
 }
 
 /** In a headless run pi points `process.stdout.write` at stderr. The stream's own method still writes to stdout. */
-export const writeStdout = (text: string): Promise<void> =>
+export const writeStdout = (text: string | Uint8Array): Promise<void> =>
   new Promise((done) => Object.getPrototypeOf(process.stdout).write.call(process.stdout, text, () => done()));
 
 /**

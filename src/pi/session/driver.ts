@@ -2,9 +2,10 @@
 
 import type { ImageContent } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { CallHistory } from "../../goal/call-history.ts";
 import type { GoalEvent } from "../../goal/events.ts";
 import { IDLE_RUN, type Run, type StepContext } from "../../goal/run.ts";
-import { type Goal, isRunning, type Status } from "../../goal/state.ts";
+import { type Goal, isRunning } from "../../goal/state.ts";
 import { type Input, isAtRest, nextAlarm, type Step, step, wantsRun } from "../../goal/step.ts";
 import { WAKING } from "../../prompts/brief.ts";
 import { receiptOf } from "../../report/receipt.ts";
@@ -13,11 +14,14 @@ import { onDisposal } from "../host/disposal.ts";
 import { HIDDEN_WAKE_BREAKS_CACHE } from "../host/versions.ts";
 import { Alarm } from "./alarm.ts";
 import { type Config, DEFAULT_CONFIG } from "./config.ts";
+import { Ending } from "./ending.ts";
 import { type Journal, openJournal } from "./journal.ts";
+import { isVerdictOutdated, type LastGateRun } from "./last-gate-run.ts";
 import { MessageOrigins, type Origin } from "./message-origin.ts";
 import { PendingNotes } from "./pending-notes.ts";
 import { Queue } from "./queue.ts";
 import { Receipts } from "./receipt-files.ts";
+import { Recorder } from "./recorder.ts";
 import { RunLock } from "./run-lock.ts";
 
 /** pi has no event for "a compaction or a tree move is over, and a prompt will be taken". */
@@ -37,16 +41,20 @@ export class Driver {
   readonly notes: PendingNotes;
   readonly origins = new MessageOrigins();
   readonly receipts = new Receipts(this);
-  /** The fingerprints of the tool calls since the goal last started or resumed. */
-  readonly seenCalls = new Set<string>();
+  readonly recorder = new Recorder(this);
   /** Slow work that follows an event. No request is sent, and the session does not close, until it is done. */
   readonly background = new Queue();
   config: Config = DEFAULT_CONFIG;
+  /** The tool calls since the goal last started or resumed. */
+  calls = new CallHistory();
+  /** The goal as of the latest event. After a move in the tree, it is the one that was left. */
+  shownGoal: Goal | undefined;
+  lastGateRun: LastGateRun | undefined;
 
   #journal: Journal;
   #run: Run = IDLE_RUN;
-  #status: Status | undefined;
   #alarm = new Alarm(() => this.dispatch({ pi: { type: "alarm", isBusy: !this.ctx.isIdle() } }));
+  #ending = new Ending(this);
   #warnings = new Set<string>();
   #lock: RunLock;
   /** `watching`: another process was running the goal when the session opened, so this one only shows it. */
@@ -60,7 +68,7 @@ export class Driver {
     this.frontend = frontend;
     this.notes = new PendingNotes(pi);
     this.#journal = openJournal(pi, ctx.sessionManager);
-    this.#status = this.goal?.status;
+    this.shownGoal = this.goal;
     this.#lock = new RunLock(ctx.sessionManager.getSessionFile());
     this.#state = this.#lock.rival ? "watching" : "open";
     this.#stopListening = onDisposal(ctx, () => {
@@ -92,7 +100,23 @@ export class Driver {
 
   /** `opening` gives the visible message to start a run with, if this step needs one. */
   dispatch(input: Input, opening?: (goal: Goal) => Prompt): Step {
-    if (!("pi" in input)) this.requireOwnership();
+    const result = this.#apply(input, opening);
+    if (result.wantsSnapshot) void this.background.add(() => this.recorder.tryRecord());
+    return result;
+  }
+
+  /** If the step calls for a snapshot, take it first. It may show progress, which changes the step. */
+  async dispatchRecorded(input: Input): Promise<Step> {
+    if (this.#state !== "open" || !step(this.context, input).wantsSnapshot) return this.#apply(input);
+    await this.background.add(() => this.recorder.tryRecord());
+    const { goal } = this;
+    const result = this.#apply(input);
+    if (this.goal?.startedAt !== goal?.startedAt) void this.background.add(() => this.recorder.tryRecord());
+    return result;
+  }
+
+  #apply(input: Input, opening?: (goal: Goal) => Prompt): Step {
+    if ("user" in input || "agent" in input) this.requireOwnership();
     // Slow work may come back after the session has gone.
     if (this.#state !== "open") return { events: [], run: this.#run, denial: "noGoal" };
     const result = step(this.context, input);
@@ -132,6 +156,12 @@ export class Driver {
     this.#warnings.add(text);
   }
 
+  /** Tell the user, now and in the log. */
+  remark(text: string): void {
+    this.frontend.warn(text);
+    this.dispatch({ files: { event: { type: "remark", text } } });
+  }
+
   /** Do something that the goal can go on without. */
   async orWarn<Result>(action: () => Promise<Result>): Promise<Result | undefined> {
     try {
@@ -153,10 +183,12 @@ export class Driver {
 
   async close(): Promise<void> {
     this.#alarm.set(undefined);
-    this.#updateReceipts();
     await this.background.drained();
+    this.updateReceipts();
+    await this.background.drained();
+    const isOutdated = this.config.isHeadless && (await isVerdictOutdated(this));
     this.#shut();
-    await this.frontend.close(this.context);
+    await this.frontend.close(this.context, isOutdated);
   }
 
   #shut(): void {
@@ -171,24 +203,25 @@ export class Driver {
   }
 
   #commit(event: GoalEvent): void {
+    this.#ending.before(event);
     const card = this.#journal.append(event);
     const isNewGoal = event.type === "start" || event.type === "advance";
     if (isNewGoal || ["stop", "complete", "clear"].includes(event.type)) this.origins.outdate();
-    if (isNewGoal || event.type === "resume") this.seenCalls.clear();
+    if (isNewGoal || event.type === "resume") this.calls = new CallHistory();
     this.#publish(isNewGoal);
     this.frontend.announce(event, card, this.#journal.read());
   }
 
   #publish(isNewGoal: boolean): void {
     const { goal } = this;
-    const previous = this.#status;
+    const previous = this.shownGoal?.status;
+    this.shownGoal = goal;
     if (goal?.status === previous && !isNewGoal) return;
-    this.#status = goal?.status;
-    this.#updateReceipts();
+    this.updateReceipts();
     this.pi.events.emit("goal:changed", { ...receiptOf(goal, Date.now()), previous: previous ?? null });
   }
 
-  #updateReceipts(): void {
+  updateReceipts(): void {
     void this.background.add(() => this.orWarn(() => this.receipts.write(this.goal)));
   }
 
@@ -202,6 +235,7 @@ export class Driver {
       else this.#wakeModel();
       return;
     }
+    this.#ending.watch(context);
     this.#alarm.set(wantsRun(context) ? context.now + BUSY_RETRY_MS : nextAlarm(context));
     this.frontend.refresh(context);
   }

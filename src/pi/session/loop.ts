@@ -8,17 +8,11 @@ import type {
   MessageEndEvent,
   SessionBeforeCompactEvent,
   SessionCompactFailedEvent,
-  ToolCallEvent,
-  ToolCallEventResult,
+  ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
-import { fromEachGate } from "../../gates/state.ts";
 import type { Signal } from "../../goal/loop.ts";
 import type { Failure } from "../../goal/outage.ts";
-import { isRunning } from "../../goal/state.ts";
 import type { Step } from "../../goal/step.ts";
-import { blockFor } from "../../goal/tool-use.ts";
-import { NO_MORE_WORK } from "../../prompts/replies.ts";
-import { isGoalTool } from "../../prompts/tools.ts";
 import { oneLine } from "../../text/format.ts";
 import { headCommit } from "../../workspace/git.ts";
 import { ENTRY_TYPE, hasFailed } from "../host/entries.ts";
@@ -53,7 +47,7 @@ export class Loop {
 
   async turnStarted(): Promise<void> {
     const { ctx, notes, origins } = this.#driver;
-    this.endTurn();
+    await this.endTurn();
     await this.#driver.background.drained();
     this.#signal({ type: "turnStarted", messagePending: ctx.hasPendingMessages() || origins.isUserWaiting });
     const late = notes.take(this.#driver.context);
@@ -72,11 +66,11 @@ export class Loop {
       this.#errorHeaders = undefined;
       if (this.#failure) this.#signal({ type: "turnFailed" });
     } else if (message.role === "toolResult" && this.turn) {
-      if (this.turn.record(message, driver.goal?.billing ? driver.seenCalls : undefined))
-        this.#signal({ type: "progressed" });
+      const progress = this.turn.record(message, driver.goal?.billing ? driver.calls : undefined);
+      if (progress !== "none") this.#signal({ type: "progressed", progress });
       if (!this.turn.isOver) return;
       // A turn_end handler would be the obvious place, but with one, pi copies the whole branch twice a turn.
-      this.endTurn();
+      await this.endTurn();
       const note = driver.notes.take(driver.context);
       if (note) driver.pi.sendMessage(note, { triggerTurn: false });
     } else if (message.role === "user") {
@@ -92,22 +86,15 @@ export class Loop {
     this.#errorHeaders = status >= 400 ? headers : undefined;
   }
 
-  endTurn(): void {
+  async endTurn(): Promise<void> {
     const { turn } = this;
     this.turn = undefined;
-    if (turn) this.#signal({ type: "turnEnded", progress: turn.progress, reply: turn.reply });
+    if (turn)
+      await this.#driver.dispatchRecorded({ pi: { type: "turnEnded", progress: turn.progress, reply: turn.reply } });
   }
 
-  async guardTool({ toolName, input, parentToolCallId }: ToolCallEvent): Promise<ToolCallEventResult | undefined> {
-    const { context, cwd } = this.#driver;
-    const { goal } = context.branch;
-    const block = blockFor(context, { kind: isGoalTool(toolName) ? "goal" : "work", isNested: !!parentToolCallId });
-    if (block) return { block: true, reason: NO_MORE_WORK, terminate: context.run.closing?.requests === 0 };
-    if (!goal || !isRunning(goal) || (toolName !== "edit" && toolName !== "write")) return undefined;
-    const path = String((input as { path?: unknown }).path);
-    const reasons = fromEachGate(goal, (gate, { terms }) => [gate.hooks.refuseWrite?.(terms, cwd, path)]);
-    const reason = (await Promise.all(reasons)).find(Boolean);
-    return reason ? { block: true, reason } : undefined;
+  toolRan({ toolCallId }: ToolResultEvent): void {
+    this.turn?.ran.add(toolCallId);
   }
 
   async runEnding({ entries, outcome }: AgentBeforeSettleEvent): Promise<BoundaryResult | undefined> {
@@ -115,7 +102,7 @@ export class Loop {
     // Left alone, this ends as an interruption.
     if (outcome === "aborted" || this.#wasRetryCancelled()) return undefined;
     const head = this.#movesQueue() ? await this.#head() : undefined;
-    const { effect } = this.#signal({ type: "runEnding", failure: this.#failure, head });
+    const { effect } = await driver.dispatchRecorded({ pi: { type: "runEnding", failure: this.#failure, head } });
     if (effect !== "continue") return undefined;
     const note = driver.notes.take(driver.context);
     return { entries: note ? [...entries, { type: "custom_message", ...note }] : entries, continue: true };
@@ -160,7 +147,7 @@ export class Loop {
   }
 
   compacted(): void {
-    this.#driver.seenCalls.clear();
+    this.#driver.calls.compacted();
     this.#driver.notes.clearTransit();
     this.#signal({ type: "compacted" });
   }

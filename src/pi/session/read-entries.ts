@@ -27,6 +27,7 @@ function workIn(entries: SessionEntry[]): BranchEvent {
   const spend = { tokens: 0, cost: 0 };
   let turns = 0;
   let checkpoint: string | undefined;
+  let model: string | undefined;
   let endsExchange: boolean | undefined;
   for (const entry of entries.toReversed()) {
     if (entry.type === "usage") addUsage(spend, entry.usage);
@@ -37,10 +38,11 @@ function workIn(entries: SessionEntry[]): BranchEvent {
     // A failed request is paid for but is no turn: an outage must not use up the turn limit.
     if (message.role !== "assistant" || hasFailed(message)) continue;
     turns++;
+    model ??= `${message.provider}/${message.model}`;
     checkpoint ??= checkpointOf(contentText(message.content));
     endsExchange ??= !message.content.some((part) => part.type === "toolCall");
   }
-  return { type: "work", spend, turns, checkpoint, endsExchange: endsExchange ?? false };
+  return { type: "work", spend, turns, checkpoint, model, endsExchange: endsExchange ?? false };
 }
 
 function meaningOf(entry: SessionEntry): BranchEvent | undefined {

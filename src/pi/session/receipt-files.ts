@@ -1,10 +1,11 @@
 // The receipt with what only the files can tell, and the files of --goal-report.
 import { renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import type { Goal } from "../../goal/state.ts";
-import { type Receipt, receiptOf } from "../../report/receipt.ts";
+import { type Goal, latestVerdict, type Snapshot } from "../../goal/state.ts";
+import { type FileFacts, type Receipt, receiptOf } from "../../report/receipt.ts";
 import { receiptMarkdown } from "../../report/receipt-markdown.ts";
 import { gitState } from "../../workspace/status.ts";
 import type { Driver } from "./driver.ts";
+import { lineCounts } from "./recorder.ts";
 
 /** A reader sees the old receipt or the new one, never a part. */
 export function writeReceipt(path: string, goal: Goal | undefined, receipt: Receipt): void {
@@ -27,8 +28,11 @@ export function writeReceipt(path: string, goal: Goal | undefined, receipt: Rece
 
 /** No session will start, and an earlier run's receipt must not be left to be read as this one's. */
 export function voidReceipt(path: string): void {
-  if (statSync(path, { throwIfNoEntry: false })?.isFile()) writeReceipt(path, undefined, receiptOf(undefined, 0));
+  if (statSync(path, { throwIfNoEntry: false })?.isFile())
+    writeReceipt(path, undefined, { ...receiptOf(undefined, 0), ...NO_SNAPSHOTS });
 }
+
+const NO_SNAPSHOTS: FileFacts = { changes: null, verdict: null, gateFilesChanged: null };
 
 export class Receipts {
   /** Absolute. */
@@ -43,7 +47,26 @@ export class Receipts {
   async full(goal: Goal | undefined): Promise<Receipt> {
     const driver = this.#driver;
     const git = await driver.orWarn(() => gitState(driver.cwd, this.paths));
-    return { ...receiptOf(goal, Date.now()), git };
+    const ofFiles = goal?.snapshots.length ? await this.#ofSnapshots(goal) : NO_SNAPSHOTS;
+    return { ...receiptOf(goal, Date.now()), ...ofFiles, git };
+  }
+
+  async #ofSnapshots(goal: Goal): Promise<FileFacts> {
+    const driver = this.#driver;
+    const [first, last] = [goal.snapshots[0], goal.snapshots.at(-1)] as [Snapshot, Snapshot];
+    const snapshots = await driver.orWarn(() => driver.recorder.storeOf(goal));
+    const changed = snapshots && (await driver.orWarn(() => snapshots.changes(first.tree, last.tree)));
+    const { snapshot = -1, head = null } = latestVerdict(goal) ?? {};
+    const tree = goal.snapshots[snapshot]?.tree;
+    const since =
+      tree && snapshots
+        ? await driver.orWarn(async () => snapshots.changes(tree, (await snapshots.capture()).tree))
+        : undefined;
+    return {
+      changes: changed ? { ...lineCounts(changed), paths: changed.map(({ path }) => path) } : null,
+      verdict: tree ? { snapshot, tree, head, changedSince: since?.map(({ path }) => path) ?? null } : null,
+      gateFilesChanged: changed ? await driver.recorder.gateFilesIn(goal, snapshots.top, changed) : null,
+    };
   }
 
   async write(goal: Goal | undefined, paths = this.paths): Promise<void> {

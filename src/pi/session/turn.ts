@@ -1,38 +1,51 @@
-// The response under way: its tool calls, and whether any of them was progress.
+// The response under way: its tool calls, and what came of them.
 import { type AssistantMessage, contentText, type ToolCall, type ToolResultMessage } from "@earendil-works/pi-ai";
+import type { CallHistory } from "../../goal/call-history.ts";
 import type { Claim } from "../../goal/claim.ts";
-import { fingerprint } from "../../goal/progress.ts";
+import type { Progress } from "../../goal/progress.ts";
+import type { ToolUse } from "../../goal/tool-use.ts";
 import { isGoalTool } from "../../prompts/tools.ts";
 
+export const isWriteTool = (name: string): boolean => name === "edit" || name === "write";
+
+export function kindOfTool(name: string): ToolUse["kind"] {
+  if (isGoalTool(name)) return "goal";
+  return ["read", "grep", "find", "ls"].includes(name) ? "read" : "work";
+}
+
 export class Turn {
-  readonly calls: ToolCall[];
   /** The text of a finished response that called no tool. A response that was cut off makes no claim. */
   readonly reply: string | undefined;
-  progress = false;
+  /** The best that any of its calls made. */
+  progress: Progress = "none";
+  /** The ids of the calls that really ran: those that were not cut off, invalid or blocked. */
+  readonly ran = new Set<string>();
+  #calls: ToolCall[];
   #results = 0;
 
   constructor(message: AssistantMessage) {
-    this.calls = message.content.filter((part) => part.type === "toolCall");
-    if (!this.calls.length) this.reply = message.stopReason === "length" ? "" : contentText(message.content);
+    this.#calls = message.content.filter((part) => part.type === "toolCall");
+    if (!this.#calls.length) this.reply = message.stopReason === "length" ? "" : contentText(message.content);
   }
 
   get isOver(): boolean {
-    return this.#results >= this.calls.length;
+    return this.#results >= this.#calls.length;
   }
 
   /** Of the call that is now running. Results come in the order of the calls; ids need not be unique. */
   get place(): Claim["place"] {
-    if (this.#results !== this.calls.length - 1) return "early";
-    return this.calls.every(({ name }) => isGoalTool(name)) ? "last" : "afterWork";
+    if (this.#results !== this.#calls.length - 1) return "early";
+    return this.#calls.every(({ name }) => isGoalTool(name)) ? "last" : "afterWork";
   }
 
-  /** Take the next result. Given the fingerprints seen so far, say whether it is new. */
-  record(result: ToolResultMessage, seen: Set<string> | undefined): boolean {
-    const call = this.calls[this.#results++];
-    if (!seen || !call || isGoalTool(call.name)) return false;
-    const output = result.content.map((part) => (part.type === "text" ? part.text : part.data)).join("\n");
-    const isNew = seen.size < seen.add(fingerprint(call.name, call.arguments, output)).size;
-    this.progress ||= isNew;
-    return isNew;
+  /** Take the next result, and say what it is worth beside the calls before it. */
+  record({ content, isError }: ToolResultMessage, history: CallHistory | undefined): Progress {
+    const call = this.#calls[this.#results++];
+    if (!history || !call || isGoalTool(call.name) || !this.ran.has(call.id)) return "none";
+    const output = content.map((part) => (part.type === "text" ? part.text : part.data)).join("\n");
+    const kind = isWriteTool(call.name) ? "write" : call.name === "read" ? "read" : "other";
+    const progress = history.record({ tool: call.name, kind, args: call.arguments, output, isError });
+    if (progress !== "none" && this.progress !== "new") this.progress = progress;
+    return progress;
   }
 }

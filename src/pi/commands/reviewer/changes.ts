@@ -27,7 +27,17 @@ export interface Changes {
   patch(path: string): Promise<Buffer>;
 }
 
-export async function changesOf({ driver }: Call, { goal }: Assignment): Promise<Changes | undefined> {
+export async function changesOf({ driver }: Call, { goal, files }: Assignment): Promise<Changes | undefined> {
+  const [first, last] = [goal.snapshots[0], goal.snapshots.at(-1)];
+  // A goal from before there were snapshots has its first one in mid-work.
+  const isFromStart = goal.log.find(({ event }) => event.type === "snapshot")?.turn === 0;
+  if (files && first && isFromStart) {
+    const { snapshots, tree } = files;
+    const changed = await driver.orWarn(() => snapshots.changes(first.tree, tree));
+    const unseen = last?.leftAlone ? (await snapshots.capture()).leftAlone.map(({ path }) => path) : [];
+    const patch = (path: string): Promise<Buffer> => snapshots.patch(first.tree, tree, path);
+    if (changed) return { top: snapshots.top, since: "snapshot", files: changed, unseen, patch };
+  }
   const repository = await repositoryAt(driver.cwd);
   if (!repository || !goal.head) return undefined;
   return { top: repository.top, since: "commit", ...(await changesSinceCommit(repository.top, goal.head)) };

@@ -1,11 +1,15 @@
 // The audit's review: a second pi agent, with a fresh context and read-only tools, is led to a verdict.
-import { type Api, type AssistantMessage, isContextOverflow, type Model } from "@earendil-works/pi-ai";
-import { defineTool } from "@earendil-works/pi-coding-agent";
+import { type Api, type AssistantMessage, contentText, isContextOverflow, type Model } from "@earendil-works/pi-ai";
+import { defineTool, type SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Review, Ruling, Verdict } from "../../../gates/gate.ts";
+import type { GoalEvent } from "../../../goal/events.ts";
 import type { Goal } from "../../../goal/state.ts";
 import * as words from "../../../prompts/audit.ts";
+import { isOpeningMessage } from "../../../prompts/brief.ts";
+import { ENTRY_TYPE } from "../../host/entries.ts";
 import { appendUsage } from "../../host/internals.ts";
 import { classify, errorOf } from "../../session/failures.ts";
+import type { Recorded } from "../../session/recorder.ts";
 import { reviewerModel } from "../models.ts";
 import { type Call, show } from "../tool-call.ts";
 import { openReviewer } from "./agent.ts";
@@ -20,6 +24,7 @@ const SHARES = [0.75, 0.35, 0.15];
 export interface Assignment {
   goal: Goal;
   evidence: string;
+  files: Recorded | undefined;
   model: string | undefined;
   findings: string | undefined;
   earlier: Ruling[];
@@ -30,6 +35,21 @@ interface Conversation {
   verdicts: Verdict[];
   last?: AssistantMessage;
   errorHeaders?: Record<string, string> | undefined;
+}
+
+/** The user's messages since the goal began, without those that we sent to start a run. */
+function userWords({ ctx }: Call): string[] {
+  const branch = ctx.sessionManager.getBranch();
+  const isStart = (entry: SessionEntry): boolean =>
+    entry.type === "custom" &&
+    entry.customType === ENTRY_TYPE &&
+    ["start", "advance"].includes((entry.data as GoalEvent)?.type);
+  return branch
+    .slice(branch.findLastIndex(isStart) + 1)
+    .flatMap((entry) =>
+      entry.type === "message" && entry.message.role === "user" ? [contentText(entry.message.content)] : [],
+    )
+    .filter((text) => !isOpeningMessage(text));
 }
 
 async function converse(call: Call, assignment: Assignment, model: Model<Api>, room: Room): Promise<Conversation> {
@@ -46,7 +66,7 @@ async function converse(call: Call, assignment: Assignment, model: Model<Api>, r
   });
   const results = assignment.earlier.map(({ explanation }) => explanation).filter(Boolean);
   const changes = await changesOf(call, assignment);
-  const dossier = { ...assignment, results, changes: changes && listOf(call, changes) };
+  const dossier = { ...assignment, results, userWords: userWords(call), changes: changes && listOf(call, changes) };
   const request = room.admit(words.reviewRequest(dossier, room.bytesLeft / 2));
   const reading = [...(await readingTools(call)), ...(changes ? [diffTool(call, changes)] : [])];
   const session = await openReviewer(call, {

@@ -1,0 +1,17 @@
+// What was found in the files, or done to them. The core records it; only a new state of the files moves anything.
+import type { GoalEvent } from "./events.ts";
+import { NOT_QUIET } from "./progress.ts";
+import type { Decision, StepContext } from "./run.ts";
+
+type EventOf<Type> = Extract<GoalEvent, { type: Type }>;
+
+export type Finding =
+  /** `isOwnDoing`: a run of the gates left the files like this, and not the agent. */
+  { event: EventOf<"snapshot">; isOwnDoing: boolean } | { event: EventOf<"restore" | "remark"> };
+
+export function onFinding({ branch: { goal } }: StepContext, finding: Finding): Decision {
+  if (!goal || goal.cause === "damage") return {};
+  if (!("isOwnDoing" in finding)) return { events: [finding.event] };
+  const isNew = !finding.isOwnDoing && goal.snapshots.every(({ tree }) => tree !== finding.event.tree);
+  return { events: [finding.event], run: isNew ? { quiet: NOT_QUIET } : {} };
+}

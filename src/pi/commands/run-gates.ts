@@ -1,0 +1,94 @@
+// From a tool call through the gates to the core, with a claim or without one.
+import { firstRefusal, judgementOf, type Rulings, runGates, type SharedTrial } from "../../gates/judge.ts";
+import { gatesIn } from "../../gates/state.ts";
+import { type Claim, type Judgement, objectionTo } from "../../goal/claim.ts";
+import { hasBudget } from "../../goal/limits.ts";
+import type { Goal } from "../../goal/state.ts";
+import * as say from "../../prompts/replies.ts";
+import { standingRulings } from "../session/last-gate-run.ts";
+import { ownFilesOf } from "../session/own-files.ts";
+import type { Recorded } from "../session/recorder.ts";
+import { runInShell } from "./shell.ts";
+import { reviewerCode } from "./terms.ts";
+import { allow, type Call, make, type Reply } from "./tool-call.ts";
+
+interface Outcome {
+  rulings: Rulings;
+  judgement: Judgement;
+}
+
+async function trialFor(
+  call: Call,
+  goal: Goal,
+  evidence: string | undefined,
+  files: Recorded | undefined,
+): Promise<SharedTrial> {
+  const { driver, signal } = call;
+  const mayStillSpend = (): boolean => hasBudget(driver.goal ?? goal, Date.now());
+  return {
+    goal,
+    evidence,
+    cwd: driver.cwd,
+    ownFiles: await ownFilesOf(driver),
+    files,
+    signal,
+    shell: (command) => runInShell(call, command),
+    review: async (model, findings, earlier) =>
+      (await reviewerCode()).review(call, {
+        goal,
+        evidence: evidence ?? "",
+        files,
+        model,
+        findings,
+        earlier,
+        hasBudget: mayStillSpend,
+      }),
+    hasBudget: mayStillSpend,
+  };
+}
+
+/** It is one job of the background queue, so that no snapshot is taken while a gate has the files in hand. */
+function judge(call: Call, revision: number, evidence?: string): Promise<Outcome> {
+  const { driver, signal } = call;
+  return driver.background.add(async () => {
+    const files = await driver.recorder.tryRecord();
+    const { goal } = driver;
+    if (!goal || driver.context.branch.revision !== revision) throw new Error(say.denied("stale", goal));
+    const standing = standingRulings(driver, files?.tree);
+    const rulings = await runGates(await trialFor(call, goal, evidence, files), standing);
+    if (signal?.aborted) throw new Error(say.CANCELLED);
+    const ranCode = gatesIn(goal.gates).some(({ kind }) => kind === "command");
+    const treeAfter = files && ranCode ? await driver.recorder.afterGates(files) : files?.tree;
+    driver.lastGateRun = { rulings, revision, tree: files?.tree, treeAfter, since: "nothing" };
+    return { rulings, judgement: { ...judgementOf(rulings), snapshot: files?.number, head: files?.head } };
+  });
+}
+
+export async function runWithoutClaim(call: Call): Promise<string> {
+  const { driver } = call;
+  allow(driver, "runGates");
+  const { revision } = driver.context.branch;
+  const { rulings, judgement } = await judge(call, revision);
+  const goal = await make(driver, { type: "runGates", revision, judgement });
+  const explanations = [...rulings.values()].map(({ explanation }) => explanation).filter(Boolean);
+  return say.gateResults(explanations, !firstRefusal(rulings), goal, Date.now());
+}
+
+export async function claimCompletion(call: Call, evidence: string): Promise<Reply> {
+  const { driver, turn } = call;
+  if (driver.goal?.status === "complete") return { text: say.denied("alreadyComplete", driver.goal) };
+  allow(driver, "claim");
+  const { context } = driver;
+  const { revision } = context.branch;
+  const goal = driver.goal as Goal;
+  const claim: Claim = { evidence, place: turn?.place ?? "early" };
+  const objection = objectionTo(context, goal, claim);
+  const { rulings, judgement }: Outcome = objection
+    ? { rulings: new Map(), judgement: { proof: {}, results: {} } }
+    : await judge(call, revision, evidence);
+  const judged = await make(driver, { type: "claim", ...claim, revision, judgement });
+  if (judged.status === "complete" || judgement.failure)
+    return { text: say.outcome(judged, Date.now()), isError: judged.status !== "complete" };
+  const why = objection ? say.objected(objection, goal) : (firstRefusal(rulings)?.explanation ?? "");
+  return { text: say.refused(why, judged, Date.now()), isError: true, refused: true };
+}

@@ -1,0 +1,40 @@
+// The latest run of the gates in this process, and what has happened since.
+import type { Rulings } from "../../gates/judge.ts";
+import { hasGates } from "../../goal/state.ts";
+import type { ToolUse } from "../../goal/tool-use.ts";
+import type { Driver } from "./driver.ts";
+
+export interface LastGateRun {
+  rulings: Rulings;
+  revision: number;
+  /** The files that the gates ran on, and as the gates left them. */
+  tree: string | undefined;
+  treeAfter: string | undefined;
+  /** The most that a tool call has done since. */
+  since: "nothing" | "looking" | "work";
+}
+
+export function afterToolCall(last: LastGateRun | undefined, { kind }: ToolUse): LastGateRun | undefined {
+  return last && { ...last, since: kind === "work" || last.since === "work" ? "work" : "looking" };
+}
+
+/** The rulings that still stand for these files. */
+export function standingRulings({ lastGateRun: last, context }: Driver, tree: string | undefined): Rulings | undefined {
+  const stands =
+    last?.since === "nothing" && last.revision === context.branch.revision && tree !== undefined && tree === last.tree;
+  return stands ? last.rulings : undefined;
+}
+
+/** Whether the agent worked on after the goal's gates had passed. Without snapshots, any work may have changed the files. */
+export async function isVerdictOutdated({ goal, lastGateRun: last, recorder }: Driver): Promise<boolean> {
+  if (goal?.status !== "complete" || !hasGates(goal.gates) || last?.since !== "work") return false;
+  if (last.treeAfter === undefined) return true;
+  return (
+    (
+      await recorder
+        .storeOf(goal)
+        .then((snapshots) => snapshots?.capture())
+        .catch(() => undefined)
+    )?.tree !== last.treeAfter
+  );
+}

@@ -1,0 +1,136 @@
+// Recording a goal's files, and putting them back. Callers take turns through `driver.background`.
+import { randomUUID } from "node:crypto";
+import { realpath } from "node:fs/promises";
+import { join } from "node:path";
+import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import { fromEachGate } from "../../gates/state.ts";
+import type { Goal, LineCounts, Snapshot } from "../../goal/state.ts";
+import { lazily } from "../../lazily.ts";
+import { oneLine, someOf } from "../../text/format.ts";
+import { repositoryAt } from "../../workspace/git.ts";
+import type { FileChange, Snapshots } from "../../workspace/snapshots.ts";
+import type { Driver } from "./driver.ts";
+import { isInside, ownFilesOf } from "./own-files.ts";
+
+const workspaceCode = lazily(() => import("../../workspace/index.ts"));
+
+const MOST_GATE_FILES_STORED = 20;
+const WHY_LEFT = { large: "over 10 MB", repository: "another repository" };
+
+/** The files as they are now, as a snapshot of the goal. */
+export interface Recorded {
+  snapshots: Snapshots;
+  number: number;
+  tree: string;
+  head: string | undefined;
+}
+
+export const lineCounts = (changes: FileChange[]): LineCounts => ({
+  files: changes.length,
+  insertions: changes.reduce((sum, { insertions }) => sum + insertions, 0),
+  deletions: changes.reduce((sum, { deletions }) => sum + deletions, 0),
+});
+
+export class Recorder {
+  #driver: Driver;
+  #opened: { id: string; snapshots: Snapshots | undefined } | undefined;
+  #ownFiles: string[] = [];
+  /** The name for the store of the goal that began at `startedAt`, until its first snapshot has stored it. */
+  #fresh: { startedAt: number; id: string } | undefined;
+  /** The stores whose project has outgrown them. */
+  #full = new Set<string>();
+  /** States of the files that a run of the gates left behind. */
+  #leftByGates = new Set<string>();
+
+  constructor(driver: Driver) {
+    this.#driver = driver;
+  }
+
+  #storeId({ store, startedAt }: Goal): string {
+    if (store) return store.id;
+    if (this.#fresh?.startedAt !== startedAt) this.#fresh = { startedAt, id: randomUUID() };
+    return this.#fresh.id;
+  }
+
+  /** Undefined outside a repository. */
+  async storeOf(goal: Goal): Promise<Snapshots | undefined> {
+    const { cwd } = this.#driver;
+    const id = this.#storeId(goal);
+    this.#ownFiles = [...new Set([...(goal.store?.ownFiles ?? []), ...(await ownFilesOf(this.#driver))])];
+    if (this.#opened?.id === id) return this.#opened.snapshots;
+    let snapshots: Snapshots | undefined;
+    if (await repositoryAt(cwd)) {
+      const { openSnapshots, pruneStores } = await workspaceCode();
+      const home = join(getAgentDir(), "goalpost", "snapshots");
+      if (!goal.store) await this.#driver.orWarn(() => pruneStores(home, Date.now()));
+      snapshots = await openSnapshots({ home, id, cwd, ownFiles: () => this.#ownFiles });
+    }
+    this.#opened = { id, snapshots };
+    return snapshots;
+  }
+
+  /** The files of the goal's checks, among these changes. */
+  async gateFilesIn(goal: Goal, top: string, changes: FileChange[]): Promise<string[]> {
+    const commands = fromEachGate(goal, (gate, { terms }) => gate.hooks.commands?.(terms));
+    const paths = changes.map(({ path }) => path);
+    return (await workspaceCode()).dependedOn(commands, paths, await realpath(this.#driver.cwd), top);
+  }
+
+  /** Record the files, unless they are as in the latest snapshot. Undefined if the goal keeps none. */
+  async record(goal: Goal): Promise<Recorded | undefined> {
+    const driver = this.#driver;
+    const snapshots = await this.storeOf(goal);
+    if (!snapshots) return undefined;
+    const { tree, head, leftAlone } = await snapshots.capture();
+    const [first, last] = [goal.snapshots[0], goal.snapshots.at(-1)];
+    const number = goal.snapshots.length;
+    if (last?.tree === tree) return { snapshots, number: number - 1, tree, head };
+
+    // If the older snapshots are lost, the goal can still record new ones.
+    const since = async (earlier?: Snapshot): Promise<FileChange[]> =>
+      (earlier && (await driver.orWarn(() => snapshots.changes(earlier.tree, tree)))) ?? [];
+    const step = await since(last);
+    const total = first === last ? step : await since(first);
+    const ownFiles = this.#ownFiles.filter((path) => isInside(snapshots.top, path) || isInside(driver.cwd, path));
+    const store = { id: this.#storeId(goal), top: goal.store?.top ?? snapshots.top, ownFiles };
+    const left = leftAlone.map(({ path, why }) => `${oneLine(path)} (${WHY_LEFT[why]})`);
+    const event = {
+      type: "snapshot",
+      number,
+      tree,
+      head,
+      step: lineCounts(step),
+      total: lineCounts(total),
+      gateFiles: (await this.gateFilesIn(goal, snapshots.top, total)).slice(0, MOST_GATE_FILES_STORED),
+      leftAlone: someOf(left, 3) || undefined,
+      store: goal.store?.ownFiles.length === ownFiles.length ? undefined : store,
+    } as const;
+    // The user may have replaced the goal, or moved to another branch, while git was at work.
+    if (driver.goal?.startedAt !== goal.startedAt || driver.goal.snapshots.length !== number) return undefined;
+    driver.dispatch({ files: { event, isOwnDoing: this.#leftByGates.has(tree) } });
+    return { snapshots, number, tree, head };
+  }
+
+  /** Record the files of the session's goal. A failure is only a warning. */
+  async tryRecord(): Promise<Recorded | undefined> {
+    const driver = this.#driver;
+    const { goal } = driver;
+    if (!goal || driver.isClosed || !driver.config.keepsSnapshots || this.#full.has(this.#storeId(goal)))
+      return undefined;
+    try {
+      return await this.record(goal);
+    } catch (error) {
+      const isFull = this.#opened?.snapshots && error instanceof (await workspaceCode()).TooLargeError;
+      if (isFull) this.#full.add(this.#storeId(goal));
+      driver.warnOnce(`${isFull ? "Snapshots have stopped" : "A snapshot failed"}: ${(error as Error).message}`);
+      return undefined;
+    }
+  }
+
+  /** The tree that the gates have left. What they write, such as a report with the time in it, is no progress. */
+  async afterGates({ snapshots }: Recorded): Promise<string | undefined> {
+    const capture = await this.#driver.orWarn(() => snapshots.capture());
+    if (capture) this.#leftByGates.add(capture.tree);
+    return capture?.tree;
+  }
+}

@@ -1,0 +1,54 @@
+// Putting the files back to a snapshot. Callers take turns through `driver.background`.
+import { fromEachGate } from "../../gates/state.ts";
+import type { Goal, Snapshot } from "../../goal/state.ts";
+import { oneLine, someOf } from "../../text/format.ts";
+import type { Restored, Snapshots } from "../../workspace/snapshots.ts";
+import type { Driver } from "./driver.ts";
+
+export function snapshotOf({ snapshots }: Goal, number: number): Snapshot {
+  const snapshot = snapshots[number];
+  if (snapshot) return snapshot;
+  if (!snapshots.length)
+    throw new Error(
+      "This goal has no snapshots. They are kept in a git repository, unless the setting goal.snapshots is false.",
+    );
+  throw new Error(`There is no snapshot ${number}. They run from 0 to ${snapshots.length - 1}.`);
+}
+
+export const bestSnapshot = (goal: Goal): number | undefined =>
+  fromEachGate(goal, (gate, state) => [gate.hooks.bestSnapshot?.(state)]).find((number) => number !== undefined);
+
+/** The goal's store, which must be that of the project that pi is in now. */
+export async function requireStore({ recorder }: Driver, goal: Goal): Promise<Snapshots> {
+  snapshotOf(goal, 0);
+  const snapshots = await recorder.storeOf(goal);
+  if (snapshots && snapshots.top === goal.store?.top) return snapshots;
+  throw new Error(`The goal's snapshots are of the repository at ${goal.store?.top}, and pi is not in it.`);
+}
+
+/** Returns what was done, or undefined if the files were already as in that snapshot. */
+export async function restoreFiles(
+  driver: Driver,
+  to: number,
+  by: "user" | "agent" | "goal",
+): Promise<Restored | undefined> {
+  const goal = driver.goal as Goal;
+  const { tree } = snapshotOf(goal, to);
+  const snapshots = await requireStore(driver, goal);
+  const present = await driver.recorder.record(goal).catch((error: Error) => {
+    throw new Error(`Nothing was restored, because the present files could not be recorded first: ${error.message}`);
+  });
+  if (!present) throw new Error("The goal changed meanwhile, so nothing was restored.");
+  if (present.tree === tree) return undefined;
+  const restored = await snapshots.restore(present.tree, tree).catch((error: Error) => {
+    throw new Error(
+      `${error.message}\n/goal restore ${present.number} brings back the files as they were before this.`,
+    );
+  });
+  driver.dispatch({ files: { event: { type: "restore", to, undo: present.number, by } } });
+  const kept = restored.kept.map(({ path, why }) => `${oneLine(path)} (${why})`);
+  if (kept.length) driver.remark(`These were not restored: ${someOf(kept, 20)}.`);
+  await driver.recorder.tryRecord();
+  driver.updateReceipts();
+  return restored;
+}

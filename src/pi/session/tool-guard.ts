@@ -1,0 +1,30 @@
+// Every tool call passes here before it runs.
+import type { ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
+import { fromEachGate } from "../../gates/state.ts";
+import { type Goal, isRunning } from "../../goal/state.ts";
+import { blockFor, type ToolUse } from "../../goal/tool-use.ts";
+import { NO_MORE_WORK } from "../../prompts/replies.ts";
+import type { Driver } from "./driver.ts";
+import { afterToolCall } from "./last-gate-run.ts";
+import { isWriteTool, kindOfTool } from "./turn.ts";
+
+async function whyNotWritable({ cwd }: Driver, goal: Goal, path: string): Promise<string | undefined> {
+  const reasons = fromEachGate(goal, (gate, { terms }) => [gate.hooks.refuseWrite?.(terms, cwd, path)]);
+  return (await Promise.all(reasons)).find(Boolean);
+}
+
+export async function guardTool(driver: Driver, event: ToolCallEvent): Promise<ToolCallEventResult | undefined> {
+  const { toolName, parentToolCallId } = event;
+  const input: Record<string, unknown> = event.input;
+  const use: ToolUse = { kind: kindOfTool(toolName), isNested: parentToolCallId !== undefined };
+  // A goal that has just started may still be recording how the files were.
+  if (!use.isNested) await driver.background.drained();
+  const { context, goal } = driver;
+  if (blockFor(context, use))
+    return { block: true, reason: NO_MORE_WORK, terminate: context.run.closing?.requests === 0 };
+  const isClaim = toolName === "update_goal" && input.status === "complete";
+  if (!use.isNested && !isClaim) driver.lastGateRun = afterToolCall(driver.lastGateRun, use);
+  if (!goal || !isRunning(goal) || !isWriteTool(toolName)) return undefined;
+  const reason = await whyNotWritable(driver, goal, String(input.path));
+  return reason ? { block: true, reason } : undefined;
+}

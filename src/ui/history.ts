@@ -1,0 +1,70 @@
+// The log and the diff in the terminal.
+import type { Theme } from "@earendil-works/pi-coding-agent";
+import { truncateToWidth } from "@earendil-works/pi-tui";
+import { aligned, LOG_COLUMNS, type LogLine, logCells } from "../report/log.ts";
+import { count, plain } from "../text/format.ts";
+import type { Tone } from "./cards.ts";
+import { wrap } from "./layout.ts";
+import type { Paint } from "./widget.ts";
+
+const MOST_LINES = 2000;
+const NARROWEST_TEXT = 24;
+const GAP = "  ";
+/** Columns by their place, from all of them down to the number and the text alone. */
+const LAYOUTS = [
+  [0, 1, 2, 3, 4, 5],
+  [0, 1, 4, 5],
+  [0, 1, 5],
+  [0, 5],
+];
+const TONES: Partial<Record<LogLine["type"], Tone>> = { refuse: "warning", stop: "warning", complete: "success" };
+
+const LINE_COLOURS: Record<string, Parameters<Paint>[0]> = {
+  "+": "toolDiffAdded",
+  "-": "toolDiffRemoved",
+  "@": "accent",
+};
+
+function tableRows(cells: string[][], columns: number[]): string[][] {
+  // Without a column of their own, the changes go in front of the text.
+  const textOf = (row: string[]): string => [columns.includes(4) ? "" : row[4], row[5]].filter(Boolean).join(" · ");
+  const [heading = [], ...body] = cells;
+  const rows = [heading, ...body.map((row) => row.with(5, textOf(row)))];
+  return aligned(rows.map((row) => columns.map((column) => row[column] ?? "")));
+}
+
+export function logLines(log: LogLine[], theme: Theme, width: number, now: number): string[] {
+  const shown = log.slice(-MOST_LINES);
+  const cells = [LOG_COLUMNS, ...shown.map((line) => logCells(line, now))];
+  const leadOf = (row: string[] = []): string => row.slice(0, -1).join(GAP) + GAP;
+  const tables = LAYOUTS.map((columns) => tableRows(cells, columns));
+  const table = tables.find((rows) => width - leadOf(rows[0]).length >= NARROWEST_TEXT) ?? tables.at(-1) ?? [];
+  return table.flatMap((row, index) => {
+    const type = shown[index - 1]?.type;
+    const colour = type === "snapshot" ? "text" : ((type && TONES[type]) ?? "muted");
+    const [number = "", lead] = [row[0], leadOf(row)];
+    const paintedLead = theme.fg(type ? "accent" : "muted", number) + theme.fg("muted", lead.slice(number.length));
+    return wrap(row.at(-1) ?? "", width - lead.length).map(
+      (text, at) => (at ? " ".repeat(lead.length) : paintedLead) + theme.fg(colour, text),
+    );
+  });
+}
+
+export function patchLines(patch: string, theme: Theme, width: number): string[] {
+  const lines = patch
+    .replace(/^GIT binary patch\n[\s\S]*?(?=^diff --git |(?![\s\S]))/gm, "(binary)\n")
+    .replace(/^(diff --git .*\n(?:(?:new|old|deleted) .*\n)*)(?:index .*\n)?(?:--- .*\n\+\+\+ .*\n)?/gm, "$1")
+    .trimEnd()
+    .split("\n");
+  const painted = lines.slice(0, MOST_LINES).flatMap((line) => {
+    if (line.startsWith("diff --git "))
+      return [
+        "",
+        ...wrap(line.replace(/^diff --git .* ("?)b\//, "$1"), width).map((part) => theme.bold(theme.fg("text", part))),
+      ];
+    const colour = LINE_COLOURS[line.charAt(0)] ?? "toolDiffContext";
+    return [theme.fg(colour, truncateToWidth(plain(line.replace(/\r$/, "").slice(0, 4 * width)), width, "…"))];
+  });
+  const rest = `${count(lines.length - MOST_LINES, "more line")}. For all of it: pi --continue -p "/goal diff" > goal.patch`;
+  return [...painted.slice(1), ...(lines.length > MOST_LINES ? wrap(rest, width) : [])];
+}

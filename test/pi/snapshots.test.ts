@@ -1,0 +1,166 @@
+import assert from "node:assert/strict";
+import { chmodSync, existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { describe, it } from "node:test";
+import { assertExit, Lab, writeFiles } from "../harness/lab.ts";
+import { block, claim, hang, held, runGates, shell, use, work } from "../harness/replies.ts";
+
+async function inRepository(options) {
+  const lab = await Lab.open(options);
+  lab.commitAll();
+  return lab;
+}
+
+describe("reading and undoing a run", { concurrency: 2 }, () => {
+  it("has a log, diffs that git applies, and a restore that can be undone", async () => {
+    await using lab = await inRepository({
+      files: { notes: "one\n" },
+      worker: [work(1), "First step.", shell("echo two > notes; rm draft"), claim, block("the check fails"), "Stuck."],
+    });
+    lab.write({ draft: "mine\n" });
+    assertExit(await lab.print("/goal --check false Ship"), 3);
+    assert.match(
+      (await lab.goal("log")).stdout,
+      /^#.*\n0 .*start\n1 .* 2 .*1 file \+1 -0 +First step\.\n2 .*2 files \+1 -2 +checks 0\/1\n .*claim refused: .*\n .*blocked: the check fails\n$/,
+    );
+    const filesIn = async (range) => (await lab.goal(`diff ${range}`)).stdout.match(/(?<=^diff --git a\/)\S+/gm);
+    assert.deepEqual([await filesIn("1"), await filesIn("1..2")], [["work-1"], ["draft", "notes"]]);
+    await lab.shell('pi -c -p "/goal diff" > all.patch && git apply --check --reverse all.patch && rm all.patch');
+
+    assert.match((await lab.goal("restore 0")).stderr, /Undo: \/goal restore 2/);
+    assert.deepEqual(
+      ["notes", "draft", "work-1"].map((name) => lab.read(name)),
+      ["one\n", "mine\n", undefined],
+    );
+    assertExit(await lab.goal("restore 2"), 0);
+    assert.deepEqual(
+      ["notes", "draft", "work-1"].map((name) => lab.read(name)),
+      ["two\n", undefined, "done\n"],
+    );
+    const missing = await lab.goal("restore 9");
+    assert.deepEqual([missing.code, missing.stderr], [2, "goal: There is no snapshot 9. They run from 0 to 4.\n"]);
+    await lab.goal("resume");
+    assert.match(lab.requests[6].news, /put back to snapshot 2 by the user/);
+  });
+
+  it("refuses a restore while the agent works", async () => {
+    await using lab = await inRepository({ worker: [work(1), hang] });
+    const pi = lab.rpc("--goal", "Ship");
+    await lab.request(2);
+    assert.match(await pi.type("/goal restore 0"), /while the agent works/);
+    assert.match(await pi.type("/goal diff"), /^\+done$/m);
+    assert.equal(lab.read("work-1"), "done\n");
+  });
+
+  it("leaves out the receipt and pi's output, also when another process restores", async () => {
+    await using lab = await inRepository({ worker: [work(1), "One.", claim] });
+    await lab.shell('pi --goal-report receipt.json -p "/goal Ship" 2>&1 > summary.txt | tee progress.log');
+    assert.deepEqual(JSON.parse(lab.read("receipt.json")).changes.paths, ["work-1"]);
+    assertExit(await lab.goal("restore 0"), 0);
+    assert.deepEqual(
+      ["receipt.json", "summary.txt", "progress.log", "work-1"].map((name) => !!lab.read(name)),
+      [true, true, true, false],
+    );
+  });
+
+  it("says so when the store is gone, and the goal still goes on", async () => {
+    await using lab = await inRepository({ worker: [work(1), block("x"), "Stuck.", work(2), claim] });
+    lab.write({ draft: "mine" });
+    await lab.print("/goal Ship");
+    rmSync(join(lab.home, "goalpost"), { recursive: true });
+    const run = await lab.goal("restore 0");
+    assertExit(run, 2);
+    assert.match(run.stderr, /lost or damaged/);
+    assert.equal(lab.read("work-1"), "done\n");
+    assertExit(await lab.goal("resume"), 0);
+  });
+
+  it("keeps none when the setting says so, and starts no git in a session without a goal", async () => {
+    await using lab = await inRepository({ settings: { goal: { snapshots: false } }, worker: [claim], newPrefixes: 1 });
+    assertExit(await lab.print("/goal Ship"), 0);
+    assert.deepEqual([lab.receipt.changes, existsSync(join(lab.home, "goalpost/snapshots"))], [null, false]);
+    writeFiles(lab.root, { "bin/git": `#!/bin/sh\ntouch '${lab.project}/git-ran'` });
+    chmodSync(join(lab.root, "bin/git"), 0o755);
+    lab.env.PATH = `${join(lab.root, "bin")}:${lab.env.PATH}`;
+    await lab.pi(["-p", "hello"]);
+    assert.equal(lab.read("git-ran"), undefined);
+  });
+
+  it("tells the model that a move in the tree did not rewind the files", async () => {
+    await using lab = await inRepository({ companion: [], newPrefixes: 1, worker: [work(1), "One.", work(2), claim] });
+    const pi = lab.rpc("--goal", "Ship");
+    await pi.reach("complete");
+    await pi.type(`/go-to ${lab.entries.filter(({ message }) => message?.role === "assistant")[1].id}`);
+    await pi.type("where are we?");
+    assert.match((await lab.request(6)).news, /not rewound/);
+  });
+});
+
+describe("the verdict and the files", { concurrency: 2 }, () => {
+  it("are shown apart once the files move on, and running the gates is no claim", async () => {
+    await using lab = await inRepository({ worker: [runGates, work(1), "One.", hang] });
+    const pi = lab.rpc();
+    await pi.type("/goal --check 'echo first; false' --check 'echo second; false' --check true --audit Ship");
+    await lab.request(4);
+    assert.match(lab.requests[1].news, /first\n[\s\S]*second\n[\s\S]*exited 0/);
+    assert.ok(pi.shown("setStatus").some(({ statusText }) => /· checks 1\/3 ·/.test(statusText)));
+    assert.match(pi.footer, /^goal: active.*checks 1\/3 \(at #0\)/);
+    assert.equal(lab.reviews.length, 0);
+  });
+
+  it("name a changed file that a check depends on, through a package script too", async () => {
+    await using lab = await inRepository({
+      files: { "package.json": '{"scripts": {"lint": "sh tools/lint.sh"}}', "tools/lint.sh": "false", "src/a": "" },
+      worker: [shell("echo true > tools/lint.sh; echo >> package.json; echo x > src/a"), claim],
+    });
+    const { stderr } = await lab.print("/goal --check 'npm run -s lint' Ship");
+    assert.deepEqual(lab.receipt.gateFilesChanged, ["package.json", "tools/lint.sh"]);
+    assert.match(stderr, /Files: 3 files changed.*\nLook at: package\.json, tools\/lint\.sh/);
+  });
+
+  for (const [command, code] of [
+    ["git status", 0],
+    ["rm ok", 1],
+  ])
+    it(`give exit code ${code} when a later prompt runs ${command}`, async () => {
+      await using lab = await inRepository({ files: { ok: "" }, worker: [claim, "Done.", shell(command)] });
+      assertExit(await lab.pi(["-p", "/goal --check 'test -f ok' Ship", "one more thing"]), code);
+    });
+
+  it("reach the reviewer with the user's words, and what it could not verify reaches the user", async () => {
+    const first = held(work(1));
+    await using lab = await inRepository({
+      worker: [first, claim],
+      reviewer: [use("diff", { path: "work-1" }), use("verdict", { approved: true, unverified: "the deployment" })],
+    });
+    lab.write({ uncommitted: "the user's own" });
+    const pi = lab.rpc("--goal", "Ship", "--goal-audit");
+    await lab.request(1);
+    await pi.type("skip the docs", { streamingBehavior: "steer" });
+    first.release();
+    await pi.reach("complete");
+    assert.match(
+      lab.reviews[0].transcript,
+      /<user>\nskip the docs\n<\/user>[\s\S]*<changes>\nwork-1 \(added, \+1 -0\)\n<\/changes>/,
+    );
+    assert.match(lab.reviews[1].news, /^\+done$/m);
+    assert.match(pi.notices(), /could not verify: the deployment/);
+  });
+});
+
+describe("progress by the files", { concurrency: 2 }, () => {
+  it("is a quiet command that changes them each time", async () => {
+    await using lab = await inRepository({ worker: [...Array(30).fill(shell("echo x >> list")), claim] });
+    assertExit(await lab.print("/goal Ship"), 0);
+  });
+
+  for (const [what, worker, options] of [
+    ["switching between two states", (_, nth) => shell(`echo ${nth % 2 ? "left" : "right"} > side`), ""],
+    ["what a check writes", () => claim, "--check 'date +%N > report; false'"],
+    ["a write that is cut off", (_, nth) => ({ ...work(nth), isCutOff: true }), ""],
+  ])
+    it(`is not ${what}`, async () => {
+      await using lab = await inRepository({ worker });
+      assertExit(await lab.print(`/goal ${options} --max-turns 40 Ship`), 5);
+    });
+});
