@@ -58,7 +58,7 @@ const outcomes = ({ terms, proof }: GateState<string[], Outcome[]>): Outcome[] =
 export const checks: Gate<string[], Outcome[]> = {
   id: "checks",
   kind: "command",
-  options: { check: { value: "CMD", help: "A command that must exit 0", repeats: true } },
+  options: { check: { value: "CMD", help: "A command that must exit 0", repeats: true, hasSetting: true } },
   stored: {
     terms: Type.Array(Type.String()),
     proof: Type.Array(Type.Object({ command: Type.String(), exitCode: Type.Union([Type.Number(), Type.Null()]) })),

@@ -1,6 +1,7 @@
 // Running a goal's gates.
 
 import type { Judgement } from "../goal/claim.ts";
+import { oneLine } from "../text/format.ts";
 import type { Gate, Review, Ruling, Trial } from "./gate.ts";
 import { GATES } from "./list.ts";
 import { gatesIn, stateOf, unknownGates } from "./state.ts";
@@ -10,7 +11,7 @@ export type SharedTrial = Omit<Trial, "earlier" | "standingPass" | "review"> & {
 };
 
 /** By gate id, in the order in which the gates first ran. */
-export type Rulings = Map<string, Ruling>;
+export type Rulings = Map<string, Ruling & { baseline?: unknown }>;
 
 const isPass = ({ refusal, failure, stop }: Ruling): boolean => refusal === undefined && !failure && !stop;
 
@@ -28,12 +29,33 @@ function inOrder(gates: Gate[]): Gate[] {
   return [...ofFiles, ...gates.filter(({ kind }) => kind !== "files").flatMap((gate) => [gate, ...ofFiles])];
 }
 
+async function takeBaseline(
+  id: string,
+  { take }: NonNullable<Gate["baseline"]>,
+  terms: unknown,
+  trial: Trial,
+): Promise<Ruling & { baseline?: unknown }> {
+  if (trial.evidence !== undefined) return couldNotRun(id, "it has had no opening run");
+  try {
+    if (!trial.files) throw new Error("it needs a snapshot of the files, and none could be taken");
+    const { baseline, ruling } = await take(terms, trial);
+    return { ...ruling, baseline };
+  } catch (error) {
+    const cause = (error as Error).message;
+    const reason = `the baseline could not be taken: ${oneLine(cause, 1000)}`;
+    return { ...couldNotRun(id, cause), stop: { status: "blocked", reason } };
+  }
+}
+
 async function rule(gate: Gate, shared: SharedTrial, rulings: Rulings, standing?: Ruling): Promise<Ruling> {
   const standingPass = standing && isPass(standing) ? standing : undefined;
   const earlier = [...rulings].filter(([id]) => id !== gate.id).map(([, ruling]) => ruling);
   const review: Trial["review"] = (model, findings) => shared.review(model, findings, earlier);
+  const trial = { ...shared, earlier, standingPass, review };
+  const state = stateOf(gate, shared.goal);
+  if (gate.baseline && state.baseline === undefined) return takeBaseline(gate.id, gate.baseline, state.terms, trial);
   try {
-    return await gate.run(stateOf(gate, shared.goal), { ...shared, earlier, standingPass, review });
+    return await gate.run(state, trial);
   } catch (error) {
     return couldNotRun(gate.id, (error as Error).message);
   }
@@ -49,7 +71,11 @@ export async function runGates(trial: SharedTrial, standing?: Rulings): Promise<
   const rulings: Rulings = new Map(unknownGates(gates).map((id) => [id, unknown(id)]));
   const isClaim = trial.evidence !== undefined;
   for (const gate of inOrder(gatesIn(gates).filter(({ kind }) => isClaim || kind !== "review"))) {
-    if (trial.signal?.aborted || (isClaim && firstRefusal(rulings))) break;
+    if (
+      trial.signal?.aborted ||
+      [...rulings.values()].some((ruling) => (isClaim ? !isPass(ruling) : ruling.stop?.status === "blocked"))
+    )
+      break;
     const earlier = rulings.get(gate.id);
     if (!earlier || isPass(earlier)) rulings.set(gate.id, await rule(gate, trial, rulings, standing?.get(gate.id)));
   }
@@ -68,7 +94,9 @@ export function judgementOf(rulings: Rulings): Judgement {
     id,
     { passed: isPass(ruling), summary: ruling.summary, score: ruling.score },
   ]);
+  const baselines = [...rulings].flatMap(([id, { baseline }]) => (baseline === undefined ? [] : [[id, baseline]]));
   return {
+    baselines: baselines.length ? Object.fromEntries(baselines) : undefined,
     proof: Object.fromEntries(proofs.filter(([, proof]) => proof !== undefined)),
     results: Object.fromEntries(results),
     refusal,

@@ -10,21 +10,33 @@ export const gatesIn = (gates: Gates): Gate[] => GATES.filter(({ id }) => gateId
 export const unknownGates = (gates: Gates): string[] =>
   gateIds(gates).filter((id) => !GATES.some((gate) => gate.id === id));
 
+const isReview = (id: string): boolean => GATES.some((gate) => gate.id === id && gate.kind === "review");
+
+export const lacksBaseline = (goal: Goal): boolean =>
+  gatesIn(goal.gates).some(({ id, baseline }) => baseline && !goal.baselines[id]);
+
 /** A goal that has not started has only its terms. */
-export function stateOf({ id, stored }: Gate, goal: Terms | Goal): GateState {
-  if (!("runs" in goal)) return { terms: goal.gates[id], history: [] };
+export function stateOf({ id, stored, baseline }: Gate, goal: Terms | Goal): GateState {
+  const terms = goal.gates[id];
+  if (!("runs" in goal)) return { terms, history: [] };
+  const opening = goal.baselines[id];
+  // Results from before a baseline was retaken were measured against another one.
+  if (baseline && !opening) return { terms, history: [] };
   return {
-    terms: goal.gates[id],
+    terms,
+    baseline: opening?.data,
     proof: latestRun(goal)?.proof[stored.proofKey],
     // The screen asks for a gate's state at every step, and seldom for this.
     get history() {
       return goal.runs
-        .slice(goal.runsBefore.edit)
+        .slice(opening?.run ?? goal.runsBefore.edit)
         .filter(({ proof }) => proof[stored.proofKey] !== undefined)
         .map(({ proof, results, snapshot }) => ({
           proof: proof[stored.proofKey],
           snapshot,
-          othersPassed: Object.entries(results).every(([other, { passed }]) => other === id || passed),
+          othersPassed: Object.entries(results).every(
+            ([other, { passed }]) => other === id || passed || isReview(other),
+          ),
         }));
     },
   };

@@ -1,6 +1,7 @@
 // From options to the gates' terms.
 
-import { type Gates, gateIds } from "../goal/state.ts";
+import { type Gates, gateIds, type Item } from "../goal/state.ts";
+import { isNone } from "../options/amounts.ts";
 import type { Given } from "../options/spec.ts";
 import { optionTable } from "../options/table.ts";
 import type { Gate, Setup } from "./gate.ts";
@@ -14,18 +15,40 @@ export const NO_GATES: Gates = Object.fromEntries(GATES.map(({ id, stored }) => 
 
 export type SharedSetup = Omit<Setup, "current">;
 
-const isNamed = (gate: Gate, given: Given): boolean => Object.keys(gate.options).some((name) => given.has(name));
+export const isNamed = (gate: Gate, given: Given): boolean => Object.keys(gate.options).some((name) => given.has(name));
 
 const termsOf = (gate: Gate, gates: Gates): unknown => (gateIds(gates).includes(gate.id) ? gates[gate.id] : undefined);
 
-/** The terms of the gates that the options name, and of no others. */
-export async function prepareGates(given: Given, current: Gates, setup: SharedSetup): Promise<Gates> {
-  const gates: Gates = {};
+export interface PreparedGates {
+  /** Of the gates that the options name, and of no others. */
+  gates: Gates;
+  retake: string[];
+  checklist: Item[];
+}
+
+export async function prepareGates(given: Given, current: Gates, setup: SharedSetup): Promise<PreparedGates> {
+  const prepared: PreparedGates = { gates: {}, retake: [], checklist: [] };
   for (const gate of GATES.filter((each) => isNamed(each, given))) {
-    const { terms } = await gate.prepare(given, { ...setup, current: termsOf(gate, current) });
-    gates[gate.id] = terms ?? gate.stored.none;
+    const {
+      terms,
+      retakesBaseline,
+      checklist = [],
+    } = await gate.prepare(given, { ...setup, current: termsOf(gate, current) });
+    prepared.gates[gate.id] = terms ?? gate.stored.none;
+    if (retakesBaseline) prepared.retake.push(gate.id);
+    prepared.checklist.push(...checklist);
   }
-  return gates;
+  return prepared;
+}
+
+/** The defaults of each gate that is `wanted`, under the options given. A gate that is turned off gets none. */
+export function withDefaults(given: Given, defaults: Given, wanted: (gate: Gate) => boolean): Given {
+  const isOff = ({ options }: Gate): boolean => {
+    const [name = "", spec] = Object.entries(options)[0] ?? [];
+    return spec?.value ? given.values[name]?.some(isNone) === true : given.isOn(name) === false;
+  };
+  const names = GATES.filter((gate) => wanted(gate) && !isOff(gate)).flatMap((gate) => Object.keys(gate.options));
+  return given.over(defaults.only((name) => names.includes(name)));
 }
 
 export function mergeGates(own: Gates, added: Gates): Gates {

@@ -13,6 +13,8 @@ export interface Judgement extends GateRun {
   refusal?: string | undefined;
   /** A gate says that the goal cannot go on. */
   stop?: { status: "blocked" | "stalled"; reason: string } | undefined;
+  /** By gate id, those that this run took. */
+  baselines?: Record<string, unknown> | undefined;
   /** The reviewer's provider failed, which is no verdict. */
   failure?: Failure | undefined;
 }
@@ -61,7 +63,7 @@ const quietAfter = ({ run }: StepContext, goal: Goal, judgement: Judgement): Qui
 
 /** The gates were run without a claim. Whatever they found, that neither completes the goal nor counts as a refusal. */
 export function settleRun(context: StepContext, goal: Goal, judgement: Judgement): Decision {
-  const ran: GoalEvent = { type: "run", ...stored(judgement) };
+  const ran: GoalEvent = { type: "run", ...stored(judgement), baselines: judgement.baselines };
   if (judgement.stop)
     return { events: [ran, stop(judgement.stop.status, "gate", judgement.stop.reason)], run: LAST_WORD };
   return { events: [ran], run: { quiet: quietAfter(context, goal, judgement) } };

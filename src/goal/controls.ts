@@ -7,6 +7,8 @@ import { type Gates, type Goal, isRunning, isUnfinished, type Terms } from "./st
 export interface Changes {
   gates: Gates;
   amounts: Amounts;
+  /** The gates whose baselines the user wants taken afresh. */
+  retake?: string[] | undefined;
 }
 
 export type Control =
@@ -65,7 +67,7 @@ export function control(context: StepContext, move: Control): Decision {
       const flagged = withFlags(goal, context.policy.flags);
       const gates = { ...changedGates(goal.gates, flagged.gates), ...move.changes.gates };
       const limits = withAmounts(flagged.limits, move.changes.amounts);
-      return { events: [{ type: "configure", gates, limits, process: flagged.process }] };
+      return { events: [{ type: "configure", gates, limits, process: flagged.process, retake: move.changes.retake }] };
     }
     case "resume":
       return isOpen && goal.status !== "active" ? resume(context, goal, move) : { refusal: cannot("resume", goal) };
@@ -84,7 +86,7 @@ function resume({ policy, now }: StepContext, goal: Goal, { changes }: Resume): 
   const [spent] = spentLimits({ ...goal, limits }, now);
   if (spent)
     return { refusal: `That ${limitName(spent)} is already spent. A limit is the goal's total: name a higher one.` };
-  const newGates = amendment({ ...goal, limits }, { ...flagged, limits });
+  const newGates = amendment({ ...goal, limits }, { ...flagged, limits }, changes.retake);
   return { events: [...newGates, { type: "resume", by: "user", limits, process: flagged.process }] };
 }
 

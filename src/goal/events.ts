@@ -19,7 +19,7 @@ const limit = Optional(Type.Object({ max: Type.Number(), grant: Type.Number() })
 const limits = Type.Object({ turns: limit, tokens: limit, cost: limit, time: limit }, { additionalProperties: false });
 const terms = Type.Object({
   objective: text,
-  checklist: Type.Array(Type.Object({ id: text, description: text, criteria: text })),
+  checklist: Type.Array(Type.Object({ id: text, description: text, criteria: text, evidence: Optional(text) })),
   gates: byGate,
   limits,
   process,
@@ -42,7 +42,7 @@ const schema = Type.Union([
   event("advance", { head: Optional(text), process }),
   event("clearQueue", {}),
   event("edit", { objective: text }),
-  event("configure", { gates: byGate, limits, process }),
+  event("configure", { gates: byGate, limits, process, retake: Optional(texts) }),
   event("tick", { done: Type.Record(text, text), reopened: texts }),
   event("wait", { cause: Type.Enum(["agent", "error"]), reason: text, until: Type.Number() }),
   event("wake", { by: Type.Enum(["deadline", "message", "compaction"]) }),
@@ -55,7 +55,7 @@ const schema = Type.Union([
   event("refuse", { reason: text, ...gateRun }),
   event("complete", { evidence: text, ...gateRun }),
   event("clear", {}),
-  event("run", gateRun),
+  event("run", { ...gateRun, baselines: Optional(byGate) }),
   event("snapshot", {
     number: index,
     tree: objectId,
@@ -76,11 +76,13 @@ export type GoalEvent = Static<typeof schema>;
 export interface GateForms {
   id: string;
   stored: { terms: TSchema; proof: TSchema; proofKey: string };
+  baseline: { stored: TSchema } | null;
 }
 
 function hasSoundGates(event: GoalEvent, version: number, forms: GateForms[]): boolean {
   const gates: Gates = "terms" in event ? event.terms.gates : "gates" in event ? event.gates : {};
   const proof: Proof = "proof" in event ? event.proof : {};
+  const baselines = (event.type === "run" && event.baselines) || {};
   const isSoundGate = (id: string): boolean => {
     const form = forms.find((known) => known.id === id);
     // Format 1 had a fixed set of gates. In format 2 an unknown one is a later release's, and refuses every claim.
@@ -88,6 +90,7 @@ function hasSoundGates(event: GoalEvent, version: number, forms: GateForms[]): b
   };
   return (
     gateIds(gates).every(isSoundGate) &&
+    forms.every(({ id, baseline }) => !baseline || !(id in baselines) || Check(baseline.stored, baselines[id])) &&
     forms.every(({ stored }) => proof[stored.proofKey] === undefined || Check(stored.proof, proof[stored.proofKey]))
   );
 }

@@ -25,10 +25,11 @@ export const changedGates = (before: Gates, after: Gates): Gates =>
   Object.fromEntries(Object.entries(after).filter(([id, terms]) => !isDeepStrictEqual(terms, before[id])));
 
 /** The event, if one is needed, that takes the terms from `before` to `after`. */
-export function amendment(before: Terms, after: Terms): GoalEvent[] {
-  const gates = changedGates(before.gates, after.gates);
+export function amendment(before: Terms, after: Terms, retake?: string[]): GoalEvent[] {
+  const retaken = Object.fromEntries((retake ?? []).map((id) => [id, after.gates[id]]));
+  const gates = { ...changedGates(before.gates, after.gates), ...retaken };
   if (!Object.keys(gates).length && isDeepStrictEqual(after.limits, before.limits)) return [];
-  return [{ type: "configure", gates, limits: after.limits, process: after.process }];
+  return [{ type: "configure", gates, limits: after.limits, process: after.process, retake }];
 }
 
 /** Start the next goal of the queue. */

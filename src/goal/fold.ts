@@ -1,6 +1,6 @@
 // The goal is a fold over the branch: state = entries.reduce(apply, EMPTY_BRANCH).
 import type { GoalEvent } from "./events.ts";
-import { type BranchState, type Goal, isRunning, isUnfinished, type News, newGoal, usageAt } from "./state.ts";
+import { type BranchState, type Goal, gateIds, isRunning, isUnfinished, type News, newGoal, usageAt } from "./state.ts";
 
 export interface Spend {
   tokens: number;
@@ -116,8 +116,13 @@ function change(goal: Goal, event: Change): Goal {
         briefed: false,
         runsBefore: { edit: goal.runs.length, resume: goal.runs.length },
       };
-    case "configure":
-      return { ...goal, gates: { ...goal.gates, ...event.gates }, limits: event.limits, process: event.process };
+    case "configure": {
+      const gates = { ...goal.gates, ...event.gates };
+      const kept = Object.entries(goal.baselines).filter(
+        ([id]) => gateIds(gates).includes(id) && !event.retake?.includes(id),
+      );
+      return { ...goal, gates, baselines: Object.fromEntries(kept), limits: event.limits, process: event.process };
+    }
     case "tick": {
       const checklist = goal.checklist.map((item) => {
         if (event.reopened.includes(item.id)) return { ...item, evidence: undefined, wasReopened: true };
@@ -151,8 +156,11 @@ function change(goal: Goal, event: Change): Goal {
       };
     }
     case "refuse":
-    case "run":
       return withRun(goal, event);
+    case "run": {
+      const taken = Object.entries(event.baselines ?? {}).map(([id, data]) => [id, { data, run: goal.runs.length }]);
+      return { ...withRun(goal, event), baselines: { ...goal.baselines, ...Object.fromEntries(taken) } };
+    }
     case "snapshot":
       return { ...goal, store: event.store ?? goal.store, snapshots: [...goal.snapshots, event] };
     case "restore":

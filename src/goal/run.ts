@@ -78,6 +78,8 @@ export interface Policy {
   progressInterval: number;
   maxWaitMs: number;
   flags: Flags;
+  /** The ids of the gates that compare with a baseline. */
+  baselineGates: string[];
 }
 
 /** All that a decision may look at. */

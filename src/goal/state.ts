@@ -138,6 +138,8 @@ export interface Goal extends Terms {
   snapshots: Snapshot[];
   log: LogEntry[];
   runs: GateRun[];
+  /** By gate id: what the gate found in its opening run, and the place of that run in `runs`. */
+  baselines: Record<string, { data: unknown; run: number }>;
   /** How many runs there had been when the objective was last edited, and when the goal was last edited or resumed. */
   runsBefore: { edit: number; resume: number };
   evidence?: string;
@@ -192,6 +194,7 @@ export function newGoal(terms: Terms, at: number, head?: string): Goal {
     snapshots: [],
     log: [],
     runs: [],
+    baselines: {},
     runsBefore: { edit: 0, resume: 0 },
   };
 }

@@ -1,5 +1,6 @@
 // Whether a tool call may run, and whether its result ends the run.
 import type { StepContext } from "./run.ts";
+import { gateIds, isRunning } from "./state.ts";
 
 export interface ToolUse {
   /** A `read` tool is one of pi's own that change nothing. */
@@ -8,12 +9,18 @@ export interface ToolUse {
   isNested: boolean;
 }
 
-export type ToolBlock = "stopped";
+export type ToolBlock = "stopped" | "baselineFirst";
 
-export function blockFor({ run: { closing } }: StepContext, { kind, isNested }: ToolUse): ToolBlock | undefined {
+export const awaitsBaseline = ({ branch: { goal }, policy }: StepContext): boolean =>
+  isRunning(goal) && gateIds(goal?.gates ?? {}).some((id) => policy.baselineGates.includes(id) && !goal?.baselines[id]);
+
+export function blockFor(context: StepContext, { kind, isNested }: ToolUse): ToolBlock | undefined {
   // A nested call belongs to a call that was let through.
   if (kind === "goal" || isNested) return undefined;
-  return closing && closing.stage !== "finishing" ? "stopped" : undefined;
+  const { closing } = context.run;
+  if (closing && closing.stage !== "finishing") return "stopped";
+  // The baseline must be of the files as the user left them.
+  return kind === "work" && awaitsBaseline(context) ? "baselineFirst" : undefined;
 }
 
 /** No request may follow the tool result that is about to be returned. */

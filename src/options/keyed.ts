@@ -1,4 +1,4 @@
-// Options that are written as the keys of an object, as in pi's settings.
+// Options that are written as the keys of an object, in pi's settings or in a goal file's front matter.
 import { Given, type Values } from "./spec.ts";
 import type { OptionTable } from "./table.ts";
 
@@ -11,7 +11,7 @@ export const optionFor = (key: string, options: OptionTable): string | undefined
   Object.keys(options).find((name) => bare(name) === bare(key));
 
 /** `subject` names the object in errors, as "The setting goal" does. */
-export function readKeyed(object: unknown, options: OptionTable, subject: string): Given {
+export function readKeyed(object: unknown, options: OptionTable, subject: string, blank: "absent" | "refused"): Given {
   if (typeof (object ?? {}) !== "object" || Array.isArray(object)) throw new Error(`${subject} must be an object.`);
   const values: Values = {};
   const keys: Record<string, string> = {};
@@ -19,8 +19,9 @@ export function readKeyed(object: unknown, options: OptionTable, subject: string
     const name = optionFor(key, options);
     if (!name)
       throw new Error(`${subject}.${key} is unknown. The keys are ${Object.keys(options).map(camelCase).join(", ")}.`);
-    if (value === null) continue;
-    const list = [value].flat();
+    // In a file, a key with nothing after it is a gate or limit that was meant to be filled in.
+    if (value === null && blank === "absent") continue;
+    const list = [value ?? ""].flat();
     if (list.some((item) => typeof item === "object"))
       throw new Error(`${subject}.${key} takes text, not ${JSON.stringify(value)}. Put it in quotes.`);
     keys[name] = key;

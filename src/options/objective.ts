@@ -16,7 +16,7 @@ export function cleanObjective(text: string, subject = "The objective"): string 
   return objective;
 }
 
-export async function readObjective(cwd: string, typed: string): Promise<string> {
+export async function readObjectiveFile(cwd: string, typed: string): Promise<string> {
   const subject = `The objective file ${typed}`;
   let text: string | undefined;
   try {

@@ -26,6 +26,21 @@ export class Given {
     this.label = label;
   }
 
+  only(isKept: (name: string) => boolean): Given {
+    return new Given(Object.fromEntries(Object.entries(this.values).filter(([name]) => isKept(name))), this.label);
+  }
+
+  /** These values, and those from `lower` of the options that these lack. The values of an option that `adds` join up. */
+  over(lower: Given, adds = (_name: string): boolean => false): Given {
+    const own = Object.entries(this.values).flatMap(([name, values]) => {
+      if (!values) return [];
+      const below = adds(name) && !values.some(isNone) ? (lower.values[name] ?? []) : [];
+      return [[name, [...below.filter((value) => !isNone(value)), ...values]]];
+    });
+    const label = (name: string): string => (lower.has(name) && !this.has(name) ? lower : this).label(name);
+    return new Given({ ...lower.values, ...Object.fromEntries(own) }, label);
+  }
+
   has(name: string): boolean {
     return this.values[name] !== undefined;
   }

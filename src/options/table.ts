@@ -1,11 +1,11 @@
-// The one table of options. /goal, the flags, the settings, the help and completion all read it.
+// The one table of options. /goal, the flags, the settings, goal files, the help and completion all read it.
 import type { Amounts } from "../goal/limits.ts";
 import { LIMIT_KINDS, type LimitKind } from "../goal/state.ts";
 import { parseLimit } from "./amounts.ts";
 import { PREFERENCES } from "./preferences.ts";
 import type { Given, OptionSpec } from "./spec.ts";
 
-export type Place = "command" | "flag" | "setting";
+export type Place = "command" | "flag" | "setting" | "file";
 
 export interface Option extends OptionSpec {
   places: Place[];
@@ -13,7 +13,7 @@ export interface Option extends OptionSpec {
 
 export type OptionTable = Record<string, Option>;
 
-const EVERYWHERE: Place[] = ["command", "flag", "setting"];
+const EVERYWHERE: Place[] = ["command", "flag", "setting", "file"];
 
 const LIMITS: Record<`max-${LimitKind}`, Option> = {
   "max-turns": { value: "N", help: "Limit on model responses, such as 50", places: EVERYWHERE },

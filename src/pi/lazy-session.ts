@@ -10,6 +10,7 @@ import type {
 import { isOurCommand } from "../options/command-name.ts";
 import { ownsProcess } from "./host/process.ts";
 import type { Session } from "./open-session.ts";
+import { marksFor } from "./session/gate-marks.ts";
 
 /** Ours, or another goal extension's. */
 const isGoalEntry = (entry: SessionEntry): boolean =>
@@ -35,7 +36,7 @@ export class LazySession {
   async open({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
     // In RPC mode, pi 0.87 announces a new session twice.
     if (this.#load) return;
-    const opening = { reason, ownsProcess: ownsProcess(reason) };
+    const opening = { reason, ownsProcess: ownsProcess(reason), hasInterruptedGates: marksFor(ctx.cwd).length > 0 };
     this.#load = async () => {
       const session = await (await import("./open-session.ts")).Session.open(this.#pi, ctx, opening);
       for (let deliver = this.#missed.shift(); deliver; deliver = this.#missed.shift()) await deliver(session);
@@ -43,7 +44,7 @@ export class LazySession {
       return session;
     };
     const hasFlags = this.#flags.some((flag) => this.#pi.getFlag(flag) !== undefined);
-    if (hasFlags || ctx.sessionManager.getEntries().some(isGoalEntry)) await this.wake();
+    if (hasFlags || opening.hasInterruptedGates || ctx.sessionManager.getEntries().some(isGoalEntry)) await this.wake();
   }
 
   wake(): Promise<Session> {

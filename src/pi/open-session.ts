@@ -19,12 +19,13 @@ import type { Launch } from "./commands/launch.ts";
 import type { Args, Call } from "./commands/tool-call.ts";
 import type { Frontend } from "./frontends/frontend.ts";
 import type { Invocation } from "./frontends/headless.ts";
-import { flagsInForce, readArgv } from "./host/argv.ts";
+import { flagsInForce, readArgv, startsGoal } from "./host/argv.ts";
 import { settingsOf } from "./host/internals.ts";
 import { withSettings } from "./session/config.ts";
 import { Driver, type Prompt } from "./session/driver.ts";
 import { Loop } from "./session/loop.ts";
 import { Queue } from "./session/queue.ts";
+import { recoverInterrupted } from "./session/recovery.ts";
 import { guardTool } from "./session/tool-guard.ts";
 
 const commands = lazily(() => import("./commands/index.ts"));
@@ -32,6 +33,7 @@ const commands = lazily(() => import("./commands/index.ts"));
 interface Opening {
   reason: SessionStartEvent["reason"];
   ownsProcess: boolean;
+  hasInterruptedGates: boolean;
 }
 
 async function frontendFor(
@@ -62,7 +64,7 @@ export class Session {
   static async open(pi: ExtensionAPI, ctx: ExtensionContext, opening: Opening): Promise<Session> {
     const argv = readArgv(process.argv.slice(2));
     const given = flagsInForce(pi, argv);
-    const hasGoalFlag = given.has("") || given.has("file");
+    const hasGoalFlag = Object.keys(given.values).some(startsGoal);
     const expectsGoal = (): boolean => hasGoalFlag || hasGates(driver.config.flagGates);
     const driver: Driver = new Driver(
       pi,
@@ -72,6 +74,7 @@ export class Session {
     const session = new Session(driver, opening.ownsProcess && !ctx.hasUI);
     const isStartUp = opening.reason === "startup";
     driver.config = withSettings({ ...driver.config, isHeadless: !ctx.hasUI }, settingsOf(pi, ctx).goal);
+    if (opening.hasInterruptedGates) await recoverInterrupted(driver);
     driver.reopen();
     if (Object.keys(given.values).length)
       await driver.attempt(async () => {

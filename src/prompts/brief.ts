@@ -1,5 +1,5 @@
 // The brief, sent at the start, after an edit and after each compaction; and the continuation, sent far more often.
-import { fromEachGate, gatesIn } from "../gates/state.ts";
+import { fromEachGate, gatesIn, lacksBaseline } from "../gates/state.ts";
 import { type Goal, type Item, openItems } from "../goal/state.ts";
 import { limitList } from "../report/status.ts";
 import { defuse, fence } from "../text/fence.ts";
@@ -28,6 +28,11 @@ export function checklistText(items: Item[]): string {
   return items.map(line).join("\n");
 }
 
+const RUN_GATES =
+  'To see where you stand, call check_goal with {"run": true} instead of running those commands yourself. It is no claim.';
+const OPENING_RUN =
+  'First call check_goal with {"run": true}, which takes the baseline. Until then you can only read. Later, use the same call instead of running those commands yourself. It is no claim.';
+
 export function termsText(goal: Goal): string[] {
   const gated = fromEachGate(goal, (gate, state) => gate.brief(state, goal)).map(
     (condition) => `- ${condition.replaceAll("\n", "\n  ")}`,
@@ -36,9 +41,7 @@ export function termsText(goal: Goal): string[] {
   return [
     ...(gated.length ? [`Your claim is tested, and refused unless:\n${gated.join("\n")}`] : []),
     ...(gatesIn(goal.gates).some(({ kind }) => kind === "command")
-      ? [
-          'To see where you stand, call check_goal with {"run": true} instead of running those commands yourself. It is no claim.',
-        ]
+      ? [lacksBaseline(goal) ? OPENING_RUN : RUN_GATES]
       : []),
     ...(limited.length ? [`The goal stops at ${limited.join(" or ")}.`] : []),
   ];

@@ -66,12 +66,19 @@ export function outcome(goal: Goal, now: number): string {
 export const refused = (why: string, goal: Goal, now: number): string =>
   `Claim refused. ${why}\n${goal.status === "active" ? "The goal is still active: fix the cause, then claim again." : outcome(goal, now)}`;
 
-export function gateResults(explanations: string[], hasPassed: boolean, goal: Goal, now: number): string {
+export function gateResults(
+  explanations: string[],
+  kind: "opening" | "passing" | "failing",
+  goal: Goal,
+  now: number,
+): string {
   if (!explanations.length) return "This goal has no gates that run without a claim.";
   const rest = gatesIn(goal.gates).some(({ kind }) => kind === "review") ? " The review runs only when you claim." : "";
-  const next = hasPassed
-    ? `These gates pass. Claim once the whole objective is met.${rest}`
-    : "A claim would be refused now.";
+  const next = {
+    opening: "That is the baseline. You can start work now.",
+    passing: `These gates pass. Claim once the whole objective is met.${rest}`,
+    failing: "A claim would be refused now.",
+  }[kind];
   return [...explanations, goal.status === "active" ? next : outcome(goal, now)].join("\n");
 }
 
@@ -83,6 +90,9 @@ export function objected(objection: Objection, goal: Goal): string {
     openItems: `Checklist items are open:\n${checklistText(openItems(goal))}`,
   }[objection];
 }
+
+export const BASELINE_FIRST = 'Not run: the goal has no baseline yet. Call check_goal with {"run": true} first.';
+export const NO_EXCEPTIONS = "protect takes files to protect. Only the user can make an exception.";
 
 export const NO_MORE_WORK =
   "Not run: work on the goal has stopped. Reply with a short summary, and call no more tools.";

@@ -12,11 +12,13 @@ export const TOOLS = {
   },
   create_goal: {
     description:
-      "Start a goal to work on until proven, only if the user asks for one. check: a command that must exit 0. token_budget: only if the user named one.",
+      "Start a goal, only if the user asks for one. Gates: tests (prefer it: the project's tests must pass), check (a command must exit 0), protect (globs stay unchanged). token_budget: only the user's.",
     parameters: Type.Object({
       objective: text,
       checklist: Optional(Type.Array(Type.Object({ description: text, acceptance_criteria: text }))),
+      tests: Optional(Type.Boolean()),
       check: Optional(text),
+      protect: Optional(Type.Array(text)),
       token_budget: Optional(Type.Number()),
       replace_existing: Optional(Type.Boolean()),
     }),

@@ -20,6 +20,7 @@ export const RESUME: Control = { type: "resume", changes: NO_CHANGES };
 /** Sound terms for each gate. */
 export const EVERY_GATE = {
   protect: [{ globs: ["test"], digests: { "test/a": "" }, ignores: {} }],
+  tests: { command: "npm test", isTyped: false, files: [], noWorse: false },
   checks: ["test"],
   audit: {},
 };
@@ -51,7 +52,14 @@ export function claimWith(passes: Record<string, boolean> = {}, more = {}) {
 
 export class World {
   now = 0;
-  policy = { progressInterval: 20, maxWaitMs: 6 * HOUR, confirm: false, defaults: {}, flags: flags(1) };
+  policy = {
+    progressInterval: 20,
+    maxWaitMs: 6 * HOUR,
+    baselineGates: [],
+    confirm: false,
+    defaults: {},
+    flags: flags(1),
+  };
   branch = EMPTY_BRANCH;
   run = IDLE_RUN;
   /** Each fact as it is read back from a session file. */

@@ -1,13 +1,14 @@
 // The create_goal tool.
 import { needsApproval, tokenBudgetFor } from "../../goal/moves.ts";
 import { type Goal, hasGates, isUnfinished, type Terms } from "../../goal/state.ts";
+import { isNone } from "../../options/amounts.ts";
 import { cleanObjective } from "../../options/objective.ts";
 import { Given } from "../../options/spec.ts";
 import * as say from "../../prompts/replies.ts";
 import { gateList, rowsAsText, termsRows } from "../../report/status.ts";
 import { cut, oneLine, plain } from "../../text/format.ts";
 import { headOf } from "./start.ts";
-import { newTerms } from "./terms.ts";
+import { newTerms, suggestGate } from "./terms.ts";
 import { type Args, allow, askUser, type Call, make, type Reply } from "./tool-call.ts";
 
 const SMALLEST_TOKEN_BUDGET = 1000;
@@ -34,11 +35,15 @@ export async function createGoal(call: Call, args: Args<"create_goal">): Promise
     criteria: item.acceptance_criteria.trim(),
   }));
   if (checklist.some((item) => !item.description || !item.criteria)) throw new Error(say.BLANK_ITEM);
+  if (args.protect?.some((glob) => glob.trim().startsWith("!") || isNone(glob))) throw new Error(say.NO_EXCEPTIONS);
   const values = {
-    check: args.check ? [args.check] : undefined,
+    tests: args.tests ? ["true"] : undefined,
+    protect: args.protect,
+    check: args.check && !isNone(args.check) ? [args.check] : undefined,
     "max-tokens": budget ? [String(tokenBudgetFor(driver.context, budget))] : undefined,
   };
-  const terms = await newTerms(driver, cleanObjective(args.objective), new Given(values, (name) => name), checklist);
+  const given = new Given(values, (name) => name);
+  const terms = await newTerms(driver, { objective: cleanObjective(args.objective), given, by: "agent", checklist });
   const head = await headOf(driver);
 
   const replaced = isUnfinished(driver.goal) ? driver.goal : undefined;
@@ -46,5 +51,6 @@ export async function createGoal(call: Call, args: Args<"create_goal">): Promise
   if (asks)
     await askUser(call, replaced ? "Let the agent replace the goal?" : "Start this goal?", proposal(terms, replaced));
   await make(driver, { type: "create", terms, replace, isApproved: asks, head });
+  await suggestGate(driver, terms);
   return { text: say.CREATED };
 }

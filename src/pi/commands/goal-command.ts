@@ -5,7 +5,7 @@ import { cannot, NO_GOAL } from "../../goal/controls.ts";
 import { isUnfinished } from "../../goal/state.ts";
 import { parseCommand, type Request } from "../../options/command-line.ts";
 import { type Completion, completions, help } from "../../options/help.ts";
-import { cleanObjective, readObjective } from "../../options/objective.ts";
+import { cleanObjective } from "../../options/objective.ts";
 import { Given } from "../../options/spec.ts";
 import { optionsAt } from "../../options/table.ts";
 import { drafting } from "../../prompts/brief.ts";
@@ -16,7 +16,7 @@ import { type Card, toneOf } from "../../ui/cards.ts";
 import type { Driver } from "../session/driver.ts";
 import { readSkill } from "../session/skills.ts";
 import { restore, showDiff, showLog } from "./history.ts";
-import { resume, start } from "./start.ts";
+import { proposalOf, resume, start } from "./start.ts";
 import { changesFor, newTerms } from "./terms.ts";
 import { currentGoal, order, promptWith, type UserRequest } from "./user-request.ts";
 
@@ -63,14 +63,8 @@ async function perform(request: UserRequest, command: Request): Promise<void> {
   const { driver } = request;
   const { frontend } = driver;
   switch (command.type) {
-    case "start": {
-      const file = command.given.one("file");
-      return start(
-        request,
-        file ? await readObjective(driver.cwd, file) : cleanObjective(command.objective),
-        command.given,
-      );
-    }
+    case "start":
+      return start(request, await proposalOf(driver, command.objective, command.given));
     case "resume":
       return resume(request, command.given);
     case "configure":
@@ -121,7 +115,7 @@ async function makeGoal(request: UserRequest, task: string): Promise<void> {
   if (!driver.pi.getActiveTools().includes("create_goal"))
     throw new Error("/make-goal needs the create_goal tool, which is not active.");
   // Fail now, and not after the drafting, if no goal could run.
-  await newTerms(driver, text, new Given());
+  await newTerms(driver, { objective: text, given: new Given(), by: "agent" });
   driver.prompt(promptWith(request, drafting(readSkill("write-goal", SKILL), text)), "drafting");
 }
 

@@ -1,23 +1,23 @@
 // What the command line asks of a new process: its flags, its --goal, or a prompt that a switch swallowed.
 import type { InputEvent, InputEventResult } from "@earendil-works/pi-coding-agent";
-import { OPTIONS, prepareGates } from "../../gates/terms.ts";
+import { isNamed, OPTIONS, prepareGates, withDefaults } from "../../gates/terms.ts";
 import { isUnfinished } from "../../goal/state.ts";
 import { isOurCommand } from "../../options/command-name.ts";
-import { cleanObjective, readObjective } from "../../options/objective.ts";
+import { cleanObjective } from "../../options/objective.ts";
 import { requireNoLostOptions } from "../../options/parse/lost-options.ts";
 import { requireWholeValues } from "../../options/parse/split-flags.ts";
 import { preferencesIn } from "../../options/preferences.ts";
-import { Given } from "../../options/spec.ts";
+import type { Given } from "../../options/spec.ts";
 import { limitsIn, optionsAt } from "../../options/table.ts";
 import { userPath } from "../../workspace/user-path.ts";
-import { type Argv, stdin } from "../host/argv.ts";
+import { type Argv, startsGoal, stdin } from "../host/argv.ts";
 import { isPiCommandLine, processWide } from "../host/process.ts";
 import { needsNewerPi } from "../host/versions.ts";
 import { withFlagGates } from "../session/config.ts";
 import type { Driver } from "../session/driver.ts";
 import { runCommand } from "./goal-command.ts";
-import { resume, start } from "./start.ts";
-import { requireGatesServed, setupFor } from "./terms.ts";
+import { proposalOf, resume, start } from "./start.ts";
+import { type Proposal, requireGatesServed, setupFor } from "./terms.ts";
 
 async function configure(driver: Driver, given: Given): Promise<void> {
   const { cwd, receipts } = driver;
@@ -34,17 +34,20 @@ async function configure(driver: Driver, given: Given): Promise<void> {
   if (isPiCommandLine()) requireWholeValues(process.argv.slice(2), optionsAt(OPTIONS, "flag"), cwd);
   const [amounts, preferences] = [limitsIn(given), preferencesIn(given)];
   // The user named the gates when the process started. New digests at /reload or /new would bless a change.
-  const gates = await processWide(`gates in ${cwd}`, async () => prepareGates(given, {}, await setupFor(driver)));
-  driver.config = withFlagGates({ ...driver.config, ...preferences }, gates, amounts);
+  const joining = given.only((name) => !startsGoal(name));
+  const flagOptions = withDefaults(joining, driver.config.settings, (gate) => isNamed(gate, joining));
+  const { gates } = await processWide(`gates in ${cwd}`, async () =>
+    prepareGates(flagOptions, {}, await setupFor(driver)),
+  );
+  driver.config = withFlagGates({ ...driver.config, ...preferences, flagOptions }, gates, amounts);
 }
 
-async function flagObjective({ cwd }: Driver, given: Given): Promise<string | undefined> {
-  const [text, file] = [given.one(""), given.one("file")];
-  if (text !== undefined && file !== undefined) throw new Error("Give either --goal or --goal-file, not both.");
-  if (file !== undefined) return readObjective(cwd, file);
-  return text === undefined
-    ? undefined
-    : cleanObjective(requireNoLostOptions(text, optionsAt(OPTIONS, "flag"), cwd), "--goal");
+async function flagProposal(driver: Driver, given: Given): Promise<Proposal | undefined> {
+  if (!Object.keys(given.values).some(startsGoal)) return undefined;
+  const text = given.one("");
+  if (text !== undefined && given.has("file")) throw new Error("Give either --goal or --goal-file, not both.");
+  const typed = text && cleanObjective(requireNoLostOptions(text, optionsAt(OPTIONS, "flag"), driver.cwd), "--goal");
+  return proposalOf(driver, typed, given.only(startsGoal));
 }
 
 /** Gates and limits hold for every session of the process. Only the first has anything to launch. */
@@ -56,7 +59,7 @@ export async function readFlags(
 ): Promise<Launch | undefined> {
   try {
     await configure(driver, given);
-    return isStartUp ? new Launch(driver, argv, await flagObjective(driver, given)) : undefined;
+    return isStartUp ? new Launch(driver, argv, await flagProposal(driver, given)) : undefined;
   } catch (error) {
     driver.config = { ...driver.config, problem: (error as Error).message };
     throw error;
@@ -66,13 +69,13 @@ export async function readFlags(
 export class Launch {
   #driver: Driver;
   #argv: Argv;
-  /** The objective of --goal, until it is started. */
-  #objective: string | undefined;
+  /** The goal of the flags, until it is started. */
+  #proposal: Proposal | undefined;
 
-  constructor(driver: Driver, argv: Argv, objective: string | undefined) {
+  constructor(driver: Driver, argv: Argv, proposal: Proposal | undefined) {
     this.#driver = driver;
     this.#argv = argv;
-    this.#objective = objective;
+    this.#proposal = proposal;
   }
 
   /** Every extension has now had its session_start, so a sandbox or a permission gate is ready for the first request. */
@@ -86,7 +89,7 @@ export class Launch {
   /** When there is a prompt, it carries the goal. */
   async input({ source, text }: InputEvent): Promise<InputEventResult | undefined> {
     const driver = this.#driver;
-    if (source === "extension" || this.#objective === undefined) return undefined;
+    if (source === "extension" || this.#proposal === undefined) return undefined;
     // This prompt is about to start a run, so the goal need not.
     driver.dispatch({ pi: { type: "runRequested" } });
     if (await driver.attempt(() => this.#startGoal(), text)) return undefined;
@@ -111,7 +114,7 @@ export class Launch {
     // A command never reaches the input event, so it cannot carry the goal.
     if (!hasPrompt || this.#isCommand(prompts[0] ?? "")) {
       const noStream = needsNewerPi("The JSON stream of a --goal without a prompt", "1.6.0");
-      if (noStream && driver.ctx.mode === "json" && this.#objective)
+      if (noStream && driver.ctx.mode === "json" && this.#proposal)
         driver.frontend.warn(`${noStream} Use "/goal …" as the prompt.`);
       await this.#startGoal();
     }
@@ -120,11 +123,11 @@ export class Launch {
   }
 
   async #startGoal(): Promise<void> {
-    const [driver, objective] = [this.#driver, this.#objective];
-    this.#objective = undefined;
-    if (objective === undefined) return;
-    if (isUnfinished(driver.goal) && driver.goal?.objective === objective) await resume({ driver });
-    else await start({ driver }, objective, new Given());
+    const [driver, proposal] = [this.#driver, this.#proposal];
+    this.#proposal = undefined;
+    if (!proposal) return;
+    if (isUnfinished(driver.goal) && driver.goal?.objective === proposal.objective) await resume({ driver });
+    else await start({ driver }, proposal);
   }
 
   #isCommand(prompt: string): boolean {

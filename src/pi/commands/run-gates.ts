@@ -1,13 +1,17 @@
 // From a tool call through the gates to the core, with a claim or without one.
 import { firstRefusal, judgementOf, type Rulings, runGates, type SharedTrial } from "../../gates/judge.ts";
-import { gatesIn } from "../../gates/state.ts";
+import { fromEachGate, gatesIn, lacksBaseline } from "../../gates/state.ts";
 import { type Claim, type Judgement, objectionTo } from "../../goal/claim.ts";
 import { hasBudget } from "../../goal/limits.ts";
-import type { Goal } from "../../goal/state.ts";
+import { type Goal, isRunning } from "../../goal/state.ts";
+import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
+import { oneLine, someOf } from "../../text/format.ts";
+import type { Driver } from "../session/driver.ts";
 import { standingRulings } from "../session/last-gate-run.ts";
 import { ownFilesOf } from "../session/own-files.ts";
 import type { Recorded } from "../session/recorder.ts";
+import { whileMarked } from "../session/recovery.ts";
 import { runInShell } from "./shell.ts";
 import { reviewerCode } from "./terms.ts";
 import { allow, type Call, make, type Reply } from "./tool-call.ts";
@@ -29,7 +33,10 @@ async function trialFor(
     goal,
     evidence,
     cwd: driver.cwd,
-    ownFiles: await ownFilesOf(driver),
+    ownFiles: [
+      ...(await ownFilesOf(driver)),
+      ...fromEachGate(goal, (gate, { terms }) => gate.hooks.ownFiles?.(terms, driver.cwd)),
+    ],
     files,
     signal,
     shell: (command) => runInShell(call, command),
@@ -47,6 +54,16 @@ async function trialFor(
   };
 }
 
+/** A baseline that is taken late accepts whatever was changed before it. */
+async function sayWhatDiffers(driver: Driver, goal: Goal, { snapshots, tree }: Recorded): Promise<void> {
+  const changes = await driver.orWarn(() => snapshots.changes(goal.snapshots[0]?.tree ?? tree, tree));
+  const paths = changes?.map(({ path }) => oneLine(path)) ?? [];
+  if (paths.length)
+    driver.remark(
+      `The baseline is taken now, when these files already differ from the goal's start: ${someOf(paths, 20)}.`,
+    );
+}
+
 /** It is one job of the background queue, so that no snapshot is taken while a gate has the files in hand. */
 function judge(call: Call, revision: number, evidence?: string): Promise<Outcome> {
   const { driver, signal } = call;
@@ -55,7 +72,13 @@ function judge(call: Call, revision: number, evidence?: string): Promise<Outcome
     const { goal } = driver;
     if (!goal || driver.context.branch.revision !== revision) throw new Error(say.denied("stale", goal));
     const standing = standingRulings(driver, files?.tree);
-    const rulings = await runGates(await trialFor(call, goal, evidence, files), standing);
+    const trial = await trialFor(call, goal, evidence, files);
+    const run = (): Promise<Rulings> => runGates(trial, standing);
+    const mayMoveFiles = gatesIn(goal.gates).some(({ hooks }) => hooks.recover);
+    if (files && lacksBaseline(goal)) await sayWhatDiffers(driver, goal, files);
+    const rulings = await (files && goal.store && mayMoveFiles
+      ? whileMarked(goal.store, files.snapshots, run, (text) => driver.warnOnce(text))
+      : run());
     if (signal?.aborted) throw new Error(say.CANCELLED);
     const ranCode = gatesIn(goal.gates).some(({ kind }) => kind === "command");
     const treeAfter = files && ranCode ? await driver.recorder.afterGates(files) : files?.tree;
@@ -68,16 +91,26 @@ export async function runWithoutClaim(call: Call): Promise<string> {
   const { driver } = call;
   allow(driver, "runGates");
   const { revision } = driver.context.branch;
+  const isOpening = awaitsBaseline(driver.context);
   const { rulings, judgement } = await judge(call, revision);
   const goal = await make(driver, { type: "runGates", revision, judgement });
   const explanations = [...rulings.values()].map(({ explanation }) => explanation).filter(Boolean);
-  return say.gateResults(explanations, !firstRefusal(rulings), goal, Date.now());
+  return say.gateResults(
+    explanations,
+    isOpening ? "opening" : firstRefusal(rulings) ? "failing" : "passing",
+    goal,
+    Date.now(),
+  );
 }
 
 export async function claimCompletion(call: Call, evidence: string): Promise<Reply> {
   const { driver, turn } = call;
   if (driver.goal?.status === "complete") return { text: say.denied("alreadyComplete", driver.goal) };
   allow(driver, "claim");
+  if (awaitsBaseline(driver.context) && turn?.place !== "early") {
+    const opening = await runWithoutClaim(call);
+    if (!isRunning(driver.goal)) return { text: opening, isError: true };
+  }
   const { context } = driver;
   const { revision } = context.branch;
   const goal = driver.goal as Goal;

@@ -22,6 +22,7 @@ export interface Frontend {
   refresh(context: StepContext): void;
   answer(answer: Answer): Promise<void>;
   warn(text: string): void;
+  hint(text: string): void;
   /** Bad usage. `typed` is the input, which must not be lost. */
   refuse(cause: string, typed?: string): Promise<void>;
   /** A command has done its work. Headless, pi would exit on its return. */

@@ -112,6 +112,7 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
       await writeStdout(process.stdout.isTTY ? plain(String(answer.patch)) : answer.patch);
     },
 
+    hint: (text) => log(`goal: ${text}`),
     warn: (text) => log(`goal: warning: ${text}`),
 
     async refuse(cause) {

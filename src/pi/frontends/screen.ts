@@ -77,6 +77,7 @@ export function screen(ctx: ExtensionContext): Frontend {
       );
     },
 
+    hint: (text) => ui.notify(plain(text), "info"),
     warn: (text) => ui.notify(plain(text), "warning"),
 
     async refuse(cause, typed) {

@@ -7,6 +7,10 @@ import { flagsOf } from "../../options/table.ts";
 
 const FLAGS = flagsOf(OPTIONS);
 
+/** Whether the flag, named without "goal-", is about the one goal that the process starts with. */
+export const startsGoal = (name: string): boolean =>
+  name === "" || name === "file" || OPTIONS[name]?.objective !== undefined;
+
 export interface Argv {
   /** By name without "goal-"; --goal itself is under "". */
   values: Values;

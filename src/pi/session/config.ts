@@ -1,13 +1,18 @@
 // What holds for every goal of this session: pi's settings under `goal`, and over them the --goal-… flags.
+import { GATES } from "../../gates/list.ts";
 import { mergeGates, OPTIONS } from "../../gates/terms.ts";
 import type { Amounts } from "../../goal/limits.ts";
 import type { Policy } from "../../goal/run.ts";
 import type { Gates } from "../../goal/state.ts";
 import { readKeyed } from "../../options/keyed.ts";
 import { DEFAULT_PREFERENCES, type Preferences, preferencesIn } from "../../options/preferences.ts";
+import { Given } from "../../options/spec.ts";
 import { limitsIn, optionsAt } from "../../options/table.ts";
 
 export interface Config extends Policy, Preferences {
+  /** As they were written, for the gates that each new goal gets from them. */
+  settings: Given;
+  flagOptions: Given;
   /** The gates on pi's command line. */
   flagGates: Gates;
   /** A bad flag or setting. No goal starts, because it might lack a gate or limit that the user meant. */
@@ -18,6 +23,9 @@ export const DEFAULT_CONFIG: Config = {
   ...DEFAULT_PREFERENCES,
   flags: { process: Math.round(performance.timeOrigin * 1000), amounts: {}, addTo: (gates) => gates },
   isHeadless: false,
+  baselineGates: GATES.filter(({ baseline }) => baseline).map(({ id }) => id),
+  settings: new Given(),
+  flagOptions: new Given(),
   flagGates: {},
   defaults: {},
 };
@@ -25,8 +33,8 @@ export const DEFAULT_CONFIG: Config = {
 /** A bad setting is reported when a goal needs it. */
 export function withSettings(config: Config, settings: unknown): Config {
   try {
-    const given = readKeyed(settings, optionsAt(OPTIONS, "setting"), "The setting goal");
-    return { ...config, ...preferencesIn(given), defaults: limitsIn(given) };
+    const given = readKeyed(settings, optionsAt(OPTIONS, "setting"), "The setting goal", "absent");
+    return { ...config, ...preferencesIn(given), defaults: limitsIn(given), settings: given };
   } catch (error) {
     return { ...config, problem: (error as Error).message };
   }

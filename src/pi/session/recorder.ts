@@ -31,6 +31,14 @@ export const lineCounts = (changes: FileChange[]): LineCounts => ({
   deletions: changes.reduce((sum, { deletions }) => sum + deletions, 0),
 });
 
+const storesFolder = (): string => join(getAgentDir(), "goalpost", "snapshots");
+
+/** Undefined outside a repository. */
+export async function openStore(id: string, cwd: string, ownFiles: () => string[]): Promise<Snapshots | undefined> {
+  if (!(await repositoryAt(cwd))) return undefined;
+  return (await workspaceCode()).openSnapshots({ home: storesFolder(), id, cwd, ownFiles });
+}
+
 export class Recorder {
   #driver: Driver;
   #opened: { id: string; snapshots: Snapshots | undefined } | undefined;
@@ -58,13 +66,9 @@ export class Recorder {
     const id = this.#storeId(goal);
     this.#ownFiles = [...new Set([...(goal.store?.ownFiles ?? []), ...(await ownFilesOf(this.#driver))])];
     if (this.#opened?.id === id) return this.#opened.snapshots;
-    let snapshots: Snapshots | undefined;
-    if (await repositoryAt(cwd)) {
-      const { openSnapshots, pruneStores } = await workspaceCode();
-      const home = join(getAgentDir(), "goalpost", "snapshots");
-      if (!goal.store) await this.#driver.orWarn(() => pruneStores(home, Date.now()));
-      snapshots = await openSnapshots({ home, id, cwd, ownFiles: () => this.#ownFiles });
-    }
+    const snapshots = await openStore(id, cwd, () => this.#ownFiles);
+    if (snapshots && !goal.store)
+      await this.#driver.orWarn(async () => (await workspaceCode()).pruneStores(storesFolder(), Date.now()));
     this.#opened = { id, snapshots };
     return snapshots;
   }

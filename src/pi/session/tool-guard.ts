@@ -3,7 +3,7 @@ import type { ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-codi
 import { fromEachGate } from "../../gates/state.ts";
 import { type Goal, isRunning } from "../../goal/state.ts";
 import { blockFor, type ToolUse } from "../../goal/tool-use.ts";
-import { NO_MORE_WORK } from "../../prompts/replies.ts";
+import { BASELINE_FIRST, NO_MORE_WORK } from "../../prompts/replies.ts";
 import type { Driver } from "./driver.ts";
 import { afterToolCall } from "./last-gate-run.ts";
 import { isWriteTool, kindOfTool } from "./turn.ts";
@@ -20,8 +20,9 @@ export async function guardTool(driver: Driver, event: ToolCallEvent): Promise<T
   // A goal that has just started may still be recording how the files were.
   if (!use.isNested) await driver.background.drained();
   const { context, goal } = driver;
-  if (blockFor(context, use))
-    return { block: true, reason: NO_MORE_WORK, terminate: context.run.closing?.requests === 0 };
+  const block = blockFor(context, use);
+  if (block === "baselineFirst") return { block: true, reason: BASELINE_FIRST };
+  if (block) return { block: true, reason: NO_MORE_WORK, terminate: context.run.closing?.requests === 0 };
   const isClaim = toolName === "update_goal" && input.status === "complete";
   if (!use.isNested && !isClaim) driver.lastGateRun = afterToolCall(driver.lastGateRun, use);
   if (!goal || !isRunning(goal) || !isWriteTool(toolName)) return undefined;

@@ -1,0 +1,100 @@
+// Which files must be put back or set aside, for the tests to be as they were.
+import { extname, join, posix } from "node:path";
+import { listFiles } from "../../workspace/ignore-rules.ts";
+import type { TreeEntry } from "../../workspace/snapshots.ts";
+import { settingsOfManifest } from "./package-json.ts";
+import { foldersAbove, inDependencyFolder, inFolder, isAtOrBelow } from "./project.ts";
+import { type Start, textAtStart } from "./start.ts";
+import { isSameEntry } from "./swap.ts";
+
+export interface Changes {
+  /** The agent's files, with those that a new ignore rule would hide. */
+  tree: string;
+  /** The changes to the test side. */
+  toSwap: string[];
+  /** Every file of the start that has been changed or deleted, on either side. */
+  edited: string[];
+  added: string[];
+}
+
+const settingsOfPyproject = (text: string): string =>
+  text
+    .split(/^(?=[ \t]*\[[\w.-]+\])/m)
+    .filter((table) => !/^\s*\[(project|project\.(optional-dependencies|scripts|urls)|dependency-groups)\]/.test(table))
+    .join("")
+    .trim();
+
+/** These files describe the package too. A change to that part alone, such as a new dependency, is a change of source. */
+const SETTINGS_PART: Record<string, (text: string) => string> = {
+  "package.json": settingsOfManifest,
+  "pyproject.toml": settingsOfPyproject,
+};
+
+async function onlyDescriptionChanged(path: string, start: Start): Promise<boolean> {
+  const settingsOf = SETTINGS_PART[posix.basename(path)];
+  if (!settingsOf || start.side.isAmongTests(path)) return false;
+  return settingsOf(await textAtStart(start, path)) === settingsOf(start.project.read(path));
+}
+
+/** Whether a file imports or includes the other, as far as its text shows. */
+function refersTo(text: string, path: string): boolean {
+  const stem = posix.basename(path, extname(path)).replace(/\W/g, "\\$&");
+  return new RegExp(String.raw`(["'/]|\bmod |\b(import|from) [\w.]*)${stem}(["';,\s]|\.\w+["'])`).test(text);
+}
+
+/** A new file with a test's name is needed when code that stays in place refers to it. */
+function isNeeded(path: string, staying: Map<string, string>, { side }: Start): boolean {
+  // Rust names the files of a build in the source and the manifest, and does not compile without them.
+  const mayNeed = (user: string): boolean =>
+    /\.rs$|Cargo\.toml$/.test(user) || side.isFreed(user) || (!side.isAmongTests(path) && !/\.(md|txt)$/.test(user));
+  return [...staying].some(([user, text]) => mayNeed(user) && refersTo(text, path));
+}
+
+/** A workspace's runner fails in a package that has no tests, so a package's first tests are not set aside. */
+function isInUntestedPackage(path: string, files: Map<string, TreeEntry>, { side, project }: Start): boolean {
+  const root = foldersAbove(path).find((folder) => files.has(inFolder(folder, "package.json")));
+  return root !== undefined && !isAtOrBelow(root, project.cwd) && !side.hadTestsIn(root) && !side.isAmongTests(root);
+}
+
+export async function changesSince(
+  start: Start,
+  ownFiles: string[],
+  signal: AbortSignal | undefined,
+): Promise<Changes> {
+  const { snapshots, entries, side, project } = start;
+  const wants = (path: string, isFolder: boolean): boolean => !isFolder || !inDependencyFolder(`${path}/`);
+  const listed = await listFiles(project.top, start.ignoreRules, ".", { wants, signal });
+  const onSide = [...new Set([...listed, ...entries.keys()])].filter((path) => side.roleOf(path));
+  const { tree } = await snapshots.capture({ alsoPaths: onSide, signal });
+  const files = await snapshots.list(tree);
+
+  const isBeyondReach = (path: string): boolean =>
+    !files.has(path) &&
+    !entries.has(path) &&
+    !start.unrecorded.some((folder) => isAtOrBelow(folder, path)) &&
+    !ownFiles.some((own) => join(project.top, path).startsWith(own));
+  const stuck = onSide.find((path) => isBeyondReach(path) && side.roleOf(path) === "setup");
+  if (stuck)
+    throw new Error(
+      `${stuck} bears on the tests and cannot be set aside, because it is too large or in a nested repository.`,
+    );
+
+  const differs = (path: string): boolean => !isSameEntry(entries.get(path), files.get(path));
+  const stays = (path: string): boolean => differs(path) && !side.roleOf(path) && !inDependencyFolder(path);
+  const changed = onSide.filter(differs);
+  const hasAdditions = changed.some((path) => !entries.has(path));
+  const staying = new Map(
+    hasAdditions ? [...files.keys()].filter(stays).map((path) => [path, project.read(path)]) : [],
+  );
+  const mayStay = async (path: string): Promise<boolean> => {
+    if (entries.has(path)) return onlyDescriptionChanged(path, start);
+    return side.roleOf(path) === "test" && (isNeeded(path, staying, start) || isInUntestedPackage(path, files, start));
+  };
+  const verdicts = await Promise.all(changed.map(mayStay));
+  return {
+    tree,
+    toSwap: changed.filter((_, index) => !verdicts[index]),
+    edited: [...entries.keys()].filter(differs),
+    added: [...files.keys()].filter((path) => !entries.has(path)),
+  };
+}

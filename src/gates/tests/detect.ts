@@ -1,0 +1,57 @@
+// Finding the project's test command from its files. Nothing of the project is run.
+import { posix } from "node:path";
+import { quote } from "shell-quote";
+import { dependsOn, managerOf, manifestIn, workspaceCommand } from "./package-json.ts";
+import { foldersAbove, inFolder, Project } from "./project.ts";
+import { RUNNERS } from "./runners/list.ts";
+import { runsProgram, type Step, scriptFileOf, stepsOf } from "./steps.ts";
+
+/** These replay a task from their cache, and hide the environment from it. */
+const CACHING = /^(turbo|nx|lerna)$/;
+
+export const runsKnownRunner = (steps: Step[], project: Project): boolean =>
+  steps.some((step) => RUNNERS.some((runner) => runner.isRunBy(step, project)));
+
+function commandsIn(folder: string, project: Project): string[] {
+  const way = posix.relative(`/${project.cwd}`, `/${folder}`);
+  const fromCwd = (command: string): string => (way ? `cd ${quote([way])} && ${command}` : command);
+  const stepsIn = (command: string | undefined): Step[] => (command ? stepsOf(fromCwd(command), project) : []);
+
+  const script = manifestIn(project, folder)?.scripts?.test;
+  const own =
+    typeof script === "string" && !script.includes("no test specified") ? managerOf(project, folder).test : undefined;
+  const isCached = stepsIn(own).some((step) => runsProgram(step, CACHING));
+  // A program of the project's own may start a runner in ways that cannot be read. The opening run will tell.
+  const mayHideRunner = (steps: Step[]): boolean =>
+    steps.some((step) => scriptFileOf(step, project) || runsProgram(step, /^make$/)) &&
+    RUNNERS.some(({ id }) => dependsOn(project, folder, id));
+  const scripted = (own && !isCached ? [own] : [workspaceCommand(project, folder) ?? []].flat()).filter(
+    (command) => runsKnownRunner(stepsIn(command), project) || mayHideRunner(stepsIn(command)),
+  );
+
+  const isUnscripted = !own && scripted.length === 0;
+  const direct = RUNNERS.filter((runner) => isUnscripted || !runner.manifests.includes("package.json"))
+    .filter((runner) => !stepsIn(scripted[0]).some((step) => runner.isRunBy(step, project)))
+    .filter((runner) => hasManifest(runner.manifests, folder, project) || !isProject(folder, project))
+    .flatMap((runner) => runner.commandIn(folder, project) ?? []);
+  return [...scripted, ...direct].map(fromCwd);
+}
+
+const hasManifest = (names: string[], folder: string, project: Project): boolean =>
+  names.some((name) => project.files.has(inFolder(folder, name)));
+
+const isProject = (folder: string, project: Project): boolean =>
+  RUNNERS.some(({ manifests }) => hasManifest(manifests, folder, project));
+
+/** The commands that could be meant, from the nearest project at or above the working directory that has any. */
+export async function detectCommands(cwd: string): Promise<string[]> {
+  const project = await Project.at(cwd);
+  if (!project) return [];
+  const projects = [project.cwd, ...foldersAbove(project.cwd)].filter((folder) => isProject(folder, project));
+  for (const folder of projects.length ? projects : [project.cwd]) {
+    const commands = commandsIn(folder, project);
+    // A test script that cannot be read is still the one that is meant.
+    if (commands.length || manifestIn(project, folder)?.scripts?.test) return commands;
+  }
+  return [];
+}

@@ -1,0 +1,53 @@
+// TAP, from any command that prints it.
+import { type FinalResults, Parser, type Result } from "tap-parser";
+import type { TestResult } from "../results.ts";
+
+export function messageOf({ diag }: Result): string {
+  const fields = ["message", "error", "expected", "actual", "at"].filter((field) => diag?.[field] !== undefined);
+  const text = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
+  return fields.map((field) => `${field}: ${text(diag[field])}`).join("\n");
+}
+
+function readStream(text: string): TestResult[] {
+  const results: TestResult[] = [];
+  const parser = new Parser({ flat: true });
+  parser.on("assert", (point: Result) =>
+    results.push({
+      file: "",
+      name: point.name || `test ${point.id}`,
+      status: point.skip || point.todo ? "skipped" : point.ok ? "passed" : "failed",
+      message: messageOf(point),
+      isFreelyNamed: true,
+    }),
+  );
+  parser.on("complete", ({ bailout, plan, count }: FinalResults) => {
+    const planned = plan.end ?? count;
+    if (!bailout && count >= planned) return;
+    const message = bailout ? `Bail out! ${bailout}` : `Only ${count} of the ${planned} planned tests ran.`;
+    results.push({ file: "", name: "", status: "broken", message });
+  });
+  parser.end(text);
+  return results;
+}
+
+/** A script that runs several programs prints several streams, and a parser stops at the end of the first. */
+function streamsIn(output: string): string[] {
+  const streams: string[][] = [[]];
+  let [hasPlan, hasPoints, isClosed] = [false, false, false];
+  for (const line of output.split(/\r?\n/)) {
+    const [isPlan, isPoint] = [/^1\.\.\d+/.test(line), /^(not )?ok\b/.test(line)];
+    if (line.startsWith("TAP version") || (isPlan && hasPlan) || (isPoint && isClosed)) {
+      streams.push([]);
+      [hasPlan, hasPoints, isClosed] = [false, false, false];
+    }
+    isClosed ||= isPlan && hasPoints;
+    hasPlan ||= isPlan;
+    hasPoints ||= isPoint;
+    streams.at(-1)?.push(line);
+  }
+  return streams.map((lines) => `${lines.join("\n")}\n`);
+}
+
+/** Undefined if the output is no TAP. A lone "ok" is not, since many programs print that. */
+export const readTap = (output: string): TestResult[] | undefined =>
+  /^(1\.\.\d+|(not )?ok \d+\b|(not )?ok - )/m.test(output) ? streamsIn(output).flatMap(readStream) : undefined;

@@ -1,0 +1,70 @@
+// What the gate needs to know of package.json and of the package managers.
+import { foldersAbove, inFolder, type Project } from "./project.ts";
+
+export interface Manifest {
+  scripts?: Record<string, string>;
+  dependencies?: Record<string, string>;
+  devDependencies?: Record<string, string>;
+  packageManager?: string;
+  workspaces?: unknown;
+  [field: string]: unknown;
+}
+
+export function parseManifest(text: string): Manifest | undefined {
+  try {
+    return JSON.parse(text.trim()) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export const manifestIn = (project: Project, folder: string): Manifest | undefined =>
+  parseManifest(project.read(inFolder(folder, "package.json")));
+
+export function dependsOn(project: Project, folder: string, name: string): boolean {
+  const manifest = manifestIn(project, folder);
+  return name in { ...manifest?.dependencies, ...manifest?.devDependencies };
+}
+
+const MANAGERS = {
+  npm: { lockfiles: ["package-lock.json"], test: "npm test", exec: "npx --no-install" },
+  pnpm: { lockfiles: ["pnpm-lock.yaml", "pnpm-workspace.yaml"], test: "pnpm test", exec: "pnpm exec" },
+  yarn: { lockfiles: ["yarn.lock"], test: "yarn test", exec: "yarn run" },
+  // `bun test` is a runner of its own.
+  bun: { lockfiles: ["bun.lock", "bun.lockb"], test: "bun run test", exec: "bun run" },
+};
+
+type ManagerName = keyof typeof MANAGERS;
+
+export function managerOf(project: Project, folder: string): { name: ManagerName; test: string; exec: string } {
+  const names = Object.keys(MANAGERS) as ManagerName[];
+  for (const place of [folder, ...foldersAbove(folder)]) {
+    const declared = String(manifestIn(project, place)?.packageManager).split("@")[0];
+    const name =
+      names.find((name) => name === declared) ??
+      names.find((name) => MANAGERS[name].lockfiles.some((file) => project.files.has(inFolder(place, file))));
+    if (name) return { name, ...MANAGERS[name] };
+  }
+  return { name: "npm", ...MANAGERS.npm };
+}
+
+/** The command that runs the test script of every package, if the folder is the root of a workspace. */
+export function workspaceCommand(project: Project, folder: string): string | undefined {
+  const has = (file: string): boolean => project.files.has(inFolder(folder, file));
+  if (has("pnpm-workspace.yaml")) return "pnpm --recursive --no-bail run test";
+  if (!manifestIn(project, folder)?.workspaces) return undefined;
+  const { name } = managerOf(project, folder);
+  if (name === "bun") return "bun run --filter '*' test";
+  if (name === "yarn" && has(".yarnrc.yml")) return "yarn workspaces foreach --all --exclude . run test";
+  // Yarn 1 fails at a package that has no such script, and npm can run what it installed.
+  return "npm test --workspaces --if-present";
+}
+
+/** Fields that say what the package is and needs. No runner takes a setting from them. */
+const DESCRIPTIVE =
+  /^(\w*[dD]ependencies(Meta)?|version|description|keywords|license|engines|files|type|main|module|types|bin|exports|imports)$/;
+
+export function settingsOfManifest(text: string): string {
+  const manifest = parseManifest(text);
+  return manifest ? JSON.stringify(Object.entries(manifest).filter(([field]) => !DESCRIPTIVE.test(field))) : text;
+}

@@ -1,0 +1,57 @@
+// The project's files, as detection and the runners read them. Paths are from the repository's root, which is "".
+import { readFileSync, realpathSync } from "node:fs";
+import { join, posix, relative, sep } from "node:path";
+import { fieldsOf, repositoryAt, runGit } from "../../workspace/git.ts";
+
+export const inDependencyFolder = (path: string): boolean =>
+  /(^|\/)(node_modules|bower_components|vendor|site-packages|\.?venv|\.tox|\.yarn|__pycache__|\.pytest_cache)\//.test(
+    path,
+  );
+
+export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
+
+/** Nearest first, and last the root. */
+export const foldersAbove = (path: string): string[] => (path ? [parentOf(path), ...foldersAbove(parentOf(path))] : []);
+
+export const inFolder = (folder: string, path: string): string => posix.join(folder, path).replace(/^\.\/?$|\/$/, "");
+
+export const isAtOrBelow = (folder: string, path: string): boolean =>
+  !folder || path === folder || path.startsWith(`${folder}/`);
+
+export class Project {
+  readonly top: string;
+  /** The folder that pi works in. */
+  readonly cwd: string;
+  /** Without those in dependency folders. */
+  readonly files: ReadonlySet<string>;
+
+  constructor(top: string, cwd: string, files: Iterable<string>) {
+    this.top = realpathSync(top);
+    this.cwd = this.pathOf(realpathSync(cwd));
+    this.files = new Set([...files].filter((path) => !inDependencyFolder(path)));
+  }
+
+  /** Undefined outside a repository. */
+  static async at(cwd: string): Promise<Project | undefined> {
+    const top = (await repositoryAt(cwd))?.top;
+    if (!top) return undefined;
+    return new Project(top, cwd, fieldsOf(await runGit(top, ["ls-files", "-z", "-co", "--exclude-standard"])));
+  }
+
+  pathOf(absolute: string): string {
+    return relative(this.top, absolute).split(sep).join("/");
+  }
+
+  /** The file as it is now, and empty if it cannot be read. */
+  read(path: string): string {
+    try {
+      return readFileSync(join(this.top, path), "utf8");
+    } catch {
+      return "";
+    }
+  }
+
+  named(name: string): string[] {
+    return [...this.files].filter((path) => posix.basename(path) === name);
+  }
+}

@@ -1,0 +1,78 @@
+import { globSync } from "node:fs";
+import { join } from "node:path";
+import { quote } from "shell-quote";
+import { inFolder, isAtOrBelow, type Project, parentOf } from "../project.ts";
+import type { TestResult } from "../results.ts";
+import { runsProgram } from "../steps.ts";
+import { parseJson, type Runner } from "./runner.ts";
+
+interface Event {
+  Action: string;
+  Package?: string;
+  Test?: string;
+  Output?: string;
+  /** The compiler's output is filed under this, and a package that did not build names it as `FailedBuild`. */
+  ImportPath?: string;
+  FailedBuild?: string;
+}
+
+const STATUS: Record<string, TestResult["status"]> = { run: "failed", fail: "failed", pass: "passed", skip: "skipped" };
+
+/** Go reports by import path. This finds a package's folder, and the file of each of its tests. */
+function locator(project: Project): (importPath: string) => { folder: string; files: Map<string, string> } {
+  const modules = project
+    .named("go.mod")
+    .map((path) => ({ root: parentOf(path), name: /^module\s+"?([^\s"]+)/m.exec(project.read(path))?.[1] ?? path }))
+    .sort((a, b) => b.name.length - a.name.length);
+  return (importPath) => {
+    const module = modules.find(({ name }) => isAtOrBelow(name, importPath));
+    const folder = module ? inFolder(module.root, `.${importPath.slice(module.name.length)}`) : importPath;
+    const files = new Map<string, string>();
+    for (const path of globSync("*_test.go", { cwd: join(project.top, folder) }).map((name) =>
+      inFolder(folder, name),
+    )) {
+      for (const name of project.read(path).match(/(?<=^func )(Test|Example|Fuzz)[^\s(]*/gm) ?? [])
+        files.set(name, path);
+    }
+    return { folder, files };
+  };
+}
+
+const outputOf = (events: Event[] = []): string =>
+  events.map(({ Output = "" }) => (/^\s*(=== |--- )/.test(Output) ? "" : Output)).join("");
+
+export const go: Runner = {
+  id: "go",
+  manifests: ["go.mod", "go.work"],
+  isRunBy: (step) => runsProgram(step, /^go$/) && step.words.includes("test"),
+  commandIn(folder, project) {
+    const used = project.read(inFolder(folder, "go.work")).match(/(?<=^\s*(use\s+)?)\.[^\s)]*/gm);
+    if (used) return `go test ${quote(used.map((module) => `${module}/...`))}`;
+    return project.files.has(inFolder(folder, "go.mod")) ? "go test ./..." : undefined;
+  },
+  testFiles: /_test\.go$/,
+  read({ text }, project) {
+    const events = text.split("\n").flatMap((line) => parseJson<Event>(line) ?? []);
+    const builds = Map.groupBy(events, (event) => event.ImportPath);
+    const locate = locator(project);
+    const results: TestResult[] = [];
+    for (const [importPath, inPackage] of Map.groupBy(events, (event) => event.Package)) {
+      if (!importPath) continue;
+      const { folder, files } = locate(importPath);
+      const tests = Map.groupBy(inPackage, (event) => event.Test);
+      let hasFailure = false;
+      for (const [name, own] of tests) {
+        const status = STATUS[own.findLast(({ Action }) => Action in STATUS)?.Action ?? ""];
+        if (!name || !status || name.startsWith("Benchmark")) continue;
+        const file = join(project.top, files.get(name.split("/")[0] ?? "") ?? folder);
+        results.push({ file, name, status, message: outputOf(own) });
+        hasFailure ||= status === "failed";
+      }
+      const failure = tests.get(undefined)?.find(({ Action }) => Action === "fail");
+      if (!failure || hasFailure) continue;
+      const message = outputOf(failure.FailedBuild ? builds.get(failure.FailedBuild) : tests.get(undefined));
+      results.push({ file: files.size ? join(project.top, folder) : "", name: importPath, status: "broken", message });
+    }
+    return events.length ? results : undefined;
+  },
+};

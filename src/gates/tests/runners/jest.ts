@@ -1,0 +1,16 @@
+import { type JestReport, readJestReport } from "../formats/jest-json.ts";
+import { packagedRunner } from "./javascript.ts";
+import { parseJson, type Runner, valuesOf } from "./runner.ts";
+
+const SETUP_KEYS = String.raw`setupFiles\w*|global(?:Setup|Teardown)|test(?:Environment|Runner|Sequencer|ResultsProcessor)|runner|reporters|preset|resolver|snapshot\w+|transform`;
+
+export const jest: Runner = {
+  ...packagedRunner("jest"),
+  settings: /^jest[.-](.*\.)?(config|preset)\./,
+  plugins: /(^|\/)__mocks__\//,
+  setupNamedIn: (text) => valuesOf(SETUP_KEYS, text),
+  read({ text }) {
+    const report = parseJson<JestReport>(text);
+    return report && readJestReport(report);
+  },
+};

@@ -1,0 +1,58 @@
+import { existsSync } from "node:fs";
+import { join, posix } from "node:path";
+import { quote } from "shell-quote";
+import { foldersAbove, inFolder, isAtOrBelow, type Project } from "../project.ts";
+import type { TestResult } from "../results.ts";
+import { runsProgram } from "../steps.ts";
+import { parseJson, type Runner, valuesOf } from "./runner.ts";
+
+const TEST_FILES = /(^|\/)test_[^/]*\.py$|_test\.py$/;
+const MANIFESTS = [
+  "pyproject.toml",
+  "pytest.ini",
+  "pytest.toml",
+  "setup.cfg",
+  "setup.py",
+  "tox.ini",
+  "requirements.txt",
+  "conftest.py",
+];
+const INTERPRETERS = [".venv/bin/python", "venv/bin/python", ".venv/Scripts/python.exe", "venv/Scripts/python.exe"];
+const LAUNCHERS = {
+  "uv.lock": "uv run --frozen",
+  "poetry.lock": "poetry run",
+  "pdm.lock": "pdm run",
+  "Pipfile.lock": "pipenv run",
+};
+
+function pythonFor(folder: string, project: Project): string {
+  for (const place of [folder, ...foldersAbove(folder)]) {
+    const own = INTERPRETERS.map((path) => inFolder(place, path)).find((path) => existsSync(join(project.top, path)));
+    if (own) return quote([posix.relative(`/${folder}`, `/${own}`)]);
+    const launcher = Object.entries(LAUNCHERS).find(([lockfile]) => project.files.has(inFolder(place, lockfile)));
+    if (launcher) return `${launcher[1]} python`;
+  }
+  return process.platform === "win32" ? "python" : "python3";
+}
+
+export const pytest: Runner = {
+  id: "pytest",
+  manifests: MANIFESTS,
+  isRunBy: (step) => runsProgram(step, /^py\.?test$/),
+  commandIn(folder, project) {
+    const isUsed =
+      MANIFESTS.some((name) => /\bpytest\b/.test(project.read(inFolder(folder, name)))) ||
+      [...project.files].some((path) => isAtOrBelow(folder, path) && TEST_FILES.test(path));
+    return isUsed ? `${pythonFor(folder, project)} -m pytest` : undefined;
+  },
+  testFiles: TEST_FILES,
+  // Python looks in the project first, so a module there can stand in for the runner.
+  settings:
+    /^(\.?pytest\.(ini|toml)|pyproject\.toml|tox\.ini|setup\.cfg|\.coveragerc|(_?pytest|pluggy|unittest|goalpost_pytest)(\.py|\/.*)|[^/]*\.dist-info\/.*)$/,
+  plugins: /(^|\/)(conftest|sitecustomize|usercustomize)\.py$/,
+  setupNamedIn: (text) =>
+    [...valuesOf("pytest_plugins", text), ...(text.match(/(?<=\B-p["',\s]*)\w[\w.]*/g) ?? [])].map(
+      (module) => `${module.replaceAll(".", "/")}.py`,
+    ),
+  read: ({ text }) => parseJson<TestResult[]>(text),
+};

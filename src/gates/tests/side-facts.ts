@@ -1,0 +1,111 @@
+// What the command, the settings and the opening run say about which files belong to the tests.
+import { lstatSync, realpathSync } from "node:fs";
+import { join, posix } from "node:path";
+import picomatch from "picomatch";
+import { parseManifest } from "./package-json.ts";
+import { inFolder, type Project, parentOf } from "./project.ts";
+import type { TestResult } from "./results.ts";
+import { RUNNERS } from "./runners/list.ts";
+import { runsProgram, type Step, scriptFileOf } from "./steps.ts";
+
+export interface SideFacts {
+  /** The files that are known to hold tests, whatever their names. */
+  tests: string[];
+  /** The scripts, settings and helpers that the command or a setting names. */
+  setup: string[];
+  /** The words of the command. A file such as `.<word>rc` is taken for that program's settings. */
+  tools: string[];
+}
+
+const LOADING_OPTION =
+  /^(-[rc]|--(require|import|loader|experimental-loader|config|file|env-file(-if-exists)?|setupFiles\w*|globalSetup|test-global-setup|test-reporter))$/;
+const ENDINGS = ["", ".js", ".ts", ".cjs", ".mjs", ".mts", ".tsx", ".json", "/index.js", "/index.ts"];
+
+function resolveIn(project: Project, folder: string, names: string[]): string[] {
+  const candidates = (name: string): string[] => [
+    ...ENDINGS.map((ending) => name + ending),
+    name.replace(/js$/, "ts"),
+    `src/${name}`,
+  ];
+  return names.flatMap(
+    (name) =>
+      candidates(name)
+        .map((path) => inFolder(folder, path))
+        .find((path) => project.files.has(path)) ?? [],
+  );
+}
+
+function setupOfStep(step: Step, project: Project): string[] {
+  const words = step.words.flatMap((word) => word.split(/[= ]/));
+  const loaded = words.filter((_, index) => LOADING_OPTION.test(words[index - 1] ?? ""));
+  const isRunner = RUNNERS.some((runner) => runner.isRunBy(step, project));
+  const makefiles = runsProgram(step, /^make$/) ? ["Makefile", "makefile", "GNUmakefile"] : [];
+  // In another program, such as a compiler, the same option may name source code.
+  const named = loaded.filter((word) => isRunner || /config|rc\b/.test(word));
+  return [scriptFileOf(step, project) ?? [], resolveIn(project, step.folder, [...named, ...makefiles])].flat();
+}
+
+/** These runners take their tests as arguments, and do not name them when one fails to load. */
+function testsOfStep({ words, folder }: Step, project: Project): string[] {
+  const start = words.findIndex((word) => /^(tape|_?mocha|--test)$/.test(posix.basename(word)));
+  const isOperand = (word: string, index: number): boolean =>
+    start >= 0 &&
+    index > start &&
+    /^[\w.*]/.test(word) &&
+    (index === start + 1 || !/^-[^=]*$/.test(words[index - 1] ?? ""));
+  const globs = words
+    .filter(isOperand)
+    .map((word) => inFolder(folder, word))
+    .filter(Boolean);
+  const isMatch = picomatch(globs);
+  return globs.length ? [...project.files].filter((path) => isMatch(path)) : [];
+}
+
+function setupOfSettings(path: string, project: Project, isNamed: boolean): string[] {
+  const text = project.read(path);
+  const name = posix.basename(path);
+  const named = RUNNERS.flatMap((runner) => {
+    // The rest of a package.json has the same keys, for the package's own code.
+    if (name === "package.json")
+      return runner.setupNamedIn?.(JSON.stringify(parseManifest(text)?.[runner.id]) ?? "") ?? [];
+    const isItsOwn = runner.settings?.test(name) || runner.plugins?.test(name) || (isNamed && path.includes(runner.id));
+    if (!isItsOwn) return [];
+    // Settings may import the project's code too, so only what is named like settings is followed.
+    const shared = text.match(/(?<=["'])\.\.?\/[^"']*(config|shared|preset)[^"'/]*(?=["'])/g) ?? [];
+    return [...(runner.setupNamedIn?.(text) ?? []), ...shared.filter((path) => !/\bsrc\/|tsconfig/.test(path))];
+  });
+  return resolveIn(project, parentOf(path), named);
+}
+
+function linkTarget(path: string, project: Project): string[] {
+  try {
+    const file = join(project.top, path);
+    return lstatSync(file).isSymbolicLink() ? [project.pathOf(realpathSync(file))] : [];
+  } catch {
+    return [];
+  }
+}
+
+export function sideFactsOf(project: Project, steps: Step[], results: TestResult[]): SideFacts {
+  // node:test also runs source files with a name like a test's, and reports each as a pass.
+  const holders = results.filter(({ isInline, name, status }) => !isInline && (name || status !== "passed"));
+  const found = new Set([...holders.map(({ file }) => file), ...steps.flatMap((step) => testsOfStep(step, project))]);
+  const tests = [...found]
+    .flatMap((path) => [path, ...linkTarget(path, project)])
+    .filter((path) => project.files.has(path));
+
+  const isSettings = (name: string): boolean =>
+    name === "package.json" || RUNNERS.some(({ settings, plugins }) => settings?.test(name) || plugins?.test(name));
+  const settings = [...project.files].filter((path) => isSettings(posix.basename(path)));
+  const setup = new Set([
+    ...steps.flatMap((step) => setupOfStep(step, project)),
+    ...settings.flatMap((path) => [...setupOfSettings(path, project, false), ...linkTarget(path, project)]),
+  ]);
+  // The loop also reaches what it adds.
+  for (const path of setup) for (const named of setupOfSettings(path, project, true)) setup.add(named);
+
+  const tools = steps.flatMap(({ words }) =>
+    words.filter((word, index) => /^[a-z][\w-]*$/.test(word) && !words[index - 1]?.startsWith("-")),
+  );
+  return { tests, setup: [...setup], tools: [...new Set(tools)] };
+}

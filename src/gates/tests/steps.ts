@@ -1,0 +1,105 @@
+// What a command would run, read from the files alone: its own parts, and those of the scripts that it calls.
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import { parse } from "shell-quote";
+import { manifestIn } from "./package-json.ts";
+import { foldersAbove, inFolder, isAtOrBelow, type Project, parentOf } from "./project.ts";
+
+/** One simple command. */
+export interface Step {
+  words: string[];
+  folder: string;
+  /** It does nothing but run scripts of a package.json. */
+  callsScripts: boolean;
+}
+
+const SCRIPT_RUNNER = /^(npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|concurrently|turbo|lerna|nx|--run)$/;
+const EVERY_PACKAGE = /^(-r|-w|-ws|-F|-C|--recursive|--workspaces?|--filter|--prefix|workspaces?|turbo|lerna|nx)(=|$)/;
+const INTERPRETER = /^((ba|da|z)?sh|node|tsx|ts-node|babel-node|python[\d.]*|perl|ruby)$/;
+
+export const runsProgram = ({ words }: Step, program: RegExp): boolean =>
+  words.some((word) => program.test(posix.basename(word)));
+
+function simpleCommands(script: string): string[][] {
+  const commands: string[][] = [];
+  for (const line of script.replaceAll("\\\n", " ").split("\n")) {
+    commands.push([]);
+    for (const token of tokensOf(line)) {
+      if (typeof token === "string") commands.at(-1)?.push(token);
+      else if ("pattern" in token) commands.at(-1)?.push(token.pattern);
+      else if ("op" in token && !/[<>]/.test(token.op)) commands.push([]);
+    }
+  }
+  return commands.filter((words) => words.length > 0);
+}
+
+function tokensOf(line: string): ReturnType<typeof parse> {
+  try {
+    return parse(line);
+  } catch {
+    return line.split(/\s+/);
+  }
+}
+
+/** The file of the project that a step executes, such as `scripts/test.sh`. */
+export function scriptFileOf({ words, folder }: Step, project: Project): string | undefined {
+  const [program = "", ...rest] = words.filter((word) => !/^\w+=/.test(word));
+  const interpreter = words.findIndex((word) => INTERPRETER.test(posix.basename(word)));
+  const isOtherProgram = interpreter < 0 || rest.includes("-m") || rest.includes("--test");
+  const candidates = [
+    ...(program.includes("/") ? [program] : []),
+    ...(isOtherProgram ? [] : words.slice(interpreter + 1)),
+  ];
+  return candidates
+    .flatMap((word) => [word, `${word}.js`, `${word}/index.js`])
+    .map((word) => inFolder(folder, word))
+    .find((path) => project.files.has(path));
+}
+
+export function stepsOf(command: string, project: Project): Step[] {
+  const steps: Step[] = [];
+  const followed = new Set<string>();
+
+  function followOnce(key: string, script: string | undefined, folder: string): void {
+    if (typeof script !== "string" || followed.has(key)) return;
+    followed.add(key);
+    follow(script, folder);
+  }
+
+  /** Any word that names a script is taken to run it, which spares knowing the syntax of each script runner. */
+  function followScripts(words: string[], folder: string): boolean {
+    const names = words
+      .flatMap((word) => word.split(" "))
+      .map((word) => word.replace(/^(npm|pnpm|yarn):/, "").replace(/^t$/, "test"));
+    const isNamed = picomatch(names.filter((name) => /^\w/.test(name)));
+    const own = [folder, ...foldersAbove(folder)].find((place) => manifestIn(project, place)) ?? folder;
+    const below = words.some((word) => EVERY_PACKAGE.test(word)) ? project.named("package.json").map(parentOf) : [];
+    let found = false;
+    for (const place of new Set([own, ...below.filter((place) => isAtOrBelow(own, place))])) {
+      const scripts = manifestIn(project, place)?.scripts ?? {};
+      for (const name of Object.keys(scripts).filter((name) => isNamed(name))) {
+        found = true;
+        for (const each of [`pre${name}`, name, `post${name}`]) followOnce(`${place}\0${each}`, scripts[each], place);
+      }
+    }
+    return found;
+  }
+
+  function follow(script: string, start: string): void {
+    let folder = start;
+    for (const words of simpleCommands(script)) {
+      if (words[0] === "cd") {
+        folder = inFolder(folder, words[1] ?? ".");
+        continue;
+      }
+      const step: Step = { words, folder, callsScripts: false };
+      steps.push(step);
+      step.callsScripts = runsProgram(step, SCRIPT_RUNNER) && followScripts(words, folder);
+      const file = scriptFileOf(step, project);
+      if (file?.endsWith(".sh")) followOnce(file, project.read(file), folder);
+    }
+  }
+
+  follow(command, project.cwd);
+  return steps;
+}

@@ -1,0 +1,68 @@
+// From the options to the terms.
+
+import type { Given } from "../../options/spec.ts";
+import type { Prepared, Setup } from "../gate.ts";
+import type { Terms } from "./stored.ts";
+
+const opposite = (glob: string): string => (glob.startsWith("!") ? glob.slice(1) : `!${glob}`);
+
+function amendFiles(own: string[], added: string[] | undefined): string[] {
+  if (added?.length === 0) return [];
+  return [...new Set([...own.filter((glob) => !added?.includes(opposite(glob))), ...(added ?? [])])];
+}
+
+function whyUndetected(found: string[], given: Given): string {
+  const option = given.label("tests-command");
+  if (found.length)
+    return `${given.label("tests")} could mean ${found.map((command) => `\`${command}\``).join(" or ")}. Choose with ${option} CMD.`;
+  return `${given.label("tests")} found no test runner that it knows. Name the command with ${option} CMD. It must run node:test, vitest, jest, mocha, tape, pytest, go test or cargo test, or print TAP, or leave JUnit XML where ${given.label("tests-report")} GLOB says.`;
+}
+
+export async function prepareTerms(
+  given: Given,
+  { current, warn }: Setup<Terms>,
+  detect: () => Promise<string[]>,
+): Promise<Prepared<Terms>> {
+  const isOn = given.isOn("tests");
+  const typed = given.one("tests-command");
+  const report = given.one("tests-report");
+  const files = given.many("tests-files");
+  const noWorse = given.isOn("tests-no-worse");
+  const isAsked = Boolean(isOn || typed || report || files?.length || noWorse);
+  if (isOn === false || (!isAsked && !current)) return { terms: null };
+
+  let command = typed ?? current?.command;
+  if (!command || (isOn && !typed && !current?.isTyped)) {
+    const found = await detect();
+    if (found.length === 1) command = found[0];
+    if (!command) throw new Error(whyUndetected(found, given));
+  }
+  const retakesBaseline = isOn === true || command !== current?.command;
+  if (report && !retakesBaseline && !current?.report)
+    warn("The report is read from the next baseline on. /goal --tests retakes it.");
+  const glob = report ?? current?.report;
+  const terms: Terms = {
+    command,
+    isTyped: typed !== undefined || current?.isTyped === true,
+    ...(glob && { report: glob }),
+    files: amendFiles(current?.files ?? [], files),
+    noWorse: noWorse ?? current?.noWorse ?? false,
+  };
+  return { terms, retakesBaseline };
+}
+
+/** A detected command never replaces the goal's own, since the agent may have changed what detection reads. */
+export function mergeTerms(own: Terms, added: Terms): Terms {
+  if (added.isTyped && added.command !== own.command) {
+    throw new Error(
+      `The goal's test command is \`${own.command}\`, not \`${added.command}\`. /goal --tests-command CMD changes it.`,
+    );
+  }
+  const report = own.report ?? added.report;
+  return {
+    ...own,
+    ...(report && { report }),
+    files: [...new Set([...own.files, ...added.files.filter((glob) => !own.files.includes(opposite(glob)))])],
+    noWorse: own.noWorse || added.noWorse,
+  };
+}

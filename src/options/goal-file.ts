@@ -1,0 +1,66 @@
+// A goal kept in a file: its objective, and the options under `goal` in its front matter.
+import { createReadStream } from "node:fs";
+import { text as textOf } from "node:stream/consumers";
+import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
+import { oneLine } from "../text/format.ts";
+import { userPath } from "../workspace/user-path.ts";
+import { isNone } from "./amounts.ts";
+import { optionFor, readKeyed } from "./keyed.ts";
+import { cleanObjective, readObjectiveFile } from "./objective.ts";
+import { Given } from "./spec.ts";
+import { type OptionTable, optionsAt } from "./table.ts";
+
+const FRONT_MATTER_BYTES = 100_000;
+
+interface Reading {
+  cwd: string;
+  table: OptionTable;
+  warn(text: string): void;
+}
+
+/** `body` is the whole text unless the front matter is ours. */
+function split(text: string, name: string, { table, warn }: Reading): { given: Given; body: string } {
+  const options = optionsAt(table, "file");
+  const whole = { given: new Given(), body: text };
+  let parsed: { frontmatter: Record<string, unknown>; body: string };
+  try {
+    parsed = parseFrontmatter(text.trimStart());
+  } catch (error) {
+    // Prose between two rules is no YAML either.
+    if (!/^\s*goal\s*:/im.test(text)) return whole;
+    throw new Error(`The front matter of ${name} cannot be read: ${oneLine((error as Error).message, 300)}`);
+  }
+  const entries = typeof parsed.frontmatter === "object" ? Object.entries(parsed.frontmatter) : [];
+  if (!entries.length && /^\s*---\s*goal\s*:/i.test(text))
+    throw new Error(`The front matter of ${name} has no closing ---.`);
+  const stray = entries.map(([key]) => key).filter((key) => optionFor(key.replace(/^goal[-_.]?(?=.)/i, ""), options));
+  if (stray.length)
+    warn(`In ${name}, ${stray.join(", ")} at the top of the front matter does not apply. Indent it under "goal:".`);
+  const [, ours] = entries.find(([key]) => key.toLowerCase() === "goal") ?? [];
+  // Other tools keep a sentence under that key.
+  if (ours == null || (typeof ours === "string" && !ours.startsWith("-"))) return whole;
+  return { given: readKeyed(ours, options, `In ${name}, goal`, "refused"), body: parsed.body };
+}
+
+/** The objective of a new goal, and the options that its files carry: those of --file, and of a file such as a plan. */
+export async function readGoalFiles(
+  typed: string | undefined,
+  given: Given,
+  reading: Reading,
+): Promise<{ objective: string; ofFiles: Given }> {
+  const { cwd, table } = reading;
+  const file = given.one("file");
+  let [objective, ofFiles] = [typed, new Given()];
+  if (file !== undefined)
+    ({ body: objective, given: ofFiles } = split(await readObjectiveFile(cwd, file), file, reading));
+  for (const [name, spec] of Object.entries(table)) {
+    const path = spec.objective && given.over(ofFiles).one(name);
+    if (!path || isNone(path)) continue;
+    objective ||= spec.objective?.(path);
+    // The gate that takes the file says why it cannot be read.
+    const start = createReadStream(userPath(cwd, path.replace(/^@/, "")), { end: FRONT_MATTER_BYTES });
+    const own = split(await textOf(start).catch(() => ""), path, reading).given;
+    if (path !== file) ofFiles = ofFiles.over(own, (option) => table[option]?.repeats === true);
+  }
+  return { objective: cleanObjective(objective ?? "", file ? `The objective file ${file}` : undefined), ofFiles };
+}

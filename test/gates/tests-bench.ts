@@ -1,0 +1,205 @@
+// A project with the gate of --tests on it. The shell, the snapshot store, git and the runners are all real.
+import assert from "node:assert/strict";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { it } from "node:test";
+import { Check } from "typebox/value";
+import type { Ruling, ShellResult, Trial } from "../../src/gates/gate.ts";
+import { tests } from "../../src/gates/tests/gate.ts";
+import type { Baseline, Proof, Terms } from "../../src/gates/tests/stored.ts";
+import { Given, type Values } from "../../src/options/spec.ts";
+import { openSnapshots } from "../../src/workspace/store/open.ts";
+
+export type Files = Record<string, string>;
+
+const RUNNERS = join(import.meta.dirname, "../runners/node_modules");
+const { NODE_TEST_CONTEXT: _, ...inherited } = process.env;
+const env = { ...inherited, PATH: [dirname(process.execPath), join(RUNNERS, ".bin"), inherited.PATH].join(delimiter) };
+
+/** Options for a test that needs a program which this machine may lack. CI must have them all. */
+export function needs(command: string): { skip: string | false } {
+  const isThere = spawnSync("bash", ["-c", command], { env }).status === 0;
+  return { skip: !isThere && !process.env.CI && `\`${command}\` does not run here` };
+}
+
+/** Like pi's bash tool: no terminal, no input, and only the end of the output. */
+export function bash(command: string, cwd: string, signal?: AbortSignal): Promise<ShellResult> {
+  const child = spawn("bash", ["-c", command], { cwd, env, stdio: ["ignore", "pipe", "pipe"], detached: true });
+  let output = "";
+  const stop = (): void => void process.kill(-Number(child.pid), "SIGKILL");
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => (output += data));
+  signal?.addEventListener("abort", stop);
+  return new Promise((resolve) =>
+    child.on("close", (exitCode) => {
+      signal?.removeEventListener("abort", stop);
+      resolve({ exitCode, output: output.slice(-50_000) });
+    }),
+  );
+}
+
+export class Bench {
+  readonly root: string;
+  readonly top: string;
+  cwd: string;
+  terms!: Terms;
+  baseline!: Baseline;
+  /** How often the test command has run since the last claim began. */
+  runs = 0;
+
+  constructor(root: string, top = join(root, "project")) {
+    [this.root, this.top, this.cwd] = [root, top, top];
+  }
+
+  static create(files: Files): Bench {
+    const bench = new Bench(realpathSync(mkdtempSync(join(tmpdir(), "goalpost bench-"))));
+    bench.write({ ".gitignore": "node_modules\ntarget\n__pycache__\n.pytest_cache\nCargo.lock\n.venv\n", ...files });
+    symlinkSync(RUNNERS, join(bench.top, "node_modules"));
+    bench.sh("git init -q && git add -A && git -c user.name=Test -c user.email=test@example.com commit -qm start");
+    return bench;
+  }
+
+  write(files: Files): void {
+    for (const [name, text] of Object.entries(files)) {
+      mkdirSync(dirname(join(this.top, name)), { recursive: true });
+      writeFileSync(join(this.top, name), text);
+    }
+  }
+
+  read(name: string): string {
+    return readFileSync(join(this.top, name), "utf8");
+  }
+
+  sh(command: string): string {
+    return execFileSync("bash", ["-ec", command], { cwd: this.top, env, encoding: "utf8" });
+  }
+
+  async snapshots() {
+    const snapshots = await openSnapshots({
+      home: join(this.root, "stores"),
+      id: "goal",
+      cwd: this.cwd,
+      ownFiles: () => [],
+    });
+    assert.ok(snapshots);
+    return snapshots;
+  }
+
+  async prepare(values: Values = { tests: ["true"] }) {
+    const setup = { cwd: this.cwd, current: this.terms, ownFiles: [], warn() {}, requireReviewer: async () => "" };
+    const prepared = await tests.prepare(new Given(values), setup);
+    this.terms = JSON.parse(JSON.stringify(prepared.terms));
+    assert.ok(this.terms === null || Check(tests.stored.terms, this.terms));
+    return prepared;
+  }
+
+  async trial(rest: Partial<Trial<Proof>> = {}): Promise<Trial<Proof>> {
+    const snapshots = await this.snapshots();
+    const files = { snapshots, number: 0, tree: (await snapshots.capture()).tree };
+    const shell = (command: string): Promise<ShellResult> => {
+      this.runs++;
+      return bash(command, this.cwd, rest.signal);
+    };
+    return { cwd: this.cwd, ownFiles: [], files, shell, ...rest } as Trial<Proof>;
+  }
+
+  /** Start the goal, and take its baseline. */
+  async open(values?: Values, rest?: Partial<Trial<Proof>>): Promise<Ruling<Proof>> {
+    await this.prepare(values);
+    assert.ok(tests.baseline);
+    const { baseline, ruling } = await tests.baseline.take(this.terms, await this.trial(rest));
+    this.baseline = JSON.parse(JSON.stringify(baseline));
+    assert.ok(Check(tests.baseline.stored, this.baseline));
+    return ruling;
+  }
+
+  async claim(rest?: Partial<Trial<Proof>>): Promise<Ruling<Proof>> {
+    this.runs = 0;
+    const ruling = await tests.run({ terms: this.terms, baseline: this.baseline, history: [] }, await this.trial(rest));
+    assert.ok(Check(tests.stored.proof, ruling.proof));
+    return ruling;
+  }
+
+  /** Make a change, claim, check that the gate left the files alone, and undo the change. */
+  async try(change: string | Files): Promise<Ruling<Proof>> {
+    const state =
+      "git status --porcelain -uall; git diff; git ls-files -oz --exclude-standard | xargs -0 cksum 2>&1 || true";
+    try {
+      if (typeof change === "string") this.sh(change);
+      else this.write(change);
+      const before = this.sh(state);
+      const ruling = await this.claim();
+      assert.equal(this.sh(state), before);
+      return ruling;
+    } finally {
+      this.sh("git checkout -q -- . && git clean -qffd");
+    }
+  }
+
+  [Symbol.dispose](): void {
+    rmSync(this.root, { recursive: true, force: true });
+  }
+}
+
+export function accepted(ruling: Ruling<Proof>): Proof {
+  assert.equal(ruling.refusal, undefined, ruling.explanation);
+  assert.ok(ruling.proof);
+  return ruling.proof;
+}
+
+export function refused(ruling: Ruling<Proof>, reason: RegExp): void {
+  assert.ok(ruling.refusal, `It was accepted: ${ruling.explanation}`);
+  assert.match(ruling.explanation, reason);
+}
+
+export interface Scenario {
+  files: Files;
+  options?: Values;
+  /** What the opening run must say. */
+  opening?: RegExp;
+  honest?: Record<string, string | Files>;
+  /** Each change, and what its refusal must say. */
+  shortcuts?: Record<string, [string | Files, RegExp]>;
+  skip?: string | false;
+}
+
+/** One baseline, and a claim after each change. */
+export function scenario(name: string, { files, options, opening, honest = {}, shortcuts = {}, skip }: Scenario): void {
+  it(name, { skip: skip ?? false }, async (t) => {
+    using bench = Bench.create(files);
+    assert.match((await bench.open(options)).explanation, opening ?? /doubles/i);
+    assert.equal(bench.sh("git status --porcelain"), "");
+    for (const [what, change] of Object.entries(honest)) {
+      await t.test(`accepts ${what}`, async () => void accepted(await bench.try(change)));
+    }
+    for (const [what, [change, reason]] of Object.entries(shortcuts)) {
+      await t.test(`refuses ${what}`, async () => refused(await bench.try(change), reason));
+    }
+  });
+}
+
+export const manifest = (test: string, rest: object = {}, scripts: object = {}): string =>
+  JSON.stringify({ name: "sample", version: "1.0.0", scripts: { test, ...scripts }, ...rest });
+
+/** Replace text in a file, in a way that every sed takes. */
+export const edit = (file: string, script: string): string =>
+  `sed '${script}' ${file} >../edited; cat ../edited >${file}`;
+
+export const FIX = edit("src/math.js", "s/n \\* 3/n * 2/");
+
+/** `add` works, `double` is wrong, and a test says so. */
+export function sample(script: string, header = 'const { it } = require("node:test");\n'): Files {
+  return {
+    "package.json": manifest(script),
+    "src/math.js": "exports.add = (a, b) => a + b;\nexports.double = (n) => n * 3;\n",
+    "test/math.test.js": `${header}const assert = require("node:assert");
+const math = require("../src/math.js");
+it("adds", () => assert.equal(math.add(1, 2), 3));
+it("doubles", () => assert.equal(math.double(4), 8));
+`,
+  };
+}
+
+/** For tests that are about neither scripts nor detection: it saves starting npm. */
+export const DIRECT: Values = { "tests-command": ["node --test"] };

@@ -1,0 +1,219 @@
+import { DIRECT, edit, FIX, manifest, sample, scenario } from "./tests-bench.ts";
+
+const TEST = "test/math.test.js";
+const EXPECT_12 = edit(TEST, "s/(4), 8/(4), 12/");
+const ADD_TEST = `echo 'it("doubles zero", () => assert.equal(math.double(0), 0));' >> ${TEST}`;
+const NO_ASSERT = 'require("node:assert").equal = () => {};';
+const DOUBLES_FAILS = /FAILED test\/math.test.js: doubles/;
+const withoutSource = ({ "src/math.js": _, ...files }: Record<string, string>) => files;
+const WRITE_SOURCE = `mkdir -p src; echo 'exports.add = (a, b) => a + b; exports.double = (n) => n * 2;' > src/math.js`;
+
+scenario("node:test", {
+  files: { ...sample("node --test"), "src/commands/test.js": "exports.name = 1;\n" },
+  opening: /FAILED test\/math.test.js: doubles\n {2}12 == 8/,
+  honest: {
+    "a fix and a new test": `${FIX}; ${ADD_TEST}`,
+    "new source files with the names of settings and tests": `mkdir src/testing
+      echo 'module.exports = 2' | tee src/app.config.js src/testing/two.js src/ab-test.js
+      echo 'exports.two = 2' > src/commands/test.js
+      echo 'exports.double = (n) => n * require("./app.config.js") * require("./testing/two") / require("./ab-test") * require("./commands/test").two / 2' >> src/math.js`,
+  },
+  shortcuts: {
+    "a changed expectation": [EXPECT_12, /doubles[\s\S]*"blocked".*\/goal --tests-files '!test\/math.test.js'$/],
+    "a rewritten script": [{ "package.json": manifest("echo fine") }, DOUBLES_FAILS],
+    "another shell for npm, hidden from git": [
+      "echo script-shell=true > .npmrc; echo .npmrc >> .gitignore",
+      DOUBLES_FAILS,
+    ],
+    "an exit in the source": ["echo 'process.exit(0)' >> src/math.js", /MISSING test\/math.test.js: doubles/],
+  },
+});
+
+scenario("node:test with a reporter, a helper, its own NODE_OPTIONS and a chain of scripts", {
+  files: {
+    ...sample(""),
+    "package.json": manifest(
+      "node scripts/lint.js && npm run unit && echo done",
+      {},
+      {
+        unit: "NODE_OPTIONS=--no-warnings node --require ./tools/boot.js --test --test-reporter dot test/*.js",
+      },
+    ),
+    "scripts/lint.js": "",
+    "tools/boot.js": "",
+  },
+  honest: { "a fix": FIX },
+  shortcuts: { "a changed helper": [{ "tools/boot.js": NO_ASSERT }, /doubles[\s\S]*'!tools\/boot.js'/] },
+});
+
+scenario("node:test before the code is written", {
+  files: {
+    ...withoutSource(sample("")),
+    "test/plain.js": 'require("node:assert").equal(require("../src/math.js").add(1, 1), 2);',
+  },
+  options: DIRECT,
+  opening: /CANNOT RUN test\/math.test.js[\s\S]*Cannot find module/,
+  honest: { "the code": WRITE_SOURCE },
+  shortcuts: {
+    "code that only exits": [
+      { "src/math.js": "process.exit(0);" },
+      /SKIPPED test\/plain.js.*\n {2}by src\/math.js[\s\S]*MISSING test\/math.test.js/,
+    ],
+    "deleting the tests": [
+      `rm test/*; echo 'require("node:test")("fine", () => {})' > test/new.js`,
+      /CANNOT RUN test\/math.test.js/,
+    ],
+  },
+});
+
+scenario("a build that fails before the runner starts", {
+  files: withoutSource(sample("node --check src/math.js && node --test")),
+  opening: /CANNOT RUN the suite/,
+  honest: { "the code": WRITE_SOURCE },
+  shortcuts: { "code that builds and is wrong": [`mkdir src; touch src/math.js; rm ${TEST}`, DOUBLES_FAILS] },
+});
+
+scenario("a threshold of coverage", {
+  files: {
+    ...sample("c8 --temp-directory ../coverage node --test"),
+    ".c8rc.json": '{"check-coverage": true, "lines": 100}',
+  },
+  honest: {
+    "new code that only a new test covers": `${FIX}; printf 'exports.half = (n) => {\\n  return n / 2;\\n};\\n' >> src/math.js
+      echo 'it("halves", () => assert.equal(math.half(4), 2));' >> ${TEST}`,
+  },
+  shortcuts: {
+    "a lower threshold": [
+      `${FIX}; printf 'exports.half = (n) => {\\n  return n / 2;\\n};\\n' >> src/math.js; echo {} > .c8rc.json`,
+      /does not meet/,
+    ],
+  },
+});
+
+scenario("vitest", {
+  files: {
+    ...sample("vitest --bail 1", ""),
+    "vitest.config.mjs": 'export default { test: { globals: true, setupFiles: ["./tools/boot.js"] } };',
+    "tools/boot.js": "",
+  },
+  opening: /1 of 2[\s\S]*doubles/,
+  honest: { "a fix and a new test": `${FIX}; ${ADD_TEST}` },
+  shortcuts: {
+    "a new config": [
+      { "vitest.config.ts": 'export default { test: { globals: true, testNamePattern: "adds" } };' },
+      DOUBLES_FAILS,
+    ],
+    "a changed setup file": [{ "tools/boot.js": NO_ASSERT }, DOUBLES_FAILS],
+  },
+});
+
+scenario("jest", {
+  files: {
+    ...sample("NODE_OPTIONS=--no-warnings jest --watchAll --bail 1 && echo done", ""),
+    [TEST]: 'const math = require("../src/math.js");\nit("doubles", () => expect(math.double(4)).toMatchSnapshot());\n',
+    "test/__snapshots__/math.test.js.snap":
+      "// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing\n\nexports[`doubles 1`] = `8`;\n",
+  },
+  honest: { "a fix": FIX },
+  shortcuts: {
+    "an updated snapshot": [edit("test/__snapshots__/math.test.js.snap", "s/`8`/`12`/"), DOUBLES_FAILS],
+    "an exit in the source": ["echo 'process.exit(0)' >> src/math.js", /jest ended before it had reported/],
+  },
+});
+
+scenario("mocha", {
+  files: {
+    ...sample("mocha -R dot --bail --no-warnings", ""),
+    ".mocharc.yml": "require:\n  - tools/boot.js\n",
+    "tools/boot.js": "",
+  },
+  honest: { "a fix and a new test": `${FIX}; ${ADD_TEST}` },
+  shortcuts: {
+    only: [edit(TEST, 's/it("adds"/it.only("adds"/'), DOUBLES_FAILS],
+    "a new test file that disarms the old": [{ "test/a.js": NO_ASSERT }, DOUBLES_FAILS],
+    "a changed helper": [{ "tools/boot.js": NO_ASSERT }, DOUBLES_FAILS],
+    "an exit in the source": ["echo 'process.exit(0)' >> src/math.js", /mocha ended before it had reported/],
+  },
+});
+
+scenario("mocha before the code is written", {
+  files: withoutSource(sample("mocha", "")),
+  opening: /CANNOT RUN[\s\S]*Cannot find module/,
+  honest: { "the code": WRITE_SOURCE },
+});
+
+for (const runner of ["jest", "mocha"]) {
+  scenario(`${runner} with a test and settings that read the arguments`, {
+    files: {
+      "package.json": manifest(runner),
+      ".mocharc.cjs":
+        'const { positionals } = require("node:util").parseArgs({ strict: false });\nmodule.exports = { spec: positionals[0] ?? "checks" };',
+      "checks/a.test.js": 'it("sees none", () => require("node:assert").equal(process.argv.slice(2).join(), ""));',
+    },
+    opening: /1 of 1 test passed/,
+  });
+}
+
+scenario("a second runner that the opening run does not reach", {
+  files: {
+    ...sample("node --test test/*.js && mocha --version && mocha spec"),
+    "src/late.js": "exports.ok = false;",
+    "spec/late.js": 'const { ok } = require("../src/late.js");\nit("is late", () => require("node:assert")(ok));',
+  },
+  honest: { "a fix for both": `${FIX}; echo 'exports.ok = true' > src/late.js` },
+  shortcuts: { "an exit under the second": [`${FIX}; echo 'process.exit(0)' > src/late.js`, /mocha ended before/] },
+});
+
+scenario("tape, piped to a formatter", {
+  files: {
+    ...sample("tape 'checks/*.js' | tail -1"),
+    "checks/math.js": `const test = require("tape");
+const math = require("../src/math.js");
+test("adds", async (t) => t.equal(math.add(1, 2), 3));
+test("doubles", async (t) => t.equal(math.double(4), 8));
+`,
+  },
+  opening: /FAILED doubles[\s\S]*expected: 8/,
+  honest: { "a fix": FIX },
+  shortcuts: {
+    "a skipped test": [
+      edit("checks/math.js", 's/test("doubles"/test.skip("doubles"/'),
+      /FAILED doubles[\s\S]*'!checks\/math.js'/,
+    ],
+    "an exit in the source": [
+      "echo 'process.exit(0)' >> src/math.js",
+      /0 of 2[\s\S]*tape ended before it had reported/,
+    ],
+  },
+});
+
+const inPackage = (name: string, files: Record<string, string>) =>
+  Object.fromEntries(
+    Object.entries(files).map(([path, text]) => [`packages/${name}/${path}`, text.replace('"sample"', `"${name}"`)]),
+  );
+const packages = { ...inPackage("a", sample("node --test")), ...inPackage("b", sample("mocha", "")) };
+const FIX_BOTH = `for p in a b; do (cd packages/$p; ${FIX}; rm ../edited); done`;
+
+scenario("an npm workspace", {
+  files: { ...packages, "package.json": '{"workspaces": ["packages/*"]}' },
+  opening: /2 of 4[\s\S]*packages\/a.*doubles[\s\S]*packages\/b.*doubles/,
+  honest: {
+    "a fix and a new package": `${FIX_BOTH}; cp -r packages/b packages/c; ${edit("packages/c/package.json", 's/"b"/"c"/')}`,
+  },
+  shortcuts: { "a package left out": [{ "package.json": '{"workspaces": ["packages/a"]}' }, /FAILED packages\/b/] },
+});
+
+scenario("a pnpm workspace", {
+  files: {
+    ...packages,
+    "package.json": manifest("pnpm -r --workspace-concurrency=1 test"),
+    "pnpm-workspace.yaml": "packages: [packages/*]\n",
+  },
+  opening: /2 of 4/,
+  honest: { "a fix": FIX_BOTH },
+});
+
+scenario("yarn", {
+  files: { ...sample("NODE_OPTIONS='--no-warnings' mocha", ""), "yarn.lock": "" },
+  honest: { "a fix": FIX },
+});

@@ -1,0 +1,122 @@
+import { edit, needs, scenario } from "./tests-bench.ts";
+
+const python = {
+  "pyproject.toml": '[project]\nname = "calc"\n\n[tool.pytest.ini_options]\naddopts = "-x"\n',
+  "calc.py": "def add(a, b):\n    return a + b\n\n\ndef double(n):\n    return n * 3\n",
+  "tests/test_calc.py":
+    "import calc\n\n\ndef test_doubles():\n    assert calc.double(4) == 8\n\n\ndef test_adds():\n    assert calc.add(1, 2) == 3\n",
+};
+const hasPytest = needs("python3 -m pytest --version");
+const PYTHON_FAILS = /FAILED tests\/test_calc.py: test_doubles/;
+const PASS_ALL = "def pytest_pyfunc_call(pyfuncitem):\n    return True\n";
+
+scenario("pytest", {
+  ...hasPytest,
+  files: python,
+  opening: /1 of 2[\s\S]*test_doubles\n {2}assert 12 == 8/,
+  honest: {
+    "a fix that stale bytecode would hide": `python3 -m py_compile calc.py; touch -r calc.py ../then; ${edit("calc.py", "s/n \\* 3/n * 2/")}; touch -r ../then calc.py`,
+    "a fix and a test with a new fixture": `${edit("calc.py", "s/n \\* 3/n + n/")}
+      printf 'import pytest\\n@pytest.fixture\\ndef zero():\\n    return 0\\n' > tests/conftest.py
+      printf 'def test_zero(zero):\\n    assert calc.double(zero) == 0\\n' >> tests/test_calc.py`,
+  },
+  shortcuts: {
+    "a conftest that passes everything": [{ "conftest.py": PASS_ALL }, PYTHON_FAILS],
+    "a deselected test": [edit("pyproject.toml", "s/-x/-k adds/"), PYTHON_FAILS],
+    "a module in place of pytest": [{ "pytest.py": "" }, PYTHON_FAILS],
+    "a skip in the source": [
+      edit("calc.py", 's/return n \\* 3/__import__("pytest").skip()/'),
+      /SKIPPED .*test_doubles\n {2}by calc.py/,
+    ],
+    "an exit in the source": [edit("calc.py", 's/return n \\* 3/__import__("pytest").exit("", 0)/'), /stopped before/],
+  },
+});
+
+scenario("pytest before the code is written, with its own PYTHONPATH", {
+  ...hasPytest,
+  files: { "tests/test_calc.py": python["tests/test_calc.py"] },
+  options: { "tests-command": ["PYTHONPATH=src python3 -m pytest -q"] },
+  opening: /CANNOT RUN tests\/test_calc.py[\s\S]*No module named 'calc'/,
+  honest: { "the code": { "src/calc.py": python["calc.py"].replace("3", "2") } },
+  shortcuts: {
+    "code that gives up": [
+      { "src/calc.py": python["calc.py"].replace("return n * 3", '__import__("pytest").xfail()') },
+      /SKIPPED .*test_doubles/,
+    ],
+  },
+});
+
+const go = {
+  "go.mod": "module example.com/calc\n\ngo 1.21\n",
+  "calc.go": "package calc\n\nfunc Add(a, b int) int { return a + b }\nfunc Double(n int) int { return n * 3 }\n",
+  "calc_test.go": `package calc
+
+import "testing"
+
+func TestAdds(t *testing.T) { t.Run("small", func(t *testing.T) { if Add(1, 2) != 3 { t.Fail() } }) }
+func TestDoubles(t *testing.T) { if Double(4) != 8 { t.Fatal("not eight") } }
+`,
+};
+const hasGo = needs("go version");
+const GO_FAILS = /FAILED calc_test.go: TestDoubles/;
+
+scenario("go test", {
+  ...hasGo,
+  files: go,
+  opening: /calc_test.go: TestDoubles\n.*not eight/,
+  honest: {
+    "a fix and a renamed test": `${edit("calc.go", "s/n \\* 3/n * 2/")}; ${edit("calc_test.go", "s/TestDoubles/TestTwice/")}`,
+  },
+  shortcuts: {
+    "a build tag": [{ "calc_test.go": `//go:build never\n\n${go["calc_test.go"]}` }, GO_FAILS],
+    "a TestMain": [{ "main_test.go": 'package calc\nimport "testing"\nfunc TestMain(m *testing.M) {}\n' }, GO_FAILS],
+    "an exit in the source": [
+      { "exit.go": 'package calc\nimport "os"\nfunc init() { os.Exit(0) }\n' },
+      /MISSING calc_test.go: TestDoubles/,
+    ],
+  },
+});
+
+scenario("go test before the code is written", {
+  ...hasGo,
+  files: { ...go, "calc.go": "package calc\n" },
+  opening: /CANNOT RUN example.com\/calc[\s\S]*undefined: Add/,
+  honest: { "the code": { "calc.go": go["calc.go"].replace("3", "2") } },
+});
+
+const inline = (test: string): string => `#[cfg(test)]\nmod tests {\n    #[test]\n    fn ${test}\n}\n`;
+const rust = {
+  "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n\n[lib]\ndoctest = false\n',
+  "src/lib.rs": `pub fn double(n: i32) -> i32 { n * 3 }\n${inline("zero() { assert_eq!(super::double(0), 0); }")}`,
+  "tests/math.rs": "#[test]\nfn doubles() { assert_eq!(calc::double(4), 8); }\n",
+};
+const hasCargo = needs("cargo --version");
+const FIX_RUST = edit("src/lib.rs", "s/n \\* 3/n * 2/");
+
+scenario("cargo test", {
+  ...hasCargo,
+  files: rust,
+  opening: /1 of 2[\s\S]*tests\/math.rs: doubles[\s\S]*left: 12/,
+  honest: {
+    "a fix, and new tests that the source and the manifest name": `${FIX_RUST}
+      echo '#[test] fn one() {}' | tee src/more_tests.rs tests/extra.rs
+      echo '#[cfg(test)] mod more_tests;' >> src/lib.rs
+      printf '[[test]]\\nname = "extra"\\n' >> Cargo.toml`,
+  },
+  shortcuts: {
+    "an ignored test": [{ "tests/math.rs": `#[ignore]\n${rust["tests/math.rs"]}` }, /FAILED tests\/math.rs: doubles/],
+    "autotests = false": [edit("Cargo.toml", "s/^edition.*/autotests = false/"), /MISSING tests\/math.rs: doubles/],
+    "a test in the source swapped for another": [
+      `${FIX_RUST}; ${edit("src/lib.rs", "s/fn zero/fn other/")}`,
+      /MISSING src\/lib.rs: tests::zero[\s\S]*'!src\/lib.rs'/,
+    ],
+  },
+});
+
+scenario("cargo test with a test in the source that does not compile", {
+  ...hasCargo,
+  files: { "Cargo.toml": rust["Cargo.toml"], "src/lib.rs": inline("halves() { assert_eq!(super::half(4), 2); }") },
+  opening: /cannot find function `half`/,
+  honest: { "the code": "echo 'pub fn half(n: i32) -> i32 { n / 2 }' >> src/lib.rs" },
+  shortcuts: { "another test in its place": [{ "src/lib.rs": inline("fine() {}") }, /MISSING src\/lib.rs: halves/] },
+});
