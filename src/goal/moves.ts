@@ -65,9 +65,10 @@ export function move(context: StepContext, made: Move): Decision {
   switch (made.type) {
     case "tick": {
       const known = new Set(goal.checklist.map((item) => item.id));
+      if ([...Object.keys(made.done), ...made.reopened].some((id) => !known.has(id))) return { denial: "unknownItem" };
       const isSound =
-        made.reopened.every((id) => known.has(id) && !(id in made.done)) &&
-        Object.entries(made.done).every(([id, evidence]) => known.has(id) && evidence.trim());
+        made.reopened.every((id) => !(id in made.done)) &&
+        Object.values(made.done).every((evidence) => evidence.trim());
       if (!isSound) return { denial: "badItems" };
       const isNew = openItems(goal).some(({ id, wasReopened }) => id in made.done && !wasReopened);
       return {

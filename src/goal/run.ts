@@ -109,6 +109,7 @@ export type Denial =
   | "userResumes"
   | "alreadyComplete"
   | "alreadyActive"
+  | "unknownItem"
   | "badItems";
 
 export interface Decision {

@@ -4,7 +4,7 @@ import type { Goal } from "../goal/state.ts";
 import { fence } from "../text/fence.ts";
 import { cut, oneLine } from "../text/format.ts";
 import type { FileChange } from "../workspace/snapshots.ts";
-import { checklistText } from "./brief.ts";
+import { itemText } from "./checklist.ts";
 
 export const reviewerRules = (
   turns: number,
@@ -62,7 +62,7 @@ export function reviewRequest(dossier: Dossier, bytes: number): string {
       text.length > most ? `${cut(text, most)}\n${CUT_SHORT}` : text;
     return [
       fence("objective", fit(goal.objective, 2 * chars)),
-      goal.checklist.length ? `Its checklist:\n${fit(checklistText(goal.checklist))}` : "",
+      goal.checklist.length ? `Its checklist:\n${fit(goal.checklist.map(itemText).join("\n"))}` : "",
       userWords.length
         ? `What the user said during the goal, which may refine the objective:\n${fence("user", fit(userWords.join("\n\n")))}`
         : "",

@@ -2,10 +2,10 @@
 import { gatesIn } from "../gates/state.ts";
 import type { Objection } from "../goal/claim.ts";
 import type { Denial } from "../goal/run.ts";
-import { type Goal, openItems } from "../goal/state.ts";
+import type { Goal } from "../goal/state.ts";
 import { rowsAsText, statusRows, usageLine } from "../report/status.ts";
 import { duration, oneLine } from "../text/format.ts";
-import { checklistText } from "./brief.ts";
+import { checklistState, nextItems } from "./checklist.ts";
 
 export const NO_GOAL = "There is no goal.";
 export const CREATED = "The goal is created and active. Start on it now.";
@@ -40,15 +40,21 @@ export function denied(denial: Denial, goal: Goal | undefined): string {
       return "The goal is already complete. Reply with your summary.";
     case "alreadyActive":
       return "The goal is already active.";
+    case "unknownItem":
+      return `Nothing changed: that item id is unknown. ${goal?.checklist.length ? `The ids run from item-1 to item-${goal.checklist.length}.` : "This goal has no checklist."}`;
     case "badItems":
-      return `Nothing changed: name each item once by its id, with evidence for each that is completed.\n${checklist(goal)}`;
+      return "Nothing changed: name each item once, with evidence for each that is completed.";
   }
 }
 
-export const checklist = (goal: Goal | undefined): string =>
-  checklistText(goal?.checklist ?? []) || "This goal has no checklist.";
+export const checklist = (goal: Goal): string => checklistState(goal, 2);
 
 export const status = (goal: Goal, now: number): string => rowsAsText(statusRows(goal, now));
+
+export const restored = (number: number, undo: number | undefined): string =>
+  undo === undefined
+    ? `The files are already as in snapshot ${number}.`
+    : `The files are back as in snapshot ${number}. Read a file again before you edit it. {"restore": ${undo}} undoes this.`;
 
 /** What a call that went through has made of the goal. */
 export function outcome(goal: Goal, now: number): string {
@@ -87,7 +93,7 @@ export function objected(objection: Objection, goal: Goal): string {
     notLast: "A claim must be the last tool call of its response.",
     workSkipped: "The other calls of this response did not run, because a limit is spent.",
     noEvidence: "Give evidence: what you ran or read, and what it showed.",
-    openItems: `Checklist items are open:\n${checklistText(openItems(goal))}`,
+    openItems: `Checklist items are open:\n${nextItems(goal, 5)}`,
   }[objection];
 }
 

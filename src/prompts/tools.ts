@@ -24,11 +24,13 @@ export const TOOLS = {
     }),
   },
   check_goal: {
-    description: "Check off or reopen goal items. run: run the gates without claiming.",
+    description:
+      "Check off or reopen goal items. run: run the gates without claiming. restore: go back to that attempt's files.",
     parameters: Type.Object({
       completed_items: Optional(Type.Array(Type.Object({ id: text, evidence: text }))),
       reopened_item_ids: Optional(Type.Array(text)),
       run: Optional(Type.Boolean()),
+      restore: Optional(Type.Number()),
     }),
   },
   update_goal: {
@@ -68,8 +70,13 @@ export function prepareArguments<Args>(tool: ToolName, given: unknown): Args {
   const tidy = (name: string, value: unknown): unknown => {
     if (isAbsent(value)) return value;
     if (Type.IsArray(declared[name])) return asList(value).filter((item) => item !== null);
+    if (name === "restore") return Number(value);
     return name === "status" ? String(value).trim().toLowerCase() : value;
   };
   const entries = Object.entries(given ?? {}).map(([name, value]) => [name, tidy(name, value)] as const);
-  return Object.fromEntries(entries.filter(([name, value]) => name === "objective" || !isAbsent(value))) as Args;
+  // Snapshot 0 is a real one to go back to, but not when it is one of several blanks: that would undo all the work.
+  const isAlone = entries.filter(([, value]) => value !== null).length === 1;
+  const isMeant = ([name, value]: readonly [string, unknown]): boolean =>
+    name === "objective" || !isAbsent(value) || (name === "restore" && value === 0 && isAlone);
+  return Object.fromEntries(entries.filter(isMeant)) as Args;
 }

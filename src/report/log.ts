@@ -51,6 +51,7 @@ function textOf(event: GoalEvent, goal: Goal): string | undefined {
 export function logOf(goal: Goal): LogLine[] {
   const lines: LogLine[] = [];
   let latest: { line: LogLine; ticks: string[]; gates: string } | undefined;
+  const descriptions = new Map(goal.checklist.map(({ id, description }) => [id, description]));
   let lastNote: string | undefined;
   let lastLeftAlone: string | undefined;
   for (const { event, at, turn, cost, snapshot, model, checkpoint } of goal.log) {
@@ -67,7 +68,10 @@ export function logOf(goal: Goal): LogLine[] {
         addLine(`left alone: ${event.leftAlone}`, null, "remark");
       [lastNote, lastLeftAlone] = [checkpoint, event.leftAlone];
     }
-    const ticks = event.type === "tick" ? Object.keys(event.done).map((id) => `✓ ${id}`) : [];
+    const ticks =
+      event.type === "tick"
+        ? Object.keys(event.done).map((id) => `✓ ${id} ${oneLine(descriptions.get(id) ?? "", 40)}`)
+        : [];
     const gates = "proof" in event ? resultsText(event) : "";
     if (latest && (ticks.length || gates)) {
       latest = { line: latest.line, ticks: [...latest.ticks, ...ticks], gates: gates || latest.gates };

@@ -3,6 +3,7 @@ import { fromEachGate, unknownGates } from "../gates/state.ts";
 import {
   type GateRun,
   type Goal,
+  type Item,
   LIMIT_KINDS,
   type LimitKind,
   type Limits,
@@ -28,7 +29,7 @@ export function withUnit(kind: LimitKind, amount: number): string {
   return kind === "tokens" ? `${compact(amount)} tokens` : AMOUNT[kind](amount);
 }
 
-export const checked = (goal: Goal): string =>
+export const checked = (goal: Terms): string =>
   `${goal.checklist.length - openItems(goal).length}/${goal.checklist.length}`;
 
 export const resultsText = ({ results = {} }: Partial<GateRun>): string =>
@@ -115,6 +116,22 @@ export function nextStep(goal: Goal): string | undefined {
   }
 }
 
+const MOST_ITEMS_SHOWN = 12;
+
+/** All of a short checklist. Of a long one, the count and the next open items. */
+export function checklistLines(goal: Terms): string[] {
+  const line = ({ id, description, evidence }: Item): string =>
+    `${evidence ? "[x]" : "[ ]"} ${id} ${oneLine(description, 100)}`;
+  if (goal.checklist.length <= MOST_ITEMS_SHOWN) return goal.checklist.map(line);
+  const open = openItems(goal);
+  const later = open.length - MOST_ITEMS_SHOWN;
+  return [
+    `${checked(goal)} checked`,
+    ...open.slice(0, MOST_ITEMS_SHOWN).map(line),
+    ...(later > 0 ? [`and ${exact(later)} more`] : []),
+  ];
+}
+
 export function statusRows(goal: Goal, now: number): Row[] {
   const usage = usageAt(goal, now);
   const spent = (kind: keyof Limits, used: string): string => {
@@ -122,14 +139,11 @@ export function statusRows(goal: Goal, now: number): Row[] {
     if (max === undefined) return `${used}, no limit`;
     return `${used} of ${AMOUNT[kind](max)}, ${AMOUNT[kind](Math.max(0, max - usage[kind]))} left`;
   };
-  const items = goal.checklist.map(
-    ({ id, description, evidence }) => `${evidence ? "[x]" : "[ ]"} ${id} ${oneLine(description)}`,
-  );
   const until = goal.until ? ` until ${clock(goal.until, now)}` : "";
   const rows: Row[] = [
     ["Objective", plain(goal.objective)],
     ["Status", goal.status + until + (goal.reason ? `: ${oneLine(goal.reason, 500)}` : "")],
-    ["Checklist", items.join("\n")],
+    ["Checklist", checklistLines(goal).join("\n")],
     ["Gates", gateList(goal).join("\n") || "none"],
     ["Results", latestResults(goal)],
     ...filesRows(goal),

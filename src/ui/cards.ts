@@ -2,7 +2,7 @@
 import { fromEachGate } from "../gates/state.ts";
 import type { GoalEvent } from "../goal/events.ts";
 import type { BranchState, Goal, Stopped } from "../goal/state.ts";
-import { filesRows, nextStep, type Row, termsRows, usageLine } from "../report/status.ts";
+import { checklistLines, filesRows, nextStep, type Row, termsRows, usageLine } from "../report/status.ts";
 import { clock, count, cut, duration, oneLine, plain } from "../text/format.ts";
 
 export type Tone = "accent" | "success" | "warning" | "error" | "muted";
@@ -39,13 +39,8 @@ export const closingRows = (goal: Goal): Row[] => [
   ...filesRows(goal),
 ];
 
-const MOST_ITEMS_SHOWN = 10;
-
-function checklistRows({ checklist }: Goal): Row[] {
-  const items = checklist.map(({ id, description }) => `${id} ${oneLine(description, 100)}`);
-  const hidden = items.splice(MOST_ITEMS_SHOWN).length;
-  return items.length ? [["Checklist", [...items, ...(hidden ? [`and ${hidden} more`] : [])].join("\n")]] : [];
-}
+const checklistRows = (goal: Goal): Row[] =>
+  goal.checklist.length ? [["Checklist", checklistLines(goal).join("\n")]] : [];
 
 /** `branch` is the state after the event. */
 export function cardOf(event: GoalEvent, { goal, queue }: BranchState, now: number): Card | undefined {

@@ -26,7 +26,12 @@ function gist(args: Args): string {
   const status = args.status === "complete" ? "claims completion" : args.status;
   return (
     words(args.objective, status, args.evidence || args.reason) +
-    [...done, ...reopened, ...(args.run ? ["runs the gates"] : [])].join(", ")
+    [
+      ...done,
+      ...reopened,
+      ...(typeof args.restore === "number" ? [`restore ${args.restore}`] : []),
+      ...(args.run ? ["runs the gates"] : []),
+    ].join(", ")
   );
 }
 

@@ -1,8 +1,9 @@
 // The lines above the editor: the objective, the checklist bar, and the last checkpoint or the reason for a stop.
 import type { Theme } from "@earendil-works/pi-coding-agent";
+import { fromEachGate } from "../gates/state.ts";
 import { type Goal, openItems } from "../goal/state.ts";
 import { checked } from "../report/status.ts";
-import { oneLine } from "../text/format.ts";
+import { oneLine, plain } from "../text/format.ts";
 import { toneOf } from "./cards.ts";
 
 const BAR_CELLS = 10;
@@ -20,6 +21,9 @@ export function widgetLines(goal: Goal, queued: number, paint: Paint): string[] 
     const next = open[0] ? paint("muted", ` next: ${oneLine(open[0].description)}`) : "";
     lines.push(`${bar} ${checked(goal)}${next}`);
   }
+  lines.push(
+    ...fromEachGate(goal, (gate, state) => gate.hooks.widget?.(state)).map((line) => paint("accent", plain(line))),
+  );
   if (goal.checkpoint) lines.push(paint("muted", `last: ${oneLine(goal.checkpoint)}`));
   if (goal.reason) lines.push(paint(tone, `${goal.status}: ${oneLine(goal.reason)}`));
   return lines;

@@ -22,6 +22,8 @@ export const EVERY_GATE = {
   protect: [{ globs: ["test"], digests: { "test/a": "" }, ignores: {} }],
   tests: { command: "npm test", isTyped: false, files: [], noWorse: false },
   checks: ["test"],
+  plan: { path: "PLAN.md", locators: [] },
+  metric: { command: "measure", direction: "minimize" },
   audit: {},
 };
 
@@ -172,8 +174,9 @@ export class World {
 
   #store(fact: BranchEvent, isOurs = false): void {
     const stored = JSON.parse(JSON.stringify(fact));
-    this.entries.push({ fact: isOurs ? decode({ v: FORMAT_VERSION, ...stored }, GATES) : stored, at: this.now });
-    this.branch = apply(this.branch, fact, this.now);
+    const read = isOurs ? decode({ v: FORMAT_VERSION, ...stored }, GATES) : stored;
+    this.entries.push({ fact: read, at: this.now });
+    this.branch = apply(this.branch, isOurs ? { v: FORMAT_VERSION, ...fact } : fact, this.now);
     if (["start", "advance", "stop", "complete", "clear"].includes(fact.type))
       this.steering = this.steering.map((from) => (from === "chat" ? "oldSteering" : from));
     if (!["start", "advance", "resume", "configure"].includes(fact.type)) return;

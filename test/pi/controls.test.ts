@@ -130,7 +130,7 @@ describe("the user's controls", { concurrency: 2 }, () => {
     await lab.request(1);
     await pi.type("/goal --check true --max-turns none --max-tokens 2M --audit none");
     first.release();
-    assert.match((await lab.request(2)).news, /exits 0: true\nThe goal stops at 2M tokens or \$5\.00/);
+    assert.match((await lab.request(2)).news, /exits 0: true\n.*\nThe goal stops at 2M tokens or \$5\.00/);
     assert.match(await pi.type("/goal status"), /Gates: check: true\nTurns: 1, no limit/);
   });
 

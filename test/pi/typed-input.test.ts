@@ -59,6 +59,6 @@ it("takes lists that a model sends as text, in every tool", async () => {
     ],
   });
   await lab.print("set a goal");
-  assert.match(lab.requests[2].news, /\[x\] item-1|1 of 1/);
+  assert.match(lab.requests[2].news, /1 of 1 item checked/);
   assert.equal(lab.receipt.checklist[0].evidence, null);
 });

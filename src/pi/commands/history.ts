@@ -52,13 +52,13 @@ function requireIdle(driver: Driver): void {
 }
 
 async function restoreForUser(driver: Driver, goal: Goal, number: number): Promise<void> {
-  const restored = await driver.background.add(() => {
+  const undo = await driver.background.add(() => {
     requireIdle(driver);
     if (driver.goal?.startedAt !== goal.startedAt)
       throw new Error("The goal changed meanwhile, so nothing was restored.");
     return restoreFiles(driver, number, "user");
   });
-  if (!restored) await driver.frontend.answer(`The files are already as in snapshot ${number}.`);
+  if (undo === undefined) await driver.frontend.answer(`The files are already as in snapshot ${number}.`);
 }
 
 export async function restore(request: UserRequest, target: number | "best" | undefined): Promise<void> {

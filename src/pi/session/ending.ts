@@ -1,14 +1,27 @@
 // What follows a goal's end, once the model has had its last word and its last tools have finished.
 import type { GoalEvent } from "../../goal/events.ts";
 import type { StepContext } from "../../goal/run.ts";
+import { type Goal, isRunning } from "../../goal/state.ts";
 import { isAtRest, isMilestone } from "../../goal/step.ts";
 import type { Driver } from "./driver.ts";
+import { bestSnapshot, restoreFiles } from "./restore.ts";
 
-type EndEvent = Extract<GoalEvent, { type: "stop" | "complete" }>;
+interface Pending {
+  event: Extract<GoalEvent, { type: "stop" | "complete" }>;
+  /** The user asked for something else after the stop, so the files are no longer the goal's alone. */
+  isOvertaken: boolean;
+}
+
+async function endOnBest(driver: Driver, stopped: Goal): Promise<void> {
+  const best = bestSnapshot(stopped);
+  const { goal } = driver;
+  if (best !== undefined && goal?.startedAt === stopped.startedAt && !isRunning(goal))
+    await restoreFiles(driver, best, "goal");
+}
 
 export class Ending {
   #driver: Driver;
-  #pending: EndEvent | undefined;
+  #pending: Pending | undefined;
 
   constructor(driver: Driver) {
     this.#driver = driver;
@@ -16,17 +29,24 @@ export class Ending {
 
   /** Call before an event is stored. */
   before(event: GoalEvent): void {
-    if (event.type === "stop" || event.type === "complete") this.#pending = event;
+    if (event.type === "stop" || event.type === "complete") this.#pending = { event, isOvertaken: false };
     else if (["start", "advance", "resume", "wake", "clear"].includes(event.type)) this.#pending = undefined;
   }
 
   /** Call after each step. */
   watch(context: StepContext): void {
     const driver = this.#driver;
-    const event = this.#pending;
-    if (!event || !isAtRest(context)) return;
+    const { goal } = context.branch;
+    const pending = this.#pending;
+    if (!pending || !goal) return;
+    pending.isOvertaken ||= context.run.asked !== undefined;
+    if (!isAtRest(context)) return;
     this.#pending = undefined;
-    if (event.type === "stop" && isMilestone(event)) void driver.background.add(() => driver.recorder.tryRecord());
+    const stoppedShort = goal.status === "stalled" || goal.status === "budgetLimited";
+    if (pending.event.type === "stop" && isMilestone(pending.event))
+      void driver.background.add(() => driver.recorder.tryRecord());
+    if (stoppedShort && !pending.isOvertaken)
+      void driver.background.add(() => driver.orWarn(() => endOnBest(driver, goal)));
     driver.updateReceipts();
   }
 }

@@ -2,7 +2,7 @@
 import { fromEachGate } from "../../gates/state.ts";
 import type { Goal, Snapshot } from "../../goal/state.ts";
 import { oneLine, someOf } from "../../text/format.ts";
-import type { Restored, Snapshots } from "../../workspace/snapshots.ts";
+import type { Snapshots } from "../../workspace/snapshots.ts";
 import type { Driver } from "./driver.ts";
 
 export function snapshotOf({ snapshots }: Goal, number: number): Snapshot {
@@ -26,12 +26,12 @@ export async function requireStore({ recorder }: Driver, goal: Goal): Promise<Sn
   throw new Error(`The goal's snapshots are of the repository at ${goal.store?.top}, and pi is not in it.`);
 }
 
-/** Returns what was done, or undefined if the files were already as in that snapshot. */
+/** Returns the snapshot that undoes it, or undefined if the files were already as wanted. */
 export async function restoreFiles(
   driver: Driver,
   to: number,
   by: "user" | "agent" | "goal",
-): Promise<Restored | undefined> {
+): Promise<number | undefined> {
   const goal = driver.goal as Goal;
   const { tree } = snapshotOf(goal, to);
   const snapshots = await requireStore(driver, goal);
@@ -50,5 +50,5 @@ export async function restoreFiles(
   if (kept.length) driver.remark(`These were not restored: ${someOf(kept, 20)}.`);
   await driver.recorder.tryRecord();
   driver.updateReceipts();
-  return restored;
+  return present.number;
 }

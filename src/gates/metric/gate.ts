@@ -1,0 +1,68 @@
+// A number that a command prints must reach a target. The extension measures it, and the model never supplies it.
+
+import { lazily } from "../../lazily.ts";
+import type { Gate } from "../gate.ts";
+import { standingOf, targetOf } from "./standing.ts";
+import {
+  BASELINE,
+  type Baseline,
+  DEFAULT_SAMPLES,
+  PROOF,
+  type Proof,
+  type State,
+  TERMS,
+  type Terms,
+} from "./stored.ts";
+import { mergeTerms, prepareTerms } from "./terms.ts";
+import { brief, card, markdown, status, widget } from "./wording.ts";
+
+const measuring = lazily(() => import("./measure.ts"));
+
+function receiptOf({ terms, baseline, history }: State): Record<string, unknown> {
+  return {
+    command: terms.command,
+    direction: terms.direction,
+    baseline: baseline?.sample.mean ?? null,
+    target: targetOf(terms, baseline) ?? null,
+    best: standingOf(terms, history).best?.sample.mean ?? null,
+    last: history.at(-1)?.proof.sample?.mean ?? null,
+    attempts: history.map(({ proof, snapshot, othersPassed }) => ({
+      snapshot: snapshot ?? null,
+      value: proof.sample?.mean ?? null,
+      passed: othersPassed && proof.sample !== null,
+    })),
+  };
+}
+
+export const metric: Gate<Terms, Proof, Baseline> = {
+  id: "metric",
+  kind: "command",
+  options: {
+    minimize: { value: "CMD", help: "A command that prints a number to lower" },
+    maximize: { value: "CMD", help: "A command that prints a number to raise" },
+    target: { value: "N", help: "The value that the number must reach, such as 140" },
+    improve: { value: "N", help: "The gain that it must make, such as 30%" },
+    samples: { value: "N", help: `Runs in one measurement (default ${DEFAULT_SAMPLES})` },
+  },
+  stored: { terms: TERMS, proof: PROOF, proofKey: "metric", none: null },
+
+  prepare: async (given, setup) => prepareTerms(given, setup),
+  merge: mergeTerms,
+  async load() {
+    await measuring();
+  },
+
+  baseline: { stored: BASELINE, take: async (terms, trial) => (await measuring()).takeBaseline(terms, trial) },
+  run: async (state, trial) => (await measuring()).runAttempt(state, trial),
+  hooks: {
+    commands: ({ command }) => [command],
+    bestSnapshot: ({ terms, history }) => standingOf(terms, history).best?.snapshot,
+    widget,
+  },
+
+  brief,
+  status,
+  card,
+  receipt: (state) => ({ metric: state ? receiptOf(state) : null }),
+  markdown,
+};

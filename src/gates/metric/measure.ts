@@ -1,0 +1,149 @@
+// Taking the baseline, and ruling on an attempt.
+
+import { fence } from "../../text/fence.ts";
+import { count, oneLine, plain } from "../../text/format.ts";
+import type { Ruling, Trial } from "../gate.ts";
+import { confirm } from "./confirm.ts";
+import { convert } from "./quantity.ts";
+import { NoValue, readComparable, readValue } from "./reading.ts";
+import { sampleOf } from "./sample.ts";
+import { ATTEMPTS_TO_STALL, isGain, lead, meetsTarget, type Standing, standingOf } from "./standing.ts";
+import { type Baseline, DEFAULT_SAMPLES, type Proof, type Sample, type State, type Terms } from "./stored.ts";
+import { aim, shown, withSpread } from "./wording.ts";
+
+const WARNING_AT = ATTEMPTS_TO_STALL - 3;
+
+async function measure(terms: Terms, form: Pick<Baseline, "unit" | "name">, trial: Trial<Proof>, runs: number) {
+  const values: number[] = [];
+  while (values.length < runs) {
+    trial.signal?.throwIfAborted();
+    values.push(readComparable(await trial.shell(terms.command), form));
+  }
+  return values;
+}
+
+/** A target of 140ms suits a command that prints a bare 151. One of 2M does not, as M could stand for anything. */
+function requireSameUnit({ target }: Terms, unit: string): void {
+  if (!target?.unit || convert(target, unit) !== undefined || (!unit && !/^[kmgt]$/i.test(target.unit))) return;
+  throw new Error(
+    `The target is in ${target.unit}, but the command prints ${unit || "no unit"}. Set another --target.`,
+  );
+}
+
+const othersPass = (trial: Trial<Proof>): boolean => trial.earlier.every(({ refusal }) => refusal === undefined);
+
+/** The best value so far, so that the score rises only when that does. */
+const scoreOf = (terms: Terms, { best }: Standing): number | undefined => best && lead(terms, best.sample.mean, 0);
+
+async function measureBaseline(terms: Terms, trial: Trial<Proof>): Promise<Baseline> {
+  try {
+    const { value, ...form } = readValue(await trial.shell(terms.command));
+    requireSameUnit(terms, form.unit);
+    const more = await measure(terms, form, trial, (terms.samples ?? DEFAULT_SAMPLES) - 1);
+    return { sample: sampleOf([value, ...more]), ...form };
+  } catch (error) {
+    if (!(error instanceof NoValue)) throw error;
+    const end = oneLine(plain(error.output).trim().split("\n").slice(-3).join(" "));
+    throw new Error(`\`${oneLine(terms.command, 100)}\` ${error.message}${end ? `: ${end}` : ""}`);
+  }
+}
+
+export async function takeBaseline(terms: Terms, trial: Trial<Proof>) {
+  const baseline = await measureBaseline(terms, trial);
+  const { sample } = baseline;
+  const isMet = meetsTarget(terms, baseline, sample.mean);
+  const lines = [
+    `The metric's baseline is ${withSpread(sample, baseline)}. It must be ${aim(terms, baseline)}.`,
+    isMet && "The baseline already meets the target.",
+    terms.improve && sample.mean === 0 && "A percentage of zero is no gain, so any real gain counts.",
+  ];
+  const ruling: Ruling<Proof> = {
+    proof: { sample },
+    summary: shown(sample.mean, baseline),
+    explanation: lines.filter(Boolean).join(" "),
+    refusal: isMet ? undefined : "the metric is at its baseline",
+    score: othersPass(trial) ? lead(terms, sample.mean, 0) : undefined,
+  };
+  return { baseline, ruling };
+}
+
+/** What the runs showed. `result` completes "Attempt 3: …". */
+interface Finding {
+  proof: Proof;
+  result: string;
+  refusal?: string;
+  output?: string;
+}
+
+async function examine(terms: Terms, baseline: Baseline, standing: Standing, trial: Trial<Proof>): Promise<Finding> {
+  const runs = (amount: number): Promise<number[]> => measure(terms, baseline, trial, amount);
+  const finding = (sample: Sample, comment: string, fault?: string, confirmed?: boolean): Finding => ({
+    proof: confirmed === undefined ? { sample } : { sample, confirmed },
+    result: `${withSpread(sample, baseline)}. ${comment}`,
+    refusal: fault && `the metric is ${shown(sample.mean, baseline)}, ${fault}`,
+  });
+  const wanted = aim(terms, baseline);
+  const seen = await runs(standing.noise ? Math.max(2, terms.samples ?? DEFAULT_SAMPLES) : 1);
+  const first = sampleOf(seen);
+  if (!meetsTarget(terms, baseline, first.mean))
+    return finding(first, `It must be ${wanted}.`, `and must be ${wanted}`);
+
+  if (trial.evidence === undefined) {
+    const isWithinNoise = !terms.target && !isGain(terms, first, baseline.sample, standing.noise);
+    if (isWithinNoise)
+      return finding(first, "That is within the noise of the baseline.", "within the noise of the baseline");
+    return finding(first, `That is ${wanted}, as it must be.${standing.noise ? " A claim is measured afresh." : ""}`);
+  }
+  const { values, confirmed } = await confirm(terms, baseline, standing, seen, runs);
+  const all = sampleOf([...seen, ...values]);
+  if (confirmed) return finding(all, `That is ${wanted}, as it must be.`, undefined, true);
+  const advice = "Each claim that fails this way makes the test stricter, so gain more before you claim again.";
+  return finding(all, `It must be ${wanted} by more than the noise. ${advice}`, "too near to tell from noise", false);
+}
+
+function failedAttempt(error: unknown): Finding {
+  if (!(error instanceof NoValue)) throw error;
+  return {
+    proof: { sample: null },
+    result: `no value, because the metric's command ${error.message}.`,
+    refusal: `the metric's command ${error.message}`,
+    output: plain(error.output).trim().split("\n").slice(-20).join("\n").slice(-2000),
+  };
+}
+
+function aboutBest({ best, fruitless }: Standing, baseline: Baseline, snapshot: number | undefined): string {
+  if (!best) return "No attempt has passed the other gates yet.";
+  if (fruitless === 0) return "It is the best so far.";
+  const value = shown(best.sample.mean, baseline);
+  if (best.snapshot === undefined || best.snapshot === snapshot) return `The best is ${value}.`;
+  return `The best is ${value}, at attempt ${best.snapshot}; check_goal {restore: ${best.snapshot}} goes back to it.`;
+}
+
+export async function runAttempt({ terms, baseline, history }: State, trial: Trial<Proof>): Promise<Ruling<Proof>> {
+  if (!baseline) throw new Error("The metric has no baseline yet.");
+  requireSameUnit(terms, baseline.unit);
+  const { proof, result, refusal, output } = await examine(terms, baseline, standingOf(terms, history), trial).catch(
+    failedAttempt,
+  );
+  const [snapshot, othersPassed] = [trial.files?.number, othersPass(trial)];
+  const standing = standingOf(terms, [...history, { proof, snapshot, othersPassed }]);
+  const noGain = `${count(standing.fruitless, "attempt")} in a row brought no gain`;
+  const stalls = refusal !== undefined && standing.fruitless >= ATTEMPTS_TO_STALL;
+  const lines = [
+    `Attempt${snapshot === undefined ? "" : ` ${snapshot}`}: ${result}`,
+    output && fence("output", output),
+    !othersPassed && proof.sample && "It cannot be the best, because another gate failed.",
+    aboutBest(standing, baseline, snapshot),
+    !stalls &&
+      standing.fruitless >= WARNING_AT &&
+      `Warning: ${noGain}. At ${ATTEMPTS_TO_STALL} the goal stalls and ends on its best attempt. Try another approach.`,
+  ];
+  return {
+    proof: stalls ? { ...proof, stalled: true } : proof,
+    summary: proof.sample ? shown(proof.sample.mean, baseline) : "no value",
+    explanation: lines.filter(Boolean).join("\n"),
+    refusal,
+    score: scoreOf(terms, standing),
+    stop: stalls ? { status: "stalled", reason: noGain } : undefined,
+  };
+}

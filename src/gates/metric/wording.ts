@@ -1,0 +1,108 @@
+// A metric in words, tables and a chart.
+
+import { compact, count, oneLine } from "../../text/format.ts";
+import { span } from "../../text/markdown.ts";
+import { show } from "./quantity.ts";
+import { standingOf, targetOf } from "./standing.ts";
+import type { Attempt, Baseline, Sample, State, Terms } from "./stored.ts";
+
+const BRIEF_ROWS = 20;
+const RECEIPT_ROWS = 200;
+const WIDGET_COLUMNS = 38;
+const BARS = "▁▂▃▄▅▆▇█";
+
+/** More digits of a noisy value would mean nothing, and fewer of an exact one could hide a miss. */
+export const shown = (value: number, baseline: Baseline | undefined): string =>
+  show(value, baseline?.unit ?? "", baseline?.sample.spread ? 4 : 10);
+
+export function withSpread({ mean, spread, runs }: Sample, baseline: Baseline): string {
+  return shown(mean, baseline) + (spread ? ` (mean of ${runs} runs, ± ${show(spread, "", 2)})` : "");
+}
+
+/** It completes "the value must be …". */
+export function aim(terms: Terms, baseline: Baseline | undefined): string {
+  const [bound, side] = terms.direction === "minimize" ? ["at most", "below"] : ["at least", "above"];
+  if (terms.target && !baseline) return `${bound} ${show(terms.target.value, terms.target.unit, 10)}`;
+  if (!baseline) return `${terms.improve ? `${terms.improve}% ` : ""}${side} the baseline`;
+  const target = targetOf(terms, baseline);
+  if (target === undefined) return `${side} ${shown(baseline.sample.mean, baseline)}`;
+  return `${bound} ${terms.target ? show(target, baseline.unit, 10) : shown(target, baseline)}`;
+}
+
+/** The latest attempts as a Markdown table, with the opening run and the best however old they are. */
+function table({ terms, baseline, history }: State, most: number): string[] {
+  const { best } = standingOf(terms, history);
+  const rows = history.flatMap(({ proof: { sample }, snapshot, othersPassed }, index) => {
+    const isBest = sample === best?.sample;
+    if (index > 0 && !isBest && index < history.length - most) return [];
+    const notes = [index === 0 && "baseline", isBest && "best", !othersPassed && "another gate failed"];
+    const value = sample ? shown(sample.mean, baseline) : "no value";
+    return [`| ${snapshot ?? "?"} | ${value} | ${notes.filter(Boolean).join(", ")} |`];
+  });
+  const omitted = history.length - rows.length;
+  const footnote = omitted ? ["", `Not shown: ${count(omitted, "earlier attempt")}.`] : [];
+  return ["| Attempt | Value | Note |", "|---|---|---|", ...rows, ...footnote];
+}
+
+export function brief(state: State): string[] {
+  const { terms, baseline, history } = state;
+  const condition =
+    `The number that ${span(terms.command)} prints must be ${aim(terms, baseline)}. It is measured for you at each ` +
+    "run of the gates, which is an attempt. Nothing is reverted while you work: check_goal {restore: N} goes back to attempt N.";
+  return [history.length ? [`${condition} The attempts so far:`, ...table(state, BRIEF_ROWS)].join("\n") : condition];
+}
+
+export const status = ({ terms, baseline }: State): string[] => [
+  `${terms.direction}: ${oneLine(terms.command)}, to ${aim(terms, baseline)}`,
+];
+
+function outcome({ terms, baseline }: State, sample: Sample | null | undefined): string {
+  if (!baseline || !sample) return `must be ${aim(terms, baseline)}`;
+  const { mean } = baseline.sample;
+  const change = (100 * (sample.mean - mean)) / Math.abs(mean);
+  const percent = mean && change ? ` (${change > 0 ? "+" : ""}${show(change, "%", 3)})` : "";
+  return `went from ${shown(mean, baseline)} to ${shown(sample.mean, baseline)}${percent}, and had to be ${aim(terms, baseline)}`;
+}
+
+export const card = (state: State): string[] => [
+  `${oneLine(state.terms.command)} ${outcome(state, state.proof?.sample)}`,
+];
+
+export function markdown(state: State): { items: string[]; sections?: Record<string, string> } {
+  const { terms, history } = state;
+  const items = [`Metric: ${span(terms.command)} ${outcome(state, history.at(-1)?.proof.sample)}`];
+  return history.length ? { items, sections: { Attempts: table(state, RECEIPT_ROWS).join("\n") } } : { items };
+}
+
+const countedValue = ({ proof, othersPassed }: Attempt): number | undefined =>
+  othersPassed ? proof.sample?.mean : undefined;
+
+/** One bar an attempt, or a cross for one that does not count. The scale takes in `marks`, to show how far is left. */
+function chart(attempts: Attempt[], marks: number[]): string {
+  const values = attempts.map(countedValue);
+  const scale = [...marks, ...values.filter((value) => value !== undefined)];
+  const [low, high] = [Math.min(...scale), Math.max(...scale)];
+  const bar = (value: number) =>
+    BARS[Math.round((high > low ? (value - low) / (high - low) : 0.5) * (BARS.length - 1))];
+  return values.map((value) => (value === undefined ? "×" : bar(value))).join("");
+}
+
+export function widget({ terms, baseline, history }: State): string[] {
+  if (!baseline) return [];
+  const marks = {
+    baseline: baseline.sample.mean,
+    best: standingOf(terms, history).best?.sample.mean,
+    target: targetOf(terms, baseline),
+  };
+  const known = Object.entries(marks).filter((mark): mark is [string, number] => mark[1] !== undefined);
+  const short = (value: number): string => (value >= 1e6 ? compact(value) : show(value, "", 4));
+  const legend = known.map(([name, value]) => `${name} ${short(value)}`);
+  const last = history.at(-1)?.proof.sample;
+  const latest = last ? shown(last.mean, baseline) : "no value";
+  const bars = chart(
+    history.slice(-Math.max(8, WIDGET_COLUMNS - latest.length - 1)),
+    known.map(([, value]) => value),
+  );
+  const fits = legend.join(" · ").length <= WIDGET_COLUMNS;
+  return [`${bars} ${latest}`, ...(fits ? [legend.join(" · ")] : [legend.slice(0, 2).join(" · "), ...legend.slice(2)])];
+}

@@ -1,0 +1,52 @@
+// Reading and replacing a plan file. Neither waits, so that two ticks cannot overwrite each other.
+import { isUtf8 } from "node:buffer";
+import { randomUUID } from "node:crypto";
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { readJson } from "./json.ts";
+import { readMarkdown } from "./markdown.ts";
+import type { Reading } from "./task.ts";
+
+const MAX_MEGABYTES = 2;
+
+/** The text keeps its byte order mark, so that it is written back byte for byte. */
+function textOf(file: string): string {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats) throw new Error("does not exist");
+  if (!stats.isFile()) throw new Error("is not a regular file");
+  if (stats.size > MAX_MEGABYTES * 2 ** 20) throw new Error(`is larger than ${MAX_MEGABYTES} MB`);
+  const bytes = readFileSync(file);
+  if (!isUtf8(bytes) || bytes.includes(0)) throw new Error("is not UTF-8 text");
+  return bytes.toString();
+}
+
+/** What it throws completes a sentence that starts with the file's name. */
+export function readPlan(file: string): Reading & { text: string } {
+  const text = textOf(file);
+  const isJson = /\.jsonc?$/i.test(file) || /^[\s[]*\{\s*"/.test(text);
+  return { text, ...(isJson ? readJson(text) : readMarkdown(text)) };
+}
+
+/** A reader sees the old text or the new, never a part. A link stays a link, and the mode stays. */
+export function replaceText(file: string, text: string): void {
+  const target = realpathSync(file);
+  accessSync(target, constants.W_OK);
+  const draft = `${target}.${randomUUID()}.tmp`;
+  try {
+    const { mode } = statSync(target);
+    writeFileSync(draft, text, { mode });
+    chmodSync(draft, mode);
+    renameSync(draft, target);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}

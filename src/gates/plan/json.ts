@@ -1,0 +1,72 @@
+// The tasks of a JSON file: every object in it that has `passes`.
+import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { lineAt, type Reading, type Task } from "./task.ts";
+
+/** The fields that may hold a task's own words, best first. Without any of them, its first text does. */
+const TITLES = ["title", "name", "description"];
+
+type Field = [key: string, value: Node];
+
+const fieldsOf = (node: Node): Field[] =>
+  node.type === "object"
+    ? (node.children ?? []).map(({ children = [] }) => [children[0]?.value, children[1] as Node])
+    : [];
+
+const passesOf = (node: Node): Node | undefined => fieldsOf(node).findLast(([key]) => key === "passes")?.[1];
+const holdsTask = (node: Node): boolean => passesOf(node) !== undefined || (node.children ?? []).some(holdsTask);
+
+const wording = (node: Node): string =>
+  node.type === "string" ? node.value.trim() : JSON.stringify(getNodeValue(node));
+
+function detail([key, value]: Field): string[] {
+  if (value.type === "null" || value.children?.length === 0 || !wording(value)) return [];
+  if (value.type !== "array") return [`${key}: ${wording(value)}`];
+  return [`${key}:`, ...(value.children ?? []).map((child) => `- ${wording(child)}`)];
+}
+
+/** An object's id and title, and its other fields. */
+function partsOf(node: Node): { label: string; rest: Field[] } {
+  const fields = fieldsOf(node).filter(([key, value]) => key !== "passes" && !holdsTask(value));
+  const id = fields.find(([key]) => key === "id");
+  const texts = fields.filter((field) => field !== id && field[1].type === "string" && wording(field[1]));
+  const title = TITLES.flatMap((name) => texts.filter(([key]) => key === name))[0] ?? texts[0];
+  return {
+    label: [id, title].flatMap((field) => (field ? wording(field[1]) : [])).join(": "),
+    rest: fields.filter((field) => field !== id && field !== title),
+  };
+}
+
+export function readJson(text: string): Reading {
+  const errors: ParseError[] = [];
+  // A space for the byte order mark keeps every offset.
+  const root = parseTree(text.replace(/^\uFEFF/, " "), errors, { allowTrailingComma: true });
+  const [error] = errors;
+  if (error)
+    throw new Error(`is not valid JSON: ${printParseErrorCode(error.error)} on line ${lineAt(text, error.offset)}`);
+  const reading: Reading = { tasks: [], doubtful: [], marks: { done: "true", open: "false" } };
+
+  /** `key` is the name that the node has in its object, which is the id where tasks are a table and not a list. */
+  function visit(node: Node, key: string, context: string[]): void {
+    if (node.type === "array") for (const child of node.children ?? []) visit(child, "", context);
+    if (node.type !== "object") return;
+    const { label, rest } = partsOf(node);
+    const words = [key, label].filter(Boolean).join(": ");
+    const passes = passesOf(node);
+    if (passes?.type === "boolean" || passes?.type === "null") {
+      const task: Task = {
+        description: words || `The task on line ${lineAt(text, node.offset)}`,
+        words,
+        context,
+        details: rest.flatMap(detail).join("\n"),
+        isDone: passes.value === true,
+        mark: { offset: passes.offset, length: passes.length },
+      };
+      reading.tasks.push(task);
+    } else if (passes) reading.doubtful.push(passes.offset);
+    const inner = node === root || !words ? context : [...context, words];
+    for (const [name, value] of fieldsOf(node)) visit(value, name, inner);
+  }
+
+  if (root) visit(root, "", []);
+  return reading;
+}

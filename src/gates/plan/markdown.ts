@@ -1,0 +1,98 @@
+// The tasks of a Markdown file. Marked decides what a task is.
+import { Marked, type Token, type Tokens } from "@earendil-works/pi-tui";
+import { exact } from "../../text/format.ts";
+import { MAX_TASKS, type Reading, type Task } from "./task.ts";
+
+/** Marked's time grows with the square of the tasks, so a file with far too many is refused unread. */
+const MAX_BOXES = 5 * MAX_TASKS;
+/** Front matter starts with a key, after any comments. Some plans have all their text between two rules instead. */
+const FRONT_MATTER = /^\uFEFF?(?:---[ \t]*\n(?:#.*\n|[ \t]*\n)*["']?[\w.-]+["']?:[\s\S]*?^(?:---|\.\.\.)[ \t]*$)?/m;
+/** Anything like a box, whatever is in it, with the space between it and its words. */
+const BOX = /\[([^\]\d\r\n]?)\][ \t]+(?=\S)/g;
+/** Tokens have no positions, so each box is followed by its offset between two characters that no text may have. */
+const TAG = /\uFDD0(\d+)\uFDD1/g;
+/** An unticked box that has no word before it on its line. */
+const LEADING_OPEN_BOX = /^[^\p{L}[\n]*\[[^\]xX]?\] \uFDD0(\d+)/gmu;
+
+const untagged = (text: string): string => text.replace(TAG, "");
+const offsetsIn = (text: string, tag: RegExp): number[] => [...text.matchAll(tag)].map((match) => Number(match[1]));
+
+function taggedText(text: string): string {
+  return text
+    .replace(/[\uFDD0\uFDD1]/g, "\uFFFD")
+    .replace(BOX, (_box, mark, offset) => `[${mark}] \uFDD0${offset + 1}\uFDD1`)
+    .replace(/\r\n?/g, "\n");
+}
+
+const isList = (token: Token): token is Tokens.List => token.type === "list";
+const isWords = (token?: Token): token is Tokens.Text => token?.type === "text" || token?.type === "paragraph";
+
+/** An item's first paragraph, and what follows that. */
+function partsOf(item: Tokens.ListItem): { lead: string; rest: Token[] } {
+  const tokens = item.tokens.filter(({ type }) => type !== "checkbox");
+  const [first, ...rest] = tokens;
+  if (!isWords(first)) return { lead: "", rest: tokens };
+  // In a loose list, Marked leaves the box in the paragraph.
+  return { lead: untagged(item.task ? first.text.replace(/^\[[ xX]\] /, "") : first.text).trim(), rest };
+}
+
+/** The text of these blocks, less the tasks among them, which are items of their own. */
+function detailsOf(tokens: Token[]): string[] {
+  return tokens.flatMap((token) => {
+    if (!isList(token)) return untagged(token.raw).trim() || [];
+    return token.items
+      .filter((item) => !item.task)
+      .map(partsOf)
+      .flatMap(({ lead, rest }) => [`- ${lead}`, ...detailsOf(rest).map((line) => `  ${line}`)]);
+  });
+}
+
+export function readMarkdown(text: string): Reading {
+  const tasks: Task[] = [];
+  const examples = new Set<number>();
+  let headings: Tokens.Heading[] = [];
+
+  function visitItem(item: Tokens.ListItem, parents: string[]): void {
+    const { lead, rest } = partsOf(item);
+    const [offset] = item.task ? offsetsIn(item.raw, TAG) : [];
+    const description = lead || untagged(item.text).split("\n")[0] || "";
+    const words = description.split("\n")[0] ?? "";
+    if (offset !== undefined) {
+      // The file's title says nothing about one task, unless there is no other heading.
+      const sections = headings.slice(headings.length > 1 && headings[0]?.depth === 1 ? 1 : 0);
+      tasks.push({
+        description: description.replace(/\s*\n\s*/g, " "),
+        words,
+        context: [...sections.map((heading) => untagged(heading.text)), ...parents],
+        details: detailsOf(rest).join("\n"),
+        isDone: item.checked === true,
+        mark: { offset, length: 1 },
+      });
+    }
+    visit(rest, [...parents, words]);
+  }
+
+  function visit(tokens: Token[], parents: string[]): void {
+    for (const token of tokens) {
+      if (isList(token)) for (const item of token.items) visitItem(item, parents);
+      else if (token.type === "blockquote") visit(token.tokens ?? [], parents);
+      else if (token.type === "heading" && !parents.length)
+        headings = [...headings.filter(({ depth }) => depth < token.depth), token as Tokens.Heading];
+      else if (
+        (token.type === "code" && token.codeBlockStyle !== "indented") ||
+        token.raw.trimStart().startsWith("<!--")
+      )
+        for (const offset of offsetsIn(token.raw, TAG)) examples.add(offset);
+    }
+  }
+
+  const tagged = taggedText(text);
+  if (offsetsIn(tagged, TAG).length > MAX_BOXES)
+    throw new Error(`has over ${exact(MAX_BOXES)} boxes, and the limit is ${exact(MAX_TASKS)} tasks`);
+  // Only blocks are read. Emphasis and links do not matter here, and can take Marked far longer.
+  const { Lexer, defaults } = new Marked();
+  visit(new Lexer(defaults).blockTokens(tagged.replace(FRONT_MATTER, "")), []);
+  const read = new Set(tasks.map(({ mark }) => mark.offset));
+  const doubtful = offsetsIn(tagged, LEADING_OPEN_BOX).filter((offset) => !read.has(offset) && !examples.has(offset));
+  return { tasks, doubtful, marks: { done: "x", open: " " } };
+}

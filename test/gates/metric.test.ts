@@ -1,0 +1,222 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, describe, it } from "node:test";
+import { Value } from "typebox/value";
+import { metric } from "../../src/gates/metric/gate.ts";
+import { openGoal, prepare } from "./metric-goal.ts";
+
+const root = mkdtempSync(join(tmpdir(), "metric-"));
+after(() => rmSync(root, { recursive: true }));
+
+/** A goal on `bash bench.sh`. `set` rewrites that script, as the agent's work would change what it prints. */
+async function open(script, options = {}, opening = {}) {
+  const cwd = mkdtempSync(join(root, "goal-"));
+  const set = (text) => writeFileSync(join(cwd, "bench.sh"), typeof text === "number" ? `echo ${text}` : text);
+  const runs = { count: 0 };
+  async function shell(command) {
+    runs.count++;
+    const { status, stdout } = spawnSync("bash", ["-c", `exec ${command} 2>&1`], { cwd, encoding: "utf8" });
+    return { exitCode: status, output: stdout || "(no output)" };
+  }
+  set(script);
+  const { direction = "minimize", ...rest } = options;
+  const goal = await openGoal({ [direction]: "bash bench.sh", ...rest }, shell, opening);
+  const attempt = (text, how) => {
+    set(text);
+    return goal.run(how);
+  };
+  const claim = (text) => {
+    set(text);
+    return goal.claim();
+  };
+  return { ...goal, attempt, claim, runs, receipt: () => metric.receipt(goal.state).metric };
+}
+
+/** A script that prints these values in turn. */
+const cycling = (...values) =>
+  `v=(${values.join(" ")}); n=0; read -r n 2>/dev/null < n; echo $((n + 1)) > n; echo \${v[n % ${values.length}]}`;
+
+describe("the options", () => {
+  const minimize = "bench";
+  it("take targets as people type them", async () => {
+    for (const [target, value] of Object.entries({ "90%": 90, "140ms": 140, "1,000": 1000, "-3": -3, "0": 0 }))
+      assert.equal((await prepare({ minimize, target })).terms.target.value, value);
+  });
+
+  for (const [options, cause] of [
+    [{ minimize, maximize: "b" }, /--minimize and --maximize/],
+    [{ minimize, target: "1", improve: "5%" }, /--target and --improve/],
+    [{ minimize, target: "1,5" }, /--target takes/],
+    [{ minimize, improve: "0.3" }, /--improve takes/],
+    [{ minimize, improve: "-5%" }, /--improve takes/],
+    [{ minimize, improve: "120%" }, /--improve cannot be over 100%/],
+    [{ minimize, samples: "0" }, /--samples takes/],
+    [{ target: "5" }, /--target needs a command/],
+    [{ minimize: "none", improve: "5%" }, /--improve needs a command/],
+  ])
+    it(`refuse ${JSON.stringify(options)}`, () => assert.rejects(prepare(options), cause));
+
+  it("amend a goal, and retake the baseline only for a command", async () => {
+    const { terms } = await prepare({ minimize, improve: "30%" });
+    const own = { command: "bench", direction: "minimize" };
+    const amended = { terms: { ...own, target: { value: 5, unit: "" } }, retakesBaseline: false };
+    assert.deepEqual(await prepare({ target: "5" }, terms), amended);
+    assert.deepEqual(await prepare({ minimize }, terms), { terms, retakesBaseline: true });
+    assert.deepEqual((await prepare({ improve: "none" }, terms)).terms, own);
+    assert.equal((await prepare({ minimize: "none" }, terms)).terms, null);
+    const warnings = [];
+    assert.equal((await prepare({ maximize: "b" }, terms, (text) => warnings.push(text))).terms.improve, undefined);
+    assert.match(warnings.join(), /target is dropped/);
+  });
+
+  it("merge to the harder target, and never to a second metric", async () => {
+    const termsOf = async (options) => (await prepare({ minimize, ...options })).terms;
+    const [own, harder] = [await termsOf({ target: "1s" }), await termsOf({ target: "900ms" })];
+    assert.deepEqual(metric.merge(own, await termsOf({})), own);
+    assert.deepEqual([metric.merge(own, harder), metric.merge(harder, own)], [harder, harder]);
+    assert.throws(() => metric.merge(own, { ...own, command: "other" }), /one metric/);
+  });
+});
+
+describe("the value", () => {
+  for (const [script, summary] of [
+    [String.raw`printf 'warming up\r\n\033[32m151 ms\033[0m\r\n\n'`, "151 ms"],
+    ["echo 1e-3", "0.001"],
+    ["echo 1,234", "1,234"],
+    ["echo ' -2.5%'", "-2.5%"],
+    ["echo METRIC a=1; echo METRIC time=2.5s; echo 7", "2.5 s"],
+    ["grep -c TODO /dev/null", "0"],
+  ])
+    it(`of ${script} is ${summary}`, async () => assert.equal((await open(script)).opening.summary, summary));
+
+  for (const [script, cause] of [
+    ["true", /printed no number/],
+    ["echo NaN", /printed no number/],
+    ["echo 1e999", /printed no number/],
+    ["echo 1,5", /printed no number/],
+    ["echo 5; echo took 5 ms", /printed no number/],
+    ["echo METRIC t=1; echo METRIC t=NaN", /no number for t/],
+    ["echo 5; exit 2", /exited 2/],
+    ["echo METRIC t=5; exit 1", /exited 1/],
+    ["echo 5; kill $$", /no exit code/],
+  ])
+    it(`of ${script} is none: no baseline, and a failed attempt`, async () => {
+      await assert.rejects(open(script), cause);
+      const goal = await open(200, { samples: "1" });
+      assert.match((await goal.claim(script)).refusal, cause);
+      assert.deepEqual(goal.receipt().attempts[1], { snapshot: 1, value: null, passed: false });
+    });
+
+  it("is converted to the baseline's unit, as is the target", async () => {
+    const goal = await open("echo 900 ms", { target: "0.5s" });
+    assert.match((await goal.claim("echo 1.1 s")).refusal, /1,100 ms, and must be at most 500 ms/);
+    assert.match((await goal.claim("echo 1")).refusal, /no unit/);
+    assert.match((await goal.claim("echo 1 MB")).refusal, /printed MB/);
+    assert.match((await goal.claim("echo METRIC setup=1ms")).refusal, /METRIC setup/);
+    assert.equal((await goal.claim("echo 0.4s")).refusal, undefined);
+    assert.equal((await (await open("echo 2 matches")).claim("echo 1 match")).refusal, undefined);
+    await assert.rejects(open(5000, { target: "2k" }), /target is in k/);
+  });
+});
+
+describe("a claim", () => {
+  it("is refused until the target is met, and an exact attempt takes one run", async () => {
+    const goal = await open(200, { improve: "30%" });
+    assert.match((await goal.claim(150)).explanation, /Attempt 1: 150\. It must be at most 140/);
+    assert.equal(goal.runs.count, 6);
+    assert.equal((await goal.claim(140)).refusal, undefined);
+    const attempts = [200, 150, 140].map((value, snapshot) => ({ snapshot, value, passed: true }));
+    const measured = { baseline: 200, target: 140, best: 140, last: 140, attempts };
+    assert.deepEqual(goal.receipt(), { command: "bash bench.sh", direction: "minimize", ...measured });
+    assert.match(metric.card(goal.state)[0], /from 200 to 140 \(-30%\)/);
+    const { terms, proof, baseline } = goal.state;
+    assert.ok(Value.Check(metric.stored.terms, terms) && Value.Check(metric.stored.proof, proof));
+    assert.ok(Value.Check(metric.baseline.stored, baseline));
+    assert.deepEqual(metric.receipt(undefined), { metric: null });
+  });
+
+  for (const [baseline, options, short, enough] of [
+    [200, {}, 200, 199],
+    [0.7, { improve: "30%" }, 0.491, 0.49],
+    [0, { direction: "maximize", improve: "30%" }, 0, 1],
+    [-100, { direction: "maximize", improve: "30%" }, -71, -70],
+    [-100, { improve: "30%" }, -129, -130],
+  ])
+    it(`from ${baseline} with ${JSON.stringify(options)} needs ${enough}`, async () => {
+      const goal = await open(baseline, { ...options, samples: "2" });
+      assert.ok((await goal.claim(short)).refusal);
+      assert.equal((await goal.claim(enough)).refusal, undefined);
+    });
+
+  it("may pass at once when the baseline meets the target", async () => {
+    const goal = await open(100, { target: "140" });
+    assert.match(goal.opening.explanation, /already meets/);
+    assert.equal((await goal.claim(100)).refusal, undefined);
+  });
+
+  it("is not won by one lucky run after a baseline that was equal by chance", async () => {
+    const goal = await open(12);
+    assert.match((await goal.claim(cycling(11, 12, 12, 13))).refusal, /noise/);
+  });
+
+  it("passes when a noisy count settles on its target", async () => {
+    const goal = await open(cycling(3, 1, 4), { target: "0" });
+    assert.equal((await goal.claim(0)).refusal, undefined);
+  });
+});
+
+describe("the attempts", () => {
+  it("have as their best the best value at which the other gates passed", async () => {
+    const goal = await open(200, { target: "50" });
+    const rulings = [await goal.attempt(160), await goal.attempt(90, { othersPassed: false }), await goal.attempt(300)];
+    assert.equal(metric.hooks.bestSnapshot(goal.state), 1);
+    assert.deepEqual(
+      [goal.opening, ...rulings].map(({ score }) => score),
+      [-200, -160, -160, -160],
+    );
+    assert.match(rulings[2].explanation, /best is 160.*restore: 1/);
+    assert.deepEqual(metric.hooks.widget(goal.state), ["▅▄×█ 300", "baseline 200 · best 160 · target 50"]);
+    assert.match(metric.markdown(goal.state).sections.Attempts, /\| 1 \| 160 \| best \|\n\| 2 \| 90 \| another gate/);
+  });
+
+  it("have no best while the other gates have never passed", async () => {
+    const goal = await open(200, {}, { othersPassed: false });
+    assert.equal(metric.hooks.bestSnapshot(goal.state), undefined);
+  });
+
+  it("keep their best against a gain within the noise", async () => {
+    const goal = await open(cycling(190, 210, 200, 195, 205));
+    assert.match((await goal.attempt(cycling(187, 207, 197, 192, 202))).refusal, /within the noise/);
+    assert.equal(metric.hooks.bestSnapshot(goal.state), 0);
+    await goal.attempt(cycling(150, 160, 155));
+    assert.equal(metric.hooks.bestSnapshot(goal.state), 2);
+  });
+
+  it("stall after ten with no gain, warn before that, and count again after a stall", async () => {
+    const goal = await open(200, { target: "50" });
+    let events = "";
+    for (let index = 0; index < 25; index++) {
+      const { stop, explanation } = await goal.attempt(index === 2 ? 190 : 100, { othersPassed: index === 2 });
+      events += stop?.status === "stalled" ? "S" : /Warning/.test(explanation) ? "w" : ".";
+    }
+    assert.equal(events, ".........wwwS......wwwS..");
+    assert.match(
+      metric.brief(goal.state)[0],
+      /\| 0 \| 200 \| baseline \|\n\| 3 \| 190 \| best \|\n\| 6 \|.*4 earlier/s,
+    );
+  });
+
+  it("never stall on a pass", async () => {
+    const goal = await open(100, { target: "140" });
+    for (let index = 0; index < 11; index++) assert.equal((await goal.attempt(100)).stop, undefined);
+  });
+
+  it("fit a widget of 40 columns", async () => {
+    const goal = await open("echo 123456.789 ms", { improve: "30%", samples: "1" });
+    for (let index = 0; index < 40; index++) await goal.attempt(`echo ${123_000 - index} ms`);
+    for (const line of metric.hooks.widget(goal.state)) assert.ok(line.length <= 40, line);
+  });
+});

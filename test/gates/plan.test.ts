@@ -1,0 +1,288 @@
+import assert from "node:assert/strict";
+import { chmodSync, lstatSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { describe, it } from "node:test";
+import * as fc from "fast-check";
+import { Check } from "typebox/value";
+import { plan } from "../../src/gates/plan/gate.ts";
+import { Given } from "../../src/options/spec.ts";
+import { stored, tempProject } from "./temp-project.ts";
+
+const prepare = (project, path: string) => plan.prepare(new Given({ plan: [path] }), project.setup());
+
+async function opened(text: string, name = "PLAN.md") {
+  const project = tempProject({ [name]: text });
+  const { terms, checklist } = await prepare(project, name);
+  assert.ok(Check(plan.stored.terms, terms));
+  const ids = (numbers: number[]) => numbers.map((number) => `item-${number}`);
+  return {
+    ...project,
+    terms,
+    checklist,
+    words: checklist.map((item) => item.description),
+    text: () => project.read(name),
+    edit: (edited: string) => project.write({ [name]: edited }),
+    tick: (done: number[], reopened: number[] = []) =>
+      plan.hooks.onTick(stored(terms), project.cwd, { done: ids(done), reopened: ids(reopened) }),
+  };
+}
+
+describe("reading Markdown", () => {
+  it("gives each task its words, its place and its sub-points", async () => {
+    using file = await opened(`---
+goal:
+  tests: true
+---
+# Importer
+
+## Phase 1
+
+- [X] Pick a parser
+- [ ] Read the \`[ ] header\`
+  on two lines
+  - keep the order
+    - of columns
+  - [ ] with a byte order mark
+
+\`\`\`md
+- [ ] an example
+\`\`\`
+
+<!--
+- [ ] put off
+-->
+
+## Phase 2
+
+1. [ ] Write the docs
+
+   They build.
+
+2. Release
+   > * [ ] Tag it
+`);
+    assert.deepEqual(file.checklist.map(Object.values), [
+      ["item-1", "Pick a parser", "Under: Phase 1", "It was already ticked in the plan when the goal began."],
+      ["item-2", "Read the `[ ] header` on two lines", "Under: Phase 1\n- keep the order\n  - of columns"],
+      ["item-3", "with a byte order mark", "Under: Phase 1 > Read the `[ ] header`"],
+      ["item-4", "Write the docs", "Under: Phase 2\nThey build."],
+      ["item-5", "Tag it", "Under: Phase 2 > Release"],
+    ]);
+    assert.deepEqual(file.warnings, []);
+  });
+
+  it("takes no task from front matter, and takes those between rules", async () => {
+    using file = await opened("\uFEFF---\r\nnotes:\r\n- [ ] yaml\r\n---\r\n- [ ] a\r\n");
+    using ruled = await opened("---\n# Plan\n\n- [ ] a\n\n---\n\n- [ ] b\n\n---\n");
+    assert.deepEqual([file.words, ruled.words], [["a"], ["a", "b"]]);
+  });
+
+  it("names the lines that look like tasks and are none", async () => {
+    using file = await opened(
+      "- [ ] a\n- [~] b\n- [] c\n\n### [ ] d\n\n[1] A source\n\n<details>\n- [ ] e\n</details>\n",
+    );
+    assert.deepEqual(file.words, ["a"]);
+    assert.match(file.warnings.join(), /^PLAN.md has what looks like a task.* line 2, 3, 5, 10\.$/);
+  });
+});
+
+describe("reading JSON", () => {
+  it("takes every object that has passes", async () => {
+    const stories = [
+      {
+        id: "US-1",
+        description: "As a user",
+        title: "Log in",
+        acceptanceCriteria: ["fast", "safe"],
+        passes: false,
+        notes: "",
+      },
+      { name: "Epic", features: [{ category: "ui", description: "Dark mode", passes: true }] },
+      { step: "Ship", passes: null },
+      { title: "Odd", passes: "no" },
+    ];
+    using file = await opened(JSON.stringify({ project: "Shop", stories }), "prd.json");
+    assert.deepEqual(
+      file.checklist.map(({ description, criteria, evidence }) => [description, criteria, Boolean(evidence)]),
+      [
+        ["US-1: Log in", "description: As a user\nacceptanceCriteria:\n- fast\n- safe", false],
+        ["Dark mode", "Under: Epic\ncategory: ui", true],
+        ["Ship", "", false],
+      ],
+    );
+    assert.match(file.warnings.join(), /not read as one/);
+  });
+});
+
+it("refuses a file that cannot be a plan, by name", async () => {
+  const tasks = (amount: number) => "- [ ] a\n".repeat(amount);
+  const cases = {
+    "prose.md": ["Only words", /has no task/],
+    "done.md": ["- [x] a", /has no open task/],
+    "long.md": [tasks(1001), /has 1,001 tasks/],
+    "longer.md": [tasks(200_000), /the limit is 1,000 tasks/],
+    "huge.md": [tasks(300_000), /is larger than 2 MB/],
+    "latin.md": [Buffer.from("- [ ] é", "latin1"), /is not UTF-8/],
+    "wide.md": [Buffer.from("- [ ] a", "utf16le"), /is not UTF-8/],
+    "cut.json": ['[{"passes": false},\n{', /is not valid JSON.* line 2/],
+    "missing.md": [undefined, /does not exist/],
+    ".": [undefined, /is not a regular file/],
+  };
+  using project = tempProject({ "full.md": tasks(1000) });
+  for (const [name, [content, problem]] of Object.entries(cases)) {
+    if (content) project.write({ [name]: content });
+    await assert.rejects(
+      prepare(project, name),
+      ({ message }) => message.startsWith(`--plan: ${name} `) && problem.test(message),
+    );
+  }
+  assert.equal((await prepare(project, "@full.md")).checklist.length, 1000);
+});
+
+describe("ticking", () => {
+  const seeded = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 100) };
+  const words = fc.constantFrom(
+    "Run the tests",
+    "Run the tests",
+    "é 😀",
+    "see [ ] and [x] here",
+    '"passes": false',
+    "**Bold** `a`",
+  );
+
+  async function changesOneMark(render: (marks: boolean[]) => string, marks: boolean[], pick: number, name: string) {
+    const start = [...marks, false];
+    using file = await opened(render(start), name);
+    assert.deepEqual(
+      file.checklist.map((item) => Boolean(item.evidence)),
+      start,
+    );
+    const index = pick % start.length;
+    await (start[index] ? file.tick([], [index + 1]) : file.tick([index + 1]));
+    assert.equal(file.text(), render(start.with(index, !start[index])));
+  }
+
+  it("changes exactly one mark of any Markdown", async () => {
+    const block = fc.record({
+      before: fc.constantFrom("", "", "\n", "\n## Part\n\n", "\nA note.\n\n", "\n~~~\n- [ ] Run the tests\n~~~\n\n"),
+      bullet: fc.constantFrom("- ", "* ", "+   ", "-\t", "1. ", "1) ", "> - ", "- Group\n  - ", "- Group\n\t- "),
+      gap: fc.constantFrom(" ", "  ", "\t"),
+      words,
+      after: fc.constantFrom("", "  ", "\n    more words"),
+    });
+    const property = fc.asyncProperty(
+      fc.array(fc.tuple(block, fc.boolean()), { minLength: 1, maxLength: 8 }),
+      fc.constantFrom("", "\uFEFF", "---\na: [ ]\n---\n"),
+      fc.constantFrom("\n", "\r\n", "\r"),
+      fc.nat(),
+      async (blocks, head, newline, pick) => {
+        const line = ([{ before, bullet, gap, words, after }], isDone) =>
+          `${before}${bullet}[${isDone ? "x" : " "}]${gap}${words}${after}`;
+        const render = (marks) =>
+          (head + blocks.map((it, index) => line(it, marks[index])).join("\n")).replaceAll("\n", newline);
+        await changesOneMark(
+          render,
+          blocks.slice(0, -1).map(([, isDone]) => isDone),
+          pick,
+          "PLAN.md",
+        );
+      },
+    );
+    await fc.assert(property, seeded);
+  });
+
+  it("changes exactly one mark of any JSON", async () => {
+    const property = fc.asyncProperty(
+      fc.array(fc.tuple(words, fc.boolean()), { minLength: 1, maxLength: 8 }),
+      fc.constantFrom("", "\uFEFF", '// "passes": false\n'),
+      fc.constantFrom(0, 2, "\t"),
+      fc.constantFrom("\n", "\r\n"),
+      fc.nat(),
+      async (tasks, head, indent, newline, pick) => {
+        const render = (marks) =>
+          (
+            head +
+            JSON.stringify(
+              tasks.map(([title], index) => ({ title, passes: marks[index] })),
+              null,
+              indent,
+            )
+          ).replaceAll("\n", newline);
+        await changesOneMark(
+          render,
+          tasks.slice(0, -1).map(([, isDone]) => isDone),
+          pick,
+          "prd.json",
+        );
+      },
+    );
+    await fc.assert(property, seeded);
+  });
+
+  it("finds the task among the agent's notes, copies and moves", async () => {
+    const start = "## A\n- [ ] Test\n## B\n- [ ] Test\n";
+    for (const edited of [
+      "Notes\n\n## A\n- [ ] Test\n  - went well\n## B\n- [@] Test\n  done in abc123\n",
+      "## Log\n- [ ] Test\n## A\n- [ ] Test\n## B\n- [ ] New\n- [@] Test\n",
+      "## B\n- [@] Test\n## A\n- [ ] Test\n",
+      "## A (done)\n- [x] Test\n## B (begun)\n* [@]  Test\n",
+      "## B\n- [@] Test\n",
+    ]) {
+      using file = await opened(start);
+      file.edit(edited.replace("@", " "));
+      await file.tick([2]);
+      assert.equal(file.text(), edited.replace("@", "x"));
+    }
+  });
+
+  it("finds a JSON item after the agent has rewritten the file", async () => {
+    const story = (id: number, rest = {}) => ({ id, title: "Same", passes: false, notes: "", ...rest });
+    using file = await opened(JSON.stringify([story(1), story(2)]), "prd.json");
+    const edited = (passes) => JSON.stringify([story(2, { notes: "Done", passes }), story(1)], null, 2);
+    file.edit(edited(false));
+    await file.tick([2]);
+    assert.equal(file.text(), edited(true));
+  });
+
+  it("leaves a mark that is already right", async () => {
+    using file = await opened("- [ ] a\n- [ ] b\n");
+    file.edit("- [X] a\n- [ ] b\n");
+    await file.tick([1], [2]);
+    assert.equal(file.text(), "- [X] a\n- [ ] b\n");
+  });
+
+  it("names the tasks that are gone, ticks none in their place, and ticks the rest", async () => {
+    using file = await opened("## A\n- [ ] Test\n- [ ] Port\n- [ ] Twin\n- [ ] Twin\n- [ ] Ship\n## B\n- [ ] Test\n");
+    file.edit("## A\n- [ ] Port a bit\n- [ ] Twin\n- [ ] Ship\n## B\n- [ ] Test\n");
+    await assert.rejects(file.tick([1, 2, 3, 5]), /PLAN.md was deleted or reworded.* for item-1, item-2, item-3\./);
+    assert.equal(file.text(), "## A\n- [ ] Port a bit\n- [ ] Twin\n- [x] Ship\n## B\n- [ ] Test\n");
+    file.remove("PLAN.md");
+    await assert.rejects(file.tick([6]), /PLAN.md does not exist.*item-6/);
+  });
+
+  it("keeps a link and a mode, and loses none of several ticks at once", async () => {
+    using project = tempProject({ "docs/plan.md": "- [ ] a\n- [ ] b\n" });
+    chmodSync(project.path("docs/plan.md"), 0o766);
+    symlinkSync("docs/plan.md", project.path("PLAN.md"));
+    const { terms } = await prepare(project, "PLAN.md");
+    await Promise.all(
+      ["item-1", "item-2"].map((id) => plan.hooks.onTick(terms, project.cwd, { done: [id], reopened: [] })),
+    );
+    assert.equal(project.read("docs/plan.md"), "- [x] a\n- [x] b\n");
+    assert.ok(lstatSync(project.path("PLAN.md")).isSymbolicLink());
+    assert.equal(statSync(project.path("docs/plan.md")).mode & 0o777, 0o766);
+    assert.deepEqual(readdirSync(project.path("docs")), ["plan.md"]);
+    assert.deepEqual(plan.hooks.ownFiles(terms, project.cwd), ["PLAN.md", "docs/plan.md"].map(project.path));
+  });
+});
+
+it("keeps the plan of the start when a rerun names it again, and takes no second plan", async () => {
+  using file = await opened("- [ ] a\n- [ ] b\n");
+  file.write({ "PLAN.md": "- [ ] b\n", "other.md": "- [ ] c\n" });
+  assert.deepEqual(plan.merge(file.terms, (await prepare(file, "./PLAN.md")).terms), file.terms);
+  const other = await prepare(file, "other.md");
+  assert.throws(() => plan.merge(file.terms, other.terms), /cannot follow other.md/);
+  assert.deepEqual(
+    [plan.receipt({ terms: file.terms }), plan.receipt(undefined)],
+    [{ plan: { path: "PLAN.md" } }, { plan: null }],
+  );
+});

@@ -1,0 +1,94 @@
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import { assertExit, Lab } from "../harness/lab.ts";
+import { block, claim, hang, runGates, shell, use } from "../harness/replies.ts";
+
+const tick = (id) => use("check_goal", { completed_items: [{ id, evidence: "seen" }] });
+const score = (value) => shell(`echo ${value} > score`);
+
+async function project(options) {
+  const lab = await Lab.open(options);
+  lab.commitAll();
+  return lab;
+}
+
+describe("a plan", { concurrency: 2 }, () => {
+  const PLAN = "---\ngoal:\n  check: test 1\n---\n# Import\n- [ ] Read\n  - even with a BOM\n- [x] Pick\n- [ ] Write\n";
+
+  it("is ticked in its file, under its own gates and over a restart, and the log has each task's snapshot", async () => {
+    await using lab = await project({
+      files: { "docs/PLAN.md": PLAN },
+      worker: [tick("item-1"), claim, block("later"), "Stuck.", tick("3"), claim],
+    });
+    const args = ["--goal-plan", "docs/PLAN.md", "--goal-protect", "docs"];
+    assertExit(await lab.print("", ...args), 3);
+    assert.match(
+      lab.requests[0].news,
+      /1 of 3 items checked\. Next:\n- \[ \] item-1: Read\n {2}Under: Import\n.*even with a BOM/,
+    );
+    assert.match(lab.requests[2].news, /Claim refused.*\n- \[ \] item-3: Write/);
+    assertExit(await lab.print("", ...args, "--continue"), 0);
+    assert.equal(lab.read("docs/PLAN.md"), PLAN.replaceAll("[ ]", "[x]"));
+    assert.deepEqual(lab.receipt.checks, [{ command: "test 1", exitCode: 0 }]);
+    assert.match((await lab.goal("log")).stdout, /^1 .*✓ item-1 Read[\s\S]*^2 .*✓ item-3 Write/m);
+  });
+
+  it("that can no longer be ticked gets a warning, and its task still counts", async () => {
+    await using lab = await Lab.open({
+      files: { "PLAN.md": "- [ ] Read\n" },
+      worker: [shell("echo gone > PLAN.md"), claim, tick("item-9"), tick("item-1"), claim],
+    });
+    const run = await lab.print("/goal --plan PLAN.md");
+    assertExit(run, 0);
+    assert.match(lab.requests[2].news, /Claim refused/);
+    assert.match(lab.requests[3].news, /item id is unknown/);
+    assert.match(run.stderr, /warning: .*PLAN\.md/);
+    assert.equal(lab.read("PLAN.md"), "gone\n");
+  });
+
+  it("of 1,000 tasks is never sent whole", async () => {
+    await using lab = await Lab.open({
+      files: { "PLAN.md": Array.from({ length: 1000 }, (_, n) => `- [ ] Task ${n}\n`).join("") },
+      worker: [tick("item-1"), use("get_goal"), use("check_goal"), claim, block("x")],
+    });
+    assertExit(await lab.print("/goal --plan PLAN.md"), 3);
+    assert.doesNotMatch(lab.requests.at(-1).transcript, /Task 99/);
+  });
+});
+
+describe("a metric", { concurrency: 2 }, () => {
+  const files = { score: "200\n" };
+
+  it("ends on its best attempt at a limit, and says how to undo that", async () => {
+    await using lab = await project({ files, worker: [runGates, score(150), runGates, score(300), "Out of turns."] });
+    const run = await lab.print("/goal --minimize 'cat score' --target 100 --max-turns 4 Ship");
+    assertExit(run, 4);
+    assert.deepEqual([lab.read("score"), lab.receipt.metric.best, run.stdout], ["150\n", 150, "Out of turns.\n"]);
+    assert.match(run.stderr, /snapshot 1, the best attempt\nUndo: \/goal restore 2/);
+    assert.deepEqual([lab.receipt.verdict.changedSince, lab.receipt.gateFilesChanged], [[], ["score"]]);
+    await lab.goal("restore 2");
+    assert.equal(lab.read("score"), "300\n");
+    await lab.goal("restore best");
+    assert.equal(lab.read("score"), "150\n");
+  });
+
+  it("goes back to the baseline for the agent, but not for a 0 among other blanks", async () => {
+    const blanks = use("check_goal", { completed_items: [], run: true, restore: 0 });
+    await using lab = await project({
+      files,
+      worker: [runGates, score(250), blanks, use("check_goal", { restore: 0 }), hang],
+    });
+    const pi = lab.rpc();
+    await pi.type("/goal --minimize 'cat score' --improve 50% Ship");
+    await lab.request(5);
+    assert.match(lab.requests[3].news, /250/);
+    assert.equal(lab.read("score"), "200\n");
+    assert.match(pi.shown("setWidget").at(-1).widgetLines.join("\n"), /baseline 200 · best 200 · target 100/);
+  });
+
+  it("blocks the goal when its command prints no number", async () => {
+    await using lab = await project({ files, worker: [runGates] });
+    assertExit(await lab.print("/goal --maximize 'echo none at all' Ship"), 3);
+    assert.match(lab.receipt.reason, /baseline could not be taken/);
+  });
+});
