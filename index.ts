@@ -48,7 +48,7 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   pi.on("session_tree", () => lazy.session?.treeMoved());
   pi.on("session_shutdown", () => lazy.session?.loop.sessionClosing());
 
-  pi.on("before_agent_start", () => lazy.session?.loop.beforeRun());
+  pi.on("before_agent_start", (event) => lazy.session?.loop.beforeRun(event));
   pi.on("agent_start", () => lazy.relay(({ loop }) => loop.runStarted()));
   pi.on("turn_start", () => lazy.relay(({ loop }) => loop.turnStarted()));
   pi.on("message_end", (event) => lazy.relay(({ loop }) => loop.messageEnded(event)));

@@ -104,3 +104,8 @@ export function decode(data: unknown, forms: GateForms[]): GoalEvent | { type: "
   const reason = isNewer ? `is from a newer pi-goalpost (format ${version})` : "is unreadable";
   return { type: "unreadable", reason: `a goal entry in this session ${reason}` };
 }
+
+/** The goal has completed, or has stopped for a reason that the user does not already know. */
+export const isEnding = (event: GoalEvent): boolean =>
+  event.type === "complete" ||
+  (event.type === "stop" && !["user", "interrupt", "restore", "shutdown", "declined"].includes(event.cause));

@@ -37,7 +37,8 @@ export type Signal =
   /** `reply` is the text of a response that called no tool. */
   | { type: "turnEnded"; progress: Progress; reply?: string }
   | { type: "turnFailed" }
-  | { type: "runEnding"; failure?: Failure; head?: string }
+  /** `hasFallenBack`: another model has just taken over from the one that failed. */
+  | { type: "runEnding"; failure?: Failure; hasFallenBack?: boolean; head?: string }
   | { type: "runEnded"; head?: string }
   | { type: "compactionFailed"; message: string }
   | { type: "compactionCancelled" }
@@ -82,6 +83,7 @@ export function onSignal(context: StepContext, signal: Signal): Decision {
     case "message":
       return {
         events: goal?.status === "waiting" ? [{ type: "wake", by: "message" }] : [],
+        nudges: goal?.status === "blocked" && signal.from === "chat" ? [{ type: "mayResume" }] : [],
         run: onMessage(context, signal.from),
       };
     case "turnStarted":
@@ -203,7 +205,7 @@ function turnEnded(context: StepContext, { progress, reply }: Extract<Signal, { 
     noted[limit] = goal.limits[limit]?.max;
   }
   const warns = quiet.turns >= WARN_AT_QUIET_TURNS && !quiet.warned;
-  if (warns) nudges.push({ type: "stallWarning" });
+  if (warns) nudges.push({ type: "stallWarning", turnsLeft: MAX_QUIET_TURNS - quiet.turns });
   const sinceReminder = goal.briefed ? run.turnsSinceReminder + 1 : 0;
   const restates = reply === undefined && policy.progressInterval > 0 && sinceReminder >= policy.progressInterval;
   if (restates) nudges.push({ type: "continue" });
@@ -228,7 +230,10 @@ function nextGoal({ branch: { goal, queue }, run, policy }: StepContext, head: s
 }
 
 /** The model has stopped, and pi will end the run unless asked for one more request. */
-function runEnding(context: StepContext, { failure, head }: Extract<Signal, { type: "runEnding" }>): Decision {
+function runEnding(
+  context: StepContext,
+  { failure, hasFallenBack, head }: Extract<Signal, { type: "runEnding" }>,
+): Decision {
   const { goal } = context.branch;
   const { quiet } = context.run;
   const end = (decision: Decision = {}): Decision => ({
@@ -252,7 +257,7 @@ function runEnding(context: StepContext, { failure, head }: Extract<Signal, { ty
   if (goal?.status !== "active") return end();
   const limited = stopAtLimit(context);
   if (limited) return failure ? end(limited) : goOn(limited);
-  if (failure) return end(sitOut(context, failure, "worker"));
+  if (failure) return end(hasFallenBack ? { run: { outages: {} } } : sitOut(context, failure, "worker"));
   if (!goal.briefed) return goOn();
   if (quiet.continuations >= MAX_QUIET_CONTINUATIONS)
     return end({ events: [stop("stalled", "stall", `no progress in ${MAX_QUIET_CONTINUATIONS} continuations`)] });

@@ -38,3 +38,9 @@ export function sitOut({ run, policy, now }: StepContext, failure: Failure, part
   const next = failure.resetMs ? `it resets at ${clock(now + failure.resetMs, now)}, past` : "another try would pass";
   return { events: [stop("paused", "error", `${failure.message} (${next} --goal-max-wait)`)] };
 }
+
+/** Another model is better than hours of waiting or a pause. It is no cure for a bad key or a rejected request. */
+export function wantsFallback(context: StepContext, failure: Failure, party: Party): boolean {
+  if (failure.kind === "fatal" || context.branch.goal?.status !== "active") return false;
+  return failure.kind === "usageLimit" || sitOut(context, failure, party).events?.[0]?.type === "stop";
+}

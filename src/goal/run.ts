@@ -93,7 +93,9 @@ export interface StepContext {
 /** Something to say at the next boundary that is not worth saying later. Lasting news is in the branch. */
 export type Nudge =
   | { type: "continue" }
-  | { type: "stallWarning" }
+  /** With no `turnsLeft`, the goal stalls when the model next stops without progress. */
+  | { type: "stallWarning"; turnsLeft?: number }
+  | { type: "mayResume" }
   | { type: "nearLimit"; limit: LimitKind }
   | { type: "markerRefused"; reason: string };
 

@@ -1,6 +1,6 @@
 // The options that hold for the whole process, and not for one goal.
 import type { LimitKind } from "../goal/state.ts";
-import { parseAmount } from "./amounts.ts";
+import { isNone, parseAmount } from "./amounts.ts";
 import type { Given } from "./spec.ts";
 import type { Option } from "./table.ts";
 
@@ -11,6 +11,11 @@ export interface Preferences {
   keepsSnapshots: boolean;
   /** The receipts' paths, as typed. */
   reports: string[];
+  onStop?: string | undefined;
+  fallbackModel?: string | undefined;
+  /** 0 is never. */
+  commandTimeoutMs: number;
+  notifies: boolean;
 }
 
 export const DEFAULT_PREFERENCES: Preferences = {
@@ -19,6 +24,8 @@ export const DEFAULT_PREFERENCES: Preferences = {
   maxWaitMs: 6 * 3_600_000,
   keepsSnapshots: true,
   reports: [],
+  commandTimeoutMs: 3_600_000,
+  notifies: true,
 };
 
 /** Each option says what it sets, so none can be accepted and then go unread. */
@@ -28,6 +35,9 @@ interface Preference extends Option {
 
 const amount = (kind: LimitKind, given: Given, name: string): number =>
   parseAmount(kind, given.one(name), given.label(name));
+
+const unlessNone = (value: string | undefined): string | undefined =>
+  value && !isNone(value) ? value.trim() : undefined;
 
 export const PREFERENCES: Record<string, Preference> = {
   confirm: {
@@ -44,8 +54,32 @@ export const PREFERENCES: Record<string, Preference> = {
   report: {
     value: "PATH",
     help: "Write the goal's receipt: JSON, or Markdown for .md",
+    repeats: true,
     places: ["flag"],
-    read: (given, name) => ({ reports: [given.one(name) as string] }),
+    read: (given, name) => ({ reports: given.many(name) }),
+  },
+  "on-stop": {
+    value: "CMD",
+    help: "Run this when a goal completes or stops, with the receipt on its stdin",
+    places: ["flag", "setting"],
+    read: (given, name) => ({ onStop: unlessNone(given.one(name)) }),
+  },
+  "fallback-model": {
+    value: "ID",
+    help: "Go on with this model at a usage limit or after a long outage",
+    places: ["flag", "setting"],
+    read: (given, name) => ({ fallbackModel: unlessNone(given.one(name)) }),
+  },
+  "command-timeout": {
+    value: "TIME",
+    help: "For the agent's shell commands that name no timeout (default 1h, 0 for never)",
+    places: ["flag", "setting"],
+    read: (given, name) => ({ commandTimeoutMs: isNone(given.one(name)) ? 0 : amount("time", given, name) }),
+  },
+  notify: {
+    help: "Ring and send a desktop notification when a goal ends (default true)",
+    places: ["setting"],
+    read: (given, name) => ({ notifies: given.isOn(name) }),
   },
   snapshots: {
     help: "Record the project's files while a goal runs (default true)",

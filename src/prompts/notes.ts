@@ -1,10 +1,10 @@
 // What the model is told between turns.
+import type { GoalEvent } from "../goal/events.ts";
 import type { Topic } from "../goal/fold.ts";
-import { limitName } from "../goal/limits.ts";
 import type { Nudge } from "../goal/run.ts";
 import { type Goal, usageAt } from "../goal/state.ts";
 import { withUnit } from "../report/status.ts";
-import { oneLine } from "../text/format.ts";
+import { count, oneLine, sentence } from "../text/format.ts";
 import { brief, continuation, excerpt, type Skill, termsText } from "./brief.ts";
 
 export interface Audience {
@@ -12,33 +12,42 @@ export interface Audience {
   hasTools: boolean;
   isWrapUp: boolean;
   skills: Skill[];
+  prompt: string | undefined;
   now: number;
 }
 
-function stopped(goal: Goal, isWrapUp: boolean): string {
-  const reason = oneLine(goal.reason ?? "", 120);
+function stopped(goal: Goal, { isWrapUp, hasTools }: Audience): string {
+  const reason = oneLine(goal.reason ?? "", 120).replace(/\.$/, "");
   if (isWrapUp)
-    return `Stop: ${reason}, and this is your last turn on the goal. Do no more work. Say what is done and what remains, and claim completion only if it is already proven.`;
-  const then = goal.cause === "stall" ? "Say what is in the way, and do" : "Do";
+    return `Stop: ${reason}, and this is your last turn. ${hasTools ? "Only the goal tools will still run" : "No tool will run"}, so write your summary in this reply: what is done and what remains. Claim completion only if it is already proven.`;
+  const then = goal.cause === "stall" ? "No tool will run, so say what is in the way. Do" : "Do";
   return `The goal ${excerpt(goal).replace(/\s+/g, " ")} is ${goal.status} (${reason}). ${then} no more work on it until the user resumes it.`;
 }
 
-function topicText(topic: Topic, { goal, hasTools, isWrapUp, skills }: Audience, hasBrief: boolean): string {
+function latest<Type extends GoalEvent["type"]>(
+  { log }: Goal,
+  type: Type,
+): Extract<GoalEvent, { type: Type }> | undefined {
+  return log.findLast(({ event }) => event.type === type)?.event as Extract<GoalEvent, { type: Type }> | undefined;
+}
+
+function topicText(topic: Topic, audience: Audience, hasBrief: boolean): string {
+  const { goal, hasTools } = audience;
   if (topic === "cleared" || !goal) return "The user cleared the goal that you had, so it no longer applies.";
   const restated = hasBrief ? "" : ` ${continuation(goal, hasTools)}`;
   switch (topic) {
     case "brief":
-      return brief(goal, hasTools, skills);
+      return brief(goal, audience);
     case "stopped":
-      return stopped(goal, isWrapUp);
+      return stopped(goal, audience);
     case "resumed":
       return `The user resumed the goal, and your count of blocked turns starts again.${restated}`;
     case "woke":
-      return `The wait is over, so check on what you were waiting for.${restated}`;
+      return `The wait is over, so check on what you were waiting for: ${sentence(oneLine(latest(goal, "wait")?.reason ?? ""))}${restated}`;
     case "edited":
       return "The user edited the objective: the one above replaces the earlier wording.";
     case "restored": {
-      const { to, by } = goal.log.map(({ event }) => event).findLast((event) => event.type === "restore") ?? {};
+      const { to, by } = latest(goal, "restore") ?? {};
       return `The files were put back to snapshot ${to}${by === "user" ? " by the user" : ", the best attempt"}. Your changes since then are gone, so read a file again before you rely on it.`;
     }
     case "replaced":
@@ -53,13 +62,26 @@ function nudgeText(nudge: Nudge, goal: Goal, { hasTools, now }: Audience): strin
   switch (nudge.type) {
     case "continue":
       return continuation(goal, hasTools);
-    case "stallWarning":
-      return `Warning: your recent turns did nothing new, and the goal is about to stop as stalled. If it is proven, claim it. If not, try another approach, or ${hasTools ? 'call update_goal with status "blocked"' : "end with [GOAL BLOCKED: reason]"}.${hasTools ? ' If you are waiting for something, use status "waiting".' : ""}`;
+    case "stallWarning": {
+      const when = nudge.turnsLeft
+        ? `after ${count(nudge.turnsLeft, "more turn")} without progress`
+        : "if you end another reply without progress";
+      const ways = hasTools
+        ? 'call update_goal with status "waiting" if something is still running, or "blocked" if you are stuck'
+        : "end with [GOAL BLOCKED: reason]";
+      return `Warning: the goal stops as stalled ${when}. Progress is a change to the files, a checked item, a better gate result, or a tool result that is new in more than its numbers. If the goal is proven, claim it. If not, try another approach, or ${ways}.`;
+    }
+    case "mayResume":
+      return hasTools
+        ? 'The goal is blocked. If the user\'s new message removes the obstacle, call update_goal with status "active" and go on with it.'
+        : "";
     case "markerRefused":
       return `Your claim was refused: ${nudge.reason}. The goal is still active.`;
     case "nearLimit": {
-      const left = (goal.limits[nudge.limit]?.max ?? 0) - usageAt(goal, now)[nudge.limit];
-      return `80% of the goal's ${limitName(nudge.limit)} is used, with ${withUnit(nudge.limit, left)} left. Do what matters most first.`;
+      const { limit } = nudge;
+      const max = goal.limits[limit]?.max ?? 0;
+      const left = Math.max(0, max - usageAt(goal, now)[limit]);
+      return `The goal has ${withUnit(limit, left)} left of its ${withUnit(limit, max)}${limit === "turns" ? ", this one included" : ""}. Then comes one turn to sum up, without work. Do what matters most first.`;
     }
   }
 }
@@ -70,9 +92,14 @@ export const NOT_REWOUND =
 export function note(topics: Topic[], nudges: Nudge[], audience: Audience): string {
   const { goal } = audience;
   const isRestated = topics.some((topic) => topic === "brief" || topic === "resumed" || topic === "woke");
-  const worthSaying = goal?.status === "active" ? nudges.filter(({ type }) => type !== "continue" || !isRestated) : [];
+  const isWorthSaying = ({ type }: Nudge): boolean =>
+    type === "mayResume"
+      ? goal?.status === "blocked"
+      : goal?.status === "active" && (type !== "continue" || !isRestated);
   return [
     ...topics.map((topic) => topicText(topic, audience, topics.includes("brief"))),
-    ...worthSaying.map((nudge) => nudgeText(nudge, goal as Goal, audience)),
-  ].join("\n");
+    ...nudges.filter(isWorthSaying).map((nudge) => nudgeText(nudge, goal as Goal, audience)),
+  ]
+    .filter(Boolean)
+    .join("\n");
 }

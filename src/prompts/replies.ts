@@ -4,7 +4,7 @@ import type { Objection } from "../goal/claim.ts";
 import type { Denial } from "../goal/run.ts";
 import type { Goal } from "../goal/state.ts";
 import { rowsAsText, statusRows, usageLine } from "../report/status.ts";
-import { duration, oneLine } from "../text/format.ts";
+import { duration, oneLine, sentence } from "../text/format.ts";
 import { checklistState, nextItems } from "./checklist.ts";
 
 export const NO_GOAL = "There is no goal.";
@@ -49,7 +49,8 @@ export function denied(denial: Denial, goal: Goal | undefined): string {
 
 export const checklist = (goal: Goal): string => checklistState(goal, 2);
 
-export const status = (goal: Goal, now: number): string => rowsAsText(statusRows(goal, now));
+export const status = (goal: Goal, now: number): string =>
+  rowsAsText(statusRows({ ...goal, checkpoint: undefined }, now));
 
 export const restored = (number: number, undo: number | undefined): string =>
   undo === undefined
@@ -66,11 +67,11 @@ export function outcome(goal: Goal, now: number): string {
     const why = goal.cause === "error" ? "The reviewer could not be reached, so claim again after the wait. " : "";
     return `${why}Waiting ${duration((goal.until ?? now) - now)}. You will be woken then, or by a message. Stop here.`;
   }
-  return `The goal is ${goal.status}: ${oneLine(goal.reason ?? "")}. ${usage} Stop work on it, and tell the user where it stands.`;
+  return `The goal is ${goal.status}: ${sentence(oneLine(goal.reason ?? ""))} ${usage} Stop work on it, and tell the user where it stands.`;
 }
 
 export const refused = (why: string, goal: Goal, now: number): string =>
-  `Claim refused. ${why}\n${goal.status === "active" ? "The goal is still active: fix the cause, then claim again." : outcome(goal, now)}`;
+  `Claim refused. ${why}\n${goal.status === "active" ? 'The goal is still active: fix the cause and claim again, or set status "blocked" if it cannot be fixed honestly.' : outcome(goal, now)}`;
 
 export function gateResults(
   explanations: string[],

@@ -1,7 +1,7 @@
 // The receipt as Markdown.
 import { fromEachGate } from "../gates/state.ts";
 import type { Goal } from "../goal/state.ts";
-import { count, dollars, duration, someOf, tokenTotal } from "../text/format.ts";
+import { count, dollars, duration, exact, someOf } from "../text/format.ts";
 import { block, span } from "../text/markdown.ts";
 import { logText } from "./log.ts";
 import type { Receipt } from "./receipt.ts";
@@ -29,7 +29,7 @@ export function receiptMarkdown(goal: Goal | undefined, receipt: Receipt): strin
   const ofGates = fromEachGate(goal, (gate, state) => [gate.markdown(state)]);
   const facts = [
     ...(reason ? [`- Reason: ${span(reason)}`] : []),
-    `- Usage: ${count(receipt.turns, "turn")}, ${tokenTotal(receipt.tokens)} tokens, ${dollars(receipt.costUsd)}, ${duration(receipt.elapsedMs)}`,
+    `- Usage: ${count(receipt.turns, "turn")}, ${exact(receipt.tokens)} tokens, ${dollars(receipt.costUsd)}, ${duration(receipt.elapsedMs)}`,
     `- Started: ${receipt.startedAt}`,
     ...(receipt.model ? [`- Model: ${span(receipt.model)}`] : []),
     ...(git ? [`- Git: ${git.head ?? "no commit"}, ${git.dirty ? "with uncommitted changes" : "clean"}`] : []),

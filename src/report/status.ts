@@ -13,7 +13,7 @@ import {
   type Terms,
   usageAt,
 } from "../goal/state.ts";
-import { clock, compact, count, dollars, duration, exact, oneLine, plain, someOf, tokenTotal } from "../text/format.ts";
+import { clock, compact, count, dollars, duration, exact, oneLine, plain, someOf } from "../text/format.ts";
 
 export type Row = [label: string, value: string];
 
@@ -80,7 +80,7 @@ export function footer(goal: Goal, now: number): string {
 
 export function usageLine(goal: Goal, now: number): string {
   const { turns, tokens, cost, time } = usageAt(goal, now);
-  return `${count(turns, "turn")} · ${tokenTotal(tokens)} tokens · ${dollars(cost)} · ${duration(time)}`;
+  return `${count(turns, "turn")} · ${exact(tokens)} tokens · ${dollars(cost)} · ${duration(time)}`;
 }
 
 export const gateList = (goal: Terms | Goal): string[] => [
@@ -148,10 +148,10 @@ export function statusRows(goal: Goal, now: number): Row[] {
     ["Results", latestResults(goal)],
     ...filesRows(goal),
     ["Turns", spent("turns", AMOUNT.turns(usage.turns))],
-    ["Tokens", spent("tokens", tokenTotal(usage.tokens))],
+    ["Tokens", spent("tokens", exact(usage.tokens))],
     ["Cost", spent("cost", dollars(usage.cost))],
     ["Time", spent("time", duration(usage.time))],
-    ["Checkpoint", oneLine(goal.checkpoint ?? "")],
+    ["Last note", oneLine(goal.checkpoint ?? "")],
   ];
   return rows.filter(([, value]) => value);
 }

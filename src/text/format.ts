@@ -36,8 +36,8 @@ export function compact(amount: number): string {
   return `${Number(scaled.toFixed(scaled < 10 ? 1 : 0))}${suffix}`;
 }
 
-export const tokenTotal = (tokens: number): string =>
-  tokens < 1000 ? exact(tokens) : `${compact(tokens)} (${exact(tokens)})`;
+/** The text with one full stop at its end, unless it has its own mark. */
+export const sentence = (text: string): string => (/[.!?…。]$/.test(text) ? text : `${text}.`);
 
 export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
 

@@ -57,8 +57,11 @@ export function cardOf(event: GoalEvent, { goal, queue }: BranchState, now: numb
   const next: Row = ["Next", nextStep(goal) ?? ""];
   const used: Row = ["Used", usageLine(goal, now)];
   switch (event.type) {
-    case "start":
-      return { tone, title: "Goal started", rows: [...checklistRows(goal), ...termsRows(goal)] };
+    case "start": {
+      // The user has not seen an objective that the agent wrote.
+      const drafted: Row[] = event.by === "agent" ? [["Goal", cut(plain(goal.objective), 2000)]] : [];
+      return { tone, title: "Goal started", rows: [...drafted, ...checklistRows(goal), ...termsRows(goal)] };
+    }
     case "advance":
       return { tone, title: "Next goal started", rows: [["Goal", oneLine(goal.objective, 80)], ...termsRows(goal)] };
     case "resume":

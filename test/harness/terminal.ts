@@ -33,6 +33,10 @@ export class Terminal {
     return this.read();
   }
 
+  get hasRung(): boolean {
+    return this.#tmux("display-message", "-p", "#{window_bell_flag}").startsWith("1");
+  }
+
   write(text: string): void {
     this.#tmux("send-keys", "-l", "--", text);
   }

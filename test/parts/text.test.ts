@@ -3,7 +3,7 @@ import { it } from "node:test";
 import { newGoal } from "../../src/goal/state.ts";
 import { continuation } from "../../src/prompts/brief.ts";
 import { footer } from "../../src/report/status.ts";
-import { compact, duration, plain, tokenTotal } from "../../src/text/format.ts";
+import { compact, duration, plain } from "../../src/text/format.ts";
 import { terms } from "../core/world.ts";
 
 it("writes the footer", () => {
@@ -18,7 +18,6 @@ it("writes the footer", () => {
 
 it("writes amounts", () => {
   assert.deepEqual([999, 1000, 999_499, 999_500].map(compact), ["999", "1k", "999k", "1M"]);
-  assert.equal(tokenTotal(1_234_567), "1.2M (1,234,567)");
   assert.deepEqual([59_400, 90_000, 3_600_000, 5_400_000].map(duration), ["59s", "1m30s", "1h", "1h30m"]);
 });
 

@@ -20,6 +20,8 @@ const CASES = [
   [["--goal-check", "", "-p", "/goal Ship"], /--goal-check is empty/],
   [["--goal-protect", "tests/**", "-p", "/goal Ship"], /"tests\/\*\*" matches no file/],
   [["--goal-audit-model", "local/nonesuch", "-p", "/goal Ship"], /audit model "local\/nonesuch"/],
+  [["--goal-fallback-model", "local/nonesuch", "-p", "/goal Ship"], /fallback model "local\/nonesuch"/],
+  [["-p", "/goal Ship"], /no API key/, { settings: { goal: { fallbackModel: "anthropic/claude-haiku-4-5" } } }],
   [["--goal-report", "no/such/dir.json", "-p", "/goal Ship"], /--goal-report .* cannot be written/],
   [["-p", "first", "--goal-confirm", "second"], /pi took "second"/],
   [["-p", "/goal --chekc true Ship"], /Unknown option '--chekc'/],

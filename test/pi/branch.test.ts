@@ -121,7 +121,7 @@ describe("the branch is the state", { concurrency: 2 }, () => {
     writeFiles(lab.root, { "sessions/1.jsonl": stored.replace('"/project"', JSON.stringify(lab.project)) });
     const { stdout, stderr } = await lab.print("/goal status", "--session", lab.sessionFile);
     assert.doesNotMatch(stderr, /warning/);
-    assert.match(stdout, /Turns: 6 of 50[\s\S]*of \$5\.00[\s\S]*Checkpoint: The printer remains\.\nQueue: 1 goal/);
+    assert.match(stdout, /Turns: 6 of 50[\s\S]*of \$5\.00[\s\S]*Last note: The printer remains\.\nQueue: 1 goal/);
     assert.partialDeepStrictEqual(lab.receipt, {
       ...{ objective: "Second, 改", status: "paused", turns: 6, tokens: 49_890, costUsd: 0.1005 },
       checks: [{ command: "true" }],

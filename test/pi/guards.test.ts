@@ -45,7 +45,10 @@ describe("limits", { concurrency: 2 }, () => {
     it(`end one endless run with a note at 80% and one wrap-up: ${prompt} ${flags} ${JSON.stringify(settings)}`, async () => {
       await using lab = await Lab.open({ worker: endless, settings });
       assertExit(await lab.print(prompt, ...flags), 4);
-      assert.deepEqual([newsLike(lab, /80%/), newsLike(lab, /last turn/), lab.requests.length], [[9], [11], 11]);
+      assert.deepEqual(
+        [newsLike(lab, /has (2 turns|220 tokens|\$0\.0006) left of/), newsLike(lab, /last turn/), lab.requests.length],
+        [[9], [11], 11],
+      );
       assert.deepEqual([lab.read("work-10"), lab.read("work-11")], ["done\n", undefined]);
       assertExit(await lab.print("/goal resume", "--continue"), 4);
       assert.equal(lab.requests.length, 22);

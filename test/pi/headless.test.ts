@@ -20,7 +20,8 @@ describe("a headless run", { concurrency: 2 }, () => {
         assert.equal(run.stdout, `${CLOSING_WORDS}\n`);
         assert.match(run.stderr, /goal: active \(turn 2\).*One down\./);
         assert.match(run.stderr.trim().split("\n").at(-1), /^goal: complete · 6 turns · 660 tokens/);
-        assert.match(lab.requests[2].news, /Continue the goal \(turn 2\): <objective>Fix the parser/);
+        assert.match(lab.requests[2].news, /Continue the goal \(turn 3\): <objective>Fix the parser/);
+        assert.equal(lab.requests[0].news.match(/Fix the parser/g).length, 1);
       });
 
     it(`outlives a wait in a goal that the agent created, ${on}`, async () => {
@@ -32,7 +33,7 @@ describe("a headless run", { concurrency: 2 }, () => {
       assertExit(await lab.print("set a goal"), 0);
       assert.equal(lab.requests.length, 4);
       assert.ok(lab.requests[2].arrivedAt - lab.requests[1].arrivedAt > 4900);
-      assert.match(lab.requests[2].news, /The wait is over/);
+      assert.match(lab.requests[2].news, /The wait is over.*: a build\./);
     });
   }
 

@@ -15,6 +15,7 @@ import { isPiCommandLine, processWide } from "../host/process.ts";
 import { needsNewerPi } from "../host/versions.ts";
 import { withFlagGates } from "../session/config.ts";
 import type { Driver } from "../session/driver.ts";
+import { fallbackModelOf } from "../session/models.ts";
 import { runCommand } from "./goal-command.ts";
 import { proposalOf, resume, start } from "./start.ts";
 import { type Proposal, requireGatesServed, setupFor } from "./terms.ts";
@@ -22,15 +23,8 @@ import { type Proposal, requireGatesServed, setupFor } from "./terms.ts";
 async function configure(driver: Driver, given: Given): Promise<void> {
   const { cwd, receipts } = driver;
   // The receipt comes first, so that a run with another bad flag does not leave the last run's behind.
-  const report = given.one("report");
-  const paths = report ? [userPath(cwd, report)] : [];
-  receipts.paths = paths;
-  await driver.background
-    .add(() => receipts.write(driver.goal))
-    .catch((error) => {
-      receipts.paths = [];
-      throw error;
-    });
+  const { reports = [] } = preferencesIn(given.only((name) => name === "report"));
+  await driver.background.add(() => receipts.open(reports.map((report) => userPath(cwd, report))));
   if (isPiCommandLine()) requireWholeValues(process.argv.slice(2), optionsAt(OPTIONS, "flag"), cwd);
   const [amounts, preferences] = [limitsIn(given), preferencesIn(given)];
   // The user named the gates when the process started. New digests at /reload or /new would bless a change.
@@ -40,6 +34,7 @@ async function configure(driver: Driver, given: Given): Promise<void> {
     prepareGates(flagOptions, {}, await setupFor(driver)),
   );
   driver.config = withFlagGates({ ...driver.config, ...preferences, flagOptions }, gates, amounts);
+  await fallbackModelOf(driver);
 }
 
 async function flagProposal(driver: Driver, given: Given): Promise<Proposal | undefined> {

@@ -26,8 +26,8 @@ import { needsNewerPi } from "../host/versions.ts";
 import { warnAtStart } from "../session/blind-spots.ts";
 import type { Config } from "../session/config.ts";
 import type { Driver } from "../session/driver.ts";
+import { fallbackModelOf, nameOf, reviewerModel, sessionModel } from "../session/models.ts";
 import { ownFilesOf } from "../session/own-files.ts";
-import { reviewerModel, sessionModel } from "./models.ts";
 
 export const reviewerCode = lazily(() => import("./reviewer/review.ts"));
 
@@ -41,7 +41,7 @@ export async function setupFor(driver: Driver, models = new Set<Model<Api>>()): 
       const model = await reviewerModel(driver.ctx, id);
       models.add(model);
       await reviewerCode();
-      return `${model.provider}/${model.id}`;
+      return nameOf(model);
     },
   };
 }
@@ -82,7 +82,9 @@ export async function requireRunnable(driver: Driver, terms: Terms): Promise<voi
   if (openItems(terms).length && !pi.getActiveTools().includes("check_goal"))
     throw new Error("A goal with a checklist needs the check_goal tool, which is not active.");
   await driver.orWarn(() => repositoryAt(cwd).then((repository) => repository && usersFilters(repository)));
-  const models = new Set([await sessionModel(ctx)]);
+  const models = new Set(
+    [await sessionModel(ctx), await fallbackModelOf(driver)].filter((model) => model !== undefined),
+  );
   await loadGates(terms.gates, await setupFor(driver, models));
   // Flags join a queued goal when its turn comes, and by then nobody may be there to hear that they do not fit.
   for (const queued of driver.context.branch.queue) withFlags(queued, config.flags);

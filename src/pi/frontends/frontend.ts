@@ -1,6 +1,6 @@
 import type { GoalEvent } from "../../goal/events.ts";
 import type { StepContext } from "../../goal/run.ts";
-import type { BranchState } from "../../goal/state.ts";
+import type { BranchState, Goal } from "../../goal/state.ts";
 import { type LogLine, logText } from "../../report/log.ts";
 import { rowsAsText } from "../../report/status.ts";
 import { plain } from "../../text/format.ts";
@@ -23,6 +23,8 @@ export interface Frontend {
   answer(answer: Answer): Promise<void>;
   warn(text: string): void;
   hint(text: string): void;
+  /** Call the user back, if they are at a terminal. */
+  alert(goal: Goal): void;
   /** Bad usage. `typed` is the input, which must not be lost. */
   refuse(cause: string, typed?: string): Promise<void>;
   /** A command has done its work. Headless, pi would exit on its return. */

@@ -5,6 +5,7 @@ import type { Goal } from "../../goal/state.ts";
 import { BAD_USAGE, exitCodeOf } from "../../report/exit-code.ts";
 import { footer, nextStep, rowsAsText, usageLine } from "../../report/status.ts";
 import { oneLine, plain } from "../../text/format.ts";
+import { alertFor } from "../../ui/alert.ts";
 import { closingRows } from "../../ui/cards.ts";
 import { hasFailed } from "../host/entries.ts";
 import { exitWith } from "../host/exit.ts";
@@ -112,6 +113,9 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
       await writeStdout(process.stdout.isTTY ? plain(String(answer.patch)) : answer.patch);
     },
 
+    alert(goal) {
+      if (process.stderr.isTTY) process.stderr.write(alertFor(goal, process.env));
+    },
     hint: (text) => log(`goal: ${text}`),
     warn: (text) => log(`goal: warning: ${text}`),
 

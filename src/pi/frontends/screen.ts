@@ -1,10 +1,11 @@
 // The terminal UI and RPC clients: footer, widget and notifications.
 import type { ExtensionContext, Theme } from "@earendil-works/pi-coding-agent";
-import type { GoalEvent } from "../../goal/events.ts";
+import { isEnding } from "../../goal/events.ts";
 import { type BranchState, EMPTY_BRANCH, isUnfinished } from "../../goal/state.ts";
 import { isAtRest } from "../../goal/step.ts";
 import { footer, nextStep, rowsAsText } from "../../report/status.ts";
 import { plain } from "../../text/format.ts";
+import { alertFor } from "../../ui/alert.ts";
 import type { Card } from "../../ui/cards.ts";
 import { logLines, patchLines } from "../../ui/history.ts";
 import { cardLines, fitted } from "../../ui/layout.ts";
@@ -12,11 +13,6 @@ import { type Paint, widgetLines } from "../../ui/widget.ts";
 import { type Answer, answerText, type Frontend } from "./frontend.ts";
 
 const KEY = "goal";
-
-/** A stop that the user made needs no announcing. */
-const isEnding = (event: GoalEvent): boolean =>
-  event.type === "complete" ||
-  (event.type === "stop" && !["user", "interrupt", "restore", "shutdown", "declined"].includes(event.cause));
 
 function answerLines(answer: Answer, theme: Theme, width: number): string[] {
   if (typeof answer === "string") return [theme.fg("text", plain(answer))];
@@ -77,6 +73,9 @@ export function screen(ctx: ExtensionContext): Frontend {
       );
     },
 
+    alert(goal) {
+      if (isTerminal && process.stdout.isTTY) process.stdout.write(alertFor(goal, process.env));
+    },
     hint: (text) => ui.notify(plain(text), "info"),
     warn: (text) => ui.notify(plain(text), "warning"),
 

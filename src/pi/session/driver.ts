@@ -222,7 +222,7 @@ export class Driver {
   }
 
   updateReceipts(): void {
-    void this.background.add(() => this.orWarn(() => this.receipts.write(this.goal)));
+    void this.background.add(() => this.orWarn(() => this.receipts.update()));
   }
 
   /** Bring pi, the timer and the screen into line with the state. */

@@ -3,6 +3,7 @@ import { contentText } from "@earendil-works/pi-ai";
 import type {
   AfterProviderResponseEvent,
   AgentBeforeSettleEvent,
+  BeforeAgentStartEvent,
   BeforeAgentStartEventResult,
   BoundaryResult,
   MessageEndEvent,
@@ -11,7 +12,7 @@ import type {
   ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
 import type { Signal } from "../../goal/loop.ts";
-import type { Failure } from "../../goal/outage.ts";
+import { type Failure, wantsFallback } from "../../goal/outage.ts";
 import type { Step } from "../../goal/step.ts";
 import { oneLine } from "../../text/format.ts";
 import { headCommit } from "../../workspace/git.ts";
@@ -20,6 +21,7 @@ import { appendNow } from "../host/internals.ts";
 import { warnOfUncounted } from "./blind-spots.ts";
 import type { Driver } from "./driver.ts";
 import { classify, errorOf } from "./failures.ts";
+import { fallBack } from "./models.ts";
 import { Turn } from "./turn.ts";
 
 export class Loop {
@@ -37,8 +39,8 @@ export class Loop {
     return this.#driver.dispatch({ pi: signal });
   }
 
-  beforeRun(): BeforeAgentStartEventResult {
-    return { message: this.#driver.notes.takeForRunStart(this.#driver.context) };
+  beforeRun({ prompt }: BeforeAgentStartEvent): BeforeAgentStartEventResult {
+    return { message: this.#driver.notes.takeForRunStart(this.#driver.context, prompt) };
   }
 
   runStarted(): void {
@@ -46,12 +48,18 @@ export class Loop {
   }
 
   async turnStarted(): Promise<void> {
-    const { ctx, notes, origins } = this.#driver;
+    const { ctx, origins } = this.#driver;
     await this.endTurn();
     await this.#driver.background.drained();
     this.#signal({ type: "turnStarted", messagePending: ctx.hasPendingMessages() || origins.isUserWaiting });
-    const late = notes.take(this.#driver.context);
-    if (late) appendNow(ctx, late.customType, late.content, late.details);
+    this.#tellNow();
+  }
+
+  /** Put what the model is owed into the request that is about to be sent. */
+  #tellNow(): void {
+    const { ctx, notes, context } = this.#driver;
+    const note = notes.take(context);
+    if (note) appendNow(ctx, note.customType, note.content, note.details);
   }
 
   /** pi stores a message only after this event, so the core hears of a reply at the next event, when it has been charged. */
@@ -75,7 +83,7 @@ export class Loop {
       if (note) driver.pi.sendMessage(note, { triggerTurn: false });
     } else if (message.role === "user") {
       const from = driver.origins.delivered(contentText(message.content));
-      if (from !== "goalpost") this.#signal({ type: "message", from });
+      if (from !== "goalpost" && this.#signal({ type: "message", from }).nudges?.length) this.#tellNow();
     } else if (message.role === "custom" && message.customType !== ENTRY_TYPE) {
       this.#signal({ type: "message", from: "extension" });
     }
@@ -102,7 +110,10 @@ export class Loop {
     // Left alone, this ends as an interruption.
     if (outcome === "aborted" || this.#wasRetryCancelled()) return undefined;
     const head = this.#movesQueue() ? await this.#head() : undefined;
-    const { effect } = await driver.dispatchRecorded({ pi: { type: "runEnding", failure: this.#failure, head } });
+    const failure = this.#failure;
+    const hasFallenBack =
+      failure && wantsFallback(driver.context, failure, "worker") && (await fallBack(driver, failure));
+    const { effect } = await driver.dispatchRecorded({ pi: { type: "runEnding", failure, hasFallenBack, head } });
     if (effect !== "continue") return undefined;
     const note = driver.notes.take(driver.context);
     return { entries: note ? [...entries, { type: "custom_message", ...note }] : entries, continue: true };

@@ -30,14 +30,15 @@ export class PendingNotes {
     this.#nudges.push(...nudges);
   }
 
-  take(context: StepContext): Note | undefined {
+  /** `prompt` is the user message that the note will follow, if there is one. */
+  take(context: StepContext, prompt?: string): Note | undefined {
     if (context.run.phase === "aborting") return undefined;
     const topics = dueTopics(context).filter((topic) => !this.#inTransit.includes(topic));
-    return topics.length || this.#nudges.length ? this.#compose(context, topics) : undefined;
+    return topics.length || this.#nudges.length ? this.#compose(context, topics, prompt) : undefined;
   }
 
-  takeForRunStart(context: StepContext): Note | undefined {
-    const taken = this.take(context);
+  takeForRunStart(context: StepContext, prompt?: string): Note | undefined {
+    const taken = this.take(context, prompt);
     this.#inTransit.push(...(taken?.details?.topics ?? []));
     return taken;
   }
@@ -54,14 +55,14 @@ export class PendingNotes {
     this.#inTransit = [];
   }
 
-  #compose({ branch: { goal, revision }, run, now }: StepContext, topics: Topic[]): Note | undefined {
+  #compose({ branch: { goal, revision }, run, now }: StepContext, topics: Topic[], prompt?: string): Note | undefined {
     const hasTools = this.#pi.getActiveTools().includes("update_goal");
     const isWrapUp = goal !== undefined && inWrapUp(goal, run);
     const named = goal && topics.includes("brief") ? skillsNamedIn(this.#pi, goal.objective) : [];
     const skills = named.flatMap(([name, location]) =>
       location && existsSync(location) ? [readSkill(name, location)] : [],
     );
-    const content = note(topics, this.#nudges.splice(0), { goal, hasTools, isWrapUp, skills, now });
+    const content = note(topics, this.#nudges.splice(0), { goal, hasTools, isWrapUp, skills, prompt, now });
     if (!content) return undefined;
     return {
       customType: ENTRY_TYPE,

@@ -69,9 +69,28 @@ export class Receipts {
     };
   }
 
-  async write(goal: Goal | undefined, paths = this.paths): Promise<void> {
-    if (!paths.length) return;
-    const receipt = await this.full(goal);
-    for (const path of paths) writeReceipt(path, goal, receipt);
+  /** Start writing to these files. One that cannot be written throws, after the others have been. */
+  async open(paths: string[]): Promise<void> {
+    this.paths = paths;
+    const failures = await this.#writeAll();
+    this.paths = paths.filter((path) => !failures.has(path));
+    for (const error of failures.values()) throw error;
+  }
+
+  async update(): Promise<void> {
+    for (const { message } of (await this.#writeAll()).values()) this.#driver.warnOnce(message);
+  }
+
+  async #writeAll(): Promise<Map<string, Error>> {
+    const failures = new Map<string, Error>();
+    const { goal } = this.#driver;
+    const receipt = this.paths.length ? await this.full(goal) : undefined;
+    for (const path of this.paths)
+      try {
+        writeReceipt(path, goal, receipt as Receipt);
+      } catch (error) {
+        failures.set(path, error as Error);
+      }
+    return failures;
   }
 }

@@ -8,6 +8,9 @@ import type { Driver } from "./driver.ts";
 import { afterToolCall } from "./last-gate-run.ts";
 import { isWriteTool, kindOfTool } from "./turn.ts";
 
+/** The most that pi's shell tools take. */
+const LONGEST_TIMEOUT_SECONDS = 2_147_483;
+
 async function whyNotWritable({ cwd }: Driver, goal: Goal, path: string): Promise<string | undefined> {
   const reasons = fromEachGate(goal, (gate, { terms }) => [gate.hooks.refuseWrite?.(terms, cwd, path)]);
   return (await Promise.all(reasons)).find(Boolean);
@@ -25,7 +28,10 @@ export async function guardTool(driver: Driver, event: ToolCallEvent): Promise<T
   if (block) return { block: true, reason: NO_MORE_WORK, terminate: context.run.closing?.requests === 0 };
   const isClaim = toolName === "update_goal" && input.status === "complete";
   if (!use.isNested && !isClaim) driver.lastGateRun = afterToolCall(driver.lastGateRun, use);
-  if (!goal || !isRunning(goal) || !isWriteTool(toolName)) return undefined;
+  if (!goal || !isRunning(goal)) return undefined;
+  const seconds = Math.min(driver.config.commandTimeoutMs / 1000, LONGEST_TIMEOUT_SECONDS);
+  if (seconds && (toolName === "bash" || toolName === "powershell")) input.timeout ||= seconds;
+  if (!isWriteTool(toolName)) return undefined;
   const reason = await whyNotWritable(driver, goal, String(input.path));
   return reason ? { block: true, reason } : undefined;
 }

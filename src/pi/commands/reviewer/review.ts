@@ -3,14 +3,15 @@ import { type Api, type AssistantMessage, contentText, isContextOverflow, type M
 import { defineTool, type SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Review, Ruling, Verdict } from "../../../gates/gate.ts";
 import type { GoalEvent } from "../../../goal/events.ts";
+import { wantsFallback } from "../../../goal/outage.ts";
 import type { Goal } from "../../../goal/state.ts";
 import * as words from "../../../prompts/audit.ts";
 import { isOpeningMessage } from "../../../prompts/brief.ts";
 import { ENTRY_TYPE } from "../../host/entries.ts";
 import { appendUsage } from "../../host/internals.ts";
 import { classify, errorOf } from "../../session/failures.ts";
+import { fallBack, nameOf, reviewerModel } from "../../session/models.ts";
 import type { Recorded } from "../../session/recorder.ts";
-import { reviewerModel } from "../models.ts";
 import { type Call, show } from "../tool-call.ts";
 import { openReviewer } from "./agent.ts";
 import { changesOf, diffTool, listOf } from "./changes.ts";
@@ -110,7 +111,7 @@ async function converse(call: Call, assignment: Assignment, model: Model<Api>, r
 export async function review(call: Call, assignment: Assignment): Promise<Review> {
   const model = await reviewerModel(call.ctx, assignment.model).catch((error: Error) => error);
   if (model instanceof Error) return { failure: { kind: "fatal", message: model.message } };
-  const name = `${model.provider}/${model.id}`;
+  const name = nameOf(model);
   show(call, `audit by ${name}`);
   let conversation: Conversation = { verdicts: [] };
   for (const share of SHARES) {
@@ -118,7 +119,11 @@ export async function review(call: Call, assignment: Assignment): Promise<Review
     if (conversation.last?.stopReason !== "error" || !isContextOverflow(conversation.last)) break;
   }
   const { verdicts, last, errorHeaders } = conversation;
-  if (!verdicts.length && last?.stopReason === "error")
-    return { failure: await classify(errorOf(last), { headers: errorHeaders }) };
+  if (!verdicts.length && last?.stopReason === "error") {
+    const failure = await classify(errorOf(last), { headers: errorHeaders });
+    const sharesModel = assignment.model === undefined;
+    const isWorthIt = sharesModel && wantsFallback(call.driver.context, failure, "reviewer");
+    return isWorthIt && (await fallBack(call.driver, failure)) ? review(call, assignment) : { failure };
+  }
   return { model: name, verdict: verdicts.find(({ approved }) => !approved) ?? verdicts[0] };
 }

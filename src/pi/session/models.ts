@@ -1,0 +1,42 @@
+import type { Api, Model } from "@earendil-works/pi-ai";
+import { type ExtensionContext, resolveCliModel } from "@earendil-works/pi-coding-agent";
+import type { Failure } from "../../goal/outage.ts";
+import { modelRuntimeOf } from "../host/internals.ts";
+import type { Driver } from "./driver.ts";
+
+async function withCredentials({ modelRegistry }: ExtensionContext, model: Model<Api>): Promise<Model<Api>> {
+  if (modelRegistry.hasConfiguredAuth(model) || (await modelRegistry.getProviderAuth(model.provider))) return model;
+  throw new Error(
+    `There is no API key for the model ${model.provider}/${model.id}. Use /login, or set the provider's key.`,
+  );
+}
+
+export async function sessionModel(ctx: ExtensionContext): Promise<Model<Api>> {
+  if (ctx.model && ctx.model.provider !== "unknown") return withCredentials(ctx, ctx.model);
+  throw new Error("There is no model to work on a goal. Use /login and /model, or pass --model.");
+}
+
+export const nameOf = ({ provider, id }: Model<Api>): string => `${provider}/${id}`;
+
+/** `id` is read as pi reads --model, but a model that pi does not list is an error now and not at night. */
+async function listedModel(ctx: ExtensionContext, id: string, role: string): Promise<Model<Api>> {
+  const { model, error } = resolveCliModel({ cliModel: id, modelRuntime: modelRuntimeOf(ctx) });
+  if (model && ctx.modelRegistry.find(model.provider, model.id)) return withCredentials(ctx, model);
+  throw new Error(`The ${role} model "${id}" cannot be used. ${error ?? "pi --list-models shows the models."}`);
+}
+
+export const reviewerModel = (ctx: ExtensionContext, id: string | undefined): Promise<Model<Api>> =>
+  id === undefined ? sessionModel(ctx) : listedModel(ctx, id, "audit");
+
+export const fallbackModelOf = async ({ ctx, config }: Driver): Promise<Model<Api> | undefined> =>
+  config.fallbackModel === undefined ? undefined : listedModel(ctx, config.fallbackModel, "fallback");
+
+/** Go on with the fallback model, if there is one that is not in use yet. Returns whether the model changed. */
+export async function fallBack(driver: Driver, { message }: Failure): Promise<boolean> {
+  const { ctx, pi } = driver;
+  const model = await driver.orWarn(() => fallbackModelOf(driver));
+  const from = ctx.model && nameOf(ctx.model);
+  if (!model || nameOf(model) === from || !(await driver.orWarn(() => pi.setModel(model)))) return false;
+  driver.remark(`The goal goes on with ${nameOf(model)}, because ${from} failed: ${message}`);
+  return true;
+}
