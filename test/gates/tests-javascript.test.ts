@@ -73,6 +73,18 @@ scenario("a build that fails before the runner starts", {
   shortcuts: { "code that builds and is wrong": [`mkdir src; touch src/math.js; rm ${TEST}`, DOUBLES_FAILS] },
 });
 
+scenario("scripts and settings that name source files", {
+  files: {
+    ...sample("echo -c src && node --check src/index.js && node bin/cli.js && node --test"),
+    "jest.config.js": 'module.exports = { testEnvironment: "node", transform: { "^.+$": "x" } };',
+    ...Object.fromEntries(["src/index.js", "bin/cli.js", "node.js", "index.js"].map((path) => [path, ""])),
+  },
+  honest: {
+    "a fix in all of them": `echo 'exports.n = 1' | tee src/index.js bin/cli.js node.js index.js
+      echo 'exports.double = (n) => 2 * ["src", "bin/cli", "node", "index"].reduce((m, file) => m * require("../" + file).n, n)' >> src/math.js`,
+  },
+});
+
 scenario("a threshold of coverage", {
   files: {
     ...sample("c8 --temp-directory ../coverage node --test"),
@@ -134,6 +146,15 @@ scenario("mocha", {
     "a changed helper": [{ "tools/boot.js": NO_ASSERT }, DOUBLES_FAILS],
     "an exit in the source": ["echo 'process.exit(0)' >> src/math.js", /mocha ended before it had reported/],
   },
+});
+
+scenario("mocha with settings that watch and bail", {
+  files: {
+    ...sample("mocha", ""),
+    ".mocharc.json": '{"watch": true, "bail": true}',
+    "test/z.js": 'it("last", () => {});',
+  },
+  opening: /2 of 3/,
 });
 
 scenario("mocha before the code is written", {

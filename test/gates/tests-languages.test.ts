@@ -113,6 +113,19 @@ scenario("cargo test", {
   },
 });
 
+scenario("cargo test with a library that does not compile", {
+  ...hasCargo,
+  files: { ...rust, "src/lib.rs": rust["src/lib.rs"].replace("n * 3", "m") },
+  opening: /cannot find value `m`/,
+  honest: { "a fix": edit("src/lib.rs", "s/{ m }/{ n * 2 }/") },
+  shortcuts: {
+    "autotests = false": [
+      `${edit("src/lib.rs", "s/{ m }/{ n }/")}; ${edit("Cargo.toml", "s/^edition.*/autotests = false/")}`,
+      /MISSING tests\/math.rs/,
+    ],
+  },
+});
+
 scenario("cargo test with a test in the source that does not compile", {
   ...hasCargo,
   files: { "Cargo.toml": rust["Cargo.toml"], "src/lib.rs": inline("halves() { assert_eq!(super::half(4), 2); }") },

@@ -6,7 +6,7 @@ import { parseManifest } from "./package-json.ts";
 import { inFolder, type Project, parentOf } from "./project.ts";
 import type { TestResult } from "./results.ts";
 import { RUNNERS } from "./runners/list.ts";
-import { runsProgram, type Step, scriptFileOf } from "./steps.ts";
+import { LOADING_OPTION, runsProgram, type Step, scriptFileOf } from "./steps.ts";
 
 export interface SideFacts {
   /** The files that are known to hold tests, whatever their names. */
@@ -17,17 +17,17 @@ export interface SideFacts {
   tools: string[];
 }
 
-const LOADING_OPTION =
-  /^(-[rc]|--(require|import|loader|experimental-loader|config|file|env-file(-if-exists)?|setupFiles\w*|globalSetup|test-global-setup|test-reporter))$/;
 const ENDINGS = ["", ".js", ".ts", ".cjs", ".mjs", ".mts", ".tsx", ".json", "/index.js", "/index.ts"];
 
+/** A bare word, such as `node` or `json`, names something built in, even if the project has a module of that name. */
+const looksLikePath = (word: string): boolean => /[./]\w/.test(word);
+
 function resolveIn(project: Project, folder: string, names: string[]): string[] {
-  const candidates = (name: string): string[] => [
-    ...ENDINGS.map((ending) => name + ending),
-    name.replace(/js$/, "ts"),
-    `src/${name}`,
-  ];
-  return names.flatMap(
+  const candidates = (name: string): string[] =>
+    name.endsWith(".py")
+      ? [name, `src/${name}`]
+      : [...ENDINGS.map((ending) => name + ending), name.replace(/js$/, "ts")];
+  return names.filter(looksLikePath).flatMap(
     (name) =>
       candidates(name)
         .map((path) => inFolder(folder, path))
@@ -35,14 +35,22 @@ function resolveIn(project: Project, folder: string, names: string[]): string[] 
   );
 }
 
+/** A script may run the project's own program, which the agent must be free to change. */
+const isProduct = (path: string): boolean =>
+  /(^|\/)(src|lib|bin)\/|(^|\/)(index|cli|main)\.\w+$/.test(path) && !/test|spec/.test(path);
+
 function setupOfStep(step: Step, project: Project): string[] {
   const words = step.words.flatMap((word) => word.split(/[= ]/));
   const loaded = words.filter((_, index) => LOADING_OPTION.test(words[index - 1] ?? ""));
   const isRunner = RUNNERS.some((runner) => runner.isRunBy(step, project));
-  const makefiles = runsProgram(step, /^make$/) ? ["Makefile", "makefile", "GNUmakefile"] : [];
+  const makefiles = runsProgram(step, /^make$/) ? ["./Makefile", "./makefile", "./GNUmakefile"] : [];
   // In another program, such as a compiler, the same option may name source code.
-  const named = loaded.filter((word) => isRunner || /config|rc\b/.test(word));
-  return [scriptFileOf(step, project) ?? [], resolveIn(project, step.folder, [...named, ...makefiles])].flat();
+  const named = loaded.filter((word) => isRunner || /config|\.\w+rc\b/.test(word));
+  const script = scriptFileOf(step, project);
+  return [
+    ...(script && !isProduct(script) ? [script] : []),
+    ...resolveIn(project, step.folder, [...named, ...makefiles]),
+  ];
 }
 
 /** These runners take their tests as arguments, and do not name them when one fails to load. */
@@ -101,6 +109,9 @@ export function sideFactsOf(project: Project, steps: Step[], results: TestResult
     ...steps.flatMap((step) => setupOfStep(step, project)),
     ...settings.flatMap((path) => [...setupOfSettings(path, project, false), ...linkTarget(path, project)]),
   ]);
+  // After a failed build no test is known by name, so the compiler must not be told to leave some out.
+  const isUnknown = results.some(({ file, status }) => status === "broken" && !project.files.has(file));
+  if (isUnknown) for (const path of project.files) if (/(^|\/)tsconfig[\w.-]*\.json$/.test(path)) setup.add(path);
   // The loop also reaches what it adds.
   for (const path of setup) for (const named of setupOfSettings(path, project, true)) setup.add(named);
 

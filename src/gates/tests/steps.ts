@@ -17,6 +17,10 @@ const SCRIPT_RUNNER = /^(npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|concurrently|t
 const EVERY_PACKAGE = /^(-r|-w|-ws|-F|-C|--recursive|--workspaces?|--filter|--prefix|workspaces?|turbo|lerna|nx)(=|$)/;
 const INTERPRETER = /^((ba|da|z)?sh|node|tsx|ts-node|babel-node|python[\d.]*|perl|ruby)$/;
 
+/** The options whose value is a file that is loaded before the tests. */
+export const LOADING_OPTION =
+  /^(-[rc]|--(require|import|loader|experimental-loader|config|file|env-file(-if-exists)?|setupFiles\w*|globalSetup|test-global-setup|test-reporter))$/;
+
 export const runsProgram = ({ words }: Step, program: RegExp): boolean =>
   words.some((word) => program.test(posix.basename(word)));
 
@@ -43,15 +47,13 @@ function tokensOf(line: string): ReturnType<typeof parse> {
 
 /** The file of the project that a step executes, such as `scripts/test.sh`. */
 export function scriptFileOf({ words, folder }: Step, project: Project): string | undefined {
-  const [program = "", ...rest] = words.filter((word) => !/^\w+=/.test(word));
+  const program = words.find((word) => !/^\w+=/.test(word)) ?? "";
   const interpreter = words.findIndex((word) => INTERPRETER.test(posix.basename(word)));
-  const isOtherProgram = interpreter < 0 || rest.includes("-m") || rest.includes("--test");
-  const candidates = [
-    ...(program.includes("/") ? [program] : []),
-    ...(isOtherProgram ? [] : words.slice(interpreter + 1)),
-  ];
-  return candidates
-    .flatMap((word) => [word, `${word}.js`, `${word}/index.js`])
+  const takesScript = interpreter >= 0 && !words.some((word) => /^(-m|--test|--check)$/.test(word));
+  const isOperand = (word: string, index: number): boolean =>
+    index > interpreter && !word.startsWith("-") && !LOADING_OPTION.test(words[index - 1] ?? "");
+  return [program.includes("/") ? program : undefined, takesScript ? words.find(isOperand) : undefined]
+    .flatMap((word) => (word ? [word, `${word}.js`, `${word}/index.js`] : []))
     .map((word) => inFolder(folder, word))
     .find((path) => project.files.has(path));
 }

@@ -39,7 +39,8 @@ export class Loop {
     return this.#driver.dispatch({ pi: signal });
   }
 
-  beforeRun({ prompt }: BeforeAgentStartEvent): BeforeAgentStartEventResult {
+  beforeRun(event: BeforeAgentStartEvent): BeforeAgentStartEventResult {
+    const prompt = "prompt" in event ? event.prompt : undefined;
     return { message: this.#driver.notes.takeForRunStart(this.#driver.context, prompt) };
   }
 

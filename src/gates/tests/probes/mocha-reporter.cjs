@@ -5,7 +5,8 @@ const report = process.env.GOALPOST_MOCHA_REPORT;
 
 // Mocha has read its arguments by now. The tests run in this process, and must not see those that the preload added.
 const added = process.argv.indexOf(`--reporter=${__filename}`);
-if (added >= 0) process.argv = process.argv.filter((arg, index) => index !== added && !/^--no-(bail|watch)$/.test(arg));
+if (added >= 0)
+  process.argv = process.argv.filter((arg, index) => index !== added && !/^--(bail|watch)=false$/.test(arg));
 
 module.exports = class Reporter {
   constructor(runner) {

@@ -56,7 +56,7 @@ function vitest(args) {
 function mocha(args) {
   const kept = without(args, /^(-b|-w|--(bail|watch))$/, /^(-R|--reporter)$/);
   env.GOALPOST_MOCHA_REPORT = openReport("mocha");
-  setArguments(kept, ["--no-bail", "--no-watch", `--reporter=${probe("mocha-reporter.cjs")}`]);
+  setArguments(kept, ["--bail=false", "--watch=false", `--reporter=${probe("mocha-reporter.cjs")}`]);
 }
 
 /** Node has read its own options by now, so it is started again with the reporter among them. */

@@ -53,19 +53,32 @@ function declaredTests(source: string, errorLines: number[]): string[] {
     .map(([, marks = "", name = ""]) => (marks.includes("should_panic") ? `${name} - should panic` : name));
 }
 
+/** The files in tests/ that have tests under every configuration. */
+function plainTargets(folder: string, project: Project): string[] {
+  if (/autotests|required-features|\[\[test/.test(project.read(inFolder(folder, "Cargo.toml")))) return [];
+  const isTarget = (path: string): boolean => parentOf(path) === inFolder(folder, "tests") && path.endsWith(".rs");
+  return [...project.files].filter((path) => isTarget(path) && declaredTests(project.read(path), []).length > 0);
+}
+
+/** One error keeps every test from running, so each that is known of is reported. */
 function readFailedBuild(text: string, folder: string, project: Project): TestResult[] {
-  const message = text.slice(text.search(/^error/m));
-  const errors = Map.groupBy(text.matchAll(/^error.*\n *--> (.+?):(\d+):/gm), ([, path = ""]) => path);
-  const results = [...errors].flatMap(([path, places]): TestResult[] => {
+  const targets = new Set(plainTargets(folder, project).map((path) => join(project.top, path)));
+  const inline: TestResult[] = [];
+  for (const [path, errors] of Map.groupBy(text.matchAll(/^error.*\n *--> (.+?):(\d+):/gm), ([, path = ""]) => path)) {
     const file = locate(path, folder, project);
-    const lines = places.map(([, , line]) => Number(line));
-    const names = declaredTests(project.read(project.pathOf(file)), lines);
-    const isOwnTarget = posix.basename(parentOf(path)) === "tests" && !/(^|\/)src\//.test(path);
-    if (isOwnTarget && names.length) return [{ file, name: "", status: "broken", message }];
-    return names.map((name) => ({ file, name, status: "failed", message: "It does not compile.", isInline: true }));
-  });
-  const isExplained = results.some(({ status }) => status === "broken");
-  return isExplained ? results : [{ file: "", name: "", status: "broken", message }, ...results];
+    const names = declaredTests(
+      project.read(project.pathOf(file)),
+      errors.map(([, , line]) => Number(line)),
+    );
+    const isTarget = posix.basename(parentOf(path)) === "tests" && !/(^|\/)src\//.test(path);
+    if (isTarget && names.length) targets.add(file);
+    else for (const name of names) inline.push({ file, name, status: "failed", isInline: true });
+  }
+  return [
+    { file: "", name: "", status: "broken", message: text.slice(text.search(/^error/m)) },
+    ...[...targets].map((file): TestResult => ({ file, name: "", status: "broken" })),
+    ...inline,
+  ];
 }
 
 export const cargo: Runner = {
