@@ -13,9 +13,20 @@ export const OPTIONS = optionTable(Object.assign({}, ...GATES.map((gate) => gate
 /** Readers of format 1 expect the key of a gate that the goal lacks too. */
 export const NO_GATES: Gates = Object.fromEntries(GATES.map(({ id, stored }) => [id, stored.none]));
 
-export type SharedSetup = Omit<Setup, "current">;
+export type SharedSetup = Omit<Setup, "current"> & {
+  /** Throw unless the files can be recorded, as a gate with a baseline needs. */
+  requireSnapshots(gate: Gate): Promise<void>;
+};
 
 export const isNamed = (gate: Gate, given: Given): boolean => Object.keys(gate.options).some((name) => given.has(name));
+
+function isTurnedOff({ options }: Gate, given: Given): boolean {
+  const [name = "", spec] = Object.entries(options)[0] ?? [];
+  const isRemoved = Object.keys(options).some(
+    (option) => options[option]?.value === "CMD" && given.values[option]?.some(isNone),
+  );
+  return isRemoved || (spec?.value ? given.values[name]?.some(isNone) === true : given.isOn(name) === false);
+}
 
 const termsOf = (gate: Gate, gates: Gates): unknown => (gateIds(gates).includes(gate.id) ? gates[gate.id] : undefined);
 
@@ -29,6 +40,7 @@ export interface PreparedGates {
 export async function prepareGates(given: Given, current: Gates, setup: SharedSetup): Promise<PreparedGates> {
   const prepared: PreparedGates = { gates: {}, retake: [], checklist: [] };
   for (const gate of GATES.filter((each) => isNamed(each, given))) {
+    if (gate.baseline && !isTurnedOff(gate, given)) await setup.requireSnapshots(gate);
     const {
       terms,
       retakesBaseline,
@@ -43,11 +55,9 @@ export async function prepareGates(given: Given, current: Gates, setup: SharedSe
 
 /** The defaults of each gate that is `wanted`, under the options given. A gate that is turned off gets none. */
 export function withDefaults(given: Given, defaults: Given, wanted: (gate: Gate) => boolean): Given {
-  const isOff = ({ options }: Gate): boolean => {
-    const [name = "", spec] = Object.entries(options)[0] ?? [];
-    return spec?.value ? given.values[name]?.some(isNone) === true : given.isOn(name) === false;
-  };
-  const names = GATES.filter((gate) => wanted(gate) && !isOff(gate)).flatMap((gate) => Object.keys(gate.options));
+  const names = GATES.filter((gate) => wanted(gate) && !isTurnedOff(gate, given)).flatMap((gate) =>
+    Object.keys(gate.options),
+  );
   return given.over(defaults.only((name) => names.includes(name)));
 }
 
@@ -60,5 +70,8 @@ export function mergeGates(own: Gates, added: Gates): Gates {
 }
 
 export async function loadGates(gates: Gates, setup: SharedSetup): Promise<void> {
-  for (const gate of gatesIn(gates)) await gate.load(gates[gate.id], { ...setup, current: gates[gate.id] });
+  for (const gate of gatesIn(gates)) {
+    if (gate.baseline) await setup.requireSnapshots(gate);
+    await gate.load(gates[gate.id], { ...setup, current: gates[gate.id] });
+  }
 }

@@ -37,6 +37,7 @@ export async function setupFor(driver: Driver, models = new Set<Model<Api>>()): 
     cwd: driver.cwd,
     ownFiles: await ownFilesOf(driver),
     warn: (text) => driver.frontend.warn(text),
+    requireSnapshots: (gate) => requireSnapshots(driver, gate),
     async requireReviewer(id) {
       const model = await reviewerModel(driver.ctx, id);
       models.add(model);
@@ -48,10 +49,8 @@ export async function setupFor(driver: Driver, models = new Set<Model<Api>>()): 
 
 const subjectOf = ({ options }: Gate): string => `A goal with --${Object.keys(options)[0]}`;
 
-async function requireBaselinePossible({ pi, cwd, config }: Driver, gate: Gate): Promise<void> {
+async function requireSnapshots({ cwd, config }: Driver, gate: Gate): Promise<void> {
   const subject = subjectOf(gate);
-  if (!pi.getActiveTools().includes("check_goal"))
-    throw new Error(`${subject} needs the check_goal tool, which is not active. Add it to --tools.`);
   if (!config.keepsSnapshots)
     throw new Error(`${subject} needs snapshots, and the setting goal.snapshots turns them off.`);
   if (!(await repositoryAt(cwd)))
@@ -77,8 +76,9 @@ export async function requireRunnable(driver: Driver, terms: Terms): Promise<voi
   driver.requireOwnership();
   if (config.problem) throw new Error(config.problem);
   requireGatesServed(driver, terms.gates);
-  for (const gate of gatesIn(terms.gates).filter(({ baseline }) => baseline))
-    await requireBaselinePossible(driver, gate);
+  const withBaseline = gatesIn(terms.gates).find(({ baseline }) => baseline);
+  if (withBaseline && !pi.getActiveTools().includes("check_goal"))
+    throw new Error(`${subjectOf(withBaseline)} needs the check_goal tool, which is not active. Add it to --tools.`);
   if (openItems(terms).length && !pi.getActiveTools().includes("check_goal"))
     throw new Error("A goal with a checklist needs the check_goal tool, which is not active.");
   await driver.orWarn(() => repositoryAt(cwd).then((repository) => repository && usersFilters(repository)));
