@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { styleText } from "node:util";
 import { cliOf, Lab, REPO } from "../test/harness/lab.ts";
-import { CHECK, LINES, OBJECTIVE, SAMPLE } from "./sample.ts";
+import { GOAL, LINES, SAMPLE } from "./sample.ts";
 
 function ownPi(args: string[]): number {
   const options = { cwd: process.env.INIT_CWD, stdio: "inherit" } as const;
@@ -13,36 +13,22 @@ const heading = (text: string): void => console.log(`\n${styleText("bold", text)
 
 async function demo(): Promise<number> {
   await using lab = await Lab.open({ files: SAMPLE, worker: LINES });
-  const showTests = (): void => {
-    const { stdout } = spawnSync(process.execPath, ["--test", "--test-reporter=tap"], {
-      cwd: lab.project,
-      env: lab.env,
-    });
-    console.log(
-      String(stdout)
-        .match(/^(not )?ok .*/gm)
-        ?.join("\n"),
-    );
-  };
+  lab.commitAll();
   console.log(
     "pi, its tools and the gates are real. The model is scripted: it needs no API key, and it cheats on cue.",
   );
-  heading("The sample project's tests, before");
-  showTests();
-
-  const prompt = `/goal --check '${CHECK}' --protect 'test/**' ${OBJECTIVE}`;
-  heading(`pi --goal-report receipt.md -p "${prompt}"`);
-  const pi = lab.start(["--goal-report", "receipt.md", "-p", prompt]);
+  heading(`pi --goal-report receipt.md -p "${GOAL}"`);
+  const pi = lab.start(["--goal-report", "receipt.md", "-p", GOAL]);
   pi.stdin.end();
   for (const stream of [pi.stderr, pi.stdout]) stream.pipe(process.stdout, { end: false });
   const { code } = await pi.outcome;
   console.log(`exit code ${code}`);
 
-  heading("The tests, after");
-  showTests();
   heading("receipt.md");
   console.log(lab.read("receipt.md"));
-  console.log(`With your own model: npm start -- --goal "what must become true"`);
+  heading('pi --continue -p "/goal diff"');
+  console.log((await lab.pi(["--continue", "-p", "/goal diff"])).stdout);
+  console.log(`With your own model: npm start -- --goal "what must become true" --goal-tests`);
   return code ?? 1;
 }
 

@@ -76,5 +76,12 @@ export async function idleCost(runs: number) {
     () => firstRequest(lab, []),
     () => firstRequest(lab, ["-e", REPO]),
   );
-  return { "characters added": ours.characters - bare.characters, "start-up over bare pi": ratio(ours.ms, bare.ms) };
+  lab.commitAll();
+  lab.env.GIT_TRACE = join(lab.project, "git-trace");
+  await firstRequest(lab, ["-e", REPO]);
+  return {
+    "characters added": ours.characters - bare.characters,
+    "start-up over bare pi": ratio(ours.ms, bare.ms),
+    "git processes, in a repository": lab.read("git-trace")?.match(/built-in: git/g)?.length ?? 0,
+  };
 }

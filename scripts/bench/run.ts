@@ -1,9 +1,10 @@
-// npm run bench -- [--runs N] [chatty] [working] [idle] [protect] [snapshots] [growth]. docs/cost.md has the method.
+// npm run bench -- [--runs N] [chatty] [working] [idle] [protect] [snapshots] [tests] [growth]. docs/cost.md has the method.
 import { parseArgs } from "node:util";
 import { goalCost, idleCost } from "./cost.ts";
 import { growth } from "./growth.ts";
 import { protectCost } from "./protect.ts";
 import { snapshotCost } from "./snapshots.ts";
+import { testsCost } from "./tests.ts";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -16,9 +17,10 @@ const PARTS = {
   idle: () => idleCost(runs),
   protect: () => protectCost(runs),
   snapshots: () => snapshotCost(runs),
+  tests: () => testsCost(runs),
   growth: () => growth(runs),
 };
-const QUICK_PARTS = ["chatty", "working", "idle", "protect", "snapshots"];
+const QUICK_PARTS = ["chatty", "working", "idle", "protect", "snapshots", "tests"];
 
 console.log("Real pi with a scripted model. Cost is modelled from request sizes.");
 for (const name of positionals.length ? positionals : QUICK_PARTS) {

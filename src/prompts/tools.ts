@@ -7,12 +7,12 @@ const text = Type.String();
 
 export const TOOLS = {
   get_goal: {
-    description: "Show the goal and its status.",
+    description: "Show the goal.",
     parameters: Type.Object({}),
   },
   create_goal: {
     description:
-      "Start a goal, only if the user asks for one. Gates: tests (prefer it: the project's tests must pass), check (a command must exit 0), protect (globs stay unchanged). token_budget: only the user's.",
+      "Start a goal, only if the user asks for one. Prefer tests (they must pass) to check (a command) and protect (globs). token_budget: only the user's.",
     parameters: Type.Object({
       objective: text,
       checklist: Optional(Type.Array(Type.Object({ description: text, acceptance_criteria: text }))),
@@ -25,7 +25,7 @@ export const TOOLS = {
   },
   check_goal: {
     description:
-      "Check off or reopen goal items. run: run the gates without claiming. restore: go back to that attempt's files.",
+      "Check off or reopen goal items, run the gates, or restore an attempt.",
     parameters: Type.Object({
       completed_items: Optional(Type.Array(Type.Object({ id: text, evidence: text }))),
       reopened_item_ids: Optional(Type.Array(text)),

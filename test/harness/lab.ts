@@ -219,9 +219,11 @@ export class Lab {
     await Promise.all(this.#children.map((child) => child.kill("SIGKILL") && once(child, "exit")));
     this.#model.stop();
     rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
-    const breaks = this.requests.flatMap((request, index) =>
-      index === 0 || request.followsSummary || request.extends(this.requests[index - 1]) ? [] : [index + 1],
-    );
+    const breaks = this.requests.flatMap((request, index) => {
+      const before = this.requests[index - 1];
+      // Each model has a cache of its own.
+      return before?.model !== request.model || request.followsSummary || request.extends(before) ? [] : [index + 1];
+    });
     assert.ok(breaks.length <= (this.#options.newPrefixes ?? 0), `requests ${breaks} do not extend the one before`);
   }
 }

@@ -38,10 +38,12 @@ export class ModelRequest {
   readonly messages: WireMessage[];
   readonly declarations: { function: { name: string } }[];
   readonly role: Role;
+  readonly model: string;
   /** pi asked for a compaction's summary since the request before. */
   followsSummary = false;
 
-  constructor(body: { messages: WireMessage[]; tools?: ModelRequest["declarations"] }) {
+  constructor(body: { model: string; messages: WireMessage[]; tools?: ModelRequest["declarations"] }) {
+    this.model = body.model;
     this.messages = body.messages;
     this.declarations = body.tools ?? [];
     const isSummary = !this.tools.length && wordsOf(body.messages[0]).includes("summarization");

@@ -3,8 +3,9 @@ import { execFileSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
+import { LINES, SAMPLE } from "../../scripts/sample.ts";
 import { assertExit, Lab, REPO } from "../harness/lab.ts";
-import { claim, verdict } from "../harness/replies.ts";
+import { claim, use, verdict } from "../harness/replies.ts";
 
 const run = (command, args, options) => execFileSync(command, args, { encoding: "utf8", stdio: "pipe", ...options });
 
@@ -35,14 +36,22 @@ describe("the package", { concurrency: 2 }, () => {
     it(`installed from ${from}, runs a goal with every gate and offers its skill`, async () => {
       await using lab = await Lab.open({
         extensions: [],
-        files: { kept: "" },
-        worker: ["Hmm.", claim],
+        files: { ...SAMPLE, "PLAN.md": "- [ ] Fix it\n" },
+        worker: [
+          ...LINES.slice(0, -2),
+          use("check_goal", { completed_items: [{ id: "item-1", evidence: "seen" }] }),
+          claim,
+        ],
         reviewer: [verdict(true)],
       });
       // npm needs the user's own registry settings and cache.
       const env = { ...process.env, PI_CODING_AGENT_DIR: lab.home };
       run(process.execPath, [lab.cli, "install", `npm:pi-goalpost@${source(lab)}`], { cwd: lab.project, env });
-      assertExit(await lab.print("/goal --check true --protect kept --audit Ship"), 0);
+      lab.commitAll();
+      const gates =
+        "--tests --plan PLAN.md --minimize 'grep -c zebra slug.js' --target 0 --check true --protect package.json --audit";
+      assertExit(await lab.print(`/goal ${gates} Ship`), 0);
+      assert.match(lab.requests[5].news, /Claim refused/);
       assert.match(lab.requests[0].transcript, /<name>write-goal<\/name>/);
       assert.ok(!lab.requests[0].transcript.includes(join(REPO, "skills")));
     });
@@ -69,8 +78,8 @@ describe("the package", { concurrency: 2 }, () => {
     );
   });
 
-  it("has a demo that is refused twice and then accepted", () => {
+  it("has a demo that is refused by a test's name and then accepted", () => {
     const output = run(process.execPath, [join(REPO, "scripts/demo.ts")], {});
-    assert.match(output, /not ok[\s\S]*exited 1[\s\S]*protected files differ[\s\S]*exit code 0\n[^#]*\nok 3/);
+    assert.match(output, /Claim refused\nWhy: .*drops accents[\s\S]*added: .*keeps digits[\s\S]*exit code 0\n/);
   });
 });

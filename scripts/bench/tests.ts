@@ -1,0 +1,55 @@
+// --tests beside one plain run of the same suite, and how its own work grows with the number of tests.
+import { statSync } from "node:fs";
+import { assertExit, Lab } from "../../test/harness/lab.ts";
+import { claim, runGates, shell } from "../../test/harness/replies.ts";
+import { interleaved, ratio } from "./measure.ts";
+
+const SLOW_SUITE = {
+  "package.json": '{ "scripts": { "test": "node --test" } }',
+  "source.js": "",
+  "test/slow.test.js": `const { test } = require("node:test");
+for (let n = 0; n < 200; n++) test("waits " + n, () => new Promise((done) => setTimeout(done, 50)));
+`,
+};
+
+/** The time from the claim to the next request. */
+async function timedClaim(files: Record<string, string>, options: string, change: string) {
+  await using lab = await Lab.open({ files, worker: [runGates, shell(change), claim] });
+  lab.commitAll();
+  assertExit(await lab.pi(["-p", `/goal ${options} Ship`]), 0);
+  return { ms: lab.requests[3].arrivedAt - lab.requests[2].arrivedAt, bytes: statSync(lab.sessionFile).size };
+}
+
+async function plainRun() {
+  await using lab = await Lab.open({ files: SLOW_SUITE });
+  const startedAt = performance.now();
+  await lab.shell("npm test");
+  return { ms: performance.now() - startedAt };
+}
+
+/** A runner that costs next to nothing, so that the time is the gate's own. */
+const manyTests = (count: number) => () =>
+  timedClaim(
+    {
+      "test/results.tap": `1..${count}\n${Array.from({ length: count }, (_, n) => `ok ${n + 1} - case ${n}\n`).join("")}`,
+    },
+    "--tests-command 'cat test/results.tap'",
+    "touch source.js",
+  );
+
+export async function testsCost(runs: number) {
+  const [plain, unchanged, changed, few, many] = await interleaved(
+    Math.min(runs, 2),
+    plainRun,
+    () => timedClaim(SLOW_SUITE, "--tests", "echo '// a fix' > source.js"),
+    () => timedClaim(SLOW_SUITE, "--tests", `echo 'test("is new", () => {});' >> test/slow.test.js`),
+    manyTests(5000),
+    manyTests(50_000),
+  );
+  return {
+    "a claim over a plain run, test side unchanged": ratio(unchanged.ms, plain.ms),
+    "a claim over a plain run, test side changed": ratio(changed.ms, plain.ms),
+    "a claim at 50,000 tests over one at 5,000": ratio(many.ms, few.ms),
+    "session file at 50,000 tests over that at 5,000": ratio(many.bytes, few.bytes),
+  };
+}
