@@ -6,5 +6,5 @@ import { plan } from "./plan/gate.ts";
 import { protect } from "./protect/gate.ts";
 import { tests } from "./tests/gate.ts";
 
-/** Every gate, in the order in which they run. */
-export const GATES: Gate[] = [protect, plan, tests, checks, metric, audit];
+/** Every gate, in the order in which they are shown. They run in this order too, but those of the kind `files` go first. */
+export const GATES: Gate[] = [tests, checks, protect, plan, metric, audit];

@@ -30,13 +30,13 @@ export function help(known: OptionTable): string {
     repeats ? `${help} (repeats)` : help,
   ]);
   const table = (rows: string[][]): string =>
-    rows.map(([left = "", right]) => `  ${left.padEnd(18)}${right}`).join("\n");
+    rows.map(([left = "", right]) => `  ${left.padEnd(21)}${right}`).join("\n");
   return [
     "/goal [options] <objective>   Work until the objective is proven true",
     "/goal [options]               Change the goal; none removes a gate or limit",
     "/make-goal <task>             Have the agent draft the goal",
     `\n/goal <subcommand>\n${table(Object.entries(SUBCOMMANDS))}`,
     `\nOptions come first, and -- ends them. There are no gates or limits by default.\n${table(options)}`,
-    "\nExample: /goal --check 'npm test' --protect 'test/**' --max-cost 5 Fix the tests",
+    "\nExample: /goal --tests --max-cost 5 Make the tests pass",
   ].join("\n");
 }

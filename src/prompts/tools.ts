@@ -24,8 +24,7 @@ export const TOOLS = {
     }),
   },
   check_goal: {
-    description:
-      "Check off or reopen goal items, run the gates, or restore an attempt.",
+    description: "Check off or reopen goal items, run the gates, or restore an attempt.",
     parameters: Type.Object({
       completed_items: Optional(Type.Array(Type.Object({ id: text, evidence: text }))),
       reopened_item_ids: Optional(Type.Array(text)),

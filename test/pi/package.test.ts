@@ -71,7 +71,7 @@ describe("the package", { concurrency: 2 }, () => {
 
   it("holds only what users need", async () => {
     await using lab = await Lab.open();
-    const isNeeded = /^(index\.ts|package\.json|README\.md|LICENSE|(src|skills|docs)\/.*)$/;
+    const isNeeded = /^(index\.ts|package\.json|README\.md|CHANGELOG\.md|LICENSE|(src|skills|docs)\/.*)$/;
     assert.deepEqual(
       pack(lab).names.filter((name) => !isNeeded.test(name)),
       [],
