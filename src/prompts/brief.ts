@@ -26,7 +26,7 @@ const MARKER_RULES = `- To claim, give the evidence and a summary, then end your
 const RUN_GATES =
   'To see where you stand, call check_goal with {"run": true} instead of running those commands yourself. It is no claim.';
 const OPENING_RUN =
-  'First call check_goal with {"run": true}, which takes the baseline. Until then you can only read. Later, use the same call instead of running those commands yourself. It is no claim.';
+  'First call check_goal with {"run": true}, which takes the baseline. Until then bash, edit and write will not run. Later, use the same call instead of running those commands yourself. It is no claim.';
 
 export function termsText(goal: Goal): string[] {
   const gated = fromEachGate(goal, (gate, state) => gate.brief(state, goal)).map(

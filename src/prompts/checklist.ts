@@ -19,7 +19,7 @@ export function nextItems(goal: Goal, most: number, chars = 2500): string {
     shown.push(text);
   }
   const later = open.length - shown.length;
-  return [...shown, ...(later ? [`${count(later, "more open item")} will be shown as you get there.`] : [])].join("\n");
+  return [...shown, ...(later ? [`(and ${count(later, "more open item")}, shown as you get there)`] : [])].join("\n");
 }
 
 export function checklistState(goal: Goal, most: number): string {

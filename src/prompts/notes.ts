@@ -3,7 +3,7 @@ import type { GoalEvent } from "../goal/events.ts";
 import type { Topic } from "../goal/fold.ts";
 import type { Nudge } from "../goal/run.ts";
 import { type Goal, usageAt } from "../goal/state.ts";
-import { withUnit } from "../report/status.ts";
+import { statusWord, withUnit } from "../report/status.ts";
 import { count, oneLine, sentence } from "../text/format.ts";
 import { brief, continuation, excerpt, type Skill, termsText } from "./brief.ts";
 
@@ -21,7 +21,7 @@ function stopped(goal: Goal, { isWrapUp, hasTools }: Audience): string {
   if (isWrapUp)
     return `Stop: ${reason}, and this is your last turn. ${hasTools ? "Only the goal tools will still run" : "No tool will run"}, so write your summary in this reply: what is done and what remains. Claim completion only if it is already proven.`;
   const then = goal.cause === "stall" ? "No tool will run, so say what is in the way. Do" : "Do";
-  return `The goal ${excerpt(goal).replace(/\s+/g, " ")} is ${goal.status} (${reason}). ${then} no more work on it until the user resumes it.`;
+  return `The goal ${excerpt(goal).replace(/\s+/g, " ")} is ${statusWord(goal.status)} (${reason}). ${then} no more work on it until the user resumes it.`;
 }
 
 function latest<Type extends GoalEvent["type"]>(
@@ -69,7 +69,7 @@ function nudgeText(nudge: Nudge, goal: Goal, { hasTools, now }: Audience): strin
       const ways = hasTools
         ? 'call update_goal with status "waiting" if something is still running, or "blocked" if you are stuck'
         : "end with [GOAL BLOCKED: reason]";
-      return `Warning: the goal stops as stalled ${when}. Progress is a change to the files, a checked item, a better gate result, or a tool result that is new in more than its numbers. If the goal is proven, claim it. If not, try another approach, or ${ways}.`;
+      return `Warning: the goal stops as stalled ${when}. Progress is a change to the files, a checked item, a better gate result, or new output from a tool (other numbers alone do not count for long). If the goal is proven, claim it. If not, try another approach, or ${ways}.`;
     }
     case "mayResume":
       return hasTools

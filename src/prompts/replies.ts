@@ -3,8 +3,8 @@ import { gatesIn } from "../gates/state.ts";
 import type { Objection } from "../goal/claim.ts";
 import type { Denial } from "../goal/run.ts";
 import type { Goal } from "../goal/state.ts";
-import { rowsAsText, statusRows, usageLine } from "../report/status.ts";
-import { duration, oneLine, sentence } from "../text/format.ts";
+import { rowsAsText, statusRows, statusWord, usageLine } from "../report/status.ts";
+import { duration, oneLine, sentence, someOf } from "../text/format.ts";
 import { checklistState, nextItems } from "./checklist.ts";
 
 export const NO_GOAL = "There is no goal.";
@@ -19,37 +19,44 @@ export const BLANK_ITEM = "Every checklist item needs a description and acceptan
 export const PAUSED_BY_AGENT = "paused by the agent";
 
 export function denied(denial: Denial, goal: Goal | undefined): string {
+  const status = goal && statusWord(goal.status);
   switch (denial) {
     case "noGoal":
       return NO_GOAL;
     case "notActive":
-      return `Nothing changed: the goal is ${goal?.status}, and only the user can have it resumed.`;
+      return `Nothing changed: the goal is ${status}, and only the user can have it resumed.`;
     case "resumeFirst":
-      return `Nothing changed: the goal is ${goal?.status}. If the user has asked you to go on, set its status to "active" first.`;
+      return `Nothing changed: the goal is ${status}. If the user has asked you to go on, set its status to "active" first.`;
     case "stale":
       return "Nothing changed: the goal was changed after this response began. Read its new terms first.";
     case "notAsked":
       return "Nothing changed: you may create or resume a goal only in answer to a new request from the user.";
     case "needsReplace":
-      return `Nothing changed: there is already a goal, which is ${goal?.status}. If the user wants it replaced, set replace_existing.`;
+      return `Nothing changed: there is already a goal, which is ${status}. If the user wants it replaced, set replace_existing.`;
     case "needsApproval":
       return "Nothing changed: this needs the user's approval.";
     case "userResumes":
-      return `Nothing changed: the goal is ${goal?.status}, and only the user's /goal resume restarts it.`;
+      return `Nothing changed: the goal is ${status}, and only the user's /goal resume restarts it.`;
     case "alreadyComplete":
       return "The goal is already complete. Reply with your summary.";
     case "alreadyActive":
       return "The goal is already active.";
     case "unknownItem":
-      return `Nothing changed: that item id is unknown. ${goal?.checklist.length ? `The ids run from item-1 to item-${goal.checklist.length}.` : "This goal has no checklist."}`;
+      return "Nothing changed: an item id is unknown.";
     case "badItems":
       return "Nothing changed: name each item once, with evidence for each that is completed.";
   }
 }
 
+export const unknownItems = (ids: string[], { checklist }: Goal): string =>
+  `Nothing changed: ${someOf(
+    ids.map((id) => JSON.stringify(oneLine(id, 40))),
+    5,
+  )} is an unknown item id. ${checklist.length ? `The ids run from item-1 to item-${checklist.length}.` : "This goal has no checklist."}`;
+
 export const checklist = (goal: Goal): string => checklistState(goal, 2);
 
-export const status = (goal: Goal, now: number): string =>
+export const goalStatus = (goal: Goal, now: number): string =>
   rowsAsText(statusRows({ ...goal, checkpoint: undefined }, now));
 
 export const restored = (number: number, undo: number | undefined): string =>
@@ -65,9 +72,9 @@ export function outcome(goal: Goal, now: number): string {
     return `The goal is complete. ${usage} Reply with a closing summary, and call no more tools.`;
   if (goal.status === "waiting") {
     const why = goal.cause === "error" ? "The reviewer could not be reached, so claim again after the wait. " : "";
-    return `${why}Waiting ${duration((goal.until ?? now) - now)}. You will be woken then, or by a message. Stop here.`;
+    return `${why}Waiting ${duration((goal.until ?? now) - now)}. You will be woken then, or by a message. Until then, make no more calls.`;
   }
-  return `The goal is ${goal.status}: ${sentence(oneLine(goal.reason ?? ""))} ${usage} Stop work on it, and tell the user where it stands.`;
+  return `The goal is ${statusWord(goal.status)}: ${sentence(oneLine(goal.reason ?? ""))} ${usage} Stop work on it, and tell the user where it stands.`;
 }
 
 export const refused = (why: string, goal: Goal, now: number): string =>

@@ -1,8 +1,8 @@
 // The goal's log: a line for each snapshot, and one for each thing that the user would want to find between them.
 import type { GoalEvent } from "../goal/events.ts";
-import { type Goal, gateIds, type LineCounts } from "../goal/state.ts";
-import { dollars, exact, oneLine, timeOfDay } from "../text/format.ts";
-import { changesText, gateList, limitList, resultsText } from "./status.ts";
+import { type Goal, gateIds, type LineCounts, type LogEntry } from "../goal/state.ts";
+import { dollars, duration, exact, oneLine, timeOfDay } from "../text/format.ts";
+import { changesText, gateList, limitList, resultsText, statusWord } from "./status.ts";
 
 /** Part of the receipt. */
 export interface LogLine {
@@ -21,14 +21,16 @@ export interface LogLine {
   text: string;
 }
 
-function textOf(event: GoalEvent, goal: Goal): string | undefined {
+function textOf({ event, at }: LogEntry, goal: Goal): string | undefined {
   switch (event.type) {
     case "refuse":
       return `claim refused: ${event.reason}`;
     case "complete":
       return "complete";
     case "stop":
-      return `${event.status}: ${event.reason}`;
+      return `${statusWord(event.status)}: ${event.reason}`;
+    case "wait":
+      return `waiting ${duration(event.until - at)}: ${event.reason}`;
     case "resume":
       return `resumed by the ${event.by}`;
     case "edit":
@@ -48,37 +50,53 @@ function textOf(event: GoalEvent, goal: Goal): string | undefined {
   }
 }
 
+function lineOf({ event, at, turn, cost, snapshot, model }: LogEntry, text: string, results: string[] = []): LogLine {
+  return {
+    type: event.type,
+    snapshot: snapshot ?? null,
+    at: new Date(at).toISOString(),
+    turn,
+    costUsd: Number(cost.toFixed(8)),
+    model: model ?? null,
+    changes: event.type === "snapshot" ? event.step : null,
+    results,
+    text: oneLine(text, 500),
+  };
+}
+
+/** The items that an event checked, or the gates' results in it. */
+function resultOf(event: GoalEvent, { checklist }: Goal): string {
+  if (event.type !== "tick") return "proof" in event ? resultsText(event) : "";
+  const [first, ...others] = Object.keys(event.done);
+  if (!first) return "";
+  if (others.length) return `✓ ${[first, ...others].join(", ")}`;
+  return `✓ ${first} ${oneLine(checklist.find(({ id }) => id === first)?.description ?? "", 40)}`;
+}
+
 export function logOf(goal: Goal): LogLine[] {
   const lines: LogLine[] = [];
-  let latest: { line: LogLine; ticks: string[]; gates: string } | undefined;
-  const descriptions = new Map(goal.checklist.map(({ id, description }) => [id, description]));
-  let lastNote: string | undefined;
-  let lastLeftAlone: string | undefined;
-  for (const { event, at, turn, cost, snapshot, model, checkpoint } of goal.log) {
-    const addLine = (text: string, changes: LineCounts | null = null, type = event.type): LogLine => {
-      const when = { at: new Date(at).toISOString(), turn, costUsd: Number(cost.toFixed(8)) };
-      const line = { type, snapshot: snapshot ?? null, ...when, model: model ?? null, changes, results: [], text };
-      lines.push(line);
-      return line;
-    };
+  /** The latest snapshot, whose line takes in the items checked at it and the first results of the gates on it. */
+  let latest: { line: LogLine; entry: LogEntry; leftAlone: string | undefined; gates?: string } | undefined;
+  for (const entry of goal.log) {
+    const { event, checkpoint } = entry;
     if (event.type === "snapshot") {
-      const note = snapshot === 0 ? "start" : checkpoint === lastNote ? "" : oneLine(checkpoint ?? "");
-      latest = { line: addLine(note, event.step), ticks: [], gates: "" };
-      if (event.leftAlone && event.leftAlone !== lastLeftAlone)
-        addLine(`left alone: ${event.leftAlone}`, null, "remark");
-      [lastNote, lastLeftAlone] = [checkpoint, event.leftAlone];
+      const note = checkpoint === latest?.entry.checkpoint ? "" : oneLine(checkpoint ?? "");
+      const line = lineOf(entry, latest ? note : "start");
+      lines.push(line);
+      if (event.leftAlone && event.leftAlone !== latest?.leftAlone)
+        lines.push({ ...lineOf(entry, `left alone: ${event.leftAlone}`), type: "remark", changes: null });
+      latest = { line, entry, leftAlone: event.leftAlone };
+      continue;
     }
-    const ticks =
-      event.type === "tick"
-        ? Object.keys(event.done).map((id) => `✓ ${id} ${oneLine(descriptions.get(id) ?? "", 40)}`)
-        : [];
-    const gates = "proof" in event ? resultsText(event) : "";
-    if (latest && (ticks.length || gates)) {
-      latest = { line: latest.line, ticks: [...latest.ticks, ...ticks], gates: gates || latest.gates };
-      latest.line.results = [...latest.ticks, latest.gates].filter(Boolean);
+    const result = resultOf(event, goal);
+    const joinsSnapshot = result !== "" && latest && (event.type === "tick" || latest.gates === undefined);
+    if (latest && joinsSnapshot) {
+      latest.line.results.push(result);
+      if (event.type !== "tick") latest.gates = result;
     }
-    const text = textOf(event, goal) ?? (latest ? "" : [...ticks, gates].join(" ").trim());
-    if (text) addLine(oneLine(text, 500));
+    const own = result && !joinsSnapshot && result !== latest?.gates ? [result] : [];
+    const text = textOf(entry, goal) ?? (latest && own.length ? "the same files again" : "");
+    if (text || own.length) lines.push(lineOf(entry, text, own));
   }
   return lines;
 }

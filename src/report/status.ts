@@ -10,6 +10,7 @@ import {
   type LineCounts,
   latestVerdict,
   openItems,
+  type Status,
   type Terms,
   usageAt,
 } from "../goal/state.ts";
@@ -29,6 +30,9 @@ export function withUnit(kind: LimitKind, amount: number): string {
   return kind === "tokens" ? `${compact(amount)} tokens` : AMOUNT[kind](amount);
 }
 
+/** A status as it reads in a sentence. Where scripts may read it, it keeps its own name. */
+export const statusWord = (status: Status): string => (status === "budgetLimited" ? "stopped" : status);
+
 export const checked = (goal: Terms): string =>
   `${goal.checklist.length - openItems(goal).length}/${goal.checklist.length}`;
 
@@ -46,7 +50,7 @@ export function latestResults(goal: Goal): string {
   const run = latestVerdict(goal);
   const text = run ? resultsText(run) : "";
   const isOld = run?.snapshot !== undefined && goal.snapshots[run.snapshot]?.tree !== goal.snapshots.at(-1)?.tree;
-  return text && isOld ? `${text} (at #${run.snapshot})` : text;
+  return text && isOld ? `${text} (on snapshot ${run.snapshot})` : text;
 }
 
 /** What the goal has done to the files. */

@@ -35,13 +35,13 @@ describe("a plan", { concurrency: 2 }, () => {
 
   it("that can no longer be ticked gets a warning, and its task still counts", async () => {
     await using lab = await Lab.open({
-      files: { "PLAN.md": "- [ ] Read\n" },
-      worker: [shell("echo gone > PLAN.md"), claim, tick("item-9"), tick("item-1"), claim],
+      files: { "PLAN.md": "- [ ] T001 Read\n" },
+      worker: [shell("echo gone > PLAN.md"), claim, tick("item-9"), tick("T001"), claim],
     });
     const run = await lab.print("/goal --plan PLAN.md");
     assertExit(run, 0);
     assert.match(lab.requests[2].news, /Claim refused/);
-    assert.match(lab.requests[3].news, /item id is unknown/);
+    assert.match(lab.requests[3].news, /"item-9" is an unknown item id/);
     assert.match(run.stderr, /warning: .*PLAN\.md/);
     assert.equal(lab.read("PLAN.md"), "gone\n");
   });

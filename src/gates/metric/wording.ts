@@ -60,8 +60,9 @@ function outcome({ terms, baseline }: State, sample: Sample | null | undefined):
   if (!baseline || !sample) return `must be ${aim(terms, baseline)}`;
   const { mean } = baseline.sample;
   const change = (100 * (sample.mean - mean)) / Math.abs(mean);
+  const spread = (of: Sample): string => shown(of.mean, baseline) + (of.spread ? ` ± ${show(of.spread, "", 2)}` : "");
   const percent = mean && change ? ` (${change > 0 ? "+" : ""}${show(change, "%", 3)})` : "";
-  return `went from ${shown(mean, baseline)} to ${shown(sample.mean, baseline)}${percent}, and had to be ${aim(terms, baseline)}`;
+  return `went from ${spread(baseline.sample)} to ${spread(sample)}${percent}, and had to be ${aim(terms, baseline)}`;
 }
 
 export const card = (state: State): string[] => [

@@ -62,7 +62,7 @@ export const plan: Gate<PlanTerms, true> = {
     `Every task of ${JSON.stringify(terms.path)} is checked off with check_goal, which ticks it in the file. Ticking, rewording or deleting a task there yourself changes nothing that you owe.`,
   ],
   status: ({ terms }) => [`plan: ${oneLine(terms.path)} (${count(terms.locators.length, "task")})`],
-  card: ({ terms }) => [`every task of ${oneLine(terms.path)} is checked`],
+  card: ({ terms }) => [`every task of ${oneLine(terms.path)} is checked, on the agent's word`],
   receipt: (state) => ({ plan: state ? { path: state.terms.path } : null }),
   markdown: ({ terms }) => ({ items: [`Plan ${span(terms.path)} (${count(terms.locators.length, "task")})`] }),
 };

@@ -2,6 +2,7 @@
 
 import { gatesIn } from "../../gates/state.ts";
 import type { Move } from "../../goal/moves.ts";
+import type { Goal } from "../../goal/state.ts";
 import { step } from "../../goal/step.ts";
 import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
@@ -9,22 +10,29 @@ import { restoreFiles } from "../session/restore.ts";
 import { runWithoutClaim } from "./run-gates.ts";
 import { type Args, allow, type Call, make, type Reply } from "./tool-call.ts";
 
-async function tick({ driver }: Call, args: Args<"check_goal">): Promise<string> {
-  const id = (typed: string): string =>
-    typed
-      .trim()
-      .toLowerCase()
-      .replace(/^(?=\d+$)/, "item-");
-  const done = Object.fromEntries((args.completed_items ?? []).map((item) => [id(item.id), item.evidence.trim()]));
-  const reopened = (args.reopened_item_ids ?? []).map(id);
+/** An item may also be named by its number, or by the id that its plan gives it, such as T001. */
+function idOf({ checklist }: Goal, typed: string): string {
+  const name = typed.trim().toLowerCase();
+  const [match, rival] = checklist.filter(({ description }) => description.toLowerCase().split(/:?\s/, 1)[0] === name);
+  if (match && !rival && /\d/.test(name) && !/^(item-)?\d+$/.test(name)) return match.id;
+  return name.replace(/^(?=\d+$)/, "item-");
+}
+
+async function tick({ driver }: Call, goal: Goal, args: Args<"check_goal">): Promise<string> {
+  const done = Object.fromEntries(
+    (args.completed_items ?? []).map(({ id, evidence }) => [idOf(goal, id), evidence.trim()]),
+  );
+  const reopened = (args.reopened_item_ids ?? []).map((id) => idOf(goal, id));
+  const unknown = [...Object.keys(done), ...reopened].filter((id) => !goal.checklist.some((item) => item.id === id));
+  if (unknown.length) throw new Error(say.unknownItems(unknown, goal));
   const move: Move = { type: "tick", done, reopened };
   allow(driver, "tick");
   const { context, cwd } = driver;
   // The marks go into a plan's file first, so that the tick's snapshot has them.
   if (!step(context, { agent: move }).denial)
-    for (const gate of gatesIn(driver.goal?.gates ?? {}))
+    for (const gate of gatesIn(goal.gates))
       await driver.orWarn(async () =>
-        gate.hooks.onTick?.(driver.goal?.gates[gate.id], cwd, { done: Object.keys(done), reopened }),
+        gate.hooks.onTick?.(goal.gates[gate.id], cwd, { done: Object.keys(done), reopened }),
       );
   return say.checklist(await make(driver, move));
 }
@@ -40,7 +48,7 @@ export async function checkGoal(call: Call, args: Args<"check_goal">): Promise<R
   if (!goal) throw new Error(say.NO_GOAL);
   const replies: string[] = [];
   if (args.restore !== undefined) replies.push(await restore(call, args.restore));
-  if (args.completed_items || args.reopened_item_ids) replies.push(await tick(call, args));
+  if (args.completed_items || args.reopened_item_ids) replies.push(await tick(call, goal, args));
   if (args.run) replies.push(await runWithoutClaim(call));
   return { text: replies.join("\n\n") || say.checklist(goal) };
 }

@@ -37,7 +37,7 @@ async function update(call: Call, { status, evidence = "", reason, seconds }: Ar
 }
 
 const HANDLERS: { [Name in ToolName]: (call: Call, args: Args<Name>) => Reply | Promise<Reply> } = {
-  get_goal: ({ driver: { goal } }) => ({ text: goal ? say.status(goal, Date.now()) : say.NO_GOAL }),
+  get_goal: ({ driver: { goal } }) => ({ text: goal ? say.goalStatus(goal, Date.now()) : say.NO_GOAL }),
   create_goal: createGoal,
   check_goal: checkGoal,
   update_goal: update,
