@@ -1,4 +1,7 @@
 // What a gate is. To add one, write a module that exports a `Gate`, and name it in list.ts.
+//
+// One run of the gates is a `Trial`. Each gate answers it with a `Ruling`, whose `proof` is the part that is stored. The
+// core gets all the rulings as one `Judgement`. A `Verdict` is only ever the reviewer's.
 import type { TSchema } from "typebox";
 import type { Failure } from "../goal/outage.ts";
 import type { Goal, Item } from "../goal/state.ts";
@@ -71,7 +74,7 @@ export interface Hooks<Terms, Proof, Baseline> {
   bestSnapshot?(state: GateState<Terms, Proof, Baseline>): number | undefined;
   /** Plain lines for the widget. */
   widget?(state: GateState<Terms, Proof, Baseline>): string[];
-  /** Mend what a run that was killed left behind. It is called when a session with a goal opens, and returns what it did. */
+  /** Mend what a run that was killed left behind. It is called after each run, and at the next start after a kill. It returns what it did. */
   recover?(snapshots: Snapshots): Promise<string | undefined>;
   /** What to tell the user who starts a goal with no gate, if this one would work here. */
   suggest?(cwd: string): Promise<string | undefined>;
@@ -93,7 +96,7 @@ export interface Setup<Terms = unknown> {
   current: Terms | undefined;
   /** Absolute paths that pi or the goal writes to, such as the receipt. They are no change of the agent's. */
   ownFiles: string[];
-  /** Tell the user something, now and in the log. */
+  /** Tell the user something. When a running goal is being changed, it goes into the log too. */
   warn(text: string): void;
   /** Make ready a reviewer on this model, or else on the session's. Returns provider/id, and throws if it cannot be used. */
   requireReviewer(model: string | undefined): Promise<string>;

@@ -1,7 +1,7 @@
 // Running a goal's gates.
 
 import type { Judgement } from "../goal/claim.ts";
-import { oneLine } from "../text/format.ts";
+import { oneLine, someOf } from "../text/format.ts";
 import type { Gate, Review, Ruling, Trial } from "./gate.ts";
 import { GATES } from "./list.ts";
 import { gatesIn, stateOf, unknownGates } from "./state.ts";
@@ -47,6 +47,26 @@ async function takeBaseline(
   }
 }
 
+/** A review only reads. If the files change meanwhile, something else is at work, and the earlier passes are of other files. */
+async function onStillFiles(review: () => Promise<Ruling>, { files, earlier }: Trial): Promise<Ruling> {
+  if (!files || !earlier.length) return review();
+  const before = await files.snapshots.capture();
+  const ruling = await review();
+  const changes = isPass(ruling)
+    ? await files.snapshots.changes(before.tree, (await files.snapshots.capture()).tree)
+    : [];
+  if (!changes.length) return ruling;
+  const paths = someOf(
+    changes.map(({ path }) => oneLine(path)),
+    10,
+  );
+  return {
+    summary: "files changed",
+    refusal: `files changed during the review: ${paths}`,
+    explanation: `Files changed during the review, after the other gates had passed: ${paths}. Stop whatever writes them, or let it finish.`,
+  };
+}
+
 async function rule(gate: Gate, shared: SharedTrial, rulings: Rulings, standing?: Ruling): Promise<Ruling> {
   const standingPass = standing && isPass(standing) ? standing : undefined;
   const earlier = [...rulings].filter(([id]) => id !== gate.id).map(([, ruling]) => ruling);
@@ -55,7 +75,8 @@ async function rule(gate: Gate, shared: SharedTrial, rulings: Rulings, standing?
   const state = stateOf(gate, shared.goal);
   if (gate.baseline && state.baseline === undefined) return takeBaseline(gate.id, gate.baseline, state.terms, trial);
   try {
-    return await gate.run(state, trial);
+    const run = (): Promise<Ruling> => gate.run(state, trial);
+    return await (gate.kind === "review" ? onStillFiles(run, trial) : run());
   } catch (error) {
     return couldNotRun(gate.id, (error as Error).message);
   }

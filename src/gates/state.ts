@@ -10,8 +10,6 @@ export const gatesIn = (gates: Gates): Gate[] => GATES.filter(({ id }) => gateId
 export const unknownGates = (gates: Gates): string[] =>
   gateIds(gates).filter((id) => !GATES.some((gate) => gate.id === id));
 
-const isReview = (id: string): boolean => GATES.some((gate) => gate.id === id && gate.kind === "review");
-
 export const lacksBaseline = (goal: Goal): boolean =>
   gatesIn(goal.gates).some(({ id, baseline }) => baseline && !goal.baselines[id]);
 
@@ -28,16 +26,15 @@ export function stateOf({ id, stored, baseline }: Gate, goal: Terms | Goal): Gat
     proof: latestRun(goal)?.proof[stored.proofKey],
     // The screen asks for a gate's state at every step, and seldom for this.
     get history() {
-      return goal.runs
-        .slice(opening?.run ?? goal.runsBefore.edit)
-        .filter(({ proof }) => proof[stored.proofKey] !== undefined)
-        .map(({ proof, results, snapshot }) => ({
-          proof: proof[stored.proofKey],
-          snapshot,
-          othersPassed: Object.entries(results).every(
-            ([other, { passed }]) => other === id || passed || isReview(other),
-          ),
-        }));
+      const first = opening?.run ?? goal.runsBefore.edit;
+      const others = gatesIn(goal.gates).filter((gate) => gate.id !== id && gate.kind !== "review");
+      return goal.runs.slice(first).flatMap(({ proof, results, snapshot }, index) => {
+        // A pass under terms that the user has since changed is no pass of today's gate.
+        const hasPassed = (gate: Gate): boolean =>
+          results[gate.id]?.passed === true && first + index >= (goal.runsBeforeTerms[gate.id] ?? 0);
+        const own = proof[stored.proofKey];
+        return own === undefined ? [] : [{ proof: own, snapshot, othersPassed: others.every(hasPassed) }];
+      });
     },
   };
 }

@@ -1,5 +1,5 @@
 // From options to the gates' terms.
-
+import { isDeepStrictEqual } from "node:util";
 import { type Gates, gateIds, type Item } from "../goal/state.ts";
 import { isNone } from "../options/amounts.ts";
 import type { Given } from "../options/spec.ts";
@@ -67,6 +67,18 @@ export function mergeGates(own: Gates, added: Gates): Gates {
     return [gate.id, terms === undefined ? added[gate.id] : gate.merge(terms, added[gate.id])];
   });
   return { ...own, ...Object.fromEntries(merged) };
+}
+
+/** The first gate of the options that asks for something that the goal's gates do not already hold. */
+export async function gateNotIn(gates: Gates, given: Given, setup: SharedSetup): Promise<Gate | undefined> {
+  for (const gate of GATES.filter((each) => isNamed(each, given) && !isTurnedOff(each, given))) {
+    const own = termsOf(gate, gates);
+    if (own === undefined) return gate;
+    // What could be prepared at the start may not be now: a plan may have no open task left.
+    const prepared = await gate.prepare(given, { ...setup, current: undefined, warn() {} }).catch(() => undefined);
+    if (prepared?.terms && !isDeepStrictEqual(gate.merge(own, prepared.terms), own)) return gate;
+  }
+  return undefined;
 }
 
 export async function loadGates(gates: Gates, setup: SharedSetup): Promise<void> {

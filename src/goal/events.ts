@@ -109,3 +109,5 @@ export function decode(data: unknown, forms: GateForms[]): GoalEvent | { type: "
 export const isEnding = (event: GoalEvent): boolean =>
   event.type === "complete" ||
   (event.type === "stop" && !["user", "interrupt", "restore", "shutdown", "declined"].includes(event.cause));
+
+export const startsNewGoal = ({ type }: GoalEvent): boolean => type === "start" || type === "advance";

@@ -1,6 +1,16 @@
 // The goal is a fold over the branch: state = entries.reduce(apply, EMPTY_BRANCH).
 import type { GoalEvent } from "./events.ts";
-import { type BranchState, type Goal, gateIds, isRunning, isUnfinished, type News, newGoal, usageAt } from "./state.ts";
+import {
+  type BranchState,
+  type Goal,
+  gateIds,
+  type Item,
+  isRunning,
+  isUnfinished,
+  type News,
+  newGoal,
+  usageAt,
+} from "./state.ts";
 
 export interface Spend {
   tokens: number;
@@ -75,8 +85,8 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
   if (!goal || event.type === "advance") return damage(branch, "the entry that started this goal is missing", at);
 
   // The time between a crash and the reopening was not spent on the goal.
-  const isRestore = event.type === "stop" && event.cause === "restore";
-  const timed = { ...goal, usage: isRestore ? goal.usage : usageAt(goal, at), clockAt: at };
+  const isReopening = event.type === "stop" && event.cause === "restore";
+  const timed = { ...goal, usage: isReopening ? goal.usage : usageAt(goal, at), clockAt: at };
   const movesTheBar = event.type === "edit" || (event.type === "configure" && Object.keys(event.gates).length > 0);
   return {
     ...branch,
@@ -97,6 +107,13 @@ const withRun = (goal: Goal, event: Extract<GoalEvent, { proof: unknown }>): Goa
     { proof: event.proof, results: event.results ?? {}, snapshot: event.snapshot, head: event.head },
   ],
 });
+
+function checklistAt({ checklist, snapshots }: Goal, number: number): Item[] {
+  return checklist.map((item, index) => {
+    const { evidence } = snapshots[number]?.checklist[index] ?? item;
+    return { ...item, evidence, wasReopened: item.wasReopened || item.evidence !== undefined };
+  });
+}
 
 function logged(goal: Goal, event: GoalEvent, at: number): Goal {
   const { usage, snapshots, model, checkpoint } = goal;
@@ -121,14 +138,23 @@ function change(goal: Goal, event: Change): Goal {
       const kept = Object.entries(goal.baselines).filter(
         ([id]) => gateIds(gates).includes(id) && !event.retake?.includes(id),
       );
-      return { ...goal, gates, baselines: Object.fromEntries(kept), limits: event.limits, process: event.process };
+      const changed = gateIds(event.gates).map((id) => [id, goal.runs.length]);
+      return {
+        ...goal,
+        gates,
+        runsBeforeTerms: { ...goal.runsBeforeTerms, ...Object.fromEntries(changed) },
+        baselines: Object.fromEntries(kept),
+        limits: event.limits,
+        process: event.process,
+      };
     }
     case "tick": {
       const checklist = goal.checklist.map((item) => {
         if (event.reopened.includes(item.id)) return { ...item, evidence: undefined, wasReopened: true };
         return { ...item, evidence: event.done[item.id] ?? item.evidence };
       });
-      return { ...goal, checklist };
+      const latest = goal.snapshots.at(-1);
+      return { ...goal, checklist, snapshots: latest ? goal.snapshots.with(-1, { ...latest, checklist }) : [] };
     }
     case "wait":
       return { ...goal, status: "waiting", cause: event.cause, reason: event.reason, until: event.until };
@@ -162,8 +188,13 @@ function change(goal: Goal, event: Change): Goal {
       return { ...withRun(goal, event), baselines: { ...goal.baselines, ...Object.fromEntries(taken) } };
     }
     case "snapshot":
-      return { ...goal, store: event.store ?? goal.store, snapshots: [...goal.snapshots, event] };
+      return {
+        ...goal,
+        store: event.store ?? goal.store,
+        snapshots: [...goal.snapshots, { ...event, checklist: goal.checklist }],
+      };
     case "restore":
+      return isUnfinished(goal) ? { ...goal, checklist: checklistAt(goal, event.to) } : goal;
     case "remark":
       return goal;
     case "complete":

@@ -83,6 +83,8 @@ export interface Snapshot {
   gateFiles: string[];
   /** Large files and nested repositories that it does not hold, in words. */
   leftAlone?: string | undefined;
+  /** As it stood with these files, so that undoing a task's work opens the task again. */
+  checklist: Item[];
 }
 
 /** The private store of a goal's snapshots. */
@@ -142,6 +144,8 @@ export interface Goal extends Terms {
   baselines: Record<string, { data: unknown; run: number }>;
   /** How many runs there had been when the objective was last edited, and when the goal was last edited or resumed. */
   runsBefore: { edit: number; resume: number };
+  /** By gate id: how many runs there had been when its terms last changed. */
+  runsBeforeTerms: Record<string, number>;
   evidence?: string;
   /** The last line of the model's latest reply. */
   checkpoint?: string;
@@ -163,6 +167,9 @@ export interface BranchState {
 export const EMPTY_BRANCH: BranchState = { queue: [], news: [], revision: 0, hasOwnEntry: false };
 
 export const isRunning = (goal?: Goal): boolean => goal?.status === "active" || goal?.status === "waiting";
+
+/** Whether these are one goal, perhaps at different moments. */
+export const isSameGoal = (one?: Goal, other?: Goal): boolean => one?.startedAt === other?.startedAt;
 
 export const isUnfinished = (goal?: Goal): boolean => goal !== undefined && goal.status !== "complete";
 
@@ -195,6 +202,7 @@ export function newGoal(terms: Terms, at: number, head?: string): Goal {
     log: [],
     runs: [],
     baselines: {},
+    runsBeforeTerms: {},
     runsBefore: { edit: 0, resume: 0 },
   };
 }

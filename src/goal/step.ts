@@ -1,7 +1,7 @@
 // The core's one entry: (context, input) → what to store, what to remember and what to do. It executes nothing.
 import { type Control, control } from "./controls.ts";
 import type { GoalEvent } from "./events.ts";
-import { type Finding, onFinding } from "./findings.ts";
+import { type FileEvent, onFileEvent } from "./file-events.ts";
 import type { Topic } from "./fold.ts";
 import { isWrapUpDue, onSignal, type Signal } from "./loop.ts";
 import { type Move, move } from "./moves.ts";
@@ -9,7 +9,7 @@ import { NOT_QUIET } from "./progress.ts";
 import { type Decision, IDLE_RUN, inWrapUp, type Policy, type Run, type StepContext, summaryIn } from "./run.ts";
 import { isRunning } from "./state.ts";
 
-export type Input = { user: Control } | { agent: Move } | { pi: Signal } | { files: Finding };
+export type Input = { user: Control } | { agent: Move } | { pi: Signal } | { files: FileEvent };
 
 export interface Step extends Decision {
   events: GoalEvent[];
@@ -29,7 +29,7 @@ export function step(context: StepContext, input: Input): Step {
 
 function decide(context: StepContext, input: Input): Decision {
   if ("user" in input) return control(context, input.user);
-  if ("files" in input) return onFinding(context, input.files);
+  if ("files" in input) return onFileEvent(context, input.files);
   return "agent" in input ? move(context, input.agent) : onSignal(context, input.pi);
 }
 

@@ -77,7 +77,7 @@ export class Session {
     if (opening.hasInterruptedGates) await recoverInterrupted(driver);
     driver.reopen();
     if (Object.keys(given.values).length)
-      await driver.attempt(async () => {
+      await driver.orRefuse(async () => {
         session.launch = await (await commands()).readFlags(driver, argv, given, isStartUp);
       }, given.values[""] && `/goal -- ${given.values[""][0]}`);
 
@@ -96,7 +96,7 @@ export class Session {
     void this.#commands.add(() => isOutOfTheWay);
     await myTurn;
     // A dependency that is not installed is a cause like any other, and must not end in exit code 0.
-    await driver.attempt(async () => (await commands()).runCommand({ driver, attachment, letNextRun }, typed), typed);
+    await driver.orRefuse(async () => (await commands()).runCommand({ driver, attachment, letNextRun }, typed), typed);
     letNextRun();
   }
 

@@ -6,6 +6,7 @@ import { type Goal, usageAt } from "../goal/state.ts";
 import { statusWord, withUnit } from "../report/status.ts";
 import { count, oneLine, sentence } from "../text/format.ts";
 import { brief, continuation, excerpt, type Skill, termsText } from "./brief.ts";
+import { checklistState } from "./checklist.ts";
 
 export interface Audience {
   goal: Goal | undefined;
@@ -48,7 +49,7 @@ function topicText(topic: Topic, audience: Audience, hasBrief: boolean): string 
       return "The user edited the objective: the one above replaces the earlier wording.";
     case "restored": {
       const { to, by } = latest(goal, "restore") ?? {};
-      return `The files were put back to snapshot ${to}${by === "user" ? " by the user" : ", the best attempt"}. Your changes since then are gone, so read a file again before you rely on it.`;
+      return `The files were put back to snapshot ${to}${by === "user" ? " by the user" : ", the best attempt"}. Your changes since then are gone, so read a file again before you rely on it.${goal.checklist.length ? ` ${checklistState(goal, 2)}` : ""}`;
     }
     case "replaced":
       return "This goal replaces the earlier one. Drop that work.";

@@ -59,10 +59,10 @@ export const checklist = (goal: Goal): string => checklistState(goal, 2);
 export const goalStatus = (goal: Goal, now: number): string =>
   rowsAsText(statusRows({ ...goal, checkpoint: undefined }, now));
 
-export const restored = (number: number, undo: number | undefined): string =>
+export const restored = (number: number, undo: number | undefined, goal: Goal): string =>
   undo === undefined
     ? `The files are already as in snapshot ${number}.`
-    : `The files are back as in snapshot ${number}. Read a file again before you edit it. {"restore": ${undo}} undoes this.`;
+    : `The files are back as in snapshot ${number}. Read a file again before you edit it. {"restore": ${undo}} undoes this.${goal.checklist.length ? ` ${checklist(goal)}` : ""}`;
 
 /** What a call that went through has made of the goal. */
 export function outcome(goal: Goal, now: number): string {
@@ -106,6 +106,7 @@ export function objected(objection: Objection, goal: Goal): string {
 }
 
 export const BASELINE_FIRST = 'Not run: the goal has no baseline yet. Call check_goal with {"run": true} first.';
+export const NO_ATTEMPTS = "Nothing changed: only a goal with a metric has attempts to restore.";
 export const NO_EXCEPTIONS = "protect takes files to protect. Only the user can make an exception.";
 
 export const NO_MORE_WORK =

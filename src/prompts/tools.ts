@@ -69,13 +69,16 @@ export function prepareArguments<Args>(tool: ToolName, given: unknown): Args {
   const tidy = (name: string, value: unknown): unknown => {
     if (isAbsent(value)) return value;
     if (Type.IsArray(declared[name])) return asList(value).filter((item) => item !== null);
-    if (name === "restore") return Number(value);
+    // pi would coerce false to snapshot 0, and true to snapshot 1.
+    if (name === "restore")
+      return /^\d+$/.test(String(value).trim()) ? Number(value) : value === false ? null : "not a number";
     return name === "status" ? String(value).trim().toLowerCase() : value;
   };
   const entries = Object.entries(given ?? {}).map(([name, value]) => [name, tidy(name, value)] as const);
   // Snapshot 0 is a real one to go back to, but not when it is one of several blanks: that would undo all the work.
-  const isAlone = entries.filter(([, value]) => value !== null).length === 1;
+  const isOnlyBlank =
+    entries.filter(([, value]) => value !== null && (isAbsent(value) || value === false)).length === 1;
   const isMeant = ([name, value]: readonly [string, unknown]): boolean =>
-    name === "objective" || !isAbsent(value) || (name === "restore" && value === 0 && isAlone);
+    name === "objective" || !isAbsent(value) || (name === "restore" && value === 0 && isOnlyBlank);
   return Object.fromEntries(entries.filter(isMeant)) as Args;
 }

@@ -40,6 +40,13 @@ describe("a claim", () => {
     assert.deepEqual(after({ move: { ...move, evidence: " " } }), ["active", "it gave no evidence"]);
   });
 
+  it("in a wrap-up is refused when the work beside it did not run", () => {
+    const world = World.withGoal({ turns: 1 });
+    world.respond({ progress: true });
+    world.respond({ move: { ...claimWith().move, place: "afterWork" } });
+    assert.equal(world.goal.log.at(-1).event.reason, "the work beside it was not run");
+  });
+
   it("by marker is refused by any gate", () => {
     for (const [id, gate] of Object.entries(EVERY_GATE))
       assert.deepEqual(after({ text: "Seen.\n[GOAL COMPLETE]" }, { [id]: gate }), [

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { assertExit, Lab } from "../harness/lab.ts";
-import { block, claim, hang, runGates, shell, use } from "../harness/replies.ts";
+import { block, claim, hang, held, runGates, shell, use, work } from "../harness/replies.ts";
 
 const tick = (id) => use("check_goal", { completed_items: [{ id, evidence: "seen" }] });
 const score = (value) => shell(`echo ${value} > score`);
@@ -46,6 +46,19 @@ describe("a plan", { concurrency: 2 }, () => {
     assert.equal(lab.read("PLAN.md"), "gone\n");
   });
 
+  it("has a task open again when its work is undone, and checked again when that is undone", async () => {
+    await using lab = await project({
+      files: { "PLAN.md": "- [ ] Read\n" },
+      worker: [work(1), tick("item-1"), block("x"), "Stuck.", claim, block("y"), "Stuck.", claim],
+    });
+    await lab.print("/goal --plan PLAN.md");
+    await lab.goal("restore 0");
+    assertExit(await lab.goal("resume"), 3);
+    assert.match(lab.requests[5].news, /Checklist items are open/);
+    await lab.goal("restore 1");
+    assertExit(await lab.goal("resume"), 0);
+  });
+
   it("of 1,000 tasks is never sent whole", async () => {
     await using lab = await Lab.open({
       files: { "PLAN.md": Array.from({ length: 1000 }, (_, n) => `- [ ] Task ${n}\n`).join("") },
@@ -84,6 +97,59 @@ describe("a metric", { concurrency: 2 }, () => {
     assert.match(lab.requests[3].news, /250/);
     assert.equal(lab.read("score"), "200\n");
     assert.match(pi.shown("setWidget").at(-1).widgetLines.join("\n"), /baseline 200 · best 200 · target 100/);
+  });
+
+  it("has no best attempt that fails a check, or that passed only an earlier one", async () => {
+    await using lab = await project({
+      files,
+      worker: [runGates, score(150), runGates, shell("echo 90 > score; touch broken"), runGates, block("x")],
+    });
+    await lab.print("/goal --minimize 'cat score' --target 50 --check 'test ! -e broken' Ship");
+    assert.equal(lab.receipt.metric.best, 150);
+    await lab.goal("--check false");
+    assert.match((await lab.goal("restore best")).stderr, /no best attempt/);
+  });
+
+  it("does not end on its best attempt over what the user did while it was stopped", async () => {
+    await using lab = await project({ files, worker: [runGates, block("x"), "Stuck.", score(300)] });
+    await lab.print("/goal --minimize 'cat score' --max-turns 4 Ship");
+    lab.write({ mine: "the user's" });
+    const run = await lab.goal("resume");
+    assert.deepEqual([run.code, lab.read("mine")], [4, "the user's"]);
+    assert.match(run.stderr, /you have changed files since/);
+  });
+
+  it("does not end on its best attempt over what the user asked for after the stop", async () => {
+    const last = held({ say: "Out of turns." });
+    await using lab = await project({ files, worker: [runGates, last, work(1)] });
+    const pi = lab.rpc();
+    await pi.type("/goal --minimize 'cat score' --max-turns 1 Ship");
+    await lab.request(2);
+    await pi.type("write the note", { streamingBehavior: "followUp" });
+    last.release();
+    await lab.request(4);
+    await pi.type("/goal report");
+    await pi.idle();
+    assert.equal(lab.read("work-1"), "done\n");
+  });
+
+  it("lets the agent restore only by a number, and only while the goal is active", async () => {
+    const restore = (value) => use("check_goal", { restore: value });
+    await using lab = await project({
+      files,
+      worker: [runGates, score(150), runGates, score(120), restore(false), restore(true), claim, restore(0)],
+    });
+    assertExit(await lab.print("/goal --minimize 'cat score' Ship"), 0);
+    assert.equal(lab.read("score"), "120\n");
+  });
+
+  it("takes its target from a flag and its command from a file", async () => {
+    await using lab = await project({
+      files: { ...files, "goal.md": "---\ngoal:\n  minimize: cat score\n---\nShip" },
+      worker: [runGates, block("x")],
+    });
+    await lab.print("", "--goal-file", "goal.md", "--goal-target", "5");
+    assert.equal(lab.receipt.metric.target, 5);
   });
 
   it("blocks the goal when its command prints no number", async () => {

@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { chmodSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
+import { eventually } from "../harness/eventually.ts";
 import { assertExit, Lab, writeFiles } from "../harness/lab.ts";
-import { block, claim, hang, held, runGates, shell, use, work } from "../harness/replies.ts";
+import { block, claim, hang, held, runGates, shell, together, use, verdict, work } from "../harness/replies.ts";
 
 async function inRepository(options) {
   const lab = await Lab.open(options);
@@ -41,6 +42,24 @@ describe("reading and undoing a run", { concurrency: 2 }, () => {
     assert.deepEqual([missing.code, missing.stderr], [2, "goal: There is no snapshot 9. They run from 0 to 4.\n"]);
     await lab.goal("resume");
     assert.match(lab.requests[6].news, /put back to snapshot 2 by the user/);
+  });
+
+  it("records the start before work that comes in the same response as the goal", async () => {
+    await using lab = await inRepository({
+      worker: [together(use("create_goal", { objective: "Ship" }), work(1)), claim],
+    });
+    await lab.print("set a goal");
+    assert.deepEqual(lab.receipt.changes.paths, ["work-1"]);
+  });
+
+  it("refuses a restore in another repository, and one by an agent whose goal has no metric", async () => {
+    await using lab = await inRepository({ worker: [work(1), use("check_goal", { restore: 0 }), claim] });
+    await lab.print("/goal Ship");
+    assert.equal(lab.read("work-1"), "done\n");
+    await lab.shell(
+      `git init -q ../other && cd ../other && touch mine && ! pi --fork ${lab.sessionFile} -p "/goal restore 0" 2> ../said`,
+    );
+    assert.deepEqual([/pi is not in it/.test(lab.read("../said")), lab.read("../other/mine")], [true, ""]);
   });
 
   it("refuses a restore while the agent works", async () => {
@@ -126,6 +145,22 @@ describe("the verdict and the files", { concurrency: 2 }, () => {
       await using lab = await inRepository({ files: { ok: "" }, worker: [claim, "Done.", shell(command)] });
       assertExit(await lab.pi(["-p", "/goal --check 'test -f ok' Ship", "one more thing"]), code);
     });
+
+  it("give exit code 1 after later work that no snapshot can clear, even if the goal is then cleared", async () => {
+    await using lab = await Lab.open({ worker: [claim, "Done.", work(1)] });
+    assertExit(await lab.pi(["-p", "/goal --check true Ship", "one more thing", "/goal clear"]), 1);
+  });
+
+  it("refuse a claim when a file changes during the review", async () => {
+    const approval = held(verdict(true));
+    await using lab = await inRepository({ files: { ok: "" }, worker: [claim, block("x")], reviewer: [approval] });
+    const running = lab.print("/goal --check 'test -f ok' --audit Ship");
+    await eventually(() => lab.reviews.length);
+    rmSync(join(lab.project, "ok"));
+    approval.release();
+    assertExit(await running, 3);
+    assert.match(lab.requests[1].news, /changed during the review.*: ok\./);
+  });
 
   it("reach the reviewer with the user's words, and what it could not verify reaches the user", async () => {
     const first = held(work(1));

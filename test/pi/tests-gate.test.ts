@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { eventually } from "../harness/eventually.ts";
 import { assertExit, Lab } from "../harness/lab.ts";
-import { block, claim, runGates, shell, together, use, work } from "../harness/replies.ts";
+import { block, claim, held, runGates, shell, together, use, work } from "../harness/replies.ts";
 
 const TEST = `const { test } = require("node:test");
 const assert = require("node:assert");
@@ -45,6 +45,26 @@ describe("--tests", { concurrency: 2 }, () => {
     await using lab = await project({ worker: [claim, fix, claim] });
     assertExit(await lab.print("/goal --tests Ship"), 0);
     assert.match(lab.requests[1].news, /Claim refused[\s\S]*has the answer/);
+  });
+
+  it("takes no baseline in a wrap-up, so that claim is refused", async () => {
+    await using lab = await project({
+      files: { "answer.js": "module.exports = 42;" },
+      worker: [use("get_goal"), claim],
+    });
+    const run = await lab.print("/goal --tests --max-turns 1 Ship");
+    assertExit(run, 4);
+    assert.match(run.stderr, /no opening run/);
+  });
+
+  it("runs the tests again if a file has changed since they passed, though no tool was called", async () => {
+    const late = held(claim);
+    await using lab = await project({ worker: [runGates, fix, runGates, late, block("x")] });
+    const running = lab.print("/goal --tests Ship");
+    await lab.request(4);
+    lab.write({ "answer.js": "module.exports = 0;" });
+    late.release();
+    assertExit(await running, 3);
   });
 
   it("keeps its baseline over a restart, and retakes it only when typed again, naming what differed", async () => {
@@ -123,6 +143,19 @@ describe("gates that are kept in the repository", { concurrency: 2 }, () => {
       assertExit(run, code);
       assert.match(run.stderr, said);
     });
+
+  it("stop a rerun when the file has gained a gate, and not when it is the same", async () => {
+    await using lab = await Lab.open({
+      files: goalFile("goal:\n  check: test 1"),
+      worker: [block("x"), "Stuck.", claim],
+    });
+    const args = ["--goal-file", "goal.md", "-p", "--continue"];
+    assertExit(await lab.pi(args), 3);
+    lab.write(goalFile("goal:\n  check: [test 1, 'false']"));
+    assert.match((await lab.pi(args)).stderr, /not the same --check/);
+    lab.write(goalFile("goal:\n  check: test 1"));
+    assertExit(await lab.pi(args), 0);
+  });
 
   it("come from a project's settings only when it is trusted", async () => {
     await using lab = await Lab.open({

@@ -7,9 +7,9 @@ import { Given } from "../../options/spec.ts";
 import * as say from "../../prompts/replies.ts";
 import { gateList, rowsAsText, termsRows } from "../../report/status.ts";
 import { cut, oneLine, plain } from "../../text/format.ts";
-import { headOf } from "./start.ts";
-import { newTerms, suggestGate } from "./terms.ts";
-import { type Args, allow, askUser, type Call, make, type Reply } from "./tool-call.ts";
+import { suggestGate } from "./start.ts";
+import { newTerms } from "./terms.ts";
+import { type Args, askUser, type Call, commitMove, type Reply, requireAllowed } from "./tool-call.ts";
 
 const SMALLEST_TOKEN_BUDGET = 1000;
 
@@ -26,7 +26,7 @@ function proposal(terms: Terms, replaced: Goal | undefined): string {
 export async function createGoal(call: Call, args: Args<"create_goal">): Promise<Reply> {
   const { driver } = call;
   const replace = args.replace_existing === true;
-  allow(driver, "create", replace);
+  requireAllowed(driver, "create", replace);
   const budget = args.token_budget && Math.floor(args.token_budget);
   if (budget !== undefined && budget < SMALLEST_TOKEN_BUDGET) throw new Error(say.BUDGET_TOO_SMALL);
   const checklist = (args.checklist ?? []).map((item, index) => ({
@@ -44,13 +44,13 @@ export async function createGoal(call: Call, args: Args<"create_goal">): Promise
   };
   const given = new Given(values, (name) => name);
   const terms = await newTerms(driver, { objective: cleanObjective(args.objective), given, by: "agent", checklist });
-  const head = await headOf(driver);
+  const head = await driver.recorder.head();
 
   const replaced = isUnfinished(driver.goal) ? driver.goal : undefined;
   const asks = needsApproval(driver.context, "create");
   if (asks)
     await askUser(call, replaced ? "Let the agent replace the goal?" : "Start this goal?", proposal(terms, replaced));
-  await make(driver, { type: "create", terms, replace, isApproved: asks, head });
+  await commitMove(driver, { type: "create", terms, replace, isApproved: asks, head });
   await suggestGate(driver, terms);
   return { text: say.CREATED };
 }

@@ -18,7 +18,7 @@ import { readSkill } from "../session/skills.ts";
 import { restore, showDiff, showLog } from "./history.ts";
 import { proposalOf, resume, start } from "./start.ts";
 import { changesFor, newTerms } from "./terms.ts";
-import { currentGoal, order, promptWith, type UserRequest } from "./user-request.ts";
+import { currentGoal, promptWith, sendControl, type UserRequest } from "./user-request.ts";
 
 const SKILL = fileURLToPath(new URL("../../../skills/write-goal/SKILL.md", import.meta.url));
 const COMMAND_OPTIONS = optionsAt(OPTIONS, "command");
@@ -53,10 +53,17 @@ async function edit(request: UserRequest): Promise<void> {
   request.letNextRun?.();
   const edited = await ctx.ui.editor("Edit the objective", goal.objective);
   if (edited === undefined || edited.trim() === goal.objective) return frontend.answer("The objective is unchanged.");
-  await driver.attempt(
-    async () => order(request, { type: "edit", objective: cleanObjective(edited), revision }),
+  await driver.orRefuse(
+    async () => sendControl(request, { type: "edit", objective: cleanObjective(edited), revision }),
     edited,
   );
+}
+
+async function showReport({ driver, letNextRun }: UserRequest): Promise<void> {
+  const { goal, frontend, receipts } = driver;
+  if (!goal) return frontend.answer(NO_GOAL);
+  if (!driver.ctx.isIdle()) letNextRun?.();
+  return frontend.answer(receiptMarkdown(goal, await driver.fileQueue.add(() => receipts.full(goal))));
 }
 
 async function perform(request: UserRequest, command: Request): Promise<void> {
@@ -68,18 +75,18 @@ async function perform(request: UserRequest, command: Request): Promise<void> {
     case "resume":
       return resume(request, command.given);
     case "configure":
-      return order(request, {
+      return sendControl(request, {
         type: "configure",
         changes: await changesFor(driver, currentGoal(driver), command.given),
       });
     case "pause":
     case "clear":
-      return order(request, { type: command.type });
+      return sendControl(request, { type: command.type });
     case "resume cancel":
-      return order(request, { type: "cancelWake" });
+      return sendControl(request, { type: "cancelWake" });
     case "queue clear":
       return driver.context.branch.queue.length
-        ? order(request, { type: "clearQueue" })
+        ? sendControl(request, { type: "clearQueue" })
         : frontend.answer(queueView(driver));
     case "edit":
       return edit(request);
@@ -101,9 +108,7 @@ async function perform(request: UserRequest, command: Request): Promise<void> {
     case "restore":
       return restore(request, command.target);
     case "report":
-      return frontend.answer(
-        driver.goal ? receiptMarkdown(driver.goal, await driver.receipts.full(driver.goal)) : NO_GOAL,
-      );
+      return showReport(request);
     case "help":
       return frontend.answer(help(COMMAND_OPTIONS));
   }
@@ -123,7 +128,7 @@ async function makeGoal(request: UserRequest, task: string): Promise<void> {
 export async function runCommand(request: UserRequest, typed: string): Promise<void> {
   const { driver } = request;
   const [, name = "", args = ""] = /^\s*\/(\S+)(.*)$/s.exec(typed) ?? [];
-  const isDone = await driver.attempt(
+  const isDone = await driver.orRefuse(
     () =>
       name.toLowerCase() === "goal"
         ? perform(request, parseCommand(args, COMMAND_OPTIONS, driver.cwd))

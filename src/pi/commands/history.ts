@@ -1,5 +1,5 @@
 // /goal log, /goal diff and /goal restore, and the files after a move in the session's tree.
-import { type Goal, isRunning } from "../../goal/state.ts";
+import { type Goal, isRunning, isSameGoal } from "../../goal/state.ts";
 import { NOT_REWOUND } from "../../prompts/notes.ts";
 import { logOf } from "../../report/log.ts";
 import { oneLine, someOf } from "../../text/format.ts";
@@ -20,7 +20,7 @@ export async function showDiff({ driver, letNextRun }: UserRequest, from?: numbe
   const end = to === undefined ? undefined : snapshotOf(goal, to);
   // The gates may be running, with the original tests in place of the agent's.
   if (!driver.ctx.isIdle()) letNextRun?.();
-  const patch = await driver.background.add(async () => {
+  const patch = await driver.fileQueue.add(async () => {
     const snapshots = await requireStore(driver, goal);
     return snapshots.patch(start.tree, (end ?? (await snapshots.capture())).tree);
   });
@@ -30,7 +30,7 @@ export async function showDiff({ driver, letNextRun }: UserRequest, from?: numbe
 /** The changes that a restore of this snapshot would make. */
 function changesTo(driver: Driver, goal: Goal, number: number): Promise<FileChange[]> {
   const { tree } = snapshotOf(goal, number);
-  return driver.background.add(async () => {
+  return driver.fileQueue.add(async () => {
     const snapshots = await requireStore(driver, goal);
     return snapshots.changes((await snapshots.capture()).tree, tree);
   });
@@ -52,10 +52,9 @@ function requireIdle(driver: Driver): void {
 }
 
 async function restoreForUser(driver: Driver, goal: Goal, number: number): Promise<void> {
-  const undo = await driver.background.add(() => {
+  const undo = await driver.fileQueue.add(() => {
     requireIdle(driver);
-    if (driver.goal?.startedAt !== goal.startedAt)
-      throw new Error("The goal changed meanwhile, so nothing was restored.");
+    if (!isSameGoal(driver.goal, goal)) throw new Error("The goal changed meanwhile, so nothing was restored.");
     return restoreFiles(driver, number, "user");
   });
   if (undo === undefined) await driver.frontend.answer(`The files are already as in snapshot ${number}.`);

@@ -7,7 +7,7 @@ import { cleanObjective } from "../../options/objective.ts";
 import { requireNoLostOptions } from "../../options/parse/lost-options.ts";
 import { requireWholeValues } from "../../options/parse/split-flags.ts";
 import { preferencesIn } from "../../options/preferences.ts";
-import type { Given } from "../../options/spec.ts";
+import { Given } from "../../options/spec.ts";
 import { limitsIn, optionsAt } from "../../options/table.ts";
 import { userPath } from "../../workspace/user-path.ts";
 import { type Argv, startsGoal, stdin } from "../host/argv.ts";
@@ -17,24 +17,30 @@ import { withFlagGates } from "../session/config.ts";
 import type { Driver } from "../session/driver.ts";
 import { fallbackModelOf } from "../session/models.ts";
 import { runCommand } from "./goal-command.ts";
-import { proposalOf, resume, start } from "./start.ts";
-import { type Proposal, requireGatesServed, setupFor } from "./terms.ts";
+import { requireGatesServed, setupFor } from "./preflight.ts";
+import { proposalOf, resumeAgain, start } from "./start.ts";
+import type { Proposal } from "./terms.ts";
 
-async function configure(driver: Driver, given: Given): Promise<void> {
+/** Returns the goal that the flags ask the process to start with, if any. */
+async function configure(driver: Driver, given: Given, isStartUp: boolean): Promise<Proposal | undefined> {
   const { cwd, receipts } = driver;
   // The receipt comes first, so that a run with another bad flag does not leave the last run's behind.
   const { reports = [] } = preferencesIn(given.only((name) => name === "report"));
-  await driver.background.add(() => receipts.open(reports.map((report) => userPath(cwd, report))));
+  await driver.fileQueue.add(() => receipts.open(reports.map((report) => userPath(cwd, report))));
   if (isPiCommandLine()) requireWholeValues(process.argv.slice(2), optionsAt(OPTIONS, "flag"), cwd);
   const [amounts, preferences] = [limitsIn(given), preferencesIn(given)];
-  // The user named the gates when the process started. New digests at /reload or /new would bless a change.
+  const proposal = isStartUp ? await flagProposal(driver, given) : undefined;
+  // A flag such as --goal-target may complete a gate that the goal's file or the settings begin.
+  const begun = (proposal?.ofFiles ?? new Given()).only((name) => !OPTIONS[name]?.repeats).over(driver.config.settings);
   const joining = given.only((name) => !startsGoal(name));
-  const flagOptions = withDefaults(joining, driver.config.settings, (gate) => isNamed(gate, joining));
+  const flagOptions = withDefaults(joining, begun, (gate) => isNamed(gate, joining));
+  // The user named the gates when the process started. New digests at /reload or /new would bless a change.
   const { gates } = await processWide(`gates in ${cwd}`, async () =>
     prepareGates(flagOptions, {}, await setupFor(driver)),
   );
   driver.config = withFlagGates({ ...driver.config, ...preferences, flagOptions }, gates, amounts);
   await fallbackModelOf(driver);
+  return proposal;
 }
 
 async function flagProposal(driver: Driver, given: Given): Promise<Proposal | undefined> {
@@ -53,8 +59,8 @@ export async function readFlags(
   isStartUp: boolean,
 ): Promise<Launch | undefined> {
   try {
-    await configure(driver, given);
-    return isStartUp ? new Launch(driver, argv, await flagProposal(driver, given)) : undefined;
+    const proposal = await configure(driver, given, isStartUp);
+    return isStartUp ? new Launch(driver, argv, proposal) : undefined;
   } catch (error) {
     driver.config = { ...driver.config, problem: (error as Error).message };
     throw error;
@@ -77,7 +83,7 @@ export class Launch {
   async begin(): Promise<void> {
     const driver = this.#driver;
     if (driver.ctx.hasUI) return driver.later(() => this.#begin());
-    await driver.attempt(() => this.#begin());
+    await driver.orRefuse(() => this.#begin());
     await driver.frontend.finishCommand();
   }
 
@@ -87,7 +93,7 @@ export class Launch {
     if (source === "extension" || this.#proposal === undefined) return undefined;
     // This prompt is about to start a run, so the goal need not.
     driver.dispatch({ pi: { type: "runRequested" } });
-    if (await driver.attempt(() => this.#startGoal(), text)) return undefined;
+    if (await driver.orRefuse(() => this.#startGoal(), text)) return undefined;
     driver.dispatch({ pi: { type: "runEnded" } });
     return { action: "handled" };
   }
@@ -121,7 +127,8 @@ export class Launch {
     const [driver, proposal] = [this.#driver, this.#proposal];
     this.#proposal = undefined;
     if (!proposal) return;
-    if (isUnfinished(driver.goal) && driver.goal?.objective === proposal.objective) await resume({ driver });
+    const { goal } = driver;
+    if (goal && isUnfinished(goal) && goal.objective === proposal.objective) await resumeAgain(driver, goal, proposal);
     else await start({ driver }, proposal);
   }
 

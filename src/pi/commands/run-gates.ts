@@ -12,9 +12,9 @@ import { standingRulings } from "../session/last-gate-run.ts";
 import { ownFilesOf } from "../session/own-files.ts";
 import type { Recorded } from "../session/recorder.ts";
 import { whileMarked } from "../session/recovery.ts";
+import { reviewerCode } from "./preflight.ts";
 import { runInShell } from "./shell.ts";
-import { reviewerCode } from "./terms.ts";
-import { allow, type Call, make, type Reply } from "./tool-call.ts";
+import { type Call, commitMove, type Reply, requireAllowed } from "./tool-call.ts";
 
 interface Outcome {
   rulings: Rulings;
@@ -64,10 +64,10 @@ async function sayWhatDiffers(driver: Driver, goal: Goal, { snapshots, tree }: R
     );
 }
 
-/** It is one job of the background queue, so that no snapshot is taken while a gate has the files in hand. */
+/** It is one job of the file queue, so that no snapshot is taken while a gate has the files in hand. */
 function judge(call: Call, revision: number, evidence?: string): Promise<Outcome> {
   const { driver, signal } = call;
-  return driver.background.add(async () => {
+  return driver.fileQueue.add(async () => {
     const files = await driver.recorder.tryRecord();
     const { goal } = driver;
     if (!goal || driver.context.branch.revision !== revision) throw new Error(say.denied("stale", goal));
@@ -82,18 +82,18 @@ function judge(call: Call, revision: number, evidence?: string): Promise<Outcome
     if (signal?.aborted) throw new Error(say.CANCELLED);
     const ranCode = gatesIn(goal.gates).some(({ kind }) => kind === "command");
     const treeAfter = files && ranCode ? await driver.recorder.afterGates(files) : files?.tree;
-    driver.lastGateRun = { rulings, revision, tree: files?.tree, treeAfter, since: "nothing" };
+    driver.lastGateRun = { goal, rulings, revision, tree: files?.tree, treeAfter, since: "nothing" };
     return { rulings, judgement: { ...judgementOf(rulings), snapshot: files?.number, head: files?.head } };
   });
 }
 
 export async function runWithoutClaim(call: Call): Promise<string> {
   const { driver } = call;
-  allow(driver, "runGates");
+  requireAllowed(driver, "runGates");
   const { revision } = driver.context.branch;
   const isOpening = awaitsBaseline(driver.context);
   const { rulings, judgement } = await judge(call, revision);
-  const goal = await make(driver, { type: "runGates", revision, judgement });
+  const goal = await commitMove(driver, { type: "runGates", revision, judgement });
   const explanations = [...rulings.values()].map(({ explanation }) => explanation).filter(Boolean);
   return say.gateResults(
     explanations,
@@ -106,7 +106,7 @@ export async function runWithoutClaim(call: Call): Promise<string> {
 export async function claimCompletion(call: Call, evidence: string): Promise<Reply> {
   const { driver, turn } = call;
   if (driver.goal?.status === "complete") return { text: say.denied("alreadyComplete", driver.goal) };
-  allow(driver, "claim");
+  requireAllowed(driver, "claim");
   if (awaitsBaseline(driver.context) && turn?.place !== "early") {
     const opening = await runWithoutClaim(call);
     if (!isRunning(driver.goal)) return { text: opening, isError: true };
@@ -119,7 +119,7 @@ export async function claimCompletion(call: Call, evidence: string): Promise<Rep
   const { rulings, judgement }: Outcome = objection
     ? { rulings: new Map(), judgement: { proof: {}, results: {} } }
     : await judge(call, revision, evidence);
-  const judged = await make(driver, { type: "claim", ...claim, revision, judgement });
+  const judged = await commitMove(driver, { type: "claim", ...claim, revision, judgement });
   if (judged.status === "complete" || judgement.failure)
     return { text: say.outcome(judged, Date.now()), isError: judged.status !== "complete" };
   const why = objection ? say.objected(objection, goal) : (firstRefusal(rulings)?.explanation ?? "");

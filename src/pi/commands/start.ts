@@ -1,17 +1,29 @@
 // Starting and resuming on the user's word, which /goal, the flags and the offer on reopening all come to.
-import { OPTIONS } from "../../gates/terms.ts";
+import { GATES } from "../../gates/list.ts";
+import { gateNotIn, OPTIONS } from "../../gates/terms.ts";
 import { isOfferDue } from "../../goal/controls.ts";
-import { type Goal, isUnfinished } from "../../goal/state.ts";
+import { limitName } from "../../goal/limits.ts";
+import { type Goal, hasGates, isUnfinished, LIMIT_KINDS, type Terms } from "../../goal/state.ts";
 import { readGoalFiles } from "../../options/goal-file.ts";
 import { Given } from "../../options/spec.ts";
+import { limitsIn } from "../../options/table.ts";
 import { opening, RESUMING } from "../../prompts/brief.ts";
 import { oneLine } from "../../text/format.ts";
-import { headCommit } from "../../workspace/git.ts";
+import { repositoryAt } from "../../workspace/git.ts";
 import type { Driver } from "../session/driver.ts";
-import { changesFor, newTerms, type Proposal, suggestGate } from "./terms.ts";
-import { order, type UserRequest } from "./user-request.ts";
+import { setupFor } from "./preflight.ts";
+import { changesFor, newTerms, type Proposal } from "./terms.ts";
+import { sendControl, type UserRequest } from "./user-request.ts";
 
-export const headOf = (driver: Driver): Promise<string | undefined> => driver.orWarn(() => headCommit(driver.cwd));
+/** Tell a user whose goal has no gate of one that would work here. */
+export async function suggestGate(driver: Driver, { gates }: Terms): Promise<void> {
+  const { cwd, config, frontend } = driver;
+  if (hasGates(gates) || !config.keepsSnapshots || !(await driver.orWarn(() => repositoryAt(cwd)))) return;
+  for (const { hooks } of GATES) {
+    const suggestion = await driver.orWarn(async () => hooks.suggest?.(cwd));
+    if (suggestion) return frontend.hint(suggestion);
+  }
+}
 
 async function confirmReplacing(request: UserRequest, current: Goal, objective: string): Promise<void> {
   const { driver } = request;
@@ -32,12 +44,12 @@ export async function start(request: UserRequest, proposal: Proposal): Promise<v
   const { objective, given } = proposal;
   const { driver } = request;
   const terms = await newTerms(driver, proposal);
-  const head = await headOf(driver);
-  if (given.isOn("next")) return order(request, { type: "enqueue", terms, head }, opening);
+  const head = await driver.recorder.head();
+  if (given.isOn("next")) return sendControl(request, { type: "enqueue", terms, head }, opening);
   const current = driver.goal;
   const asks = current && isUnfinished(current) && !given.isOn("replace") && driver.ctx.hasUI;
   if (asks) await confirmReplacing(request, current, objective);
-  order(request, { type: "start", terms, replace: given.isOn("replace") || !!asks, head }, opening);
+  sendControl(request, { type: "start", terms, replace: given.isOn("replace") || !!asks, head }, opening);
   await suggestGate(driver, terms);
 }
 
@@ -46,13 +58,36 @@ export async function resume(request: UserRequest, given = new Given()): Promise
   const { goal, queue } = driver.context.branch;
   const terms = isUnfinished(goal) ? goal : queue[0];
   const changes = terms ? await changesFor(driver, terms, given) : { gates: {}, amounts: {} };
-  const head = terms && terms !== goal ? await headOf(driver) : undefined;
-  order(request, { type: "resume", changes, head }, () => RESUMING);
+  const head = terms && terms !== goal ? await driver.recorder.head() : undefined;
+  sendControl(request, { type: "resume", changes, head }, () => RESUMING);
+}
+
+/**
+ * Resume the goal that these flags started before. The agent could have edited its files since, so they do not change
+ * its terms. But nor may a gate that the user has added there go unused in silence.
+ */
+export async function resumeAgain(
+  driver: Driver,
+  goal: Goal,
+  { given, ofFiles = new Given() }: Proposal,
+): Promise<void> {
+  const gate = await gateNotIn(goal.gates, given.over(ofFiles), await setupFor(driver));
+  if (gate)
+    throw new Error(
+      `The session's goal has the same objective, but not the same --${Object.keys(gate.options)[0]}. Start anew without --continue, or go on with /goal resume and the options to change.`,
+    );
+  const amounts = limitsIn(ofFiles);
+  for (const kind of LIMIT_KINDS)
+    if (driver.config.flags.amounts[kind] === undefined && amounts[kind] && amounts[kind] !== goal.limits[kind]?.grant)
+      driver.frontend.warn(
+        `The goal keeps its ${limitName(kind)}, which is not its file's. --goal-max-${kind} changes it.`,
+      );
+  await resume({ driver });
 }
 
 export async function offerResume(driver: Driver): Promise<void> {
   const accepted = await driver.ctx.ui.confirm("Resume this goal?", oneLine(driver.goal?.objective ?? "", 500));
   if (driver.isClosed || !isOfferDue(driver.goal)) return;
   if (accepted) await resume({ driver });
-  else order({ driver }, { type: "declineResume" });
+  else sendControl({ driver }, { type: "declineResume" });
 }

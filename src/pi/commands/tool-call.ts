@@ -26,7 +26,7 @@ export interface Reply {
 }
 
 /** Throw if the core would deny the move, before troubling the user or running a gate. */
-export function allow(driver: Driver, type: Move["type"], replace?: boolean): void {
+export function requireAllowed(driver: Driver, type: Move["type"], replace?: boolean): void {
   const { context } = driver;
   driver.requireOwnership();
   const denial = deny(context, type, replace);
@@ -34,7 +34,7 @@ export function allow(driver: Driver, type: Move["type"], replace?: boolean): vo
 }
 
 /** The gates have just recorded the files for a move that comes from them, and a new goal has none to record yet. */
-export async function make(driver: Driver, move: Move): Promise<Goal> {
+export async function commitMove(driver: Driver, move: Move): Promise<Goal> {
   const input = { agent: move };
   const isRecorded = "judgement" in move || move.type === "create";
   const { denial } = isRecorded ? driver.dispatch(input) : await driver.dispatchRecorded(input);

@@ -9,18 +9,18 @@ import type { ToolName } from "../../prompts/tools.ts";
 import { cut, oneLine } from "../../text/format.ts";
 import { checkGoal } from "./check-goal.ts";
 import { createGoal } from "./create-goal.ts";
+import { requireRunnable } from "./preflight.ts";
 import { claimCompletion } from "./run-gates.ts";
-import { requireRunnable } from "./terms.ts";
-import { type Args, allow, askUser, type Call, make, type Reply } from "./tool-call.ts";
+import { type Args, askUser, type Call, commitMove, type Reply, requireAllowed } from "./tool-call.ts";
 
 async function resume(call: Call): Promise<Goal> {
   const { driver } = call;
-  allow(driver, "agentResume");
+  requireAllowed(driver, "agentResume");
   const goal = driver.goal as Goal;
   await requireRunnable(driver, withFlags(goal, driver.config.flags));
   const asks = needsApproval(driver.context, "agentResume");
   if (asks) await askUser(call, "Let the agent resume the goal?", oneLine(goal.objective, 500));
-  return make(driver, { type: "agentResume", isApproved: asks });
+  return commitMove(driver, { type: "agentResume", isApproved: asks });
 }
 
 async function update(call: Call, { status, evidence = "", reason, seconds }: Args<"update_goal">): Promise<Reply> {
@@ -29,11 +29,12 @@ async function update(call: Call, { status, evidence = "", reason, seconds }: Ar
   if (status === "complete") return claimCompletion(call, evidence.trim());
   if (status === "active") return reply(await resume(call));
   const why = reason && cut(reason.trim(), 2000);
-  if (status === "paused") return reply(await make(driver, { type: "agentPause", reason: why ?? say.PAUSED_BY_AGENT }));
+  if (status === "paused")
+    return reply(await commitMove(driver, { type: "agentPause", reason: why ?? say.PAUSED_BY_AGENT }));
   if (!why) throw new Error(say.NEEDS_REASON);
-  if (status === "blocked") return reply(await make(driver, { type: "block", reason: why }));
+  if (status === "blocked") return reply(await commitMove(driver, { type: "block", reason: why }));
   if (!seconds || seconds < 0) throw new Error(say.NEEDS_SECONDS);
-  return reply(await make(driver, { type: "wait", reason: why, ms: Math.round(seconds * 1000) }));
+  return reply(await commitMove(driver, { type: "wait", reason: why, ms: Math.round(seconds * 1000) }));
 }
 
 const HANDLERS: { [Name in ToolName]: (call: Call, args: Args<Name>) => Reply | Promise<Reply> } = {

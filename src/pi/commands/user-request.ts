@@ -18,7 +18,7 @@ export function promptWith(request: UserRequest, words: string): Prompt {
 }
 
 /** Give the core a control, and throw if it does not fit. `opening` gives the words that start a run. */
-export function order(request: UserRequest, control: Control, opening?: (goal: Goal) => string): void {
+export function sendControl(request: UserRequest, control: Control, opening?: (goal: Goal) => string): void {
   const { refusal } = request.driver.dispatch(
     { user: control },
     opening && ((goal) => promptWith(request, opening(goal))),

@@ -33,6 +33,6 @@ export interface Frontend {
   runEnded(): void;
   /** The session was disposed of without a shutdown, and pi can no longer be used. */
   abandon(): void;
-  /** `isOutdated`: the agent changed the files after the verdict of a complete goal. */
+  /** `isOutdated`: the agent changed the files after the latest run of the gates. */
   close(context: StepContext, isOutdated: boolean): Promise<void>;
 }

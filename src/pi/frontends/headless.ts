@@ -1,6 +1,7 @@
 // Print and JSON modes: the answer on stdout, progress on stderr, and a true exit code.
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { startsNewGoal } from "../../goal/events.ts";
 import type { Goal } from "../../goal/state.ts";
 import { BAD_USAGE, exitCodeOf } from "../../report/exit-code.ts";
 import { footer, nextStep, rowsAsText, usageLine } from "../../report/status.ts";
@@ -87,7 +88,7 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
 
   return {
     announce(event, card, { goal }) {
-      const begins = event.type === "start" || event.type === "advance" || event.type === "resume";
+      const begins = startsNewGoal(event) || event.type === "resume";
       if (begins) begin(goal);
       if (goal && (begins || ran)) ran = goal;
       const isInStatusLine = ran && (event.type === "stop" || event.type === "complete");
@@ -143,9 +144,10 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
         exitWith((piCode) => (piCode > 128 ? piCode : BAD_USAGE));
       }
       if (!ran) return;
-      if (isOutdated) {
+      if (isOutdated && ran.status === "complete") {
         log(`goal: ${OUTDATED}`);
-        exitWith((piCode) => (piCode > 128 ? piCode : 1));
+        // When we quit by ourselves, pi's code is that of the signal that we borrow to do so.
+        exitWith((piCode) => (piCode > 128 && stage === "running" ? piCode : 1));
       }
       const summary = ctx.mode === "print" && stage === "running" ? unprintedSummary(ctx, ran, beganAt) : "";
       if (summary) await writeStdout(`${plain(summary)}\n`);

@@ -3,9 +3,9 @@
 import type { ImageContent } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { CallHistory } from "../../goal/call-history.ts";
-import type { GoalEvent } from "../../goal/events.ts";
+import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
 import { IDLE_RUN, type Run, type StepContext } from "../../goal/run.ts";
-import { type Goal, isRunning } from "../../goal/state.ts";
+import { type Goal, isRunning, isSameGoal } from "../../goal/state.ts";
 import { type Input, isAtRest, nextAlarm, type Step, step, wantsRun } from "../../goal/step.ts";
 import { WAKING } from "../../prompts/brief.ts";
 import { receiptOf } from "../../report/receipt.ts";
@@ -42,8 +42,11 @@ export class Driver {
   readonly origins = new MessageOrigins();
   readonly receipts = new Receipts(this);
   readonly recorder = new Recorder(this);
-  /** Slow work that follows an event. No request is sent, and the session does not close, until it is done. */
-  readonly background = new Queue();
+  /**
+   * All that reads or moves the project's files takes turns here: snapshots, runs of the gates, restores and receipts.
+   * No request is sent, no tool runs and the session does not close until it is empty.
+   */
+  readonly fileQueue = new Queue();
   config: Config = DEFAULT_CONFIG;
   /** The tool calls since the goal last started or resumed. */
   calls = new CallHistory();
@@ -101,17 +104,17 @@ export class Driver {
   /** `opening` gives the visible message to start a run with, if this step needs one. */
   dispatch(input: Input, opening?: (goal: Goal) => Prompt): Step {
     const result = this.#apply(input, opening);
-    if (result.wantsSnapshot) void this.background.add(() => this.recorder.tryRecord());
+    if (result.wantsSnapshot) void this.fileQueue.add(() => this.recorder.tryRecord());
     return result;
   }
 
   /** If the step calls for a snapshot, take it first. It may show progress, which changes the step. */
   async dispatchRecorded(input: Input): Promise<Step> {
     if (this.#state !== "open" || !step(this.context, input).wantsSnapshot) return this.#apply(input);
-    await this.background.add(() => this.recorder.tryRecord());
+    await this.fileQueue.add(() => this.recorder.tryRecord());
     const { goal } = this;
     const result = this.#apply(input);
-    if (this.goal?.startedAt !== goal?.startedAt) void this.background.add(() => this.recorder.tryRecord());
+    if (!isSameGoal(this.goal, goal)) void this.fileQueue.add(() => this.recorder.tryRecord());
     return result;
   }
 
@@ -136,7 +139,7 @@ export class Driver {
   }
 
   /** Do something that the user asked for. If it throws, that is bad usage, and `typed` goes back to them. */
-  async attempt(action: () => Promise<void>, typed?: string): Promise<boolean> {
+  async orRefuse(action: () => Promise<void>, typed?: string): Promise<boolean> {
     try {
       await action();
       return true;
@@ -146,9 +149,9 @@ export class Driver {
     }
   }
 
-  /** Attempt it after start-up. Until then the terminal does not show a run, and an RPC client cannot answer a dialog. */
+  /** Do it after start-up. Until then the terminal does not show a run, and an RPC client cannot answer a dialog. */
   later(action: () => Promise<void>): void {
-    setImmediate(() => void this.attempt(action));
+    setImmediate(() => void this.orRefuse(action));
   }
 
   warnOnce(text: string): void {
@@ -183,9 +186,9 @@ export class Driver {
 
   async close(): Promise<void> {
     this.#alarm.set(undefined);
-    await this.background.drained();
+    await this.fileQueue.drained();
     this.updateReceipts();
-    await this.background.drained();
+    await this.fileQueue.drained();
     const isOutdated = this.config.isHeadless && (await isVerdictOutdated(this));
     this.#shut();
     await this.frontend.close(this.context, isOutdated);
@@ -205,9 +208,10 @@ export class Driver {
   #commit(event: GoalEvent): void {
     this.#ending.before(event);
     const card = this.#journal.append(event);
-    const isNewGoal = event.type === "start" || event.type === "advance";
+    const isNewGoal = startsNewGoal(event);
     if (isNewGoal || ["stop", "complete", "clear"].includes(event.type)) this.origins.outdate();
     if (isNewGoal || event.type === "resume") this.calls = new CallHistory();
+    if (isNewGoal) this.lastGateRun = undefined;
     this.#publish(isNewGoal);
     this.frontend.announce(event, card, this.#journal.read());
   }
@@ -222,7 +226,7 @@ export class Driver {
   }
 
   updateReceipts(): void {
-    void this.background.add(() => this.orWarn(() => this.receipts.update()));
+    void this.fileQueue.add(() => this.orWarn(() => this.receipts.update()));
   }
 
   /** Bring pi, the timer and the screen into line with the state. */

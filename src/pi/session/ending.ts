@@ -1,7 +1,7 @@
 // What follows a goal's end, once the model has had its last word and its last tools have finished.
-import { type GoalEvent, isEnding } from "../../goal/events.ts";
+import { type GoalEvent, isEnding, startsNewGoal } from "../../goal/events.ts";
 import type { StepContext } from "../../goal/run.ts";
-import { type Goal, isRunning } from "../../goal/state.ts";
+import { type Goal, isRunning, isSameGoal } from "../../goal/state.ts";
 import { isAtRest, isMilestone } from "../../goal/step.ts";
 import type { Driver } from "./driver.ts";
 import { runOnStop } from "./on-stop.ts";
@@ -13,11 +13,24 @@ interface Pending {
   isOvertaken: boolean;
 }
 
+/** The snapshot that a resume takes at once has what the user did while the goal was stopped. */
+function hasUsersWorkAfter({ log }: Goal, number: number): boolean {
+  return log.some(({ event, turn }, index) => {
+    const before = log[index - 1];
+    return (
+      event.type === "snapshot" && event.number > number && before?.event.type === "resume" && before.turn === turn
+    );
+  });
+}
+
 async function endOnBest(driver: Driver, stopped: Goal): Promise<void> {
   const best = bestSnapshot(stopped);
-  const { goal } = driver;
-  if (best !== undefined && goal?.startedAt === stopped.startedAt && !isRunning(goal))
-    await restoreFiles(driver, best, "goal");
+  if (best === undefined || !isSameGoal(driver.goal, stopped) || isRunning(driver.goal)) return;
+  if (!hasUsersWorkAfter(stopped, best)) await restoreFiles(driver, best, "goal");
+  else
+    driver.remark(
+      `The best attempt is snapshot ${best}, but you have changed files since, so they are left as they are. /goal restore best goes back to it.`,
+    );
 }
 
 export class Ending {
@@ -33,8 +46,7 @@ export class Ending {
     if (event.type === "stop" || event.type === "complete") this.#pending = { event, isOvertaken: false };
     const { goal } = this.#driver;
     // The next goal may follow in the same run, with no rest between them.
-    if ((event.type === "start" || event.type === "advance") && this.#pending && goal)
-      this.#callUser(this.#pending, goal);
+    if (startsNewGoal(event) && this.#pending && goal) this.#callUser(this.#pending, goal);
     if (["start", "advance", "resume", "wake", "clear"].includes(event.type)) this.#pending = undefined;
   }
 
@@ -49,9 +61,9 @@ export class Ending {
     this.#pending = undefined;
     const stoppedShort = goal.status === "stalled" || goal.status === "budgetLimited";
     if (pending.event.type === "stop" && isMilestone(pending.event))
-      void driver.background.add(() => driver.recorder.tryRecord());
+      void driver.fileQueue.add(() => driver.recorder.tryRecord());
     if (stoppedShort && !pending.isOvertaken)
-      void driver.background.add(() => driver.orWarn(() => endOnBest(driver, goal)));
+      void driver.fileQueue.add(() => driver.orWarn(() => endOnBest(driver, goal)));
     driver.updateReceipts();
     this.#callUser(pending, goal);
   }
@@ -62,11 +74,11 @@ export class Ending {
     if (!isEnding(event)) return;
     if (notifies) driver.frontend.alert(ended);
     if (!onStop) return;
-    void driver.background.add(() =>
+    void driver.fileQueue.add(() =>
       driver.orWarn(async () => {
         // By now the goal has its last snapshot too, unless the user has moved on.
         const { goal } = driver;
-        const latest = goal?.startedAt === ended.startedAt && goal.status === ended.status ? goal : ended;
+        const latest = goal && isSameGoal(goal, ended) && goal.status === ended.status ? goal : ended;
         await runOnStop(onStop, driver.cwd, await driver.receipts.full(latest));
       }),
     );

@@ -1,10 +1,11 @@
 // The latest run of the gates in this process, and what has happened since.
 import type { Rulings } from "../../gates/judge.ts";
-import { hasGates } from "../../goal/state.ts";
+import { type Goal, hasGates } from "../../goal/state.ts";
 import type { ToolUse } from "../../goal/tool-use.ts";
 import type { Driver } from "./driver.ts";
 
 export interface LastGateRun {
+  goal: Goal;
   rulings: Rulings;
   revision: number;
   /** The files that the gates ran on, and as the gates left them. */
@@ -26,13 +27,13 @@ export function standingRulings({ lastGateRun: last, context }: Driver, tree: st
 }
 
 /** Whether the agent worked on after the goal's gates had passed. Without snapshots, any work may have changed the files. */
-export async function isVerdictOutdated({ goal, lastGateRun: last, recorder }: Driver): Promise<boolean> {
-  if (goal?.status !== "complete" || !hasGates(goal.gates) || last?.since !== "work") return false;
+export async function isVerdictOutdated({ lastGateRun: last, recorder }: Driver): Promise<boolean> {
+  if (last?.since !== "work" || !hasGates(last.goal.gates)) return false;
   if (last.treeAfter === undefined) return true;
   return (
     (
       await recorder
-        .storeOf(goal)
+        .storeOf(last.goal)
         .then((snapshots) => snapshots?.capture())
         .catch(() => undefined)
     )?.tree !== last.treeAfter

@@ -15,7 +15,6 @@ import type { Signal } from "../../goal/loop.ts";
 import { type Failure, wantsFallback } from "../../goal/outage.ts";
 import type { Step } from "../../goal/step.ts";
 import { oneLine } from "../../text/format.ts";
-import { headCommit } from "../../workspace/git.ts";
 import { ENTRY_TYPE, hasFailed } from "../host/entries.ts";
 import { appendNow } from "../host/internals.ts";
 import { warnOfUncounted } from "./blind-spots.ts";
@@ -51,7 +50,7 @@ export class Loop {
   async turnStarted(): Promise<void> {
     const { ctx, origins } = this.#driver;
     await this.endTurn();
-    await this.#driver.background.drained();
+    await this.#driver.fileQueue.drained();
     this.#signal({ type: "turnStarted", messagePending: ctx.hasPendingMessages() || origins.isUserWaiting });
     this.#tellNow();
   }
@@ -110,7 +109,7 @@ export class Loop {
     const driver = this.#driver;
     // Left alone, this ends as an interruption.
     if (outcome === "aborted" || this.#wasRetryCancelled()) return undefined;
-    const head = this.#movesQueue() ? await this.#head() : undefined;
+    const head = this.#movesQueue() ? await driver.recorder.head() : undefined;
     const failure = this.#failure;
     const hasFallenBack =
       failure && wantsFallback(driver.context, failure, "worker") && (await fallBack(driver, failure));
@@ -131,16 +130,12 @@ export class Loop {
     return run.completed && branch.queue.length > 0;
   }
 
-  #head(): Promise<string | undefined> {
-    return this.#driver.orWarn(() => headCommit(this.#driver.cwd));
-  }
-
   async runEnded(): Promise<void> {
     const driver = this.#driver;
     const { ctx, notes, origins, frontend } = driver;
     notes.clearTransit();
     origins.forgetTyped();
-    const head = this.#movesQueue() ? await this.#head() : undefined;
+    const head = this.#movesQueue() ? await driver.recorder.head() : undefined;
     const { run } = this.#signal({ type: "runEnded", head });
     frontend.runEnded();
     // /compact and quitting abort the run just as Esc does. What tells them apart is what pi does in the same tick.

@@ -1,16 +1,17 @@
-// Recording a goal's files, and putting them back. Callers take turns through `driver.background`.
+// Recording a goal's files as snapshots. Callers take turns through `driver.fileQueue`.
 import { randomUUID } from "node:crypto";
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { fromEachGate } from "../../gates/state.ts";
-import type { Goal, LineCounts, Snapshot } from "../../goal/state.ts";
+import { type Goal, isSameGoal, type LineCounts, type Snapshot } from "../../goal/state.ts";
 import { lazily } from "../../lazily.ts";
 import { oneLine, someOf } from "../../text/format.ts";
-import { repositoryAt } from "../../workspace/git.ts";
+import { isWithin } from "../../workspace/folders.ts";
+import { headCommit, repositoryAt } from "../../workspace/git.ts";
 import type { FileChange, Snapshots } from "../../workspace/snapshots.ts";
 import type { Driver } from "./driver.ts";
-import { isInside, ownFilesOf } from "./own-files.ts";
+import { ownFilesOf } from "./own-files.ts";
 
 const workspaceCode = lazily(() => import("../../workspace/index.ts"));
 
@@ -73,6 +74,11 @@ export class Recorder {
     return snapshots;
   }
 
+  /** The user's commit. A repository that git cannot read is only a warning. */
+  head(): Promise<string | undefined> {
+    return this.#driver.orWarn(() => headCommit(this.#driver.cwd));
+  }
+
   /** The files of the goal's checks, among these changes. */
   async gateFilesIn(goal: Goal, top: string, changes: FileChange[]): Promise<string[]> {
     const commands = fromEachGate(goal, (gate, { terms }) => gate.hooks.commands?.(terms));
@@ -95,7 +101,7 @@ export class Recorder {
       (earlier && (await driver.orWarn(() => snapshots.changes(earlier.tree, tree)))) ?? [];
     const step = await since(last);
     const total = first === last ? step : await since(first);
-    const ownFiles = this.#ownFiles.filter((path) => isInside(snapshots.top, path) || isInside(driver.cwd, path));
+    const ownFiles = this.#ownFiles.filter((path) => isWithin(snapshots.top, path) || isWithin(driver.cwd, path));
     const store = { id: this.#storeId(goal), top: goal.store?.top ?? snapshots.top, ownFiles };
     const left = leftAlone.map(({ path, why }) => `${oneLine(path)} (${WHY_LEFT[why]})`);
     const event = {
@@ -110,7 +116,7 @@ export class Recorder {
       store: goal.store?.ownFiles.length === ownFiles.length ? undefined : store,
     } as const;
     // The user may have replaced the goal, or moved to another branch, while git was at work.
-    if (driver.goal?.startedAt !== goal.startedAt || driver.goal.snapshots.length !== number) return undefined;
+    if (!isSameGoal(driver.goal, goal) || driver.goal?.snapshots.length !== number) return undefined;
     driver.dispatch({ files: { event, isOwnDoing: this.#leftByGates.has(tree) } });
     return { snapshots, number, tree, head };
   }

@@ -1,4 +1,4 @@
-// Putting the files back to a snapshot. Callers take turns through `driver.background`.
+// Putting the files back to a snapshot. Callers take turns through `driver.fileQueue`.
 import { fromEachGate } from "../../gates/state.ts";
 import type { Goal, Snapshot } from "../../goal/state.ts";
 import { oneLine, someOf } from "../../text/format.ts";
@@ -47,6 +47,8 @@ export async function restoreFiles(
   });
   driver.dispatch({ files: { event: { type: "restore", to, undo: present.number, by } } });
   const kept = restored.kept.map(({ path, why }) => `${oneLine(path)} (${why})`);
+  const deleted = restored.deleted.map((path) => oneLine(path));
+  if (by !== "user" && deleted.length) driver.remark(`Going back to snapshot ${to} deleted ${someOf(deleted, 20)}.`);
   if (kept.length) driver.remark(`These were not restored: ${someOf(kept, 20)}.`);
   await driver.recorder.tryRecord();
   driver.updateReceipts();

@@ -21,7 +21,7 @@ export async function guardTool(driver: Driver, event: ToolCallEvent): Promise<T
   const input: Record<string, unknown> = event.input;
   const use: ToolUse = { kind: kindOfTool(toolName), isNested: parentToolCallId !== undefined };
   // A goal that has just started may still be recording how the files were.
-  if (!use.isNested) await driver.background.drained();
+  if (!use.isNested) await driver.fileQueue.drained();
   const { context, goal } = driver;
   const block = blockFor(context, use);
   if (block === "baselineFirst") return { block: true, reason: BASELINE_FIRST };

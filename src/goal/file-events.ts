@@ -5,13 +5,13 @@ import type { Decision, StepContext } from "./run.ts";
 
 type EventOf<Type> = Extract<GoalEvent, { type: Type }>;
 
-export type Finding =
+export type FileEvent =
   /** `isOwnDoing`: a run of the gates left the files like this, and not the agent. */
   { event: EventOf<"snapshot">; isOwnDoing: boolean } | { event: EventOf<"restore" | "remark"> };
 
-export function onFinding({ branch: { goal } }: StepContext, finding: Finding): Decision {
+export function onFileEvent({ branch: { goal } }: StepContext, found: FileEvent): Decision {
   if (!goal || goal.cause === "damage") return {};
-  if (!("isOwnDoing" in finding)) return { events: [finding.event] };
-  const isNew = !finding.isOwnDoing && goal.snapshots.every(({ tree }) => tree !== finding.event.tree);
-  return { events: [finding.event], run: isNew ? { quiet: NOT_QUIET } : {} };
+  if (!("isOwnDoing" in found)) return { events: [found.event] };
+  const isNew = !found.isOwnDoing && goal.snapshots.every(({ tree }) => tree !== found.event.tree);
+  return { events: [found.event], run: isNew ? { quiet: NOT_QUIET } : {} };
 }
