@@ -1,5 +1,5 @@
 // One goal of 10,000 turns: whether a late turn costs more than an early one, and what reopening it costs.
-import { copyFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { IDLE_RUN } from "../../src/goal/run.ts";
@@ -77,24 +77,29 @@ const lateOverEarly = (times: number[]): number =>
 export async function growth(runs: number) {
   await using floor = await longGoal("floor.ts");
   await using ours = await longGoal("stopwatch.ts");
-  const { own, whole } = JSON.parse(ours.read("stopwatch"));
-  const reopen = (args: string[]) => {
+  const { own, control, whole } = JSON.parse(ours.read("stopwatch"));
+  const finished = readFileSync(ours.sessionFile, "utf8");
+  const cutOff = finished.slice(0, finished.lastIndexOf("\n", finished.lastIndexOf('"type":"complete"')) + 1);
+  const reopen = (session: string, args: string[]) => () => {
     const copy = join(ours.root, "copy.jsonl");
-    copyFileSync(ours.sessionFile, copy);
+    writeFileSync(copy, session);
     return firstRequest(ours, ["--session", copy, ...args]);
   };
-  const [bare, loaded] = await interleaved(
+  const [bare, complete, unfinished] = await interleaved(
     4 * runs,
-    () => reopen([]),
-    () => reopen(["-e", REPO]),
+    reopen(finished, []),
+    reopen(finished, ["-e", REPO]),
+    reopen(cutOff, ["-e", REPO]),
   );
   // The first pass only warms the code up.
   replayed(ours);
   return {
     "late turn over early turn: all of pi": lateOverEarly(whole),
     "late turn over early turn: our handlers in pi": lateOverEarly(own),
+    "late turn over early turn: a fixed job beside them": lateOverEarly(control),
     "late turn over early turn: journal and core alone": lateOverEarly(replayed(ours)),
     "heap growth over the floor": ratio(heapGrowth(ours), heapGrowth(floor)),
-    "reopening over bare pi": ratio(loaded.ms, bare.ms),
+    "reopening over bare pi, the goal complete": ratio(complete.ms, bare.ms),
+    "reopening over bare pi, the goal unfinished": ratio(unfinished.ms, bare.ms),
   };
 }

@@ -8,6 +8,7 @@ import type {
   SessionStartEvent,
 } from "@earendil-works/pi-coding-agent";
 import { isOurCommand } from "../options/command-name.ts";
+import { ENTRY_TYPE } from "./host/entries.ts";
 import { ownsProcess } from "./host/process.ts";
 import type { Session } from "./open-session.ts";
 import { marksFor } from "./session/gate-marks.ts";
@@ -15,6 +16,17 @@ import { marksFor } from "./session/gate-marks.ts";
 /** Ours, or another goal extension's. */
 const isGoalEntry = (entry: SessionEntry): boolean =>
   entry.type === "custom" && /^goal|^pi-codex-goal$/.test(entry.customType);
+
+/** Without a screen to show it on, a goal that is complete has nothing more to do or to tell the model. */
+function needsNothing({ hasUI, sessionManager }: ExtensionContext): boolean {
+  let entry = hasUI ? undefined : sessionManager.getLeafEntry();
+  while (entry && !isGoalEntry(entry)) entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined;
+  return (
+    entry?.type === "custom" &&
+    entry.customType === ENTRY_TYPE &&
+    (entry.data as { type?: unknown })?.type === "complete"
+  );
+}
 
 type Delivery = (session: Session) => void | Promise<void>;
 
@@ -44,7 +56,8 @@ export class LazySession {
       return session;
     };
     const hasFlags = this.#flags.some((flag) => this.#pi.getFlag(flag) !== undefined);
-    if (hasFlags || opening.hasInterruptedGates || ctx.sessionManager.getEntries().some(isGoalEntry)) await this.wake();
+    const hasGoal = !needsNothing(ctx) && ctx.sessionManager.getEntries().some(isGoalEntry);
+    if (hasFlags || opening.hasInterruptedGates || hasGoal) await this.wake();
   }
 
   wake(): Promise<Session> {
