@@ -19,9 +19,6 @@ import {
 import { Given, type Values } from "./spec.ts";
 import { SUBCOMMANDS } from "./subcommands.ts";
 
-export { requireNoLostOptions } from "./parse/lost-options.ts";
-export { requireWholeValues } from "./parse/split-flags.ts";
-
 type PlainSubcommand = Exclude<keyof typeof SUBCOMMANDS, "resume" | "diff" | "restore">;
 
 export type Request =

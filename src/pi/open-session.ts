@@ -14,6 +14,7 @@ import { hasGates } from "../goal/state.ts";
 import { lazily } from "../lazily.ts";
 import type { Completion } from "../options/help.ts";
 import type { ToolName } from "../prompts/tools.ts";
+import { Queue } from "../queue.ts";
 import { oneLine } from "../text/format.ts";
 import type { Launch } from "./commands/launch.ts";
 import type { Args, Call } from "./commands/tool-call.ts";
@@ -24,7 +25,6 @@ import { settingsOf } from "./host/internals.ts";
 import { withSettings } from "./session/config.ts";
 import { Driver, type Prompt } from "./session/driver.ts";
 import { Loop } from "./session/loop.ts";
-import { Queue } from "./session/queue.ts";
 import { recoverInterrupted } from "./session/recovery.ts";
 import { guardTool } from "./session/tool-guard.ts";
 

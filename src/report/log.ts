@@ -124,7 +124,13 @@ export function aligned(rows: string[][]): string[][] {
   return rows.map((row) => row.map((cell, at) => (at < row.length - 1 ? cell.padEnd(widths[at] ?? 0) : cell)));
 }
 
-export const logText = (lines: LogLine[], now: number): string =>
-  aligned([LOG_COLUMNS, ...lines.map((line) => logCells(line, now))])
-    .map((row) => row.join("  ").trimEnd())
-    .join("\n");
+/** Which models did the work, in their order. It is empty before the first response. */
+export function modelsLine(lines: LogLine[]): string[] {
+  const models = new Set(lines.flatMap(({ model }) => model ?? []));
+  return models.size ? [`Worked on by ${oneLine([...models].join(", then "), 500)}.`] : [];
+}
+
+export function logText(lines: LogLine[], now: number): string {
+  const table = aligned([LOG_COLUMNS, ...lines.map((line) => logCells(line, now))]);
+  return [...table.map((row) => row.join("  ").trimEnd()), ...modelsLine(lines)].join("\n");
+}

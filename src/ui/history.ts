@@ -1,7 +1,7 @@
 // The log and the diff in the terminal.
 import type { Theme } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth } from "@earendil-works/pi-tui";
-import { aligned, LOG_COLUMNS, type LogLine, logCells } from "../report/log.ts";
+import { aligned, LOG_COLUMNS, type LogLine, logCells, modelsLine } from "../report/log.ts";
 import { count, plain } from "../text/format.ts";
 import type { Tone } from "./cards.ts";
 import { wrap } from "./layout.ts";
@@ -39,7 +39,7 @@ export function logLines(log: LogLine[], theme: Theme, width: number, now: numbe
   const leadOf = (row: string[] = []): string => row.slice(0, -1).join(GAP) + GAP;
   const tables = LAYOUTS.map((columns) => tableRows(cells, columns));
   const table = tables.find((rows) => width - leadOf(rows[0]).length >= NARROWEST_TEXT) ?? tables.at(-1) ?? [];
-  return table.flatMap((row, index) => {
+  const painted = table.flatMap((row, index) => {
     const type = shown[index - 1]?.type;
     const colour = type === "snapshot" ? "text" : ((type && TONES[type]) ?? "muted");
     const [number = "", lead] = [row[0], leadOf(row)];
@@ -48,6 +48,7 @@ export function logLines(log: LogLine[], theme: Theme, width: number, now: numbe
       (text, at) => (at ? " ".repeat(lead.length) : paintedLead) + theme.fg(colour, text),
     );
   });
+  return [...painted, ...modelsLine(log).flatMap((line) => wrap(line, width).map((part) => theme.fg("muted", part)))];
 }
 
 export function patchLines(patch: string, theme: Theme, width: number): string[] {

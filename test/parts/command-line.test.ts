@@ -4,7 +4,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, describe, it } from "node:test";
 import * as fc from "fast-check";
-import { parseCommand, requireNoLostOptions, requireWholeValues } from "../../src/options/command-line.ts";
+import { parseCommand } from "../../src/options/command-line.ts";
+import { requireNoLostOptions } from "../../src/options/parse/lost-options.ts";
+import { requireWholeValues } from "../../src/options/parse/split-flags.ts";
 import { hidesExitCode, wordsOf } from "../../src/workspace/shell-words.ts";
 
 const takes = (value, more = {}) => ({ value, help: "", ...more });

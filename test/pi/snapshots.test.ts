@@ -22,7 +22,7 @@ describe("reading and undoing a run", { concurrency: 2 }, () => {
     assertExit(await lab.print("/goal --check false Ship"), 3);
     assert.match(
       (await lab.goal("log")).stdout,
-      /^#.*\n0 .*start\n1 .* 2 .*1 file \+1 -0 +First step\.\n2 .*2 files \+1 -2 +checks 0\/1\n .*claim refused: .*\n .*blocked: the check fails\n$/,
+      /^#.*\n0 .*start\n1 .* 2 .*1 file \+1 -0 +First step\.\n2 .*2 files \+1 -2 +checks 0\/1\n .*claim refused: .*\n .*blocked: the check fails\nWorked on by local\/scripted\.\n$/,
     );
     const filesIn = async (range) => (await lab.goal(`diff ${range}`)).stdout.match(/(?<=^diff --git a\/)\S+/gm);
     assert.deepEqual([await filesIn("1"), await filesIn("1..2")], [["work-1"], ["draft", "notes"]]);

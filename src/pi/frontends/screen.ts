@@ -48,7 +48,7 @@ export function screen(ctx: ExtensionContext): Frontend {
     announce(event, card) {
       if (isTerminal) ending = isEnding(event) ? card : undefined;
       // An RPC client reads every card in the entry stream, and is notified only of those that need attention.
-      else if (card && (isEnding(event) || event.type === "wait")) notify(card);
+      else if (card && (isEnding(event) || event.type === "wait" || event.type === "restore")) notify(card);
     },
 
     refresh(context) {

@@ -1,5 +1,6 @@
 // The snapshots of one goal, in a private git store.
 import { resolve } from "node:path";
+import { Queue } from "../../queue.ts";
 import type { Snapshots } from "../snapshots.ts";
 import { Recorder } from "./capture.ts";
 import { LIMITS, type Limits } from "./limits.ts";
@@ -24,16 +25,6 @@ export interface StoreOptions {
   limits?: Partial<Limits>;
 }
 
-/** A function that runs each task after those given before it have ended. */
-function queue(): <Result>(task: () => Promise<Result>) => Promise<Result> {
-  let last: Promise<unknown> = Promise.resolve();
-  return (task) => {
-    const result = last.then(task);
-    last = result.catch(() => {});
-    return result;
-  };
-}
-
 /** Undefined outside a repository. Nothing is written until the first `capture` or `put`. */
 export async function openSnapshots({
   home,
@@ -49,7 +40,8 @@ export async function openSnapshots({
   const store: Store = { folder: resolve(home, id), project };
   const recorder = new Recorder(store, limits);
   const isOwnNow = () => ownFileTest(project.top, [home, store.folder, ...ownFiles()]);
-  const inTurn = queue();
+  const queue = new Queue();
+  const inTurn = queue.add.bind(queue);
   return {
     top: project.top,
     folder: store.folder,
