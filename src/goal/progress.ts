@@ -32,7 +32,7 @@ export const MAX_QUIET_CONTINUATIONS = 3;
 /** A download that grows and a failure with a new process id look alike, so both get this long. */
 const MAX_TURNS_OF_VARIATIONS = 30;
 
-export const keepsGoing = (quiet: Quiet, progress: Progress): boolean =>
+const keepsGoing = (quiet: Quiet, progress: Progress): boolean =>
   progress === "new" || (progress === "variation" && quiet.turnsSinceNew < MAX_TURNS_OF_VARIATIONS);
 
 export function afterProgress(quiet: Quiet, progress: Progress): Quiet {

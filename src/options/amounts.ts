@@ -27,7 +27,7 @@ function readDollars(text: string): number | undefined {
 }
 
 /** Milliseconds. A bare number has no unit, so only 0 is taken. */
-export function readDuration(text: string): number | undefined {
+function readDuration(text: string): number | undefined {
   if (text === "0") return 0;
   const part = /(\d+(?:\.\d+)?|\.\d+) ?([a-z]+) ?/gy;
   const parts = [...text.matchAll(part)];

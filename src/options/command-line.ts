@@ -42,8 +42,10 @@ function subcommandOf(text: string): Request | undefined {
   if (isDiff) return { type: "diff", ...(from && { from: Number(from) }), ...(to && { to: Number(to) }) };
   const [isRestore, best, number] = /^restore(?: (best)| #?(\d+))?$/.exec(whole) ?? [];
   if (isRestore) return { type: "restore", target: best ? "best" : number ? Number(number) : undefined };
-  // A slip in the numbers must not start a goal with that objective.
-  if (/^(diff|restore) [-#.\d ]+$/.test(whole))
+  // A slip must not start a goal with that objective, which would take the place of the one that is to be undone.
+  if (/^(undo|revert|rollback)( #?\d+)?$/.test(whole))
+    throw new Error("To undo a goal's work, use /goal restore 0, or another number from /goal log.");
+  if (/^(diff|restore) [-#.\d ]+($|\/goal\b)/.test(whole))
     throw new Error("Name snapshots by their numbers in /goal log: diff 3, diff 3..5, restore 3 or restore best.");
   if (whole === "resume") return { type: "resume", given: new Given() };
   const name = ALIASES.get(whole) ?? whole;

@@ -4,7 +4,7 @@ import type { OptionTable } from "./table.ts";
 
 const bare = (key: string): string => key.toLowerCase().replace(/[-_]/g, "");
 
-export const camelCase = (name: string): string => name.replace(/-(.)/g, (_, letter) => letter.toUpperCase());
+const camelCase = (name: string): string => name.replace(/-(.)/g, (_, letter) => letter.toUpperCase());
 
 /** The option that a key means, whether it is written maxCost, max-cost or max_cost. */
 export const optionFor = (key: string, options: OptionTable): string | undefined =>

@@ -73,15 +73,23 @@ function resultOf(event: GoalEvent, { checklist }: Goal): string {
   return `✓ ${first} ${oneLine(checklist.find(({ id }) => id === first)?.description ?? "", 40)}`;
 }
 
+/** The agent's last note, unless the snapshot at this place in the log is not of the agent's work. */
+function noteFor(log: LogEntry[], index: number, earlier: LogEntry): string {
+  const [before, entry, after] = [log[index - 1], log[index], log[index + 1]];
+  if (before?.event.type === "restore") return `as in snapshot ${before.event.to}`;
+  if (after?.event.type === "restore" && after.event.by === "user") return "the files before the restore";
+  if (before?.event.type === "resume" && before.turn === entry?.turn) return "changed while the goal was stopped";
+  return entry?.checkpoint === earlier.checkpoint ? "" : oneLine(entry?.checkpoint ?? "");
+}
+
 export function logOf(goal: Goal): LogLine[] {
   const lines: LogLine[] = [];
   /** The latest snapshot, whose line takes in the items checked at it and the first results of the gates on it. */
   let latest: { line: LogLine; entry: LogEntry; leftAlone: string | undefined; gates?: string } | undefined;
-  for (const entry of goal.log) {
-    const { event, checkpoint } = entry;
+  for (const [index, entry] of goal.log.entries()) {
+    const { event } = entry;
     if (event.type === "snapshot") {
-      const note = checkpoint === latest?.entry.checkpoint ? "" : oneLine(checkpoint ?? "");
-      const line = lineOf(entry, latest ? note : "start");
+      const line = lineOf(entry, latest ? noteFor(goal.log, index, latest.entry) : "start");
       lines.push(line);
       if (event.leftAlone && event.leftAlone !== latest?.leftAlone)
         lines.push({ ...lineOf(entry, `left alone: ${event.leftAlone}`), type: "remark", changes: null });

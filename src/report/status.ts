@@ -46,7 +46,7 @@ export const changesText = ({ files, insertions, deletions }: LineCounts): strin
   `${count(files, "file")} +${exact(insertions)} -${exact(deletions)}`;
 
 /** The latest results, with their snapshot if the files have moved on since. */
-export function latestResults(goal: Goal): string {
+function latestResults(goal: Goal): string {
   const run = latestVerdict(goal);
   const text = run ? resultsText(run) : "";
   const isOld = run?.snapshot !== undefined && goal.snapshots[run.snapshot]?.tree !== goal.snapshots.at(-1)?.tree;

@@ -1,13 +1,13 @@
 // The log and the diff in the terminal.
 import type { Theme } from "@earendil-works/pi-coding-agent";
-import { truncateToWidth } from "@earendil-works/pi-tui";
 import { aligned, LOG_COLUMNS, type LogLine, logCells, modelsLine } from "../report/log.ts";
-import { count, plain } from "../text/format.ts";
+import { count, cut } from "../text/format.ts";
 import type { Tone } from "./cards.ts";
 import { wrap } from "./layout.ts";
 import type { Paint } from "./widget.ts";
 
 const MOST_LINES = 2000;
+const LONGEST_LINE = 1000;
 const NARROWEST_TEXT = 24;
 const GAP = "  ";
 /** Columns by their place, from all of them down to the number and the text alone. */
@@ -51,7 +51,7 @@ export function logLines(log: LogLine[], theme: Theme, width: number, now: numbe
   return [...painted, ...modelsLine(log).flatMap((line) => wrap(line, width).map((part) => theme.fg("muted", part)))];
 }
 
-export function patchLines(patch: string, theme: Theme, width: number): string[] {
+export function patchLines(title: string, patch: string, theme: Theme, width: number): string[] {
   const lines = patch
     .replace(/^GIT binary patch\n[\s\S]*?(?=^diff --git |(?![\s\S]))/gm, "(binary)\n")
     .replace(/^(diff --git .*\n(?:(?:new|old|deleted) .*\n)*)(?:index .*\n)?(?:--- .*\n\+\+\+ .*\n)?/gm, "$1")
@@ -64,8 +64,8 @@ export function patchLines(patch: string, theme: Theme, width: number): string[]
         ...wrap(line.replace(/^diff --git .* ("?)b\//, "$1"), width).map((part) => theme.bold(theme.fg("text", part))),
       ];
     const colour = LINE_COLOURS[line.charAt(0)] ?? "toolDiffContext";
-    return [theme.fg(colour, truncateToWidth(plain(line.replace(/\r$/, "").slice(0, 4 * width)), width, "…"))];
+    return wrap(cut(line.replace(/\r$/, ""), LONGEST_LINE), width).map((part) => theme.fg(colour, part));
   });
   const rest = `${count(lines.length - MOST_LINES, "more line")}. For all of it: pi --continue -p "/goal diff" > goal.patch`;
-  return [...painted.slice(1), ...(lines.length > MOST_LINES ? wrap(rest, width) : [])];
+  return [theme.fg("accent", title), ...painted, ...(lines.length > MOST_LINES ? wrap(rest, width) : [])];
 }

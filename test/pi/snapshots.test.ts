@@ -40,6 +40,9 @@ describe("reading and undoing a run", { concurrency: 2 }, () => {
     );
     const missing = await lab.goal("restore 9");
     assert.deepEqual([missing.code, missing.stderr], [2, "goal: There is no snapshot 9. They run from 0 to 4.\n"]);
+    assert.match((await lab.goal("diff 9")).stderr, /no snapshot 9/);
+    assert.match((await lab.goal("undo")).stderr, /use \/goal restore 0/);
+    assert.match((await lab.goal("log")).stdout, /^3 .*as in snapshot 0$/m);
     await lab.goal("resume");
     assert.match(lab.requests[6].news, /put back to snapshot 2 by the user/);
   });

@@ -133,7 +133,8 @@ export async function runCommand(request: UserRequest, typed: string): Promise<v
       name.toLowerCase() === "goal"
         ? perform(request, parseCommand(args, COMMAND_OPTIONS, driver.cwd))
         : makeGoal(request, args),
-    typed.trimEnd(),
+    // Left in the editor, a failed look at the log would become the start of the next command.
+    /^\s*(diff|restore|log|undo)[\s\d.#]*$/i.test(args) ? undefined : typed.trimEnd(),
   );
   if (isDone && (request.attachment?.text || request.attachment?.images?.length))
     driver.frontend.warn("The command started no run, so the input attached to it was not used.");

@@ -16,15 +16,16 @@ export function showLog(driver: Driver): Promise<void> {
 
 export async function showDiff({ driver, letNextRun }: UserRequest, from?: number, to?: number): Promise<void> {
   const goal = currentGoal(driver);
-  const start = snapshotOf(goal, from ?? Math.max(0, (to ?? 0) - 1));
   const end = to === undefined ? undefined : snapshotOf(goal, to);
+  const first = from ?? Math.max(0, (to ?? 0) - 1);
+  const start = snapshotOf(goal, first);
   // The gates may be running, with the original tests in place of the agent's.
   if (!driver.ctx.isIdle()) letNextRun?.();
   const patch = await driver.fileQueue.add(async () => {
     const snapshots = await requireStore(driver, goal);
     return snapshots.patch(start.tree, (end ?? (await snapshots.capture())).tree);
   });
-  await driver.frontend.answer({ patch });
+  await driver.frontend.answer({ patch, title: `From snapshot ${first} to ${to ?? "now"}` });
 }
 
 /** The changes that a restore of this snapshot would make. */

@@ -6,7 +6,7 @@ import { rowsAsText } from "../../report/status.ts";
 import { plain } from "../../text/format.ts";
 import type { Card } from "../../ui/cards.ts";
 
-export type Answer = string | Card | { log: LogLine[] } | { patch: Buffer };
+export type Answer = string | Card | { log: LogLine[] } | { patch: Buffer; title: string };
 
 export function answerText(answer: Answer): string {
   if (typeof answer === "string") return plain(answer).trimEnd();

@@ -17,7 +17,9 @@ const KEY = "goal";
 function answerLines(answer: Answer, theme: Theme, width: number): string[] {
   if (typeof answer === "string") return [theme.fg("text", plain(answer))];
   if ("log" in answer) return logLines(answer.log, theme, width, Date.now());
-  return "patch" in answer ? patchLines(String(answer.patch), theme, width) : cardLines(answer, theme, width);
+  return "patch" in answer
+    ? patchLines(answer.title, String(answer.patch), theme, width)
+    : cardLines(answer, theme, width);
 }
 
 export function screen(ctx: ExtensionContext): Frontend {

@@ -5,10 +5,11 @@ import { type FileFacts, type Receipt, receiptOf } from "../../report/receipt.ts
 import { receiptMarkdown } from "../../report/receipt-markdown.ts";
 import { gitState } from "../../workspace/status.ts";
 import type { Driver } from "./driver.ts";
+import { ownFilesOf } from "./own-files.ts";
 import { lineCounts } from "./recorder.ts";
 
 /** A reader sees the old receipt or the new one, never a part. */
-export function writeReceipt(path: string, goal: Goal | undefined, receipt: Receipt): void {
+function writeReceipt(path: string, goal: Goal | undefined, receipt: Receipt): void {
   const draft = `${path}.${process.pid}.tmp`;
   try {
     if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw new Error("it is not a regular file");
@@ -46,7 +47,7 @@ export class Receipts {
   /** A repository that git cannot read costs the receipt those fields, and not its status. */
   async full(goal: Goal | undefined): Promise<Receipt> {
     const driver = this.#driver;
-    const git = await driver.orWarn(() => gitState(driver.cwd, this.paths));
+    const git = await driver.orWarn(async () => gitState(driver.cwd, await ownFilesOf(driver)));
     const ofFiles = goal?.snapshots.length ? await this.#ofSnapshots(goal) : NO_SNAPSHOTS;
     return { ...receiptOf(goal, Date.now()), ...ofFiles, git };
   }
