@@ -156,6 +156,8 @@ export interface Ruling<Proof = unknown> {
   explanation: string;
   /** In a few words for the user, why this is no pass. Only a ruling without it is one. */
   refusal?: string;
+  /** Something that the user should hear of at once. It goes into the log too. */
+  notice?: string | undefined;
   /** Higher is better. A score above every earlier one is progress. */
   score?: number;
   /** The goal cannot go on, for this reason. */

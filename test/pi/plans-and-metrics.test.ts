@@ -152,6 +152,15 @@ describe("a metric", { concurrency: 2 }, () => {
     assert.equal(lab.receipt.metric.target, 5);
   });
 
+  for (const [options, said] of [
+    ["'cat score' --target 300", /200, already meets the target/],
+    ["'echo >> ../runs; expr 200 + 50 \\* $(wc -l < ../runs)' --improve 5%", /noise is larger than the gain/],
+  ])
+    it(`tells the user at once: ${said.source}`, async () => {
+      await using lab = await project({ files, worker: [runGates, block("x")] });
+      assert.match((await lab.print(`/goal --minimize ${options} Ship`)).stderr, said);
+    });
+
   it("blocks the goal when its command prints no number", async () => {
     await using lab = await project({ files, worker: [runGates] });
     assertExit(await lab.print("/goal --maximize 'echo none at all' Ship"), 3);

@@ -195,7 +195,7 @@ describe("progress by the files", { concurrency: 2 }, () => {
   for (const [what, worker, options] of [
     ["switching between two states", (_, nth) => shell(`echo ${nth % 2 ? "left" : "right"} > side`), ""],
     ["what a check writes", () => claim, "--check 'date +%N > report; false'"],
-    ["a write that is cut off", (_, nth) => ({ ...work(nth), isCutOff: true }), ""],
+    ["a command that is cut off", (_, nth) => ({ ...shell(`echo ${nth}`), isCutOff: true }), ""],
   ])
     it(`is not ${what}`, async () => {
       await using lab = await inRepository({ worker });

@@ -7,7 +7,7 @@ import { confirm } from "./confirm.ts";
 import { convert } from "./quantity.ts";
 import { NoValue, readComparable, readValue } from "./reading.ts";
 import { sampleOf } from "./sample.ts";
-import { ATTEMPTS_TO_STALL, isGain, lead, meetsTarget, type Standing, standingOf } from "./standing.ts";
+import { ATTEMPTS_TO_STALL, isGain, lead, meetsTarget, type Standing, standingOf, targetOf } from "./standing.ts";
 import { type Baseline, DEFAULT_SAMPLES, type Proof, type Sample, type State, type Terms } from "./stored.ts";
 import { aim, shown, withSpread } from "./wording.ts";
 
@@ -48,6 +48,13 @@ async function measureBaseline(terms: Terms, trial: Trial<Proof>): Promise<Basel
   }
 }
 
+function noiseNotice(terms: Terms, baseline: Baseline): string | undefined {
+  const { mean, spread } = baseline.sample;
+  const target = targetOf(terms, baseline);
+  if (target === undefined || Math.abs(target - mean) >= spread) return undefined;
+  return `The baseline is ${withSpread(baseline.sample, baseline)}, so its noise is larger than the gain that is asked for. Use more --samples, or a quieter machine.`;
+}
+
 export async function takeBaseline(terms: Terms, trial: Trial<Proof>) {
   const baseline = await measureBaseline(terms, trial);
   const { sample } = baseline;
@@ -61,6 +68,9 @@ export async function takeBaseline(terms: Terms, trial: Trial<Proof>) {
     proof: { sample },
     summary: shown(sample.mean, baseline),
     explanation: lines.filter(Boolean).join(" "),
+    notice: isMet
+      ? `The baseline, ${shown(sample.mean, baseline)}, already meets the target.`
+      : noiseNotice(terms, baseline),
     refusal: isMet ? undefined : "the metric is at its baseline",
     score: othersPass(trial) ? lead(terms, sample.mean, 0) : undefined,
   };

@@ -80,6 +80,7 @@ function judge(call: Call, revision: number, evidence?: string): Promise<Outcome
       ? whileMarked(goal.store, files.snapshots, run, (text) => driver.warnOnce(text))
       : run());
     if (signal?.aborted) throw new Error(say.CANCELLED);
+    for (const { notice } of rulings.values()) if (notice) driver.remark(notice);
     const ranCode = gatesIn(goal.gates).some(({ kind }) => kind === "command");
     const treeAfter = files && ranCode ? await driver.recorder.afterGates(files) : files?.tree;
     driver.lastGateRun = { goal, rulings, revision, tree: files?.tree, treeAfter, since: "nothing" };
