@@ -1,7 +1,8 @@
 // The one second chance that a run gets.
-import type { Comparison, Problem } from "./compare.ts";
+
 import type { TestResult } from "./results.ts";
-import type { Finding } from "./ruling.ts";
+import type { Comparison, Problem } from "./rules.ts";
+import type { Finding } from "./wording.ts";
 
 /** If all that is wrong is that tests fail which passed at the start, run again. A test must then fail twice to count. */
 export async function allowingFlakes(

@@ -1,8 +1,8 @@
 // Which file a test is from, so that the user can free it, and what they would type for that.
 import { posix } from "node:path";
-import type { Problem } from "./compare.ts";
 import { leafOf } from "./pairing.ts";
 import type { TestResult } from "./results.ts";
+import type { Problem } from "./rules.ts";
 import { type Start, textAtStart } from "./start.ts";
 
 const MOST_FILES = 5;

@@ -18,7 +18,7 @@ import { mergeTerms, prepareTerms } from "./terms.ts";
 
 const detection = lazily(() => import("./detect.ts"));
 const swapping = lazily(() => import("./swap.ts"));
-const judging = lazily(() => import("./judge.ts"));
+const running = lazily(() => import("./run.ts"));
 
 const detect = async (cwd: string): Promise<string[]> => (await detection()).detectCommands(cwd);
 
@@ -64,10 +64,10 @@ export const tests: Gate<Terms, Proof, Baseline> = {
 
   prepare: (given, setup) => prepareTerms(given, setup, () => detect(setup.cwd)),
   merge: mergeTerms,
-  load: async () => void (await judging()),
+  load: async () => void (await running()),
 
-  baseline: { stored: baselineSchema, take: async (terms, trial) => (await judging()).openingRun(terms, trial) },
-  run: async (state, trial) => (await judging()).judge(state, trial),
+  baseline: { stored: baselineSchema, take: async (terms, trial) => (await running()).openingRun(terms, trial) },
+  run: async (state, trial) => (await running()).judge(state, trial),
 
   hooks: {
     commands: ({ command }) => [command],

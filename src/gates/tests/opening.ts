@@ -3,17 +3,17 @@
 import { oneLine } from "../../text/format.ts";
 import { freezeIgnoreRules } from "../../workspace/ignore-rules.ts";
 import type { Ruling, Trial } from "../gate.ts";
-import { compare } from "./compare.ts";
 import { runsKnownRunner } from "./detect.ts";
 import { execute } from "./execute.ts";
 import { Project } from "./project.ts";
 import type { Run } from "./results.ts";
-import { countsOf, rulingOf } from "./ruling.ts";
+import { compare } from "./rules.ts";
 import { sideFactsOf } from "./side-facts.ts";
 import type { StartRecord } from "./start.ts";
 import { type Step, stepsOf } from "./steps.ts";
 import type { Baseline, Proof, Terms } from "./stored.ts";
 import { isSwapped, recover } from "./swap.ts";
+import { countsOf, rulingOf } from "./wording.ts";
 
 /** The trial's snapshots, once no earlier run has the agent's files set aside, and what was done to make it so. */
 export async function readyFiles({

@@ -4,17 +4,17 @@ import { extname, posix } from "node:path";
 import { someOf } from "../../text/format.ts";
 import type { GateState, Ruling, Trial } from "../gate.ts";
 import { type Changes, changesSince } from "./changes.ts";
-import { compare, type Rules } from "./compare.ts";
 import { execute } from "./execute.ts";
 import { allowingFlakes } from "./flaky.ts";
 import { freedTests, freeingLine } from "./freeing.ts";
 import { readyFiles } from "./opening.ts";
 import { inDependencyFolder } from "./project.ts";
 import { isTest, type TestResult } from "./results.ts";
-import { type Finding, rulingOf } from "./ruling.ts";
+import { compare, type Rules } from "./rules.ts";
 import { openStart, type Start } from "./start.ts";
 import type { Baseline, Proof, Terms } from "./stored.ts";
 import { describeConflict, withOriginals } from "./swap.ts";
+import { type Finding, rulingOf } from "./wording.ts";
 
 export { openingRun } from "./opening.ts";
 

@@ -3,8 +3,8 @@
 import { fence } from "../../text/fence.ts";
 import { count, cut, exact, oneLine, plain, someOf } from "../../text/format.ts";
 import type { Ruling } from "../gate.ts";
-import type { Comparison, Problem } from "./compare.ts";
 import { isFailure, type TestResult, titleOf } from "./results.ts";
+import type { Comparison, Problem } from "./rules.ts";
 import type { Counts, Names, Proof } from "./stored.ts";
 
 const MOST_STORED = 100;
