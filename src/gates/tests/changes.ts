@@ -2,8 +2,9 @@
 import { extname, join, posix } from "node:path";
 import { listFiles } from "../../workspace/ignore-rules.ts";
 import type { TreeEntry } from "../../workspace/snapshots.ts";
+import { importsOf } from "./imports.ts";
 import { settingsOfManifest } from "./package-json.ts";
-import { foldersAbove, inDependencyFolder, inFolder, isAtOrBelow } from "./project.ts";
+import { foldersAbove, inDependencyFolder, inFolder, isAtOrBelow, Project } from "./project.ts";
 import { type Start, textAtStart } from "./start.ts";
 import { isSameEntry } from "./swap.ts";
 
@@ -86,9 +87,16 @@ export async function changesSince(
   const staying = new Map(
     hasAdditions ? [...files.keys()].filter(stays).map((path) => [path, project.read(path)]) : [],
   );
+  const now = new Project(project.top, join(project.top, project.cwd), files.keys());
+  const imported = new Set(staying.keys());
+  // The loop also reaches what it adds.
+  for (const user of imported) for (const path of importsOf(user, now)) if (!entries.has(path)) imported.add(path);
   const mayStay = async (path: string): Promise<boolean> => {
     if (entries.has(path)) return onlyDescriptionChanged(path, start);
-    return side.roleOf(path) === "test" && (isNeeded(path, staying, start) || isInUntestedPackage(path, files, start));
+    return (
+      side.roleOf(path) === "test" &&
+      (imported.has(path) || isNeeded(path, staying, start) || isInUntestedPackage(path, files, start))
+    );
   };
   const verdicts = await Promise.all(changed.map(mayStay));
   return {

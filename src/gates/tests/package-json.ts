@@ -5,6 +5,7 @@ export interface Manifest {
   scripts?: Record<string, string>;
   dependencies?: Record<string, string>;
   devDependencies?: Record<string, string>;
+  peerDependencies?: Record<string, string>;
   packageManager?: string;
   workspaces?: unknown;
   [field: string]: unknown;

@@ -24,6 +24,7 @@ export class Project {
   readonly cwd: string;
   /** Without those in dependency folders. */
   readonly files: ReadonlySet<string>;
+  #byFolder: Map<string, string[]> | undefined;
 
   constructor(top: string, cwd: string, files: Iterable<string>) {
     this.top = realpathSync(top);
@@ -49,6 +50,11 @@ export class Project {
     } catch {
       return "";
     }
+  }
+
+  filesIn(folder: string): string[] {
+    this.#byFolder ??= Map.groupBy(this.files, parentOf);
+    return this.#byFolder.get(folder) ?? [];
   }
 
   named(name: string): string[] {

@@ -2,10 +2,14 @@
 import { lstatSync, realpathSync } from "node:fs";
 import { join, posix } from "node:path";
 import picomatch from "picomatch";
+import { helpersOf, isProduct, looksLikeHelper } from "./helpers.ts";
+import { importsOf, resolveName } from "./imports.ts";
+import { MAKEFILES } from "./makefile.ts";
 import { parseManifest } from "./package-json.ts";
 import { inFolder, type Project, parentOf } from "./project.ts";
 import type { TestResult } from "./results.ts";
 import { RUNNERS } from "./runners/list.ts";
+import { TestSide } from "./side.ts";
 import { LOADING_OPTION, runsProgram, type Step, scriptFileOf } from "./steps.ts";
 
 export interface SideFacts {
@@ -15,35 +19,23 @@ export interface SideFacts {
   setup: string[];
   /** The words of the command. A file such as `.<word>rc` is taken for that program's settings. */
   tools: string[];
+  /** What only the tests import or read. */
+  helpers?: string[];
+  /** Source code that has a test's name. */
+  sources?: string[];
 }
-
-const ENDINGS = ["", ".js", ".ts", ".cjs", ".mjs", ".mts", ".tsx", ".json", "/index.js", "/index.ts"];
 
 /** A bare word, such as `node` or `json`, names something built in, even if the project has a module of that name. */
 const looksLikePath = (word: string): boolean => /[./]\w/.test(word);
 
-function resolveIn(project: Project, folder: string, names: string[]): string[] {
-  const candidates = (name: string): string[] =>
-    name.endsWith(".py")
-      ? [name, `src/${name}`]
-      : [...ENDINGS.map((ending) => name + ending), name.replace(/js$/, "ts")];
-  return names.filter(looksLikePath).flatMap(
-    (name) =>
-      candidates(name)
-        .map((path) => inFolder(folder, path))
-        .find((path) => project.files.has(path)) ?? [],
-  );
-}
-
-/** A script may run the project's own program, which the agent must be free to change. */
-const isProduct = (path: string): boolean =>
-  /(^|\/)(src|lib|bin)\/|(^|\/)(index|cli|main)\.\w+$/.test(path) && !/test|spec/.test(path);
+const resolveIn = (project: Project, folder: string, names: string[]): string[] =>
+  names.filter(looksLikePath).flatMap((name) => resolveName(project, folder, name) ?? []);
 
 function setupOfStep(step: Step, project: Project): string[] {
   const words = step.words.flatMap((word) => word.split(/[= ]/));
   const loaded = words.filter((_, index) => LOADING_OPTION.test(words[index - 1] ?? ""));
   const isRunner = RUNNERS.some((runner) => runner.isRunBy(step, project));
-  const makefiles = runsProgram(step, /^make$/) ? ["./Makefile", "./makefile", "./GNUmakefile"] : [];
+  const makefiles = runsProgram(step, /^make$/) ? MAKEFILES.map((name) => `./${name}`) : [];
   // In another program, such as a compiler, the same option may name source code.
   const named = loaded.filter((word) => isRunner || /config|\.\w+rc\b/.test(word));
   const script = scriptFileOf(step, project);
@@ -94,6 +86,19 @@ function linkTarget(path: string, project: Project): string[] {
   }
 }
 
+/** A module such as `app/test_utils.py`, far from any test, in which nothing looks like one. */
+function sourcesNamedLikeTests(project: Project, tests: string[]): string[] {
+  const besideTests = new Set(tests.map(parentOf));
+  const isNamedSo = (path: string): boolean =>
+    path.endsWith(".py") && RUNNERS.some(({ testFiles }) => testFiles.test(path));
+  return [...project.files].filter(
+    (path) =>
+      isNamedSo(path) &&
+      !besideTests.has(parentOf(path)) &&
+      !/\b(def test|class Test|assert|pytest|unittest)/.test(project.read(path)),
+  );
+}
+
 export function sideFactsOf(project: Project, steps: Step[], results: TestResult[]): SideFacts {
   // node:test also runs source files with a name like a test's, and reports each as a pass.
   const holders = results.filter(({ isInline, name, status }) => !isInline && (name || status !== "passed"));
@@ -118,5 +123,21 @@ export function sideFactsOf(project: Project, steps: Step[], results: TestResult
   const tools = steps.flatMap(({ words }) =>
     words.filter((word, index) => /^[a-z][\w-]*$/.test(word) && !words[index - 1]?.startsWith("-")),
   );
-  return { tests, setup: [...setup], tools: [...new Set(tools)] };
+  // The runner may be told to load the code under test.
+  const products = [...setup].filter(
+    (path) => isProduct(path) && !/setup|config/i.test(path) && !looksLikeHelper(path, project),
+  );
+  const imported = new Set(products.length ? tests.flatMap((path) => importsOf(path, project)) : []);
+  for (const path of products) if (imported.has(path)) setup.delete(path);
+
+  const facts = {
+    tests,
+    setup: [...setup],
+    tools: [...new Set(tools)],
+    sources: sourcesNamedLikeTests(project, tests),
+  };
+  const side = new TestSide(project, facts, []);
+  const helpers = helpersOf(project, (path) => side.roleOf(path));
+  const having = (role: string): string[] => [...helpers.keys()].filter((path) => helpers.get(path) === role);
+  return { ...facts, setup: [...setup, ...having("setup")], helpers: having("test") };
 }

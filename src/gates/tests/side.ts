@@ -52,6 +52,8 @@ export class TestSide {
   readonly #isClaimed: (path: string) => boolean;
   readonly #start: Project;
   readonly #tests: Set<string>;
+  readonly #helpers: Set<string>;
+  readonly #sources: Set<string>;
   readonly #setup: Set<string>;
   readonly #tools: Set<string>;
   /** The folders that had a test somewhere below them. */
@@ -61,7 +63,10 @@ export class TestSide {
 
   constructor(start: Project, facts: SideFacts, globs: string[]) {
     this.#start = start;
-    this.#tests = new Set([...facts.tests, ...[...start.files].filter(hasTestName)]);
+    this.#helpers = new Set(facts.helpers);
+    this.#sources = new Set(facts.sources);
+    const named = [...start.files].filter((path) => hasTestName(path) && !this.#sources.has(path));
+    this.#tests = new Set([...facts.tests, ...named]);
     this.#setup = new Set(facts.setup);
     this.#tools = new Set([...IMPLIED_TOOLS, ...facts.tools]);
     this.#aboveTests = new Set([...this.#tests].flatMap(foldersAbove));
@@ -81,7 +86,7 @@ export class TestSide {
   roleOf(path: string): Role | undefined {
     if (inDependencyFolder(path) || this.isFreed(path)) return undefined;
     if (this.#isSetup(path)) return "setup";
-    if (this.#isClaimed(path)) return "test";
+    if (this.#isClaimed(path) || this.#helpers.has(path)) return "test";
     return !BUILD_MANIFEST.test(path) && (this.#isTestByName(path) || this.isAmongTests(path)) ? "test" : undefined;
   }
 
@@ -98,7 +103,9 @@ export class TestSide {
 
   #isTestByName(path: string): boolean {
     const name = posix.basename(path);
-    if (this.#tests.has(path) || hasTestName(path)) return true;
+    if (this.#tests.has(path)) return true;
+    if (this.#sources.has(path)) return false;
+    if (hasTestName(path)) return true;
     if (!this.#start.files.has(path)) return MAYBE_TEST.test(name);
     return SUPPORT_FILE.test(name) || (MAYBE_TEST.test(name) && this.#isRoot(parentOf(path)));
   }

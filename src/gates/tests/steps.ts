@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { parse } from "shell-quote";
+import { MAKEFILES, recipesOf } from "./makefile.ts";
 import { manifestIn } from "./package-json.ts";
 import { foldersAbove, inFolder, isAtOrBelow, type Project, parentOf } from "./project.ts";
 
@@ -9,7 +10,7 @@ import { foldersAbove, inFolder, isAtOrBelow, type Project, parentOf } from "./p
 export interface Step {
   words: string[];
   folder: string;
-  /** It does nothing but run scripts of a package.json. */
+  /** It does nothing but run scripts of a package.json, or recipes of a Makefile. */
   callsScripts: boolean;
 }
 
@@ -87,6 +88,14 @@ export function stepsOf(command: string, project: Project): Step[] {
     return found;
   }
 
+  /** Each line of a recipe has its own shell, so a `cd` ends with it. */
+  function followRecipes(words: string[], folder: string): boolean {
+    const makefile = MAKEFILES.map((name) => project.read(inFolder(folder, name))).find(Boolean) ?? "";
+    const lines = recipesOf(makefile, words).split("\n").filter(Boolean);
+    for (const line of lines) followOnce(`${folder}\0make\0${line}`, line, folder);
+    return lines.length > 0;
+  }
+
   function follow(script: string, start: string): void {
     let folder = start;
     for (const words of simpleCommands(script)) {
@@ -97,6 +106,7 @@ export function stepsOf(command: string, project: Project): Step[] {
       const step: Step = { words, folder, callsScripts: false };
       steps.push(step);
       step.callsScripts = runsProgram(step, SCRIPT_RUNNER) && followScripts(words, folder);
+      if (runsProgram(step, /^make$/)) step.callsScripts = followRecipes(words, folder);
       const file = scriptFileOf(step, project);
       if (file?.endsWith(".sh")) followOnce(file, project.read(file), folder);
     }

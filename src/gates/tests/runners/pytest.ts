@@ -40,10 +40,20 @@ export const pytest: Runner = {
   manifests: MANIFESTS,
   isRunBy: (step) => runsProgram(step, /^py\.?test$/),
   commandIn(folder, project) {
-    const isUsed =
-      MANIFESTS.some((name) => /\bpytest\b/.test(project.read(inFolder(folder, name)))) ||
-      [...project.files].some((path) => isAtOrBelow(folder, path) && TEST_FILES.test(path));
-    return isUsed ? `${pythonFor(folder, project)} -m pytest` : undefined;
+    const own = [...project.files].filter((path) => isAtOrBelow(folder, path));
+    const hasTestFiles = own.some((path) => TEST_FILES.test(path));
+    const isUsed = MANIFESTS.some((name) => /\bpytest\b/.test(project.read(inFolder(folder, name)))) || hasTestFiles;
+    // unittest finds more names than pytest, which runs those files when they are named. Django's need its own runner.
+    const isUnittest = (path: string): boolean =>
+      /(^|\/)test\w*\.py$/.test(path) &&
+      /^(import|from) unittest\b/m.test(project.read(path)) &&
+      !/\bdjango\b/.test(project.read(path));
+    const isConfigured = MANIFESTS.some((name) => /python_files|testpaths/.test(project.read(inFolder(folder, name))));
+    const named =
+      hasTestFiles || isConfigured
+        ? []
+        : own.filter(isUnittest).map((path) => posix.relative(`/${folder}`, `/${path}`));
+    return isUsed || named.length ? `${pythonFor(folder, project)} -m pytest ${quote(named)}`.trim() : undefined;
   },
   testFiles: TEST_FILES,
   // Python looks in the project first, so a module there can stand in for the runner.
