@@ -1,10 +1,12 @@
 // Which files must be put back or set aside, for the tests to be as they were.
+import { existsSync } from "node:fs";
 import { extname, join, posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { listFiles } from "../../workspace/ignore-rules.ts";
 import type { TreeEntry } from "../../workspace/snapshots.ts";
 import { importsOf } from "./imports.ts";
-import { settingsOfManifest } from "./package-json.ts";
-import { foldersAbove, inDependencyFolder, inFolder, isAtOrBelow, Project } from "./project.ts";
+import { type Manifest, parseManifest, withOriginalSettings } from "./package-json.ts";
+import { foldersAbove, inDependencyFolder, inFolder, isAtOrBelow, Project, parentOf } from "./project.ts";
 import { type Start, textAtStart } from "./start.ts";
 import { isSameEntry } from "./swap.ts";
 
@@ -13,6 +15,8 @@ export interface Changes {
   tree: string;
   /** The changes to the test side. */
   toSwap: string[];
+  /** For those of them that are put back only in part, the store's id of the result. */
+  blends: Record<string, string>;
   /** Every file of the start that has been changed or deleted, on either side. */
   edited: string[];
   added: string[];
@@ -25,16 +29,29 @@ const settingsOfPyproject = (text: string): string =>
     .join("")
     .trim();
 
-/** These files describe the package too. A change to that part alone, such as a new dependency, is a change of source. */
-const SETTINGS_PART: Record<string, (text: string) => string> = {
-  "package.json": settingsOfManifest,
-  "pyproject.toml": settingsOfPyproject,
-};
+/** A manifest describes the package too. A change to that part, such as a new dependency, is a change of source. */
+async function blendOf(path: string, start: Start): Promise<Manifest | undefined> {
+  if (posix.basename(path) !== "package.json" || start.side.isAmongTests(path)) return undefined;
+  const exists = (target: string): boolean => existsSync(join(start.project.top, parentOf(path), target));
+  return withOriginalSettings(await textAtStart(start, path), start.project.read(path), exists);
+}
 
 async function onlyDescriptionChanged(path: string, start: Start): Promise<boolean> {
-  const settingsOf = SETTINGS_PART[posix.basename(path)];
-  if (!settingsOf || start.side.isAmongTests(path)) return false;
-  return settingsOf(await textAtStart(start, path)) === settingsOf(start.project.read(path));
+  const blend = await blendOf(path, start);
+  if (blend) return isDeepStrictEqual(blend, parseManifest(start.project.read(path)));
+  if (posix.basename(path) !== "pyproject.toml" || start.side.isAmongTests(path)) return false;
+  return settingsOfPyproject(await textAtStart(start, path)) === settingsOfPyproject(start.project.read(path));
+}
+
+/** Stores the blend of each manifest that would otherwise lose a change of source when it is put back. */
+async function storeBlends(paths: string[], start: Start): Promise<Record<string, string>> {
+  const blends: Record<string, string> = {};
+  for (const path of paths.filter((path) => start.entries.get(path)?.mode === "100644")) {
+    const blend = await blendOf(path, start);
+    if (blend && !isDeepStrictEqual(blend, parseManifest(await textAtStart(start, path))))
+      blends[path] = await start.snapshots.put(`${JSON.stringify(blend, null, 2)}\n`);
+  }
+  return blends;
 }
 
 /** Whether a file imports or includes the other, as far as its text shows. */
@@ -99,9 +116,11 @@ export async function changesSince(
     );
   };
   const verdicts = await Promise.all(changed.map(mayStay));
+  const toSwap = changed.filter((_, index) => !verdicts[index]);
   return {
     tree,
-    toSwap: changed.filter((_, index) => !verdicts[index]),
+    toSwap,
+    blends: await storeBlends(toSwap, start),
     edited: [...entries.keys()].filter(differs),
     added: [...files.keys()].filter((path) => !entries.has(path)),
   };

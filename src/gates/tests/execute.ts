@@ -1,7 +1,7 @@
 // One run of the test command, through the session's shell. The command runs as it is. Its environment loads the
 // probes, which make each known runner that starts leave a report in a temporary folder.
 import { readdirSync, readFileSync } from "node:fs";
-import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+import { copyFile, mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -15,7 +15,14 @@ import type { Run } from "./results.ts";
 export interface Suite {
   command: string;
   report?: string | undefined;
+  /** Set when the test side has changed. A new test may write its first snapshot only in the `edited` form. */
+  form?: "original" | "edited" | undefined;
+  /** A script overwrites PYTHONPATH, so stand-ins for Python and pytest must add to it again. */
+  restoresPythonPath?: boolean;
 }
+
+const PYTHON_PROGRAMS = ["pytest", "py.test", "python", "python3"];
+const LOST_PLUGIN = /Error importing plugin "goalpost_pytest"/;
 
 const PROBES_FOLDER = fileURLToPath(new URL("probes", import.meta.url));
 /** Read once, like code, so that no later change to these files alters a verdict. */
@@ -30,14 +37,17 @@ const endOf = (printed: string): string =>
     .slice(-1900)
     .trim();
 
-async function installProbes(folder: string, project: Project): Promise<void> {
+async function installProbes(folder: string, project: Project, { form, restoresPythonPath }: Suite): Promise<void> {
   for (const { name, text } of PROBES) await writeFile(join(folder, name), text, { mode: 0o755 });
+  const standIns = restoresPythonPath ? PYTHON_PROGRAMS : [];
+  for (const name of standIns) await copyFile(join(folder, "python-path"), join(folder, name));
   await mkdir(join(folder, "reports"));
   const values = {
     GOALPOST_REPORTS: join(folder, "reports"),
     GOALPOST_PROJECT: project.top + sep,
     GOALPOST_NODE_OPTIONS: `--require ${JSON.stringify(join(folder, "preload.cjs"))}`,
     GOALPOST_PYTHONPATH: folder,
+    GOALPOST_FORM: form ?? "same",
     PYTHONDONTWRITEBYTECODE: "1",
   };
   const lines = [
@@ -45,7 +55,7 @@ async function installProbes(folder: string, project: Project): Promise<void> {
     // Git Bash has its own form of a path, which is the only one that its PATH takes.
     `export GOALPOST_SHIMS="$(cd ${quote([folder])} && pwd)"`,
     // A stand-in must not make a program seem to be installed.
-    'for tool in go cargo; do command -v $tool >/dev/null || rm "$GOALPOST_SHIMS/$tool"; done',
+    `for tool in go cargo ${standIns.join(" ")}; do command -v $tool >/dev/null || rm "$GOALPOST_SHIMS/$tool"; done`,
     'export PATH="$GOALPOST_SHIMS:$PATH" NODE_OPTIONS="$GOALPOST_NODE_OPTIONS $NODE_OPTIONS"',
     `export PYTHONPATH="$GOALPOST_PYTHONPATH\${PYTHONPATH:+${delimiter}$PYTHONPATH}"`,
     `export PYTEST_PLUGINS="goalpost_pytest\${PYTEST_PLUGINS:+,$PYTEST_PLUGINS}"`,
@@ -75,7 +85,7 @@ export async function execute(
   trial.signal?.throwIfAborted();
   const folder = await realpath(await mkdtemp(join(tmpdir(), "goalpost-tests-")));
   try {
-    await installProbes(folder, project);
+    await installProbes(folder, project, suite);
     const reportFiles = suite.report ? await watchReports(suite.report, trial.cwd) : undefined;
     const shell = await trial.shell(shellLine(suite, folder));
     trial.signal?.throwIfAborted();
@@ -89,6 +99,12 @@ export async function execute(
     }
     const exitCode = Number(exit);
     const printed = await readOrEmpty(join(folder, "output"));
+    if (exitCode !== 0 && LOST_PLUGIN.test(printed)) {
+      if (!suite.restoresPythonPath) return await execute({ ...suite, restoresPythonPath: true }, project, trial);
+      throw new Error(
+        "A script overwrites PYTHONPATH, so pytest cannot load the plugin that reports its tests. Have the script add to it, as in PYTHONPATH=.:$PYTHONPATH, or name pytest itself with /goal --tests-command CMD.",
+      );
+    }
     const output = endOf(printed);
     const results = reportFiles
       ? await readJunitFiles(await reportFiles.written(), project)

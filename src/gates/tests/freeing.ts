@@ -21,7 +21,8 @@ async function holdersAmong(
     if (hasOwnFile(test) || !test.name) return own.has(test.file) ? [test.file] : [];
     const name = leafOf(test).replace(/ - should panic$/, "");
     const forms = [`"${name}"`, `'${name}'`, `\`${name}\``, ` ${name}(`, `- ${name}`];
-    return texts.filter(({ text }) => forms.some((form) => text.includes(form))).map(({ path }) => path);
+    const found = texts.filter(({ text }) => forms.some((form) => text.includes(form))).map(({ path }) => path);
+    return found.length || !own.has(test.file) ? found : [test.file];
   };
 }
 
@@ -47,7 +48,8 @@ export async function freeingLine(
   const gone = problems.flatMap(({ kind, test }) =>
     kind === "missing" && start.entries.has(test.file) && !test.isInline ? test.file : [],
   );
-  const candidates = [tests.flatMap(holdersOf), others, gone].find((paths) => paths.length > 0) ?? [];
+  const rewritten = problems.flatMap(({ kind, test }) => (kind === "edited" ? test.file : []));
+  const candidates = [rewritten, tests.flatMap(holdersOf), others, gone].find((paths) => paths.length > 0) ?? [];
   const paths = [...new Set(candidates)]
     .slice(0, MOST_FILES)
     .map((path) => posix.relative(`/${start.project.cwd}`, `/${path}`));

@@ -67,7 +67,7 @@ export const tests: Gate<Terms, Proof, Baseline> = {
   load: async () => void (await running()),
 
   baseline: { stored: baselineSchema, take: async (terms, trial) => (await running()).openingRun(terms, trial) },
-  run: async (state, trial) => (await running()).judge(state, trial),
+  run: async (state, trial) => (await running()).runTests(state, trial),
 
   hooks: {
     commands: ({ command }) => [command],

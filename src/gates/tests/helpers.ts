@@ -84,7 +84,7 @@ export function helpersOf(project: Project, roleOf: (path: string) => Role | und
   const sources = new Set(helpers.size ? withRole().filter(isSource) : []);
   for (const source of sources) {
     const used = importsOf(source, project).filter((path) => helpers.has(path));
-    if (!used.length || (looksLikeHelper(source, project) && !helpers.has(source))) continue;
+    if (!used.length || looksLikeHelper(source, project)) continue;
     for (const path of used) {
       helpers.delete(path);
       sources.add(path);

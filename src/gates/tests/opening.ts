@@ -1,11 +1,13 @@
 // The opening run, which records the tests as they are before any work.
 
+import { statSync } from "node:fs";
+import { join, posix } from "node:path";
 import { oneLine } from "../../text/format.ts";
 import { freezeIgnoreRules } from "../../workspace/ignore-rules.ts";
 import type { Ruling, Trial } from "../gate.ts";
 import { runsKnownRunner } from "./detect.ts";
 import { execute } from "./execute.ts";
-import { Project } from "./project.ts";
+import { inDependencyFolder, Project } from "./project.ts";
 import type { Run } from "./results.ts";
 import { compare } from "./rules.ts";
 import { sideFactsOf } from "./side-facts.ts";
@@ -43,25 +45,43 @@ function withoutReport(run: Run, terms: Terms, steps: Step[], project: Project):
   );
 }
 
+/** The files that held a test and that git ignores. What the run wrote, and a built copy of another file, is left out. */
+function ignoredTests({ results }: Run, project: Project, began: number): string[] {
+  const stemOf = (path: string): string => posix.parse(path).name;
+  const stems = new Set([...project.files].map(stemOf));
+  const holders = new Set(results.filter(({ isInline }) => !isInline).map(({ file }) => file));
+  return [...holders].filter((path) => {
+    if (stems.has(stemOf(path)) || path.startsWith("../") || inDependencyFolder(path) || !project.read(path))
+      return false;
+    const isBuilt = /(^|\/)(dist|build|out|lib|target|\.[^/]+)\//.test(path);
+    return !isBuilt && statSync(join(project.top, path)).mtimeMs < began;
+  });
+}
+
 export async function openingRun(
   terms: Terms,
   trial: Trial<Proof>,
 ): Promise<{ baseline: Baseline; ruling: Ruling<Proof> }> {
   const { snapshots, recovery } = await readyFiles(trial);
-  const { tree, leftAlone } = await snapshots.capture({ signal: trial.signal });
-  const project = new Project(snapshots.top, trial.cwd, (await snapshots.list(tree)).keys());
+  const { tree: visible, leftAlone } = await snapshots.capture({ signal: trial.signal });
+  const projectIn = async (tree: string): Promise<Project> =>
+    new Project(snapshots.top, trial.cwd, (await snapshots.list(tree)).keys());
+  const project = await projectIn(visible);
   const ignoreRules = await freezeIgnoreRules(project.top);
   const steps = stepsOf(terms.command, project);
 
+  const began = Date.now();
   const executed = await execute(terms, project, trial);
   const run = executed.hasReport ? executed : withoutReport(executed, terms, steps, project);
   const after = await snapshots.capture({ signal: trial.signal });
+  const ignored = ignoredTests(run, project, began);
+  const tree = ignored.length ? (await snapshots.capture({ alsoPaths: ignored, signal: trial.signal })).tree : visible;
   const record: StartRecord = {
     results: run.results.map((result) => ({ ...result, message: undefined })),
-    facts: sideFactsOf(project, steps, run.results),
+    facts: sideFactsOf(ignored.length ? await projectIn(tree) : project, steps, run.results),
     ignoreRules,
     readsReport: terms.report !== undefined,
-    written: (await snapshots.changes(tree, after.tree)).map(({ path }) => path),
+    written: (await snapshots.changes(visible, after.tree)).map(({ path }) => path),
     unrecorded: leftAlone.map(({ path }) => path),
   };
   const never = (): boolean => false;
@@ -70,6 +90,7 @@ export async function openingRun(
     noWorse: terms.noWorse,
     isFreed: never,
     isSource: never,
+    isReplaced: never,
     isDeferred: never,
   });
   return {

@@ -6,6 +6,7 @@ export interface Manifest {
   dependencies?: Record<string, string>;
   devDependencies?: Record<string, string>;
   peerDependencies?: Record<string, string>;
+  imports?: Record<string, unknown>;
   packageManager?: string;
   workspaces?: unknown;
   [field: string]: unknown;
@@ -65,7 +66,24 @@ export function workspaceCommand(project: Project, folder: string): string | und
 const DESCRIPTIVE =
   /^(\w*[dD]ependencies(Meta)?|version|description|keywords|license|engines|files|type|main|module|types|bin|exports|imports)$/;
 
-export function settingsOfManifest(text: string): string {
-  const manifest = parseManifest(text);
-  return manifest ? JSON.stringify(Object.entries(manifest).filter(([field]) => !DESCRIPTIVE.test(field))) : text;
+/** The paths in the value of one key of `imports`, up to any wildcard. */
+const targetsOf = (value: unknown): string[] => JSON.stringify(value).match(/(?<=")\.\/[^"*]*/g) ?? [];
+
+/**
+ * The agent's manifest, with the parts that bear on the tests as they were. Among those is each old key of `imports`,
+ * which could be pointed at a mock, unless its file has moved. Undefined if either text is no manifest.
+ */
+export function withOriginalSettings(
+  original: string,
+  edited: string,
+  exists: (path: string) => boolean,
+): Manifest | undefined {
+  const [before, after] = [parseManifest(original), parseManifest(edited)];
+  if (!before || !after) return undefined;
+  const blend = Object.fromEntries([
+    ...Object.entries(before).filter(([field]) => !DESCRIPTIVE.test(field)),
+    ...Object.entries(after).filter(([field]) => DESCRIPTIVE.test(field)),
+  ]);
+  const held = Object.entries(before.imports ?? {}).filter(([, value]) => targetsOf(value).every(exists));
+  return held.length ? { ...blend, imports: { ...after.imports, ...Object.fromEntries(held) } } : blend;
 }

@@ -83,7 +83,10 @@ function byNameAndOrder(before: TestResult[], after: TestResult[]): Step {
 
 export function pair(before: TestResult[], after: TestResult[], files: "same" | "edited"): Pairing {
   const named = [byName, byLeaf, byShape].flatMap(byResultFirst);
-  const steps = files === "same" ? [byNameAndOrder(before, after), ...named, ...IN_SAME_FILES] : named;
+  // A case that is inserted renumbers those after it, so the result counts for more than the number.
+  const renumbered = [byName, byShape].flatMap((key) => byResultFirst(key).slice(0, 1));
+  const steps =
+    files === "same" ? [byNameAndOrder(before, after), ...named, ...IN_SAME_FILES] : [...renumbered, ...named];
   return pairBy(steps, { earlier: new Map(), missing: before, extra: after });
 }
 

@@ -4,7 +4,7 @@ import { foldersAbove } from "./project.ts";
 import { isFailure, isTest, type Run, type TestResult } from "./results.ts";
 
 export type Problem =
-  | { kind: "failed" | "broken" | "skipped" | "missing"; test: TestResult; before?: TestResult | undefined }
+  | { kind: "failed" | "broken" | "skipped" | "missing" | "edited"; test: TestResult; before?: TestResult | undefined }
   | { kind: "no tests" | "exit code"; test?: undefined; before?: undefined };
 
 export interface Rules {
@@ -14,6 +14,8 @@ export interface Rules {
   /** The user has said that this test may change or go. */
   isFreed(test: TestResult): boolean;
   isSource(path: string): boolean;
+  /** The agent has written something else in this test's place. */
+  isReplaced(test: TestResult): boolean;
   /** This test is judged in the next run, because what it needs may have been set aside. */
   isDeferred(test: TestResult, isNew: boolean): boolean;
 }
@@ -55,8 +57,8 @@ export function compare(expected: TestResult[], run: Run, rules: Rules): Compari
   function maySkip(test: TestResult): boolean {
     const before = earlier(test);
     if (before?.status === "skipped" || rules.isFreed(test)) return true;
-    // An original test that the opening run did not reach may have been skipped all along, but not by the source.
-    return !before && isSame && !(test.skippedBy && rules.isSource(test.skippedBy));
+    // A test that is new, or that the opening run did not reach, may skip itself. The source may not skip it.
+    return !before && !(test.skippedBy && rules.isSource(test.skippedBy));
   }
 
   const problems: Problem[] = [];
@@ -74,7 +76,9 @@ export function compare(expected: TestResult[], run: Run, rules: Rules): Compari
   );
   const unreached = brokenBefore.filter((test) => !reached.has(test.file) && !rules.isFreed(test));
   const isExplained = coveredBy(breakages);
-  const missing = (renamed?.missing ?? held).filter(({ status }) => status !== "skipped");
+  const gone = (renamed?.missing ?? held).filter(({ status }) => status !== "skipped");
+  const merged = new Set(gone.filter(rules.isReplaced));
+  const missing = gone.filter((test) => !merged.has(test));
   for (const test of [...missing, ...unreached]) {
     if (!isExplained(test)) problems.push({ kind: "missing", test, before: test });
   }
@@ -94,6 +98,14 @@ export function compare(expected: TestResult[], run: Run, rules: Rules): Compari
     judged: run.results.filter(isJudged),
     fixed: passed.filter(isFixed),
     added: passed.filter((test) => !pairing.earlier.has(test) && !isFixed(test)),
-    replaced: [...(renamed?.earlier.values() ?? [])],
+    replaced: [...(renamed?.earlier.values() ?? []), ...merged],
   };
+}
+
+/** The failures of new tests, under the original settings, that the agent's settings keep from running. */
+export function hiddenFailures(underOriginal: Comparison, underEdited: Run): Problem[] {
+  const { earlier } = pair(underEdited.results, underOriginal.run.results, "same");
+  return underOriginal.problems.filter(
+    ({ kind, test, before }) => kind === "failed" && !before && (earlier.get(test)?.status ?? "skipped") === "skipped",
+  );
 }

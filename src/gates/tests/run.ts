@@ -1,24 +1,34 @@
 // A run of the gate. If the test side is unchanged the tests run once. Otherwise they run as they were at the start,
 // and then as the agent left them.
 import { extname, posix } from "node:path";
-import { someOf } from "../../text/format.ts";
 import type { GateState, Ruling, Trial } from "../gate.ts";
 import { type Changes, changesSince } from "./changes.ts";
-import { execute } from "./execute.ts";
+import { execute, type Suite } from "./execute.ts";
 import { allowingFlakes } from "./flaky.ts";
 import { freedTests, freeingLine } from "./freeing.ts";
+import { editedInlineTests } from "./inline.ts";
 import { readyFiles } from "./opening.ts";
+import { leafOf } from "./pairing.ts";
 import { inDependencyFolder } from "./project.ts";
 import { isTest, type TestResult } from "./results.ts";
-import { compare, type Rules } from "./rules.ts";
-import { openStart, type Start } from "./start.ts";
+import { Rework } from "./rework.ts";
+import { type Comparison, compare, hiddenFailures, type Rules } from "./rules.ts";
+import { TestSide } from "./side.ts";
+import { withSkipper } from "./skips.ts";
+import { openStart, type Start, textAtStart } from "./start.ts";
 import type { Baseline, Proof, Terms } from "./stored.ts";
 import { describeConflict, withOriginals } from "./swap.ts";
-import { type Finding, rulingOf } from "./wording.ts";
+import { type Finding, leadOfOriginals, rulingOf } from "./wording.ts";
 
 export { openingRun } from "./opening.ts";
 
 const COVERAGE_SHORTFALL = /coverage.*(threshold|not (meet|met|reached)|fail.under)|threshold.*not met/i;
+
+interface RunOptions extends Partial<Pick<Rules, "isDeferred" | "isReplaced">>, Pick<Suite, "form"> {
+  failedAtStart?: Set<TestResult>;
+}
+
+const never = (): boolean => false;
 
 class Verification {
   readonly #terms: Terms;
@@ -28,6 +38,8 @@ class Verification {
   readonly #isFreed: Rules["isFreed"];
   /** What the model is told besides the results. */
   readonly notes: (string | undefined)[] = [];
+  /** The results of the latest run. */
+  latest: TestResult[] = [];
 
   constructor(terms: Terms, trial: Trial<Proof>, start: Start, changes: Changes, isFreed: Rules["isFreed"]) {
     this.#terms = terms;
@@ -45,28 +57,41 @@ class Verification {
     const hadTestFiles = [...project.files].some((path) => side.roleOf(path) === "test");
     const isHeld = (result: TestResult): boolean => !this.#isFreed(result) && (isTest(result) || hadTestFiles);
     // With no original test to run, a runner would only fail for finding none.
-    if (!results.some(isHeld)) return this.#rule(await this.#run(results.filter(isTest), "edited"), "Tests");
+    if (!results.some(isHeld))
+      return this.#rule(await this.#run(results.filter(isTest), "edited", { form: "edited" }), "Tests");
 
     const isDeferred = this.#deferral();
-    const original = await this.#withOriginals(toSwap, () => this.#run(results, "same", { isDeferred }));
+    const original = await this.#withOriginals(toSwap, () =>
+      this.#run(results, "same", { isDeferred, form: "original" }),
+    );
     const lacksCoverage =
       original.problems.length === 1 &&
       original.problems[0]?.kind === "exit code" &&
       COVERAGE_SHORTFALL.test(original.run.output);
-    const lead = (paths: string[]): string => `Tests, with ${someOf(paths, 5)} as at the start (new files set aside)`;
-    if (original.problems.length && !lacksCoverage) return this.#rule(original, lead(toSwap), toSwap);
+    if (original.problems.length && !lacksCoverage) return this.#refuse(original, toSwap);
 
     const expected = [...original.judged, ...results.filter((test) => isTest(test) && this.#isFreed(test))];
     const failedAtStart = new Set([...original.fixed, ...original.added]);
-    const runEdited = (): Promise<Finding> => this.#run(expected, "edited", { failedAtStart });
+    const rework = await Rework.of(
+      this.#start,
+      toSwap.filter((path) => side.roleOf(path) === "test"),
+    );
+    const isReplaced = (test: TestResult): boolean => rework.replaces(test);
+    const runEdited = (form?: Suite["form"]): Promise<Finding> =>
+      this.#run(expected, "edited", { failedAtStart, isReplaced, form });
     // New code may need the new tests to reach a threshold of coverage, but the threshold must be that of the start.
     const setup = toSwap.filter((path) => side.roleOf(path) === "setup");
     if (lacksCoverage && setup.length) {
       const covered = await this.#withOriginals(setup, runEdited);
-      if (covered.problems.length) return this.#rule(covered, lead(setup), setup);
+      if (covered.problems.length) return this.#refuse(covered, setup);
     }
 
-    const edited = await runEdited();
+    const edited = await runEdited("edited");
+    if (!edited.problems.length && setup.length && rework.hasTestBesides(edited.run.results)) {
+      const unfiltered = await this.#withOriginals(setup, runEdited);
+      const problems = hiddenFailures(unfiltered, edited.run);
+      if (problems.length) return this.#refuse({ ...unfiltered, problems }, setup);
+    }
     const both = (list: "fixed" | "added" | "flaky"): TestResult[] => [...original[list], ...edited[list]];
     const finding = { ...edited, fixed: both("fixed"), added: both("added"), flaky: both("flaky") };
     return this.#rule(
@@ -91,26 +116,30 @@ class Verification {
   #run(
     expected: TestResult[],
     files: Rules["files"],
-    {
-      isDeferred = () => false,
-      failedAtStart,
-    }: { isDeferred?: Rules["isDeferred"]; failedAtStart?: Set<TestResult> } = {},
+    { isDeferred = never, isReplaced = never, failedAtStart, form }: RunOptions = {},
   ): Promise<Finding> {
     const { side, project, readsReport } = this.#start;
     const { command, report, noWorse } = this.#terms;
     const isSource = (path: string): boolean =>
       !path.startsWith("../") && !inDependencyFolder(path) && !side.roleOf(path);
-    const rules: Rules = { files, noWorse, isFreed: this.#isFreed, isSource, isDeferred };
-    const suite = { command, report: readsReport ? report : undefined };
-    return allowingFlakes(
-      async () => compare(expected, await execute(suite, project, this.#trial), rules),
-      (before) => before.status === "passed" && !failedAtStart?.has(before),
-    );
+    const rules: Rules = { files, noWorse, isFreed: this.#isFreed, isSource, isDeferred, isReplaced };
+    const suite = { command, report: readsReport ? report : undefined, form };
+    const attempt = async (): Promise<Comparison> => {
+      const run = await execute(suite, project, this.#trial);
+      // Only in an original test does the text show that the source was meant to keep it running.
+      this.latest = files === "same" ? run.results.map((test) => withSkipper(test, project)) : run.results;
+      return compare(expected, { ...run, results: this.latest }, rules);
+    };
+    return allowingFlakes(attempt, (before) => before.status === "passed" && !failedAtStart?.has(before));
   }
 
   async #withOriginals(paths: string[], run: () => Promise<Finding>): Promise<Finding> {
     const { snapshots, tree, entries, written } = this.#start;
-    const { result, conflict } = await withOriginals(snapshots, { agent: this.#changes.tree, start: tree, paths }, run);
+    const { result, conflict } = await withOriginals(
+      snapshots,
+      { agent: this.#changes.tree, start: tree, paths, blends: this.#changes.blends },
+      run,
+    );
     if (!conflict) return result;
     const isOriginal = (path: string): boolean => entries.has(path) && !written.includes(path);
     if (conflict.paths.some(isOriginal))
@@ -119,8 +148,20 @@ class Verification {
     return result;
   }
 
+  #refuse(finding: Finding, swapped: string[]): Promise<Ruling<Proof>> {
+    const putBack = swapped.filter((path) => this.#start.entries.has(path));
+    const setAside = swapped.filter((path) => !this.#start.entries.has(path));
+    return this.#rule({ ...finding, putBack }, leadOfOriginals(putBack, setAside), swapped);
+  }
+
   /** `swapped` are the files that were as at the start in this run. */
-  async #rule(finding: Finding, lead: string, swapped: string[] = []): Promise<Ruling<Proof>> {
+  async #rule(found: Finding, lead: string, swapped: string[] = []): Promise<Ruling<Proof>> {
+    const rewritten = await editedInlineTests(this.#start, this.#changes);
+    const finding = {
+      ...found,
+      problems: [...rewritten, ...found.problems],
+      fixed: found.fixed.filter((test) => !rewritten.some(({ before }) => before?.name === test.name)),
+    };
     const old = finding.problems.filter(({ kind, before }) => swapped.length > 0 || (kind !== "failed" && before));
     const { entries, side, results } = this.#start;
     const testFiles = new Set(results.map(({ file }) => file));
@@ -135,16 +176,39 @@ class Verification {
   }
 }
 
-export async function judge(
+/** Edited files that passed for source because the opening run did not reach the tests that they held. */
+async function lateTestFiles(results: TestResult[], start: Start, { edited }: Changes): Promise<string[]> {
+  const held = Map.groupBy(
+    results.filter((test) => test.name && !test.isInline),
+    ({ file }) => file,
+  );
+  const late: string[] = [];
+  for (const path of edited.filter((path) => held.has(path) && !start.side.roleOf(path) && !start.side.isFreed(path))) {
+    const text = await textAtStart(start, path);
+    const wasThere = (test: TestResult): boolean =>
+      ['"', "'", "`"].some((mark) => text.includes(mark + leafOf(test) + mark)) ||
+      text.includes(`def ${leafOf(test).split("[")[0]}(`);
+    if (held.get(path)?.some(wasThere)) late.push(path);
+  }
+  return late;
+}
+
+export async function runTests(
   { terms, baseline }: GateState<Terms, Proof, Baseline>,
   trial: Trial<Proof>,
 ): Promise<Ruling<Proof>> {
   const { snapshots, recovery } = await readyFiles(trial);
   if (trial.standingPass && !recovery) return trial.standingPass;
   if (!baseline) throw new Error("The tests have no baseline. The user can take one with /goal --tests.");
-  const start = await openStart(baseline, terms, snapshots, trial.cwd);
-  const changes = await changesSince(start, trial.ownFiles, trial.signal);
-  const verification = new Verification(terms, trial, start, changes, await freedTests(start));
-  verification.notes.push(recovery);
-  return verification.decide();
+  let start = await openStart(baseline, terms, snapshots, trial.cwd);
+  while (true) {
+    const changes = await changesSince(start, trial.ownFiles, trial.signal);
+    const verification = new Verification(terms, trial, start, changes, await freedTests(start));
+    verification.notes.push(recovery);
+    const ruling = await verification.decide();
+    const late = ruling.refusal ? [] : await lateTestFiles(verification.latest, start, changes);
+    if (late.every((path) => start.facts.tests.includes(path))) return ruling;
+    const facts = { ...start.facts, tests: [...start.facts.tests, ...late] };
+    start = { ...start, facts, side: new TestSide(start.project, facts, terms.files) };
+  }
 }

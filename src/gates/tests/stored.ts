@@ -23,7 +23,7 @@ export const proofSchema = Type.Object({
   fixed: names,
   added: names,
   flaky: names,
-  /** Old tests that passed in their original form, and that the agent has renamed, moved or replaced. */
+  /** Old tests that passed in their original form, and that the agent has renamed, moved, merged or replaced. */
   replaced: names,
   problems: names,
 });

@@ -12,6 +12,8 @@ export interface Swap {
   agent: string;
   start: string;
   paths: string[];
+  /** For a file that is put back only in part, the store's id of what it holds during the run. */
+  blends?: Record<string, string>;
 }
 
 /** Files that were edited during the run. The edits stay, and the agent's versions are in `folder`. */
@@ -39,7 +41,8 @@ async function bringBack(snapshots: Snapshots, swap: Swap): Promise<Conflict | u
     snapshots.list(swap.agent),
   ]);
   const pending = swap.paths.filter((path) => !isSameEntry(now.get(path), agent.get(path)));
-  const isUntouched = (path: string): boolean => !now.has(path) || now.get(path)?.id === start.get(path)?.id;
+  const isUntouched = (path: string): boolean =>
+    [undefined, start.get(path)?.id, swap.blends?.[path]].includes(now.get(path)?.id);
   const { kept } = await snapshots.restore(tree, swap.agent, pending.filter(isUntouched));
 
   const paths = [...pending.filter((path) => !isUntouched(path)), ...kept.map(({ path }) => path)];
@@ -66,6 +69,10 @@ export async function withOriginals<Result>(
   const attempt = async (): Promise<Result> => {
     const [stuck] = (await snapshots.restore(swap.agent, swap.start, swap.paths)).kept;
     if (stuck) throw new Error(`${stuck.path} cannot be put back as it was at the start: ${stuck.why}.`);
+    for (const path of swap.paths) {
+      const blend = swap.blends?.[path];
+      if (blend) await writeFile(join(snapshots.top, path), await snapshots.get(blend));
+    }
     return run();
   };
   const [outcome] = await Promise.allSettled([attempt()]);

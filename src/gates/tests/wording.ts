@@ -11,8 +11,12 @@ const MOST_STORED = 100;
 const MOST_NAMED = 30;
 const MOST_EXPLAINED = 10;
 
+const EDITED = "This test failed at the start, and your edit to it does not count. Put it back, and fix the code.";
+
 export interface Finding extends Comparison {
   flaky: TestResult[];
+  /** The files that the agent had edited, and that were put back for this run. */
+  putBack?: string[];
 }
 
 export function countsOf(results: TestResult[]): Counts {
@@ -28,7 +32,7 @@ function namesOf<Item>(items: Item[], name: (item: Item) => string): Names {
 
 function headingOf(problem: Problem, exitCode: number): string {
   if (problem.test)
-    return `${{ failed: "FAILED", broken: "CANNOT RUN", skipped: "SKIPPED", missing: "MISSING" }[problem.kind]} ${nameOf(problem.test)}`;
+    return `${{ failed: "FAILED", broken: "CANNOT RUN", skipped: "SKIPPED", missing: "MISSING", edited: "EDITED" }[problem.kind]} ${nameOf(problem.test)}`;
   return problem.kind === "no tests"
     ? "No test ran."
     : `The command exited with ${exitCode}, and no failing test explains that.`;
@@ -51,7 +55,15 @@ function describe(problems: Problem[], { exitCode, output }: Finding["run"]): st
   const lines = problems.slice(0, MOST_NAMED).flatMap((problem, index) => {
     const { test, kind } = problem;
     const skippedBy = kind === "skipped" && test.skippedBy !== test.file && test.skippedBy;
-    const message = test ? (skippedBy ? `by ${skippedBy}` : kind === "missing" ? "" : (test.message ?? "")) : output;
+    const message = test
+      ? skippedBy
+        ? `by ${skippedBy}`
+        : kind === "missing"
+          ? ""
+          : kind === "edited"
+            ? EDITED
+            : (test.message ?? "")
+      : output;
     const mostLines = problems.length <= 2 || !test ? 16 : 4;
     return [headingOf(problem, exitCode), ...(index < MOST_EXPLAINED ? gistOf(message, mostLines) : [])];
   });
@@ -59,9 +71,23 @@ function describe(problems: Problem[], { exitCode, output }: Finding["run"]): st
   return fence("output", lines.join("\n"));
 }
 
-function refusalOf(problems: Problem[], exitCode: number): string {
+function refusalOf({ problems, run: { exitCode }, putBack = [] }: Finding): string {
+  const edits = putBack.length
+    ? ` (${oneLine(someOf(putBack, 2), 80)} ${putBack.length > 1 ? "were" : "was"} edited)`
+    : "";
   const names = problems.slice(0, 2).map((problem) => oneLine(headingOf(problem, exitCode), 80));
-  return `tests: ${names.join(", ")}${problems.length > 2 ? ` and ${exact(problems.length - 2)} more` : ""}`;
+  return `tests: ${names.join(", ")}${problems.length > 2 ? ` and ${exact(problems.length - 2)} more` : ""}${edits}`;
+}
+
+/** Says what was undone for a run that then failed. */
+export function leadOfOriginals(putBack: string[], setAside: string[]): string {
+  return [
+    putBack.length > 0 && `Your edits to ${someOf(putBack, 5)} do not count.`,
+    setAside.length > 0 && `The tests ran without the new ${someOf(setAside, 5)}.`,
+    "In their original form they fail",
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /** `lead` says which run this was, and `advice` follows its problems. */
@@ -97,6 +123,6 @@ export function rulingOf(finding: Finding, lead: string, advice: (string | undef
     summary: `tests ${counts.passed}/${total}`,
     explanation: explanation.filter(Boolean).join("\n"),
     score: counts.passed,
-    ...(problems.length > 0 && { refusal: refusalOf(problems, run.exitCode) }),
+    ...(problems.length > 0 && { refusal: refusalOf(finding) }),
   };
 }

@@ -9,6 +9,7 @@ import pytest
 
 # A pytest that the tests themselves start is no part of the suite.
 REPORTS = os.environ.pop("GOALPOST_REPORTS", None)
+IS_ORIGINAL = REPORTS and os.environ.get("GOALPOST_FORM") == "original"
 
 
 def ignore_project_bytecode():
@@ -39,7 +40,9 @@ class Reporter:
 
     def note_skip(self, report):
         place = None
-        if isinstance(report.longrepr, tuple):
+        if hasattr(report, "goalpost_skipped_by"):
+            place = report.goalpost_skipped_by
+        elif isinstance(report.longrepr, tuple):
             place = report.longrepr[0]
         elif "XFailed" in (crash_of(report, "message") or ""):
             place = crash_of(report, "path")
@@ -77,6 +80,18 @@ class Reporter:
     def pytest_sessionfinish(self):
         with open(os.path.join(self.folder, "report"), "w") as file:
             json.dump(list(self.results.values()), file)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(call):
+    raised = call.excinfo
+    report = (yield).get_result()
+    # pytest files unittest's SkipTest under the test, wherever it was raised.
+    if report.skipped and raised and raised.typename == "SkipTest":
+        report.goalpost_skipped_by = str(raised.traceback[-1].path)
+    # The original of a test that was expected to fail still has that mark after the fix.
+    if IS_ORIGINAL and report.failed and str(report.longrepr).startswith("[XPASS(strict)]"):
+        report.outcome, report.longrepr = "passed", None
 
 
 def crash_of(report, field):

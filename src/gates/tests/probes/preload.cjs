@@ -41,7 +41,8 @@ function jest(args) {
     switches,
     /^--(outputFile|output-file)$/,
   ).filter((arg) => !/^(-u|--updateSnapshot)$/.test(arg));
-  setArguments(kept, ["--ci", "--bail=0", "--watchAll=false", "--json", `--outputFile=${openReport("jest")}`]);
+  const ci = `--ci=${env.GOALPOST_FORM !== "edited"}`;
+  setArguments(kept, [ci, "--bail=0", "--watchAll=false", "--json", `--outputFile=${openReport("jest")}`]);
   // jest reads its arguments at once. Tests that run in this process may read them later.
   setImmediate(() => setArguments(args, []));
 }

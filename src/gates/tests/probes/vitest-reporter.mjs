@@ -3,7 +3,8 @@ export default class Settings {
   onInit(vitest) {
     for (const { config } of [vitest, ...(vitest.projects ?? [])]) {
       config.bail = 0;
-      if (config.snapshotOptions) config.snapshotOptions.updateSnapshot = "none";
+      if (config.snapshotOptions)
+        config.snapshotOptions.updateSnapshot = process.env.GOALPOST_FORM === "edited" ? "new" : "none";
     }
   }
 }
