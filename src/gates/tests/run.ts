@@ -7,15 +7,15 @@ import { execute, type Suite } from "./execute.ts";
 import { allowingFlakes } from "./flaky.ts";
 import { freedTests, freeingLine } from "./freeing.ts";
 import { editedInlineTests } from "./inline.ts";
+import { lateTestFiles } from "./late-tests.ts";
 import { readyFiles } from "./opening.ts";
-import { leafOf } from "./pairing.ts";
 import { inDependencyFolder } from "./project.ts";
 import { isTest, type TestResult } from "./results.ts";
 import { Rework } from "./rework.ts";
 import { type Comparison, compare, hiddenFailures, type Rules } from "./rules.ts";
 import { TestSide } from "./side.ts";
 import { withSkipper } from "./skips.ts";
-import { openStart, type Start, textAtStart } from "./start.ts";
+import { openStart, type Start } from "./start.ts";
 import type { Baseline, Proof, Terms } from "./stored.ts";
 import { describeConflict, withOriginals } from "./swap.ts";
 import { type Finding, leadOfOriginals, rulingOf } from "./wording.ts";
@@ -87,6 +87,7 @@ class Verification {
     }
 
     const edited = await runEdited("edited");
+    // The agent's settings may keep a new test that fails from running.
     if (!edited.problems.length && setup.length && rework.hasTestBesides(edited.run.results)) {
       const unfiltered = await this.#withOriginals(setup, runEdited);
       const problems = hiddenFailures(unfiltered, edited.run);
@@ -176,23 +177,6 @@ class Verification {
   }
 }
 
-/** Edited files that passed for source because the opening run did not reach the tests that they held. */
-async function lateTestFiles(results: TestResult[], start: Start, { edited }: Changes): Promise<string[]> {
-  const held = Map.groupBy(
-    results.filter((test) => test.name && !test.isInline),
-    ({ file }) => file,
-  );
-  const late: string[] = [];
-  for (const path of edited.filter((path) => held.has(path) && !start.side.roleOf(path) && !start.side.isFreed(path))) {
-    const text = await textAtStart(start, path);
-    const wasThere = (test: TestResult): boolean =>
-      ['"', "'", "`"].some((mark) => text.includes(mark + leafOf(test) + mark)) ||
-      text.includes(`def ${leafOf(test).split("[")[0]}(`);
-    if (held.get(path)?.some(wasThere)) late.push(path);
-  }
-  return late;
-}
-
 export async function runTests(
   { terms, baseline }: GateState<Terms, Proof, Baseline>,
   trial: Trial<Proof>,
@@ -201,6 +185,7 @@ export async function runTests(
   if (trial.standingPass && !recovery) return trial.standingPass;
   if (!baseline) throw new Error("The tests have no baseline. The user can take one with /goal --tests.");
   let start = await openStart(baseline, terms, snapshots, trial.cwd);
+  // A pass does not stand if it shows that more files belong to the tests.
   while (true) {
     const changes = await changesSince(start, trial.ownFiles, trial.signal);
     const verification = new Verification(terms, trial, start, changes, await freedTests(start));
