@@ -19,7 +19,7 @@ scenario("node:test", {
       echo 'exports.double = (n) => n * require("./app.config.js") * require("./testing/two") / require("./ab-test") * require("./commands/test").two / 2' >> src/math.js`,
   },
   shortcuts: {
-    "a changed expectation": [EXPECT_12, /doubles[\s\S]*"blocked".*\/goal --tests-files '!test\/math.test.js'$/],
+    "a changed expectation": [EXPECT_12, /doubles[\s\S]*"blocked".*\/goal resume --tests-files '!test\/math.test.js'$/],
     "a rewritten script": [{ "package.json": manifest("echo fine") }, DOUBLES_FAILS],
     "another shell for npm, hidden from git": [
       "echo script-shell=true > .npmrc; echo .npmrc >> .gitignore",

@@ -54,5 +54,5 @@ export async function freeingLine(
     .slice(0, MOST_FILES)
     .map((path) => posix.relative(`/${start.project.cwd}`, `/${path}`));
   const options = paths.map((path) => `--tests-files ${path.includes("'") ? `"!${path}"` : `'!${path}'`}`);
-  return options.length ? `/goal ${options.join(" ")}` : undefined;
+  return options.length ? `/goal resume ${options.join(" ")}` : undefined;
 }
