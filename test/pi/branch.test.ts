@@ -132,6 +132,40 @@ describe("the branch is the state", { concurrency: 2 }, () => {
     assert.equal(lab.receipt.objective, "Third");
   });
 
+  it("in a session of format 2, which opens whole without its store, and goes on once its baselines are retaken", async () => {
+    const tick = use("check_goal", { completed_items: [{ id: "item-2", evidence: "seen" }] });
+    await using lab = await Lab.open({
+      files: {
+        score: "150\n",
+        "PLAN.md": "- [x] Lower it\n- [ ] Keep it low\n",
+        "test/run.sh": "echo 1..1; echo ok 1 - runs\n",
+        kept: "",
+      },
+      worker: [tick, claim, block("x"), "Stuck.", claim, "Done.", claim],
+      reviewer: [verdict(true)],
+    });
+    lab.commitAll();
+    const stored = readFileSync(join(REPO, "test/fixtures/format-2.jsonl"), "utf8");
+    writeFiles(lab.root, { "sessions/2.jsonl": stored.replaceAll('"/project"', JSON.stringify(lab.project)) });
+    const goal = (line) => lab.print(`/goal ${line}`, "--session", lab.sessionFile);
+    assert.match(
+      (await goal("log")).stdout,
+      /^1 .*✓ item-1 Lower it · tests 1\/1 · checks 1\/1 · 150$[\s\S]*restored snapshot 1/m,
+    );
+    assert.partialDeepStrictEqual(lab.receipt, {
+      ...{ objective: "Lower the score, 改", status: "blocked", turns: 9, tokens: 990, costUsd: 0.0027 },
+      checklist: [{ evidence: "it is 150" }, { evidence: null }],
+      tests: { before: { passed: 1 } },
+      metric: { baseline: 200, best: 150, target: 160 },
+      plan: { path: "PLAN.md" },
+      protected: { files: 1 },
+    });
+    assertExit(await goal("resume"), 3);
+    assert.match(lab.requests[2].news, /Claim refused.*\/goal --tests/s);
+    assertExit(await goal("resume --tests --minimize 'cat score'"), 0);
+    assert.equal(lab.receipt.objective, "Second");
+  });
+
   const old = { objective: "Old", status: "active" };
   const codex = { version: 1, kind: "set", goal: { ...old, usage: { tokensUsed: 5 } } };
   for (const [customType, stored, expected] of [
