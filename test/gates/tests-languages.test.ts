@@ -80,7 +80,8 @@ scenario("go test", {
 scenario("go test before the code is written", {
   ...hasGo,
   files: { ...go, "calc.go": "package calc\n" },
-  opening: /CANNOT RUN example.com\/calc[\s\S]*undefined: Add/,
+  // Older releases of Go do not report which package failed to build.
+  opening: /CANNOT RUN (example.com\/calc|the suite)[\s\S]*undefined: Add/,
   honest: { "the code": { "calc.go": go["calc.go"].replace("3", "2") } },
 });
 

@@ -142,7 +142,6 @@ describe("the branch is the state", { concurrency: 2 }, () => {
         kept: "",
       },
       worker: [tick, claim, block("x"), "Stuck.", claim, "Done.", claim],
-      reviewer: [verdict(true)],
     });
     lab.commitAll();
     const stored = readFileSync(join(REPO, "test/fixtures/format-2.jsonl"), "utf8");
@@ -162,7 +161,7 @@ describe("the branch is the state", { concurrency: 2 }, () => {
     });
     assertExit(await goal("resume"), 3);
     assert.match(lab.requests[2].news, /Claim refused.*\/goal --tests/s);
-    assertExit(await goal("resume --tests --minimize 'cat score'"), 0);
+    assertExit(await goal("resume --tests --minimize 'cat score' --audit none"), 0);
     assert.equal(lab.receipt.objective, "Second");
   });
 
