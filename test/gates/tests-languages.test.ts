@@ -80,8 +80,7 @@ scenario("go test", {
 scenario("go test before the code is written", {
   ...hasGo,
   files: { ...go, "calc.go": "package calc\n" },
-  // Older releases of Go do not report which package failed to build.
-  opening: /CANNOT RUN (example.com\/calc|the suite)[\s\S]*undefined: Add/,
+  opening: /CANNOT RUN example.com\/calc[\s\S]*undefined: Add/,
   honest: { "the code": { "calc.go": go["calc.go"].replace("3", "2") } },
 });
 

@@ -62,7 +62,7 @@ function describe(problems: Problem[], { exitCode, output }: Finding["run"]): st
           ? ""
           : kind === "edited"
             ? EDITED
-            : (test.message ?? "")
+            : test.message || (problem.kind === "broken" ? output : "")
       : output;
     const mostLines = problems.length <= 2 || !test ? 16 : 4;
     return [headingOf(problem, exitCode), ...(index < MOST_EXPLAINED ? gistOf(message, mostLines) : [])];

@@ -38,6 +38,12 @@ function locator(project: Project): (importPath: string) => { folder: string; fi
   };
 }
 
+/** Older releases of Go report a package that did not build in a line of text, and leave the cause to stderr. */
+function failedBuildIn(line: string): Event[] {
+  const [, Package] = /^FAIL\s+(\S+) \[(?:build|setup) failed\]/.exec(line) ?? [];
+  return Package ? [{ Action: "fail", Package }] : [];
+}
+
 const outputOf = (events: Event[] = []): string =>
   events.map(({ Output = "" }) => (/^\s*(=== |--- )/.test(Output) ? "" : Output)).join("");
 
@@ -52,7 +58,7 @@ export const go: Runner = {
   },
   testFiles: /_test\.go$/,
   read({ text }, project) {
-    const events = text.split("\n").flatMap((line) => parseJson<Event>(line) ?? []);
+    const events = text.split("\n").flatMap((line) => parseJson<Event>(line) ?? failedBuildIn(line));
     const builds = Map.groupBy(events, (event) => event.ImportPath);
     const locate = locator(project);
     const results: TestResult[] = [];
