@@ -8,16 +8,15 @@ import type { Receipt } from "./receipt.ts";
 import { changesText } from "./status.ts";
 
 const MOST_PATHS = 200;
-const pathList = (paths: string[], most: number): string => someOf(paths.map(span), most);
+const pathList = (paths: string[]): string => someOf(paths.map(span), MOST_PATHS);
 
 function changesSection({ changes, verdict, gateFilesChanged }: Receipt): string {
   if (!changes) return "";
-  const lines = [`${changesText(changes)}${changes.files ? `: ${pathList(changes.paths, MOST_PATHS)}` : ""}`];
-  if (gateFilesChanged?.length)
-    lines.push(`**A check depends on these changed files:** ${pathList(gateFilesChanged, MOST_PATHS)}`);
+  const lines = [`${changesText(changes)}${changes.files ? `: ${pathList(changes.paths)}` : ""}`];
+  if (gateFilesChanged?.length) lines.push(`**A check depends on these changed files:** ${pathList(gateFilesChanged)}`);
   if (verdict) {
     const { snapshot, tree, changedSince } = verdict;
-    const since = changedSince ? pathList(changedSince, MOST_PATHS) || "nothing" : "not known";
+    const since = changedSince ? pathList(changedSince) || "nothing" : "not known";
     lines.push(`The gates last ran on snapshot ${snapshot} (tree ${tree}). Changed since: ${since}.`);
   }
   return lines.map((line) => `- ${line}`).join("\n");

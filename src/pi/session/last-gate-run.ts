@@ -30,12 +30,9 @@ export function standingRulings({ lastGateRun: last, context }: Driver, tree: st
 export async function isVerdictOutdated({ lastGateRun: last, recorder }: Driver): Promise<boolean> {
   if (last?.since !== "work" || !hasGates(last.goal.gates)) return false;
   if (last.treeAfter === undefined) return true;
-  return (
-    (
-      await recorder
-        .storeOf(last.goal)
-        .then((snapshots) => snapshots?.capture())
-        .catch(() => undefined)
-    )?.tree !== last.treeAfter
-  );
+  const present = await recorder
+    .storeOf(last.goal)
+    .then((snapshots) => snapshots?.capture())
+    .catch(() => undefined);
+  return present?.tree !== last.treeAfter;
 }

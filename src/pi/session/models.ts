@@ -6,9 +6,7 @@ import type { Driver } from "./driver.ts";
 
 async function withCredentials({ modelRegistry }: ExtensionContext, model: Model<Api>): Promise<Model<Api>> {
   if (modelRegistry.hasConfiguredAuth(model) || (await modelRegistry.getProviderAuth(model.provider))) return model;
-  throw new Error(
-    `There is no API key for the model ${model.provider}/${model.id}. Use /login, or set the provider's key.`,
-  );
+  throw new Error(`There is no API key for the model ${nameOf(model)}. Use /login, or set the provider's key.`);
 }
 
 export async function sessionModel(ctx: ExtensionContext): Promise<Model<Api>> {
