@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { protect } from "../../src/gates/protect/gate.ts";
-import { Given } from "../../src/options/spec.ts";
+import { OptionValues } from "../../src/options/spec.ts";
 import { tempProject } from "../../test/gates/temp-project.ts";
 import { interleaved, ratio } from "./measure.ts";
 
@@ -26,7 +26,7 @@ export async function protectCost(runs: number) {
   const [read, digested] = await interleaved(
     runs,
     timed(readAll),
-    timed(() => protect.prepare(new Given({ protect: ["test/**"] }), project.setup())),
+    timed(() => protect.prepare(new OptionValues({ protect: ["test/**"] }), project.setup())),
   );
   return { "digesting over reading": ratio(digested.ms, read.ms) };
 }

@@ -2,11 +2,11 @@
 import { Type } from "typebox";
 import type { Goal } from "../goal/state.ts";
 import { isNone } from "../options/amounts.ts";
-import type { Given } from "../options/spec.ts";
+import type { OptionValues } from "../options/spec.ts";
 import { fence } from "../text/fence.ts";
 import { cut, oneLine, plain } from "../text/format.ts";
 import { block, span } from "../text/markdown.ts";
-import type { Gate, GateState, Prepared, Ruling, Setup, Trial } from "./gate.ts";
+import type { Gate, GateOutcome, GateState, Prepared, Setup, Trial } from "./gate.ts";
 
 interface Audit {
   /** With no model, the reviewer uses the session's. */
@@ -26,7 +26,7 @@ type State = GateState<Audit, Opinion>;
 const MAX_FINDINGS_CHARS = 4000;
 const MAX_REFUSALS = 5;
 
-async function prepare(given: Given, { current, requireReviewer }: Setup<Audit>): Promise<Prepared<Audit>> {
+async function prepare(given: OptionValues, { current, requireReviewer }: Setup<Audit>): Promise<Prepared<Audit>> {
   const [isOn, model] = [given.isOn("audit"), given.one("audit-model")?.trim()];
   if (model === undefined || isNone(model)) return { terms: (isOn ?? current) ? {} : null };
   if (isOn === false) throw new Error(`${given.label("audit-model")} needs the audit, which is turned off.`);
@@ -36,7 +36,7 @@ async function prepare(given: Given, { current, requireReviewer }: Setup<Audit>)
 const lastFindings = ({ history }: State): string | undefined =>
   history.findLast(({ proof }) => !proof.approved && proof.findings)?.proof.findings;
 
-function refused(goal: Goal, proof: Opinion, refusal: string, explanation: string): Ruling<Opinion> {
+function refused(goal: Goal, proof: Opinion, refusal: string, explanation: string): GateOutcome<Opinion> {
   const earlier = goal.runs.slice(goal.runsBefore.resume).filter((run) => run.proof.audit !== undefined);
   const count = earlier.filter(({ results }) => !results.audit?.passed).length + 1;
   const reason = `the reviewer refused ${MAX_REFUSALS} claims, the last because ${refusal}`;
@@ -44,7 +44,7 @@ function refused(goal: Goal, proof: Opinion, refusal: string, explanation: strin
   return { proof, refusal, explanation, stop, summary: "audit refused" };
 }
 
-async function run(state: State, { goal, review, hasBudget }: Trial<Opinion>): Promise<Ruling<Opinion>> {
+async function run(state: State, { goal, review, hasBudget }: Trial<Opinion>): Promise<GateOutcome<Opinion>> {
   const answer = await review(state.terms.model, lastFindings(state));
   if ("failure" in answer) {
     const failure = { ...answer.failure, message: `the reviewer failed: ${answer.failure.message}` };

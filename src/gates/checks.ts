@@ -1,11 +1,11 @@
 // --check: each command exits 0.
 import { Type } from "typebox";
 import { lazily } from "../lazily.ts";
-import type { Given } from "../options/spec.ts";
+import type { OptionValues } from "../options/spec.ts";
 import { fence } from "../text/fence.ts";
 import { oneLine, plain, tailOf } from "../text/format.ts";
 import { span } from "../text/markdown.ts";
-import type { Gate, GateState, Prepared, Ruling, Setup, Trial } from "./gate.ts";
+import type { Gate, GateOutcome, GateState, Prepared, Setup, Trial } from "./gate.ts";
 
 interface Outcome {
   command: string;
@@ -16,7 +16,7 @@ const shellWords = lazily(() => import("../workspace/shell-words.ts"));
 
 const TAIL = { ofClaim: { lines: 60, chars: 4000 }, ofRun: { lines: 20, chars: 1500 } };
 
-async function prepare(given: Given, { warn }: Setup<string[]>): Promise<Prepared<string[]>> {
+async function prepare(given: OptionValues, { warn }: Setup<string[]>): Promise<Prepared<string[]>> {
   const terms = given.many("check") ?? [];
   for (const command of terms.filter((await shellWords()).hidesExitCode))
     warn(
@@ -34,7 +34,7 @@ function failure({ command, exitCode }: Outcome, tail: string): { refusal: strin
   };
 }
 
-async function run({ terms }: GateState<string[]>, trial: Trial<Outcome[]>): Promise<Ruling<Outcome[]>> {
+async function run({ terms }: GateState<string[]>, trial: Trial<Outcome[]>): Promise<GateOutcome<Outcome[]>> {
   const proof: Outcome[] = [];
   const explanations: string[] = [];
   const most = trial.evidence === undefined ? TAIL.ofRun : TAIL.ofClaim;

@@ -1,11 +1,10 @@
 // What a gate is. To add one, write a module that exports a `Gate`, and name it in list.ts.
 //
-// One run of the gates is a `Trial`. Each gate answers it with a `Ruling`, whose `proof` is the part that is stored. The
-// core gets all the rulings as one `Judgement`. A `Verdict` is only ever the reviewer's.
+// One run of the gates is a `Trial`. Each gate answers it with a `GateOutcome`, whose `proof` is the part that is stored.
 import type { TSchema } from "typebox";
 import type { Failure } from "../goal/outage.ts";
 import type { Goal, Item } from "../goal/state.ts";
-import type { Given, OptionSpec } from "../options/spec.ts";
+import type { OptionSpec, OptionValues } from "../options/spec.ts";
 import type { Snapshots } from "../workspace/snapshots.ts";
 
 /**
@@ -32,7 +31,7 @@ export interface Gate<Terms = unknown, Proof = unknown, Baseline = unknown> {
   };
 
   /** From options to terms. It is called when any of them is given, before any request, and throws for bad usage. */
-  prepare(given: Given, setup: Setup<Terms>): Promise<Prepared<Terms>>;
+  prepare(given: OptionValues, setup: Setup<Terms>): Promise<Prepared<Terms>>;
   /** Join the terms of a flag to the goal's own, dropping nothing of either. It throws if they cannot both hold. */
   merge(own: Terms, added: Terms): Terms;
   /** Load what a run needs, so that no later change to these files alters a verdict. It throws if none could run. */
@@ -42,10 +41,10 @@ export interface Gate<Terms = unknown, Proof = unknown, Baseline = unknown> {
   baseline: {
     stored: TSchema;
     /** It throws if there can be none, which blocks the goal with that cause. */
-    take(terms: Terms, trial: Trial<Proof>): Promise<{ baseline: Baseline; ruling: Ruling<Proof> }>;
+    take(terms: Terms, trial: Trial<Proof>): Promise<{ baseline: Baseline; outcome: GateOutcome<Proof> }>;
   } | null;
   /** A throw refuses. */
-  run(state: GateState<Terms, Proof, Baseline>, trial: Trial<Proof>): Promise<Ruling<Proof>>;
+  run(state: GateState<Terms, Proof, Baseline>, trial: Trial<Proof>): Promise<GateOutcome<Proof>>;
   /** What the gate does between its runs. */
   hooks: Hooks<Terms, Proof, Baseline>;
 
@@ -117,14 +116,14 @@ export interface ShellResult {
   output: string;
 }
 
-export interface Verdict {
+export interface ReviewerVerdict {
   approved: boolean;
   findings?: string;
   /** What the reviewer had no way to check. */
   unverified?: string;
 }
 
-export type Review = { model: string; verdict?: Verdict } | { failure: Failure };
+export type Review = { model: string; verdict?: ReviewerVerdict } | { failure: Failure };
 
 /** One run of the gates, and all that a gate may use in it. */
 export interface Trial<Proof = unknown> {
@@ -136,9 +135,9 @@ export interface Trial<Proof = unknown> {
   /** The state of the files that this run is about. Undefined when the goal has no snapshots. */
   files: { snapshots: Snapshots; number: number; tree: string } | undefined;
   /** What the gates before this one found, in their order. */
-  earlier: Ruling[];
+  earlier: GateOutcome[];
   /** This gate's pass in the run just before, if no other tool has been called since and no file has changed. */
-  standingPass: Ruling<Proof> | undefined;
+  reusablePass: GateOutcome<Proof> | undefined;
   signal: AbortSignal | undefined;
   /** Run a command in the session's own bash tool, from `cwd`, for at most 30 minutes. */
   shell(command: string): Promise<ShellResult>;
@@ -148,13 +147,13 @@ export interface Trial<Proof = unknown> {
   hasBudget(): boolean;
 }
 
-export interface Ruling<Proof = unknown> {
+export interface GateOutcome<Proof = unknown> {
   proof?: Proof;
   /** The result in a few characters, for the footer and the log: "tests 943/956". */
   summary: string;
   /** The result for the model, in a bounded number of lines. A refusal's says all that is needed to mend it. */
   explanation: string;
-  /** In a few words for the user, why this is no pass. Only a ruling without it is one. */
+  /** In a few words for the user, why this is no pass. Only an outcome without it is one. */
   refusal?: string;
   /** Something that the user should hear of at once. It goes into the log too. */
   notice?: string | undefined;

@@ -1,21 +1,21 @@
 // Running a goal's gates.
 
-import type { Judgement } from "../goal/claim.ts";
+import type { RunOutcome } from "../goal/claim.ts";
 import { oneLine, someOf } from "../text/format.ts";
-import type { Gate, Review, Ruling, Trial } from "./gate.ts";
+import type { Gate, GateOutcome, Review, Trial } from "./gate.ts";
 import { GATES } from "./list.ts";
 import { gatesIn, stateOf, unknownGates } from "./state.ts";
 
-export type SharedTrial = Omit<Trial, "earlier" | "standingPass" | "review"> & {
-  review(model: string | undefined, findings: string | undefined, earlier: Ruling[]): Promise<Review>;
+export type SharedTrial = Omit<Trial, "earlier" | "reusablePass" | "review"> & {
+  review(model: string | undefined, findings: string | undefined, earlier: GateOutcome[]): Promise<Review>;
 };
 
 /** By gate id, in the order in which the gates first ran. */
-export type Rulings = Map<string, Ruling & { baseline?: unknown }>;
+export type GateOutcomes = Map<string, GateOutcome & { baseline?: unknown }>;
 
-const isPass = ({ refusal, failure, stop }: Ruling): boolean => refusal === undefined && !failure && !stop;
+const isPass = ({ refusal, failure, stop }: GateOutcome): boolean => refusal === undefined && !failure && !stop;
 
-function couldNotRun(id: string, cause: string): Ruling {
+function couldNotRun(id: string, cause: string): GateOutcome {
   return {
     summary: `${id} could not run`,
     refusal: `a gate could not run: ${cause}`,
@@ -34,12 +34,12 @@ async function takeBaseline(
   { take }: NonNullable<Gate["baseline"]>,
   terms: unknown,
   trial: Trial,
-): Promise<Ruling & { baseline?: unknown }> {
+): Promise<GateOutcome & { baseline?: unknown }> {
   if (trial.evidence !== undefined) return couldNotRun(id, "it has had no opening run");
   try {
     if (!trial.files) throw new Error("it needs a snapshot of the files, and none could be taken");
-    const { baseline, ruling } = await take(terms, trial);
-    return { ...ruling, baseline };
+    const { baseline, outcome } = await take(terms, trial);
+    return { ...outcome, baseline };
   } catch (error) {
     const cause = (error as Error).message;
     const reason = `the baseline could not be taken: ${oneLine(cause, 1000)}`;
@@ -48,14 +48,14 @@ async function takeBaseline(
 }
 
 /** A review only reads. If the files change meanwhile, something else is at work, and the earlier passes are of other files. */
-async function onStillFiles(review: () => Promise<Ruling>, { files, earlier }: Trial): Promise<Ruling> {
+async function onStillFiles(review: () => Promise<GateOutcome>, { files, earlier }: Trial): Promise<GateOutcome> {
   if (!files || !earlier.length) return review();
   const before = await files.snapshots.capture();
-  const ruling = await review();
-  const changes = isPass(ruling)
+  const outcome = await review();
+  const changes = isPass(outcome)
     ? await files.snapshots.changes(before.tree, (await files.snapshots.capture()).tree)
     : [];
-  if (!changes.length) return ruling;
+  if (!changes.length) return outcome;
   const paths = someOf(
     changes.map(({ path }) => oneLine(path)),
     10,
@@ -67,15 +67,20 @@ async function onStillFiles(review: () => Promise<Ruling>, { files, earlier }: T
   };
 }
 
-async function rule(gate: Gate, shared: SharedTrial, rulings: Rulings, standing?: Ruling): Promise<Ruling> {
-  const standingPass = standing && isPass(standing) ? standing : undefined;
-  const earlier = [...rulings].filter(([id]) => id !== gate.id).map(([, ruling]) => ruling);
+async function rule(
+  gate: Gate,
+  shared: SharedTrial,
+  outcomes: GateOutcomes,
+  reusable?: GateOutcome,
+): Promise<GateOutcome> {
+  const reusablePass = reusable && isPass(reusable) ? reusable : undefined;
+  const earlier = [...outcomes].filter(([id]) => id !== gate.id).map(([, outcome]) => outcome);
   const review: Trial["review"] = (model, findings) => shared.review(model, findings, earlier);
-  const trial = { ...shared, earlier, standingPass, review };
+  const trial = { ...shared, earlier, reusablePass, review };
   const state = stateOf(gate, shared.goal);
   if (gate.baseline && state.baseline === undefined) return takeBaseline(gate.id, gate.baseline, state.terms, trial);
   try {
-    const run = (): Promise<Ruling> => gate.run(state, trial);
+    const run = (): Promise<GateOutcome> => gate.run(state, trial);
     return await (gate.kind === "review" ? onStillFiles(run, trial) : run());
   } catch (error) {
     return couldNotRun(gate.id, (error as Error).message);
@@ -84,38 +89,38 @@ async function rule(gate: Gate, shared: SharedTrial, rulings: Rulings, standing?
 
 /**
  * A claim runs the gates up to the first that does not pass. A run without one runs all but the review.
- * `standing` are the rulings of the run just before, if nothing has happened since.
+ * `reusable` are the outcomes of the run just before, if nothing has happened since.
  */
-export async function runGates(trial: SharedTrial, standing?: Rulings): Promise<Rulings> {
+export async function runGates(trial: SharedTrial, reusable?: GateOutcomes): Promise<GateOutcomes> {
   const { gates } = trial.goal;
-  const unknown = (id: string): Ruling => couldNotRun(id, `"${id}" needs a newer pi-goalpost`);
-  const rulings: Rulings = new Map(unknownGates(gates).map((id) => [id, unknown(id)]));
+  const unknown = (id: string): GateOutcome => couldNotRun(id, `"${id}" needs a newer pi-goalpost`);
+  const outcomes: GateOutcomes = new Map(unknownGates(gates).map((id) => [id, unknown(id)]));
   const isClaim = trial.evidence !== undefined;
   for (const gate of inOrder(gatesIn(gates).filter(({ kind }) => isClaim || kind !== "review"))) {
     if (
       trial.signal?.aborted ||
-      [...rulings.values()].some((ruling) => (isClaim ? !isPass(ruling) : ruling.stop?.status === "blocked"))
+      [...outcomes.values()].some((outcome) => (isClaim ? !isPass(outcome) : outcome.stop?.status === "blocked"))
     )
       break;
-    const earlier = rulings.get(gate.id);
-    if (!earlier || isPass(earlier)) rulings.set(gate.id, await rule(gate, trial, rulings, standing?.get(gate.id)));
+    const earlier = outcomes.get(gate.id);
+    if (!earlier || isPass(earlier)) outcomes.set(gate.id, await rule(gate, trial, outcomes, reusable?.get(gate.id)));
   }
-  return rulings;
+  return outcomes;
 }
 
-export const firstRefusal = (rulings: Rulings): Ruling | undefined =>
-  [...rulings.values()].find((ruling) => !isPass(ruling));
+export const firstRefusal = (outcomes: GateOutcomes): GateOutcome | undefined =>
+  [...outcomes.values()].find((outcome) => !isPass(outcome));
 
-/** The rulings as the core takes them. */
-export function judgementOf(rulings: Rulings): Judgement {
-  const { refusal, failure } = firstRefusal(rulings) ?? {};
-  const stop = [...rulings.values()].find((ruling) => ruling.stop)?.stop;
-  const proofs = GATES.map(({ id, stored }) => [stored.proofKey, rulings.get(id)?.proof]);
-  const results = [...rulings].map(([id, ruling]) => [
+/** The outcomes as the core takes them. */
+export function runOutcomeOf(outcomes: GateOutcomes): RunOutcome {
+  const { refusal, failure } = firstRefusal(outcomes) ?? {};
+  const stop = [...outcomes.values()].find((outcome) => outcome.stop)?.stop;
+  const proofs = GATES.map(({ id, stored }) => [stored.proofKey, outcomes.get(id)?.proof]);
+  const results = [...outcomes].map(([id, outcome]) => [
     id,
-    { passed: isPass(ruling), summary: ruling.summary, score: ruling.score },
+    { passed: isPass(outcome), summary: outcome.summary, score: outcome.score },
   ]);
-  const baselines = [...rulings].flatMap(([id, { baseline }]) => (baseline === undefined ? [] : [[id, baseline]]));
+  const baselines = [...outcomes].flatMap(([id, { baseline }]) => (baseline === undefined ? [] : [[id, baseline]]));
   return {
     baselines: baselines.length ? Object.fromEntries(baselines) : undefined,
     proof: Object.fromEntries(proofs.filter(([, proof]) => proof !== undefined)),

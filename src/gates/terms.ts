@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Gates, gateIds, type Item } from "../goal/state.ts";
 import { isNone } from "../options/amounts.ts";
-import type { Given } from "../options/spec.ts";
+import type { OptionValues } from "../options/spec.ts";
 import { optionTable } from "../options/table.ts";
 import type { Gate, Setup } from "./gate.ts";
 import { GATES } from "./list.ts";
@@ -18,9 +18,10 @@ export type SharedSetup = Omit<Setup, "current"> & {
   requireSnapshots(gate: Gate): Promise<void>;
 };
 
-export const isNamed = (gate: Gate, given: Given): boolean => Object.keys(gate.options).some((name) => given.has(name));
+export const isNamed = (gate: Gate, given: OptionValues): boolean =>
+  Object.keys(gate.options).some((name) => given.has(name));
 
-function isTurnedOff({ options }: Gate, given: Given): boolean {
+function isTurnedOff({ options }: Gate, given: OptionValues): boolean {
   const [name = "", spec] = Object.entries(options)[0] ?? [];
   const isRemoved = Object.keys(options).some(
     (option) => options[option]?.value === "CMD" && given.values[option]?.some(isNone),
@@ -37,7 +38,7 @@ export interface PreparedGates {
   checklist: Item[];
 }
 
-export async function prepareGates(given: Given, current: Gates, setup: SharedSetup): Promise<PreparedGates> {
+export async function prepareGates(given: OptionValues, current: Gates, setup: SharedSetup): Promise<PreparedGates> {
   const prepared: PreparedGates = { gates: {}, retake: [], checklist: [] };
   for (const gate of GATES.filter((each) => isNamed(each, given))) {
     if (gate.baseline && !isTurnedOff(gate, given)) await setup.requireSnapshots(gate);
@@ -54,7 +55,11 @@ export async function prepareGates(given: Given, current: Gates, setup: SharedSe
 }
 
 /** The defaults of each gate that is `wanted`, under the options given. A gate that is turned off gets none. */
-export function withDefaults(given: Given, defaults: Given, wanted: (gate: Gate) => boolean): Given {
+export function withDefaults(
+  given: OptionValues,
+  defaults: OptionValues,
+  wanted: (gate: Gate) => boolean,
+): OptionValues {
   const names = GATES.filter((gate) => wanted(gate) && !isTurnedOff(gate, given)).flatMap((gate) =>
     Object.keys(gate.options),
   );
@@ -70,7 +75,7 @@ export function mergeGates(own: Gates, added: Gates): Gates {
 }
 
 /** The first gate of the options that asks for something that the goal's gates do not already hold. */
-export async function gateNotIn(gates: Gates, given: Given, setup: SharedSetup): Promise<Gate | undefined> {
+export async function gateNotIn(gates: Gates, given: OptionValues, setup: SharedSetup): Promise<Gate | undefined> {
   for (const gate of GATES.filter((each) => isNamed(each, given) && !isTurnedOff(each, given))) {
     const own = termsOf(gate, gates);
     if (own === undefined) return gate;

@@ -8,7 +8,7 @@ import { type Decision, inWrapUp, LAST_WORD, type StepContext, SUMMARY, stop } f
 import { type GateRun, type Goal, gateIds, isRunning, openItems } from "./state.ts";
 
 /** What came of a run of the gates. */
-export interface Judgement extends GateRun {
+export interface RunOutcome extends GateRun {
   /** In a few words, why a gate did not pass. */
   refusal?: string | undefined;
   /** A gate says that the goal cannot go on. */
@@ -48,51 +48,51 @@ function reasonFor(objection: Objection, goal: Goal): string {
 }
 
 /** A gate with no result has not passed, so a gate that nothing ran, or that this release does not know, refuses. */
-function whyUnproven(context: StepContext, goal: Goal, claim: Claim, judgement: Judgement): string | undefined {
+function whyUnproven(context: StepContext, goal: Goal, claim: Claim, runOutcome: RunOutcome): string | undefined {
   const objection = objectionTo(context, goal, claim);
-  const unpassed = gateIds(goal.gates).find((id) => judgement.results[id]?.passed !== true);
-  if (judgement.refusal !== undefined) return judgement.refusal;
+  const unpassed = gateIds(goal.gates).find((id) => runOutcome.results[id]?.passed !== true);
+  if (runOutcome.refusal !== undefined) return runOutcome.refusal;
   if (objection) return reasonFor(objection, goal);
   return unpassed === undefined ? undefined : `the gate "${unpassed}" gave no pass`;
 }
 
-const stored = ({ proof, results, snapshot, head }: Judgement): GateRun => ({ proof, results, snapshot, head });
+const stored = ({ proof, results, snapshot, head }: RunOutcome): GateRun => ({ proof, results, snapshot, head });
 
-const quietAfter = ({ run }: StepContext, goal: Goal, judgement: Judgement): Quiet =>
-  improves(goal, judgement) ? NOT_QUIET : run.quiet;
+const quietAfter = ({ run }: StepContext, goal: Goal, runOutcome: RunOutcome): Quiet =>
+  improves(goal, runOutcome) ? NOT_QUIET : run.quiet;
 
 /** The gates were run without a claim. Whatever they found, that neither completes the goal nor counts as a refusal. */
-export function settleRun(context: StepContext, goal: Goal, judgement: Judgement): Decision {
-  const ran: GoalEvent = { type: "run", ...stored(judgement), baselines: judgement.baselines };
-  if (judgement.stop)
-    return { events: [ran, stop(judgement.stop.status, "gate", judgement.stop.reason)], run: LAST_WORD };
-  return { events: [ran], run: { quiet: quietAfter(context, goal, judgement) } };
+export function settleRun(context: StepContext, goal: Goal, runOutcome: RunOutcome): Decision {
+  const ran: GoalEvent = { type: "run", ...stored(runOutcome), baselines: runOutcome.baselines };
+  if (runOutcome.stop)
+    return { events: [ran, stop(runOutcome.stop.status, "gate", runOutcome.stop.reason)], run: LAST_WORD };
+  return { events: [ran], run: { quiet: quietAfter(context, goal, runOutcome) } };
 }
 
-export function settleClaim(context: StepContext, goal: Goal, claim: Claim, judgement: Judgement): Decision {
-  if (judgement.failure) {
+export function settleClaim(context: StepContext, goal: Goal, claim: Claim, runOutcome: RunOutcome): Decision {
+  if (runOutcome.failure) {
     if (!isRunning(goal)) return {};
-    const outage = sitOut(context, judgement.failure, "reviewer");
+    const outage = sitOut(context, runOutcome.failure, "reviewer");
     return { ...outage, run: { ...outage.run, ...LAST_WORD } };
   }
-  const reason = whyUnproven(context, goal, claim, judgement);
+  const reason = whyUnproven(context, goal, claim, runOutcome);
   if (reason === undefined)
     return {
-      events: [{ type: "complete", evidence: claim.evidence, ...stored(judgement) }],
+      events: [{ type: "complete", evidence: claim.evidence, ...stored(runOutcome) }],
       run: isRunning(goal) ? SUMMARY : {},
     };
 
-  const refuse: GoalEvent = { type: "refuse", reason, ...stored(judgement) };
+  const refuse: GoalEvent = { type: "refuse", reason, ...stored(runOutcome) };
   if (!isRunning(goal)) return { events: [refuse] };
-  if (judgement.stop)
-    return { events: [refuse, stop(judgement.stop.status, "gate", judgement.stop.reason)], run: LAST_WORD };
-  const quiet = quietAfter(context, goal, judgement);
+  if (runOutcome.stop)
+    return { events: [refuse, stop(runOutcome.stop.status, "gate", runOutcome.stop.reason)], run: LAST_WORD };
+  const quiet = quietAfter(context, goal, runOutcome);
   const refusals = quiet.refusals + 1;
   if (refusals >= MAX_REFUSALS) {
     const why = `${MAX_REFUSALS} claims were refused with no progress between them, the last because ${reason}`;
     return { events: [refuse, stop("stalled", "gate", why)], run: LAST_WORD };
   }
   // If every gate gave its answer, the reviewer's provider is up again.
-  const outages = gateIds(goal.gates).every((id) => id in judgement.results) ? {} : context.run.outages;
+  const outages = gateIds(goal.gates).every((id) => id in runOutcome.results) ? {} : context.run.outages;
   return { events: [refuse], run: { quiet: { ...quiet, refusals }, outages } };
 }

@@ -30,7 +30,7 @@ export function readMarker(context: StepContext, goal: Goal, reply: string): Dec
   if (!marker) return undefined;
   const blocker = marker[1]?.trim();
   const snapshot = goal.snapshots.length ? goal.snapshots.length - 1 : undefined;
-  const judgement = {
+  const runOutcome = {
     proof: {},
     results: {},
     snapshot: hasGates(goal.gates) ? undefined : snapshot,
@@ -38,7 +38,7 @@ export function readMarker(context: StepContext, goal: Goal, reply: string): Dec
   };
   const made: Move = blocker
     ? { type: "block", reason: blocker }
-    : { type: "claim", evidence, place: "last", revision: context.branch.revision, judgement };
+    : { type: "claim", evidence, place: "last", revision: context.branch.revision, runOutcome };
   const { events = [], denial } = move(context, made);
   if (denial) return undefined;
   const refusal = events.find((event) => event.type === "refuse");

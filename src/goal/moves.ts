@@ -1,5 +1,5 @@
 // What the agent can do to a goal. No move here removes a gate, rewords the objective or raises a limit.
-import { type Claim, type Judgement, settleClaim, settleRun } from "./claim.ts";
+import { type Claim, type RunOutcome, settleClaim, settleRun } from "./claim.ts";
 import { amendment, withFlags } from "./flags.ts";
 import { spentLimits } from "./limits.ts";
 import { NOT_QUIET } from "./progress.ts";
@@ -9,8 +9,8 @@ import { type Cause, type Goal, isUnfinished, openItems, type Terms } from "./st
 export type Move =
   | { type: "create"; terms: Terms; replace: boolean; isApproved: boolean; head?: string | undefined }
   | { type: "tick"; done: Record<string, string>; reopened: string[] }
-  | ({ type: "claim"; revision: number; judgement: Judgement } & Claim)
-  | { type: "runGates"; revision: number; judgement: Judgement }
+  | ({ type: "claim"; revision: number; runOutcome: RunOutcome } & Claim)
+  | { type: "runGates"; revision: number; runOutcome: RunOutcome }
   | { type: "block"; reason: string }
   | { type: "wait"; reason: string; ms: number }
   | { type: "agentPause"; reason: string }
@@ -77,9 +77,11 @@ export function move(context: StepContext, made: Move): Decision {
       };
     }
     case "runGates":
-      return made.revision === branch.revision ? settleRun(context, goal, made.judgement) : { denial: "stale" };
+      return made.revision === branch.revision ? settleRun(context, goal, made.runOutcome) : { denial: "stale" };
     case "claim":
-      return made.revision === branch.revision ? settleClaim(context, goal, made, made.judgement) : { denial: "stale" };
+      return made.revision === branch.revision
+        ? settleClaim(context, goal, made, made.runOutcome)
+        : { denial: "stale" };
     case "block":
       return { events: [stop("blocked", "agent", made.reason)], run: SUMMARY };
     case "wait":

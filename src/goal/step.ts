@@ -11,12 +11,12 @@ import { isRunning } from "./state.ts";
 
 export type Input = { user: Control } | { agent: Move } | { pi: Signal } | { files: FileEvent };
 
-export interface Step extends Decision {
+export interface Transition extends Decision {
   events: GoalEvent[];
   run: Run;
 }
 
-export function step(context: StepContext, input: Input): Step {
+export function step(context: StepContext, input: Input): Transition {
   const decision = decide(context, input);
   const events = decision.events ?? [];
   return {

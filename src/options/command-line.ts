@@ -2,6 +2,7 @@
 
 import { oneLine } from "../text/format.ts";
 import { isNone, readSwitch } from "./amounts.ts";
+import { SUBCOMMANDS } from "./help.ts";
 import { needsArguments, startsSentence } from "./parse/clues.ts";
 import { findLostOptions, LOOKAHEAD } from "./parse/lost-options.ts";
 import { wholeValue } from "./parse/split-values.ts";
@@ -16,8 +17,7 @@ import {
   type TypedOption,
   takeWord,
 } from "./parse/words.ts";
-import { Given, type Values } from "./spec.ts";
-import { SUBCOMMANDS } from "./subcommands.ts";
+import { OptionValues, type Values } from "./spec.ts";
 
 type PlainSubcommand = Exclude<keyof typeof SUBCOMMANDS, "resume" | "diff" | "restore">;
 
@@ -26,8 +26,8 @@ export type Request =
   | { type: "bare" }
   | { type: "diff"; from?: number; to?: number }
   | { type: "restore"; target: number | "best" | undefined }
-  | { type: "resume" | "configure"; given: Given }
-  | { type: "start"; given: Given; objective: string };
+  | { type: "resume" | "configure"; given: OptionValues }
+  | { type: "start"; given: OptionValues; objective: string };
 
 const ALIASES = new Map([
   ["stop", "clear"],
@@ -47,7 +47,7 @@ function subcommandOf(text: string): Request | undefined {
     throw new Error("To undo a goal's work, use /goal restore 0, or another number from /goal log.");
   if (/^(diff|restore) [-#.\d ]+($|\/goal\b)/.test(whole))
     throw new Error("Name snapshots by their numbers in /goal log: diff 3, diff 3..5, restore 3 or restore best.");
-  if (whole === "resume") return { type: "resume", given: new Given() };
+  if (whole === "resume") return { type: "resume", given: new OptionValues() };
   const name = ALIASES.get(whole) ?? whole;
   return Object.hasOwn(SUBCOMMANDS, name) ? { type: name as PlainSubcommand } : undefined;
 }
@@ -65,13 +65,13 @@ function switchTakesNextWord(rest: string): boolean {
 }
 
 /** Options as they were meant, and the text after them. `problem` says how that differs from what was typed. */
-interface Reading {
+interface ParsedOptions {
   meant: TypedOption[];
   rest: string;
   problem?: string | undefined;
 }
 
-function takeOption(text: string, options: Options, cwd: string): Reading {
+function takeOption(text: string, options: Options, cwd: string): ParsedOptions {
   let taken = takeWord(text);
   const [typedName = "", ...inline] = taken.word.split("=");
   const name = typedName.toLowerCase().replace(/^[-–—]+(goal-)?/, "");
@@ -110,10 +110,10 @@ function readOptions(command: string, text: string, options: Options, cwd: strin
   let rest = text;
   let problem: string | undefined;
   while (startsWithOption(rest, options)) {
-    const reading = takeOption(rest, options, cwd);
-    meant.push(...reading.meant);
-    rest = reading.rest.trimStart();
-    problem ??= reading.problem;
+    const parsed = takeOption(rest, options, cwd);
+    meant.push(...parsed.meant);
+    rest = parsed.rest.trimStart();
+    problem ??= parsed.problem;
   }
   const isEscaped = /^--(\s|$)/.test(rest);
   const found = isEscaped ? undefined : findLostOptions(rest, options, cwd);
@@ -126,10 +126,10 @@ function readOptions(command: string, text: string, options: Options, cwd: strin
   throw new Error(`${problem} Write:\n  ${line}\nIf those words belong to the objective, put -- before the objective.`);
 }
 
-function toGiven(typed: TypedOption[], options: Options): Given {
+function toGiven(typed: TypedOption[], options: Options): OptionValues {
   const values: Values = {};
   for (const { name, value } of typed) values[name] = [...(values[name] ?? []), value ?? "true"];
-  const given = new Given(values);
+  const given = new OptionValues(values);
   // Reading a value throws if it is empty or contradicts another, and that should happen before anything is changed.
   for (const [name, spec] of Object.entries(options)) {
     if (spec.repeats) given.many(name);

@@ -3,25 +3,25 @@ import { createReadStream } from "node:fs";
 import { text as textOf } from "node:stream/consumers";
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import { oneLine } from "../text/format.ts";
-import { userPath } from "../workspace/user-path.ts";
+import { userPath } from "../workspace/paths.ts";
 import { isNone } from "./amounts.ts";
 import { optionFor, readKeyed } from "./keyed.ts";
 import { cleanObjective, readObjectiveFile } from "./objective.ts";
-import { Given } from "./spec.ts";
+import { OptionValues } from "./spec.ts";
 import { type OptionTable, optionsAt } from "./table.ts";
 
 const FRONT_MATTER_BYTES = 100_000;
 
-interface Reading {
+interface FileContext {
   cwd: string;
   table: OptionTable;
   warn(text: string): void;
 }
 
 /** `body` is the whole text unless the front matter is ours. */
-function split(text: string, name: string, { table, warn }: Reading): { given: Given; body: string } {
+function split(text: string, name: string, { table, warn }: FileContext): { given: OptionValues; body: string } {
   const options = optionsAt(table, "file");
-  const whole = { given: new Given(), body: text };
+  const whole = { given: new OptionValues(), body: text };
   let parsed: { frontmatter: Record<string, unknown>; body: string };
   try {
     parsed = parseFrontmatter(text.trimStart());
@@ -45,21 +45,21 @@ function split(text: string, name: string, { table, warn }: Reading): { given: G
 /** The objective of a new goal, and the options that its files carry: those of --file, and of a file such as a plan. */
 export async function readGoalFiles(
   typed: string | undefined,
-  given: Given,
-  reading: Reading,
-): Promise<{ objective: string; ofFiles: Given }> {
-  const { cwd, table } = reading;
+  given: OptionValues,
+  context: FileContext,
+): Promise<{ objective: string; ofFiles: OptionValues }> {
+  const { cwd, table } = context;
   const file = given.one("file");
-  let [objective, ofFiles] = [typed, new Given()];
+  let [objective, ofFiles] = [typed, new OptionValues()];
   if (file !== undefined)
-    ({ body: objective, given: ofFiles } = split(await readObjectiveFile(cwd, file), file, reading));
+    ({ body: objective, given: ofFiles } = split(await readObjectiveFile(cwd, file), file, context));
   for (const [name, spec] of Object.entries(table)) {
     const path = spec.objective && given.over(ofFiles).one(name);
     if (!path || isNone(path)) continue;
     objective ||= spec.objective?.(path);
     // The gate that takes the file says why it cannot be read.
     const start = createReadStream(userPath(cwd, path.replace(/^@/, "")), { end: FRONT_MATTER_BYTES });
-    const own = split(await textOf(start).catch(() => ""), path, reading).given;
+    const own = split(await textOf(start).catch(() => ""), path, context).given;
     if (path !== file) ofFiles = ofFiles.over(own, (option) => table[option]?.repeats === true);
   }
   return { objective: cleanObjective(objective ?? "", file ? `The objective file ${file}` : undefined), ofFiles };

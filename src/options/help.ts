@@ -1,5 +1,4 @@
 // The help and the tab completion of /goal.
-import { SUBCOMMANDS } from "./subcommands.ts";
 import type { OptionTable } from "./table.ts";
 
 export interface Completion {
@@ -40,3 +39,21 @@ export function help(known: OptionTable): string {
     "\nExample: /goal --tests --max-cost 5 Make the tests pass",
   ].join("\n");
 }
+
+/** The subcommands of /goal with their help. The parser, the help and tab completion all read this table. */
+export const SUBCOMMANDS = {
+  status: "Show the goal",
+  pause: "Stop continuing, and keep the goal",
+  resume: "Continue; takes options too",
+  "resume cancel": "Drop a scheduled wake",
+  clear: "Drop the goal (also: stop, cancel)",
+  edit: "Edit the objective",
+  copy: "Copy the objective",
+  queue: "Show the queued goals",
+  "queue clear": "Empty the queue",
+  log: "List the snapshots of the files",
+  diff: "Show what changed (also: diff 3, diff 3..5)",
+  restore: "Put the files back (restore 3, restore best)",
+  report: "Show the receipt",
+  help: "Show how to use /goal",
+};

@@ -1,5 +1,5 @@
 // Options that are written as the keys of an object, in pi's settings or in a goal file's front matter.
-import { Given, type Values } from "./spec.ts";
+import { OptionValues, type Values } from "./spec.ts";
 import type { OptionTable } from "./table.ts";
 
 const bare = (key: string): string => key.toLowerCase().replace(/[-_]/g, "");
@@ -11,7 +11,12 @@ export const optionFor = (key: string, options: OptionTable): string | undefined
   Object.keys(options).find((name) => bare(name) === bare(key));
 
 /** `subject` names the object in errors, as "The setting goal" does. */
-export function readKeyed(object: unknown, options: OptionTable, subject: string, blank: "absent" | "refused"): Given {
+export function readKeyed(
+  object: unknown,
+  options: OptionTable,
+  subject: string,
+  blank: "absent" | "refused",
+): OptionValues {
   if (typeof (object ?? {}) !== "object" || Array.isArray(object)) throw new Error(`${subject} must be an object.`);
   const values: Values = {};
   const keys: Record<string, string> = {};
@@ -27,5 +32,5 @@ export function readKeyed(object: unknown, options: OptionTable, subject: string
     keys[name] = key;
     values[name] = [...(values[name] ?? []), ...(list.length ? list.map(String) : ["none"])];
   }
-  return new Given(values, (name) => `${subject}.${keys[name] ?? camelCase(name)}`);
+  return new OptionValues(values, (name) => `${subject}.${keys[name] ?? camelCase(name)}`);
 }

@@ -1,7 +1,7 @@
 // The options that hold for the whole process, and not for one goal.
 import type { LimitKind } from "../goal/state.ts";
 import { isNone, parseAmount } from "./amounts.ts";
-import type { Given } from "./spec.ts";
+import type { OptionValues } from "./spec.ts";
 import type { Option } from "./table.ts";
 
 export interface Preferences {
@@ -30,10 +30,10 @@ export const DEFAULT_PREFERENCES: Preferences = {
 
 /** Each option says what it sets, so none can be accepted and then go unread. */
 interface Preference extends Option {
-  read(given: Given, name: string): Partial<Preferences>;
+  read(given: OptionValues, name: string): Partial<Preferences>;
 }
 
-const amount = (kind: LimitKind, given: Given, name: string): number =>
+const amount = (kind: LimitKind, given: OptionValues, name: string): number =>
   parseAmount(kind, given.one(name), given.label(name));
 
 const unlessNone = (value: string | undefined): string | undefined =>
@@ -94,7 +94,7 @@ export const PREFERENCES: Record<string, Preference> = {
   },
 };
 
-export function preferencesIn(given: Given): Partial<Preferences> {
+export function preferencesIn(given: OptionValues): Partial<Preferences> {
   const named = Object.entries(PREFERENCES).filter(([name]) => given.has(name));
   return Object.assign({}, ...named.map(([name, { read }]) => read(given, name)));
 }

@@ -16,7 +16,7 @@ export interface OptionSpec {
 export type Values = Record<string, string[] | undefined>;
 
 /** The values from one place: /goal, the flags, the settings or a goal file. Bad ones throw when they are read. */
-export class Given {
+export class OptionValues {
   readonly values: Values;
   /** An option's name as the user wrote it there, for errors: `--check`, `--goal-check` or `The setting goal.check`. */
   readonly label: (name: string) => string;
@@ -26,19 +26,22 @@ export class Given {
     this.label = label;
   }
 
-  only(isKept: (name: string) => boolean): Given {
-    return new Given(Object.fromEntries(Object.entries(this.values).filter(([name]) => isKept(name))), this.label);
+  only(isKept: (name: string) => boolean): OptionValues {
+    return new OptionValues(
+      Object.fromEntries(Object.entries(this.values).filter(([name]) => isKept(name))),
+      this.label,
+    );
   }
 
   /** These values, and those from `lower` of the options that these lack. The values of an option that `adds` join up. */
-  over(lower: Given, adds = (_name: string): boolean => false): Given {
+  over(lower: OptionValues, adds = (_name: string): boolean => false): OptionValues {
     const own = Object.entries(this.values).flatMap(([name, values]) => {
       if (!values) return [];
       const below = adds(name) && !values.some(isNone) ? (lower.values[name] ?? []) : [];
       return [[name, [...below.filter((value) => !isNone(value)), ...values]]];
     });
     const label = (name: string): string => (lower.has(name) && !this.has(name) ? lower : this).label(name);
-    return new Given({ ...lower.values, ...Object.fromEntries(own) }, label);
+    return new OptionValues({ ...lower.values, ...Object.fromEntries(own) }, label);
   }
 
   has(name: string): boolean {

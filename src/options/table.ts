@@ -3,7 +3,7 @@ import type { Amounts } from "../goal/limits.ts";
 import { LIMIT_KINDS, type LimitKind } from "../goal/state.ts";
 import { parseLimit } from "./amounts.ts";
 import { PREFERENCES } from "./preferences.ts";
-import type { Given, OptionSpec } from "./spec.ts";
+import type { OptionSpec, OptionValues } from "./spec.ts";
 
 export type Place = "command" | "flag" | "setting" | "file";
 
@@ -45,7 +45,7 @@ export function flagsOf(table: OptionTable): Record<string, OptionSpec> {
   return { goal: { value: "TEXT", help: "Start with this goal" }, ...Object.fromEntries(flags) };
 }
 
-export function limitsIn(given: Given): Amounts {
+export function limitsIn(given: OptionValues): Amounts {
   const amounts: Amounts = {};
   for (const kind of LIMIT_KINDS) {
     const typed = given.one(`max-${kind}`);

@@ -4,7 +4,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { OPTIONS } from "../gates/terms.ts";
 import { flagsOf } from "../options/table.ts";
 import { BAD_USAGE } from "../report/exit-code.ts";
-import { userPath } from "../workspace/user-path.ts";
+import { userPath } from "../workspace/paths.ts";
 import { readArgv, watchStdin } from "./host/argv.ts";
 import { exitWith } from "./host/exit.ts";
 import { hasSessionStarted, isPiCommandLine } from "./host/process.ts";

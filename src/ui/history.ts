@@ -36,16 +36,16 @@ function tableRows(cells: string[][], columns: number[]): string[][] {
 export function logLines(log: LogLine[], theme: Theme, width: number, now: number): string[] {
   const shown = log.slice(-MOST_LINES);
   const cells = [LOG_COLUMNS, ...shown.map((line) => logCells(line, now))];
-  const leadOf = (row: string[] = []): string => row.slice(0, -1).join(GAP) + GAP;
+  const prefixOf = (row: string[] = []): string => row.slice(0, -1).join(GAP) + GAP;
   const tables = LAYOUTS.map((columns) => tableRows(cells, columns));
-  const table = tables.find((rows) => width - leadOf(rows[0]).length >= NARROWEST_TEXT) ?? tables.at(-1) ?? [];
+  const table = tables.find((rows) => width - prefixOf(rows[0]).length >= NARROWEST_TEXT) ?? tables.at(-1) ?? [];
   const painted = table.flatMap((row, index) => {
     const type = shown[index - 1]?.type;
     const colour = type === "snapshot" ? "text" : ((type && TONES[type]) ?? "muted");
-    const [number = "", lead] = [row[0], leadOf(row)];
-    const paintedLead = theme.fg(type ? "accent" : "muted", number) + theme.fg("muted", lead.slice(number.length));
-    return wrap(row.at(-1) ?? "", width - lead.length).map(
-      (text, at) => (at ? " ".repeat(lead.length) : paintedLead) + theme.fg(colour, text),
+    const [number = "", prefix] = [row[0], prefixOf(row)];
+    const paintedPrefix = theme.fg(type ? "accent" : "muted", number) + theme.fg("muted", prefix.slice(number.length));
+    return wrap(row.at(-1) ?? "", width - prefix.length).map(
+      (text, at) => (at ? " ".repeat(prefix.length) : paintedPrefix) + theme.fg(colour, text),
     );
   });
   return [...painted, ...modelsLine(log).flatMap((line) => wrap(line, width).map((part) => theme.fg("muted", part)))];

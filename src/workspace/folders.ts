@@ -1,7 +1,8 @@
 // Reading folders. Paths are relative to the working directory, which is ".", and use "/".
 import type { Stats } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
-import { isAbsolute, posix, relative, resolve, sep } from "node:path";
+import { posix, resolve } from "node:path";
+import { projectPath } from "./paths.ts";
 
 export interface Entry {
   path: string;
@@ -10,18 +11,9 @@ export interface Entry {
   links: string[];
 }
 
-export const projectPath = (cwd: string, path: string): string =>
-  relative(cwd, resolve(cwd, path)).split(sep).join("/") || ".";
-
 /** A way that leads up and back into the working directory is shortened, so that each file has one name. */
 export const childPath = (cwd: string, folder: string, name: string): string =>
   folder.startsWith("..") ? projectPath(cwd, `${folder}/${name}`) : posix.join(folder, name);
-
-/** Whether the path is the folder, or lies in it. Both are absolute. */
-export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
-}
 
 /** For `catch`: a path that leads nowhere, as a broken or looping link does, is just not there. */
 export function ifMissing(error: unknown): undefined {

@@ -1,9 +1,7 @@
 // Globs as git's `:(glob)` pathspecs read them, with braces. One that matches a folder covers all that is in it.
 import { isAbsolute, resolve, sep } from "node:path";
 import picomatch from "picomatch";
-import { isException } from "./exceptions.ts";
-import { projectPath } from "./folders.ts";
-import { userPath } from "./user-path.ts";
+import { isException, projectPath, userPath } from "./paths.ts";
 
 /** Paths are relative to the working directory and use "/". */
 export interface Glob {
@@ -31,9 +29,9 @@ function expandBraces(glob: string): string[] {
   return [...globs].filter((each) => each === glob || (each && !INNERMOST_BRACES.test(each)));
 }
 
-type Step = "**" | ((name: string) => boolean);
+type Segment = "**" | ((name: string) => boolean);
 
-function stepFor(part: string): Step {
+function segmentFor(part: string): Segment {
   if (part === "**") return part;
   if (!SPECIAL.test(part)) return (name) => name === part;
   // picomatch reads these as a regular expression does, but in app/(auth) they are only text.
@@ -52,20 +50,21 @@ function stepFor(part: string): Step {
   return (name) => name === part || isMatch(name);
 }
 
-/** The steps that could come next after these names, or "matched" once some of the names have used up all steps. */
-function follow(steps: Step[], names: string[]): number[] | "matched" {
-  const skipping = (at: number): number[] => (steps[at] === "**" ? [at, ...skipping(at + 1)] : [at]);
+/** The segments that could come next after these names, or "matched" once some of the names have used up all segments. */
+function follow(segments: Segment[], names: string[]): number[] | "matched" {
+  const skipping = (at: number): number[] => (segments[at] === "**" ? [at, ...skipping(at + 1)] : [at]);
   let next = skipping(0);
   for (const name of names) {
-    if (next.includes(steps.length)) break;
+    if (next.includes(segments.length)) break;
     const after = new Set<number>();
     for (const at of next) {
-      const step = steps[at] as Step;
-      if (step === "**" || step(name)) for (const index of skipping(step === "**" ? at : at + 1)) after.add(index);
+      const segment = segments[at] as Segment;
+      if (segment === "**" || segment(name))
+        for (const index of skipping(segment === "**" ? at : at + 1)) after.add(index);
     }
     next = [...after];
   }
-  return next.includes(steps.length) ? "matched" : next;
+  return next.includes(segments.length) ? "matched" : next;
 }
 
 const anyName = (): boolean => true;
@@ -75,9 +74,9 @@ function compileAlternative(cwd: string, glob: string): Glob {
   const firstSpecial = parts.findIndex((part) => SPECIAL.test(part));
   const base = parts.splice(0, firstSpecial < 0 ? parts.length : firstSpecial).join("/") || ".";
   // Both "x/**" and "x/" mean what is in x, and never a file x.
-  const steps = parts.map(stepFor);
-  if (steps.at(-1) === "**") steps.splice(-1, 1, anyName);
-  else if (glob.endsWith("/")) steps.push(anyName);
+  const segments = parts.map(segmentFor);
+  if (segments.at(-1) === "**") segments.splice(-1, 1, anyName);
+  else if (glob.endsWith("/")) segments.push(anyName);
 
   function namesBelowBase(path: string): string[] | undefined {
     const isOutside = base.startsWith("..") || path.startsWith("..") || isAbsolute(path);
@@ -93,12 +92,12 @@ function compileAlternative(cwd: string, glob: string): Glob {
     bases: [base],
     covers(file) {
       const names = namesBelowBase(file);
-      return names !== undefined && follow(steps, names) === "matched";
+      return names !== undefined && follow(segments, names) === "matched";
     },
     reach(folder) {
       const names = namesBelowBase(folder);
-      const next = names ? follow(steps, names) : [];
-      if (next === "matched" || next.some((at) => steps[at] === anyName)) return "all";
+      const next = names ? follow(segments, names) : [];
+      if (next === "matched" || next.some((at) => segments[at] === anyName)) return "all";
       return next.length ? "some" : "none";
     },
   };

@@ -1,10 +1,11 @@
 // Git's ignore rules, read once and then frozen: a rule that the agent adds later hides nothing.
 import { realpath } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { childPath, type Entry, entriesIn, entryAt, isWithin, projectPath, statOf } from "./folders.ts";
+import { childPath, type Entry, entriesIn, entryAt, statOf } from "./folders.ts";
 import { repositoryAt } from "./git.ts";
 import { type Layout, withLayout } from "./ignore-layout.ts";
 import { gitignoreIn, repositoryRules } from "./ignore-sources.ts";
+import { isWithin, projectPath } from "./paths.ts";
 
 /**
  * The text of a .gitignore for each folder, which is relative to the working directory and uses "/". All else that git

@@ -49,7 +49,7 @@ const flags = (process: number, { gates = {}, amounts = {} } = {}) => ({
 /** A claim on which the gates gave these results, each true for a pass. */
 export function claimWith(passes: Record<string, boolean> = {}, more = {}) {
   const results = Object.fromEntries(Object.entries(passes).map(([id, passed]) => [id, { passed, summary: id }]));
-  return { move: { type: "claim", evidence: "seen", place: "last", judgement: { proof: {}, results, ...more } } };
+  return { move: { type: "claim", evidence: "seen", place: "last", runOutcome: { proof: {}, results, ...more } } };
 }
 
 export class World {
@@ -119,7 +119,7 @@ export class World {
     });
 
     const made = "move" in response ? response.move : undefined;
-    const result = made && this.#dispatch({ agent: "judgement" in made ? { ...made, revision } : made });
+    const result = made && this.#dispatch({ agent: "runOutcome" in made ? { ...made, revision } : made });
     const isBlocked = blockFor(this.context, { kind: "work", isNested: false }) !== undefined;
     const worth = "progress" in response && !isBlocked && response.progress;
     const progress = worth === true ? "new" : worth || "none";

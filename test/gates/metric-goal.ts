@@ -1,10 +1,10 @@
 // A goal with a metric, kept as the core keeps it: the baseline first, and then one entry of history for each run.
 import { metric } from "../../src/gates/metric/gate.ts";
-import { Given } from "../../src/options/spec.ts";
+import { OptionValues } from "../../src/options/spec.ts";
 
 export function prepare(options, current = undefined, warn = () => {}) {
   const values = Object.fromEntries(Object.entries(options).map(([name, value]) => [name, [value]]));
-  return metric.prepare(new Given(values), { current, warn });
+  return metric.prepare(new OptionValues(values), { current, warn });
 }
 
 export async function openGoal(options, shell, { othersPassed = true } = {}) {
@@ -16,16 +16,16 @@ export async function openGoal(options, shell, { othersPassed = true } = {}) {
     files: { number: state.history.length },
     earlier: [othersPassed ? {} : { refusal: "the check failed" }],
   });
-  function record(ruling, othersPassed) {
-    state.proof = JSON.parse(JSON.stringify(ruling.proof));
+  function record(outcome, othersPassed) {
+    state.proof = JSON.parse(JSON.stringify(outcome.proof));
     state.history.push({ proof: state.proof, snapshot: state.history.length, othersPassed });
-    return ruling;
+    return outcome;
   }
-  const { baseline, ruling } = await metric.baseline.take(terms, trial(undefined, othersPassed));
+  const { baseline, outcome } = await metric.baseline.take(terms, trial(undefined, othersPassed));
   state.baseline = baseline;
   return {
     state,
-    opening: record(ruling, othersPassed),
+    opening: record(outcome, othersPassed),
     run: async ({ othersPassed = true } = {}) =>
       record(await metric.run(state, trial(undefined, othersPassed)), othersPassed),
     claim: async () => record(await metric.run(state, trial("It is done.", true)), true),

@@ -171,13 +171,17 @@ describe("a claim", () => {
 describe("the attempts", () => {
   it("have as their best the best value at which the other gates passed", async () => {
     const goal = await open(200, { target: "50" });
-    const rulings = [await goal.attempt(160), await goal.attempt(90, { othersPassed: false }), await goal.attempt(300)];
+    const outcomes = [
+      await goal.attempt(160),
+      await goal.attempt(90, { othersPassed: false }),
+      await goal.attempt(300),
+    ];
     assert.equal(metric.hooks.bestSnapshot(goal.state), 1);
     assert.deepEqual(
-      [goal.opening, ...rulings].map(({ score }) => score),
+      [goal.opening, ...outcomes].map(({ score }) => score),
       [-200, -160, -160, -160],
     );
-    assert.match(rulings[2].explanation, /best is 160.*restore: 1/);
+    assert.match(outcomes[2].explanation, /best is 160.*restore: 1/);
     assert.deepEqual(metric.hooks.widget(goal.state), ["▅▄×█ 300", "baseline 200 · best 160 · target 50"]);
     assert.match(metric.markdown(goal.state).sections.Attempts, /\| 1 \| 160 \| best \|\n\| 2 \| 90 \| another gate/);
   });

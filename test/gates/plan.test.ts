@@ -4,10 +4,10 @@ import { describe, it } from "node:test";
 import * as fc from "fast-check";
 import { Check } from "typebox/value";
 import { plan } from "../../src/gates/plan/gate.ts";
-import { Given } from "../../src/options/spec.ts";
+import { OptionValues } from "../../src/options/spec.ts";
 import { stored, tempProject } from "./temp-project.ts";
 
-const prepare = (project, path: string) => plan.prepare(new Given({ plan: [path] }), project.setup());
+const prepare = (project, path: string) => plan.prepare(new OptionValues({ plan: [path] }), project.setup());
 
 async function opened(text: string, name = "PLAN.md") {
   const project = tempProject({ [name]: text });

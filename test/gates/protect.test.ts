@@ -5,7 +5,7 @@ import { describe, it } from "node:test";
 import * as fc from "fast-check";
 import { Check } from "typebox/value";
 import { protect } from "../../src/gates/protect/gate.ts";
-import { Given } from "../../src/options/spec.ts";
+import { OptionValues } from "../../src/options/spec.ts";
 import { freezeIgnoreRules, listFiles } from "../../src/workspace/ignore-rules.ts";
 import { stored, tempProject } from "./temp-project.ts";
 
@@ -18,7 +18,7 @@ function repository(files) {
 }
 
 async function prepare(project, globs: string[], setup = {}) {
-  const { terms } = await protect.prepare(new Given({ protect: globs }), project.setup(setup));
+  const { terms } = await protect.prepare(new OptionValues({ protect: globs }), project.setup(setup));
   assert.ok(terms === null || Check(protect.stored.terms, terms));
   return stored(terms);
 }
@@ -214,10 +214,10 @@ describe("a run", () => {
     assert.equal((await run(project, terms)).refusal, undefined);
     project.write({ "test/cache/kept": "x", "test/new.ts": "", ".gitignore": "new.ts" });
     project.remove("test/deep");
-    const ruling = await run(project, terms);
-    assert.deepEqual(ruling.proof, ["test/cache/kept (changed)", "test/deep/b (deleted)", "test/new.ts (new)"]);
-    assert.match(ruling.refusal, /^protected files differ/);
-    assert.match(ruling.explanation, /^Protected files differ.*"blocked", and not a way round/);
+    const outcome = await run(project, terms);
+    assert.deepEqual(outcome.proof, ["test/cache/kept (changed)", "test/deep/b (deleted)", "test/new.ts (new)"]);
+    assert.match(outcome.refusal, /^protected files differ/);
+    assert.match(outcome.explanation, /^Protected files differ.*"blocked", and not a way round/);
     assert.match((await run(project, terms, { earlier: [{}] })).explanation, /^Running the checks changed/);
   });
 

@@ -6,10 +6,10 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { it } from "node:test";
 import { Check } from "typebox/value";
-import type { Ruling, ShellResult, Trial } from "../../src/gates/gate.ts";
+import type { GateOutcome, ShellResult, Trial } from "../../src/gates/gate.ts";
 import { tests } from "../../src/gates/tests/gate.ts";
 import type { Baseline, Proof, Terms } from "../../src/gates/tests/stored.ts";
-import { Given, type Values } from "../../src/options/spec.ts";
+import { OptionValues, type Values } from "../../src/options/spec.ts";
 import { openSnapshots } from "../../src/workspace/store/open.ts";
 
 export type Files = Record<string, string>;
@@ -88,7 +88,7 @@ export class Bench {
 
   async prepare(values: Values = { tests: ["true"] }) {
     const setup = { cwd: this.cwd, current: this.terms, ownFiles: [], warn() {}, requireReviewer: async () => "" };
-    const prepared = await tests.prepare(new Given(values), setup);
+    const prepared = await tests.prepare(new OptionValues(values), setup);
     this.terms = JSON.parse(JSON.stringify(prepared.terms));
     assert.ok(this.terms === null || Check(tests.stored.terms, this.terms));
     return prepared;
@@ -105,33 +105,36 @@ export class Bench {
   }
 
   /** Start the goal, and take its baseline. */
-  async open(values?: Values, rest?: Partial<Trial<Proof>>): Promise<Ruling<Proof>> {
+  async open(values?: Values, rest?: Partial<Trial<Proof>>): Promise<GateOutcome<Proof>> {
     await this.prepare(values);
     assert.ok(tests.baseline);
-    const { baseline, ruling } = await tests.baseline.take(this.terms, await this.trial(rest));
+    const { baseline, outcome } = await tests.baseline.take(this.terms, await this.trial(rest));
     this.baseline = JSON.parse(JSON.stringify(baseline));
     assert.ok(Check(tests.baseline.stored, this.baseline));
-    return ruling;
+    return outcome;
   }
 
-  async claim(rest?: Partial<Trial<Proof>>): Promise<Ruling<Proof>> {
+  async claim(rest?: Partial<Trial<Proof>>): Promise<GateOutcome<Proof>> {
     this.runs = 0;
-    const ruling = await tests.run({ terms: this.terms, baseline: this.baseline, history: [] }, await this.trial(rest));
-    assert.ok(Check(tests.stored.proof, ruling.proof));
-    return ruling;
+    const outcome = await tests.run(
+      { terms: this.terms, baseline: this.baseline, history: [] },
+      await this.trial(rest),
+    );
+    assert.ok(Check(tests.stored.proof, outcome.proof));
+    return outcome;
   }
 
   /** Make a change, claim, check that the gate left the files alone, and undo the change. */
-  async try(change: string | Files): Promise<Ruling<Proof>> {
+  async try(change: string | Files): Promise<GateOutcome<Proof>> {
     const state =
       "git status --porcelain -uall; git diff; git ls-files -oz --exclude-standard | xargs -0 cksum 2>&1 || true";
     try {
       if (typeof change === "string") this.sh(change);
       else this.write(change);
       const before = this.sh(state);
-      const ruling = await this.claim();
+      const outcome = await this.claim();
       assert.equal(this.sh(state), before);
-      return ruling;
+      return outcome;
     } finally {
       this.sh("git checkout -q -- . && git clean -qffd");
     }
@@ -142,15 +145,15 @@ export class Bench {
   }
 }
 
-export function accepted(ruling: Ruling<Proof>): Proof {
-  assert.equal(ruling.refusal, undefined, ruling.explanation);
-  assert.ok(ruling.proof);
-  return ruling.proof;
+export function accepted(outcome: GateOutcome<Proof>): Proof {
+  assert.equal(outcome.refusal, undefined, outcome.explanation);
+  assert.ok(outcome.proof);
+  return outcome.proof;
 }
 
-export function refused(ruling: Ruling<Proof>, reason: RegExp): void {
-  assert.ok(ruling.refusal, `It was accepted: ${ruling.explanation}`);
-  assert.match(ruling.explanation, reason);
+export function refused(outcome: GateOutcome<Proof>, reason: RegExp): void {
+  assert.ok(outcome.refusal, `It was accepted: ${outcome.explanation}`);
+  assert.match(outcome.explanation, reason);
 }
 
 export interface Scenario {

@@ -103,10 +103,10 @@ it("runs once while the test side is unchanged, twice when it is not, and not at
   const opening = await bench.open(DIRECT);
   bench.write({ "package.json": manifest("node --test", { dependencies: { left: "1" }, exports: "./src/math.js" }) });
   bench.sh(FIX);
-  const standingPass = await bench.claim();
-  assert.deepEqual([opening.summary, standingPass.summary, bench.runs], ["tests 1/2", "tests 2/2", 1]);
-  assert.ok(Number(standingPass.score) > Number(opening.score));
-  assert.deepEqual([await bench.claim({ standingPass }), bench.runs], [standingPass, 0]);
+  const reusablePass = await bench.claim();
+  assert.deepEqual([opening.summary, reusablePass.summary, bench.runs], ["tests 1/2", "tests 2/2", 1]);
+  assert.ok(Number(reusablePass.score) > Number(opening.score));
+  assert.deepEqual([await bench.claim({ reusablePass }), bench.runs], [reusablePass, 0]);
 
   bench.sh(edit(TEST, 's/"adds"/"sums"/'));
   const state = { terms: bench.terms, baseline: bench.baseline, proof: accepted(await bench.claim()), history: [] };
@@ -179,9 +179,9 @@ it("keeps what the model reads and the session stores small, with 50,000 tests",
   const opening = await bench.open({ "tests-command": [script] });
   assert.match(opening.explanation, /and 49,970 more\n<\/output>$/);
   assert.equal(opening.explanation.split("</output>").length, 2);
-  const ruling = await bench.try({ mark: "ok" });
-  assert.equal(accepted(ruling).fixed.total, 50_000);
-  assert.ok(JSON.stringify([opening, ruling, bench.baseline]).length < 10_000);
+  const outcome = await bench.try({ mark: "ok" });
+  assert.equal(accepted(outcome).fixed.total, 50_000);
+  assert.ok(JSON.stringify([opening, outcome, bench.baseline]).length < 10_000);
 });
 
 it("takes no baseline from a command that does not start, says nothing or runs elsewhere", async () => {

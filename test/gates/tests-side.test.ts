@@ -97,9 +97,9 @@ scenario("tests that show only once their file loads", {
 it("holds a test file that git ignores, and says that it was edited", async () => {
   using bench = Bench.create({ ...sample(""), ".gitignore": "node_modules\ntest\n" });
   await bench.open(DIRECT);
-  const ruling = await bench.try(EXPECT_12);
-  refused(ruling, /^Your edits to test\/math.test.js do not count. In their original form they fail: 1 of 2/);
-  assert.match(String(ruling.refusal), /doubles \(test\/math.test.js was edited\)$/);
+  const outcome = await bench.try(EXPECT_12);
+  refused(outcome, /^Your edits to test\/math.test.js do not count. In their original form they fail: 1 of 2/);
+  assert.match(String(outcome.refusal), /doubles \(test\/math.test.js was edited\)$/);
   assert.match(bench.read(TEST), /12/);
 });
 

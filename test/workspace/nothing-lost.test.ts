@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
 import * as fc from "fast-check";
-import { bytesOf } from "../../src/workspace/store/paths.ts";
+import { bytesOf } from "../../src/workspace/paths.ts";
 import { COMMIT, scratchRepository, treeOf } from "./scratch-repository.ts";
 
 const FILE_BYTES = 40;

@@ -1,7 +1,6 @@
 // Whether a claim's value is more than luck: a one-sided Student's t-test on fresh runs, with alpha spending.
 import jStat from "jstat";
-import { sampleOf, standardError } from "./sample.ts";
-import { lead, meetsTarget, type Standing, targetOf } from "./standing.ts";
+import { lead, meetsTarget, type Standing, sampleOf, standardError, targetOf } from "./standing.ts";
 import { type Baseline, DEFAULT_SAMPLES, type Terms } from "./stored.ts";
 
 /** The chance of passing by luck that the first claim is allowed, and that all later claims have between them. */

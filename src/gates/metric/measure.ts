@@ -1,13 +1,21 @@
-// Taking the baseline, and ruling on an attempt.
+// Taking the baseline, and judging an attempt.
 
 import { fence } from "../../text/fence.ts";
 import { count, oneLine, plain } from "../../text/format.ts";
-import type { Ruling, Trial } from "../gate.ts";
+import type { GateOutcome, Trial } from "../gate.ts";
 import { confirm } from "./confirm.ts";
 import { convert } from "./quantity.ts";
 import { NoValue, readComparable, readValue } from "./reading.ts";
-import { sampleOf } from "./sample.ts";
-import { ATTEMPTS_TO_STALL, isGain, lead, meetsTarget, type Standing, standingOf, targetOf } from "./standing.ts";
+import {
+  ATTEMPTS_TO_STALL,
+  isGain,
+  lead,
+  meetsTarget,
+  type Standing,
+  sampleOf,
+  standingOf,
+  targetOf,
+} from "./standing.ts";
 import { type Baseline, DEFAULT_SAMPLES, type Proof, type Sample, type State, type Terms } from "./stored.ts";
 import { aim, shown, withSpread } from "./wording.ts";
 
@@ -64,7 +72,7 @@ export async function takeBaseline(terms: Terms, trial: Trial<Proof>) {
     isMet && "The baseline already meets the target.",
     terms.improve && sample.mean === 0 && "A percentage of zero is no gain, so any real gain counts.",
   ];
-  const ruling: Ruling<Proof> = {
+  const outcome: GateOutcome<Proof> = {
     proof: { sample },
     summary: shown(sample.mean, baseline),
     explanation: lines.filter(Boolean).join(" "),
@@ -74,7 +82,7 @@ export async function takeBaseline(terms: Terms, trial: Trial<Proof>) {
     refusal: isMet ? undefined : "the metric is at its baseline",
     score: othersPass(trial) ? lead(terms, sample.mean, 0) : undefined,
   };
-  return { baseline, ruling };
+  return { baseline, outcome };
 }
 
 /** What the runs showed. `result` completes "Attempt 3: …". */
@@ -129,7 +137,10 @@ function aboutBest({ best, fruitless }: Standing, baseline: Baseline, snapshot: 
   return `The best is ${value}, at attempt ${best.snapshot}; check_goal {restore: ${best.snapshot}} goes back to it.`;
 }
 
-export async function runAttempt({ terms, baseline, history }: State, trial: Trial<Proof>): Promise<Ruling<Proof>> {
+export async function runAttempt(
+  { terms, baseline, history }: State,
+  trial: Trial<Proof>,
+): Promise<GateOutcome<Proof>> {
   if (!baseline) throw new Error("The metric has no baseline yet.");
   requireSameUnit(terms, baseline.unit);
   const { proof, result, refusal, output } = await examine(terms, baseline, standingOf(terms, history), trial).catch(

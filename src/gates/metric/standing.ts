@@ -1,6 +1,5 @@
 // Where a metric stands: its target, its best attempt, and how long ago the last gain was.
 import { convert, tidy } from "./quantity.ts";
-import { standardError } from "./sample.ts";
 import type { Attempt, Baseline, Sample, Terms } from "./stored.ts";
 
 export const ATTEMPTS_TO_STALL = 10;
@@ -58,4 +57,29 @@ export function standingOf(terms: Terms, history: Attempt[]): Standing {
     standing.fruitless = isBest || stalled || index === 0 ? 0 : standing.fruitless + 1;
   }
   return standing;
+}
+
+// The arithmetic of repeated runs.
+
+export function sampleOf(values: number[]): Sample {
+  const [first = Number.NaN, runs] = [values[0], values.length];
+  // A sum of equal fractions is not exact, and equal runs must have no spread at all.
+  if (values.every((value) => value === first)) return { mean: first, spread: 0, runs };
+  const mean = values.reduce((sum, value) => sum + value, 0) / runs;
+  const variance = values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (runs - 1);
+  return { mean: tidy(mean), spread: tidy(Math.sqrt(variance)), runs };
+}
+
+/**
+ * The standard error of one mean, or of the difference between two, with their variances pooled. Rounding can make
+ * the runs of a noisy command equal, and then `noise`, a spread that was seen earlier, stands in for theirs.
+ */
+export function standardError(samples: Sample[], noise: number): { error: number; degreesOfFreedom: number } {
+  const sum = (term: (sample: Sample) => number): number => samples.reduce((total, one) => total + term(one), 0);
+  const degreesOfFreedom = Math.max(
+    1,
+    sum(({ runs }) => runs - 1),
+  );
+  const spread = Math.sqrt(sum(({ runs, spread }) => (runs - 1) * spread ** 2) / degreesOfFreedom) || noise;
+  return { error: spread * Math.sqrt(sum(({ runs }) => 1 / runs)), degreesOfFreedom };
 }

@@ -1,7 +1,7 @@
 // From the options of a metric to its terms.
 
 import { isNone } from "../../options/amounts.ts";
-import type { Given } from "../../options/spec.ts";
+import type { OptionValues } from "../../options/spec.ts";
 import type { Prepared, Setup } from "../gate.ts";
 import { convert, readQuantity } from "./quantity.ts";
 import { DEFAULT_SAMPLES, type Terms } from "./stored.ts";
@@ -10,12 +10,12 @@ const DIRECTIONS = ["minimize", "maximize"] as const;
 const MOST_SAMPLES = 100;
 
 /** The option's value, unless it is absent or `none`. */
-function valueIn(given: Given, name: string): string | undefined {
+function valueIn(given: OptionValues, name: string): string | undefined {
   const typed = given.one(name);
   return typed === undefined || isNone(typed) ? undefined : typed.trim();
 }
 
-function parsed<Value>(given: Given, name: string, like: string, read: (typed: string) => Value | undefined) {
+function parsed<Value>(given: OptionValues, name: string, like: string, read: (typed: string) => Value | undefined) {
   const typed = valueIn(given, name);
   const value = typed === undefined ? undefined : read(typed);
   if (typed === undefined || value !== undefined) return value;
@@ -34,7 +34,7 @@ const readSamples = (typed: string): number | undefined =>
 /** Stored terms have no undefined keys, so terms that mean the same are deep-equal. */
 const asStored = (terms: Terms): Terms => JSON.parse(JSON.stringify(terms));
 
-export function prepareTerms(given: Given, { current, warn }: Setup<Terms>): Prepared<Terms> {
+export function prepareTerms(given: OptionValues, { current, warn }: Setup<Terms>): Prepared<Terms> {
   const { label } = given;
   const [named, second] = DIRECTIONS.filter((name) => valueIn(given, name));
   if (second)

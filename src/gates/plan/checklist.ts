@@ -2,8 +2,7 @@
 import { resolve } from "node:path";
 import type { Item } from "../../goal/state.ts";
 import { exact, oneLine, someOf } from "../../text/format.ts";
-import { projectPath } from "../../workspace/folders.ts";
-import { userPath } from "../../workspace/user-path.ts";
+import { projectPath, userPath } from "../../workspace/paths.ts";
 import type { Prepared, Setup } from "../gate.ts";
 import { readPlan, replaceText } from "./file.ts";
 import type { PlanTerms } from "./gate.ts";

@@ -14,7 +14,7 @@ import {
 } from "node:fs";
 import { readJson } from "./json.ts";
 import { readMarkdown } from "./markdown.ts";
-import type { Reading } from "./task.ts";
+import type { ParsedPlan } from "./task.ts";
 
 const MAX_MEGABYTES = 2;
 
@@ -30,7 +30,7 @@ function textOf(file: string): string {
 }
 
 /** What it throws completes a sentence that starts with the file's name. */
-export function readPlan(file: string): Reading & { text: string } {
+export function readPlan(file: string): ParsedPlan & { text: string } {
   const text = textOf(file);
   const isJson = /\.jsonc?$/i.test(file) || /^[\s[]*\{\s*"/.test(text);
   return { text, ...(isJson ? readJson(text) : readMarkdown(text)) };

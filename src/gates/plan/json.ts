@@ -1,6 +1,6 @@
 // The tasks of a JSON file: every object in it that has `passes`.
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { lineAt, type Reading, type Task } from "./task.ts";
+import { lineAt, type ParsedPlan, type Task } from "./task.ts";
 
 /** The fields that may hold a task's own words, best first. Without any of them, its first text does. */
 const TITLES = ["title", "name", "description"];
@@ -36,14 +36,14 @@ function partsOf(node: Node): { label: string; rest: Field[] } {
   };
 }
 
-export function readJson(text: string): Reading {
+export function readJson(text: string): ParsedPlan {
   const errors: ParseError[] = [];
   // A space for the byte order mark keeps every offset.
   const root = parseTree(text.replace(/^\uFEFF/, " "), errors, { allowTrailingComma: true });
   const [error] = errors;
   if (error)
     throw new Error(`is not valid JSON: ${printParseErrorCode(error.error)} on line ${lineAt(text, error.offset)}`);
-  const reading: Reading = { tasks: [], doubtful: [], marks: { done: "true", open: "false" } };
+  const reading: ParsedPlan = { tasks: [], doubtful: [], marks: { done: "true", open: "false" } };
 
   /** `key` is the name that the node has in its object, which is the id where tasks are a table and not a list. */
   function visit(node: Node, key: string, context: string[]): void {

@@ -1,7 +1,7 @@
 // The tasks of a Markdown file. Marked decides what a task is.
 import { Marked, type Token, type Tokens } from "@earendil-works/pi-tui";
 import { exact } from "../../text/format.ts";
-import { MAX_TASKS, type Reading, type Task } from "./task.ts";
+import { MAX_TASKS, type ParsedPlan, type Task } from "./task.ts";
 
 /** Marked's time grows with the square of the tasks, so a file with far too many is refused unread. */
 const MAX_BOXES = 5 * MAX_TASKS;
@@ -47,7 +47,7 @@ function detailsOf(tokens: Token[]): string[] {
   });
 }
 
-export function readMarkdown(text: string): Reading {
+export function readMarkdown(text: string): ParsedPlan {
   const tasks: Task[] = [];
   const examples = new Set<number>();
   let headings: Tokens.Heading[] = [];

@@ -15,7 +15,7 @@ export interface Task {
   mark: { offset: number; length: number };
 }
 
-export interface Reading {
+export interface ParsedPlan {
   tasks: Task[];
   /** The offsets of what looks like an open task and is not read as one. */
   doubtful: number[];

@@ -5,11 +5,10 @@ import { fileURLToPath } from "node:url";
 import picomatch from "picomatch";
 import { exact } from "../../text/format.ts";
 import { digestFiles } from "../../workspace/digests.ts";
-import { isException } from "../../workspace/exceptions.ts";
-import { ifMissing, projectPath } from "../../workspace/folders.ts";
+import { ifMissing } from "../../workspace/folders.ts";
 import { type Selection, selectionOf } from "../../workspace/globs.ts";
 import { listFiles, notIgnored } from "../../workspace/ignore-rules.ts";
-import { userPath } from "../../workspace/user-path.ts";
+import { isException, projectPath, userPath } from "../../workspace/paths.ts";
 import type { ProtectedSet, ProtectTerms } from "./terms.ts";
 
 const MAX_FILES = 100_000;

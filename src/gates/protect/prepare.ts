@@ -2,10 +2,10 @@
 
 import { count, oneLine, someOf } from "../../text/format.ts";
 import { digestFiles } from "../../workspace/digests.ts";
-import { isException } from "../../workspace/exceptions.ts";
 import { fieldsOf, repositoryAt, runGit } from "../../workspace/git.ts";
 import { compileGlob, selectionOf } from "../../workspace/globs.ts";
 import { freezeIgnoreRules } from "../../workspace/ignore-rules.ts";
+import { isException } from "../../workspace/paths.ts";
 import type { Setup } from "../gate.ts";
 import { differences, matchingFiles } from "./compare.ts";
 import { fileCount, globsOf, keepDigests, type ProtectedSet, type ProtectTerms, withExceptions } from "./terms.ts";

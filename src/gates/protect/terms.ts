@@ -1,6 +1,6 @@
 // What a goal stores about its protected files, and how two such lists are joined.
 import { type Static, Type } from "typebox";
-import { isException } from "../../workspace/exceptions.ts";
+import { isException } from "../../workspace/paths.ts";
 
 const table = Type.Record(Type.String(), Type.String());
 

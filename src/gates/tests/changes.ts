@@ -2,11 +2,12 @@
 import { existsSync } from "node:fs";
 import { extname, join, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { importsOf } from "../../suites/imports.ts";
+import { type Manifest, parseManifest, withOriginalSettings } from "../../suites/package-json.ts";
+import { inDependencyFolder, Project } from "../../suites/project.ts";
 import { listFiles } from "../../workspace/ignore-rules.ts";
+import { foldersAbove, inFolder, isAtOrBelow, parentOf } from "../../workspace/paths.ts";
 import type { TreeEntry } from "../../workspace/snapshots.ts";
-import { importsOf } from "./imports.ts";
-import { type Manifest, parseManifest, withOriginalSettings } from "./package-json.ts";
-import { foldersAbove, inDependencyFolder, inFolder, isAtOrBelow, Project, parentOf } from "./project.ts";
 import { type Start, textAtStart } from "./start.ts";
 import { isSameEntry } from "./swap.ts";
 

@@ -1,6 +1,6 @@
 // The one second chance that a run gets.
 
-import type { TestResult } from "./results.ts";
+import type { TestResult } from "../../suites/results.ts";
 import type { Comparison, Problem } from "./rules.ts";
 import type { Finding } from "./wording.ts";
 

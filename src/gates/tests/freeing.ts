@@ -1,7 +1,7 @@
 // Which file a test is from, so that the user can free it, and what they would type for that.
 import { posix } from "node:path";
-import { leafOf } from "./pairing.ts";
-import type { TestResult } from "./results.ts";
+import type { TestResult } from "../../suites/results.ts";
+import { leafOf } from "../../suites/results.ts";
 import type { Problem } from "./rules.ts";
 import { type Start, textAtStart } from "./start.ts";
 

@@ -16,7 +16,7 @@ import {
 } from "./stored.ts";
 import { mergeTerms, prepareTerms } from "./terms.ts";
 
-const detection = lazily(() => import("./detect.ts"));
+const detection = lazily(() => import("../../suites/detect.ts"));
 const swapping = lazily(() => import("./swap.ts"));
 const running = lazily(() => import("./run.ts"));
 

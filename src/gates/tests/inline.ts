@@ -1,9 +1,9 @@
 // A test inside a source file cannot be put back. So one that failed at the start must keep its text.
 import { extname, posix } from "node:path";
+import { inlineTextOf } from "../../suites/inline-text.ts";
+import type { TestResult } from "../../suites/results.ts";
+import { isAtOrBelow, parentOf } from "../../workspace/paths.ts";
 import type { Changes } from "./changes.ts";
-import { inlineTextOf } from "./inline-text.ts";
-import { isAtOrBelow, parentOf } from "./project.ts";
-import type { TestResult } from "./results.ts";
 import type { Problem } from "./rules.ts";
 import { type Start, textAtStart } from "./start.ts";
 

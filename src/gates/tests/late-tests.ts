@@ -1,7 +1,8 @@
 // Edited files that passed for source, because the opening run did not reach the tests that they held.
+
+import type { TestResult } from "../../suites/results.ts";
+import { leafOf } from "../../suites/results.ts";
 import type { Changes } from "./changes.ts";
-import { leafOf } from "./pairing.ts";
-import type { TestResult } from "./results.ts";
 import { type Start, textAtStart } from "./start.ts";
 
 export async function lateTestFiles(results: TestResult[], start: Start, { edited }: Changes): Promise<string[]> {

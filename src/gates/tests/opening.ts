@@ -2,20 +2,20 @@
 
 import { statSync } from "node:fs";
 import { join, posix } from "node:path";
+import { runsKnownRunner } from "../../suites/detect.ts";
+import { execute } from "../../suites/execute.ts";
+import { inDependencyFolder, Project } from "../../suites/project.ts";
+import type { Run } from "../../suites/results.ts";
+import { sideFactsOf } from "../../suites/side-facts.ts";
+import { type ShellStep, stepsOf } from "../../suites/steps.ts";
 import { oneLine } from "../../text/format.ts";
 import { freezeIgnoreRules } from "../../workspace/ignore-rules.ts";
-import type { Ruling, Trial } from "../gate.ts";
-import { runsKnownRunner } from "./detect.ts";
-import { execute } from "./execute.ts";
-import { inDependencyFolder, Project } from "./project.ts";
-import type { Run } from "./results.ts";
+import type { GateOutcome, Trial } from "../gate.ts";
 import { compare } from "./rules.ts";
-import { sideFactsOf } from "./side-facts.ts";
 import type { StartRecord } from "./start.ts";
-import { type Step, stepsOf } from "./steps.ts";
 import type { Baseline, Proof, Terms } from "./stored.ts";
 import { isSwapped, recover } from "./swap.ts";
-import { countsOf, rulingOf } from "./wording.ts";
+import { countsOf, outcomeOf } from "./wording.ts";
 
 /** The trial's snapshots, once no earlier run has the agent's files set aside, and what was done to make it so. */
 export async function readyFiles({
@@ -29,7 +29,7 @@ export async function readyFiles({
 }
 
 /** A run without a report is a baseline only if a step before the runner failed, as a build does before its code is written. */
-function withoutReport(run: Run, terms: Terms, steps: Step[], project: Project): Run {
+function withoutReport(run: Run, terms: Terms, steps: ShellStep[], project: Project): Run {
   const didNotStart =
     run.exitCode === 126 || run.exitCode === 127 || /: (command )?not found|No module named pytest/.test(run.output);
   const hasEarlierStep = steps.filter((step) => !step.callsScripts).length > 1 && runsKnownRunner(steps, project);
@@ -61,7 +61,7 @@ function ignoredTests({ results }: Run, project: Project, began: number): string
 export async function openingRun(
   terms: Terms,
   trial: Trial<Proof>,
-): Promise<{ baseline: Baseline; ruling: Ruling<Proof> }> {
+): Promise<{ baseline: Baseline; outcome: GateOutcome<Proof> }> {
   const { snapshots, recovery } = await readyFiles(trial);
   const { tree: visible, leftAlone } = await snapshots.capture({ signal: trial.signal });
   const projectIn = async (tree: string): Promise<Project> =>
@@ -95,6 +95,6 @@ export async function openingRun(
   });
   return {
     baseline: { tree, record: await snapshots.put(JSON.stringify(record)), counts: countsOf(run.results) },
-    ruling: rulingOf({ ...comparison, flaky: [] }, "Tests at the start", [recovery]),
+    outcome: outcomeOf({ ...comparison, flaky: [] }, "Tests at the start", [recovery]),
   };
 }

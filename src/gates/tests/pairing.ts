@@ -1,5 +1,5 @@
 // Finding each test of one run in another. Every step is a lookup by key, so the time is linear.
-import type { TestResult } from "./results.ts";
+import { leafOf, type TestResult } from "../../suites/results.ts";
 
 export interface Pairing {
   /** For each test of the later run that was in the earlier one, what it was there. */
@@ -9,13 +9,10 @@ export interface Pairing {
 }
 
 /** Tests with the same key are paired in their order. A test with no key is left for the next step. */
-interface Step {
+interface PairingRule {
   key(test: TestResult): string | undefined;
   accepts?(before: TestResult, after: TestResult): boolean;
 }
-
-/** A test's own name, without those of its groups or modules. */
-export const leafOf = ({ name }: TestResult): string => name.split(/ > |::|(?<=\.rs) - /).at(-1) ?? name;
 
 const wordsOf = (name: string): string[] => name.split(/[^\p{L}\p{N}]+/u);
 
@@ -35,7 +32,7 @@ function differOnlyInRandomWords(a: string, b: string): boolean {
 }
 
 /** Of tests with equal keys, those with equal results are paired first. */
-const byResultFirst = (key: Step["key"]): Step[] => [
+const byResultFirst = (key: PairingRule["key"]): PairingRule[] => [
   { key: (test) => key(test) && `${key(test)}\0${test.status}` },
   { key },
 ];
@@ -51,12 +48,12 @@ const byFile = (test: TestResult): string | undefined =>
  * When a file is the same in both runs, a name that differs was made from random or from source data. So its tests are
  * paired by their place, except that a failing one must keep its name: it could have been taken out of that data.
  */
-const IN_SAME_FILES: Step[] = [
+const IN_SAME_FILES: PairingRule[] = [
   { key: byFile, accepts: (before, after) => differOnlyInRandomWords(before.name, after.name) },
   { key: byFile, accepts: (before) => before.status === "passed" || before.isFreelyNamed === true },
 ];
 
-function pairBy(steps: Step[], { earlier, missing, extra }: Pairing): Pairing {
+function pairBy(steps: PairingRule[], { earlier, missing, extra }: Pairing): Pairing {
   for (const { key, accepts } of steps) {
     const waiting = Map.groupBy(extra.toReversed(), key);
     waiting.delete(undefined);
@@ -74,7 +71,7 @@ function pairBy(steps: Step[], { earlier, missing, extra }: Pairing): Pairing {
 }
 
 /** Tests of one name are told apart by their order, as long as there are as many as before. */
-function byNameAndOrder(before: TestResult[], after: TestResult[]): Step {
+function byNameAndOrder(before: TestResult[], after: TestResult[]): PairingRule {
   const [then, now] = [Map.groupBy(before, byName), Map.groupBy(after, byName)];
   return {
     key: (test) => (then.get(byName(test))?.length === now.get(byName(test))?.length ? byName(test) : undefined),

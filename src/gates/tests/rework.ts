@@ -1,6 +1,7 @@
 // What the agent has written in the test files, read from their lines before and after.
-import { leafOf } from "./pairing.ts";
-import type { TestResult } from "./results.ts";
+
+import type { TestResult } from "../../suites/results.ts";
+import { leafOf } from "../../suites/results.ts";
 import { type Start, textAtStart } from "./start.ts";
 
 const DECLARED_TITLE = /(?:\b(?:it|test)\(\s*["'`]|\bdef (?=test)|\bfunc (?=Test))([^"'`($\\]+)/;

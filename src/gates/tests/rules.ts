@@ -1,7 +1,8 @@
 // The rules of the gate: what in a run refuses a claim, given what was expected of it. Nothing here has effects.
+
+import { isFailure, isTest, type Run, type TestResult } from "../../suites/results.ts";
+import { foldersAbove } from "../../workspace/paths.ts";
 import { pair, pairRenamed } from "./pairing.ts";
-import { foldersAbove } from "./project.ts";
-import { isFailure, isTest, type Run, type TestResult } from "./results.ts";
 
 export type Problem =
   | { kind: "failed" | "broken" | "skipped" | "missing" | "edited"; test: TestResult; before?: TestResult | undefined }

@@ -1,24 +1,24 @@
 // A run of the gate. If the test side is unchanged the tests run once. Otherwise they run as they were at the start,
 // and then as the agent left them.
 import { extname, posix } from "node:path";
-import type { GateState, Ruling, Trial } from "../gate.ts";
+import { execute, type Suite } from "../../suites/execute.ts";
+import { inDependencyFolder } from "../../suites/project.ts";
+import { isTest, type TestResult } from "../../suites/results.ts";
+import { TestSide } from "../../suites/side.ts";
+import { withSkipper } from "../../suites/skips.ts";
+import type { GateOutcome, GateState, Trial } from "../gate.ts";
 import { type Changes, changesSince } from "./changes.ts";
-import { execute, type Suite } from "./execute.ts";
 import { allowingFlakes } from "./flaky.ts";
 import { freedTests, freeingLine } from "./freeing.ts";
 import { editedInlineTests } from "./inline.ts";
 import { lateTestFiles } from "./late-tests.ts";
 import { readyFiles } from "./opening.ts";
-import { inDependencyFolder } from "./project.ts";
-import { isTest, type TestResult } from "./results.ts";
 import { Rework } from "./rework.ts";
 import { type Comparison, compare, hiddenFailures, type Rules } from "./rules.ts";
-import { TestSide } from "./side.ts";
-import { withSkipper } from "./skips.ts";
 import { openStart, type Start } from "./start.ts";
 import type { Baseline, Proof, Terms } from "./stored.ts";
 import { describeConflict, withOriginals } from "./swap.ts";
-import { type Finding, leadOfOriginals, rulingOf } from "./wording.ts";
+import { type Finding, leadOfOriginals, outcomeOf } from "./wording.ts";
 
 export { openingRun } from "./opening.ts";
 
@@ -49,7 +49,7 @@ class Verification {
     this.#isFreed = isFreed;
   }
 
-  async decide(): Promise<Ruling<Proof>> {
+  async decide(): Promise<GateOutcome<Proof>> {
     const { results, side, project } = this.#start;
     const { toSwap } = this.#changes;
     if (!toSwap.length) return this.#rule(await this.#run(results, "same"), "Tests");
@@ -149,14 +149,14 @@ class Verification {
     return result;
   }
 
-  #refuse(finding: Finding, swapped: string[]): Promise<Ruling<Proof>> {
+  #refuse(finding: Finding, swapped: string[]): Promise<GateOutcome<Proof>> {
     const putBack = swapped.filter((path) => this.#start.entries.has(path));
     const setAside = swapped.filter((path) => !this.#start.entries.has(path));
     return this.#rule({ ...finding, putBack }, leadOfOriginals(putBack, setAside), swapped);
   }
 
   /** `swapped` are the files that were as at the start in this run. */
-  async #rule(found: Finding, lead: string, swapped: string[] = []): Promise<Ruling<Proof>> {
+  async #rule(found: Finding, lead: string, swapped: string[] = []): Promise<GateOutcome<Proof>> {
     const rewritten = await editedInlineTests(this.#start, this.#changes);
     const finding = {
       ...found,
@@ -173,16 +173,16 @@ class Verification {
     const advice =
       line &&
       `If the objective really needs these tests to change, only the user can allow it: set the status "blocked", and ask them to type: ${line}`;
-    return rulingOf(finding, lead, [...this.notes, advice]);
+    return outcomeOf(finding, lead, [...this.notes, advice]);
   }
 }
 
 export async function runTests(
   { terms, baseline }: GateState<Terms, Proof, Baseline>,
   trial: Trial<Proof>,
-): Promise<Ruling<Proof>> {
+): Promise<GateOutcome<Proof>> {
   const { snapshots, recovery } = await readyFiles(trial);
-  if (trial.standingPass && !recovery) return trial.standingPass;
+  if (trial.reusablePass && !recovery) return trial.reusablePass;
   if (!baseline) throw new Error("The tests have no baseline. The user can take one with /goal --tests.");
   let start = await openStart(baseline, terms, snapshots, trial.cwd);
   // A pass does not stand if it shows that more files belong to the tests.
@@ -190,9 +190,9 @@ export async function runTests(
     const changes = await changesSince(start, trial.ownFiles, trial.signal);
     const verification = new Verification(terms, trial, start, changes, await freedTests(start));
     verification.notes.push(recovery);
-    const ruling = await verification.decide();
-    const late = ruling.refusal ? [] : await lateTestFiles(verification.latest, start, changes);
-    if (late.every((path) => start.facts.tests.includes(path))) return ruling;
+    const outcome = await verification.decide();
+    const late = outcome.refusal ? [] : await lateTestFiles(verification.latest, start, changes);
+    if (late.every((path) => start.facts.tests.includes(path))) return outcome;
     const facts = { ...start.facts, tests: [...start.facts.tests, ...late] };
     start = { ...start, facts, side: new TestSide(start.project, facts, terms.files) };
   }

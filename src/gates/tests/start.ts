@@ -1,11 +1,11 @@
 // The start, as the store keeps it: its files, its results, and what decides the test side.
 
+import { Project } from "../../suites/project.ts";
+import type { TestResult } from "../../suites/results.ts";
+import { TestSide } from "../../suites/side.ts";
+import type { SideFacts } from "../../suites/side-facts.ts";
 import type { IgnoreRules } from "../../workspace/ignore-rules.ts";
 import type { Snapshots, TreeEntry } from "../../workspace/snapshots.ts";
-import { Project } from "./project.ts";
-import type { TestResult } from "./results.ts";
-import { TestSide } from "./side.ts";
-import type { SideFacts } from "./side-facts.ts";
 import type { Baseline, Terms } from "./stored.ts";
 
 export interface StartRecord {

@@ -1,6 +1,6 @@
 // From the options to the terms.
 
-import type { Given } from "../../options/spec.ts";
+import type { OptionValues } from "../../options/spec.ts";
 import type { Prepared, Setup } from "../gate.ts";
 import type { Terms } from "./stored.ts";
 
@@ -11,7 +11,7 @@ function amendFiles(own: string[], added: string[] | undefined): string[] {
   return [...new Set([...own.filter((glob) => !added?.includes(opposite(glob))), ...(added ?? [])])];
 }
 
-function whyUndetected(found: string[], given: Given): string {
+function whyUndetected(found: string[], given: OptionValues): string {
   const option = given.label("tests-command");
   if (found.length)
     return `${given.label("tests")} could mean ${found.map((command) => `\`${command}\``).join(" or ")}. Choose with ${option} CMD.`;
@@ -19,7 +19,7 @@ function whyUndetected(found: string[], given: Given): string {
 }
 
 export async function prepareTerms(
-  given: Given,
+  given: OptionValues,
   { current, warn }: Setup<Terms>,
   detect: () => Promise<string[]>,
 ): Promise<Prepared<Terms>> {

@@ -1,9 +1,9 @@
 // A comparison as the model reads it and the session keeps it. Both are bounded, however many tests there are.
 
+import { isFailure, type TestResult, titleOf } from "../../suites/results.ts";
 import { fence } from "../../text/fence.ts";
 import { count, cut, exact, oneLine, plain, someOf } from "../../text/format.ts";
-import type { Ruling } from "../gate.ts";
-import { isFailure, type TestResult, titleOf } from "./results.ts";
+import type { GateOutcome } from "../gate.ts";
 import type { Comparison, Problem } from "./rules.ts";
 import type { Counts, Names, Proof } from "./stored.ts";
 
@@ -91,7 +91,7 @@ export function leadOfOriginals(putBack: string[], setAside: string[]): string {
 }
 
 /** `lead` says which run this was, and `advice` follows its problems. */
-export function rulingOf(finding: Finding, lead: string, advice: (string | undefined)[] = []): Ruling<Proof> {
+export function outcomeOf(finding: Finding, lead: string, advice: (string | undefined)[] = []): GateOutcome<Proof> {
   const { run, problems, flaky } = finding;
   const counts = countsOf(run.results);
   const skipped = problems.filter(({ kind }) => kind === "skipped").length;

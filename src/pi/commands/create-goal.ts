@@ -3,7 +3,7 @@ import { needsApproval, tokenBudgetFor } from "../../goal/moves.ts";
 import { type Goal, hasGates, isUnfinished, type Terms } from "../../goal/state.ts";
 import { isNone } from "../../options/amounts.ts";
 import { cleanObjective } from "../../options/objective.ts";
-import { Given } from "../../options/spec.ts";
+import { OptionValues } from "../../options/spec.ts";
 import * as say from "../../prompts/replies.ts";
 import { gateList, rowsAsText, termsRows } from "../../report/status.ts";
 import { cut, oneLine, plain } from "../../text/format.ts";
@@ -42,7 +42,7 @@ export async function createGoal(call: Call, args: Args<"create_goal">): Promise
     check: args.check && !isNone(args.check) ? [args.check] : undefined,
     "max-tokens": budget ? [String(tokenBudgetFor(driver.context, budget))] : undefined,
   };
-  const given = new Given(values, (name) => name);
+  const given = new OptionValues(values, (name) => name);
   const terms = await newTerms(driver, { objective: cleanObjective(args.objective), given, by: "agent", checklist });
   const head = await driver.recorder.head();
 

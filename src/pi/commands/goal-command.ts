@@ -6,7 +6,7 @@ import { isUnfinished } from "../../goal/state.ts";
 import { parseCommand, type Request } from "../../options/command-line.ts";
 import { type Completion, completions, help } from "../../options/help.ts";
 import { cleanObjective } from "../../options/objective.ts";
-import { Given } from "../../options/spec.ts";
+import { OptionValues } from "../../options/spec.ts";
 import { optionsAt } from "../../options/table.ts";
 import { drafting } from "../../prompts/brief.ts";
 import { receiptMarkdown } from "../../report/receipt-markdown.ts";
@@ -120,7 +120,7 @@ async function makeGoal(request: UserRequest, task: string): Promise<void> {
   if (!driver.pi.getActiveTools().includes("create_goal"))
     throw new Error("/make-goal needs the create_goal tool, which is not active.");
   // Fail now, and not after the drafting, if no goal could run.
-  await newTerms(driver, { objective: text, given: new Given(), by: "agent" });
+  await newTerms(driver, { objective: text, given: new OptionValues(), by: "agent" });
   driver.prompt(promptWith(request, drafting(readSkill("write-goal", SKILL), text)), "drafting");
 }
 

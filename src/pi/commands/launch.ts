@@ -7,9 +7,9 @@ import { cleanObjective } from "../../options/objective.ts";
 import { requireNoLostOptions } from "../../options/parse/lost-options.ts";
 import { requireWholeValues } from "../../options/parse/split-flags.ts";
 import { preferencesIn } from "../../options/preferences.ts";
-import { Given } from "../../options/spec.ts";
+import { OptionValues } from "../../options/spec.ts";
 import { limitsIn, optionsAt } from "../../options/table.ts";
-import { userPath } from "../../workspace/user-path.ts";
+import { userPath } from "../../workspace/paths.ts";
 import { type Argv, startsGoal, stdin } from "../host/argv.ts";
 import { isPiCommandLine, processWide } from "../host/process.ts";
 import { needsNewerPi } from "../host/versions.ts";
@@ -22,7 +22,7 @@ import { proposalOf, resumeAgain, start } from "./start.ts";
 import type { Proposal } from "./terms.ts";
 
 /** Returns the goal that the flags ask the process to start with, if any. */
-async function configure(driver: Driver, given: Given, isStartUp: boolean): Promise<Proposal | undefined> {
+async function configure(driver: Driver, given: OptionValues, isStartUp: boolean): Promise<Proposal | undefined> {
   const { cwd, receipts } = driver;
   // The receipt comes first, so that a run with another bad flag does not leave the last run's behind.
   const { reports = [] } = preferencesIn(given.only((name) => name === "report"));
@@ -31,7 +31,9 @@ async function configure(driver: Driver, given: Given, isStartUp: boolean): Prom
   const [amounts, preferences] = [limitsIn(given), preferencesIn(given)];
   const proposal = isStartUp ? await flagProposal(driver, given) : undefined;
   // A flag such as --goal-target may complete a gate that the goal's file or the settings begin.
-  const begun = (proposal?.ofFiles ?? new Given()).only((name) => !OPTIONS[name]?.repeats).over(driver.config.settings);
+  const begun = (proposal?.ofFiles ?? new OptionValues())
+    .only((name) => !OPTIONS[name]?.repeats)
+    .over(driver.config.settings);
   const joining = given.only((name) => !startsGoal(name));
   const flagOptions = withDefaults(joining, begun, (gate) => isNamed(gate, joining));
   // The user named the gates when the process started. New digests at /reload or /new would bless a change.
@@ -43,7 +45,7 @@ async function configure(driver: Driver, given: Given, isStartUp: boolean): Prom
   return proposal;
 }
 
-async function flagProposal(driver: Driver, given: Given): Promise<Proposal | undefined> {
+async function flagProposal(driver: Driver, given: OptionValues): Promise<Proposal | undefined> {
   if (!Object.keys(given.values).some(startsGoal)) return undefined;
   const text = given.one("");
   if (text !== undefined && given.has("file")) throw new Error("Give either --goal or --goal-file, not both.");
@@ -55,7 +57,7 @@ async function flagProposal(driver: Driver, given: Given): Promise<Proposal | un
 export async function readFlags(
   driver: Driver,
   argv: Argv,
-  given: Given,
+  given: OptionValues,
   isStartUp: boolean,
 ): Promise<Launch | undefined> {
   try {

@@ -1,14 +1,14 @@
 // From a tool call through the gates to the core, with a claim or without one.
-import { firstRefusal, judgementOf, type Rulings, runGates, type SharedTrial } from "../../gates/judge.ts";
+import { firstRefusal, type GateOutcomes, runGates, runOutcomeOf, type SharedTrial } from "../../gates/judge.ts";
 import { fromEachGate, gatesIn, lacksBaseline } from "../../gates/state.ts";
-import { type Claim, type Judgement, objectionTo } from "../../goal/claim.ts";
+import { type Claim, objectionTo, type RunOutcome } from "../../goal/claim.ts";
 import { hasBudget } from "../../goal/limits.ts";
 import { type Goal, isRunning } from "../../goal/state.ts";
 import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
 import { oneLine, someOf } from "../../text/format.ts";
 import type { Driver } from "../session/driver.ts";
-import { standingRulings } from "../session/last-gate-run.ts";
+import { reusableOutcomes } from "../session/last-gate-run.ts";
 import { ownFilesOf } from "../session/own-files.ts";
 import type { Recorded } from "../session/recorder.ts";
 import { whileMarked } from "../session/recovery.ts";
@@ -17,8 +17,8 @@ import { runInShell } from "./shell.ts";
 import { type Call, commitMove, type Reply, requireAllowed } from "./tool-call.ts";
 
 interface Outcome {
-  rulings: Rulings;
-  judgement: Judgement;
+  outcomes: GateOutcomes;
+  runOutcome: RunOutcome;
 }
 
 async function trialFor(
@@ -71,20 +71,20 @@ function judge(call: Call, revision: number, evidence?: string): Promise<Outcome
     const files = await driver.recorder.tryRecord();
     const { goal } = driver;
     if (!goal || driver.context.branch.revision !== revision) throw new Error(say.denied("stale", goal));
-    const standing = standingRulings(driver, files?.tree);
+    const standing = reusableOutcomes(driver, files?.tree);
     const trial = await trialFor(call, goal, evidence, files);
-    const run = (): Promise<Rulings> => runGates(trial, standing);
+    const run = (): Promise<GateOutcomes> => runGates(trial, standing);
     const mayMoveFiles = gatesIn(goal.gates).some(({ hooks }) => hooks.recover);
     if (files && lacksBaseline(goal)) await sayWhatDiffers(driver, goal, files);
-    const rulings = await (files && goal.store && mayMoveFiles
+    const outcomes = await (files && goal.store && mayMoveFiles
       ? whileMarked(goal.store, files.snapshots, run, (text) => driver.warnOnce(text))
       : run());
     if (signal?.aborted) throw new Error(say.CANCELLED);
-    for (const { notice } of rulings.values()) if (notice) driver.remark(notice);
+    for (const { notice } of outcomes.values()) if (notice) driver.remark(notice);
     const ranCode = gatesIn(goal.gates).some(({ kind }) => kind === "command");
     const treeAfter = files && ranCode ? await driver.recorder.afterGates(files) : files?.tree;
-    driver.lastGateRun = { goal, rulings, revision, tree: files?.tree, treeAfter, since: "nothing" };
-    return { rulings, judgement: { ...judgementOf(rulings), snapshot: files?.number, head: files?.head } };
+    driver.lastGateRun = { goal, outcomes, revision, tree: files?.tree, treeAfter, since: "nothing" };
+    return { outcomes, runOutcome: { ...runOutcomeOf(outcomes), snapshot: files?.number, head: files?.head } };
   });
 }
 
@@ -93,12 +93,12 @@ export async function runWithoutClaim(call: Call): Promise<string> {
   requireAllowed(driver, "runGates");
   const { revision } = driver.context.branch;
   const isOpening = awaitsBaseline(driver.context);
-  const { rulings, judgement } = await judge(call, revision);
-  const goal = await commitMove(driver, { type: "runGates", revision, judgement });
-  const explanations = [...rulings.values()].map(({ explanation }) => explanation).filter(Boolean);
+  const { outcomes, runOutcome } = await judge(call, revision);
+  const goal = await commitMove(driver, { type: "runGates", revision, runOutcome });
+  const explanations = [...outcomes.values()].map(({ explanation }) => explanation).filter(Boolean);
   return say.gateResults(
     explanations,
-    isOpening ? "opening" : firstRefusal(rulings) ? "failing" : "passing",
+    isOpening ? "opening" : firstRefusal(outcomes) ? "failing" : "passing",
     goal,
     Date.now(),
   );
@@ -117,12 +117,12 @@ export async function claimCompletion(call: Call, evidence: string): Promise<Rep
   const goal = driver.goal as Goal;
   const claim: Claim = { evidence, place: turn?.place ?? "early" };
   const objection = objectionTo(context, goal, claim);
-  const { rulings, judgement }: Outcome = objection
-    ? { rulings: new Map(), judgement: { proof: {}, results: {} } }
+  const { outcomes, runOutcome }: Outcome = objection
+    ? { outcomes: new Map(), runOutcome: { proof: {}, results: {} } }
     : await judge(call, revision, evidence);
-  const judged = await commitMove(driver, { type: "claim", ...claim, revision, judgement });
-  if (judged.status === "complete" || judgement.failure)
+  const judged = await commitMove(driver, { type: "claim", ...claim, revision, runOutcome });
+  if (judged.status === "complete" || runOutcome.failure)
     return { text: say.outcome(judged, Date.now()), isError: judged.status !== "complete" };
-  const why = objection ? say.objected(objection, goal) : (firstRefusal(rulings)?.explanation ?? "");
+  const why = objection ? say.objected(objection, goal) : (firstRefusal(outcomes)?.explanation ?? "");
   return { text: say.refused(why, judged, Date.now()), isError: true, refused: true };
 }

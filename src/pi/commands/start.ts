@@ -5,7 +5,7 @@ import { isOfferDue } from "../../goal/controls.ts";
 import { limitName } from "../../goal/limits.ts";
 import { type Goal, hasGates, isUnfinished, LIMIT_KINDS, type Terms } from "../../goal/state.ts";
 import { readGoalFiles } from "../../options/goal-file.ts";
-import { Given } from "../../options/spec.ts";
+import { OptionValues } from "../../options/spec.ts";
 import { limitsIn } from "../../options/table.ts";
 import { opening, RESUMING } from "../../prompts/brief.ts";
 import { oneLine } from "../../text/format.ts";
@@ -35,7 +35,7 @@ async function confirmReplacing(request: UserRequest, current: Goal, objective: 
 }
 
 /** `typed` is the objective, unless a file gives it. */
-export async function proposalOf(driver: Driver, typed: string | undefined, given: Given): Promise<Proposal> {
+export async function proposalOf(driver: Driver, typed: string | undefined, given: OptionValues): Promise<Proposal> {
   const reading = { cwd: driver.cwd, table: OPTIONS, warn: (text: string) => driver.warnOnce(text) };
   return { ...(await readGoalFiles(typed, given, reading)), given, by: "user" };
 }
@@ -53,7 +53,7 @@ export async function start(request: UserRequest, proposal: Proposal): Promise<v
   await suggestGate(driver, terms);
 }
 
-export async function resume(request: UserRequest, given = new Given()): Promise<void> {
+export async function resume(request: UserRequest, given = new OptionValues()): Promise<void> {
   const { driver } = request;
   const { goal, queue } = driver.context.branch;
   const terms = isUnfinished(goal) ? goal : queue[0];
@@ -69,7 +69,7 @@ export async function resume(request: UserRequest, given = new Given()): Promise
 export async function resumeAgain(
   driver: Driver,
   goal: Goal,
-  { given, ofFiles = new Given() }: Proposal,
+  { given, ofFiles = new OptionValues() }: Proposal,
 ): Promise<void> {
   const gate = await gateNotIn(goal.gates, given.over(ofFiles), await setupFor(driver));
   if (gate)

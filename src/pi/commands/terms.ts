@@ -5,7 +5,7 @@ import type { Changes } from "../../goal/controls.ts";
 import { withFlags } from "../../goal/flags.ts";
 import { withAmounts } from "../../goal/limits.ts";
 import type { Item, Terms } from "../../goal/state.ts";
-import { Given } from "../../options/spec.ts";
+import { OptionValues } from "../../options/spec.ts";
 import { limitsIn } from "../../options/table.ts";
 import type { Config } from "../session/config.ts";
 import type { Driver } from "../session/driver.ts";
@@ -13,17 +13,20 @@ import { requireRunnable, setupFor } from "./preflight.ts";
 
 export interface Proposal {
   objective: string;
-  given: Given;
+  given: OptionValues;
   by: "user" | "agent";
   /** The options in the front matter of the goal's files. */
-  ofFiles?: Given;
+  ofFiles?: OptionValues;
   checklist?: Item[];
 }
 
 const repeats = (name: string): boolean => OPTIONS[name]?.repeats === true;
 
 /** Options add to a file's gates, and replace the settings'. The agent's can only add. */
-function gateOptions({ settings, flagOptions }: Config, { given, by, ofFiles = new Given() }: Proposal): Given {
+function gateOptions(
+  { settings, flagOptions }: Config,
+  { given, by, ofFiles = new OptionValues() }: Proposal,
+): OptionValues {
   const own = given.over(ofFiles, repeats);
   // The flags' gates join later. What they settle, such as the test command, must not be worked out again here.
   const settled = withDefaults(
@@ -33,13 +36,13 @@ function gateOptions({ settings, flagOptions }: Config, { given, by, ofFiles = n
   );
   const isWanted = (gate: Gate): boolean => isNamed(gate, own) || !isNamed(gate, flagOptions);
   if (by === "user") return withDefaults(settled, settings, isWanted);
-  return settled.over(withDefaults(new Given(), settings, isWanted), repeats);
+  return settled.over(withDefaults(new OptionValues(), settings, isWanted), repeats);
 }
 
 /** An option's limit wins over a flag's, a flag's over a file's, and a file's over a setting's. */
 export async function newTerms(driver: Driver, proposal: Proposal): Promise<Terms> {
   const { config } = driver;
-  const { objective, given, by, ofFiles = new Given() } = proposal;
+  const { objective, given, by, ofFiles = new OptionValues() } = proposal;
   const limits = withAmounts({}, { ...config.defaults, ...limitsIn(ofFiles) });
   const amounts = limitsIn(given);
   const prepared = await prepareGates(gateOptions(config, proposal), {}, await setupFor(driver));
@@ -53,7 +56,7 @@ export async function newTerms(driver: Driver, proposal: Proposal): Promise<Term
 }
 
 /** The changes that the options of a resume or a `/goal [options]` make. */
-export async function changesFor(driver: Driver, terms: Terms, given: Given): Promise<Changes> {
+export async function changesFor(driver: Driver, terms: Terms, given: OptionValues): Promise<Changes> {
   const amounts = limitsIn(given);
   // What a gate has to say about a change, such as which files already differed, belongs in the log.
   const named = withDefaults(

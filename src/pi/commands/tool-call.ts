@@ -36,7 +36,7 @@ export function requireAllowed(driver: Driver, type: Move["type"], replace?: boo
 /** The gates have just recorded the files for a move that comes from them, and a new goal has none to record yet. */
 export async function commitMove(driver: Driver, move: Move): Promise<Goal> {
   const input = { agent: move };
-  const isRecorded = "judgement" in move || move.type === "create";
+  const isRecorded = "runOutcome" in move || move.type === "create";
   const { denial } = isRecorded ? driver.dispatch(input) : await driver.dispatchRecorded(input);
   if (denial) throw new Error(say.denied(denial, driver.isClosed ? undefined : driver.goal));
   return driver.goal as Goal;

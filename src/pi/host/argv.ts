@@ -2,7 +2,7 @@
 import { type ExtensionAPI, parseArgs } from "@earendil-works/pi-coding-agent";
 import { OPTIONS } from "../../gates/terms.ts";
 import { readSwitch } from "../../options/amounts.ts";
-import { Given, type Values } from "../../options/spec.ts";
+import { OptionValues, type Values } from "../../options/spec.ts";
 import { flagsOf } from "../../options/table.ts";
 
 const FLAGS = flagsOf(OPTIONS);
@@ -47,13 +47,13 @@ export function readArgv(args: string[]): Argv {
 }
 
 /** What pi says that it was given. A session that a program opens inside this process does not get the process's flags. */
-export function flagsInForce(pi: ExtensionAPI, argv: Argv): Given {
+export function flagsInForce(pi: ExtensionAPI, argv: Argv): OptionValues {
   const values: Values = {};
   for (const flag of Object.keys(FLAGS)) {
     const [name, value] = [flag.slice("goal-".length), pi.getFlag(flag)];
     if (value !== undefined) values[name] = argv.values[name] ?? [String(value)];
   }
-  return new Given(values, (name) => (name ? `--goal-${name}` : "--goal"));
+  return new OptionValues(values, (name) => (name ? `--goal-${name}` : "--goal"));
 }
 
 export const stdin = { hasText: false };

@@ -6,13 +6,13 @@ import type { Policy } from "../../goal/run.ts";
 import type { Gates } from "../../goal/state.ts";
 import { readKeyed } from "../../options/keyed.ts";
 import { DEFAULT_PREFERENCES, type Preferences, preferencesIn } from "../../options/preferences.ts";
-import { Given } from "../../options/spec.ts";
+import { OptionValues } from "../../options/spec.ts";
 import { limitsIn, optionsAt } from "../../options/table.ts";
 
 export interface Config extends Policy, Preferences {
   /** As they were written, for the gates that each new goal gets from them. */
-  settings: Given;
-  flagOptions: Given;
+  settings: OptionValues;
+  flagOptions: OptionValues;
   /** The gates on pi's command line. */
   flagGates: Gates;
   /** A bad flag or setting. No goal starts, because it might lack a gate or limit that the user meant. */
@@ -24,8 +24,8 @@ export const DEFAULT_CONFIG: Config = {
   flags: { process: Math.round(performance.timeOrigin * 1000), amounts: {}, addTo: (gates) => gates },
   isHeadless: false,
   baselineGates: GATES.filter(({ baseline }) => baseline).map(({ id }) => id),
-  settings: new Given(),
-  flagOptions: new Given(),
+  settings: new OptionValues(),
+  flagOptions: new OptionValues(),
   flagGates: {},
   defaults: {},
 };

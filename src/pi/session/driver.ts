@@ -6,7 +6,7 @@ import { CallHistory } from "../../goal/call-history.ts";
 import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
 import { IDLE_RUN, type Run, type StepContext } from "../../goal/run.ts";
 import { type Goal, isRunning, isSameGoal } from "../../goal/state.ts";
-import { type Input, isAtRest, nextAlarm, type Step, step, wantsRun } from "../../goal/step.ts";
+import { type Input, isAtRest, nextAlarm, step, type Transition, wantsRun } from "../../goal/step.ts";
 import { WAKING } from "../../prompts/brief.ts";
 import { Queue } from "../../queue.ts";
 import { receiptOf } from "../../report/receipt.ts";
@@ -102,14 +102,14 @@ export class Driver {
   }
 
   /** `opening` gives the visible message to start a run with, if this step needs one. */
-  dispatch(input: Input, opening?: (goal: Goal) => Prompt): Step {
+  dispatch(input: Input, opening?: (goal: Goal) => Prompt): Transition {
     const result = this.#apply(input, opening);
     if (result.wantsSnapshot) void this.fileQueue.add(() => this.recorder.tryRecord());
     return result;
   }
 
   /** If the step calls for a snapshot, take it first. It may show progress, which changes the step. */
-  async dispatchRecorded(input: Input): Promise<Step> {
+  async dispatchRecorded(input: Input): Promise<Transition> {
     if (this.#state !== "open" || !step(this.context, input).wantsSnapshot) return this.#apply(input);
     await this.fileQueue.add(() => this.recorder.tryRecord());
     const { goal } = this;
@@ -118,7 +118,7 @@ export class Driver {
     return result;
   }
 
-  #apply(input: Input, opening?: (goal: Goal) => Prompt): Step {
+  #apply(input: Input, opening?: (goal: Goal) => Prompt): Transition {
     if ("user" in input || "agent" in input) this.requireOwnership();
     // Slow work may come back after the session has gone.
     if (this.#state !== "open") return { events: [], run: this.#run, denial: "noGoal" };

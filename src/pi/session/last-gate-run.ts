@@ -1,12 +1,12 @@
 // The latest run of the gates in this process, and what has happened since.
-import type { Rulings } from "../../gates/judge.ts";
+import type { GateOutcomes } from "../../gates/judge.ts";
 import { type Goal, hasGates } from "../../goal/state.ts";
 import type { ToolUse } from "../../goal/tool-use.ts";
 import type { Driver } from "./driver.ts";
 
 export interface LastGateRun {
   goal: Goal;
-  rulings: Rulings;
+  outcomes: GateOutcomes;
   revision: number;
   /** The files that the gates ran on, and as the gates left them. */
   tree: string | undefined;
@@ -19,11 +19,14 @@ export function afterToolCall(last: LastGateRun | undefined, { kind }: ToolUse):
   return last && { ...last, since: kind === "work" || last.since === "work" ? "work" : "looking" };
 }
 
-/** The rulings that still stand for these files. */
-export function standingRulings({ lastGateRun: last, context }: Driver, tree: string | undefined): Rulings | undefined {
+/** The outcomes that still stand for these files. */
+export function reusableOutcomes(
+  { lastGateRun: last, context }: Driver,
+  tree: string | undefined,
+): GateOutcomes | undefined {
   const stands =
     last?.since === "nothing" && last.revision === context.branch.revision && tree !== undefined && tree === last.tree;
-  return stands ? last.rulings : undefined;
+  return stands ? last.outcomes : undefined;
 }
 
 /** Whether the agent worked on after the goal's gates had passed. Without snapshots, any work may have changed the files. */

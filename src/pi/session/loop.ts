@@ -13,7 +13,7 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import type { Signal } from "../../goal/loop.ts";
 import { type Failure, wantsFallback } from "../../goal/outage.ts";
-import type { Step } from "../../goal/step.ts";
+import type { Transition } from "../../goal/step.ts";
 import { oneLine } from "../../text/format.ts";
 import { ENTRY_TYPE, hasFailed } from "../host/entries.ts";
 import { appendNow } from "../host/internals.ts";
@@ -34,7 +34,7 @@ export class Loop {
     this.#driver = driver;
   }
 
-  #signal(signal: Signal): Step {
+  #signal(signal: Signal): Transition {
     return this.#driver.dispatch({ pi: signal });
   }
 

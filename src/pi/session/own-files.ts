@@ -1,8 +1,8 @@
 // The files that pi and the goal write for themselves. They are no change of the agent's.
 
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import { isWithin } from "../../workspace/folders.ts";
 import { outputFiles } from "../../workspace/output-files.ts";
+import { isWithin } from "../../workspace/paths.ts";
 import { processWide } from "../host/process.ts";
 import type { Driver } from "./driver.ts";
 

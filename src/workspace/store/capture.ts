@@ -1,5 +1,6 @@
 // Recording the project's files as a tree.
 import { join } from "node:path";
+import { isProjectPath, onDisk } from "../paths.ts";
 import type { Capture } from "../snapshots.ts";
 import { type Borrowed, borrowedFrom } from "./borrowed.ts";
 import { contentsOf, textOf, writePrivately } from "./disk.ts";
@@ -7,7 +8,6 @@ import { checkStoredBytes, type Limits } from "./limits.ts";
 import { attachNotes, type Notes } from "./notes.ts";
 import { Inventory, idOf, type ObjectKind, writeObject } from "./objects.ts";
 import { paced } from "./pace.ts";
-import { isProjectPath, onDisk } from "./paths.ts";
 import { headOf, ignoredPaths, visiblePaths } from "./project.ts";
 import { type FoundFile, type HashedFile, StatCache } from "./stat-cache.ts";
 import { ensureStore, type Store, USAGE_FILE } from "./store.ts";

@@ -1,8 +1,8 @@
 // The files that pi itself writes inside the project. No snapshot holds them and no restore touches them.
 import { realpathSync } from "node:fs";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
+import { covers, isProjectPath, relativeTo } from "../paths.ts";
 import { ABSENT, unless } from "./disk.ts";
-import { covers, isProjectPath } from "./paths.ts";
 
 /** The path with its links resolved, as far as it exists. */
 function realPath(path: string): string {
@@ -11,8 +11,6 @@ function realPath(path: string): string {
 }
 
 const inRealFolder = (path: string): string => join(realPath(dirname(path)), basename(path));
-
-export const relativeTo = (top: string, path: string): string => relative(top, path).replaceAll(sep, "/");
 
 /** A test for the given files, all in the given folders, and the drafts `<file>.<pid>.tmp`. */
 export function ownFileTest(top: string, absolutePaths: string[]): (path: string) => boolean {

@@ -1,7 +1,7 @@
 // What is asked of the user's repository. None of these commands writes to it, reads a file's contents or runs a filter.
 import { realpathSync } from "node:fs";
 import { type GitOptions, type Repository, repositoryAt, runGit, withoutGitVariables } from "../git.ts";
-import { recordsOf } from "./paths.ts";
+import { recordsOf } from "../paths.ts";
 
 export interface Project extends Repository {
   cwd: string;

@@ -1,8 +1,9 @@
 // Reading trees, contents and differences out of the store.
+
+import { ESCAPED_BYTE, recordsOf } from "../paths.ts";
 import type { FileChange, TreeEntry } from "../snapshots.ts";
 import { discardIfCorrupt, idOf } from "./objects.ts";
 import { paced } from "./pace.ts";
-import { ESCAPED_BYTE, recordsOf } from "./paths.ts";
 import { checkedId, damaged, readStore, type Store } from "./store.ts";
 
 const BATCH_BYTES = 32 * 2 ** 20;

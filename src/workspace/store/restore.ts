@@ -1,8 +1,9 @@
 // Putting files back. A file is deleted or overwritten only while its contents can be read back from the store.
+
+import { covers, foldersAbove, isProjectPath } from "../paths.ts";
 import type { Restored, TreeEntry } from "../snapshots.ts";
 import { type NoteSets, notesOn } from "./notes.ts";
 import { paced } from "./pace.ts";
-import { covers, foldersAbove, isProjectPath } from "./paths.ts";
 import { type Difference, differences, readBlobs, verifyBlobs } from "./read.ts";
 import type { Store } from "./store.ts";
 import { isRepository } from "./survey.ts";

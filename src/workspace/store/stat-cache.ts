@@ -5,10 +5,10 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
+import { onDisk } from "../paths.ts";
 import type { TreeEntry } from "../snapshots.ts";
 import { statOf, unless, writePrivately } from "./disk.ts";
 import { paced } from "./pace.ts";
-import { onDisk } from "./paths.ts";
 import type { Store } from "./store.ts";
 
 /** A second edit within one tick of the file system's clock keeps the ctime. The coarsest clocks tick this often. */

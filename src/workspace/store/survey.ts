@@ -1,9 +1,10 @@
 // Sorting the listed paths by what is on the disk, without reading any file.
+
+import { foldersAbove, onDisk, parentOf } from "../paths.ts";
 import type { Capture } from "../snapshots.ts";
 import { modeOf, statOf } from "./disk.ts";
 import { checkFileCount, type Limits } from "./limits.ts";
 import { paced } from "./pace.ts";
-import { foldersAbove, onDisk, parentOf } from "./paths.ts";
 import { type FoundFile, foundFile, type StatCache } from "./stat-cache.ts";
 
 export interface Survey {
@@ -46,7 +47,7 @@ export async function survey(
   };
 
   const look = (path: string): void => {
-    if (isOwn(path)) found.skipped.add(foldersAbove(path).find(isOwn) ?? path);
+    if (isOwn(path)) found.skipped.add(foldersAbove(path).findLast(isOwn) ?? path);
     else if (mayEnter(parentOf(path))) {
       const unchanged = cache.get(path);
       if (unchanged) add(unchanged);

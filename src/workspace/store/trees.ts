@@ -1,6 +1,7 @@
 // Turning a list of files into git trees. A folder that is as it was last time is not encoded again.
+
+import { bytesOf, parentOf } from "../paths.ts";
 import { paced } from "./pace.ts";
-import { bytesOf, parentOf } from "./paths.ts";
 
 export interface Child {
   path: string;

@@ -9,11 +9,10 @@ import {
   unlinkSync,
   writeFileSync,
 } from "node:fs";
+import { decode, foldersAbove, onDisk, parentOf, relativeTo } from "../paths.ts";
 import type { TreeEntry } from "../snapshots.ts";
 import { contentsOf, draftName, modeOf, replaceWithDraft, statOf } from "./disk.ts";
 import { idOf } from "./objects.ts";
-import { relativeTo } from "./own-files.ts";
-import { decode, foldersAbove, onDisk, parentOf } from "./paths.ts";
 import type { Store } from "./store.ts";
 
 /** Permission bits with the right to execute given to all who may read, or taken from all. */
@@ -38,7 +37,7 @@ export class WorkTree {
 
   /** The file or link that stands where one of the path's folders should be. */
   obstacleAbove(path: string): string | undefined {
-    return foldersAbove(path).find((folder) => statOf(this.#at(folder))?.isDirectory() === false);
+    return foldersAbove(path).findLast((folder) => statOf(this.#at(folder))?.isDirectory() === false);
   }
 
   /** What is at the path. Nothing is ever found through a link. */

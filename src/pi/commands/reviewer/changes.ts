@@ -7,9 +7,9 @@ import { defineTool, type ToolDefinition, truncateHead } from "@earendil-works/p
 import * as words from "../../../prompts/audit.ts";
 import { cut } from "../../../text/format.ts";
 import { repositoryAt } from "../../../workspace/git.ts";
+import { userPath } from "../../../workspace/paths.ts";
 import type { FileChange } from "../../../workspace/snapshots.ts";
 import { changesSinceCommit } from "../../../workspace/status.ts";
-import { userPath } from "../../../workspace/user-path.ts";
 import type { Call } from "../tool-call.ts";
 import { readInSession, textResult } from "./reading.ts";
 import type { Assignment } from "./review.ts";

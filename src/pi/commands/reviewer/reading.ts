@@ -11,7 +11,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import * as words from "../../../prompts/audit.ts";
 import { runGit } from "../../../workspace/git.ts";
-import { userPath } from "../../../workspace/user-path.ts";
+import { userPath } from "../../../workspace/paths.ts";
 import type { Call } from "../tool-call.ts";
 
 const MOST_MATCHES = 50;

@@ -1,7 +1,7 @@
 // The audit's review: a second pi agent, with a fresh context and read-only tools, is led to a verdict.
 import { type Api, type AssistantMessage, contentText, isContextOverflow, type Model } from "@earendil-works/pi-ai";
 import { defineTool, type SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { Review, Ruling, Verdict } from "../../../gates/gate.ts";
+import type { GateOutcome, Review, ReviewerVerdict } from "../../../gates/gate.ts";
 import type { GoalEvent } from "../../../goal/events.ts";
 import { wantsFallback } from "../../../goal/outage.ts";
 import type { Goal } from "../../../goal/state.ts";
@@ -28,12 +28,12 @@ export interface Assignment {
   files: Recorded | undefined;
   model: string | undefined;
   findings: string | undefined;
-  earlier: Ruling[];
+  earlier: GateOutcome[];
   hasBudget(): boolean;
 }
 
 interface Conversation {
-  verdicts: Verdict[];
+  verdicts: ReviewerVerdict[];
   last?: AssistantMessage;
   errorHeaders?: Record<string, string> | undefined;
 }

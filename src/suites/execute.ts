@@ -6,8 +6,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { quote } from "shell-quote";
-import { oneLine, plain } from "../../text/format.ts";
-import type { Trial } from "../gate.ts";
+import { oneLine, plain } from "../text/format.ts";
 import type { Project } from "./project.ts";
 import { readJunitFiles, readOrEmpty, readPrinted, readProbes, watchReports } from "./reports.ts";
 import type { Run } from "./results.ts";
@@ -19,6 +18,12 @@ export interface Suite {
   form?: "original" | "edited" | undefined;
   /** A script overwrites PYTHONPATH, so stand-ins for Python and pytest must add to it again. */
   restoresPythonPath?: boolean;
+}
+
+export interface ShellAccess {
+  cwd: string;
+  signal: AbortSignal | undefined;
+  shell(command: string): Promise<{ exitCode: number | null; output: string }>;
 }
 
 const PYTHON_PROGRAMS = ["pytest", "py.test", "python", "python3"];
@@ -77,18 +82,14 @@ function shellLine({ command, report }: Suite, folder: string): string {
 }
 
 /** It throws if the command did not run to its end on this machine. */
-export async function execute(
-  suite: Suite,
-  project: Project,
-  trial: Pick<Trial, "shell" | "signal" | "cwd">,
-): Promise<Run> {
-  trial.signal?.throwIfAborted();
+export async function execute(suite: Suite, project: Project, runIn: ShellAccess): Promise<Run> {
+  runIn.signal?.throwIfAborted();
   const folder = await realpath(await mkdtemp(join(tmpdir(), "goalpost-tests-")));
   try {
     await installProbes(folder, project, suite);
-    const reportFiles = suite.report ? await watchReports(suite.report, trial.cwd) : undefined;
-    const shell = await trial.shell(shellLine(suite, folder));
-    trial.signal?.throwIfAborted();
+    const reportFiles = suite.report ? await watchReports(suite.report, runIn.cwd) : undefined;
+    const shell = await runIn.shell(shellLine(suite, folder));
+    runIn.signal?.throwIfAborted();
     const exit = await readOrEmpty(join(folder, "exit"));
     if (!exit) {
       const cause =
@@ -100,7 +101,7 @@ export async function execute(
     const exitCode = Number(exit);
     const printed = await readOrEmpty(join(folder, "output"));
     if (exitCode !== 0 && LOST_PLUGIN.test(printed)) {
-      if (!suite.restoresPythonPath) return await execute({ ...suite, restoresPythonPath: true }, project, trial);
+      if (!suite.restoresPythonPath) return await execute({ ...suite, restoresPythonPath: true }, project, runIn);
       throw new Error(
         "A script overwrites PYTHONPATH, so pytest cannot load the plugin that reports its tests. Have the script add to it, as in PYTHONPATH=.:$PYTHONPATH, or name pytest itself with /goal --tests-command CMD.",
       );

@@ -1,8 +1,10 @@
 // A runner of JavaScript does not say why it skipped a test. The test's text shows when the code under test decided it.
+
+import { inFolder, parentOf } from "../workspace/paths.ts";
 import { isJavaScript, resolveName } from "./imports.ts";
-import { leafOf } from "./pairing.ts";
-import { inFolder, type Project, parentOf } from "./project.ts";
+import type { Project } from "./project.ts";
 import type { TestResult } from "./results.ts";
+import { leafOf } from "./results.ts";
 
 const BINDING =
   /\b(?:import|const|let|var)\s+(\{[^}]*\}|[\w$* ]+?)\s*(?:from|=\s*(?:require|await import)\()\s*["'](\.[^"']*)/g;

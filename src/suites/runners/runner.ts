@@ -2,14 +2,14 @@
 // it for a report.
 import type { Project } from "../project.ts";
 import type { TestResult } from "../results.ts";
-import type { Step } from "../steps.ts";
+import type { ShellStep } from "../steps.ts";
 
 export interface Runner {
   /** Its probe gives this name to the folders of its reports. */
   id: string;
   /** The file that marks the root of a project that may use it. */
   manifests: string[];
-  isRunBy(step: Step, project: Project): boolean;
+  isRunBy(step: ShellStep, project: Project): boolean;
   /** The command that runs it in this folder, if the files there show that they use it. */
   commandIn(folder: string, project: Project): string | undefined;
   /** Matches the paths that it takes for tests. */

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { quote } from "shell-quote";
-import { foldersAbove, inFolder, isAtOrBelow, type Project } from "../project.ts";
+import { foldersAbove, inFolder, isAtOrBelow } from "../../workspace/paths.ts";
+import type { Project } from "../project.ts";
 import type { TestResult } from "../results.ts";
 import { runsProgram } from "../steps.ts";
 import { parseJson, type Runner, valuesOf } from "./runner.ts";

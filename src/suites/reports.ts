@@ -3,8 +3,8 @@
 import { globSync } from "node:fs";
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { cut } from "../../text/format.ts";
-import { userPath } from "../../workspace/user-path.ts";
+import { cut } from "../text/format.ts";
+import { userPath } from "../workspace/paths.ts";
 import { readJunit } from "./formats/junit.ts";
 import { readTap } from "./formats/tap.ts";
 import type { Project } from "./project.ts";

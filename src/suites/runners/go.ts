@@ -1,7 +1,8 @@
 import { globSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shell-quote";
-import { inFolder, isAtOrBelow, type Project, parentOf } from "../project.ts";
+import { inFolder, isAtOrBelow, parentOf } from "../../workspace/paths.ts";
+import type { Project } from "../project.ts";
 import type { TestResult } from "../results.ts";
 import { runsProgram } from "../steps.ts";
 import { parseJson, type Runner } from "./runner.ts";

@@ -2,12 +2,13 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { parse } from "shell-quote";
+import { foldersAbove, inFolder, isAtOrBelow, parentOf } from "../workspace/paths.ts";
 import { MAKEFILES, recipesOf } from "./makefile.ts";
 import { manifestIn } from "./package-json.ts";
-import { foldersAbove, inFolder, isAtOrBelow, type Project, parentOf } from "./project.ts";
+import type { Project } from "./project.ts";
 
 /** One simple command. */
-export interface Step {
+export interface ShellStep {
   words: string[];
   folder: string;
   /** It does nothing but run scripts of a package.json, or recipes of a Makefile. */
@@ -22,7 +23,7 @@ const INTERPRETER = /^((ba|da|z)?sh|node|tsx|ts-node|babel-node|python[\d.]*|per
 export const LOADING_OPTION =
   /^(-[rc]|--(require|import|loader|experimental-loader|config|file|env-file(-if-exists)?|setupFiles\w*|globalSetup|test-global-setup|test-reporter))$/;
 
-export const runsProgram = ({ words }: Step, program: RegExp): boolean =>
+export const runsProgram = ({ words }: ShellStep, program: RegExp): boolean =>
   words.some((word) => program.test(posix.basename(word)));
 
 function simpleCommands(script: string): string[][] {
@@ -47,7 +48,7 @@ function tokensOf(line: string): ReturnType<typeof parse> {
 }
 
 /** The file of the project that a step executes, such as `scripts/test.sh`. */
-export function scriptFileOf({ words, folder }: Step, project: Project): string | undefined {
+export function scriptFileOf({ words, folder }: ShellStep, project: Project): string | undefined {
   const program = words.find((word) => !/^\w+=/.test(word)) ?? "";
   const interpreter = words.findIndex((word) => INTERPRETER.test(posix.basename(word)));
   const takesScript = interpreter >= 0 && !words.some((word) => /^(-m|--test|--check)$/.test(word));
@@ -59,8 +60,8 @@ export function scriptFileOf({ words, folder }: Step, project: Project): string 
     .find((path) => project.files.has(path));
 }
 
-export function stepsOf(command: string, project: Project): Step[] {
-  const steps: Step[] = [];
+export function stepsOf(command: string, project: Project): ShellStep[] {
+  const steps: ShellStep[] = [];
   const followed = new Set<string>();
 
   function followOnce(key: string, script: string | undefined, folder: string): void {
@@ -103,7 +104,7 @@ export function stepsOf(command: string, project: Project): Step[] {
         folder = inFolder(folder, words[1] ?? ".");
         continue;
       }
-      const step: Step = { words, folder, callsScripts: false };
+      const step: ShellStep = { words, folder, callsScripts: false };
       steps.push(step);
       step.callsScripts = runsProgram(step, SCRIPT_RUNNER) && followScripts(words, folder);
       if (runsProgram(step, /^make$/)) step.callsScripts = followRecipes(words, folder);

@@ -30,3 +30,6 @@ export const isTest = ({ status }: TestResult): boolean => status !== "broken";
 export const isFailure = ({ status }: TestResult): boolean => status === "failed" || status === "broken";
 
 export const titleOf = ({ file, name }: TestResult): string => [file, name].filter(Boolean).join(": ") || "the suite";
+
+/** A test's own name, without those of its groups or modules. */
+export const leafOf = ({ name }: TestResult): string => name.split(/ > |::|(?<=\.rs) - /).at(-1) ?? name;

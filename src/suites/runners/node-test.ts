@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { isAtOrBelow } from "../project.ts";
+import { isAtOrBelow } from "../../workspace/paths.ts";
 import type { TestResult } from "../results.ts";
 import { runsProgram, scriptFileOf } from "../steps.ts";
 import { JAVASCRIPT } from "./javascript.ts";

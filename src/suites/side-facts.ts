@@ -2,15 +2,16 @@
 import { lstatSync, realpathSync } from "node:fs";
 import { join, posix } from "node:path";
 import picomatch from "picomatch";
+import { inFolder, parentOf } from "../workspace/paths.ts";
 import { helpersOf, isProduct, looksLikeHelper } from "./helpers.ts";
 import { importsOf, resolveName } from "./imports.ts";
 import { MAKEFILES } from "./makefile.ts";
 import { parseManifest } from "./package-json.ts";
-import { inFolder, type Project, parentOf } from "./project.ts";
+import type { Project } from "./project.ts";
 import type { TestResult } from "./results.ts";
 import { RUNNERS } from "./runners/list.ts";
 import { TestSide } from "./side.ts";
-import { LOADING_OPTION, runsProgram, type Step, scriptFileOf } from "./steps.ts";
+import { LOADING_OPTION, runsProgram, type ShellStep, scriptFileOf } from "./steps.ts";
 
 export interface SideFacts {
   /** The files that are known to hold tests, whatever their names. */
@@ -31,7 +32,7 @@ const looksLikePath = (word: string): boolean => /[./]\w/.test(word);
 const resolveIn = (project: Project, folder: string, names: string[]): string[] =>
   names.filter(looksLikePath).flatMap((name) => resolveName(project, folder, name) ?? []);
 
-function setupOfStep(step: Step, project: Project): string[] {
+function setupOfStep(step: ShellStep, project: Project): string[] {
   const words = step.words.flatMap((word) => word.split(/[= ]/));
   const loaded = words.filter((_, index) => LOADING_OPTION.test(words[index - 1] ?? ""));
   const isRunner = RUNNERS.some((runner) => runner.isRunBy(step, project));
@@ -46,7 +47,7 @@ function setupOfStep(step: Step, project: Project): string[] {
 }
 
 /** These runners take their tests as arguments, and do not name them when one fails to load. */
-function testsOfStep({ words, folder }: Step, project: Project): string[] {
+function testsOfStep({ words, folder }: ShellStep, project: Project): string[] {
   const start = words.findIndex((word) => /^(tape|_?mocha|--test)$/.test(posix.basename(word)));
   const isOperand = (word: string, index: number): boolean =>
     start >= 0 &&
@@ -99,7 +100,7 @@ function sourcesNamedLikeTests(project: Project, tests: string[]): string[] {
   );
 }
 
-export function sideFactsOf(project: Project, steps: Step[], results: TestResult[]): SideFacts {
+export function sideFactsOf(project: Project, steps: ShellStep[], results: TestResult[]): SideFacts {
   // node:test also runs source files with a name like a test's, and reports each as a pass.
   const holders = results.filter(({ isInline, name, status }) => !isInline && (name || status !== "passed"));
   const found = new Set([...holders.map(({ file }) => file), ...steps.flatMap((step) => testsOfStep(step, project))]);

@@ -1,8 +1,8 @@
 // The test side: which paths belong to the tests. All of it follows from the files of the start and the user's globs.
 import { join, posix } from "node:path";
 import picomatch from "picomatch";
-import { userPath } from "../../workspace/user-path.ts";
-import { foldersAbove, inDependencyFolder, inFolder, isAtOrBelow, type Project, parentOf } from "./project.ts";
+import { foldersAbove, inFolder, isAtOrBelow, parentOf, userPath } from "../workspace/paths.ts";
+import { inDependencyFolder, type Project } from "./project.ts";
 import { RUNNERS } from "./runners/list.ts";
 import type { SideFacts } from "./side-facts.ts";
 

@@ -1,6 +1,9 @@
-// Paths inside the repository. A byte that is not UTF-8 becomes a lone surrogate, as in Python, so no name is lost.
+// Paths as text. One inside the repository uses "/", and the root is "".
 import { isUtf8 } from "node:buffer";
+import { homedir } from "node:os";
+import { isAbsolute, posix, relative, resolve, sep } from "node:path";
 
+/** A byte that is not UTF-8 becomes a lone surrogate, as in Python, so no name is lost. */
 const ESCAPE_BASE = 0xdc00;
 export const ESCAPED_BYTE = /([\udc80-\udcff])/gu;
 
@@ -30,14 +33,15 @@ export function onDisk(top: string, path: string): string | Buffer {
   return path.isWellFormed() ? `${top}/${path}` : bytesOf(`${top}/${path}`);
 }
 
-/** The root is "". */
 export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
 
-/** The folders that hold the path, outermost first and without the root. */
-export function foldersAbove(path: string): string[] {
-  const parent = parentOf(path);
-  return parent ? [...foldersAbove(parent), parent] : [];
-}
+/** Nearest first, and last the root. */
+export const foldersAbove = (path: string): string[] => (path ? [parentOf(path), ...foldersAbove(parentOf(path))] : []);
+
+export const inFolder = (folder: string, path: string): string => posix.join(folder, path).replace(/^\.\/?$|\/$/, "");
+
+export const isAtOrBelow = (folder: string, path: string): boolean =>
+  !folder || path === folder || path.startsWith(`${folder}/`);
 
 /** Whether the set has the path, or a folder that holds it. */
 export function covers(set: ReadonlySet<string>, path: string): boolean {
@@ -49,3 +53,21 @@ const FORBIDDEN_NAME =
 
 /** False for a path that is absolute, climbs out of the project or enters a .git folder. */
 export const isProjectPath = (path: string): boolean => !FORBIDDEN_NAME.test(path);
+
+/** No shell has expanded a path that was typed into pi, so "~" is still in it. */
+export const userPath = (cwd: string, typed: string): string => resolve(cwd, typed.replace(/^~(?=[/\\]|$)/, homedir()));
+
+/** A glob that starts with "!" takes files out of a list. */
+export const isException = (glob: string): boolean => glob.length > 1 && glob.startsWith("!");
+
+/** The way from an absolute folder to an absolute path, with "/". */
+export const relativeTo = (top: string, path: string): string => relative(top, path).replaceAll(sep, "/");
+
+/** As `relativeTo`, for a path that may be relative. The folder itself is ".". */
+export const projectPath = (cwd: string, path: string): string => relativeTo(cwd, resolve(cwd, path)) || ".";
+
+/** Whether the path is the folder, or lies in it. Both are absolute. */
+export function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}

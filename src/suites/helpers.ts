@@ -1,8 +1,9 @@
 // What the tests and their set-up import is either the code under test or a helper. This tells the two apart.
 import { posix } from "node:path";
+import { foldersAbove, inFolder, isAtOrBelow, parentOf } from "../workspace/paths.ts";
 import { importsOf, isJavaScript } from "./imports.ts";
 import { manifestIn } from "./package-json.ts";
-import { foldersAbove, inFolder, isAtOrBelow, type Project, parentOf } from "./project.ts";
+import type { Project } from "./project.ts";
 import type { Role } from "./side.ts";
 
 const FRAMEWORKS = String.raw`node:test|vitest|jest|@jest/[\w-]+|mocha|tape|chai|expect|sinon|@testing-library/[\w-]+`;

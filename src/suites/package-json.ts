@@ -1,5 +1,7 @@
 // What the gate needs to know of package.json and of the package managers.
-import { foldersAbove, inFolder, type Project } from "./project.ts";
+
+import { foldersAbove, inFolder } from "../workspace/paths.ts";
+import type { Project } from "./project.ts";
 
 export interface Manifest {
   scripts?: Record<string, string>;

@@ -1,7 +1,7 @@
 // The text of a test that lives inside a source file, in pieces that must each stay as they are.
 import { isJavaScript } from "./imports.ts";
-import { leafOf } from "./pairing.ts";
 import type { TestResult } from "./results.ts";
+import { leafOf } from "./results.ts";
 
 const RUST_TOKEN = /r(#+)"[\s\S]*?"\1|"(?:\\[\s\S]|[^"\\])*"|'(?:\\.|[^'\\])'|\/\/.*|[{}]/g;
 const JAVASCRIPT_TOKEN = /(["'])(?:\\.|(?!\1).)*\1|`(?:\\[\s\S]|[^`\\])*`|\/\/.*|\)\s*\(|[()]/g;

@@ -1,5 +1,6 @@
 import { join, posix } from "node:path";
-import { foldersAbove, inFolder, type Project, parentOf } from "../project.ts";
+import { foldersAbove, inFolder, parentOf } from "../../workspace/paths.ts";
+import type { Project } from "../project.ts";
 import type { TestResult } from "../results.ts";
 import { runsProgram } from "../steps.ts";
 import type { Runner } from "./runner.ts";

@@ -1,28 +1,29 @@
 // Finding the project's test command from its files. Nothing of the project is run.
 import { posix } from "node:path";
 import { quote } from "shell-quote";
+import { foldersAbove, inFolder } from "../workspace/paths.ts";
 import { dependsOn, managerOf, manifestIn, workspaceCommand } from "./package-json.ts";
-import { foldersAbove, inFolder, Project } from "./project.ts";
+import { Project } from "./project.ts";
 import { RUNNERS } from "./runners/list.ts";
-import { runsProgram, type Step, scriptFileOf, stepsOf } from "./steps.ts";
+import { runsProgram, type ShellStep, scriptFileOf, stepsOf } from "./steps.ts";
 
 /** These replay a task from their cache, and hide the environment from it. */
 const CACHING = /^(turbo|nx|lerna)$/;
 
-export const runsKnownRunner = (steps: Step[], project: Project): boolean =>
+export const runsKnownRunner = (steps: ShellStep[], project: Project): boolean =>
   steps.some((step) => RUNNERS.some((runner) => runner.isRunBy(step, project)));
 
 function commandsIn(folder: string, project: Project): string[] {
   const way = posix.relative(`/${project.cwd}`, `/${folder}`);
   const fromCwd = (command: string): string => (way ? `cd ${quote([way])} && ${command}` : command);
-  const stepsIn = (command: string | undefined): Step[] => (command ? stepsOf(fromCwd(command), project) : []);
+  const stepsIn = (command: string | undefined): ShellStep[] => (command ? stepsOf(fromCwd(command), project) : []);
 
   const script = manifestIn(project, folder)?.scripts?.test;
   const own =
     typeof script === "string" && !script.includes("no test specified") ? managerOf(project, folder).test : undefined;
   const isCached = stepsIn(own).some((step) => runsProgram(step, CACHING));
   // A program of the project's own may start a runner in ways that cannot be read. The opening run will tell.
-  const mayHideRunner = (steps: Step[]): boolean =>
+  const mayHideRunner = (steps: ShellStep[]): boolean =>
     steps.some((step) => scriptFileOf(step, project) || runsProgram(step, /^make$/)) &&
     RUNNERS.some(({ id }) => dependsOn(project, folder, id));
   const scripted = (own && !isCached ? [own] : [workspaceCommand(project, folder) ?? []].flat()).filter(

@@ -1,5 +1,7 @@
 // Which of the project's files a file imports, as far as its text shows.
-import { foldersAbove, inFolder, isAtOrBelow, type Project, parentOf } from "./project.ts";
+
+import { foldersAbove, inFolder, isAtOrBelow, parentOf } from "../workspace/paths.ts";
+import type { Project } from "./project.ts";
 
 export const isJavaScript = (path: string): boolean => /\.([cm]?[jt]sx?|vue|svelte)$/.test(path);
 

@@ -1,22 +1,13 @@
 // The project's files, as detection and the runners read them. Paths are from the repository's root, which is "".
 import { readFileSync, realpathSync } from "node:fs";
-import { join, posix, relative, sep } from "node:path";
-import { fieldsOf, repositoryAt, runGit } from "../../workspace/git.ts";
+import { join, posix } from "node:path";
+import { fieldsOf, repositoryAt, runGit } from "../workspace/git.ts";
+import { parentOf, relativeTo } from "../workspace/paths.ts";
 
 export const inDependencyFolder = (path: string): boolean =>
   /(^|\/)(node_modules|bower_components|vendor|site-packages|\.?venv|\.tox|\.yarn|__pycache__|\.pytest_cache)\//.test(
     path,
   );
-
-export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
-
-/** Nearest first, and last the root. */
-export const foldersAbove = (path: string): string[] => (path ? [parentOf(path), ...foldersAbove(parentOf(path))] : []);
-
-export const inFolder = (folder: string, path: string): string => posix.join(folder, path).replace(/^\.\/?$|\/$/, "");
-
-export const isAtOrBelow = (folder: string, path: string): boolean =>
-  !folder || path === folder || path.startsWith(`${folder}/`);
 
 export class Project {
   readonly top: string;
@@ -40,7 +31,7 @@ export class Project {
   }
 
   pathOf(absolute: string): string {
-    return relative(this.top, absolute).split(sep).join("/");
+    return relativeTo(this.top, absolute);
   }
 
   /** The file as it is now, and empty if it cannot be read. */
