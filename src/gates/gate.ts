@@ -3,7 +3,7 @@
 // One run of the gates is a `Trial`. Each gate answers it with a `GateOutcome`, whose `proof` is the part that is stored.
 import type { TSchema } from "typebox";
 import type { Failure } from "../goal/outage.ts";
-import type { Goal, Item } from "../goal/state.ts";
+import type { ApprovalRequest, ChangedTest, Goal, Item } from "../goal/state.ts";
 import type { OptionSpec, OptionValues } from "../options/spec.ts";
 import type { Snapshots } from "../workspace/snapshots.ts";
 
@@ -83,6 +83,8 @@ export interface Hooks<Terms, Proof, Baseline> {
 export interface GateState<Terms = unknown, Proof = unknown, Baseline = unknown> {
   terms: Terms;
   baseline?: Baseline | undefined;
+  /** The keys of each `ApprovalRequest` that the user has granted. */
+  approvals?: string[];
   /** Of the latest run of the gates, if it reached this one. */
   proof?: Proof | undefined;
   /** The runs that reached this gate, oldest first: from the opening run on, or else since the objective was worded. */
@@ -130,6 +132,8 @@ export interface Trial<Proof = unknown> {
   goal: Goal;
   /** Undefined when the gates are run without a claim. */
   evidence: string | undefined;
+  /** The old tests that the agent says it had to change. Where no agent could say so, all count as declared. */
+  declared: ChangedTest[] | "all";
   cwd: string;
   ownFiles: string[];
   /** The state of the files that this run is about. Undefined when the goal has no snapshots. */
@@ -155,6 +159,8 @@ export interface GateOutcome<Proof = unknown> {
   explanation: string;
   /** In a few words for the user, why this is no pass. Only an outcome without it is one. */
   refusal?: string;
+  /** The pass holds only once the user approves this. The other gates still run, and must pass first. */
+  approval?: ApprovalRequest | undefined;
   /** Something that the user should hear of at once. It goes into the log too. */
   notice?: string | undefined;
   /** Higher is better. A score above every earlier one is progress. */

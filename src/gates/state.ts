@@ -23,6 +23,7 @@ export function stateOf({ id, stored, baseline }: Gate, goal: Terms | Goal): Gat
   return {
     terms,
     baseline: opening?.data,
+    approvals: goal.approvals,
     proof: latestRun(goal)?.proof[stored.proofKey],
     // The screen asks for a gate's state at every step, and seldom for this.
     get history() {

@@ -66,6 +66,24 @@ export interface GateRun {
   head?: string | undefined;
 }
 
+/** An old test, or a file of them, that the agent says the objective made it change. */
+export interface ChangedTest {
+  name: string;
+  reason: string;
+  /** Its new name, if it has one. */
+  now?: string | undefined;
+}
+
+/** What a gate would pass, if the user agreed to it. */
+export interface ApprovalRequest {
+  /** In a few words, what needs approval. */
+  reason: string;
+  /** All that the user must see to decide, as bounded plain text. */
+  details: string;
+  /** Each stands for one thing exactly as it is shown, so that a later change to it is not approved. */
+  keys: string[];
+}
+
 export interface LineCounts {
   files: number;
   insertions: number;
@@ -146,6 +164,9 @@ export interface Goal extends Terms {
   runsBefore: { edit: number; resume: number };
   /** By gate id: how many runs there had been when its terms last changed. */
   runsBeforeTerms: Record<string, number>;
+  declared: ChangedTest[];
+  /** The keys of what the user has approved. */
+  approvals: string[];
   evidence?: string;
   /** The last line of the model's latest reply. */
   checkpoint?: string;
@@ -202,6 +223,8 @@ export function newGoal(terms: Terms, at: number, head?: string): Goal {
     log: [],
     runs: [],
     baselines: {},
+    declared: [],
+    approvals: [],
     runsBeforeTerms: {},
     runsBefore: { edit: 0, resume: 0 },
   };

@@ -32,6 +32,7 @@ async function trialFor(
   return {
     goal,
     evidence,
+    declared: goal.declared,
     cwd: driver.cwd,
     ownFiles: [
       ...(await ownFilesOf(driver)),
