@@ -1,7 +1,7 @@
 // A goal kept in a file: its objective, and the options under `goal` in its front matter.
 import { createReadStream } from "node:fs";
 import { text as textOf } from "node:stream/consumers";
-import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
+import { lazily } from "../lazily.ts";
 import { oneLine } from "../text/format.ts";
 import { userPath } from "../workspace/paths.ts";
 import { isNone } from "./amounts.ts";
@@ -11,6 +11,9 @@ import { OptionValues } from "./spec.ts";
 import { type OptionTable, optionsAt } from "./table.ts";
 
 const FRONT_MATTER_BYTES = 100_000;
+const FRONT_MATTER = /^---(.*?)\n---(.*)$/s;
+
+const yaml = lazily(() => import("yaml"));
 
 interface FileContext {
   cwd: string;
@@ -19,18 +22,19 @@ interface FileContext {
 }
 
 /** `body` is the whole text unless the front matter is ours. */
-function split(text: string, name: string, { table, warn }: FileContext): { given: OptionValues; body: string } {
+async function split(text: string, name: string, { table, warn }: FileContext) {
   const options = optionsAt(table, "file");
   const whole = { given: new OptionValues(), body: text };
-  let parsed: { frontmatter: Record<string, unknown>; body: string };
+  const [, head, body = ""] = FRONT_MATTER.exec(text.trim().replace(/\r\n?/g, "\n")) ?? [];
+  let parsed: unknown;
   try {
-    parsed = parseFrontmatter(text.trimStart());
+    parsed = head && (await yaml()).parse(head);
   } catch (error) {
     // Prose between two rules is no YAML either.
     if (!/^\s*goal\s*:/im.test(text)) return whole;
     throw new Error(`The front matter of ${name} cannot be read: ${oneLine((error as Error).message, 300)}`);
   }
-  const entries = typeof parsed.frontmatter === "object" ? Object.entries(parsed.frontmatter) : [];
+  const entries = typeof parsed === "object" ? Object.entries(parsed ?? {}) : [];
   if (!entries.length && /^\s*---\s*goal\s*:/i.test(text))
     throw new Error(`The front matter of ${name} has no closing ---.`);
   const stray = entries.map(([key]) => key).filter((key) => optionFor(key.replace(/^goal[-_.]?(?=.)/i, ""), options));
@@ -39,7 +43,7 @@ function split(text: string, name: string, { table, warn }: FileContext): { give
   const [, ours] = entries.find(([key]) => key.toLowerCase() === "goal") ?? [];
   // Other tools keep a sentence under that key.
   if (ours == null || (typeof ours === "string" && !ours.startsWith("-"))) return whole;
-  return { given: readKeyed(ours, options, `In ${name}, goal`, "refused"), body: parsed.body };
+  return { given: readKeyed(ours, options, `In ${name}, goal`, "refused"), body: body.trim() };
 }
 
 /** The objective of a new goal, and the options that its files carry: those of --file, and of a file such as a plan. */
@@ -52,14 +56,14 @@ export async function readGoalFiles(
   const file = given.one("file");
   let [objective, ofFiles] = [typed, new OptionValues()];
   if (file !== undefined)
-    ({ body: objective, given: ofFiles } = split(await readObjectiveFile(cwd, file), file, context));
+    ({ body: objective, given: ofFiles } = await split(await readObjectiveFile(cwd, file), file, context));
   for (const [name, spec] of Object.entries(table)) {
     const path = spec.objective && given.over(ofFiles).one(name);
     if (!path || isNone(path)) continue;
     objective ||= spec.objective?.(path);
     // The gate that takes the file says why it cannot be read.
     const start = createReadStream(userPath(cwd, path.replace(/^@/, "")), { end: FRONT_MATTER_BYTES });
-    const own = split(await textOf(start).catch(() => ""), path, context).given;
+    const { given: own } = await split(await textOf(start).catch(() => ""), path, context);
     if (path !== file) ofFiles = ofFiles.over(own, (option) => table[option]?.repeats === true);
   }
   return { objective: cleanObjective(objective ?? "", file ? `The objective file ${file}` : undefined), ofFiles };

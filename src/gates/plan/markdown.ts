@@ -1,5 +1,5 @@
 // The tasks of a Markdown file. Marked decides what a task is.
-import { Marked, type Token, type Tokens } from "@earendil-works/pi-tui";
+import { getDefaults, Lexer, type Token, type Tokens } from "marked";
 import { exact } from "../../text/format.ts";
 import { MAX_TASKS, type ParsedPlan, type Task } from "./task.ts";
 
@@ -90,8 +90,7 @@ export function readMarkdown(text: string): ParsedPlan {
   if (offsetsIn(tagged, TAG).length > MAX_BOXES)
     throw new Error(`has over ${exact(MAX_BOXES)} boxes, and the limit is ${exact(MAX_TASKS)} tasks`);
   // Only blocks are read. Emphasis and links do not matter here, and can take Marked far longer.
-  const { Lexer, defaults } = new Marked();
-  visit(new Lexer(defaults).blockTokens(tagged.replace(FRONT_MATTER, "")), []);
+  visit(new Lexer(getDefaults()).blockTokens(tagged.replace(FRONT_MATTER, "")), []);
   const read = new Set(tasks.map(({ mark }) => mark.offset));
   const doubtful = offsetsIn(tagged, LEADING_OPEN_BOX).filter((offset) => !read.has(offset) && !examples.has(offset));
   return { tasks, doubtful, marks: { done: "x", open: " " } };
