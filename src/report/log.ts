@@ -1,7 +1,7 @@
 // The goal's log: a line for each snapshot, and one for each thing that the user would want to find between them.
 import type { GoalEvent } from "../goal/events.ts";
 import { type Goal, gateIds, type LineCounts, type LogEntry } from "../goal/state.ts";
-import { dollars, duration, exact, oneLine, timeOfDay } from "../text/format.ts";
+import { aligned, dollars, duration, exact, oneLine, timeOfDay } from "../text/format.ts";
 import { changesText, gateList, limitList, resultsText, statusWord } from "./status.ts";
 
 /** Part of the receipt. */
@@ -121,15 +121,6 @@ export function logCells(line: LogLine, now: number): string[] {
     line.changes?.files ? changesText(line.changes) : "",
     [...line.results, line.text].filter(Boolean).join(" · "),
   ];
-}
-
-/** Pad each cell but the last of its row to the width of its column. */
-export function aligned(rows: string[][]): string[][] {
-  const widths = rows.reduce<number[]>(
-    (widest, row) => row.map((cell, at) => Math.max(cell.length, widest[at] ?? 0)),
-    [],
-  );
-  return rows.map((row) => row.map((cell, at) => (at < row.length - 1 ? cell.padEnd(widths[at] ?? 0) : cell)));
 }
 
 /** Which models did the work, in their order. It is empty before the first response. */

@@ -61,3 +61,12 @@ export function timeOfDay(at: number, now: number, unit: "minutes" | "seconds" =
 /** A deadline, to the second when it is near. */
 export const clock = (at: number, now: number): string =>
   timeOfDay(at, now, at - now < 150_000 ? "seconds" : "minutes");
+
+/** Pad each cell but the last of its row to the width of its column. */
+export function aligned(rows: string[][]): string[][] {
+  const widths = rows.reduce<number[]>(
+    (widest, row) => row.map((cell, at) => Math.max(cell.length, widest[at] ?? 0)),
+    [],
+  );
+  return rows.map((row) => row.map((cell, at) => (at < row.length - 1 ? cell.padEnd(widths[at] ?? 0) : cell)));
+}

@@ -1,7 +1,7 @@
 // The log and the diff in the terminal.
 import type { Theme } from "@earendil-works/pi-coding-agent";
-import { aligned, LOG_COLUMNS, type LogLine, logCells, modelsLine } from "../report/log.ts";
-import { count, cut } from "../text/format.ts";
+import { LOG_COLUMNS, type LogLine, logCells, modelsLine } from "../report/log.ts";
+import { aligned, count, cut } from "../text/format.ts";
 import type { Tone } from "./cards.ts";
 import { wrap } from "./layout.ts";
 import type { Paint } from "./widget.ts";

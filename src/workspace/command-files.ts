@@ -1,6 +1,7 @@
 // The files that a command depends on, as far as can be told without running it.
 import { readFile } from "node:fs/promises";
-import { basename, join, matchesGlob, relative, resolve, sep } from "node:path";
+import { basename, join, relative, resolve, sep } from "node:path";
+import picomatch from "picomatch";
 import { wordsOf } from "./shell-words.ts";
 
 /** Files that runners and build tools read without being told to. */
@@ -39,7 +40,7 @@ export async function dependedOn(commands: string[], paths: string[], cwd: strin
   const named = (await namedBy(commands, cwd)).map((path) => relative(top, path).split(sep).join("/"));
   const isNamed = (path: string): boolean =>
     named.some(
-      (name) => path === name || path.startsWith(`${name}/`) || (name.includes("*") && matchesGlob(path, name)),
+      (name) => path === name || path.startsWith(`${name}/`) || (name.includes("*") && picomatch.isMatch(path, name)),
     );
   return paths.filter((path) => CONFIG.test(basename(path)) || isNamed(path));
 }

@@ -1,0 +1,32 @@
+// Where the command runs and how it speaks: the answer goes to stdout, and all else to stderr.
+import { join } from "node:path";
+import { styleText } from "node:util";
+import { plain } from "../text/format.ts";
+import { userPath } from "../workspace/paths.ts";
+
+/** Ends the command with exit code 2. */
+export class UsageError extends Error {}
+
+export const home = (): string =>
+  join(userPath(process.cwd(), process.env.PI_CODING_AGENT_DIR || "~/.pi/agent"), "goalpost");
+
+export const answer = (text: string): void => void process.stdout.write(`${text.trimEnd()}\n`);
+
+export const answerJson = (value: unknown): void => answer(JSON.stringify(value, null, 2));
+
+export const note = (text: string): void => void process.stderr.write(`goalpost: ${plain(text)}\n`);
+
+export type Colour = "green" | "yellow" | "red" | "cyan" | "dim";
+
+export const paint = (colour: Colour, text: string): string =>
+  process.stdout.isTTY && process.stdout.hasColors() ? styleText(colour, text) : text;
+
+const COLOURS: Record<string, Colour> = {
+  active: "cyan",
+  waiting: "cyan",
+  complete: "green",
+  stalled: "red",
+  cleared: "dim",
+};
+
+export const colourOf = (status: string): Colour => COLOURS[status] ?? "yellow";

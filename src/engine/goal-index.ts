@@ -1,0 +1,127 @@
+// The index of goals: a small file for each, which says where its session is and how it last stood. It only helps to find
+// a goal. The session stays the state, and opening it writes a lost record again. `goalpost list` and the start of pi's
+// terminal read it, so it imports nothing heavy.
+import { hash } from "node:crypto";
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import type { Status } from "../goal/state.ts";
+import { isAnotherLiveProcess, type Owner, thisProcess } from "../workspace/owner.ts";
+
+export interface GoalRecord {
+  id: string;
+  /** `cleared`: it was cleared or replaced before it was complete. */
+  status: Status | "cleared";
+  objective: string;
+  cwd: string;
+  /** The root of its working tree, and what all worktrees of its repository share. Outside a repository, both are `cwd`. */
+  checkout: string;
+  repository: string;
+  /** Null if pi did not save the session. */
+  session: string | null;
+  /** An entry on the goal's branch of the session, from while it was the goal there. */
+  entry: string;
+  branch: string | null;
+  worktree: string | null;
+  /** The id of its store of snapshots. */
+  store: string | null;
+  updatedAt: number;
+  costUsd: number;
+  /** The process that was running it. */
+  owner: Owner | null;
+}
+
+const folderOf = (home: string): string => join(home, "goals");
+const fileOf = (home: string, id: string): string => join(folderOf(home), `${id}.json`);
+
+function attempt<Result>(action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Read off the disk, because starting git would cost more than all the rest of a listing. */
+export function locate(cwd: string): Pick<GoalRecord, "checkout" | "repository"> {
+  const real = (path: string): string => attempt(() => realpathSync.native(path)) ?? path;
+  const pathIn = (file: string): string | undefined =>
+    attempt(() => resolve(dirname(file), readFileSync(file, "utf8").replace("gitdir:", "").trim()));
+  for (let checkout = real(cwd); ; checkout = dirname(checkout)) {
+    const dotGit = join(checkout, ".git");
+    if (attempt(() => statSync(dotGit))) {
+      const gitDir = pathIn(dotGit) ?? dotGit;
+      return { checkout, repository: real(pathIn(join(gitDir, "commondir")) ?? gitDir) };
+    }
+    if (dirname(checkout) === checkout) return { checkout: real(cwd), repository: real(cwd) };
+  }
+}
+
+/** A fork of a session keeps the ids of its entries, so it has the same goal. */
+export const goalId = (startEntry: string, startedAt: number, repository: string): string =>
+  hash("sha1", JSON.stringify([startEntry, startedAt, repository])).slice(0, 8);
+
+export const isRunningNow = ({ status }: GoalRecord): boolean => status === "active" || status === "waiting";
+
+export const isUnfinishedRecord = ({ status }: GoalRecord): boolean => status !== "complete" && status !== "cleared";
+
+function isAlive(owner: Owner | null): boolean {
+  if (!owner) return false;
+  return owner.pid === process.pid ? owner.startedAt === thisProcess().startedAt : isAnotherLiveProcess(owner);
+}
+
+function isSound(record: GoalRecord, id: string): boolean {
+  const { status, objective, cwd, checkout, repository, entry, session, branch, worktree, store } = record;
+  return (
+    record.id === id &&
+    [status, objective, cwd, checkout, repository, entry].every((field) => typeof field === "string") &&
+    [session, branch, worktree, store].every((field) => field === null || typeof field === "string") &&
+    Number.isFinite(record.costUsd) &&
+    !Number.isNaN(new Date(record.updatedAt).getTime())
+  );
+}
+
+/** Undefined if it is missing or damaged. A goal whose process is gone is paused, as it will be when its session opens. */
+export function readRecord(home: string, id: string): GoalRecord | undefined {
+  return attempt((): GoalRecord | undefined => {
+    const record: GoalRecord = JSON.parse(readFileSync(fileOf(home, id), "utf8"));
+    if (!isSound(record, id)) return undefined;
+    return isRunningNow(record) && !isAlive(record.owner) ? { ...record, status: "paused", owner: null } : record;
+  });
+}
+
+/** Newest first. `home` is the goalpost folder in pi's agent folder. */
+export function readIndex(home: string): GoalRecord[] {
+  return (attempt(() => readdirSync(folderOf(home))) ?? [])
+    .flatMap((name) => (name.endsWith(".json") && readRecord(home, name.slice(0, -".json".length))) || [])
+    .sort((a, b) => b.updatedAt - a.updatedAt);
+}
+
+/** The goals of this repository and all of its worktrees, newest first. */
+export function goalsHere(home: string, cwd: string): GoalRecord[] {
+  const { repository } = locate(cwd);
+  return readIndex(home).filter((record) => record.repository === repository);
+}
+
+/** Each goal has its own file, which is replaced in one step, so writers need no lock. */
+export function writeRecord(home: string, record: GoalRecord): void {
+  const file = fileOf(home, record.id);
+  const draft = `${file}.${process.pid}.tmp`;
+  mkdirSync(folderOf(home), { recursive: true, mode: 0o700 });
+  try {
+    writeFileSync(draft, JSON.stringify(record), { mode: 0o600 });
+    renameSync(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+export const removeRecord = (home: string, id: string): void => rmSync(fileOf(home, id), { force: true });
