@@ -2,29 +2,29 @@
 
 import { lazily } from "../../lazily.ts";
 import type { Gate } from "../gate.ts";
-import { standingOf, targetOf } from "./standing.ts";
+import { summarizeAttempts, targetOf } from "./attempts.ts";
 import {
   BASELINE,
   type Baseline,
   DEFAULT_SAMPLES,
+  type MetricState,
+  type MetricTerms,
   PROOF,
   type Proof,
-  type State,
   TERMS,
-  type Terms,
 } from "./stored.ts";
 import { mergeTerms, prepareTerms } from "./terms.ts";
 import { brief, card, markdown, status, widget } from "./wording.ts";
 
 const measuring = lazily(() => import("./measure.ts"));
 
-function receiptOf({ terms, baseline, history }: State): Record<string, unknown> {
+function receiptOf({ terms, baseline, history }: MetricState): Record<string, unknown> {
   return {
     command: terms.command,
     direction: terms.direction,
     baseline: baseline?.sample.mean ?? null,
     target: targetOf(terms, baseline) ?? null,
-    best: standingOf(terms, history).best?.sample.mean ?? null,
+    best: summarizeAttempts(terms, history).best?.sample.mean ?? null,
     last: history.at(-1)?.proof.sample?.mean ?? null,
     attempts: history.map(({ proof, snapshot, othersPassed }) => ({
       snapshot: snapshot ?? null,
@@ -34,7 +34,7 @@ function receiptOf({ terms, baseline, history }: State): Record<string, unknown>
   };
 }
 
-export const metric: Gate<Terms, Proof, Baseline> = {
+export const metric: Gate<MetricTerms, Proof, Baseline> = {
   id: "metric",
   kind: "command",
   options: {
@@ -56,7 +56,7 @@ export const metric: Gate<Terms, Proof, Baseline> = {
   run: async (state, trial) => (await measuring()).runAttempt(state, trial),
   hooks: {
     commands: ({ command }) => [command],
-    bestSnapshot: ({ terms, history }) => standingOf(terms, history).best?.snapshot,
+    bestSnapshot: ({ terms, history }) => summarizeAttempts(terms, history).best?.snapshot,
     widget,
   },
 

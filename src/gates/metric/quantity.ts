@@ -53,7 +53,7 @@ export function convert({ value, unit }: Quantity, wanted: string): number | und
 }
 
 /** Whole digits are never rounded away. */
-export function show(value: number, unit: string, digits: number): string {
+export function formatQuantity(value: number, unit: string, digits: number): string {
   const size = Math.abs(value);
   const [whole = "", fraction] = String(
     size >= 10 ** digits ? Math.round(size) : Number(size.toPrecision(digits)),

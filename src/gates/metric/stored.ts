@@ -27,11 +27,11 @@ export const PROOF = Type.Object({
   stalled: Type.Optional(Type.Literal(true)),
 });
 
-export type Terms = Static<typeof TERMS>;
+export type MetricTerms = Static<typeof TERMS>;
 export type Sample = Static<typeof SAMPLE>;
 export type Baseline = Static<typeof BASELINE>;
 export type Proof = Static<typeof PROOF>;
-export type State = GateState<Terms, Proof, Baseline>;
-export type Attempt = State["history"][number];
+export type MetricState = GateState<MetricTerms, Proof, Baseline>;
+export type Attempt = MetricState["history"][number];
 
 export const DEFAULT_SAMPLES = 5;

@@ -4,7 +4,7 @@ import { isNone } from "../../options/amounts.ts";
 import type { OptionValues } from "../../options/spec.ts";
 import type { Prepared, Setup } from "../gate.ts";
 import { convert, readQuantity } from "./quantity.ts";
-import { DEFAULT_SAMPLES, type Terms } from "./stored.ts";
+import { DEFAULT_SAMPLES, type MetricTerms } from "./stored.ts";
 
 const DIRECTIONS = ["minimize", "maximize"] as const;
 const MOST_SAMPLES = 100;
@@ -32,9 +32,9 @@ const readSamples = (typed: string): number | undefined =>
   /^[1-9]\d*$/.test(typed) && Number(typed) <= MOST_SAMPLES ? Number(typed) : undefined;
 
 /** Stored terms have no undefined keys, so terms that mean the same are deep-equal. */
-const asStored = (terms: Terms): Terms => JSON.parse(JSON.stringify(terms));
+const asStored = (terms: MetricTerms): MetricTerms => JSON.parse(JSON.stringify(terms));
 
-export function prepareTerms(given: OptionValues, { current, warn }: Setup<Terms>): Prepared<Terms> {
+export function prepareTerms(given: OptionValues, { current, warn }: Setup<MetricTerms>): Prepared<MetricTerms> {
   const { label } = given;
   const [named, second] = DIRECTIONS.filter((name) => valueIn(given, name));
   if (second)
@@ -56,9 +56,9 @@ export function prepareTerms(given: OptionValues, { current, warn }: Setup<Terms
     throw new Error(`${label("improve")} cannot be over 100% when minimizing. Twice as fast is 50%.`);
 
   // A corrected command keeps its target, but a target means nothing in the other direction.
-  const setsAim = target !== undefined || improve !== undefined;
-  const kept = !setsAim && current?.direction === direction ? current : undefined;
-  if (!setsAim && !kept && (current?.target || current?.improve))
+  const setsTarget = target !== undefined || improve !== undefined;
+  const kept = !setsTarget && current?.direction === direction ? current : undefined;
+  if (!setsTarget && !kept && (current?.target || current?.improve))
     warn(`The target is dropped, because the direction changed. Set one with ${label("target")}.`);
   const terms = asStored({
     command,
@@ -71,7 +71,7 @@ export function prepareTerms(given: OptionValues, { current, warn }: Setup<Terms
 }
 
 /** Of two targets the harder one holds both. */
-function harderTarget(own: Terms, added: Terms): Terms["target"] {
+function harderTarget(own: MetricTerms, added: MetricTerms): MetricTerms["target"] {
   if (!own.target || !added.target) return own.target ?? added.target;
   const value = own.target.unit && added.target.unit ? convert(added.target, own.target.unit) : added.target.value;
   if (value === undefined) throw new Error("The goal already has a target in another unit.");
@@ -80,7 +80,7 @@ function harderTarget(own: Terms, added: Terms): Terms["target"] {
     : own.target;
 }
 
-export function mergeTerms(own: Terms, added: Terms): Terms {
+export function mergeTerms(own: MetricTerms, added: MetricTerms): MetricTerms {
   if (own.command !== added.command || own.direction !== added.direction)
     throw new Error(`A goal has one metric, and this one already has --${own.direction} \`${own.command}\`.`);
   const target = harderTarget(own, added);

@@ -2,9 +2,9 @@
 
 import { compact, count, oneLine } from "../../text/format.ts";
 import { span } from "../../text/markdown.ts";
-import { show } from "./quantity.ts";
-import { standingOf, targetOf } from "./standing.ts";
-import type { Attempt, Baseline, Sample, State, Terms } from "./stored.ts";
+import { summarizeAttempts, targetOf } from "./attempts.ts";
+import { formatQuantity } from "./quantity.ts";
+import type { Attempt, Baseline, MetricState, MetricTerms, Sample } from "./stored.ts";
 
 const BRIEF_ROWS = 20;
 const RECEIPT_ROWS = 200;
@@ -12,31 +12,31 @@ const WIDGET_COLUMNS = 38;
 const BARS = "▁▂▃▄▅▆▇█";
 
 /** More digits of a noisy value would mean nothing, and fewer of an exact one could hide a miss. */
-export const shown = (value: number, baseline: Baseline | undefined): string =>
-  show(value, baseline?.unit ?? "", baseline?.sample.spread ? 4 : 10);
+export const valueText = (value: number, baseline: Baseline | undefined): string =>
+  formatQuantity(value, baseline?.unit ?? "", baseline?.sample.spread ? 4 : 10);
 
 export function withSpread({ mean, spread, runs }: Sample, baseline: Baseline): string {
-  return shown(mean, baseline) + (spread ? ` (mean of ${runs} runs, ± ${show(spread, "", 2)})` : "");
+  return valueText(mean, baseline) + (spread ? ` (mean of ${runs} runs, ± ${formatQuantity(spread, "", 2)})` : "");
 }
 
 /** It completes "the value must be …". */
-export function aim(terms: Terms, baseline: Baseline | undefined): string {
+export function targetText(terms: MetricTerms, baseline: Baseline | undefined): string {
   const [bound, side] = terms.direction === "minimize" ? ["at most", "below"] : ["at least", "above"];
-  if (terms.target && !baseline) return `${bound} ${show(terms.target.value, terms.target.unit, 10)}`;
+  if (terms.target && !baseline) return `${bound} ${formatQuantity(terms.target.value, terms.target.unit, 10)}`;
   if (!baseline) return `${terms.improve ? `${terms.improve}% ` : ""}${side} the baseline`;
   const target = targetOf(terms, baseline);
-  if (target === undefined) return `${side} ${shown(baseline.sample.mean, baseline)}`;
-  return `${bound} ${terms.target ? show(target, baseline.unit, 10) : shown(target, baseline)}`;
+  if (target === undefined) return `${side} ${valueText(baseline.sample.mean, baseline)}`;
+  return `${bound} ${terms.target ? formatQuantity(target, baseline.unit, 10) : valueText(target, baseline)}`;
 }
 
 /** The latest attempts as a Markdown table, with the opening run and the best however old they are. */
-function table({ terms, baseline, history }: State, most: number): string[] {
-  const { best } = standingOf(terms, history);
+function table({ terms, baseline, history }: MetricState, most: number): string[] {
+  const { best } = summarizeAttempts(terms, history);
   const rows = history.flatMap(({ proof: { sample }, snapshot, othersPassed }, index) => {
     const isBest = sample === best?.sample;
     if (index > 0 && !isBest && index < history.length - most) return [];
     const notes = [index === 0 && "baseline", isBest && "best", !othersPassed && "another gate failed"];
-    const value = sample ? shown(sample.mean, baseline) : "no value";
+    const value = sample ? valueText(sample.mean, baseline) : "no value";
     return [`| ${snapshot ?? "?"} | ${value} | ${notes.filter(Boolean).join(", ")} |`];
   });
   const omitted = history.length - rows.length;
@@ -44,34 +44,35 @@ function table({ terms, baseline, history }: State, most: number): string[] {
   return ["| Attempt | Value | Note |", "|---|---|---|", ...rows, ...footnote];
 }
 
-export function brief(state: State): string[] {
+export function brief(state: MetricState): string[] {
   const { terms, baseline, history } = state;
   const condition =
-    `The number that ${span(terms.command)} prints must be ${aim(terms, baseline)}. It is measured for you at each ` +
+    `The number that ${span(terms.command)} prints must be ${targetText(terms, baseline)}. It is measured for you at each ` +
     "run of the gates, which is an attempt. Nothing is reverted while you work: check_goal {restore: N} goes back to attempt N.";
   return [history.length ? [`${condition} The attempts so far:`, ...table(state, BRIEF_ROWS)].join("\n") : condition];
 }
 
-export const status = ({ terms, baseline }: State): string[] => [
-  `${terms.direction}: ${oneLine(terms.command)}, to ${aim(terms, baseline)}`,
+export const status = ({ terms, baseline }: MetricState): string[] => [
+  `${terms.direction}: ${oneLine(terms.command)}, to ${targetText(terms, baseline)}`,
 ];
 
-function outcome({ terms, baseline }: State, sample: Sample | null | undefined): string {
-  if (!baseline || !sample) return `must be ${aim(terms, baseline)}`;
+function changeText({ terms, baseline }: MetricState, sample: Sample | null | undefined): string {
+  if (!baseline || !sample) return `must be ${targetText(terms, baseline)}`;
   const { mean } = baseline.sample;
   const change = (100 * (sample.mean - mean)) / Math.abs(mean);
-  const spread = (of: Sample): string => shown(of.mean, baseline) + (of.spread ? ` ± ${show(of.spread, "", 2)}` : "");
-  const percent = mean && change ? ` (${change > 0 ? "+" : ""}${show(change, "%", 3)})` : "";
-  return `went from ${spread(baseline.sample)} to ${spread(sample)}${percent}, and had to be ${aim(terms, baseline)}`;
+  const spread = (of: Sample): string =>
+    valueText(of.mean, baseline) + (of.spread ? ` ± ${formatQuantity(of.spread, "", 2)}` : "");
+  const percent = mean && change ? ` (${change > 0 ? "+" : ""}${formatQuantity(change, "%", 3)})` : "";
+  return `went from ${spread(baseline.sample)} to ${spread(sample)}${percent}, and had to be ${targetText(terms, baseline)}`;
 }
 
-export const card = (state: State): string[] => [
-  `${oneLine(state.terms.command)} ${outcome(state, state.proof?.sample)}`,
+export const card = (state: MetricState): string[] => [
+  `${oneLine(state.terms.command)} ${changeText(state, state.proof?.sample)}`,
 ];
 
-export function markdown(state: State): { items: string[]; sections?: Record<string, string> } {
+export function markdown(state: MetricState): { items: string[]; sections?: Record<string, string> } {
   const { terms, history } = state;
-  const items = [`Metric: ${span(terms.command)} ${outcome(state, history.at(-1)?.proof.sample)}`];
+  const items = [`Metric: ${span(terms.command)} ${changeText(state, history.at(-1)?.proof.sample)}`];
   return history.length ? { items, sections: { Attempts: table(state, RECEIPT_ROWS).join("\n") } } : { items };
 }
 
@@ -88,18 +89,18 @@ function chart(attempts: Attempt[], marks: number[]): string {
   return values.map((value) => (value === undefined ? "×" : bar(value))).join("");
 }
 
-export function widget({ terms, baseline, history }: State): string[] {
+export function widget({ terms, baseline, history }: MetricState): string[] {
   if (!baseline) return [];
   const marks = {
     baseline: baseline.sample.mean,
-    best: standingOf(terms, history).best?.sample.mean,
+    best: summarizeAttempts(terms, history).best?.sample.mean,
     target: targetOf(terms, baseline),
   };
   const known = Object.entries(marks).filter((mark): mark is [string, number] => mark[1] !== undefined);
-  const short = (value: number): string => (value >= 1e6 ? compact(value) : show(value, "", 4));
+  const short = (value: number): string => (value >= 1e6 ? compact(value) : formatQuantity(value, "", 4));
   const legend = known.map(([name, value]) => `${name} ${short(value)}`);
   const last = history.at(-1)?.proof.sample;
-  const latest = last ? shown(last.mean, baseline) : "no value";
+  const latest = last ? valueText(last.mean, baseline) : "no value";
   const bars = chart(
     history.slice(-Math.max(8, WIDGET_COLUMNS - latest.length - 1)),
     known.map(([, value]) => value),

@@ -6,8 +6,7 @@ import { projectPath, userPath } from "../../workspace/paths.ts";
 import type { Prepared, Setup } from "../gate.ts";
 import { readPlan, replaceText } from "./file.ts";
 import type { PlanTerms } from "./gate.ts";
-import { locate, locatorOf } from "./locate.ts";
-import { lineAt, MAX_TASKS, type Task } from "./task.ts";
+import { lineAt, locate, locatorOf, MAX_TASKS, type Task } from "./task.ts";
 
 const MOST_LINES_NAMED = 10;
 
@@ -30,10 +29,10 @@ function itemFor({ description, context, details, isDone }: Task, index: number)
 }
 
 function usableTasks(file: string, warn: (problem: string) => void): Task[] {
-  const { text, tasks, doubtful } = readPlan(file);
-  if (doubtful.length) {
-    const lines = doubtful.slice(0, MOST_LINES_NAMED).map((offset) => lineAt(text, offset));
-    const more = doubtful.length > lines.length ? " and more" : "";
+  const { text, tasks, unread } = readPlan(file);
+  if (unread.length) {
+    const lines = unread.slice(0, MOST_LINES_NAMED).map((offset) => lineAt(text, offset));
+    const more = unread.length > lines.length ? " and more" : "";
     warn(`has what looks like a task but is not read as one, on line ${lines.join(", ")}${more}`);
   }
   if (!tasks.length) throw new Error('has no task. Write each as "- [ ] …", or in JSON with "passes": false');

@@ -43,7 +43,7 @@ export function readJson(text: string): ParsedPlan {
   const [error] = errors;
   if (error)
     throw new Error(`is not valid JSON: ${printParseErrorCode(error.error)} on line ${lineAt(text, error.offset)}`);
-  const reading: ParsedPlan = { tasks: [], doubtful: [], marks: { done: "true", open: "false" } };
+  const plan: ParsedPlan = { tasks: [], unread: [], marks: { done: "true", open: "false" } };
 
   /** `key` is the name that the node has in its object, which is the id where tasks are a table and not a list. */
   function visit(node: Node, key: string, context: string[]): void {
@@ -61,12 +61,12 @@ export function readJson(text: string): ParsedPlan {
         isDone: passes.value === true,
         mark: { offset: passes.offset, length: passes.length },
       };
-      reading.tasks.push(task);
-    } else if (passes) reading.doubtful.push(passes.offset);
+      plan.tasks.push(task);
+    } else if (passes) plan.unread.push(passes.offset);
     const inner = node === root || !words ? context : [...context, words];
     for (const [name, value] of fieldsOf(node)) visit(value, name, inner);
   }
 
   if (root) visit(root, "", []);
-  return reading;
+  return plan;
 }

@@ -28,12 +28,12 @@ const isList = (token: Token): token is Tokens.List => token.type === "list";
 const isWords = (token?: Token): token is Tokens.Text => token?.type === "text" || token?.type === "paragraph";
 
 /** An item's first paragraph, and what follows that. */
-function partsOf(item: Tokens.ListItem): { lead: string; rest: Token[] } {
+function partsOf(item: Tokens.ListItem): { paragraph: string; rest: Token[] } {
   const tokens = item.tokens.filter(({ type }) => type !== "checkbox");
   const [first, ...rest] = tokens;
-  if (!isWords(first)) return { lead: "", rest: tokens };
+  if (!isWords(first)) return { paragraph: "", rest: tokens };
   // In a loose list, Marked leaves the box in the paragraph.
-  return { lead: untagged(item.task ? first.text.replace(/^\[[ xX]\] /, "") : first.text).trim(), rest };
+  return { paragraph: untagged(item.task ? first.text.replace(/^\[[ xX]\] /, "") : first.text).trim(), rest };
 }
 
 /** The text of these blocks, less the tasks among them, which are items of their own. */
@@ -43,7 +43,7 @@ function detailsOf(tokens: Token[]): string[] {
     return token.items
       .filter((item) => !item.task)
       .map(partsOf)
-      .flatMap(({ lead, rest }) => [`- ${lead}`, ...detailsOf(rest).map((line) => `  ${line}`)]);
+      .flatMap(({ paragraph, rest }) => [`- ${paragraph}`, ...detailsOf(rest).map((line) => `  ${line}`)]);
   });
 }
 
@@ -53,9 +53,9 @@ export function readMarkdown(text: string): ParsedPlan {
   let headings: Tokens.Heading[] = [];
 
   function visitItem(item: Tokens.ListItem, parents: string[]): void {
-    const { lead, rest } = partsOf(item);
+    const { paragraph, rest } = partsOf(item);
     const [offset] = item.task ? offsetsIn(item.raw, TAG) : [];
-    const description = lead || untagged(item.text).split("\n")[0] || "";
+    const description = paragraph || untagged(item.text).split("\n")[0] || "";
     const words = description.split("\n")[0] ?? "";
     if (offset !== undefined) {
       // The file's title says nothing about one task, unless there is no other heading.
@@ -92,6 +92,6 @@ export function readMarkdown(text: string): ParsedPlan {
   // Only blocks are read. Emphasis and links do not matter here, and can take Marked far longer.
   visit(new Lexer(getDefaults()).blockTokens(tagged.replace(FRONT_MATTER, "")), []);
   const read = new Set(tasks.map(({ mark }) => mark.offset));
-  const doubtful = offsetsIn(tagged, LEADING_OPEN_BOX).filter((offset) => !read.has(offset) && !examples.has(offset));
-  return { tasks, doubtful, marks: { done: "x", open: " " } };
+  const unread = offsetsIn(tagged, LEADING_OPEN_BOX).filter((offset) => !read.has(offset) && !examples.has(offset));
+  return { tasks, unread, marks: { done: "x", open: " " } };
 }

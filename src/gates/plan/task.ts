@@ -1,4 +1,5 @@
-// What the readers of the two formats give.
+// A task of a plan file, and how it is found again in a file that has been edited since the start.
+import { createHash } from "node:crypto";
 
 export const MAX_TASKS = 1000;
 
@@ -18,8 +19,44 @@ export interface Task {
 export interface ParsedPlan {
   tasks: Task[];
   /** The offsets of what looks like an open task and is not read as one. */
-  doubtful: number[];
+  unread: number[];
   marks: { done: string; open: string };
 }
 
 export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split(/\r\n?|\n/).length;
+
+const PART_CHARS = 6;
+
+const hashOf = (...texts: string[]): string =>
+  createHash("sha256")
+    .update(JSON.stringify(texts.map((text) => text.replace(/\s+/g, " ").trim())))
+    .digest("base64url")
+    .slice(0, PART_CHARS);
+
+/** Hashes of a task's words, of where it stands, and of all its text. The longer a shared start, the more alike two are. */
+export const locatorOf = ({ words, context, description, details }: Task): string =>
+  hashOf(words) + hashOf(...context) + hashOf(description, details);
+
+/**
+ * The task that each locator stands for, where that is certain. The closest likeness is settled first. Tasks that are
+ * alike are paired in their order, and only if there are as many as there were.
+ */
+export function locate(locators: string[], tasks: Task[]): Map<number, Task> {
+  const found = new Map<number, Task>();
+  const present = tasks.map((task) => ({ task, locator: locatorOf(task) }));
+  for (const parts of [3, 2, 1]) {
+    const likeness = ({ locator }: { locator: string }): string => locator.slice(0, parts * PART_CHARS);
+    const taken = new Set(found.values());
+    const sought = locators.map((locator, index) => ({ locator, index })).filter(({ index }) => !found.has(index));
+    const free = Map.groupBy(
+      present.filter(({ task }) => !taken.has(task)),
+      likeness,
+    );
+    for (const [key, group] of Map.groupBy(sought, likeness)) {
+      const candidates = free.get(key) ?? [];
+      if (candidates.length !== group.length) continue;
+      for (const [place, { index }] of group.entries()) found.set(index, candidates[place]?.task as Task);
+    }
+  }
+  return found;
+}

@@ -1,17 +1,17 @@
 // Where a metric stands: its target, its best attempt, and how long ago the last gain was.
 import { convert, tidy } from "./quantity.ts";
-import type { Attempt, Baseline, Sample, Terms } from "./stored.ts";
+import type { Attempt, Baseline, MetricTerms, Sample } from "./stored.ts";
 
 export const ATTEMPTS_TO_STALL = 10;
 /** In standard errors. Between two samples of five runs, noise alone passes this about once in fifty times. */
 const BEYOND_NOISE = 2.5;
 
 /** By how much `value` is better than `other`. It is negative when it is worse. */
-export const lead = ({ direction }: Terms, value: number, other: number): number =>
+export const gainOver = ({ direction }: MetricTerms, value: number, other: number): number =>
   direction === "minimize" ? other - value : value - other;
 
 /** In the baseline's unit. It is undefined when any gain is enough, as it is for a percentage of zero. */
-export function targetOf(terms: Terms, baseline: Baseline | undefined): number | undefined {
+export function targetOf(terms: MetricTerms, baseline: Baseline | undefined): number | undefined {
   if (terms.target) return convert(terms.target, baseline?.unit ?? "") ?? terms.target.value;
   if (!terms.improve || !baseline?.sample.mean) return undefined;
   const { mean } = baseline.sample;
@@ -20,19 +20,19 @@ export function targetOf(terms: Terms, baseline: Baseline | undefined): number |
 }
 
 /** Whether the value is good enough, if it is taken at its word. */
-export function meetsTarget(terms: Terms, baseline: Baseline, value: number): boolean {
+export function meetsTarget(terms: MetricTerms, baseline: Baseline, value: number): boolean {
   const target = targetOf(terms, baseline);
-  return target === undefined ? lead(terms, value, baseline.sample.mean) > 0 : lead(terms, value, target) >= 0;
+  return target === undefined ? gainOver(terms, value, baseline.sample.mean) > 0 : gainOver(terms, value, target) >= 0;
 }
 
-export const isGain = (terms: Terms, sample: Sample, over: Sample, noise: number): boolean =>
-  lead(terms, sample.mean, over.mean) > BEYOND_NOISE * standardError([sample, over], noise).error;
+export const isGain = (terms: MetricTerms, sample: Sample, over: Sample, noise: number): boolean =>
+  gainOver(terms, sample.mean, over.mean) > BEYOND_NOISE * standardError([sample, over], noise).error;
 
-export interface Standing {
+export interface AttemptSummary {
   /** Of the attempts at which the other gates passed. */
   best: { snapshot: number | undefined; sample: Sample } | undefined;
   /** Attempts since the last gain or stall. */
-  fruitless: number;
+  sinceGain: number;
   /** The latest spread that was seen. It is 0 as long as repeated runs have always agreed. */
   noise: number;
   /** Claims whose value met the target, and that more runs did not confirm. */
@@ -40,23 +40,23 @@ export interface Standing {
 }
 
 /** `history` starts with the opening run. */
-export function standingOf(terms: Terms, history: Attempt[]): Standing {
-  const standing: Standing = { best: undefined, fruitless: 0, noise: 0, unconfirmed: 0 };
+export function summarizeAttempts(terms: MetricTerms, history: Attempt[]): AttemptSummary {
+  const soFar: AttemptSummary = { best: undefined, sinceGain: 0, noise: 0, unconfirmed: 0 };
   for (const [index, { proof, snapshot, othersPassed }] of history.entries()) {
     const { sample, confirmed, stalled } = proof;
-    standing.noise = sample?.spread || standing.noise;
-    if (confirmed === false) standing.unconfirmed++;
-    const { best, noise } = standing;
+    soFar.noise = sample?.spread || soFar.noise;
+    if (confirmed === false) soFar.unconfirmed++;
+    const { best, noise } = soFar;
     // A confirmed claim has passed a harder test than this one.
     const isBest =
       sample !== null &&
       othersPassed &&
       (!best ||
-        (confirmed ? lead(terms, sample.mean, best.sample.mean) > 0 : isGain(terms, sample, best.sample, noise)));
-    if (isBest) standing.best = { snapshot, sample };
-    standing.fruitless = isBest || stalled || index === 0 ? 0 : standing.fruitless + 1;
+        (confirmed ? gainOver(terms, sample.mean, best.sample.mean) > 0 : isGain(terms, sample, best.sample, noise)));
+    if (isBest) soFar.best = { snapshot, sample };
+    soFar.sinceGain = isBest || stalled || index === 0 ? 0 : soFar.sinceGain + 1;
   }
-  return standing;
+  return soFar;
 }
 
 // The arithmetic of repeated runs.
