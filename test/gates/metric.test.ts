@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, describe, it } from "node:test";
 import { Value } from "typebox/value";
+import { studentTail } from "../../src/gates/metric/confirm.ts";
 import { metric } from "../../src/gates/metric/gate.ts";
 import { openGoal, prepare } from "./metric-goal.ts";
 
@@ -166,6 +167,17 @@ describe("a claim", () => {
     const goal = await open(cycling(3, 1, 4), { target: "0" });
     assert.equal((await goal.claim(0)).refusal, undefined);
   });
+});
+
+it("Student's t has the tails of the published tables", () => {
+  for (const [t, degrees, tail] of [
+    [6.3138, 1, 0.05],
+    [6.9646, 2, 0.01],
+    [7.1732, 4, 0.001],
+    [3.2498, 9, 0.005],
+    [-1.9839, 100, 0.975],
+  ])
+    assert.ok(Math.abs(studentTail(t, degrees) / tail - 1) < 1e-3, `${t} at ${degrees}`);
 });
 
 describe("the attempts", () => {

@@ -113,6 +113,20 @@ describe("reading JSON", () => {
   });
 });
 
+it("keeps the plan's title", async () => {
+  for (const [text, title] of [
+    ["---\na: 1\n---\n## Notes\n# CSV *import* #\n- [ ] a\n# Later\n", "CSV *import*"],
+    ["## Import\n### Steps\n- [ ] a\n", "Import"],
+    ["## Phase 1\n- [ ] a\n## Phase 2\n- [ ] b\n", undefined],
+    ['{"name": "shop", "title": "Log\\nin", "stories": [{"passes": false}]}', "Log in"],
+    ['{"name": "shop", "stories": [{"passes": false}]}', "shop"],
+    ['[{"title": "a", "passes": false}]', undefined],
+  ]) {
+    using file = await opened(text);
+    assert.equal(file.terms.title, title);
+  }
+});
+
 it("refuses a file that cannot be a plan, by name", async () => {
   const tasks = (amount: number) => "- [ ] a\n".repeat(amount);
   const cases = {
@@ -241,6 +255,20 @@ describe("ticking", () => {
     file.edit(edited(false));
     await file.tick([2]);
     assert.equal(file.text(), edited(true));
+  });
+
+  it("sets several marks at once, though each changes the length of the text", async () => {
+    const render = (...marks) => JSON.stringify(marks.map((passes, id) => ({ id, passes })));
+    using file = await opened(render(false, true, false, false), "prd.json");
+    await file.tick([1, 3, 4], [2]);
+    assert.equal(file.text(), render(true, false, true, true));
+  });
+
+  it("ticks neither a task nor a new copy that cannot be told from it", async () => {
+    using file = await opened("- [ ] Test\n");
+    file.edit("- [ ] Test\n- [ ] Test\n");
+    await assert.rejects(file.tick([1]), /cannot be told from a copy/);
+    assert.equal(file.text(), "- [ ] Test\n- [ ] Test\n");
   });
 
   it("leaves a mark that is already right", async () => {

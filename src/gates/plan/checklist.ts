@@ -6,7 +6,7 @@ import { projectPath, userPath } from "../../workspace/paths.ts";
 import type { Prepared, Setup } from "../gate.ts";
 import { readPlan, replaceText } from "./file.ts";
 import type { PlanTerms } from "./gate.ts";
-import { lineAt, locate, locatorOf, MAX_TASKS, type Task } from "./task.ts";
+import { lineAt, locate, locatorOf, MAX_TASKS, type ParsedPlan, type Task } from "./task.ts";
 
 const MOST_LINES_NAMED = 10;
 
@@ -28,8 +28,9 @@ function itemFor({ description, context, details, isDone }: Task, index: number)
   };
 }
 
-function usableTasks(file: string, warn: (problem: string) => void): Task[] {
-  const { text, tasks, unread } = readPlan(file);
+function usablePlan(file: string, warn: (problem: string) => void): ParsedPlan {
+  const plan = readPlan(file);
+  const { text, tasks, unread } = plan;
   if (unread.length) {
     const lines = unread.slice(0, MOST_LINES_NAMED).map((offset) => lineAt(text, offset));
     const more = unread.length > lines.length ? " and more" : "";
@@ -39,14 +40,15 @@ function usableTasks(file: string, warn: (problem: string) => void): Task[] {
   if (tasks.length > MAX_TASKS)
     throw new Error(`has ${exact(tasks.length)} tasks, and the limit is ${exact(MAX_TASKS)}`);
   if (tasks.every(({ isDone }) => isDone)) throw new Error("has no open task");
-  return tasks;
+  return plan;
 }
 
 export function openPlan(typed: string, label: string, { cwd, warn }: Setup<PlanTerms>): Prepared<PlanTerms> {
   const file = userPath(cwd, typed);
   try {
-    const tasks = usableTasks(file, (problem) => warn(`${oneLine(typed)} ${problem}.`));
-    return { terms: { path: projectPath(cwd, file), locators: tasks.map(locatorOf) }, checklist: tasks.map(itemFor) };
+    const { title, tasks } = usablePlan(file, (problem) => warn(`${oneLine(typed)} ${problem}.`));
+    const terms = { path: projectPath(cwd, file), locators: tasks.map(locatorOf) };
+    return { terms: title ? { ...terms, title: oneLine(title) } : terms, checklist: tasks.map(itemFor) };
   } catch (error) {
     throw new Error(`${label}: ${problemWith(typed, error)}.`, { cause: error });
   }

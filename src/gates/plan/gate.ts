@@ -11,6 +11,8 @@ import type { Gate } from "../gate.ts";
 const planTerms = Type.Object({
   /** Relative to the working directory. */
   path: Type.String(),
+  /** The heading of the file, if it has one. */
+  title: Type.Optional(Type.String()),
   /** What finds each item's task in the file, in the checklist's order. */
   locators: Type.Array(Type.String()),
 });

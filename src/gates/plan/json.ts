@@ -43,7 +43,9 @@ export function readJson(text: string): ParsedPlan {
   const [error] = errors;
   if (error)
     throw new Error(`is not valid JSON: ${printParseErrorCode(error.error)} on line ${lineAt(text, error.offset)}`);
-  const plan: ParsedPlan = { tasks: [], unread: [], marks: { done: "true", open: "false" } };
+  const texts = root ? fieldsOf(root).filter(([, value]) => value.type === "string" && wording(value)) : [];
+  const title = ["title", "name"].flatMap((name) => texts.filter(([key]) => key === name))[0]?.[1].value;
+  const plan: ParsedPlan = { title, tasks: [], unread: [], marks: { done: "true", open: "false" } };
 
   /** `key` is the name that the node has in its object, which is the id where tasks are a table and not a list. */
   function visit(node: Node, key: string, context: string[]): void {

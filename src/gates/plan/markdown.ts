@@ -47,6 +47,15 @@ function detailsOf(tokens: Token[]): string[] {
   });
 }
 
+/** The first heading of the top level, or else one that stands above all the others. */
+function titleOf(blocks: Token[]): string | undefined {
+  const headings = blocks.filter((token): token is Tokens.Heading => token.type === "heading");
+  const [first, ...rest] = headings;
+  const isAboveAll = first && rest.every(({ depth }) => depth > first.depth);
+  const title = isAboveAll ? first : headings.find(({ depth }) => depth === 1);
+  return title && untagged(title.text);
+}
+
 export function readMarkdown(text: string): ParsedPlan {
   const tasks: Task[] = [];
   const examples = new Set<number>();
@@ -90,8 +99,9 @@ export function readMarkdown(text: string): ParsedPlan {
   if (offsetsIn(tagged, TAG).length > MAX_BOXES)
     throw new Error(`has over ${exact(MAX_BOXES)} boxes, and the limit is ${exact(MAX_TASKS)} tasks`);
   // Only blocks are read. Emphasis and links do not matter here, and can take Marked far longer.
-  visit(new Lexer(getDefaults()).blockTokens(tagged.replace(FRONT_MATTER, "")), []);
+  const blocks = new Lexer(getDefaults()).blockTokens(tagged.replace(FRONT_MATTER, ""));
+  visit(blocks, []);
   const read = new Set(tasks.map(({ mark }) => mark.offset));
   const unread = offsetsIn(tagged, LEADING_OPEN_BOX).filter((offset) => !read.has(offset) && !examples.has(offset));
-  return { tasks, unread, marks: { done: "x", open: " " } };
+  return { title: titleOf(blocks), tasks, unread, marks: { done: "x", open: " " } };
 }

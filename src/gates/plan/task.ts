@@ -17,6 +17,7 @@ export interface Task {
 }
 
 export interface ParsedPlan {
+  title: string | undefined;
   tasks: Task[];
   /** The offsets of what looks like an open task and is not read as one. */
   unread: number[];
