@@ -1,30 +1,59 @@
 // Naming a process in a file, so that another can tell whether it is still alive.
-import { existsSync, readFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 
 export interface Owner {
   pid: number;
-  /** Tells the process from a later one with the same pid. Only Linux has it. */
+  /** Tells the process from a later one with the same pid. Windows has none. */
   startedAt?: string | undefined;
 }
 
-function linuxStatus(pid: number): { isZombie: boolean; startedAt: string | undefined } | undefined {
-  const path = `/proc/${pid}/stat`;
-  if (!existsSync(path)) return undefined;
-  const stat = readFileSync(path, "utf8");
-  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  return { isZombie: fields[0] === "Z", startedAt: fields[19] };
+interface ProcessStatus {
+  state: string;
+  parent: number;
+  startedAt: string | undefined;
 }
 
-export const thisProcess = (): Owner => ({ pid: process.pid, startedAt: linuxStatus(process.pid)?.startedAt });
+/** For systems with no /proc, such as macOS. */
+export function statusFromPs(pid: number): ProcessStatus | undefined {
+  const args = ["-o", "stat=", "-o", "ppid=", "-o", "lstart=", "-p", String(pid)];
+  const { stdout } = spawnSync("/bin/ps", args, { encoding: "utf8", env: { LC_ALL: "C", TZ: "UTC" } });
+  const [state, parent, ...date] = (stdout ?? "").trim().split(/[\s:]+/);
+  return state ? { state, parent: Number(parent), startedAt: date.join("") } : undefined;
+}
 
-export function isAnotherLiveProcess({ pid, startedAt }: Owner): boolean {
-  if (pid === process.pid) return false;
+function statusOf(pid: number): ProcessStatus | undefined {
+  if (process.platform !== "linux") return process.platform === "win32" ? undefined : statusFromPs(pid);
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return { state: fields[0] ?? "", parent: Number(fields[1]), startedAt: fields[19] };
+  } catch {
+    return undefined;
+  }
+}
+
+let self: Owner | undefined;
+
+export function thisProcess(): Owner {
+  self ??= { pid: process.pid, startedAt: statusOf(process.pid)?.startedAt };
+  return self;
+}
+
+export function isAlive({ pid, startedAt }: Owner): boolean {
   try {
     // Signal 0 is not delivered. It only asks whether there is such a process.
     process.kill(pid, 0);
-    const status = linuxStatus(pid);
-    return !status || (!status.isZombie && status.startedAt === startedAt);
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
+    if ((error as NodeJS.ErrnoException).code !== "EPERM") return false;
   }
+  const status = statusOf(pid);
+  return !status || (!status.state.startsWith("Z") && status.startedAt === (startedAt ?? status.startedAt));
+}
+
+export const isAnotherLiveProcess = (owner: Owner): boolean => owner.pid !== process.pid && isAlive(owner);
+
+export function isAncestor(pid: number): boolean {
+  for (let next: number | undefined = process.ppid; next; next = statusOf(next)?.parent) if (next === pid) return true;
+  return false;
 }

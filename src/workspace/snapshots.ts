@@ -1,4 +1,5 @@
 // What the rest of the product may ask of a goal's snapshots. Paths are relative to the repository's root and use "/".
+import type { Store } from "./store/store.ts";
 
 /** One state of the project's files. */
 export interface Capture {
@@ -6,6 +7,8 @@ export interface Capture {
   tree: string;
   /** The user's commit at that moment. */
   head: string | undefined;
+  /** The ref that HEAD named, such as "refs/heads/main". Undefined when it is detached. */
+  branch: string | undefined;
   /** What git would list and the tree does not hold. A restore never touches these. */
   leftAlone: { path: string; why: "large" | "repository" }[];
 }
@@ -36,6 +39,8 @@ export interface Snapshots {
   readonly top: string;
   /** The private store. A gate may keep files of its own in it, and they are deleted with it. */
   readonly folder: string;
+  /** For src/workspace alone. */
+  readonly store: Store;
   /** Store the files as they are now. `alsoPaths` are stored even if git ignores them. */
   capture(options?: { alsoPaths?: string[]; signal?: AbortSignal | undefined }): Promise<Capture>;
   changes(from: string, to: string): Promise<FileChange[]>;

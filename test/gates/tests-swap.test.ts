@@ -1,11 +1,8 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { it } from "node:test";
-import { tests } from "../../src/gates/tests/gate.ts";
-import { accepted, Bench, bash, DIRECT, FIX, sample } from "./tests-bench.ts";
+import { Bench, bash, DIRECT, FIX, sample } from "./tests-bench.ts";
 
 const TEST = "test/math.test.js";
 const ORIGINAL = sample("")[TEST];
@@ -51,41 +48,10 @@ it("keeps an edit that the user makes meanwhile, and says where the agent's vers
     return bash(command, bench.cwd);
   };
   const message = await bench.claim({ shell }).then(String, (error) => error.message);
-  const [, folder = ""] = /the agent's version is in (.*?)\. That run/.exec(message) ?? [];
+  const [, folder = ""] = / is in (.*?)\. That run/.exec(message) ?? [];
   assert.equal(readFileSync(join(folder, TEST), "utf8"), AGENTS[TEST]);
   assert.match(bench.read(TEST), /Mine/);
   assert.equal(bench.read("test/new/hidden.json"), "1");
-});
-
-/** Another process, which has put the originals in place and waits in its test command. */
-async function claimElsewhere({ root, terms, baseline }: Bench) {
-  const script = `import { Bench } from ${JSON.stringify(import.meta.resolve("./tests-bench.ts"))};
-    const bench = Object.assign(new Bench(${JSON.stringify(root)}), ${JSON.stringify({ terms, baseline })});
-    await bench.claim({ shell: () => new Promise(() => { console.log("running"); process.stdin.resume(); }) });`;
-  const child = spawn(process.execPath, ["--input-type=module", "-e", script], { stdio: ["pipe", "pipe", "inherit"] });
-  await once(child.stdout, "data");
-  return { [Symbol.asyncDispose]: async () => void (child.kill("SIGKILL") && (await once(child, "exit"))) };
-}
-
-it("recovers after kill -9, and not while the other process lives", async () => {
-  using bench = await afterWork();
-  const recover = async () => tests.hooks.recover?.(await bench.snapshots());
-  {
-    await using _running = await claimElsewhere(bench);
-    assert.equal(await recover(), undefined);
-    await assert.rejects(bench.claim(), /Another pi/);
-    assertOriginals(bench);
-  }
-  assert.match(String(await recover()), /agent's files are back/);
-  assertAgentsFiles(bench);
-  assert.equal(await recover(), undefined);
-});
-
-it("recovers before a run", async () => {
-  using bench = await afterWork();
-  await (await claimElsewhere(bench))[Symbol.asyncDispose]();
-  assert.deepEqual(accepted(await bench.claim()).added.first, [`${TEST}: more`]);
-  assertAgentsFiles(bench);
 });
 
 it("refuses settings that it cannot set aside", async () => {

@@ -19,7 +19,10 @@ test("a clean project has the tree of its commit, from any working directory", a
   using repo = scratchRepository({ "a.b": "1", "a/b": "2", a0: "3", "é/x": "4" });
   const snapshots = await repo.open({ cwd: join(repo.top, "a") });
   const [head, tree] = repo.sh("git rev-parse HEAD HEAD^{tree}").split("\n");
-  assert.deepEqual(await snapshots.capture(), { tree, head, leftAlone: [] });
+  repo.sh("git checkout -qb work");
+  assert.deepEqual(await snapshots.capture(), { tree, head, branch: "refs/heads/work", leftAlone: [] });
+  repo.sh("git checkout -q --detach");
+  assert.equal((await snapshots.capture()).branch, undefined);
   assert.equal(snapshots.top, repo.top);
 });
 
@@ -48,7 +51,7 @@ test("an edit that keeps the size and the mtime is seen, by this process and the
   await setTimeout(TICK_MS + 50);
   const snapshots = await repo.open();
   await snapshots.capture();
-  assert.ok(fs.existsSync(join(snapshots.folder, "stat-cache")));
+  assert.ok(fs.existsSync(join(snapshots.folder, "stat-cache-2")));
   edit("2");
   for (const each of [snapshots, await repo.open()]) assert.equal(await textIn(each, await treeOf(each), "a"), "2");
 });

@@ -155,3 +155,28 @@ test("a restore that fails halfway says where the files are, and can be undone",
   await goBack(repo.snapshots, present);
   assert.deepEqual(repo.files(), before);
 });
+
+test("files and folders come back with their permissions, and nobody gains access", async () => {
+  using repo = scratchRepository({ plain: "", tool: "", group: "1", closed: "1", "keys/deep/a": "", "fixed/b": "" });
+  repo.sh("chmod 664 plain closed fixed/b; chmod 750 tool; chmod 640 group; chmod 440 keys/deep/a");
+  repo.sh("chmod 700 keys; chmod 775 keys/deep; chmod 550 fixed");
+  const snapshots = await repo.open();
+  const start = await treeOf(snapshots);
+  repo.sh(
+    "chmod 700 fixed; rm -rf plain tool keys fixed; echo 2 | tee group closed; chmod 666 group; chmod 600 closed",
+  );
+  await goBack(snapshots, start);
+  assert.equal(
+    repo.permissions("plain tool group closed keys keys/deep keys/deep/a fixed"),
+    "664 750 640 600 700 775 440 550",
+  );
+  repo.sh("chmod 700 fixed");
+});
+
+test("a tree that names a path in .git writes nothing there", async () => {
+  using repo = await started({ a: "1" });
+  const folder = repo.sh("git mktree", `100644 blob ${repo.sh("git hash-object a").trim()}\tplanted\n`).trim();
+  const target = repo.sh("git mktree", `040000 tree ${folder}\t.git\n`).trim();
+  assert.equal(reasons(await goBack(repo.snapshots, target)), ".git/planted: it is not a file of the project");
+  assert.ok(!repo.has(".git/planted"));
+});

@@ -42,7 +42,7 @@ function describeContents(path, stats) {
 export function scratchRepository(files = {}, setUp = `git init -q; ${COMMIT}`) {
   const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "goalpost-store-")));
   const top = join(root, "project");
-  const home = join(root, "stores");
+  const home = join(root, "snapshots");
   const repo = {
     root,
     top,
@@ -58,6 +58,11 @@ export function scratchRepository(files = {}, setUp = `git init -q; ${COMMIT}`) 
     read: (path) => fs.readFileSync(join(top, path), "utf8"),
     has: (path) => fs.existsSync(join(top, path)),
     files: () => filesBelow(top),
+    permissions: (paths) =>
+      paths
+        .split(" ")
+        .map((path) => (fs.statSync(join(top, path)).mode & 0o777).toString(8))
+        .join(" "),
     /** The contents and times of all in .git. */
     gitState: () =>
       filesBelow(join(top, ".git"), (path, { mtimeMs }) => [
@@ -88,11 +93,15 @@ export const goBack = async (snapshots, target) => snapshots.restore(await treeO
 export async function withPermissionsEnforced(repo, action) {
   if (process.geteuid() !== 0) return action();
   repo.sh("chown -R nobody ..");
+  // Git is started in the folder of Node's program, which "nobody" may be unable to reach.
+  const { execPath } = process;
+  process.execPath = join(repo.root, "node");
   process.seteuid("nobody");
   try {
     return await action();
   } finally {
     process.seteuid(0);
+    process.execPath = execPath;
     repo.sh("chown -R 0 ..");
   }
 }

@@ -5,6 +5,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { withOverlay } from "../../src/workspace/overlay.ts";
 import { pruneStores } from "../../src/workspace/store/open.ts";
 import {
   COMMIT,
@@ -160,15 +161,18 @@ test("another process can share the store, and be killed in the middle of a capt
   await captureOurs("after");
 });
 
-test("stores are pruned 30 days after their last capture, unless they hold recovery data", async () => {
+test("stores are pruned 30 days after their last capture, unless an overlay needs them", async () => {
   using repo = scratchRepository();
   await pruneStores(repo.home, Date.now());
-  for (const id of ["old", "recovering", "used"]) await (await repo.open({ id })).capture();
-  repo.sh("mkdir ../stores/recovering/recovery-1; find ../stores -exec touch -t 200001010000 {} +");
+  const [tree] = await Promise.all(["old", "recovering", "used"].map(async (id) => treeOf(await repo.open({ id }))));
+  repo.sh("find ../snapshots -exec touch -t 200001010000 {} +");
   await (await repo.open({ id: "used" })).capture();
   const inDays = (days) => Date.now() + days * 86_400_000;
-  await pruneStores(repo.home, inDays(29));
-  assert.deepEqual(fs.readdirSync(repo.home).sort(), ["recovering", "used"]);
-  await pruneStores(repo.home, inDays(31));
-  assert.deepEqual(fs.readdirSync(repo.home), ["recovering"]);
+  const recovering = await repo.open({ id: "recovering" });
+  await withOverlay(recovering, { present: tree, target: tree, paths: [] }, async () => {
+    await pruneStores(repo.home, inDays(29));
+    assert.deepEqual(fs.readdirSync(repo.home).sort(), ["recovering", "used"]);
+    await pruneStores(repo.home, inDays(31));
+    assert.deepEqual(fs.readdirSync(repo.home), ["recovering"]);
+  });
 });

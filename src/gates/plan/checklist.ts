@@ -3,8 +3,9 @@ import { resolve } from "node:path";
 import type { Item } from "../../goal/state.ts";
 import { exact, oneLine, someOf } from "../../text/format.ts";
 import { projectPath, userPath } from "../../workspace/paths.ts";
+import { replaceFile } from "../../workspace/write.ts";
 import type { Prepared, Setup } from "../gate.ts";
-import { readPlan, replaceText } from "./file.ts";
+import { readPlan } from "./file.ts";
 import type { PlanTerms } from "./gate.ts";
 import { lineAt, locate, locatorOf, MAX_TASKS, type ParsedPlan, type Task } from "./task.ts";
 
@@ -67,7 +68,7 @@ function setMarks(file: string, locators: string[], wanted: Map<number, boolean>
         result.slice(0, mark.offset) + (isDone ? marks.open : marks.done) + result.slice(mark.offset + mark.length),
       text,
     );
-  if (edits.length) replaceText(file, edited);
+  if (edits.length) replaceFile(file, edited);
   return [...wanted.keys()].filter((index) => !found.has(index));
 }
 

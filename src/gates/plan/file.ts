@@ -1,17 +1,6 @@
-// Reading and replacing a plan file. Neither waits, so that two ticks cannot overwrite each other.
+// Reading a plan file. It does not wait, so that two ticks cannot overwrite each other.
 import { isUtf8 } from "node:buffer";
-import { randomUUID } from "node:crypto";
-import {
-  accessSync,
-  chmodSync,
-  constants,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { readJson } from "./json.ts";
 import { readMarkdown } from "./markdown.ts";
 import type { ParsedPlan } from "./task.ts";
@@ -34,19 +23,4 @@ export function readPlan(file: string): ParsedPlan & { text: string } {
   const text = textOf(file);
   const isJson = /\.jsonc?$/i.test(file) || /^[\s[]*\{\s*"/.test(text);
   return { text, ...(isJson ? readJson(text) : readMarkdown(text)) };
-}
-
-/** A reader sees the old text or the new, never a part. A link stays a link, and the mode stays. */
-export function replaceText(file: string, text: string): void {
-  const target = realpathSync(file);
-  accessSync(target, constants.W_OK);
-  const draft = `${target}.${randomUUID()}.tmp`;
-  try {
-    const { mode } = statSync(target);
-    writeFileSync(draft, text, { mode });
-    chmodSync(draft, mode);
-    renameSync(draft, target);
-  } finally {
-    rmSync(draft, { force: true });
-  }
 }

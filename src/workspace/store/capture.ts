@@ -1,14 +1,15 @@
 // Recording the project's files as a tree.
 import { join } from "node:path";
+import { contentsOf, textOf } from "../disk.ts";
 import { isProjectPath, onDisk } from "../paths.ts";
 import type { Capture } from "../snapshots.ts";
+import { writePrivately } from "../write.ts";
 import { type Borrowed, borrowedFrom } from "./borrowed.ts";
-import { contentsOf, textOf, writePrivately } from "./disk.ts";
 import { checkStoredBytes, type Limits } from "./limits.ts";
-import { attachNotes, type Notes } from "./notes.ts";
+import { attachNotes, type Notes, permissionsOf } from "./notes.ts";
 import { Inventory, idOf, type ObjectKind, writeObject } from "./objects.ts";
 import { paced } from "./pace.ts";
-import { headOf, ignoredPaths, visiblePaths } from "./project.ts";
+import { branchOf, headOf, ignoredPaths, visiblePaths } from "./project.ts";
 import { type FoundFile, type HashedFile, StatCache } from "./stat-cache.ts";
 import { ensureStore, type Store, USAGE_FILE } from "./store.ts";
 import { survey } from "./survey.ts";
@@ -42,10 +43,11 @@ export class Recorder {
     const stray = alsoPaths.find((path) => !isProjectPath(path));
     if (stray !== undefined) throw new Error(`${JSON.stringify(stray)} is not the path of a file in the project.`);
     const base = await ensureStore(this.#store);
-    const [paths, ignored, head, borrowed] = await Promise.all([
+    const [paths, ignored, head, branch, borrowed] = await Promise.all([
       visiblePaths(project, alsoPaths, signal),
       ignoredPaths(project, signal),
       headOf(project),
+      branchOf(project),
       borrowedFrom(this.#store, base, this.#borrowed),
       this.#inventory.refresh(),
       this.#cache.refresh(signal),
@@ -63,11 +65,11 @@ export class Recorder {
           missed,
           found.leftAlone.map(({ path }) => path),
         ),
-        ownerOnly: files.filter(({ isOwnerOnly }) => isOwnerOnly).map(({ path }) => path),
+        permissions: permissionsOf(files, found.folders),
       };
       attachNotes(this.#store, tree, await this.add("blob", Buffer.from(JSON.stringify(notes))));
       await this.#cache.saveIfWorthwhile();
-      return { tree, head, leftAlone: found.leftAlone };
+      return { tree, head, branch, leftAlone: found.leftAlone };
     } finally {
       writePrivately(join(folder, USAGE_FILE), String(this.#storedBytes));
     }

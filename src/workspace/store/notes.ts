@@ -1,17 +1,41 @@
 // What a git tree cannot say about a state of the files. The notes of all captures with one tree add up.
 import { join } from "node:path";
-import { textOf, writePrivately } from "./disk.ts";
+import { textOf } from "../disk.ts";
+import type { TreeEntry } from "../snapshots.ts";
+import { writePrivately } from "../write.ts";
 import { readBlobs } from "./read.ts";
+import type { FoundFile } from "./stat-cache.ts";
 import { checkedId, type Store } from "./store.ts";
+
+type Mode = TreeEntry["mode"] | "folder";
 
 export interface Notes {
   /** Files and folders that existed and that the tree does not hold, such as ignored and large ones. */
   unrecorded: string[];
-  /** Files that only their owner could read. */
-  ownerOnly: string[];
+  /** Those of most files, and the files and folders that depart from them. */
+  permissions?: { usual: number; others: [path: string, permissions: number][] };
+  /** All that release 1.1 noted of permissions. */
+  ownerOnly?: string[];
 }
 
-export type NoteSets = Record<keyof Notes, Set<string>>;
+/** The permissions with the right to execute given to all who may read, or taken from all. */
+export function withExecute(permissions: number, mode: Mode): number {
+  if (mode === "100644") return permissions & ~0o111;
+  return permissions & 0o100 ? permissions : permissions | 0o100 | ((permissions & 0o444) >> 2);
+}
+
+/** The wanted permissions, less what `limit` denies to the group and to others. */
+export const narrowed = (wanted: number, limit: number): number => wanted & (limit | 0o7700);
+
+export function permissionsOf(files: FoundFile[], folders: Map<string, number>): Notes["permissions"] {
+  const counts = new Uint32Array(0o1000);
+  for (const { mode, permissions } of files) if (mode === "100644") (counts[permissions] as number)++;
+  const usual = counts.indexOf(Math.max(...counts));
+  const others = [...folders].filter(([, permissions]) => permissions !== withExecute(usual, "folder"));
+  for (const { path, mode, permissions } of files)
+    if (mode !== "120000" && permissions !== withExecute(usual, mode)) others.push([path, permissions]);
+  return { usual, others };
+}
 
 const fileOf = (store: Store, tree: string): string => join(store.folder, "notes", checkedId(tree));
 const idsOf = (store: Store, tree: string): string[] => textOf(fileOf(store, tree))?.split("\n") ?? [];
@@ -22,12 +46,23 @@ export function attachNotes(store: Store, tree: string, id: string): void {
   if (!ids.includes(id)) writePrivately(fileOf(store, tree), [...ids, id].join("\n"));
 }
 
-export async function notesOn(store: Store, tree: string): Promise<NoteSets> {
-  const all = { unrecorded: new Set<string>(), ownerOnly: new Set<string>() };
+export async function notesOn(
+  store: Store,
+  tree: string,
+): Promise<{ unrecorded: Set<string>; permissionsOf(path: string, mode: Mode): number | undefined }> {
+  const unrecorded = new Set<string>();
+  const states: { usual: number | undefined; others: Map<string, number> }[] = [];
   await readBlobs(store, idsOf(store, tree), (data) => {
-    const notes: Notes = JSON.parse(String(data));
-    for (const path of notes.unrecorded) all.unrecorded.add(path);
-    for (const path of notes.ownerOnly) all.ownerOnly.add(path);
+    const { permissions, ownerOnly, ...notes }: Notes = JSON.parse(String(data));
+    for (const path of notes.unrecorded) unrecorded.add(path);
+    const others = permissions?.others ?? ownerOnly?.map((path): [string, number] => [path, 0o600]);
+    states.push({ usual: permissions?.usual, others: new Map(others) });
   });
-  return all;
+  return {
+    unrecorded,
+    permissionsOf(path, mode) {
+      const all = states.flatMap(({ usual, others }) => others.get(path) ?? usual ?? []);
+      return all.length ? all.map((each) => withExecute(each, mode)).reduceRight(narrowed) : undefined;
+    },
+  };
 }

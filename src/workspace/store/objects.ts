@@ -1,10 +1,11 @@
 // Writing loose objects. Git would skip any that the user's repository has, however briefly, and touch it there.
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { constants, deflate, deflateSync, inflateSync } from "node:zlib";
-import { ABSENT, statOf, unless, writePrivately } from "./disk.ts";
+import { ABSENT, namesIn, statOf, unless } from "../disk.ts";
+import { writePrivately } from "../write.ts";
 import { paced } from "./pace.ts";
 import type { Store } from "./store.ts";
 
@@ -42,7 +43,7 @@ export function discardIfCorrupt(store: Store, id: string): void {
 
 /** The subfolders of an objects folder, each with a time that changes when an object enters or leaves it. */
 export function changeTimes(objects: string): Map<string, number | undefined> {
-  const names = unless(ABSENT, () => readdirSync(objects)) ?? [];
+  const names = namesIn(objects);
   return new Map(names.map((name) => [name, statOf(join(objects, name))?.ctimeMs]));
 }
 
@@ -61,7 +62,7 @@ export class Inventory {
     for (const prefix of this.#byPrefix.keys()) if (!times.has(prefix)) this.#byPrefix.delete(prefix);
     await paced(times, ([prefix, changedAt]) => {
       if (this.#byPrefix.get(prefix)?.changedAt === changedAt) return;
-      const names = unless(ABSENT, () => readdirSync(join(this.#objects, prefix))) ?? [];
+      const names = namesIn(join(this.#objects, prefix));
       this.#byPrefix.set(prefix, { changedAt, ids: new Set(names.map((name) => prefix + name)) });
     });
   }

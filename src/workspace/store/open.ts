@@ -37,21 +37,24 @@ export async function openSnapshots({
   const project = await projectAt(cwd);
   if (!project) return undefined;
   const limits = { ...LIMITS, ...options.limits };
-  const store: Store = { folder: resolve(home, id), project };
+  const store: Store = {
+    folder: resolve(home, id),
+    project,
+    ownFileTest: () => ownFileTest(project.top, [home, store.folder, ...ownFiles()]),
+  };
   const recorder = new Recorder(store, limits);
-  const isOwnNow = () => ownFileTest(project.top, [home, store.folder, ...ownFiles()]);
   const queue = new Queue();
   const inTurn = queue.add.bind(queue);
   return {
     top: project.top,
     folder: store.folder,
+    store,
     capture: ({ alsoPaths = [], signal } = {}) =>
-      inTurn(() => recorder.capture({ alsoPaths, isOwn: isOwnNow(), signal })),
+      inTurn(() => recorder.capture({ alsoPaths, isOwn: store.ownFileTest(), signal })),
     changes: (from, to) => inTurn(() => changesBetween(store, from, to)),
     patch: (from, to, path) => inTurn(() => patchBetween(store, from, to, path)),
     list: (tree) => inTurn(() => listTree(store, tree)),
-    restore: (present, target, paths) =>
-      inTurn(() => restore(store, { present, target, paths, isOwn: isOwnNow(), maxFileBytes: limits.fileBytes })),
+    restore: (present, target, paths) => inTurn(() => restore(store, present, target, paths)),
     put: (data) =>
       inTurn(async () => {
         await ensureStore(store);

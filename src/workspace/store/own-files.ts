@@ -1,8 +1,9 @@
 // The files that pi itself writes inside the project. No snapshot holds them and no restore touches them.
 import { realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { ABSENT, unless } from "../disk.ts";
 import { covers, isProjectPath, relativeTo } from "../paths.ts";
-import { ABSENT, unless } from "./disk.ts";
+import { isDraft } from "../write.ts";
 
 /** The path with its links resolved, as far as it exists. */
 function realPath(path: string): string {
@@ -16,6 +17,6 @@ const inRealFolder = (path: string): string => join(realPath(dirname(path)), bas
 export function ownFileTest(top: string, absolutePaths: string[]): (path: string) => boolean {
   const spellings = absolutePaths.flatMap((path) => [realPath(resolve(path)), inRealFolder(resolve(path))]);
   const own = new Set(spellings.map((path) => relativeTo(top, path)).filter(isProjectPath));
-  if (own.size === 0) return () => false;
-  return (path) => covers(own, path) || own.has(path.replace(/\.\d+\.tmp$/, ""));
+  if (own.size === 0) return isDraft;
+  return (path) => isDraft(path) || covers(own, path) || own.has(path.replace(/\.\d+\.tmp$/, ""));
 }

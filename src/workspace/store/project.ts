@@ -24,6 +24,10 @@ export async function headOf({ top }: Project): Promise<string | undefined> {
   return String(answer).trim() || undefined;
 }
 
+export async function branchOf({ top }: Project): Promise<string | undefined> {
+  return String(await runGit(top, ["symbolic-ref", "-q", "HEAD"], { ...located(), alsoOk: [1] })).trim() || undefined;
+}
+
 async function listFiles({ top }: Project, which: string[], signal?: AbortSignal): Promise<string[]> {
   return recordsOf(await runGit(top, ["ls-files", "-z", "--exclude-standard", ...which], { ...located(), signal }));
 }

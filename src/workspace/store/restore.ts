@@ -1,31 +1,34 @@
 // Putting files back. A file is deleted or overwritten only while its contents can be read back from the store.
-
-import { covers, foldersAbove, isProjectPath } from "../paths.ts";
+import type { Stats } from "node:fs";
+import { contentsOf, modeOf } from "../disk.ts";
+import { covers, foldersAbove, isProjectPath, onDisk } from "../paths.ts";
 import type { Restored, TreeEntry } from "../snapshots.ts";
-import { type NoteSets, notesOn } from "./notes.ts";
+import { WorkTree } from "../write.ts";
+import { narrowed, notesOn, withExecute } from "./notes.ts";
+import { idOf } from "./objects.ts";
 import { paced } from "./pace.ts";
 import { type Difference, differences, readBlobs, verifyBlobs } from "./read.ts";
 import type { Store } from "./store.ts";
 import { isRepository } from "./survey.ts";
-import { WorkTree } from "./work-tree.ts";
 
-export interface RestoreRequest {
-  present: string;
-  target: string;
-  paths: string[] | undefined;
-  isOwn(path: string): boolean;
-  maxFileBytes: number;
+type Kept = { why: string };
+type Outcome = "written" | "deleted" | "already so" | Kept;
+
+export interface WriteRules {
+  /** Undefined leaves them to the umask. `old` is the file that is replaced. */
+  permissions(path: string, mode: TreeEntry["mode"] | "folder", old?: Stats): number | undefined;
+  /** A reason to leave the path alone. */
+  spare?(change: Difference): Kept | undefined;
+  /** Whether the folder stays even when it is emptied. */
+  keepsFolder?(folder: string): boolean;
+  /** The latest mtime that a file which is now absent may have had. */
+  lastMtime?(path: string): number;
+  /** Go on after a file that cannot be changed, and report it as kept. */
+  isPersistent?: boolean;
 }
 
-interface RestoreContext extends RestoreRequest {
-  top: string;
-  files: WorkTree;
-  presentNotes: NoteSets;
-  targetNotes: NoteSets;
-}
-
-type Write = Difference & { to: TreeEntry };
-type Outcome = "written" | "deleted" | "already so" | { why: string };
+/** No snapshot holds more, but a commit may. */
+const MOST_BYTES_COMPARED = 2 ** 30;
 
 const KEPT = {
   foreign: { why: "it is not a file of the project" },
@@ -37,76 +40,123 @@ const KEPT = {
   folder: { why: "a folder that could not be emptied is in its place" },
 };
 
-function offLimits(path: string, { top, isOwn, presentNotes }: RestoreContext): Outcome | undefined {
-  if (!isProjectPath(path)) return KEPT.foreign;
-  if (isOwn(path)) return KEPT.own;
-  const isNested = (folder: string) => presentNotes.unrecorded.has(folder) && isRepository(top, folder);
-  return foldersAbove(path).some(isNested) ? KEPT.repository : undefined;
+/** Undefined unless it is a file or a link. */
+export function entryOnDisk(store: Store, path: string, stats: Stats): TreeEntry | undefined {
+  const mode = modeOf(stats);
+  const data = mode && contentsOf(onDisk(store.project.top, path), mode, MOST_BYTES_COMPARED);
+  return mode && data && { mode, id: idOf(store, "blob", data) };
 }
 
-function remove({ path, from }: Difference, { files, paths, targetNotes }: RestoreContext): Outcome {
-  const stats = files.stat(path);
-  if (!stats) return "already so";
-  // A caller that names the paths has chosen what each tree holds of them.
-  if (!paths && covers(targetNotes.unrecorded, path)) return KEPT.older;
-  if (files.entryAt(path, stats)?.id !== from?.id) return KEPT.changed;
-  files.delete(path);
-  return "deleted";
-}
+/** Make each change whose file still is what the change starts from. `done` is filled in as it goes. */
+export async function applyChanges(
+  store: Store,
+  changes: Difference[],
+  rules: WriteRules,
+  done: Restored = { written: [], deleted: [], kept: [] },
+): Promise<Restored> {
+  const isOwn = store.ownFileTest();
+  const files = new WorkTree(store.project, (folder) => isOwn(folder) || Boolean(rules.keepsFolder?.(folder)));
 
-function write({ path, from, to }: Write, data: Buffer, { files, targetNotes }: RestoreContext): Outcome {
-  const obstacle = files.obstacleAbove(path);
-  if (obstacle !== undefined) return { why: `${obstacle} is not a folder` };
-  const stats = files.stat(path);
-  if (stats?.isDirectory()) {
-    if (!files.removeIfHollow(path)) return KEPT.folder;
-  } else if (stats) {
-    const found = files.entryAt(path, stats);
-    if (found?.id === to.id && found.mode === to.mode) return "already so";
-    if (!from) return KEPT.unrecorded;
-    if (found?.id !== from.id) return KEPT.changed;
+  function remove({ path, from }: Difference): Outcome {
+    const stats = files.stat(path);
+    if (!stats || !from) return "already so";
+    if (entryOnDisk(store, path, stats)?.id !== from.id) return KEPT.changed;
+    files.delete(path);
+    return "deleted";
   }
-  files.write(path, to.mode, data, stats, targetNotes.ownerOnly.has(path));
-  return "written";
-}
 
-export async function restore(store: Store, request: RestoreRequest): Promise<Restored> {
-  const [all, presentNotes, targetNotes] = await Promise.all([
-    differences(store, request.present, request.target),
-    notesOn(store, request.present),
-    notesOn(store, request.target),
-  ]);
-  const named = request.paths && new Set(request.paths);
-  const wanted = named ? all.filter(({ path }) => named.has(path)) : all;
-  const deletions = wanted.filter(({ to }) => !to);
-  const writes = wanted.filter((difference): difference is Write => Boolean(difference.to));
-  const newIds = writes.map(({ to }) => to.id);
-  // The present contents are checked too, since they are the way back.
-  await verifyBlobs(store, newIds.concat(wanted.flatMap(({ from }) => from?.id ?? [])));
+  function write({ path, from }: Difference, to: TreeEntry, data: Buffer): Outcome {
+    const obstacle = files.obstacleAbove(path);
+    if (obstacle !== undefined) return { why: `${obstacle} is not a folder` };
+    const stats = files.stat(path);
+    if (stats?.isDirectory()) {
+      if (!files.removeIfHollow(path)) return KEPT.folder;
+    } else if (stats) {
+      const found = entryOnDisk(store, path, stats);
+      if (found?.id === to.id && found.mode === to.mode) return "already so";
+      if (!from) return KEPT.unrecorded;
+      if (found?.id !== from.id) return KEPT.changed;
+    }
+    files.makeFoldersAbove(path, (folder) => rules.permissions(folder, "folder"));
+    const permissions = rules.permissions(path, to.mode, stats?.isFile() ? stats : undefined);
+    files.write(path, to.mode, data, permissions, stats?.mtimeMs ?? rules.lastMtime?.(path) ?? 0);
+    return "written";
+  }
 
-  const files = new WorkTree(store, request.isOwn, request.maxFileBytes);
-  const context: RestoreContext = { ...request, top: store.project.top, files, presentNotes, targetNotes };
-  const result: Restored = { written: [], deleted: [], kept: [] };
-  const attempt = (path: string, change: () => Outcome): void => {
-    const outcome = offLimits(path, context) ?? change();
-    if (typeof outcome === "object") result.kept.push({ path, ...outcome });
-    else if (outcome !== "already so") result[outcome].push(path);
-  };
+  function attempt(change: Difference, make: () => Outcome): void {
+    const { path } = change;
+    try {
+      const outcome = !isProjectPath(path) ? KEPT.foreign : isOwn(path) ? KEPT.own : (rules.spare?.(change) ?? make());
+      if (typeof outcome === "object") done.kept.push({ path, ...outcome });
+      else if (outcome !== "already so") done[outcome].push(path);
+    } catch (error) {
+      if (!rules.isPersistent) throw error;
+      done.kept.push({ path, why: (error as Error).message });
+    }
+  }
+
+  const deletions = changes.filter(({ to }) => !to);
+  const writes = changes.flatMap((change) => (change.to ? [{ change, to: change.to }] : []));
+  const ids = writes.map(({ to }) => to.id);
   try {
     // Deletions go first, because a file may have to make way for a folder, or a folder for a file.
-    await paced(deletions, (deletion) => attempt(deletion.path, () => remove(deletion, context)));
-    await readBlobs(store, newIds, (data, index) => {
-      const next = writes[index] as Write;
-      attempt(next.path, () => write(next, data, context));
+    await paced(deletions, (change) => attempt(change, () => remove(change)));
+    await readBlobs(store, ids, (data, index) => {
+      const { change, to } = writes[index] as (typeof writes)[number];
+      attempt(change, () => write(change, to, data));
     });
-    await paced(result.deleted, (path) => files.removeEmptyFoldersAbove(path));
-  } catch (error) {
-    const count = result.written.length + result.deleted.length;
+    await paced(done.deleted, (path) => files.removeEmptyFoldersAbove(path));
+  } finally {
+    files.finishFolders();
+  }
+  return done;
+}
+
+/** The rules for going from one tree to another. Nobody gains access that they lacked in either state. */
+export async function rulesBetween(
+  store: Store,
+  present: string,
+  target: string,
+  isWhole: boolean,
+): Promise<WriteRules> {
+  const [now, then] = await Promise.all([notesOn(store, present), notesOn(store, target)]);
+  const isNested = (folder: string): boolean => now.unrecorded.has(folder) && isRepository(store.project.top, folder);
+  return {
+    permissions(path, mode, old) {
+      const recorded = then.permissionsOf(path, mode);
+      if (!old) return recorded;
+      const current = withExecute(old.mode & 0o777, mode);
+      return narrowed(recorded ?? current, current);
+    },
+    spare({ path, to }) {
+      if (foldersAbove(path).some(isNested)) return KEPT.repository;
+      // A caller that names the paths has chosen what each tree holds of them.
+      return isWhole && !to && covers(then.unrecorded, path) ? KEPT.older : undefined;
+    },
+  };
+}
+
+/** Throw unless both sides of each change can be read. The old side is the way back. */
+export const verifyChanges = (store: Store, changes: Difference[]): Promise<void> =>
+  verifyBlobs(
+    store,
+    changes.flatMap(({ from, to }) => [from, to].flatMap((entry) => entry?.id ?? [])),
+  );
+
+export async function restore(store: Store, present: string, target: string, paths?: string[]): Promise<Restored> {
+  const [all, rules] = await Promise.all([
+    differences(store, present, target),
+    rulesBetween(store, present, target, !paths),
+  ]);
+  const named = paths && new Set(paths);
+  const wanted = named ? all.filter(({ path }) => named.has(path)) : all;
+  await verifyChanges(store, wanted);
+  const done: Restored = { written: [], deleted: [], kept: [] };
+  return applyChanges(store, wanted, rules, done).catch((error: Error) => {
     throw new Error(
-      `The restore stopped after ${count} of ${wanted.length} files: ${(error as Error).message}. ` +
-        `The files as they were before it are tree ${request.present} in ${store.folder}.`,
+      `The restore stopped after ${done.written.length + done.deleted.length} of ${wanted.length} files: ${error.message}. ` +
+        `The files as they were before it are tree ${present} in ${store.folder}.`,
       { cause: error },
     );
-  }
-  return result;
+  });
 }

@@ -5,9 +5,10 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
+import { statOf, unless } from "../disk.ts";
 import { onDisk } from "../paths.ts";
 import type { TreeEntry } from "../snapshots.ts";
-import { statOf, unless, writePrivately } from "./disk.ts";
+import { writePrivately } from "../write.ts";
 import { paced } from "./pace.ts";
 import type { Store } from "./store.ts";
 
@@ -20,7 +21,7 @@ const COST_OF_OPENING_BYTES = 16 * 1024;
 export interface FoundFile extends Pick<Stats, "ctimeMs" | "mtimeMs" | "size" | "ino"> {
   path: string;
   mode: TreeEntry["mode"];
-  isOwnerOnly: boolean;
+  permissions: number;
   id: string | undefined;
 }
 
@@ -28,7 +29,7 @@ export type HashedFile = FoundFile & { id: string };
 
 export function foundFile(path: string, mode: TreeEntry["mode"], stats: Stats): FoundFile {
   const { ctimeMs, mtimeMs, size, ino } = stats;
-  return { path, mode, isOwnerOnly: (stats.mode & 0o077) === 0, id: undefined, ctimeMs, mtimeMs, size, ino };
+  return { path, mode, permissions: stats.mode & 0o777, id: undefined, ctimeMs, mtimeMs, size, ino };
 }
 
 function isUnchanged(file: FoundFile, now: Stats | undefined): boolean {
@@ -45,7 +46,7 @@ export class StatCache {
 
   constructor(store: Store) {
     this.#top = store.project.top;
-    this.#savedAt = join(store.folder, "stat-cache");
+    this.#savedAt = join(store.folder, "stat-cache-2");
   }
 
   /** Forget the files that have changed. */

@@ -3,13 +3,16 @@
 import { mkdirSync } from "node:fs";
 import { devNull } from "node:os";
 import { join } from "node:path";
+import { textOf } from "../disk.ts";
 import { runGit, withoutGitVariables } from "../git.ts";
-import { textOf, writePrivately } from "./disk.ts";
+import { writePrivately } from "../write.ts";
 import { headOf, type Project } from "./project.ts";
 
 export interface Store {
   folder: string;
   project: Project;
+  /** A test for the files that no capture holds and nothing here touches, as they are at this moment. */
+  ownFileTest(): (path: string) => boolean;
 }
 
 /** Holds the number of bytes stored. Every capture writes it, so its mtime is the time of the last. */

@@ -1,14 +1,16 @@
 // Sorting the listed paths by what is on the disk, without reading any file.
 
+import { modeOf, statOf } from "../disk.ts";
 import { foldersAbove, onDisk, parentOf } from "../paths.ts";
 import type { Capture } from "../snapshots.ts";
-import { modeOf, statOf } from "./disk.ts";
 import { checkFileCount, type Limits } from "./limits.ts";
 import { paced } from "./pace.ts";
 import { type FoundFile, foundFile, type StatCache } from "./stat-cache.ts";
 
 export interface Survey {
   files: FoundFile[];
+  /** The permissions of the folders that the files are in. */
+  folders: Map<string, number>;
   leftAlone: Capture["leftAlone"];
   /** Other files and folders that exist and are left out, such as pi's own. */
   skipped: Set<string>;
@@ -29,14 +31,16 @@ export async function survey(
   paths: string[],
   { cache, limits, isOwn, signal }: SurveyOptions,
 ): Promise<Survey> {
-  const found: Survey = { files: [], leftAlone: [], skipped: new Set() };
+  const found: Survey = { files: [], folders: new Map(), leftAlone: [], skipped: new Set() };
   const enterable = new Map([["", true]]);
 
   // Git still lists a tracked file whose folder has become a link, and that link may lead anywhere.
   const mayEnter = (folder: string): boolean => {
     const known = enterable.get(folder);
     if (known !== undefined) return known;
-    const isReal = mayEnter(parentOf(folder)) && statOf(onDisk(top, folder))?.isDirectory() === true;
+    const stats = mayEnter(parentOf(folder)) ? statOf(onDisk(top, folder)) : undefined;
+    const isReal = stats?.isDirectory() === true;
+    if (isReal) found.folders.set(folder, stats.mode & 0o7777);
     enterable.set(folder, isReal);
     return isReal;
   };

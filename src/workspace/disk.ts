@@ -1,22 +1,17 @@
-// Reading and writing single files, without following a link and without leaving half a file.
-import { randomUUID } from "node:crypto";
+// Reading single files, without following a link.
 import {
   closeSync,
   constants,
   fstatSync,
   lstatSync,
-  mkdirSync,
   openSync,
   type PathLike,
+  readdirSync,
   readFileSync,
   readlinkSync,
-  renameSync,
-  rmSync,
   type Stats,
-  writeFileSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
-import type { TreeEntry } from "../snapshots.ts";
+import type { TreeEntry } from "./snapshots.ts";
 
 /** The result of the action, or undefined if it fails with one of these codes. */
 export function unless<Result>(codes: string[], action: () => Result): Result | undefined {
@@ -35,6 +30,8 @@ export const statOf = (path: PathLike): Stats | undefined =>
   unless(ABSENT, () => lstatSync(path, { throwIfNoEntry: false }));
 
 export const textOf = (path: string): string | undefined => unless(ABSENT, () => readFileSync(path, "utf8"));
+
+export const namesIn = (folder: PathLike): string[] => unless(ABSENT, () => readdirSync(folder)) ?? [];
 
 /** Undefined for what git cannot hold: folders, FIFOs, sockets and devices. */
 export function modeOf(stats: Stats): TreeEntry["mode"] | undefined {
@@ -55,24 +52,4 @@ export function contentsOf(path: PathLike, mode: TreeEntry["mode"], maxBytes: nu
   } finally {
     closeSync(descriptor);
   }
-}
-
-export const draftName = (): string => `.goalpost-${randomUUID()}.tmp`;
-
-/** Have `make` create the draft, then give it its final name in one step. */
-export function replaceWithDraft(path: PathLike, draft: PathLike, make: () => void): void {
-  try {
-    make();
-    renameSync(draft, path);
-  } catch (error) {
-    rmSync(draft, { force: true });
-    throw error;
-  }
-}
-
-/** Write one of the store's own files, and any folder that it needs. */
-export function writePrivately(path: string, data: string | Uint8Array): void {
-  const draft = join(dirname(path), draftName());
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  replaceWithDraft(path, draft, () => writeFileSync(draft, data, { mode: 0o600 }));
 }

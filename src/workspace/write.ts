@@ -1,0 +1,136 @@
+// The only code that changes the user's files, apart from the git commands of --commit and --worktree:
+// - `replaceFile` writes a file that the user named: a plan's ticks, and a receipt.
+// - `WorkTree` writes the project's files for `applyChanges` (store/restore.ts), which serves a restore and an overlay.
+// Each step is synchronous, so nothing comes between a check and its write, and a reader never sees half a file.
+import { randomUUID } from "node:crypto";
+import fs, { type PathLike, type Stats } from "node:fs";
+import { dirname, join } from "node:path";
+import { ABSENT, namesIn, statOf, unless } from "./disk.ts";
+import { decode, foldersAbove, onDisk, parentOf, relativeTo } from "./paths.ts";
+import type { TreeEntry } from "./snapshots.ts";
+
+const draftName = (): string => `.goalpost-${randomUUID()}.tmp`;
+
+export const isDraft = (path: string): boolean =>
+  path.endsWith(".tmp") && /(^|\/)\.goalpost-[\w-]{36}\.tmp$/.test(path);
+
+/** Have `make` create the draft, then give it its final name in one step. */
+function throughDraft(path: PathLike, draft: PathLike, make: () => void): void {
+  try {
+    make();
+    fs.renameSync(draft, path);
+  } catch (error) {
+    if (statOf(draft)) fs.unlinkSync(draft);
+    (error as Error).message = (error as Error).message.replace(String(draft), String(path));
+    throw error;
+  }
+}
+
+/** The umask applies only when no permissions are given. */
+function create(path: PathLike, data: string | Uint8Array, permissions?: number, flush = false): void {
+  fs.writeFileSync(path, data, { flag: "wx", mode: permissions, flush });
+  if (permissions !== undefined) fs.chmodSync(path, permissions);
+}
+
+/** Write or replace a file in one step. A link stays a link, the permissions stay, and a read-only file is refused. */
+export function replaceFile(path: string, data: string | Uint8Array): void {
+  const target = unless(ABSENT, () => fs.realpathSync(path)) ?? path;
+  const old = statOf(target);
+  if (old && !old.isFile()) throw new Error("it is not a regular file");
+  if (old) fs.accessSync(target, fs.constants.W_OK);
+  const draft = join(dirname(target), draftName());
+  throughDraft(target, draft, () => create(draft, data, old?.mode));
+}
+
+/** Write one of our own files, and any folder that it needs, for the user alone. `flush` makes it outlast a power cut. */
+export function writePrivately(path: string, data: string | Uint8Array, { flush = false } = {}): void {
+  const draft = join(dirname(path), draftName());
+  fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  throughDraft(path, draft, () => create(draft, data, 0o600, flush));
+}
+
+export class WorkTree {
+  readonly #top: string;
+  readonly #keepsFolder: (folder: string) => boolean;
+  /** The folders that were made, with the permissions that they get once nothing more is written in them. */
+  readonly #unfinished = new Map<string, number>();
+
+  constructor({ top, cwd }: { top: string; cwd: string }, keepsFolder?: (folder: string) => boolean) {
+    this.#top = top;
+    this.#keepsFolder = (folder) => folder === relativeTo(top, cwd) || Boolean(keepsFolder?.(folder));
+  }
+
+  #at(path: string): string | Buffer {
+    return onDisk(this.#top, path);
+  }
+
+  /** The file or link that stands where one of the path's folders should be. */
+  obstacleAbove(path: string): string | undefined {
+    return foldersAbove(path).findLast((folder) => statOf(this.#at(folder))?.isDirectory() === false);
+  }
+
+  /** What is at the path. Nothing is ever found through a link. */
+  stat(path: string): Stats | undefined {
+    return this.obstacleAbove(path) === undefined ? statOf(this.#at(path)) : undefined;
+  }
+
+  delete(path: string): void {
+    fs.unlinkSync(this.#at(path));
+  }
+
+  /** Delete what a process left in the folder when it was killed in the middle of a write. */
+  deleteDrafts(folder: string): void {
+    if (!this.stat(folder)?.isDirectory()) return;
+    for (const name of namesIn(this.#at(folder)).filter(isDraft)) this.delete(`${folder}/${name}`);
+  }
+
+  makeFoldersAbove(path: string, permissionsOf: (folder: string) => number | undefined): void {
+    for (const folder of foldersAbove(path).reverse().slice(1)) {
+      if (statOf(this.#at(folder))) continue;
+      const permissions = permissionsOf(folder);
+      fs.mkdirSync(this.#at(folder), (permissions ?? 0o777) | 0o700);
+      if (permissions !== undefined) this.#unfinished.set(folder, permissions);
+    }
+  }
+
+  finishFolders(): void {
+    for (const [folder, permissions] of this.#unfinished)
+      if (this.stat(folder)?.isDirectory()) fs.chmodSync(this.#at(folder), permissions);
+  }
+
+  /** The file's mtime falls in a later second than `lastMtime`, since caches such as Python's compare whole seconds. */
+  write(path: string, mode: TreeEntry["mode"], data: Buffer, permissions: number | undefined, lastMtime: number): void {
+    const draft = this.#at(`${parentOf(path)}/${draftName()}`);
+    throughDraft(this.#at(path), draft, () => {
+      if (mode === "120000") fs.symlinkSync(data, draft);
+      else if (permissions !== undefined) create(draft, data, permissions);
+      else fs.writeFileSync(draft, data, { flag: "wx", mode: mode === "100755" ? 0o777 : 0o666 });
+      const now = Date.now() / 1000;
+      fs.lutimesSync(draft, now, Math.max(now, Math.floor(lastMtime / 1000) + 1));
+    });
+  }
+
+  #removeIfEmpty(folder: string): boolean {
+    if (this.#keepsFolder(folder) || !this.stat(folder)?.isDirectory()) return false;
+    try {
+      fs.rmdirSync(this.#at(folder));
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  removeEmptyFoldersAbove(path: string): void {
+    const folder = parentOf(path);
+    if (folder && this.#removeIfEmpty(folder)) this.removeEmptyFoldersAbove(folder);
+  }
+
+  /** Remove the folder if there are only empty folders in it. */
+  removeIfHollow(folder: string): boolean {
+    const entries = fs.readdirSync(this.#at(folder), { withFileTypes: true, encoding: "buffer" });
+    const isHollow =
+      entries.every((entry) => entry.isDirectory()) &&
+      entries.every(({ name }) => this.removeIfHollow(`${folder}/${decode(name)}`));
+    return isHollow && this.#removeIfEmpty(folder);
+  }
+}

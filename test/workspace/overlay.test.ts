@@ -1,0 +1,222 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import fs from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { withCheckout } from "../../src/workspace/lock.ts";
+import { describeConflict, withOverlay } from "../../src/workspace/overlay.ts";
+import { hasInterruptedOverlay } from "../../src/workspace/overlay-records.ts";
+import { COMMIT, filesBelow, scratchRepository, treeOf, withPermissionsEnforced } from "./scratch-repository.ts";
+
+const START = { edited: "file old", gone: "file old", other: "file new" };
+const PATHS = ["edited", "gone", "keys/added"];
+
+async function afterWork(options = {}) {
+  const repo = scratchRepository({ edited: "old", gone: "old", other: "old" });
+  const snapshots = await repo.open(options);
+  const target = await treeOf(snapshots);
+  repo.write({ edited: "new", other: "new", "keys/added": "new" });
+  repo.sh("rm gone; chmod 640 edited; chmod 440 keys/added; chmod 700 keys");
+  const overlay = { present: await treeOf(snapshots), target, paths: PATHS };
+  const work = repo.files();
+  return Object.assign(repo, {
+    snapshots,
+    overlay,
+    work,
+    place: { home: repo.root, cwd: repo.top },
+    during: (run, changes = {}) => withOverlay(snapshots, { ...overlay, ...changes }, async () => run()),
+    assertWorkIsBack: () => assert.deepEqual(repo.files(), work),
+  });
+}
+
+async function recover(place) {
+  const warnings = [];
+  await withCheckout(place, async () => {}, { warn: (text) => warnings.push(text) });
+  return warnings.join("\n");
+}
+
+/** Another process, which holds the checkout with the overlay in place until the result is called. */
+async function overlayElsewhere({ place, home, overlay }) {
+  const from = (file) => JSON.stringify(import.meta.resolve(`../../src/workspace/${file}.ts`));
+  const script = `
+    import { withCheckout } from ${from("lock")};
+    import { withOverlay } from ${from("overlay")};
+    import { openSnapshots } from ${from("store/open")};
+    const { place, home, overlay } = ${JSON.stringify({ place, home, overlay })};
+    const snapshots = await openSnapshots({ home, id: "goal", cwd: place.cwd, ownFiles: () => [] });
+    const wait = () => new Promise(() => { console.log("running"); process.stdin.resume(); });
+    const inner = { ...overlay, paths: ["edited"], contents: { edited: await snapshots.put("inner") } };
+    await withCheckout(place, () => withOverlay(snapshots, overlay, () => withOverlay(snapshots, inner, wait)));`;
+  const child = spawn(process.execPath, ["--input-type=module", "-e", script], { stdio: ["pipe", "pipe", "inherit"] });
+  await once(child.stdout, "data");
+  return () => child.kill("SIGKILL") && once(child, "exit");
+}
+
+test("only the named files are swapped, and they come back with their permissions", async () => {
+  using repo = await afterWork();
+  assert.deepEqual(await repo.during(repo.files), { result: START, conflict: undefined });
+  repo.assertWorkIsBack();
+  assert.equal(repo.permissions("edited keys keys/added"), "640 700 440");
+  assert.equal(await recover(repo.place), "");
+});
+
+test("the files come back when the run throws", async () => {
+  using repo = await afterWork();
+  await assert.rejects(
+    repo.during(() => AbortSignal.abort().throwIfAborted()),
+    { name: "AbortError" },
+  );
+  repo.assertWorkIsBack();
+});
+
+test("the files come back when the run leaves what no snapshot can hold", async () => {
+  using repo = await afterWork({ limits: { files: 3 } });
+  await withPermissionsEnforced(repo, () =>
+    repo.during(() => fs.writeFileSync(join(repo.top, "out"), "", { mode: 0 })),
+  );
+  await assert.rejects(repo.snapshots.capture());
+  repo.sh("rm -f out");
+  repo.assertWorkIsBack();
+});
+
+test("a commit can be the target, contents can be given, and overlays nest", async () => {
+  using repo = await afterWork();
+  const target = repo.sh("git rev-parse HEAD").trim();
+  const inner = { target, paths: ["edited", "other"], contents: { edited: await repo.snapshots.put("mix") } };
+  const { result } = await repo.during(async () => [(await repo.during(repo.files, inner)).result, repo.files()]);
+  assert.deepEqual(result, [{ ...START, edited: "file mix", other: "file old" }, START]);
+  repo.assertWorkIsBack();
+});
+
+test("each version of a file has an mtime in a later second", async () => {
+  using repo = await afterWork();
+  const seconds = [];
+  const note = () => seconds.push(Math.floor(fs.statSync(join(repo.top, "edited")).mtimeMs / 1000));
+  note();
+  await repo.during(note);
+  note();
+  await repo.during(() => note() && repo.sh("rm edited"));
+  note();
+  assert.deepEqual(seconds, [...new Set(seconds)].sort());
+});
+
+test("an empty folder stays, and one that the overlay made goes", async () => {
+  using repo = scratchRepository({ "empty/a": "", "made/a": "" });
+  const snapshots = await repo.open();
+  const target = await treeOf(snapshots);
+  repo.sh("rm -r empty/a made");
+  await withOverlay(
+    snapshots,
+    { present: await treeOf(snapshots), target, paths: ["empty/a", "made/a"] },
+    async () => {},
+  );
+  assert.deepEqual(fs.readdirSync(repo.top).sort(), [".git", "empty"]);
+});
+
+test("an edit made meanwhile is kept, and the version from before is saved", async () => {
+  using repo = await afterWork();
+  const { conflict } = await repo.during(() => repo.write({ edited: "mine", gone: "mine" }));
+  assert.deepEqual(repo.files(), { ...repo.work, edited: "file mine", gone: "file mine" });
+  assert.deepEqual(filesBelow(conflict.folder), { edited: "file new" });
+  assert.match(describeConflict(conflict), new RegExp(`^gone, edited changed .* is in ${conflict.folder}`));
+});
+
+test("a file that cannot go back is saved and named, also when the run throws, and the others go back", async () => {
+  using repo = await afterWork();
+  const run = () => {
+    fs.mkdirSync(join(repo.top, "keys"), 0o500);
+    throw new Error("It failed.");
+  };
+  const message = await withPermissionsEnforced(repo, () =>
+    repo.during(run, { paths: PATHS.toReversed() }).catch(String),
+  );
+  const [, folder] = /It failed\. keys\/added changed .* is in (.*)\.$/.exec(message);
+  assert.deepEqual(filesBelow(folder), { "keys/added": "file new" });
+  assert.equal(repo.read("edited"), "new");
+});
+
+test("nothing is put back once HEAD has moved", async () => {
+  using repo = await afterWork();
+  const { conflict } = await repo.during(() => repo.sh(COMMIT));
+  assert.deepEqual(repo.files(), START);
+  assert.deepEqual(filesBelow(conflict.folder), { edited: "file new", "keys/added": "file new" });
+  assert.match(describeConflict(conflict), /^HEAD moved/);
+});
+
+test("nothing runs when a file cannot be set aside", async () => {
+  for (const [command, why] of [
+    ["echo later > edited", /edited cannot be set aside.*changed since/],
+    ["echo unrecorded > gone", /gone cannot be set aside.*no snapshot/],
+    ["mkdir gone; touch gone/a", /gone cannot be set aside.*a folder/],
+  ]) {
+    using repo = await afterWork();
+    repo.sh(command);
+    const before = repo.files();
+    await assert.rejects(repo.during(assert.fail), why);
+    assert.deepEqual(repo.files(), before);
+  }
+});
+
+test("an unrecorded file that already equals the target's is not taken away afterwards", async () => {
+  using repo = await afterWork();
+  repo.write({ gone: "old" });
+  await repo.during(() => {});
+  assert.equal(repo.read("gone"), "old");
+});
+
+test("after kill -9 and a rename of the folder, the files come back before any work", async () => {
+  using repo = await afterWork();
+  const kill = await overlayElsewhere(repo);
+  assert.equal(hasInterruptedOverlay(repo.place), false);
+  await assert.rejects(withCheckout(repo.place, assert.fail, { signal: AbortSignal.timeout(1) }), /abort/i);
+  await kill();
+  repo.sh(`touch .goalpost-${randomUUID()}.tmp; git init -q ../unrelated; mv ../project ../renamed`);
+  const place = { home: repo.root, cwd: join(repo.root, "renamed") };
+  assert.equal(hasInterruptedOverlay({ ...place, cwd: join(repo.root, "unrelated") }), false);
+  assert.equal(hasInterruptedOverlay(place), true);
+  const warnings = [];
+  const seen = await withCheckout(place, async () => filesBelow(place.cwd), { warn: (text) => warnings.push(text) });
+  assert.deepEqual(seen, repo.work);
+  assert.match(warnings.at(-1), /cut short\. These files are back: edited, gone, keys\/added\.$/);
+  assert.equal(fs.statSync(join(place.cwd, "keys")).mode & 0o777, 0o700);
+  assert.equal(hasInterruptedOverlay(place), false);
+});
+
+test("no work runs while the files cannot come back, until their store is deleted", async () => {
+  using repo = await afterWork();
+  await (await overlayElsewhere(repo))();
+  repo.sh("rm -r ../snapshots/goal/objects/??");
+  await assert.rejects(withCheckout(repo.place, assert.fail), /edited could not be put back.*To give up on them/);
+  repo.sh("rm -r ../snapshots");
+  assert.match(await recover(repo.place), /edited, gone, keys\/added cannot be put back/);
+  assert.equal(await recover(repo.place), "");
+});
+
+test("what release 1.1 left after a kill is recovered", async () => {
+  using repo = await afterWork();
+  const { present, target } = repo.overlay;
+  await repo.snapshots.restore(present, target, PATHS);
+  const owner = { pid: process.pid, startedAt: "0" };
+  repo.write({
+    "../gates-running/goal-1": JSON.stringify({ store: { id: "goal", top: repo.top, ownFiles: [] }, owner }),
+    "../snapshots/goal/recovery-tests.json": JSON.stringify({ agent: present, start: target, paths: PATHS, owner }),
+  });
+  assert.equal(hasInterruptedOverlay(repo.place), true);
+  assert.match(await recover(repo.place), /are back/);
+  repo.assertWorkIsBack();
+  assert.equal(hasInterruptedOverlay(repo.place), false);
+});
+
+test("a process that the run starts neither waits for the lock nor undoes the overlay", async () => {
+  using repo = await afterWork();
+  const script = `import { withCheckout } from ${JSON.stringify(import.meta.resolve("../../src/workspace/lock.ts"))};
+    await withCheckout(${JSON.stringify(repo.place)}, async () => {}, { onWait: () => process.exit(1) });`;
+  repo.write({ "../check.mjs": script });
+  const run = () => {
+    repo.sh(`env -i "${process.execPath}" ../check.mjs`);
+    return repo.files();
+  };
+  assert.deepEqual((await withCheckout(repo.place, () => repo.during(run))).result, START);
+});
