@@ -188,7 +188,7 @@ test("no work runs while the files cannot come back, until their store is delete
   using repo = await afterWork();
   await (await overlayElsewhere(repo))();
   repo.sh("rm -r ../snapshots/goal/objects/??");
-  await assert.rejects(withCheckout(repo.place, assert.fail), /edited could not be put back.*To give up on them/);
+  await assert.rejects(withCheckout(repo.place, assert.fail), /added could not be put back.*To give up on them/);
   repo.sh("rm -r ../snapshots");
   assert.match(await recover(repo.place), /edited, gone, keys\/added cannot be put back/);
   assert.equal(await recover(repo.place), "");
