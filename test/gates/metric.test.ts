@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, describe, it } from "node:test";
@@ -12,19 +12,23 @@ import { openGoal, prepare } from "./metric-goal.ts";
 const root = mkdtempSync(join(tmpdir(), "metric-"));
 after(() => rmSync(root, { recursive: true }));
 
-/** A goal on `bash bench.sh`. `set` rewrites that script, as the agent's work would change what it prints. */
+/**
+ * A goal on `bash bench.sh`, in a shell that joins the streams and cuts long output as pi's does. `set` rewrites the
+ * script, as the agent's work would change what it prints.
+ */
 async function open(script, options = {}, opening = {}) {
+  const { direction = "minimize", prefix = "", ...rest } = options;
   const cwd = mkdtempSync(join(root, "goal-"));
   const set = (text) => writeFileSync(join(cwd, "bench.sh"), typeof text === "number" ? `echo ${text}` : text);
   const runs = { count: 0 };
   async function shell(command) {
     runs.count++;
-    const { status, stdout } = spawnSync("bash", ["-c", `exec ${command} 2>&1`], { cwd, encoding: "utf8" });
-    return { exitCode: status, output: stdout || "(no output)" };
+    const line = `exec 2>&1\n${prefix}\n${command}`;
+    const { status, stdout } = spawnSync("bash", ["-c", line], { cwd, encoding: "utf8", timeout: 20_000 });
+    return { exitCode: status, output: stdout.slice(-50_000).split("\n").slice(-2000).join("\n") || "(no output)" };
   }
   set(script);
-  const { direction = "minimize", ...rest } = options;
-  const goal = await openGoal({ [direction]: "bash bench.sh", ...rest }, shell, opening);
+  const goal = await openGoal({ [direction]: "bash bench.sh", samples: "2", ...rest }, shell, opening);
   const attempt = (text, how) => {
     set(text);
     return goal.run(how);
@@ -33,7 +37,7 @@ async function open(script, options = {}, opening = {}) {
     set(text);
     return goal.claim();
   };
-  return { ...goal, attempt, claim, runs, receipt: () => metric.receipt(goal.state).metric };
+  return { ...goal, cwd, attempt, claim, runs, receipt: () => metric.receipt(goal.state).metric };
 }
 
 /** A script that prints these values in turn. */
@@ -55,6 +59,8 @@ describe("the options", () => {
     [{ minimize, improve: "-5%" }, /--improve takes/],
     [{ minimize, improve: "120%" }, /--improve cannot be over 100%/],
     [{ minimize, samples: "0" }, /--samples takes/],
+    [{ minimize, metric: "a=1" }, /--metric takes/],
+    [{ metric: "ms" }, /--metric needs a command/],
     [{ target: "5" }, /--target needs a command/],
     [{ minimize: "none", improve: "5%" }, /--improve needs a command/],
   ])
@@ -71,6 +77,20 @@ describe("the options", () => {
     const warnings = [];
     assert.equal((await prepare({ maximize: "b" }, terms, (text) => warnings.push(text))).terms.improve, undefined);
     assert.match(warnings.join(), /target is dropped/);
+  });
+
+  it("retake the baseline for another METRIC line, and keep the line for a corrected command", async () => {
+    const { terms } = await prepare({ minimize, metric: "a" });
+    assert.equal((await prepare({ metric: "a" }, terms)).retakesBaseline, false);
+    assert.deepEqual(await prepare({ metric: "b" }, terms), { terms: { ...terms, name: "b" }, retakesBaseline: true });
+    assert.equal((await prepare({ minimize: "other" }, terms)).terms.name, "a");
+    assert.throws(() => metric.merge(terms, { ...terms, name: "b" }), /already has --metric a/);
+  });
+
+  it("warn that one sample may be a cold run", async () => {
+    const warnings = [];
+    for (const samples of ["1", "2"]) await prepare({ minimize, samples }, undefined, (text) => warnings.push(text));
+    assert.match(warnings.join("\n"), /^With --samples 1 .*cold.*$/);
   });
 
   it("merge to the harder target, and never to a second metric", async () => {
@@ -90,6 +110,14 @@ describe("the value", () => {
     ["echo ' -2.5%'", "-2.5%"],
     ["echo METRIC a=1; echo METRIC time=2.5s; echo 7", "2.5 s"],
     ["grep -c TODO /dev/null", "0"],
+    ["echo 9; echo deprecated >&2", "9"],
+    ["echo 0.5 >&2; echo done", "0.5"],
+    ["printf 9; printf 'no newline' >&2", "9"],
+    ["echo METRIC t=4; echo 7 >&2", "4"],
+    ["echo METRIC t=4; seq 300000", "4"],
+    ["echo METRIC t=4 >&2; seq 300000 >&2", "4"],
+    [String.raw`printf '\0\377 50%%\r\033[1mMETRIC\033[0m t=4\r\n'`, "4"],
+    ["sleep 3 & echo 4", "4"],
   ])
     it(`of ${script} is ${summary}`, async () => assert.equal((await open(script)).opening.summary, summary));
 
@@ -99,10 +127,10 @@ describe("the value", () => {
     ["echo 1e999", /printed no number/],
     ["echo 1,5", /printed no number/],
     ["echo 5; echo took 5 ms", /printed no number/],
-    ["echo METRIC t=1; echo METRIC t=NaN", /no number for t/],
+    ["echo METRIC t=1; echo METRIC t=NaN", /no number.* t\b/],
     ["echo 5; exit 2", /exited 2/],
     ["echo METRIC t=5; exit 1", /exited 1/],
-    ["echo 5; kill $$", /no exit code/],
+    ["echo 5; kill $$", /exited 143/],
   ])
     it(`of ${script} is none: no baseline, and a failed attempt`, async () => {
       await assert.rejects(open(script), cause);
@@ -123,15 +151,126 @@ describe("the value", () => {
   });
 });
 
+describe("the source of the value", () => {
+  const figures = (ms, bytes) => `echo METRIC ms=${ms}; echo METRIC bytes=${bytes}`;
+
+  it("is the last METRIC line, which is named with the others and kept", async () => {
+    const goal = await open(figures(500, 100));
+    assert.match(goal.opening.notice, /last METRIC line, bytes\. .* prints ms: --metric/);
+    assert.match((await goal.claim(`${figures(1, 100)}; echo METRIC new=1`)).refusal, /is 100/);
+    assert.match(metric.card(goal.state)[0], /METRIC bytes/);
+    assert.equal(goal.receipt().name, "bytes");
+    goal.state.terms.name = "ms";
+    await assert.rejects(goal.run(), /baseline is not of METRIC ms/);
+  });
+
+  it("is the line that --metric names, among any number of others", async () => {
+    const goal = await open(`${figures(500, 100)}; seq -f 'METRIC ms_%g=1' 9000`, { metric: "ms" });
+    assert.deepEqual([goal.opening.summary, goal.opening.notice], ["500", undefined]);
+    assert.equal((await goal.claim(figures(400, 900))).refusal, undefined);
+    await assert.rejects(open(figures(1, 2), { metric: "MS" }), /no number for MS, but has METRIC ms, bytes/);
+  });
+
+  it("is stderr if both streams have a number, and stays the baseline's stream", async () => {
+    const timed = await open("echo 2.5 >&2; echo 7");
+    assert.equal(timed.opening.summary, "2.5");
+    assert.match(timed.opening.notice, /stderr's is the metric\. For stdout's, 7,/);
+    assert.match((await timed.claim(1)).refusal, /no number on the last line of stderr/);
+    assert.match((await (await open(9)).claim("echo 9; echo 1 >&2")).refusal, /is 9/);
+  });
+
+  it("is found for a baseline of format 2, where only a count may exit 1", async () => {
+    for (const [unit, name, good, bad] of [
+      ["", "", "echo 5; echo 1 warning >&2; exit 1", "echo 0.01; exit 1"],
+      ["ms", "", "echo 5 ms >&2", "echo 5 ms; exit 1"],
+      ["", "t", "echo METRIC t=5", "echo METRIC t=5; exit 1"],
+    ]) {
+      const goal = await open(9);
+      goal.state.baseline = { sample: { mean: 9, spread: 0, runs: 5 }, unit, name };
+      assert.ok(Value.Check(metric.baseline.stored, goal.state.baseline));
+      assert.match((await goal.claim(bad)).refusal, /exited 1/);
+      assert.equal((await goal.claim(good)).refusal, undefined);
+    }
+  });
+});
+
+describe("the shell", () => {
+  it("may be strict, which holds for the command alone", async () => {
+    const prefix = "set -euxo pipefail; echo 77";
+    assert.equal((await open("", { prefix, minimize: "grep -c 'it'\\''s!' bench.sh # none" })).opening.summary, "0");
+    await assert.rejects(open("", { prefix, minimize: "false; echo 5" }), /exited 1/);
+  });
+
+  it("is left with no file of ours, and may have nowhere to write one", async () => {
+    const goal = await open(5, { prefix: "export TMPDIR=$PWD" });
+    assert.deepEqual(readdirSync(goal.cwd), ["bench.sh"]);
+    assert.equal((await open(5, { prefix: "set -eu; export TMPDIR=/dev/null" })).opening.summary, "5");
+  });
+
+  it("gives no value when it ends with no exit code", () =>
+    assert.rejects(open("", { prefix: "echo 5; kill $$" }), /no exit code/));
+});
+
+describe("exit 1", () => {
+  it("is a crash, unless the value is a count of 0", async () => {
+    for (const [before, crashed] of [
+      ["900 ms", "3 ms"],
+      ["900 ms", "0 ms"],
+      ["0.90", "0.00"],
+      ["900", "3"],
+    ])
+      assert.match((await (await open(`echo ${before}`)).claim(`echo ${crashed}; exit 1`)).refusal, /exited 1/);
+    assert.equal((await (await open("echo 2 errors")).claim("echo 0 errors; exit 1")).refusal, undefined);
+  });
+
+  it("is a value when the baseline exited 1 too, of which the user is told", async () => {
+    const goal = await open("echo 12; exit 1");
+    assert.match(goal.opening.notice, /exits 1 already/);
+    assert.equal((await goal.claim("echo 3; exit 1")).refusal, undefined);
+    assert.equal((await goal.claim(2)).refusal, undefined);
+  });
+
+  it("in only some runs gives no baseline", () =>
+    assert.rejects(open("echo 5; [ -e ran ] || { touch ran; exit 1; }"), /exited 1 in only some/));
+});
+
+describe("a baseline that meets the target", () => {
+  for (const [script, target, cause] of [
+    ["echo 0.9", "140ms", /in ms, but the command prints 0.9 with no unit/],
+    ["eslnt . | grep -c error", "0", /wrote to stderr: .*eslnt: command not found/],
+    ["gzip -c missing.js | wc -c", "5000", /wrote to stderr: .*missing.js/],
+    ["echo oops >&2; echo 0.01 >&2", "1", /wrote to stderr: "oops"/],
+  ])
+    it(`is refused for ${script}`, () => assert.rejects(open(script, { target }), cause));
+
+  for (const [script, target, notice] of [
+    ["echo 1.2 s", "500", /1\.2 s already meets 500 s/],
+    ["grep -c TODO /dev/null", "0", /^The baseline, 0, already meets/],
+    ["echo 0.5 >&2", "1", /already meets/],
+    ["echo METRIC a=9 >&2; echo METRIC b=1 >&2", "1", /already meets/],
+  ])
+    it(`holds for ${script}`, async () => {
+      const goal = await open(script, { target });
+      assert.match(goal.opening.notice, notice);
+      assert.equal((await goal.claim(script)).refusal, undefined);
+    });
+
+  it("is refused for a target in a unit that the output lacks, also if that is set later", async () => {
+    const goal = await open("echo 151; echo deprecated >&2", { target: "140ms" });
+    goal.state.terms.target.value = 200;
+    await assert.rejects(goal.claim(151), /with no unit/);
+  });
+});
+
 describe("a claim", () => {
   it("is refused until the target is met, and an exact attempt takes one run", async () => {
-    const goal = await open(200, { improve: "30%" });
+    const goal = await open(200, { improve: "30%", samples: "5" });
     assert.match((await goal.claim(150)).explanation, /Attempt 1: 150\. It must be at most 140/);
     assert.equal(goal.runs.count, 6);
     assert.equal((await goal.claim(140)).refusal, undefined);
     const attempts = [200, 150, 140].map((value, snapshot) => ({ snapshot, value, passed: true }));
     const measured = { baseline: 200, target: 140, best: 140, last: 140, attempts };
-    assert.deepEqual(goal.receipt(), { command: "bash bench.sh", direction: "minimize", ...measured });
+    assert.deepEqual(goal.receipt(), { command: "bash bench.sh", direction: "minimize", name: null, ...measured });
     assert.match(metric.card(goal.state)[0], /from 200 to 140 \(-30%\)/);
     const { terms, proof, baseline } = goal.state;
     assert.ok(Value.Check(metric.stored.terms, terms) && Value.Check(metric.stored.proof, proof));
@@ -159,12 +298,12 @@ describe("a claim", () => {
   });
 
   it("is not won by one lucky run after a baseline that was equal by chance", async () => {
-    const goal = await open(12);
+    const goal = await open(12, { samples: "5" });
     assert.match((await goal.claim(cycling(11, 12, 12, 13))).refusal, /noise/);
   });
 
   it("passes when a noisy count settles on its target", async () => {
-    const goal = await open(cycling(3, 1, 4), { target: "0" });
+    const goal = await open(cycling(3, 1, 4), { target: "0", samples: "5" });
     assert.equal((await goal.claim(0)).refusal, undefined);
   });
 });
@@ -204,7 +343,7 @@ describe("the attempts", () => {
   });
 
   it("keep their best against a gain within the noise", async () => {
-    const goal = await open(cycling(190, 210, 200, 195, 205));
+    const goal = await open(cycling(190, 210, 200, 195, 205), { samples: "5" });
     assert.match((await goal.attempt(cycling(187, 207, 197, 192, 202))).refusal, /within the noise/);
     assert.equal(metric.hooks.bestSnapshot(goal.state), 0);
     await goal.attempt(cycling(150, 160, 155));

@@ -16,12 +16,14 @@ import {
 import { mergeTerms, prepareTerms } from "./terms.ts";
 import { brief, card, markdown, status, widget } from "./wording.ts";
 
-const measuring = lazily(() => import("./measure.ts"));
+const baselineCode = lazily(() => import("./baseline.ts"));
+const attemptCode = lazily(() => import("./measure.ts"));
 
 function receiptOf({ terms, baseline, history }: MetricState): Record<string, unknown> {
   return {
     command: terms.command,
     direction: terms.direction,
+    name: terms.name ?? (baseline?.name || null),
     baseline: baseline?.sample.mean ?? null,
     target: targetOf(terms, baseline) ?? null,
     best: summarizeAttempts(terms, history).best?.sample.mean ?? null,
@@ -42,6 +44,7 @@ export const metric: Gate<MetricTerms, Proof, Baseline> = {
     maximize: { value: "CMD", help: "A command that prints a number to raise" },
     target: { value: "N", help: "The value that the number must reach, such as 140" },
     improve: { value: "N", help: "The gain that it must make, such as 30%" },
+    metric: { value: "ID", help: "The line `METRIC NAME=…` to read (default the last)" },
     samples: { value: "N", help: `Runs in one measurement (default ${DEFAULT_SAMPLES})` },
   },
   stored: { terms: TERMS, proof: PROOF, proofKey: "metric", none: null },
@@ -49,11 +52,11 @@ export const metric: Gate<MetricTerms, Proof, Baseline> = {
   prepare: async (given, setup) => prepareTerms(given, setup),
   merge: mergeTerms,
   async load() {
-    await measuring();
+    await Promise.all([baselineCode(), attemptCode()]);
   },
 
-  baseline: { stored: BASELINE, take: async (terms, trial) => (await measuring()).takeBaseline(terms, trial) },
-  run: async (state, trial) => (await measuring()).runAttempt(state, trial),
+  baseline: { stored: BASELINE, take: async (terms, trial) => (await baselineCode()).takeBaseline(terms, trial) },
+  run: async (state, trial) => (await attemptCode()).runAttempt(state, trial),
   hooks: {
     commands: ({ command }) => [command],
     bestSnapshot: ({ terms, history }) => summarizeAttempts(terms, history).best?.snapshot,

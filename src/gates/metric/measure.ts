@@ -1,7 +1,7 @@
-// Taking the baseline, and judging an attempt.
+// Judging an attempt.
 
 import { fence } from "../../text/fence.ts";
-import { count, oneLine, plain } from "../../text/format.ts";
+import { count } from "../../text/format.ts";
 import type { GateOutcome, Trial } from "../gate.ts";
 import {
   ATTEMPTS_TO_STALL,
@@ -11,11 +11,11 @@ import {
   meetsTarget,
   sampleOf,
   summarizeAttempts,
-  targetOf,
 } from "./attempts.ts";
+import { othersPass, requireFittingTerms } from "./baseline.ts";
+import { runCommand } from "./command.ts";
 import { confirm } from "./confirm.ts";
-import { convert } from "./quantity.ts";
-import { NoValue, readComparable, readValue } from "./reading.ts";
+import { NoValue, readComparable } from "./reading.ts";
 import {
   type Baseline,
   DEFAULT_SAMPLES,
@@ -28,70 +28,18 @@ import { targetText, valueText, withSpread } from "./wording.ts";
 
 const WARNING_AT = ATTEMPTS_TO_STALL - 3;
 
-async function measure(terms: MetricTerms, form: Pick<Baseline, "unit" | "name">, trial: Trial<Proof>, runs: number) {
+async function measure(terms: MetricTerms, baseline: Baseline, trial: Trial<Proof>, runs: number): Promise<number[]> {
   const values: number[] = [];
   while (values.length < runs) {
     trial.signal?.throwIfAborted();
-    values.push(readComparable(await trial.shell(terms.command), form));
+    values.push(readComparable(await runCommand(trial.shell, terms.command, baseline.name), baseline));
   }
   return values;
 }
 
-/** A target of 140ms suits a command that prints a bare 151. One of 2M does not, as M could stand for anything. */
-function requireSameUnit({ target }: MetricTerms, unit: string): void {
-  if (!target?.unit || convert(target, unit) !== undefined || (!unit && !/^[kmgt]$/i.test(target.unit))) return;
-  throw new Error(
-    `The target is in ${target.unit}, but the command prints ${unit || "no unit"}. Set another --target.`,
-  );
-}
-
-const othersPass = (trial: Trial<Proof>): boolean => trial.earlier.every(({ refusal }) => refusal === undefined);
-
 /** The best value so far, so that the score rises only when that does. */
 const scoreOf = (terms: MetricTerms, { best }: AttemptSummary): number | undefined =>
   best && gainOver(terms, best.sample.mean, 0);
-
-async function measureBaseline(terms: MetricTerms, trial: Trial<Proof>): Promise<Baseline> {
-  try {
-    const { value, ...form } = readValue(await trial.shell(terms.command));
-    requireSameUnit(terms, form.unit);
-    const more = await measure(terms, form, trial, (terms.samples ?? DEFAULT_SAMPLES) - 1);
-    return { sample: sampleOf([value, ...more]), ...form };
-  } catch (error) {
-    if (!(error instanceof NoValue)) throw error;
-    const end = oneLine(plain(error.output).trim().split("\n").slice(-3).join(" "));
-    throw new Error(`\`${oneLine(terms.command, 100)}\` ${error.message}${end ? `: ${end}` : ""}`);
-  }
-}
-
-function noiseNotice(terms: MetricTerms, baseline: Baseline): string | undefined {
-  const { mean, spread } = baseline.sample;
-  const target = targetOf(terms, baseline);
-  if (target === undefined || Math.abs(target - mean) >= spread) return undefined;
-  return `The baseline is ${withSpread(baseline.sample, baseline)}, so its noise is larger than the gain that is asked for. Use more --samples, or a quieter machine.`;
-}
-
-export async function takeBaseline(terms: MetricTerms, trial: Trial<Proof>) {
-  const baseline = await measureBaseline(terms, trial);
-  const { sample } = baseline;
-  const isMet = meetsTarget(terms, baseline, sample.mean);
-  const lines = [
-    `The metric's baseline is ${withSpread(sample, baseline)}. It must be ${targetText(terms, baseline)}.`,
-    isMet && "The baseline already meets the target.",
-    terms.improve && sample.mean === 0 && "A percentage of zero is no gain, so any real gain counts.",
-  ];
-  const outcome: GateOutcome<Proof> = {
-    proof: { sample },
-    summary: valueText(sample.mean, baseline),
-    explanation: lines.filter(Boolean).join(" "),
-    notice: isMet
-      ? `The baseline, ${valueText(sample.mean, baseline)}, already meets the target.`
-      : noiseNotice(terms, baseline),
-    refusal: isMet ? undefined : "the metric is at its baseline",
-    score: othersPass(trial) ? gainOver(terms, sample.mean, 0) : undefined,
-  };
-  return { baseline, outcome };
-}
 
 /** What the runs showed. `result` completes "Attempt 3: …". */
 interface AttemptResult {
@@ -138,7 +86,7 @@ function failedAttempt(error: unknown): AttemptResult {
     proof: { sample: null },
     result: `no value, because the metric's command ${error.message}.`,
     refusal: `the metric's command ${error.message}`,
-    output: plain(error.output).trim().split("\n").slice(-20).join("\n").slice(-2000),
+    output: error.lastLines.join("\n").slice(-2000),
   };
 }
 
@@ -155,7 +103,7 @@ export async function runAttempt(
   trial: Trial<Proof>,
 ): Promise<GateOutcome<Proof>> {
   if (!baseline) throw new Error("The metric has no baseline yet.");
-  requireSameUnit(terms, baseline.unit);
+  requireFittingTerms(terms, baseline);
   const { proof, result, refusal, output } = await measureAttempt(
     terms,
     baseline,

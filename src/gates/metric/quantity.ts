@@ -39,6 +39,10 @@ export function readQuantity(text: string): Quantity | undefined {
   return Number.isFinite(value) ? { value: value + 0, unit } : undefined;
 }
 
+/** Whether it is a time, a size, a rate or a share, and so not the name of things that are counted. */
+export const isMeasure = (unit: string): boolean =>
+  /[%/]/.test(unit) || KINDS.flat().some(([spelling]) => spelling.test(unit));
+
 /** The value in another unit, or undefined if the two measure different things. */
 export function convert({ value, unit }: Quantity, wanted: string): number | undefined {
   const [[from = "", fromPer], [to = "", toPer]] = [unit.split("/"), wanted.split("/")];

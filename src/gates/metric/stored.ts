@@ -9,6 +9,8 @@ export const TERMS = Type.Object({
   target: Type.Optional(Type.Object({ value: Type.Number(), unit: Type.String() })),
   /** In percent of the baseline. */
   improve: Type.Optional(Type.Number()),
+  /** Of the METRIC line to read. Without it, the baseline takes the last one. */
+  name: Type.Optional(Type.String()),
   samples: Type.Optional(Type.Integer({ minimum: 1 })),
 });
 
@@ -16,7 +18,15 @@ export const TERMS = Type.Object({
 const SAMPLE = Type.Object({ mean: Type.Number(), spread: Type.Number(), runs: Type.Integer({ minimum: 1 }) });
 
 /** Every later value is in the baseline's `unit`, and comes from a METRIC line of the same `name`, if it has one. */
-export const BASELINE = Type.Object({ sample: SAMPLE, unit: Type.String(), name: Type.String() });
+export const BASELINE = Type.Object({
+  sample: SAMPLE,
+  unit: Type.String(),
+  name: Type.String(),
+  /** Whose last line has the value, when no METRIC line has. */
+  stream: Type.Optional(Type.Union([Type.Literal("stdout"), Type.Literal("stderr")])),
+  /** It is 1 for a command that exits so when it works, as a linter with findings does. */
+  exitCode: Type.Optional(Type.Integer()),
+});
 
 export const PROOF = Type.Object({
   /** Null for an attempt that gave no value. */

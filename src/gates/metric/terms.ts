@@ -31,6 +31,8 @@ function readPercent(typed: string): number | undefined {
 const readSamples = (typed: string): number | undefined =>
   /^[1-9]\d*$/.test(typed) && Number(typed) <= MOST_SAMPLES ? Number(typed) : undefined;
 
+const readName = (typed: string): string | undefined => /^(?:METRIC +)?([^=\n]+)$/.exec(typed)?.[1];
+
 /** Stored terms have no undefined keys, so terms that mean the same are deep-equal. */
 const asStored = (terms: MetricTerms): MetricTerms => JSON.parse(JSON.stringify(terms));
 
@@ -42,13 +44,14 @@ export function prepareTerms(given: OptionValues, { current, warn }: Setup<Metri
   const target = parsed(given, "target", "a number such as 140, 1,000, 0.5, 140ms or 90%", readQuantity);
   const improve = parsed(given, "improve", "a percentage above zero with its sign, such as 30%", readPercent);
   const samples = parsed(given, "samples", `a whole number from 1 to ${MOST_SAMPLES}`, readSamples);
+  const name = parsed(given, "metric", "the NAME of a line `METRIC NAME=value`", readName);
   if (target && improve) throw new Error(`${label("target")} and ${label("improve")} cannot be combined.`);
 
   const isRemoved = !named && DIRECTIONS.some((name) => given.has(name));
   const direction = named ?? current?.direction;
   const command = named ? valueIn(given, named) : current?.command;
   if (isRemoved || !direction || !command) {
-    const orphan = ["target", "improve", "samples"].find((name) => valueIn(given, name));
+    const orphan = ["target", "improve", "samples", "metric"].find((option) => valueIn(given, option));
     if (orphan) throw new Error(`${label(orphan)} needs a command in ${label("minimize")} or ${label("maximize")}.`);
     return { terms: null };
   }
@@ -60,14 +63,19 @@ export function prepareTerms(given: OptionValues, { current, warn }: Setup<Metri
   const kept = !setsTarget && current?.direction === direction ? current : undefined;
   if (!setsTarget && !kept && (current?.target || current?.improve))
     warn(`The target is dropped, because the direction changed. Set one with ${label("target")}.`);
+  if (samples === 1)
+    warn(
+      `With ${label("samples")} 1 the baseline is one run. If that run is cold or slow by chance, the next looks like a gain.`,
+    );
   const terms = asStored({
     command,
     direction,
     target: given.has("target") ? target : kept?.target,
     improve: given.has("improve") ? improve : kept?.improve,
+    name: given.has("metric") ? name : current?.name,
     samples: given.has("samples") ? samples : current?.samples,
   });
-  return { terms, retakesBaseline: named !== undefined };
+  return { terms, retakesBaseline: named !== undefined || terms.name !== current?.name };
 }
 
 /** Of two targets the harder one holds both. */
@@ -83,9 +91,11 @@ function harderTarget(own: MetricTerms, added: MetricTerms): MetricTerms["target
 export function mergeTerms(own: MetricTerms, added: MetricTerms): MetricTerms {
   if (own.command !== added.command || own.direction !== added.direction)
     throw new Error(`A goal has one metric, and this one already has --${own.direction} \`${own.command}\`.`);
+  if (own.name && added.name && own.name !== added.name)
+    throw new Error(`A goal has one metric, and this one already has --metric ${own.name}.`);
   const target = harderTarget(own, added);
   const improve = Math.max(own.improve ?? 0, added.improve ?? 0) || undefined;
   if (target && improve) throw new Error("The goal cannot have both a --target and an --improve.");
   const samples = (added.samples ?? 0) > (own.samples ?? DEFAULT_SAMPLES) ? added.samples : own.samples;
-  return asStored({ ...own, target, improve, samples });
+  return asStored({ ...own, target, improve, samples, name: own.name ?? added.name });
 }

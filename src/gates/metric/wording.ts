@@ -44,16 +44,21 @@ function table({ terms, baseline, history }: MetricState, most: number): string[
   return ["| Attempt | Value | Note |", "|---|---|---|", ...rows, ...footnote];
 }
 
+const lineText = ({ terms, baseline }: MetricState): string => {
+  const name = terms.name ?? baseline?.name;
+  return name ? ` (METRIC ${oneLine(name, 60)})` : "";
+};
+
 export function brief(state: MetricState): string[] {
   const { terms, baseline, history } = state;
   const condition =
-    `The number that ${span(terms.command)} prints must be ${targetText(terms, baseline)}. It is measured for you at each ` +
+    `The number that ${span(terms.command)} prints${lineText(state)} must be ${targetText(terms, baseline)}. It is measured for you at each ` +
     "run of the gates, which is an attempt. Nothing is reverted while you work: check_goal {restore: N} goes back to attempt N.";
   return [history.length ? [`${condition} The attempts so far:`, ...table(state, BRIEF_ROWS)].join("\n") : condition];
 }
 
-export const status = ({ terms, baseline }: MetricState): string[] => [
-  `${terms.direction}: ${oneLine(terms.command)}, to ${targetText(terms, baseline)}`,
+export const status = (state: MetricState): string[] => [
+  `${state.terms.direction}: ${oneLine(state.terms.command)}${lineText(state)}, to ${targetText(state.terms, state.baseline)}`,
 ];
 
 function changeText({ terms, baseline }: MetricState, sample: Sample | null | undefined): string {
@@ -67,12 +72,13 @@ function changeText({ terms, baseline }: MetricState, sample: Sample | null | un
 }
 
 export const card = (state: MetricState): string[] => [
-  `${oneLine(state.terms.command)} ${changeText(state, state.proof?.sample)}`,
+  `${oneLine(state.terms.command)}${lineText(state)} ${changeText(state, state.proof?.sample)}`,
 ];
 
 export function markdown(state: MetricState): { items: string[]; sections?: Record<string, string> } {
   const { terms, history } = state;
-  const items = [`Metric: ${span(terms.command)} ${changeText(state, history.at(-1)?.proof.sample)}`];
+  const line = state.baseline?.name ? ` (METRIC ${span(state.baseline.name)})` : "";
+  const items = [`Metric: ${span(terms.command)}${line} ${changeText(state, history.at(-1)?.proof.sample)}`];
   return history.length ? { items, sections: { Attempts: table(state, RECEIPT_ROWS).join("\n") } } : { items };
 }
 
