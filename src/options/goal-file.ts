@@ -1,4 +1,4 @@
-// A goal kept in a file: its objective, and the options under `goal` in its front matter.
+// A goal kept in a file: its objective, and the options under `goal` in its front matter, or at the top of a JSON plan.
 import { createReadStream } from "node:fs";
 import { text as textOf } from "node:stream/consumers";
 import { lazily } from "../lazily.ts";
@@ -10,10 +10,12 @@ import { cleanObjective, readObjectiveFile } from "./objective.ts";
 import { OptionValues } from "./spec.ts";
 import { type OptionTable, optionsAt } from "./table.ts";
 
-const FRONT_MATTER_BYTES = 100_000;
+/** No plan is larger, and in JSON its options may come last. */
+const MAX_PLAN_BYTES = 2 * 2 ** 20;
 const FRONT_MATTER = /^---(.*?)\n---(.*)$/s;
 
 const yaml = lazily(() => import("yaml"));
+const jsonc = lazily(() => import("jsonc-parser"));
 
 interface FileContext {
   cwd: string;
@@ -46,6 +48,18 @@ async function split(text: string, name: string, { table, warn }: FileContext) {
   return { given: readKeyed(ours, options, `In ${name}, goal`, "refused"), body: body.trim() };
 }
 
+/** The options at the top of a JSON file. Other tools keep their own things under that key, which is only a warning. */
+async function optionsInJson(text: string, name: string, { table, warn }: FileContext): Promise<OptionValues> {
+  const options = optionsAt(table, "file");
+  const [, ours] =
+    Object.entries((await jsonc()).parse(text) ?? {}).find(([key]) => key.toLowerCase() === "goal") ?? [];
+  if (ours == null) return new OptionValues();
+  if (Object.keys(ours).some((key) => optionFor(key, options)))
+    return readKeyed(ours, options, `In ${name}, goal`, "refused");
+  warn(`In ${name}, "goal" names no gate or limit, so it does not apply. It takes an object, as in {"tests": true}.`);
+  return new OptionValues();
+}
+
 /** The objective of a new goal, and the options that its files carry: those of --file, and of a file such as a plan. */
 export async function readGoalFiles(
   typed: string | undefined,
@@ -62,8 +76,10 @@ export async function readGoalFiles(
     if (!path || isNone(path)) continue;
     objective ||= spec.objective?.(path);
     // The gate that takes the file says why it cannot be read.
-    const start = createReadStream(userPath(cwd, path.replace(/^@/, "")), { end: FRONT_MATTER_BYTES });
-    const { given: own } = await split(await textOf(start).catch(() => ""), path, context);
+    const start = createReadStream(userPath(cwd, path.replace(/^@/, "")), { end: MAX_PLAN_BYTES });
+    const text = await textOf(start).catch(() => "");
+    const isJson = /^\s*(\{|\/[/*])/.test(text);
+    const own = isJson ? await optionsInJson(text, path, context) : (await split(text, path, context)).given;
     if (path !== file) ofFiles = ofFiles.over(own, (option) => table[option]?.repeats === true);
   }
   return { objective: cleanObjective(objective ?? "", file ? `The objective file ${file}` : undefined), ofFiles };

@@ -4,6 +4,8 @@ import { describe, it } from "node:test";
 import * as fc from "fast-check";
 import { Check } from "typebox/value";
 import { plan } from "../../src/gates/plan/gate.ts";
+import { OPTIONS } from "../../src/gates/terms.ts";
+import { readGoalFiles } from "../../src/options/goal-file.ts";
 import { OptionValues } from "../../src/options/spec.ts";
 import { stored, tempProject } from "./temp-project.ts";
 
@@ -21,6 +23,14 @@ async function opened(text: string, name = "PLAN.md") {
     words: checklist.map((item) => item.description),
     text: () => project.read(name),
     edit: (edited: string) => project.write({ [name]: edited }),
+    named: () => project.warnings.join().match(/\d+/g)?.map(Number) ?? [],
+    /** The gate's state after a run at which these items were checked. */
+    async ran(done: number[]) {
+      const items = checklist.map((item) => (ids(done).includes(item.id) ? { ...item, evidence: "seen" } : item));
+      const outcome = await plan.run({ terms }, { cwd: project.cwd, goal: { checklist: items } });
+      assert.ok(Check(plan.stored.proof, outcome.proof) && outcome.refusal === undefined);
+      return { terms, proof: stored(outcome.proof) };
+    },
     tick: (done: number[], reopened: number[] = []) =>
       plan.hooks.onTick(stored(terms), project.cwd, { done: ids(done), reopened: ids(reopened) }),
   };
@@ -83,6 +93,78 @@ goal:
     assert.deepEqual(file.words, ["a"]);
     assert.match(file.warnings.join(), /^PLAN.md has what looks like a task.* line 2, 3, 5, 10\.$/);
   });
+
+  it("reads and ticks a box however it is spaced or numbered", async () => {
+    for (const line of [
+      "- [ ]b",
+      "-[ ] b",
+      "-\u00a0[\u00a0]\u00a0b",
+      "\u00a0\u00a0- [ ] b",
+      "-      [ ] b",
+      "- [ ]\n  b",
+      "- [ ] \n\n  b",
+      "a. [ ] b",
+      "  (iv) [ ] b",
+      "1.2 [ ] b",
+      "• [ ] b",
+      "- 1. [ ] b",
+      "- [ ]* b",
+      "- [ ](later) b",
+    ]) {
+      using file = await opened(`- [ ] a\n${line}\n`);
+      assert.deepEqual([file.words.map((words) => words.at(-1)), file.warnings], [["a", "b"], []], line);
+      await file.tick([2]);
+      assert.equal(file.text(), `- [ ] a\n${line.replace(/\[\s\]/, "[x]")}\n`);
+      await file.tick([], [2]);
+      assert.equal(file.text(), `- [ ] a\n${line.replace(/\[\s\]/, "[ ]")}\n`);
+    }
+  });
+
+  it("loses no task to a fence or comment that is nested, unclosed or closed at another indent", async () => {
+    for (const between of [
+      "```md\n# Guide\n```sh\nnpm i\n```\n```",
+      "```md\n```\nnpm i\n```\n```",
+      "```js\nrun();",
+      "~~~\nrun();\n```",
+      "````js\nrun();\n```",
+      "  ```js\n  run();\n```",
+      "  ```js\nrun();\n  ```",
+      "```js\nrun();\n     ```",
+      "```js\n/*\n    ```\n*/\n```",
+      "<!-- later",
+      "<!--\n```\n-->",
+      "```html\n<!--\n```",
+    ])
+      for (const after of ["", "```sh\nmake\n```\n<!-- end -->\n\n"]) {
+        using file = await opened(`- [ ] a\n\n${between}\n\n- [ ] b\n\n${after}- [ ] c\n`);
+        assert.deepEqual([file.words, file.warnings], [["a", "b", "c"], []], between + after);
+      }
+  });
+
+  it("gives a task the examples under it as they were written", async () => {
+    using file = await opened("1. [ ] a\n   ```md\n   # $& [ ]\n     - [ ] b\n   ```\n");
+    assert.deepEqual(
+      [file.checklist.map((item) => item.criteria), file.named()],
+      [["```md\n# $& [ ]\n  - [ ] b\n```"], []],
+    );
+  });
+
+  it("names the boxes in an example whose end is in doubt", async () => {
+    using nested = await opened("- [ ] a\n```md\n```sh\n```\n- [ ] b\n```\n");
+    using unpaired = await opened("- [ ] a\n```\nrun();\n- [ ] b\n```\nmake\n```\n");
+    assert.deepEqual([nested.named(), unpaired.named()], [[5], [4]]);
+  });
+
+  it("names every line with an open box of any other kind, and no line that only speaks of one", async () => {
+    const open = ["[ ] b", "Step 2: [ ] b", "| b | [ ] |", "☐ b", "* **[ ] b**", "* \\[ \\] b", "+ [  ] b", "* [ ]"];
+    const prose = ["Use `- [ ]` boxes", "* [x](a.md)", "+ [a](b)", "[a]: b.md", "list = []", "* **[P]**: in parallel"];
+    using file = await opened(["- [ ] a\n- Modify: a.ts", ...open, ...open, ...prose].join("\n\n"));
+    assert.deepEqual(file.words, ["a"]);
+    assert.deepEqual(
+      file.named(),
+      Array.from({ length: 16 }, (_, index) => 4 + 2 * index),
+    );
+  });
 });
 
 describe("reading JSON", () => {
@@ -110,6 +192,34 @@ describe("reading JSON", () => {
       ],
     );
     assert.match(file.warnings.join(), /not read as one/);
+  });
+
+  it("names the line of each story that has no passes", async () => {
+    using file = await opened(
+      `{"meta": {"name": "shop"}, "epics": [
+        {"stories": [{"title": "a", "passes": false, "steps": [{"title": "its own"}]},
+          {"text": "b", "Passes": false},
+          "c"]},
+        {"stories": [
+          {"title": "d"}]}],
+        "links": [{"url": "x"}]}`,
+      "prd.json",
+    );
+    assert.deepEqual([file.words, file.named()], [["a"], [3, 4, 6]]);
+  });
+
+  it("takes the options under goal, and warns of anything else there", async () => {
+    const optionsOf = async (goal) => {
+      const stories = [{ passes: false, notes: "x".repeat(200_000) }];
+      using project = tempProject({ "prd.json": `\uFEFF${JSON.stringify({ stories, goal })}` });
+      const given = new OptionValues({ plan: ["prd.json"] });
+      const { ofFiles } = await readGoalFiles(undefined, given, { ...project.setup(), table: OPTIONS });
+      return [ofFiles.values, project.warnings.length];
+    };
+    assert.deepEqual(await optionsOf({ check: "make", maxCost: 5 }), [{ check: ["make"], "max-cost": ["5"] }, 0]);
+    assert.deepEqual(await optionsOf(undefined), [{}, 0]);
+    for (const goal of ["Ship the shop", { chekc: "make" }]) assert.deepEqual(await optionsOf(goal), [{}, 1]);
+    await assert.rejects(optionsOf({ check: "make", tets: true }), /goal.tets is unknown/);
   });
 });
 
@@ -303,6 +413,30 @@ describe("ticking", () => {
   });
 });
 
+describe("what is open in the file", () => {
+  it("is told of if it was added, reopened or never read, and not if it is still owed", async () => {
+    using file = await opened("- [x] a\n- [ ] b\n- [ ] c\n");
+    file.edit("- [ ] a\n- [x] b\n- [ ] c\n- [ ] d\n- [x] e\n- [~] f\n");
+    const state = await file.ran([2]);
+    const open = [
+      { line: 1, text: "a" },
+      { line: 4, text: "d" },
+      { line: 6, text: "- [~] f" },
+    ];
+    assert.deepEqual(plan.receipt(state).plan, { path: "PLAN.md", open, openCount: 3 });
+    assert.match(plan.card(state).join("\n"), /^the 3 tasks .*\nPLAN.md has 3 open tasks .*line 1 "a", line 4 "d"/);
+    assert.match(plan.markdown(state).items[1], /line 4 `d`/);
+  });
+
+  it("is nothing only if the file shows that", async () => {
+    using file = await opened("- [ ] a\n");
+    await file.tick([1]);
+    assert.match(plan.card(await file.ran([1])).join(), /^every task of PLAN.md is checked/);
+    file.remove("PLAN.md");
+    assert.doesNotMatch(plan.card(await file.ran([1])).join(), /every task/);
+  });
+});
+
 it("keeps the plan of the start when a rerun names it again, and takes no second plan", async () => {
   using file = await opened("- [ ] a\n- [ ] b\n");
   file.write({ "PLAN.md": "- [ ] b\n", "other.md": "- [ ] c\n" });
@@ -311,6 +445,6 @@ it("keeps the plan of the start when a rerun names it again, and takes no second
   assert.throws(() => plan.merge(file.terms, other.terms), /cannot follow other.md/);
   assert.deepEqual(
     [plan.receipt({ terms: file.terms }), plan.receipt(undefined)],
-    [{ plan: { path: "PLAN.md" } }, { plan: null }],
+    [{ plan: { path: "PLAN.md", open: null, openCount: null } }, { plan: null }],
   );
 });

@@ -6,10 +6,10 @@ import { projectPath, userPath } from "../../workspace/paths.ts";
 import { replaceFile } from "../../workspace/write.ts";
 import type { Prepared, Setup } from "../gate.ts";
 import { readPlan } from "./file.ts";
-import type { PlanTerms } from "./gate.ts";
-import { lineAt, locate, locatorOf, MAX_TASKS, type ParsedPlan, type Task } from "./task.ts";
+import type { PlanTerms, StillOpen } from "./stored.ts";
+import { locate, locatorOf, MAX_TASKS, type ParsedPlan, type Task } from "./task.ts";
 
-const MOST_LINES_NAMED = 10;
+const MOST_LINES_KEPT = 10;
 
 const idAt = (index: number): string => `item-${index + 1}`;
 
@@ -31,12 +31,9 @@ function itemFor({ description, context, details, isDone }: Task, index: number)
 
 function usablePlan(file: string, warn: (problem: string) => void): ParsedPlan {
   const plan = readPlan(file);
-  const { text, tasks, unread } = plan;
-  if (unread.length) {
-    const lines = unread.slice(0, MOST_LINES_NAMED).map((offset) => lineAt(text, offset));
-    const more = unread.length > lines.length ? " and more" : "";
-    warn(`has what looks like a task but is not read as one, on line ${lines.join(", ")}${more}`);
-  }
+  const { tasks, unread } = plan;
+  if (unread.length)
+    warn(`has what looks like a task but is not read as one, on line ${someOf(unread.map(String), MAX_TASKS)}`);
   if (!tasks.length) throw new Error('has no task. Write each as "- [ ] …", or in JSON with "passes": false');
   if (tasks.length > MAX_TASKS)
     throw new Error(`has ${exact(tasks.length)} tasks, and the limit is ${exact(MAX_TASKS)}`);
@@ -88,4 +85,27 @@ export function tick({ path, locators }: PlanTerms, cwd: string, ticks: { done: 
     throw new Error(
       `A task in ${oneLine(path)} was deleted or reworded, or cannot be told from a copy. ${unmarked(lost)}`,
     );
+}
+
+/** What is open in the file, less the checklist's open items. It is undefined if the file is no plan any more. */
+export function stillOpen({ path, locators }: PlanTerms, cwd: string, checklist: Item[]): StillOpen | undefined {
+  let plan: ReturnType<typeof readPlan>;
+  try {
+    plan = readPlan(resolve(cwd, path));
+  } catch {
+    return undefined;
+  }
+  const owedIds = new Set(checklist.filter(({ evidence }) => !evidence).map(({ id }) => id));
+  const owed = new Set(
+    [...locate(locators, plan.tasks)].flatMap(([index, task]) => (owedIds.has(idAt(index)) ? task : [])),
+  );
+  const lines = plan.text.split(/\r\n?|\n/);
+  const open = [
+    ...plan.tasks.filter((task) => !task.isDone && !owed.has(task)),
+    ...plan.unread.map((line) => ({ line, description: lines[line - 1] ?? "" })),
+  ];
+  return {
+    count: open.length,
+    lines: open.slice(0, MOST_LINES_KEPT).map(({ line, description }) => ({ line, text: oneLine(description, 80) })),
+  };
 }

@@ -1,29 +1,49 @@
 // A plan file's tasks are the checklist. The core enforces that list, so this gate only keeps the file in step with it.
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Static, Type } from "typebox";
 import { lazily } from "../../lazily.ts";
 import { isNone } from "../../options/amounts.ts";
 import { count, oneLine } from "../../text/format.ts";
 import { span } from "../../text/markdown.ts";
-import type { Gate } from "../gate.ts";
-
-const planTerms = Type.Object({
-  /** Relative to the working directory. */
-  path: Type.String(),
-  /** The heading of the file, if it has one. */
-  title: Type.Optional(Type.String()),
-  /** What finds each item's task in the file, in the checklist's order. */
-  locators: Type.Array(Type.String()),
-});
-export type PlanTerms = Static<typeof planTerms>;
+import type { Gate, GateOutcome, GateState, Trial } from "../gate.ts";
+import { type PlanProof, type PlanTerms, planProof, planTerms, type StillOpen, stillOpenText } from "./stored.ts";
 
 const checklistCode = lazily(() => import("./checklist.ts"));
 
 /** pi's editor completes a file's name after an "@", and leaves that in. */
 const pathIn = (typed: string): string => typed.replace(/^@(?=.)/, "");
 
-export const plan: Gate<PlanTerms, true> = {
+const openIn = (proof: PlanProof | undefined): StillOpen | undefined =>
+  typeof proof === "object" && proof.count ? proof : undefined;
+
+/** It never refuses: the goal owes the tasks of the start, and only tells of any others. */
+async function run({ terms }: GateState<PlanTerms>, { cwd, goal }: Trial<PlanProof>): Promise<GateOutcome<PlanProof>> {
+  const proof = (await checklistCode()).stillOpen(terms, cwd, goal.checklist) ?? true;
+  const open = openIn(proof);
+  if (!open) return { proof, summary: "", explanation: "" };
+  const explanation = `${stillOpenText(JSON.stringify(terms.path), open)}. You do not owe them.`;
+  return { proof, summary: `${open.count} more open in the plan`, explanation };
+}
+
+function card({ terms, proof }: GateState<PlanTerms, PlanProof>): string[] {
+  const [path, open] = [oneLine(terms.path), openIn(proof)];
+  if (proof !== true && !open) return [`every task of ${path} is checked, on the agent's word`];
+  const checked = `the ${count(terms.locators.length, "task")} taken from ${path} at the start: checked, on the agent's word`;
+  return open ? [checked, stillOpenText(path, open)] : [checked];
+}
+
+function markdown({ terms, proof }: GateState<PlanTerms, PlanProof>): { items: string[] } {
+  const [path, open] = [span(terms.path), openIn(proof)];
+  const item = `Plan ${path} (${count(terms.locators.length, "task")})`;
+  return { items: open ? [item, stillOpenText(path, open, span)] : [item] };
+}
+
+function receiptOf({ terms, proof }: GateState<PlanTerms, PlanProof>): Record<string, unknown> {
+  const known = typeof proof === "object" ? proof : undefined;
+  return { path: terms.path, open: known?.lines ?? null, openCount: known?.count ?? null };
+}
+
+export const plan: Gate<PlanTerms, PlanProof> = {
   id: "plan",
   kind: "files",
   options: {
@@ -33,7 +53,7 @@ export const plan: Gate<PlanTerms, true> = {
       objective: (typed) => `Every task in ${pathIn(typed)} is done.`,
     },
   },
-  stored: { terms: planTerms, proof: Type.Literal(true), proofKey: "plan", none: null },
+  stored: { terms: planTerms, proof: planProof, proofKey: "plan", none: null },
 
   async prepare(given, setup) {
     const typed = given.one("plan");
@@ -49,7 +69,7 @@ export const plan: Gate<PlanTerms, true> = {
   },
 
   baseline: null,
-  run: async () => ({ proof: true, summary: "", explanation: "" }),
+  run,
   hooks: {
     ownFiles({ path }, cwd) {
       const file = resolve(cwd, path);
@@ -64,7 +84,7 @@ export const plan: Gate<PlanTerms, true> = {
     `Every task of ${JSON.stringify(terms.path)} is checked off with check_goal, which ticks it in the file. Ticking, rewording or deleting a task there yourself changes nothing that you owe.`,
   ],
   status: ({ terms }) => [`plan: ${oneLine(terms.path)} (${count(terms.locators.length, "task")})`],
-  card: ({ terms }) => [`every task of ${oneLine(terms.path)} is checked, on the agent's word`],
-  receipt: (state) => ({ plan: state ? { path: state.terms.path } : null }),
-  markdown: ({ terms }) => ({ items: [`Plan ${span(terms.path)} (${count(terms.locators.length, "task")})`] }),
+  card,
+  receipt: (state) => ({ plan: state ? receiptOf(state) : null }),
+  markdown,
 };

@@ -1,6 +1,6 @@
 // The tasks of a JSON file: every object in it that has `passes`.
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { lineAt, type ParsedPlan, type Task } from "./task.ts";
+import type { ParsedPlan, Task } from "./task.ts";
 
 /** The fields that may hold a task's own words, best first. Without any of them, its first text does. */
 const TITLES = ["title", "name", "description"];
@@ -36,16 +36,35 @@ function partsOf(node: Node): { label: string; rest: Field[] } {
   };
 }
 
+/** Whether it has the id or the title that the tasks have, and so is one of their kind. */
+const isLike = (node: Node, task: Node): boolean =>
+  fieldsOf(node).some(([key]) => ["id", ...TITLES].includes(key) && fieldsOf(task).some(([other]) => other === key));
+
+/** What stands beside a task, or in another list and is like one, but has no `passes`. */
+function unmarkedIn(node: Node, task: Node): Node[] {
+  const isList = node.type === "array";
+  const children = isList ? (node.children ?? []) : fieldsOf(node).map(([, value]) => value);
+  const hasTasks = children.some(passesOf);
+  // What a task holds reaches the agent as its details.
+  if (passesOf(node) && !hasTasks) return [];
+  return children.flatMap((child) => {
+    const isUnmarked = (isList && hasTasks) || ((isList || hasTasks) && isLike(child, task));
+    return isUnmarked && !holdsTask(child) ? [child] : unmarkedIn(child, task);
+  });
+}
+
 export function readJson(text: string): ParsedPlan {
+  const lineNumbers = text.split(/(?<=\n|\r(?!\n))/).flatMap((line, index) => Array(line.length).fill(index + 1));
+  const lineAt = (offset: number): number => lineNumbers[Math.min(offset, text.length - 1)] ?? 1;
   const errors: ParseError[] = [];
   // A space for the byte order mark keeps every offset.
   const root = parseTree(text.replace(/^\uFEFF/, " "), errors, { allowTrailingComma: true });
   const [error] = errors;
-  if (error)
-    throw new Error(`is not valid JSON: ${printParseErrorCode(error.error)} on line ${lineAt(text, error.offset)}`);
+  if (error) throw new Error(`is not valid JSON: ${printParseErrorCode(error.error)} on line ${lineAt(error.offset)}`);
   const texts = root ? fieldsOf(root).filter(([, value]) => value.type === "string" && wording(value)) : [];
   const title = ["title", "name"].flatMap((name) => texts.filter(([key]) => key === name))[0]?.[1].value;
   const plan: ParsedPlan = { title, tasks: [], unread: [], marks: { done: "true", open: "false" } };
+  const taskNodes: Node[] = [];
 
   /** `key` is the name that the node has in its object, which is the id where tasks are a table and not a list. */
   function visit(node: Node, key: string, context: string[]): void {
@@ -56,19 +75,24 @@ export function readJson(text: string): ParsedPlan {
     const passes = passesOf(node);
     if (passes?.type === "boolean" || passes?.type === "null") {
       const task: Task = {
-        description: words || `The task on line ${lineAt(text, node.offset)}`,
+        description: words || `The task on line ${lineAt(node.offset)}`,
         words,
         context,
         details: rest.flatMap(detail).join("\n"),
         isDone: passes.value === true,
+        line: lineAt(passes.offset),
         mark: { offset: passes.offset, length: passes.length },
       };
       plan.tasks.push(task);
-    } else if (passes) plan.unread.push(passes.offset);
+      taskNodes.push(node);
+    } else if (passes) plan.unread.push(lineAt(passes.offset));
     const inner = node === root || !words ? context : [...context, words];
     for (const [name, value] of fieldsOf(node)) visit(value, name, inner);
   }
 
   if (root) visit(root, "", []);
-  return plan;
+  const model = taskNodes[0];
+  const unmarked = root && model ? unmarkedIn(root, model) : [];
+  const unread = [...plan.unread, ...unmarked.map(({ offset }) => lineAt(offset))];
+  return { ...plan, unread: [...new Set(unread)].sort((a, b) => a - b) };
 }

@@ -12,6 +12,7 @@ export interface Task {
   /** Its sub-points or acceptance criteria. */
   details: string;
   isDone: boolean;
+  line: number;
   /** Where its mark is in the file's text. */
   mark: { offset: number; length: number };
 }
@@ -19,12 +20,10 @@ export interface Task {
 export interface ParsedPlan {
   title: string | undefined;
   tasks: Task[];
-  /** The offsets of what looks like an open task and is not read as one. */
+  /** The numbers of the lines that look like an open task and are not read as one. */
   unread: number[];
   marks: { done: string; open: string };
 }
-
-export const lineAt = (text: string, offset: number): number => text.slice(0, offset).split(/\r\n?|\n/).length;
 
 const PART_CHARS = 6;
 
