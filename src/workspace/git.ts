@@ -1,5 +1,5 @@
 // Running git. It never blocks the event loop, and a failure is an error: only "there is no repository" is an answer.
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { devNull } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -60,6 +60,31 @@ export function runGit(folder: string, args: string[], options: GitOptions = {})
   // A git that exits before it has read its input reports that through its exit code.
   child.stdin?.on("error", () => {}).end(options.input);
   return promise;
+}
+
+/** For a command that may start a program that prompts, as a signer does. It has no terminal, and `ms` to finish. */
+export function runGitUnattended(folder: string, args: string[], ms: number, options: GitOptions): Promise<string> {
+  const { promise, resolve: succeed, reject } = Promise.withResolvers<string>();
+  const env = { ...environment(options), GPG_TTY: undefined };
+  const child = spawn("git", ["-C", folder, ...args], { cwd: dirname(process.execPath), env, detached: true });
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"] as const)
+    child[name].setEncoding("utf8").on("data", (text) => {
+      output[name] += text;
+    });
+  const fail = (cause: string): void => reject(new Error(`git ${args[0]} failed: ${cause}`));
+  const timer = setTimeout(() => {
+    fail(`it had no answer in ${ms / 1000} s, as when a signer waits for a passphrase`);
+    try {
+      process.kill(-Number(child.pid), "SIGKILL");
+    } catch {
+      child.kill("SIGKILL");
+    }
+  }, ms);
+  child.on("error", ({ message }) => fail(message));
+  child.on("close", (code) => (code === 0 ? succeed(output.stdout) : fail(output.stderr.trim())));
+  child.stdin.on("error", () => {}).end(options.input);
+  return promise.finally(() => clearTimeout(timer));
 }
 
 /** The fields of git's `-z` output. */
