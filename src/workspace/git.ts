@@ -1,12 +1,13 @@
 // Running git. It never blocks the event loop, and a failure is an error: only "there is no repository" is an answer.
 import { execFile, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
-import { devNull } from "node:os";
 import { dirname, join, resolve } from "node:path";
 
+/** Git for Windows understands this name too, and fails on the one that Node gives there. */
+export const NO_FILE = "/dev/null";
 const TIMEOUT_MS = 10 * 60_000;
 /** The agent can write .git/config, and git runs here outside the agent's sandbox, so it may start no program. */
-const SAFE_SETTINGS = { "core.fsmonitor": "false", "core.hooksPath": devNull, "core.quotePath": "false" };
+const SAFE_SETTINGS = { "core.fsmonitor": "false", "core.hooksPath": NO_FILE, "core.quotePath": "false" };
 
 export interface GitOptions {
   settings?: Record<string, string>;
@@ -95,23 +96,36 @@ export interface Repository {
   top: string;
   /** The folder that all of the repository's worktrees share, with its objects and info/exclude. */
   commonDir: string;
+  hash: "sha1" | "sha256";
 }
 
 function isBelowDotGit(folder: string): boolean {
   return existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isBelowDotGit(dirname(folder)));
 }
 
-/** The repository that holds the folder. One that git cannot read is an error. */
+/** The repository that holds the folder. One that git cannot read is an error, and so is a git that is too old. */
 export async function repositoryAt(folder: string, options: GitOptions = {}): Promise<Repository | undefined> {
   const { GIT_DIR } = { ...process.env, ...options.env };
   if (!GIT_DIR && !isBelowDotGit(resolve(folder))) return undefined;
-  const answer = await runGit(folder, ["rev-parse", "--show-toplevel", "--git-common-dir"], options);
-  const [top = "", commonDir = ""] = String(answer).split("\n");
-  return { top: resolve(top), commonDir: resolve(folder, commonDir) };
+  const args = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-object-format"];
+  const [top = "", commonDir = "", format] = String(await runGit(folder, args, options)).split("\n");
+  // --path-format is as old as GIT_CONFIG_COUNT, which carries our safe settings. A git that lacks it prints it back.
+  if (top === args[1]) {
+    const version = String(await runGit(folder, ["version"], options)).trim();
+    throw new Error(`pi-goalpost needs git 2.31 or newer, and this is ${version}.`);
+  }
+  return { top: resolve(top), commonDir: resolve(commonDir), hash: format === "sha256" ? "sha256" : "sha1" };
+}
+
+/** There is no commit before the first, and no branch when HEAD is detached. */
+export async function headAt(folder: string, options: GitOptions = {}): Promise<{ commit?: string; branch?: string }> {
+  const ask = async (...args: string[]): Promise<string[]> =>
+    String(await runGit(folder, args, { ...options, alsoOk: [1] })).split("\n");
+  const [commit, ref] = await ask("rev-parse", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD");
+  const [branch] = commit && ref ? [ref] : await ask("symbolic-ref", "-q", "HEAD");
+  return { commit: commit || undefined, branch: branch?.startsWith("refs/") ? branch : undefined };
 }
 
 /** Undefined outside a repository, and in one with no commit. */
-export async function headCommit(folder: string): Promise<string | undefined> {
-  if (!(await repositoryAt(folder))) return undefined;
-  return String(await runGit(folder, ["rev-parse", "--verify", "-q", "HEAD"], { alsoOk: [1] })).trim() || undefined;
-}
+export const headCommit = async (folder: string): Promise<string | undefined> =>
+  (await repositoryAt(folder)) && (await headAt(folder)).commit;

@@ -97,7 +97,7 @@ async function journalFor(snapshots: Snapshots, home: string, overlay: Overlay):
     top,
     identity: identityOf(top),
     store: basename(store.folder),
-    head: await headOf(store.project),
+    head: (await headOf(store.project)).commit,
     changes,
     before,
   };
@@ -107,7 +107,7 @@ async function putBack(store: Store, home: string, journal: Journal): Promise<Co
   const before = new Map(journal.before);
   const changes = journal.changes.map(({ path, from, to }) => ({ path, from: to, to: from }));
   const paths = new Set(changes.map(({ path }) => path));
-  const hasHeadMoved = (await headOf(store.project)) !== journal.head;
+  const hasHeadMoved = (await headOf(store.project)).commit !== journal.head;
   const rules: WriteRules = {
     permissions: (path) => before.get(path)?.permissions,
     // The run may have deleted the version that was laid, which was up to a second later than these.
@@ -175,7 +175,7 @@ async function fromOldRelease(snapshots: Snapshots, record: OverlayRecord, text 
     const entry = to?.get(path);
     return { path, from: from?.get(path), to: entry && { ...entry, id: blends?.[path] ?? entry.id } };
   });
-  return { ...record, head: await headOf(snapshots.store.project), changes, before: [] };
+  return { ...record, head: (await headOf(snapshots.store.project)).commit, changes, before: [] };
 }
 
 /** Put back the files of an overlay whose run was cut short. Returns what to tell the user. */

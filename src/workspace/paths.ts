@@ -41,7 +41,7 @@ export const foldersAbove = (path: string): string[] => (path ? [parentOf(path),
 export const inFolder = (folder: string, path: string): string => posix.join(folder, path).replace(/^\.\/?$|\/$/, "");
 
 export const isAtOrBelow = (folder: string, path: string): boolean =>
-  !folder || path === folder || path.startsWith(`${folder}/`);
+  !folder || (path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/"));
 
 /** Whether the set has the path, or a folder that holds it. */
 export function covers(set: ReadonlySet<string>, path: string): boolean {

@@ -1,7 +1,7 @@
 // How the working tree differs from a commit, as the user's own git sees it.
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { fieldsOf, headCommit, type Repository, repositoryAt, runGit } from "./git.ts";
+import { fieldsOf, headAt, type Repository, repositoryAt, runGit } from "./git.ts";
 import type { FileChange } from "./snapshots.ts";
 
 type Settings = Record<string, string>;
@@ -50,10 +50,10 @@ export async function gitState(cwd: string, ownFiles: string[]): Promise<GitStat
   if (!repository) return undefined;
   const [status, head] = await Promise.all([
     compare(repository.top, ["status", "-z", "--porcelain", "--untracked-files=all"]),
-    headCommit(cwd),
+    headAt(cwd),
   ]);
   const dirty = fieldsOf(status).some((change) => !ownFiles.includes(resolve(repository.top, change.slice(3))));
-  return { head: head ?? null, dirty };
+  return { head: head.commit ?? null, dirty };
 }
 
 export interface SinceCommit {

@@ -9,7 +9,7 @@ import { checkStoredBytes, type Limits } from "./limits.ts";
 import { attachNotes, type Notes, permissionsOf } from "./notes.ts";
 import { Inventory, idOf, type ObjectKind, writeObject } from "./objects.ts";
 import { paced } from "./pace.ts";
-import { branchOf, headOf, ignoredPaths, visiblePaths } from "./project.ts";
+import { headOf, ignoredPaths, visiblePaths } from "./project.ts";
 import { type FoundFile, type HashedFile, StatCache } from "./stat-cache.ts";
 import { ensureStore, type Store, USAGE_FILE } from "./store.ts";
 import { survey } from "./survey.ts";
@@ -30,6 +30,8 @@ export class Recorder {
   #borrowed: Borrowed = { stamp: "", ids: new Set(), paths: new Set() };
   #folders: Folders = new Map();
   #storedBytes = 0;
+  /** Changes when contents may have been lost. Until then, all that the cache names is stored. */
+  #holdings = "";
 
   constructor(store: Store, limits: Limits) {
     this.#store = store;
@@ -43,17 +45,19 @@ export class Recorder {
     const stray = alsoPaths.find((path) => !isProjectPath(path));
     if (stray !== undefined) throw new Error(`${JSON.stringify(stray)} is not the path of a file in the project.`);
     const base = await ensureStore(this.#store);
-    const [paths, ignored, head, branch, borrowed] = await Promise.all([
+    const [paths, ignored, head, borrowed] = await Promise.all([
       visiblePaths(project, alsoPaths, signal),
       ignoredPaths(project, signal),
       headOf(project),
-      branchOf(project),
       borrowedFrom(this.#store, base, this.#borrowed),
       this.#inventory.refresh(),
       this.#cache.refresh(signal),
     ]).finally(() => signal?.throwIfAborted());
-    const found = await survey(project.top, paths, { cache: this.#cache, limits: this.#limits, isOwn, signal });
     this.#borrowed = borrowed;
+    const holdings = `${this.#inventory.losses} ${borrowed.stamp}`;
+    if (holdings !== this.#holdings) await this.#cache.keepOnly((id) => this.has(id));
+    this.#holdings = holdings;
+    const found = await survey(project.top, paths, { cache: this.#cache, limits: this.#limits, isOwn, signal });
     this.#storedBytes = Number(textOf(join(folder, USAGE_FILE))) || 0;
     try {
       const { files, missed } = await this.#storeFiles(found.files, signal);
@@ -69,7 +73,7 @@ export class Recorder {
       };
       attachNotes(this.#store, tree, await this.add("blob", Buffer.from(JSON.stringify(notes))));
       await this.#cache.saveIfWorthwhile();
-      return { tree, head, branch, leftAlone: found.leftAlone };
+      return { tree, head: head.commit, branch: head.branch, leftAlone: found.leftAlone };
     } finally {
       writePrivately(join(folder, USAGE_FILE), String(this.#storedBytes));
     }
@@ -93,7 +97,7 @@ export class Recorder {
     const files: HashedFile[] = [];
     const missed: string[] = [];
     const unread: FoundFile[] = [];
-    const isStored = (file: FoundFile): file is HashedFile => file.id !== undefined && this.has(file.id);
+    const isStored = (file: FoundFile): file is HashedFile => file.id !== undefined;
     await paced(found, (file) => (isStored(file) ? files.push(file) : unread.push(file)));
     // Only hashing tells whether a committed file has changed, so `add` counts those.
     const uncommitted = unread.filter(({ path }) => !this.#borrowed.paths.has(path));

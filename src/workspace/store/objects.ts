@@ -49,6 +49,8 @@ export function changeTimes(objects: string): Map<string, number | undefined> {
 
 /** The ids of the objects that are in the store itself. */
 export class Inventory {
+  /** How many objects have been seen to vanish. */
+  losses = 0;
   readonly #objects: string;
   readonly #byPrefix = new Map<string, { changedAt?: number | undefined; ids: Set<string> }>();
 
@@ -59,11 +61,13 @@ export class Inventory {
   /** Notice what was added or lost. Only the folders that changed are read. */
   async refresh(): Promise<void> {
     const times = changeTimes(this.#objects);
-    for (const prefix of this.#byPrefix.keys()) if (!times.has(prefix)) this.#byPrefix.delete(prefix);
+    for (const prefix of this.#byPrefix.keys()) if (!times.has(prefix)) times.set(prefix, 0);
     await paced(times, ([prefix, changedAt]) => {
       if (this.#byPrefix.get(prefix)?.changedAt === changedAt) return;
       const names = namesIn(join(this.#objects, prefix));
-      this.#byPrefix.set(prefix, { changedAt, ids: new Set(names.map((name) => prefix + name)) });
+      const ids = new Set(names.map((name) => prefix + name));
+      for (const id of this.#byPrefix.get(prefix)?.ids ?? []) if (!ids.has(id)) this.losses++;
+      this.#byPrefix.set(prefix, { changedAt, ids });
     });
   }
 

@@ -2,7 +2,7 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { ABSENT, unless } from "../disk.ts";
-import { covers, isProjectPath, relativeTo } from "../paths.ts";
+import { isAtOrBelow, isProjectPath, relativeTo } from "../paths.ts";
 import { isDraft } from "../write.ts";
 
 /** The path with its links resolved, as far as it exists. */
@@ -16,7 +16,8 @@ const inRealFolder = (path: string): string => join(realPath(dirname(path)), bas
 /** A test for the given files, all in the given folders, and the drafts `<file>.<pid>.tmp`. */
 export function ownFileTest(top: string, absolutePaths: string[]): (path: string) => boolean {
   const spellings = absolutePaths.flatMap((path) => [realPath(resolve(path)), inRealFolder(resolve(path))]);
-  const own = new Set(spellings.map((path) => relativeTo(top, path)).filter(isProjectPath));
-  if (own.size === 0) return isDraft;
-  return (path) => isDraft(path) || covers(own, path) || own.has(path.replace(/\.\d+\.tmp$/, ""));
+  const own = [...new Set(spellings.map((path) => relativeTo(top, path)).filter(isProjectPath))];
+  return (path) =>
+    own.some((folder) => isAtOrBelow(folder, path)) ||
+    (path.endsWith(".tmp") && (isDraft(path) || own.includes(path.replace(/\.\d+\.tmp$/, ""))));
 }

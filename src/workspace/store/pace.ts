@@ -2,6 +2,8 @@
 import { setImmediate } from "node:timers/promises";
 
 const SLICE_MS = 8;
+/** Reading the clock costs more than a cheap visit. */
+const ITEMS_PER_LOOK = 16;
 
 /** Visit the items in order, and let the event loop run between short slices of the work. */
 export async function paced<Item>(
@@ -9,15 +11,21 @@ export async function paced<Item>(
   visit: (item: Item) => unknown,
   signal?: AbortSignal,
 ): Promise<void> {
-  let resumedAt = 0;
+  let [resumedAt, untilLook] = [0, 0];
   for (const item of items) {
-    // Date.now costs less than performance.now, but it can jump back.
-    if (Math.abs(Date.now() - resumedAt) >= SLICE_MS) {
-      await setImmediate();
-      signal?.throwIfAborted();
-      resumedAt = Date.now();
+    if (untilLook-- === 0) {
+      untilLook = ITEMS_PER_LOOK;
+      // Date.now costs less than performance.now, but it can jump back.
+      if (Math.abs(Date.now() - resumedAt) >= SLICE_MS) {
+        await setImmediate();
+        signal?.throwIfAborted();
+        resumedAt = Date.now();
+      }
     }
     const result = visit(item);
-    if (result instanceof Promise) await result;
+    if (result instanceof Promise) {
+      await result;
+      untilLook = 0;
+    }
   }
 }

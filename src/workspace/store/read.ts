@@ -34,21 +34,29 @@ function diffTree(store: Store, from: string, to: string, format: string[], path
   return readStore(store, ["diff-tree", "-r", "--no-renames", ...format, ...trees, "--", ...pathspecs]);
 }
 
-export async function differences(store: Store, from: string, to: string): Promise<Difference[]> {
-  const records = recordsOf(await diffTree(store, from, to, ["--raw", "-z"])).values();
+/** With --numstat too, a line of counts for each file follows the last difference. */
+async function readDifferences(
+  store: Store,
+  from: string,
+  to: string,
+  more: string[],
+): Promise<[Difference[], string[]]> {
+  const records = recordsOf(await diffTree(store, from, to, ["--raw", "-z", ...more])).values();
   const found: Difference[] = [];
+  const counts: string[] = [];
   await paced(records, (record) => {
+    if (!record.startsWith(":")) return counts.push(record);
     const [fromMode, toMode, fromId, toId] = record.slice(1).split(" ");
-    found.push({ path: records.next().value ?? "", from: entryOf(fromMode, fromId), to: entryOf(toMode, toId) });
+    return found.push({ path: records.next().value ?? "", from: entryOf(fromMode, fromId), to: entryOf(toMode, toId) });
   });
-  return found;
+  return [found, counts];
 }
 
+export const differences = async (store: Store, from: string, to: string): Promise<Difference[]> =>
+  (await readDifferences(store, from, to, []))[0];
+
 export async function changesBetween(store: Store, from: string, to: string): Promise<FileChange[]> {
-  const [found, counts] = await Promise.all([
-    differences(store, from, to),
-    diffTree(store, from, to, ["--numstat", "-z"]).then(recordsOf),
-  ]);
+  const [found, counts] = await readDifferences(store, from, to, ["--numstat"]);
   return found.map((difference, index) => {
     const [insertions = 0, deletions = 0] = (counts[index] ?? "").split("\t", 2).map((count) => Number(count) || 0);
     const status = !difference.from ? "added" : difference.to ? "changed" : "deleted";

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
 import { statOf, unless } from "../disk.ts";
-import { onDisk } from "../paths.ts";
+import { onDisk, parentOf } from "../paths.ts";
 import type { TreeEntry } from "../snapshots.ts";
 import { writePrivately } from "../write.ts";
 import { paced } from "./pace.ts";
@@ -20,6 +20,7 @@ const COST_OF_OPENING_BYTES = 16 * 1024;
 
 export interface FoundFile extends Pick<Stats, "ctimeMs" | "mtimeMs" | "size" | "ino"> {
   path: string;
+  folder: string;
   mode: TreeEntry["mode"];
   permissions: number;
   id: string | undefined;
@@ -29,7 +30,17 @@ export type HashedFile = FoundFile & { id: string };
 
 export function foundFile(path: string, mode: TreeEntry["mode"], stats: Stats): FoundFile {
   const { ctimeMs, mtimeMs, size, ino } = stats;
-  return { path, mode, permissions: stats.mode & 0o777, id: undefined, ctimeMs, mtimeMs, size, ino };
+  return {
+    path,
+    folder: parentOf(path),
+    mode,
+    permissions: stats.mode & 0o777,
+    id: undefined,
+    ctimeMs,
+    mtimeMs,
+    size,
+    ino,
+  };
 }
 
 function isUnchanged(file: FoundFile, now: Stats | undefined): boolean {
@@ -43,20 +54,27 @@ export class StatCache {
   readonly #savedAt: string;
   readonly #files = new Map<string, HashedFile>();
   #unsavedBytes = 0;
+  #isLoaded = false;
 
   constructor(store: Store) {
     this.#top = store.project.top;
-    this.#savedAt = join(store.folder, "stat-cache-2");
+    this.#savedAt = join(store.folder, "stat-cache-3");
   }
 
   /** Forget the files that have changed. */
   async refresh(signal?: AbortSignal): Promise<void> {
-    if (this.#files.size === 0) await this.#load();
+    if (!this.#isLoaded) await this.#load();
+    this.#isLoaded = true;
     const check = (file: HashedFile): void => {
       const now = unless(["EACCES"], () => statOf(onDisk(this.#top, file.path)));
       if (!isUnchanged(file, now)) this.#files.delete(file.path);
     };
     await paced(this.#files.values(), check, signal);
+  }
+
+  /** Forget the files whose contents can no longer be read back. */
+  async keepOnly(isStored: (id: string) => boolean): Promise<void> {
+    await paced(this.#files.values(), ({ id, path }) => isStored(id) || this.#files.delete(path));
   }
 
   /** The file as it was at the last `refresh`. */

@@ -1,16 +1,15 @@
 // A goal's store is a bare git repository with no index and no refs. Git only reads it, and every file is written by a
 // rename, so it needs no lock: two processes can share it, and a killed one leaves nothing in the way.
 import { mkdirSync } from "node:fs";
-import { devNull } from "node:os";
 import { join } from "node:path";
 import { textOf } from "../disk.ts";
-import { runGit, withoutGitVariables } from "../git.ts";
+import { NO_FILE, runGit, withoutGitVariables } from "../git.ts";
 import { writePrivately } from "../write.ts";
-import { headOf, type Project } from "./project.ts";
+import { type Checkout, headOf } from "./project.ts";
 
 export interface Store {
   folder: string;
-  project: Project;
+  project: Checkout;
   /** A test for the files that no capture holds and nothing here touches, as they are at this moment. */
   ownFileTest(): (path: string) => boolean;
 }
@@ -25,7 +24,7 @@ const CONFIG = {
 
 /** Make whatever is missing of the store. Returns the commit that HEAD was at when it was made, or "". */
 export async function ensureStore({ folder, project }: Store): Promise<string> {
-  const base = textOf(join(folder, "base")) ?? (await headOf(project)) ?? "";
+  const base = textOf(join(folder, "base")) ?? (await headOf(project)).commit ?? "";
   const files = {
     base,
     config: CONFIG[project.hash],
@@ -54,12 +53,12 @@ export async function readStore(store: Store, args: string[], input = ""): Promi
   const env = {
     ...withoutGitVariables(/^GIT_EXEC_PATH$/),
     GIT_DIR: ".",
-    GIT_CONFIG_GLOBAL: devNull,
+    GIT_CONFIG_GLOBAL: NO_FILE,
     GIT_CONFIG_NOSYSTEM: "1",
     GIT_ATTR_NOSYSTEM: "1",
   };
   try {
-    return await runGit(store.folder, args, { env, input, settings: { "core.attributesFile": devNull } });
+    return await runGit(store.folder, args, { env, input, settings: { "core.attributesFile": NO_FILE } });
   } catch (error) {
     // Only a git that ran and gave up says anything about the store.
     const { message, cause } = error as Error & { cause?: { code?: unknown } };

@@ -52,8 +52,9 @@ export async function survey(
 
   const look = (path: string): void => {
     if (isOwn(path)) found.skipped.add(foldersAbove(path).findLast(isOwn) ?? path);
-    else if (mayEnter(parentOf(path))) {
+    else {
       const unchanged = cache.get(path);
+      if (!mayEnter(unchanged?.folder ?? parentOf(path))) return;
       if (unchanged) add(unchanged);
       else lookOnDisk(path);
     }

@@ -5,6 +5,7 @@ import { paced } from "./pace.ts";
 
 export interface Child {
   path: string;
+  folder: string;
   mode: string;
   id: string;
 }
@@ -31,8 +32,8 @@ async function encode(children: Child[]): Promise<Buffer> {
 }
 
 function areEqual(these: Child[], those: Child[]): boolean {
-  const isSame = ({ path, mode, id }: Child, other?: Child) =>
-    id === other?.id && mode === other.mode && path === other.path;
+  const isSame = (child: Child, other?: Child) =>
+    child === other || (child.id === other?.id && child.mode === other.mode && child.path === other.path);
   return these.length === those.length && these.every((child, index) => isSame(child, those[index]));
 }
 
@@ -53,12 +54,12 @@ export async function writeTrees(
     folders.set(path, { children, id: "" });
     return children;
   };
-  await paced(files, (file) => childrenOf(parentOf(file.path)).push(file));
+  await paced(files, (file) => childrenOf(file.folder).push(file));
   await paced([...folders].reverse(), async ([path, folder]) => {
     const before = last.get(path);
     const isUnchanged = before && sink.has(before.id) && areEqual(before.children, folder.children);
     folder.id = isUnchanged ? before.id : await sink.add("tree", await encode(folder.children));
-    if (path) childrenOf(parentOf(path)).push({ path, mode: FOLDER_MODE, id: folder.id });
+    if (path) childrenOf(parentOf(path)).push({ path, folder: parentOf(path), mode: FOLDER_MODE, id: folder.id });
   });
   return { tree: root.id, folders };
 }
