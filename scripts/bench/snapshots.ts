@@ -1,6 +1,16 @@
 // Snapshots of 5,000 and 50,000 files of 4 kB, beside `git status`.
+import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { appendFileSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
@@ -8,10 +18,14 @@ import { setTimeout } from "node:timers/promises";
 import { runGit } from "../../src/workspace/git.ts";
 import { openSnapshots } from "../../src/workspace/store/open.ts";
 import { TICK_MS } from "../../src/workspace/store/stat-cache.ts";
+import { eventually } from "../../test/harness/eventually.ts";
+import { Lab } from "../../test/harness/lab.ts";
+import { claim, work } from "../../test/harness/replies.ts";
 import { interleaved, ratio } from "./measure.ts";
 
 const FILE_BYTES = 4096;
 const FILES_PER_FOLDER = 100;
+const CONTINUATIONS = 15;
 
 const timed = (action: () => unknown) => async () => {
   const startedAt = performance.now();
@@ -19,9 +33,37 @@ const timed = (action: () => unknown) => async () => {
   return { ms: performance.now() - startedAt };
 };
 
+const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1];
+
 function diskBytes(folder: string): number {
   const names = readdirSync(folder, { recursive: true }) as string[];
   return names.reduce((sum, name) => sum + statSync(join(folder, name)).blocks * 512, 0);
+}
+
+/** The median time from one continuation to the next in real pi, where the model writes one file in each. */
+async function continuationIn(cwd: string, snapshots: boolean) {
+  const turns = 2 * CONTINUATIONS;
+  const worker = (_: unknown, nth: number) => {
+    if (nth > turns) return nth === turns + 1 ? claim : "Finished.";
+    return nth % 2 ? work(nth, randomBytes(8).toString("hex")) : `Turn ${nth} is done.`;
+  };
+  await using lab = await Lab.open({ worker, settings: { goal: { snapshots } } });
+  rmSync(lab.project, { recursive: true });
+  symlinkSync(cwd, lab.project);
+  const pi = lab.rpc();
+  await pi.type("/goal Keep going");
+  await eventually(() => lab.requests.length > turns + 1, undefined, 300_000);
+  await pi.idle();
+  const taken = lab.entries.filter(({ data }) => data?.type === "snapshot").length;
+  assert.equal(taken > CONTINUATIONS, snapshots, `${taken} snapshots were taken`);
+  const starts = lab.requests.filter((_, index) => index % 2 === 0).map(({ arrivedAt }) => arrivedAt);
+  return { ms: median(starts.slice(1).map((at, index) => at - starts[index])) };
+}
+
+async function medianOf(sample: () => Promise<{ ms: number }>) {
+  const times: number[] = [];
+  while (times.length < CONTINUATIONS) times.push((await sample()).ms);
+  return { ms: median(times) };
 }
 
 async function committedProject(count: number) {
@@ -40,6 +82,7 @@ async function committedProject(count: number) {
   for (const args of ["init -q", "add .", "commit -qm start"]) await runGit(cwd, args.split(" "), { settings });
   const snapshots = await openSnapshots({ home: join(root, "stores"), id: "bench", cwd, ownFiles: () => [] });
   return {
+    cwd,
     capture: timed(() => snapshots.capture()),
     editAndCapture: timed(() => {
       appendFileSync(join(cwd, "src/0/0.ts"), "x");
@@ -59,11 +102,12 @@ export async function snapshotCost(runs: number) {
   const [smallFirst, largeFirst] = [await small.capture(), await large.capture()];
   delays.disable();
   const [smallStore, largeStore] = [small.storeBytes(), large.storeBytes()];
-  const [status, largeLater, smallLater] = await interleaved(
+  const [largeLater, smallLater] = await interleaved(runs, large.editAndCapture, small.editAndCapture);
+  const [status, on, off] = await interleaved(
     runs,
-    large.status,
-    large.editAndCapture,
-    small.editAndCapture,
+    () => medianOf(large.status),
+    () => continuationIn(large.cwd, true),
+    () => continuationIn(large.cwd, false),
   );
 
   // Each time is taken against `git status` at that moment, since the two are a minute apart.
@@ -78,7 +122,7 @@ export async function snapshotCost(runs: number) {
   const [early, late] = [await after(10), await after(1000)];
 
   return {
-    "a later snapshot over git status, 50,000 files": ratio(largeLater.ms, status.ms),
+    "added to a continuation over git status, 50,000 files": ratio(on.ms - off.ms, status.ms),
     "the first store over the files, 50,000 files": ratio(largeStore, 50_000 * FILE_BYTES),
     "the first snapshot, 50,000 over 5,000 files": ratio(largeFirst.ms, smallFirst.ms),
     "a later snapshot, 50,000 over 5,000 files": ratio(largeLater.ms, smallLater.ms),
