@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, describe, it } from "node:test";
@@ -98,6 +98,8 @@ describe("the options", () => {
     const [own, harder] = [await termsOf({ target: "1s" }), await termsOf({ target: "900ms" })];
     assert.deepEqual(metric.merge(own, await termsOf({})), own);
     assert.deepEqual([metric.merge(own, harder), metric.merge(harder, own)], [harder, harder]);
+    const [low, high] = [harder, own].map((terms) => ({ ...terms, direction: "maximize" }));
+    assert.deepEqual([metric.merge(low, high), metric.merge(high, low)], [high, high]);
     assert.throws(() => metric.merge(own, { ...own, command: "other" }), /one metric/);
   });
 });
@@ -117,7 +119,6 @@ describe("the value", () => {
     ["echo METRIC t=4; seq 300000", "4"],
     ["echo METRIC t=4 >&2; seq 300000 >&2", "4"],
     [String.raw`printf '\0\377 50%%\r\033[1mMETRIC\033[0m t=4\r\n'`, "4"],
-    ["sleep 3 & echo 4", "4"],
   ])
     it(`of ${script} is ${summary}`, async () => assert.equal((await open(script)).opening.summary, summary));
 
@@ -205,6 +206,12 @@ describe("the shell", () => {
     const goal = await open(5, { prefix: "export TMPDIR=$PWD" });
     assert.deepEqual(readdirSync(goal.cwd), ["bench.sh"]);
     assert.equal((await open(5, { prefix: "set -eu; export TMPDIR=/dev/null" })).opening.summary, "5");
+  });
+
+  it("does not wait for a server that the command leaves running", async () => {
+    const goal = await open("sleep 60 & echo $! > pid; echo 4", { samples: "1" });
+    process.kill(Number(readFileSync(join(goal.cwd, "pid"), "utf8")));
+    assert.equal(goal.opening.summary, "4");
   });
 
   it("gives no value when it ends with no exit code", () =>

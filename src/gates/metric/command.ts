@@ -17,6 +17,7 @@ export interface CommandOutput {
 }
 
 const DIVIDER = "--goalpost-metric--";
+const DIVIDER_LINE = new RegExp(`^${DIVIDER}$`, "m");
 
 const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -39,7 +40,11 @@ function script(command: string, name: string): string {
 }
 
 function streamOf(marked = "", end = ""): Stream {
-  const linesOf = (text: string): string[] => text.split("\n").flatMap((line) => line.trim() || []);
+  const linesOf = (text: string): string[] =>
+    text
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean);
   return { marked: linesOf(marked), end: linesOf(end) };
 }
 
@@ -51,7 +56,7 @@ export async function runCommand(
 ): Promise<CommandOutput> {
   const { exitCode, output } = await shell(script(command, name));
   const text = plain(output);
-  const [, outMarked, outEnd, errMarked, errEnd, last = ""] = text.split(new RegExp(`^${DIVIDER}$`, "m"));
+  const [, outMarked, outEnd, errMarked, errEnd, last = ""] = text.split(DIVIDER_LINE);
   const [, code] = /^\s*exit (\d+)/.exec(last) ?? [];
   // The command was blocked or timed out, or its shell can write no temporary file.
   if (!code) return { exitCode, stdout: streamOf(text, text), stderr: streamOf() };
