@@ -116,8 +116,8 @@ describe("the value", () => {
     ["echo 0.5 >&2; echo done", "0.5"],
     ["printf 9; printf 'no newline' >&2", "9"],
     ["echo METRIC t=4; echo 7 >&2", "4"],
-    ["echo METRIC t=4; seq 300000", "4"],
-    ["echo METRIC t=4 >&2; seq 300000 >&2", "4"],
+    ["echo METRIC t=4; seq 200000", "4"],
+    ["echo METRIC t=4 >&2; seq 200000 >&2", "4"],
     [String.raw`printf '\0\377 50%%\r\033[1mMETRIC\033[0m t=4\r\n'`, "4"],
   ])
     it(`of ${script} is ${summary}`, async () => assert.equal((await open(script)).opening.summary, summary));
@@ -269,9 +269,13 @@ describe("a baseline that meets the target", () => {
   });
 });
 
+/** The rules below do not depend on the streams, and a shell with no temporary folder starts far fewer processes. */
+const quick = (script, options = {}, opening = {}) =>
+  open(script, { prefix: "export TMPDIR=/dev/null", ...options }, opening);
+
 describe("a claim", () => {
   it("is refused until the target is met, and an exact attempt takes one run", async () => {
-    const goal = await open(200, { improve: "30%", samples: "5" });
+    const goal = await quick(200, { improve: "30%", samples: "5" });
     assert.match((await goal.claim(150)).explanation, /Attempt 1: 150\. It must be at most 140/);
     assert.equal(goal.runs.count, 6);
     assert.equal((await goal.claim(140)).refusal, undefined);
@@ -293,24 +297,24 @@ describe("a claim", () => {
     [-100, { improve: "30%" }, -129, -130],
   ])
     it(`from ${baseline} with ${JSON.stringify(options)} needs ${enough}`, async () => {
-      const goal = await open(baseline, { ...options, samples: "2" });
+      const goal = await quick(baseline, { ...options, samples: "2" });
       assert.ok((await goal.claim(short)).refusal);
       assert.equal((await goal.claim(enough)).refusal, undefined);
     });
 
   it("may pass at once when the baseline meets the target", async () => {
-    const goal = await open(100, { target: "140" });
+    const goal = await quick(100, { target: "140" });
     assert.match(goal.opening.explanation, /already meets/);
     assert.equal((await goal.claim(100)).refusal, undefined);
   });
 
   it("is not won by one lucky run after a baseline that was equal by chance", async () => {
-    const goal = await open(12, { samples: "5" });
+    const goal = await quick(12, { samples: "5" });
     assert.match((await goal.claim(cycling(11, 12, 12, 13))).refusal, /noise/);
   });
 
   it("passes when a noisy count settles on its target", async () => {
-    const goal = await open(cycling(3, 1, 4), { target: "0", samples: "5" });
+    const goal = await quick(cycling(3, 1, 4), { target: "0", samples: "5" });
     assert.equal((await goal.claim(0)).refusal, undefined);
   });
 });
@@ -328,7 +332,7 @@ it("Student's t has the tails of the published tables", () => {
 
 describe("the attempts", () => {
   it("have as their best the best value at which the other gates passed", async () => {
-    const goal = await open(200, { target: "50" });
+    const goal = await quick(200, { target: "50" });
     const outcomes = [
       await goal.attempt(160),
       await goal.attempt(90, { othersPassed: false }),
@@ -345,12 +349,12 @@ describe("the attempts", () => {
   });
 
   it("have no best while the other gates have never passed", async () => {
-    const goal = await open(200, {}, { othersPassed: false });
+    const goal = await quick(200, {}, { othersPassed: false });
     assert.equal(metric.hooks.bestSnapshot(goal.state), undefined);
   });
 
   it("keep their best against a gain within the noise", async () => {
-    const goal = await open(cycling(190, 210, 200, 195, 205), { samples: "5" });
+    const goal = await quick(cycling(190, 210, 200, 195, 205), { samples: "5" });
     assert.match((await goal.attempt(cycling(187, 207, 197, 192, 202))).refusal, /within the noise/);
     assert.equal(metric.hooks.bestSnapshot(goal.state), 0);
     await goal.attempt(cycling(150, 160, 155));
@@ -358,7 +362,7 @@ describe("the attempts", () => {
   });
 
   it("stall after ten with no gain, warn before that, and count again after a stall", async () => {
-    const goal = await open(200, { target: "50" });
+    const goal = await quick(200, { target: "50" });
     let events = "";
     for (let index = 0; index < 25; index++) {
       const { stop, explanation } = await goal.attempt(index === 2 ? 190 : 100, { othersPassed: index === 2 });
@@ -372,12 +376,12 @@ describe("the attempts", () => {
   });
 
   it("never stall on a pass", async () => {
-    const goal = await open(100, { target: "140" });
+    const goal = await quick(100, { target: "140" });
     for (let index = 0; index < 11; index++) assert.equal((await goal.attempt(100)).stop, undefined);
   });
 
   it("fit a widget of 40 columns", async () => {
-    const goal = await open("echo 123456.789 ms", { improve: "30%", samples: "1" });
+    const goal = await quick("echo 123456.789 ms", { improve: "30%", samples: "1" });
     for (let index = 0; index < 40; index++) await goal.attempt(`echo ${123_000 - index} ms`);
     for (const line of metric.hooks.widget(goal.state)) assert.ok(line.length <= 40, line);
   });

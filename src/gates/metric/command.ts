@@ -32,9 +32,9 @@ function script(command: string, name: string): string {
     // A `set -e` of the user's holds for their command, and not for the lines after it.
     "case $- in *e*) goalpost_e=-e;; *) goalpost_e=+e;; esac; set +ex",
     '(set $goalpost_e; goalpost_run) >>"$goalpost_dir/out" 2>>"$goalpost_dir/err"; code=$?',
-    `for file in ${files}; do ${divide}; grep -a METRIC "$file" | tail -c 6000`,
+    `for file in ${files}; do ${divide}; if grep -aq METRIC "$file"; then grep -a METRIC "$file" | tail -c 6000`,
     ...(name ? [`grep -a METRIC "$file" | grep -aFw -e ${quoted(name)} | tail -n 20`] : []),
-    `${divide}; tail -n 100 "$file" | tail -c 3000; done`,
+    `fi; ${divide}; [ -s "$file" ] && tail -n 100 "$file" | tail -c 3000; done`,
     `rm -f ${files}; rmdir "$goalpost_dir"; ${divide}; echo "exit $code"; exit $code)`,
   ].join("; ");
 }
