@@ -10,6 +10,8 @@ import { runsProgram, type ShellStep, scriptFileOf, stepsOf } from "./steps.ts";
 /** These replay a task from their cache, and hide the environment from it. */
 const CACHING = /^(turbo|nx|lerna)$/;
 
+export const runnerNames = RUNNERS.map(({ name }) => name);
+
 export const runsKnownRunner = (steps: ShellStep[], project: Project): boolean =>
   steps.some((step) => RUNNERS.some((runner) => runner.isRunBy(step, project)));
 

@@ -1,23 +1,24 @@
-// One run of the test command, through the session's shell. The command runs as it is. Its environment loads the
-// probes, which make each known runner that starts leave a report in a temporary folder.
-import { readdirSync, readFileSync } from "node:fs";
-import { copyFile, mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+// One run of a test command, through the shell that the caller gives.
+import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { delimiter, join, sep } from "node:path";
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { quote } from "shell-quote";
 import { oneLine, plain } from "../text/format.ts";
+import { runsKnownRunner } from "./detect.ts";
+import { installProbes, keepingProbes, lostVariableIn } from "./probes.ts";
 import type { Project } from "./project.ts";
 import { readJunitFiles, readOrEmpty, readPrinted, readProbes, watchReports } from "./reports.ts";
 import type { Run } from "./results.ts";
+import { RUNNERS } from "./runners/list.ts";
+import { stepsOf } from "./steps.ts";
 
 export interface Suite {
   command: string;
   report?: string | undefined;
   /** Set when the test side has changed. A new test may write its first snapshot only in the `edited` form. */
   form?: "original" | "edited" | undefined;
-  /** A script overwrites PYTHONPATH, so stand-ins for Python and pytest must add to it again. */
-  restoresPythonPath?: boolean;
+  /** The programs whose stand-ins must load a probe again, because a script overwrites what loads it. */
+  restoredFor?: string[];
 }
 
 export interface ShellAccess {
@@ -26,53 +27,12 @@ export interface ShellAccess {
   shell(command: string): Promise<{ exitCode: number | null; output: string }>;
 }
 
-const PYTHON_PROGRAMS = ["pytest", "py.test", "python", "python3"];
-const LOST_PLUGIN = /Error importing plugin "goalpost_pytest"/;
-
-const PROBES_FOLDER = fileURLToPath(new URL("probes", import.meta.url));
-/** Read once, like code, so that no later change to these files alters a verdict. */
-const PROBES = readdirSync(PROBES_FOLDER, { withFileTypes: true })
-  .filter((entry) => entry.isFile())
-  .map(({ name }) => ({ name, text: readFileSync(join(PROBES_FOLDER, name)) }));
-
 /** Stack frames would crowd out the error that they belong to. */
 const endOf = (printed: string): string =>
   plain(printed.slice(-50_000))
     .replace(/^\s+at .*(node_modules|node:).*\n/gm, "")
     .slice(-1900)
     .trim();
-
-async function installProbes(folder: string, project: Project, { form, restoresPythonPath }: Suite): Promise<void> {
-  for (const { name, text } of PROBES) await writeFile(join(folder, name), text, { mode: 0o755 });
-  const standIns = restoresPythonPath ? PYTHON_PROGRAMS : [];
-  for (const name of standIns) await copyFile(join(folder, "python-path"), join(folder, name));
-  await mkdir(join(folder, "reports"));
-  const values = {
-    GOALPOST_REPORTS: join(folder, "reports"),
-    GOALPOST_PROJECT: project.top + sep,
-    GOALPOST_NODE_OPTIONS: `--require ${JSON.stringify(join(folder, "preload.cjs"))}`,
-    GOALPOST_PYTHONPATH: folder,
-    GOALPOST_FORM: form ?? "same",
-    PYTHONDONTWRITEBYTECODE: "1",
-  };
-  const lines = [
-    ...Object.entries(values).map(([name, value]) => `export ${name}=${quote([value])}`),
-    // Git Bash has its own form of a path, which is the only one that its PATH takes.
-    `export GOALPOST_SHIMS="$(cd ${quote([folder])} && pwd)"`,
-    // A stand-in must not make a program seem to be installed.
-    `for tool in go cargo ${standIns.join(" ")}; do command -v $tool >/dev/null || rm "$GOALPOST_SHIMS/$tool"; done`,
-    'export PATH="$GOALPOST_SHIMS:$PATH" NODE_OPTIONS="$GOALPOST_NODE_OPTIONS $NODE_OPTIONS"',
-    `export PYTHONPATH="$GOALPOST_PYTHONPATH\${PYTHONPATH:+${delimiter}$PYTHONPATH}"`,
-    `export PYTEST_PLUGINS="goalpost_pytest\${PYTEST_PLUGINS:+,$PYTEST_PLUGINS}"`,
-  ];
-  await writeFile(join(folder, "environment"), `${lines.join("\n")}\n`);
-}
-
-/** A command that sets one of the variables that load the probes is made to add to it. */
-const keepingProbes = (command: string): string =>
-  command
-    .replace(/(?<=^|[\s;&(])NODE_OPTIONS=/g, '$&"$$GOALPOST_NODE_OPTIONS "')
-    .replace(/(?<=^|[\s;&(])PYTHONPATH=/g, `$&"$$GOALPOST_PYTHONPATH${delimiter}"`);
 
 /** The output and the exit code go to files, because the shell tool cuts the one and may not give the other. */
 function shellLine({ command, report }: Suite, folder: string): string {
@@ -86,7 +46,7 @@ export async function execute(suite: Suite, project: Project, runIn: ShellAccess
   runIn.signal?.throwIfAborted();
   const folder = await realpath(await mkdtemp(join(tmpdir(), "goalpost-tests-")));
   try {
-    await installProbes(folder, project, suite);
+    await installProbes(folder, project, suite.form, suite.restoredFor);
     const reportFiles = suite.report ? await watchReports(suite.report, runIn.cwd) : undefined;
     const shell = await runIn.shell(shellLine(suite, folder));
     runIn.signal?.throwIfAborted();
@@ -100,12 +60,9 @@ export async function execute(suite: Suite, project: Project, runIn: ShellAccess
     }
     const exitCode = Number(exit);
     const printed = await readOrEmpty(join(folder, "output"));
-    if (exitCode !== 0 && LOST_PLUGIN.test(printed)) {
-      if (!suite.restoresPythonPath) return await execute({ ...suite, restoresPythonPath: true }, project, runIn);
-      throw new Error(
-        "A script overwrites PYTHONPATH, so pytest cannot load the plugin that reports its tests. Have the script add to it, as in PYTHONPATH=.:$PYTHONPATH, or name pytest itself with /goal --tests-command CMD.",
-      );
-    }
+    const lost = exitCode === 0 ? undefined : lostVariableIn(printed);
+    if (lost && suite.restoredFor) throw new Error(lost.advice);
+    if (lost) return await execute({ ...suite, restoredFor: lost.programs }, project, runIn);
     const output = endOf(printed);
     const results = reportFiles
       ? await readJunitFiles(await reportFiles.written(), project)
@@ -114,4 +71,29 @@ export async function execute(suite: Suite, project: Project, runIn: ShellAccess
   } finally {
     await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+/**
+ * The run that later ones are compared with. It throws if there is no report, unless a step before the runner failed,
+ * as a build does before its code is written.
+ */
+export async function executeFirst(suite: Suite, project: Project, runIn: ShellAccess): Promise<Run> {
+  const run = await execute(suite, project, runIn);
+  if (run.hasReport) return run;
+  const steps = stepsOf(suite.command, project);
+  const missingModule = /No module named (\w+)$/m.exec(run.output)?.[1];
+  const didNotStart =
+    [126, 127].includes(run.exitCode) ||
+    /: (command )?not found/.test(run.output) ||
+    RUNNERS.some(({ id }) => id === missingModule);
+  const hasEarlierStep = steps.filter((step) => !step.callsScripts).length > 1 && runsKnownRunner(steps, project);
+  if (run.exitCode !== 0 && !didNotStart && hasEarlierStep && !suite.report)
+    return { ...run, results: [{ file: project.cwd, name: "", status: "broken", message: run.output }] };
+  const silence = suite.report
+    ? `wrote no report at ${suite.report}`
+    : "started no known runner and printed no TAP. Name another with --tests-command CMD, and its JUnit XML with --tests-report GLOB";
+  const output = run.output ? ` It ended with: ${oneLine(run.output.slice(-400), 400)}` : "";
+  throw new Error(
+    `\`${suite.command}\` ${didNotStart ? "could not start" : silence}. Its exit code was ${run.exitCode}.${output}`,
+  );
 }

@@ -1,63 +1,28 @@
 // What the tests and their set-up import is either the code under test or a helper. This tells the two apart.
 import { posix } from "node:path";
-import { foldersAbove, inFolder, isAtOrBelow, parentOf } from "../workspace/paths.ts";
+import { foldersAbove, inFolder, isAtOrBelow } from "../workspace/paths.ts";
 import { importsOf, isJavaScript } from "./imports.ts";
-import { manifestIn } from "./package-json.ts";
 import type { Project } from "./project.ts";
+import { RUNNERS } from "./runners/list.ts";
 import type { Role } from "./side.ts";
 
-const FRAMEWORKS = String.raw`node:test|vitest|jest|@jest/[\w-]+|mocha|tape|chai|expect|sinon|@testing-library/[\w-]+`;
-const FRAMEWORK_PACKAGE = new RegExp(`^(${FRAMEWORKS})$`);
-const FRAMEWORK_IN_JAVASCRIPT = new RegExp(
-  String.raw`\b(from|import|require)\s*\(?["'](${FRAMEWORKS})["'/]|(?<![.\w])expect\(.*\)\.(to|not\b)|\b(jest|vi)\.(mock|fn|spyOn)\(`,
-);
 const HELPER_FOLDER = /^(tests?|mocks|test(ing)?[-_]?(utils?|helpers?|support|lib))$/i;
 
 /** A script may run the project's own program, which the agent must be free to change. */
 export const isProduct = (path: string): boolean =>
   /(^|\/)(src|lib|bin)\/|(^|\/)(index|cli|main)\.\w+$|^(app|server)\.\w+$/.test(path) && !/test|spec/.test(path);
 
-/** The source of a plugin for a test framework imports that framework too. */
-function isInPlugin(path: string, project: Project): boolean {
-  return foldersAbove(path).some((folder) => {
-    if (path.endsWith(".py"))
-      return ["pyproject.toml", "setup.py", "setup.cfg"].some((name) =>
-        /pytest11/.test(project.read(inFolder(folder, name))),
-      );
-    const manifest = manifestIn(project, folder);
-    return Object.keys(manifest?.peerDependencies ?? {}).some((name) => FRAMEWORK_PACKAGE.test(name));
-  });
-}
-
-function usesFramework(path: string, text: string): boolean {
-  if (path.endsWith(".py"))
-    return /^(import|from) (pytest|unittest)\b/m.test(text) && !/^\s*def test|\bTestCase\):[\s\S]*__main__/m.test(text);
-  // A public package of Go may offer such functions to its users.
-  if (path.endsWith(".go")) return /"testing"|\/testify\//.test(text) && /test|internal\//.test(parentOf(path));
-  return FRAMEWORK_IN_JAVASCRIPT.test(text.replace(/^\s*(\/\/|\/?\*).*/gm, "")) && !text.includes("import.meta.vitest");
-}
-
 /** Source code asserts too, so that is a sign only in a file that is named for testing. */
 export function looksLikeHelper(path: string, project: Project): boolean {
   const text = project.read(path);
   const isOwnFolder = (folder: string): boolean =>
     !isAtOrBelow(folder, project.cwd) && !project.files.has(inFolder(folder, "package.json"));
+  const isPlugin = (folder: string): boolean => RUNNERS.some((runner) => runner.isExtendedIn?.(folder, project));
   return (
     foldersAbove(path).some((folder) => HELPER_FOLDER.test(posix.basename(folder)) && isOwnFolder(folder)) ||
     (/(^|\/)_?test(ing|[-_]?(util|helper))/i.test(path) && /\bassert/.test(text)) ||
-    (usesFramework(path, text) && !isInPlugin(path, project))
+    (RUNNERS.some((runner) => runner.isUsedBy?.(path, text)) && !foldersAbove(path).some(isPlugin))
   );
-}
-
-/** A name that is computed stands for every file that begins like it. */
-function fileSnapshotsOf(path: string, project: Project): string[] {
-  const calls = project.read(path).matchAll(/toMatchFileSnapshot\(\s*["'`]([^"'`$]+)(\$?)/g);
-  return [...calls].flatMap(([, name = "", isComputed]) => {
-    const target = posix.join(parentOf(path), name);
-    if (!isComputed) return project.files.has(target) ? [target] : [];
-    const isInOwnFolder = !isAtOrBelow(parentOf(target), path);
-    return isInOwnFolder ? [...project.files].filter((file) => file.startsWith(target)) : [];
-  });
 }
 
 /** The files that the test side reaches and that source code does not import, each with the role of its importer. */
@@ -71,7 +36,7 @@ export function helpersOf(project: Project, roleOf: (path: string) => Role | und
     for (const user of reached) {
       for (const path of importsOf(user, project)) {
         if (roleOf(path) || reached.has(path) || underTest.has(path)) continue;
-        // A conftest.py is often all that imports the application, so in Python that alone says nothing.
+        // Set-up is often all that imports an application in Python, so there that alone says nothing.
         const isSetup = role === "setup" && isJavaScript(user) && !isProduct(path);
         if (isSetup || looksLikeHelper(path, project)) {
           reached.add(path);
@@ -92,7 +57,8 @@ export function helpersOf(project: Project, roleOf: (path: string) => Role | und
     }
   }
 
-  for (const test of withRole("test").filter(isJavaScript))
-    for (const path of fileSnapshotsOf(test, project)) helpers.set(path, "test");
+  for (const test of withRole("test"))
+    for (const path of RUNNERS.flatMap((runner) => runner.snapshotsOf?.(test, project) ?? []))
+      helpers.set(path, "test");
   return helpers;
 }

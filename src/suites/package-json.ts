@@ -1,4 +1,4 @@
-// What the gate needs to know of package.json and of the package managers.
+// package.json, and the package managers.
 
 import { foldersAbove, inFolder } from "../workspace/paths.ts";
 import type { Project } from "./project.ts";

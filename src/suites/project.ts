@@ -1,8 +1,8 @@
 // The project's files, as detection and the runners read them. Paths are from the repository's root, which is "".
-import { readFileSync, realpathSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join, posix } from "node:path";
 import { fieldsOf, repositoryAt, runGit } from "../workspace/git.ts";
-import { parentOf, relativeTo } from "../workspace/paths.ts";
+import { inFolder, parentOf, relativeTo } from "../workspace/paths.ts";
 
 export const inDependencyFolder = (path: string): boolean =>
   /(^|\/)(node_modules|bower_components|vendor|site-packages|\.?venv|\.tox|\.yarn|__pycache__|\.pytest_cache)\//.test(
@@ -11,7 +11,7 @@ export const inDependencyFolder = (path: string): boolean =>
 
 export class Project {
   readonly top: string;
-  /** The folder that pi works in. */
+  /** The working directory. */
   readonly cwd: string;
   /** Without those in dependency folders. */
   readonly files: ReadonlySet<string>;
@@ -40,6 +40,15 @@ export class Project {
       return readFileSync(join(this.top, path), "utf8");
     } catch {
       return "";
+    }
+  }
+
+  /** What the folder holds now, and nothing if it cannot be read. */
+  listNow(folder: string): string[] {
+    try {
+      return readdirSync(join(this.top, folder)).map((name) => inFolder(folder, name));
+    } catch {
+      return [];
     }
   }
 

@@ -1,30 +1,18 @@
 // What the command, the settings and the opening run say about which files belong to the tests.
-import { lstatSync, realpathSync } from "node:fs";
+import { lstatSync, realpathSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import picomatch from "picomatch";
 import { inFolder, parentOf } from "../workspace/paths.ts";
 import { helpersOf, isProduct, looksLikeHelper } from "./helpers.ts";
 import { importsOf, resolveName } from "./imports.ts";
-import { MAKEFILES } from "./makefile.ts";
 import { parseManifest } from "./package-json.ts";
-import type { Project } from "./project.ts";
-import type { TestResult } from "./results.ts";
+import { inDependencyFolder, type Project } from "./project.ts";
+import type { Run, TestResult } from "./results.ts";
 import { RUNNERS } from "./runners/list.ts";
-import { TestSide } from "./side.ts";
-import { LOADING_OPTION, runsProgram, type ShellStep, scriptFileOf } from "./steps.ts";
+import { type SideFacts, TestSide } from "./side.ts";
+import { LOADING_OPTION, MAKEFILES, runsProgram, type ShellStep, scriptFileOf } from "./steps.ts";
 
-export interface SideFacts {
-  /** The files that are known to hold tests, whatever their names. */
-  tests: string[];
-  /** The scripts, settings and helpers that the command or a setting names. */
-  setup: string[];
-  /** The words of the command. A file such as `.<word>rc` is taken for that program's settings. */
-  tools: string[];
-  /** What only the tests import or read. */
-  helpers?: string[];
-  /** Source code that has a test's name. */
-  sources?: string[];
-}
+export type { SideFacts };
 
 /** A bare word, such as `node` or `json`, names something built in, even if the project has a module of that name. */
 const looksLikePath = (word: string): boolean => /[./]\w/.test(word);
@@ -46,9 +34,8 @@ function setupOfStep(step: ShellStep, project: Project): string[] {
   ];
 }
 
-/** These runners take their tests as arguments, and do not name them when one fails to load. */
 function testsOfStep({ words, folder }: ShellStep, project: Project): string[] {
-  const start = words.findIndex((word) => /^(tape|_?mocha|--test)$/.test(posix.basename(word)));
+  const start = words.findIndex((word) => RUNNERS.some(({ testsFollow }) => testsFollow?.test(posix.basename(word))));
   const isOperand = (word: string, index: number): boolean =>
     start >= 0 &&
     index > start &&
@@ -90,18 +77,13 @@ function linkTarget(path: string, project: Project): string[] {
 /** A module such as `app/test_utils.py`, far from any test, in which nothing looks like one. */
 function sourcesNamedLikeTests(project: Project, tests: string[]): string[] {
   const besideTests = new Set(tests.map(parentOf));
-  const isNamedSo = (path: string): boolean =>
-    path.endsWith(".py") && RUNNERS.some(({ testFiles }) => testFiles.test(path));
   return [...project.files].filter(
-    (path) =>
-      isNamedSo(path) &&
-      !besideTests.has(parentOf(path)) &&
-      !/\b(def test|class Test|assert|pytest|unittest)/.test(project.read(path)),
+    (path) => !besideTests.has(parentOf(path)) && RUNNERS.some((runner) => runner.isMisnamed?.(path, project)),
   );
 }
 
 export function sideFactsOf(project: Project, steps: ShellStep[], results: TestResult[]): SideFacts {
-  // node:test also runs source files with a name like a test's, and reports each as a pass.
+  // A runner may also run source files with a name like a test's, and report each as a pass.
   const holders = results.filter(({ isInline, name, status }) => !isInline && (name || status !== "passed"));
   const found = new Set([...holders.map(({ file }) => file), ...steps.flatMap((step) => testsOfStep(step, project))]);
   const tests = [...found]
@@ -141,4 +123,17 @@ export function sideFactsOf(project: Project, steps: ShellStep[], results: TestR
   const helpers = helpersOf(project, (path) => side.roleOf(path));
   const having = (role: string): string[] => [...helpers.keys()].filter((path) => helpers.get(path) === role);
   return { ...facts, setup: [...setup, ...having("setup")], helpers: having("test") };
+}
+
+/** The files that held a test and that git ignores. What the run wrote, and a built copy of another file, is left out. */
+export function ignoredTestFiles({ results }: Run, project: Project, began: number): string[] {
+  const stemOf = (path: string): string => posix.parse(path).name;
+  const stems = new Set([...project.files].map(stemOf));
+  const holders = new Set(results.filter(({ isInline }) => !isInline).map(({ file }) => file));
+  return [...holders].filter((path) => {
+    if (stems.has(stemOf(path)) || path.startsWith("../") || inDependencyFolder(path) || !project.read(path))
+      return false;
+    const isBuilt = /(^|\/)(dist|build|out|lib|target|\.[^/]+)\//.test(path);
+    return !isBuilt && statSync(join(project.top, path)).mtimeMs < began;
+  });
 }

@@ -3,15 +3,24 @@ import { join, posix } from "node:path";
 import picomatch from "picomatch";
 import { foldersAbove, inFolder, isAtOrBelow, parentOf, userPath } from "../workspace/paths.ts";
 import { inDependencyFolder, type Project } from "./project.ts";
-import { RUNNERS } from "./runners/list.ts";
-import type { SideFacts } from "./side-facts.ts";
+import { MANIFESTS, RUNNERS } from "./runners/list.ts";
+
+export interface SideFacts {
+  /** The files that are known to hold tests, whatever their names. */
+  tests: string[];
+  /** The scripts, settings and helpers that the command or a setting names. */
+  setup: string[];
+  /** The words of the command. A file such as `.<word>rc` is taken for that program's settings. */
+  tools: string[];
+  /** What only the tests import or read. */
+  helpers?: string[];
+  /** Source code that has a test's name. */
+  sources?: string[];
+}
 
 /** `setup` decides how tests are run. `test` is the tests, and what they read. */
 export type Role = "setup" | "test";
 
-const MANIFESTS = [...new Set(RUNNERS.flatMap((runner) => runner.manifests))].filter((name) => name !== "conftest.py");
-/** The build needs these as the agent left them. */
-const BUILD_MANIFEST = /(^|\/)(Cargo\.(toml|lock)|go\.(mod|sum|work))$/;
 const PACKAGE_MANAGER_SETTINGS =
   /^(package\.json|pnpm-workspace\.yaml|\.pnpmfile\.[cm]js|bunfig\.toml|\.env\.test(\.local)?)$/;
 /** Programs that run with the tests although the command does not name them. */
@@ -28,8 +37,6 @@ const ROOT_TEST_FOLDER = /^(testing|specs?|e2e|t)$/;
 const SUPPORT_FOLDER = /^(fixtures?|test[-_]?(utils?|helpers?|support|data|fixtures))$/;
 /** An old file with such a name is used by the tests. A new one can matter only to new tests. */
 const SUPPORT_FILE = /^(setup[-_.]?tests?|tests?[-_.]?(utils?|helpers?|setup))\.|\.(fixtures?|golden|expected)(\.|$)/i;
-/** What node:test runs besides `*.test.js`. */
-const MAYBE_TEST = /(^|[_-])(test|spec)\.[cm]?[jt]s$|^test-.*\.[cm]?[jt]s$/;
 
 /** Tests of runners that are read through TAP or JUnit XML. */
 const OTHER_TESTS = /\.(t|bats)$|[._](test|spec)\.(rb|sh|lua|exs|dart)$|[a-z]Tests?\.(java|kt|cs|php|swift)$/;
@@ -87,7 +94,8 @@ export class TestSide {
     if (inDependencyFolder(path) || this.isFreed(path)) return undefined;
     if (this.#isSetup(path)) return "setup";
     if (this.#isClaimed(path) || this.#helpers.has(path)) return "test";
-    return !BUILD_MANIFEST.test(path) && (this.#isTestByName(path) || this.isAmongTests(path)) ? "test" : undefined;
+    if (RUNNERS.some(({ buildFiles }) => buildFiles?.test(path))) return undefined;
+    return this.#isTestByName(path) || this.isAmongTests(path) ? "test" : undefined;
   }
 
   /** Whether the path is on the test side for where it is, and not only for its name. */
@@ -106,8 +114,9 @@ export class TestSide {
     if (this.#tests.has(path)) return true;
     if (this.#sources.has(path)) return false;
     if (hasTestName(path)) return true;
-    if (!this.#start.files.has(path)) return MAYBE_TEST.test(name);
-    return SUPPORT_FILE.test(name) || (MAYBE_TEST.test(name) && this.#isRoot(parentOf(path)));
+    const isLikely = RUNNERS.some(({ likelyTestFiles }) => likelyTestFiles?.test(name));
+    if (!this.#start.files.has(path)) return isLikely;
+    return SUPPORT_FILE.test(name) || (isLikely && this.#isRoot(parentOf(path)));
   }
 
   #isSetup(path: string): boolean {

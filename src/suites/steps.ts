@@ -1,9 +1,8 @@
 // What a command would run, read from the files alone: its own parts, and those of the scripts that it calls.
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { parse } from "shell-quote";
 import { foldersAbove, inFolder, isAtOrBelow, parentOf } from "../workspace/paths.ts";
-import { MAKEFILES, recipesOf } from "./makefile.ts";
+import { simpleCommandsOf } from "../workspace/shell-words.ts";
 import { manifestIn } from "./package-json.ts";
 import type { Project } from "./project.ts";
 
@@ -15,6 +14,7 @@ export interface ShellStep {
   callsScripts: boolean;
 }
 
+export const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 const SCRIPT_RUNNER = /^(npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|concurrently|turbo|lerna|nx|--run)$/;
 const EVERY_PACKAGE = /^(-r|-w|-ws|-F|-C|--recursive|--workspaces?|--filter|--prefix|workspaces?|turbo|lerna|nx)(=|$)/;
 const INTERPRETER = /^((ba|da|z)?sh|node|tsx|ts-node|babel-node|python[\d.]*|perl|ruby)$/;
@@ -26,25 +26,23 @@ export const LOADING_OPTION =
 export const runsProgram = ({ words }: ShellStep, program: RegExp): boolean =>
   words.some((word) => program.test(posix.basename(word)));
 
-function simpleCommands(script: string): string[][] {
-  const commands: string[][] = [];
-  for (const line of script.replaceAll("\\\n", " ").split("\n")) {
-    commands.push([]);
-    for (const token of tokensOf(line)) {
-      if (typeof token === "string") commands.at(-1)?.push(token);
-      else if ("pattern" in token) commands.at(-1)?.push(token.pattern);
-      else if ("op" in token && !/[<>]/.test(token.op)) commands.push([]);
-    }
-  }
-  return commands.filter((words) => words.length > 0);
-}
-
-function tokensOf(line: string): ReturnType<typeof parse> {
-  try {
-    return parse(line);
-  } catch {
-    return line.split(/\s+/);
-  }
+/** The recipes of these targets and of what they depend on. With no target named, make takes the first. */
+function recipesOf(makefile: string, words: string[]): string {
+  const joined = makefile.replaceAll("\\\n", " ");
+  const variables = new Map(
+    [...joined.matchAll(/^(\w+)[ \t]*[:?]?=[ \t]*(.*)/gm)].map(([, name, value]) => [name, value]),
+  );
+  const text = joined.replace(/\$[({](\w+)[)}]/g, (_, name) =>
+    name === "MAKE" ? "make" : (variables.get(name) ?? ""),
+  );
+  const rules = [...text.matchAll(/^(\w[^:=\n]*):(?!=)(.*)((?:\n+\t.*)*)/gm)].map(
+    ([, targets = "", needs = "", recipe = ""]) => ({ targets: targets.trim().split(/\s+/), needs, recipe }),
+  );
+  const making = (names: string[]) => rules.filter(({ targets }) => targets.some((target) => names.includes(target)));
+  const wanted = new Set(making(words).length ? making(words) : rules.slice(0, 1));
+  // The loop also reaches what it adds.
+  for (const { needs } of wanted) for (const rule of making(needs.split(/\s+/))) wanted.add(rule);
+  return [...wanted].map(({ recipe }) => recipe.replace(/^\t[@+-]*/gm, "")).join("\n");
 }
 
 /** The file of the project that a step executes, such as `scripts/test.sh`. */
@@ -99,9 +97,9 @@ export function stepsOf(command: string, project: Project): ShellStep[] {
 
   function follow(script: string, start: string): void {
     let folder = start;
-    for (const words of simpleCommands(script)) {
+    for (const words of simpleCommandsOf(script)) {
       if (words[0] === "cd") {
-        folder = inFolder(folder, words[1] ?? ".");
+        if (!words[1]?.includes("$")) folder = inFolder(folder, words[1] ?? ".");
         continue;
       }
       const step: ShellStep = { words, folder, callsScripts: false };

@@ -20,13 +20,22 @@ function entriesOf(command: string): ParseEntry[] {
 
 const operatorOf = (entry: ParseEntry): string => (typeof entry === "object" && "op" in entry ? entry.op : "");
 
-/** The command's words without their quotes. Variables and globs stay as they were written. */
-export function wordsOf(command: string): string[] {
-  return entriesOf(command).flatMap((entry) => {
-    if (typeof entry === "string") return [entry];
-    return "pattern" in entry ? [entry.pattern] : [];
-  });
+/** The words of each simple command, without their quotes. Variables and globs stay as they were written. */
+export function simpleCommandsOf(script: string): string[][] {
+  const commands: string[][] = [];
+  // Line by line, so that one which cannot be parsed does not spoil the rest.
+  for (const line of script.replaceAll("\\\n", " ").split("\n")) {
+    commands.push([]);
+    for (const entry of entriesOf(line)) {
+      if (typeof entry === "string") commands.at(-1)?.push(entry);
+      else if ("pattern" in entry) commands.at(-1)?.push(entry.pattern);
+      else if (!/[<>]/.test(operatorOf(entry))) commands.push([]);
+    }
+  }
+  return commands.filter((words) => words.length > 0);
 }
+
+export const wordsOf = (command: string): string[] => simpleCommandsOf(command).flat();
 
 function judgesInput([program = "", ...args]: string[]): boolean {
   const name = program.split("/").at(-1) ?? "";

@@ -3,6 +3,7 @@ import { foldersAbove, inFolder, parentOf } from "../../workspace/paths.ts";
 import type { Project } from "../project.ts";
 import type { TestResult } from "../results.ts";
 import { runsProgram } from "../steps.ts";
+import { rustInline } from "./cargo-inline.ts";
 import type { Runner } from "./runner.ts";
 
 const TARGET = /^(?= +(?:Running|Doc-tests) )/m;
@@ -84,6 +85,8 @@ function readFailedBuild(text: string, folder: string, project: Project): TestRe
 
 export const cargo: Runner = {
   id: "cargo",
+  name: "cargo test",
+  standsInFor: "cargo",
   manifests: ["Cargo.toml"],
   isRunBy: (step) => runsProgram(step, /^cargo$/) && step.words.includes("test"),
   commandIn(folder, project) {
@@ -93,6 +96,8 @@ export const cargo: Runner = {
   },
   testFiles: /(^|\/)tests(\/.*)?\.rs$|_tests\.rs$/,
   settings: /^(\.cargo\/config(\.toml)?|rust-toolchain(\.toml)?)$/,
+  buildFiles: /(^|\/)Cargo\.(toml|lock)$/,
+  inline: rustInline,
   read({ text, folder }, project) {
     const [build = "", ...targets] = `\n${text}`.split(TARGET);
     if (/^error: could not compile/m.test(build)) return readFailedBuild(build, folder, project);

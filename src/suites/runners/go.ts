@@ -1,4 +1,3 @@
-import { globSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shell-quote";
 import { inFolder, isAtOrBelow, parentOf } from "../../workspace/paths.ts";
@@ -29,9 +28,7 @@ function locator(project: Project): (importPath: string) => { folder: string; fi
     const module = modules.find(({ name }) => isAtOrBelow(name, importPath));
     const folder = module ? inFolder(module.root, `.${importPath.slice(module.name.length)}`) : importPath;
     const files = new Map<string, string>();
-    for (const path of globSync("*_test.go", { cwd: join(project.top, folder) }).map((name) =>
-      inFolder(folder, name),
-    )) {
+    for (const path of project.listNow(folder).filter((path) => path.endsWith("_test.go"))) {
       for (const name of project.read(path).match(/(?<=^func )(Test|Example|Fuzz)[^\s(]*/gm) ?? [])
         files.set(name, path);
     }
@@ -50,6 +47,8 @@ const outputOf = (events: Event[] = []): string =>
 
 export const go: Runner = {
   id: "go",
+  name: "go test",
+  standsInFor: "go",
   manifests: ["go.mod", "go.work"],
   isRunBy: (step) => runsProgram(step, /^go$/) && step.words.includes("test"),
   commandIn(folder, project) {
@@ -58,6 +57,10 @@ export const go: Runner = {
     return project.files.has(inFolder(folder, "go.mod")) ? "go test ./..." : undefined;
   },
   testFiles: /_test\.go$/,
+  // A public package may offer such functions to its users.
+  isUsedBy: (path, text) =>
+    path.endsWith(".go") && /"testing"|\/testify\//.test(text) && /test|internal\//.test(parentOf(path)),
+  buildFiles: /(^|\/)go\.(mod|sum|work)$/,
   read({ text }, project) {
     const events = text.split("\n").flatMap((line) => parseJson<Event>(line) ?? failedBuildIn(line));
     const builds = Map.groupBy(events, (event) => event.ImportPath);

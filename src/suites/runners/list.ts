@@ -9,3 +9,8 @@ import { tape } from "./tape.ts";
 import { vitest } from "./vitest.ts";
 
 export const RUNNERS: Runner[] = [nodeTest, vitest, jest, mocha, tape, pytest, go, cargo];
+
+/** The files that mark the root of a package. A runner's plugin may be in any folder. */
+export const MANIFESTS = [
+  ...new Set(RUNNERS.flatMap(({ manifests, plugins }) => manifests.filter((name) => !plugins?.test(name)))),
+];

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { isAtOrBelow } from "../../workspace/paths.ts";
 import type { TestResult } from "../results.ts";
 import { runsProgram, scriptFileOf } from "../steps.ts";
-import { JAVASCRIPT } from "./javascript.ts";
+import { javascriptRunner, TEST_FILES } from "./javascript.ts";
 import { parseJson, type Runner, valuesOf } from "./runner.ts";
 
 const IMPORT = /["']node:test["']/;
@@ -16,18 +16,18 @@ function earlyExits(path: string): TestResult[] {
 }
 
 export const nodeTest: Runner = {
-  ...JAVASCRIPT,
-  id: "node-test",
+  ...javascriptRunner("node:test"),
   isRunBy: (step, project) =>
     (runsProgram(step, /^(node|tsx)$/) && step.words.includes("--test")) ||
     IMPORT.test(project.read(scriptFileOf(step, project) ?? "")),
   commandIn(folder, project) {
-    const isTest = (path: string): boolean =>
-      JAVASCRIPT.testFiles.test(path) || /(^|\/)test(\/.*)?\.[cm]?[jt]s$/.test(path);
+    const isTest = (path: string): boolean => TEST_FILES.test(path) || /(^|\/)test(\/.*)?\.[cm]?[jt]s$/.test(path);
     const uses = (path: string): boolean =>
       isAtOrBelow(folder, path) && isTest(path) && IMPORT.test(project.read(path));
     return [...project.files].some(uses) ? "node --test" : undefined;
   },
+  likelyTestFiles: /(^|[_-])(test|spec)\.[cm]?[jt]s$|^test-.*\.[cm]?[jt]s$/,
+  testsFollow: /^--test$/,
   settings: /^node\.config\.json$/,
   setupNamedIn: (text) => valuesOf("import|require|test-global-setup", text),
   read({ text, path }, project) {

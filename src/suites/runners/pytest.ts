@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join, posix } from "node:path";
+import { delimiter, join, posix } from "node:path";
 import { quote } from "shell-quote";
 import { foldersAbove, inFolder, isAtOrBelow } from "../../workspace/paths.ts";
 import type { Project } from "../project.ts";
@@ -36,8 +36,19 @@ function pythonFor(folder: string, project: Project): string {
   return process.platform === "win32" ? "python" : "python3";
 }
 
+/** Each example is a piece, so that others may be added beside it. */
+function doctestOf({ name }: TestResult, text: string, path: string): string[] {
+  const item = /\w+/.exec(name.split(".").at(-1) ?? "")?.[0] ?? "";
+  const definitions = [...text.matchAll(new RegExp(String.raw`\b(?:def|class) ${item}\b`, "g"))];
+  const docstringAt = (start: number): string => /("""|''')([\s\S]*?)\1/.exec(text.slice(start))?.[2] ?? "";
+  const starts = definitions.length ? definitions.map(({ index }) => index) : [0];
+  const docs = path.endsWith(".py") ? starts.map(docstringAt) : [text];
+  return docs.flatMap((doc) => doc.match(/>>>.*(\n[ \t]*(?!>>>)\S.*)*/g) ?? []);
+}
+
 export const pytest: Runner = {
   id: "pytest",
+  name: "pytest",
   manifests: MANIFESTS,
   isRunBy: (step) => runsProgram(step, /^py\.?test$/),
   commandIn(folder, project) {
@@ -56,7 +67,29 @@ export const pytest: Runner = {
         : own.filter(isUnittest).map((path) => posix.relative(`/${folder}`, `/${path}`));
     return isUsed || named.length ? `${pythonFor(folder, project)} -m pytest ${quote(named)}`.trim() : undefined;
   },
+  variables: [
+    { name: "PYTEST_PLUGINS", separator: ",", value: () => "goalpost_pytest" },
+    {
+      name: "PYTHONPATH",
+      separator: delimiter,
+      value: (probes) => probes,
+      lost: {
+        sign: /Error importing plugin "goalpost_pytest"/,
+        programs: ["pytest", "py.test", "python", "python3"],
+        advice:
+          "A script overwrites PYTHONPATH, so pytest cannot load the plugin that reports its tests. Have the script add to it, as in PYTHONPATH=.:$PYTHONPATH, or name pytest itself with --tests-command.",
+      },
+    },
+  ],
   testFiles: TEST_FILES,
+  isMisnamed: (path, project) =>
+    TEST_FILES.test(path) && !/\b(def test|class Test|assert|pytest|unittest)/.test(project.read(path)),
+  isUsedBy: (path, text) =>
+    path.endsWith(".py") &&
+    /^(import|from) (pytest|unittest)\b/m.test(text) &&
+    !/^\s*def test|\bTestCase\):[\s\S]*__main__/m.test(text),
+  isExtendedIn: (folder, project) => MANIFESTS.some((name) => /pytest11/.test(project.read(inFolder(folder, name)))),
+  inline: { files: /\.(py|txt|rst|md)$/, piecesOf: doctestOf },
   // Python looks in the project first, so a module there can stand in for the runner.
   settings:
     /^(\.?pytest\.(ini|toml)|pyproject\.toml|tox\.ini|setup\.cfg|\.coveragerc|(_?pytest|pluggy|unittest|goalpost_pytest)(\.py|\/.*)|[^/]*\.dist-info\/.*)$/,

@@ -1,5 +1,5 @@
-// What a test runner is. To add one, write a module that exports a `Runner`, name it in list.ts, and have a probe ask
-// it for a report.
+// What a test runner is. To add one, write a module that exports a `Runner`, name it in list.ts, and have a file in
+// ../probes ask it for a report.
 import type { Project } from "../project.ts";
 import type { TestResult } from "../results.ts";
 import type { ShellStep } from "../steps.ts";
@@ -7,21 +7,64 @@ import type { ShellStep } from "../steps.ts";
 export interface Runner {
   /** Its probe gives this name to the folders of its reports. */
   id: string;
-  /** The file that marks the root of a project that may use it. */
+  /** What people call it. */
+  name: string;
+
+  /** The files that mark the root of a project that may use it. */
   manifests: string[];
   isRunBy(step: ShellStep, project: Project): boolean;
   /** The command that runs it in this folder, if the files there show that they use it. */
   commandIn(folder: string, project: Project): string | undefined;
+
+  /** The program for which its probe, the file of that name, stands in on the PATH. */
+  standsInFor?: string;
+  /** Or else the variables that load its probe. */
+  variables?: ProbeVariable[];
+  /** Undefined if the runner did not reach the end of its report. A result's paths may be absolute, or from `folder`. */
+  read(report: Report, project: Project): TestResult[] | undefined;
+
   /** Matches the paths that it takes for tests. */
   testFiles: RegExp;
+  /** Matches more names that it runs, and that source code may have too. */
+  likelyTestFiles?: RegExp;
+  /** Matches the word of a command after which its tests are named, if it does not name one that fails to load. */
+  testsFollow?: RegExp;
+  /** Whether a file with a test's name has nothing of a test in it. */
+  isMisnamed?(path: string, project: Project): boolean;
+  /** The files that a test file has the runner compare with. */
+  snapshotsOf?(path: string, project: Project): string[];
+  /** Whether the file uses its framework, as a helper of the tests does. */
+  isUsedBy?(path: string, text: string): boolean;
+  /** Whether the folder is the root of a plugin for its framework, whose source uses that framework too. */
+  isExtendedIn?(folder: string, project: Project): boolean;
   /** Matches the settings that it reads by itself, by their path from a folder that has tests below it. */
   settings?: RegExp;
   /** Matches the paths that it loads by itself wherever they are. */
   plugins?: RegExp;
   /** The paths, perhaps without an extension, of what one of its settings or plugins loads before the tests. */
   setupNamedIn?(text: string): string[];
-  /** Undefined if the runner did not reach the end of its report. A result's paths may be absolute, or from `folder`. */
-  read(report: Report, project: Project): TestResult[] | undefined;
+  /** Matches the paths that the build needs, and that are never on the test side for where they are. */
+  buildFiles?: RegExp;
+  inline?: InlineTests;
+}
+
+/** A variable that holds a list, to which a run adds what loads a probe. */
+export interface ProbeVariable {
+  name: string;
+  separator: string;
+  value(probes: string): string;
+  /** When the output has `sign`, a script has overwritten it. Stand-ins for `programs` then add to it again. */
+  lost?: { sign: RegExp; programs: string[]; advice: string };
+}
+
+/** Tests inside a source file. */
+export interface InlineTests {
+  /** Matches the paths that may have such tests. */
+  files: RegExp;
+  /** Whether the test may be in this file, if the runner names another. */
+  mayHold?(path: string, test: TestResult, project: Project): boolean;
+  /** The test's text in the file, in pieces that must each stay as they are. */
+  piecesOf(test: TestResult, text: string, path: string): string[];
 }
 
 /** What one start of a runner left. */
@@ -47,4 +90,15 @@ export function valuesOf(keys: string, text: string): string[] {
   const value = String.raw`\[[^\]]*\]|\{[^}]*\}|[\w.]+\([^)]*\)|(?:-\s.*\s*)+|[^\s,]+`;
   const entries = text.matchAll(new RegExp(String.raw`\b(?:${keys})["']?\s*[:=]\s*(${value})`, "g"));
   return [...entries].flatMap(([, found = ""]) => found.replaceAll("<rootDir>", ".").match(/[\w@./-]+/g) ?? []);
+}
+
+/** From `start` to the bracket that closes the first one. `token` steps over strings and comments. */
+export function bracketed(text: string, start: number, token: RegExp): string {
+  const rest = text.slice(start);
+  let depth = 0;
+  for (const { 0: found, index } of rest.matchAll(token)) {
+    if (found === "{" || found === "(") depth++;
+    else if ((found === "}" || found === ")") && --depth === 0) return rest.slice(0, index + 1);
+  }
+  return rest;
 }

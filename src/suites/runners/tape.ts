@@ -3,12 +3,12 @@ import { messageOf } from "../formats/tap.ts";
 import { dependsOn } from "../package-json.ts";
 import type { TestResult } from "../results.ts";
 import { runsProgram, scriptFileOf } from "../steps.ts";
-import { JAVASCRIPT } from "./javascript.ts";
+import { javascriptRunner } from "./javascript.ts";
 import type { Runner } from "./runner.ts";
 
 export const tape: Runner = {
-  ...JAVASCRIPT,
-  id: "tape",
+  ...javascriptRunner("tape"),
+  testsFollow: /^tape$/,
   isRunBy: (step, project) =>
     runsProgram(step, /^tape$/) ||
     (dependsOn(project, step.folder, "tape") && /test/.test(scriptFileOf(step, project) ?? "")),

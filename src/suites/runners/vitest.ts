@@ -1,17 +1,41 @@
+import { inFolder, isAtOrBelow, parentOf } from "../../workspace/paths.ts";
 import { type JestReport, readJestReport } from "../formats/jest-json.ts";
-import { packagedRunner } from "./javascript.ts";
-import { parseJson, type Runner, valuesOf } from "./runner.ts";
+import { isJavaScript } from "../imports.ts";
+import type { Project } from "../project.ts";
+import { leafOf, type TestResult } from "../results.ts";
+import { IN_SOURCE, javascriptRunner } from "./javascript.ts";
+import { bracketed, parseJson, type Runner, valuesOf } from "./runner.ts";
 
 const SETUP_KEYS = "setupFiles|globalSetup|environment|runner|reporters|snapshotSerializers|extends";
+const TOKEN = /(["'])(?:\\.|(?!\1).)*\1|`(?:\\[\s\S]|[^`\\])*`|\/\/.*|\)\s*\(|[()]/g;
+
+function inSourceTestOf(test: TestResult, text: string): string[] {
+  const calls = [...text.matchAll(/(?<![.\w])(it|test)(\.\w+)*\(/g)].map(({ index }) => bracketed(text, index, TOKEN));
+  const named = calls.filter((call) => /\(\s*(["'`])(.*?)\1/.exec(call)?.[2] === leafOf(test));
+  return named.length ? named : calls.filter((call) => /^\w+\.(each|for)\b|^[\w.]+\(\s*`[^`]*\$\{/.test(call));
+}
+
+/** A name that is computed stands for every file that begins like it. */
+function fileSnapshotsOf(path: string, project: Project): string[] {
+  const calls = project.read(path).matchAll(/toMatchFileSnapshot\(\s*["'`]([^"'`$]+)(\$?)/g);
+  return [...calls].flatMap(([, name = "", isComputed]) => {
+    const target = inFolder(parentOf(path), name);
+    if (!isComputed) return project.files.has(target) ? [target] : [];
+    const isInOwnFolder = !isAtOrBelow(parentOf(target), path);
+    return isInOwnFolder ? [...project.files].filter((file) => file.startsWith(target)) : [];
+  });
+}
 
 export const vitest: Runner = {
-  ...packagedRunner("vitest", "run"),
+  ...javascriptRunner("vitest", { args: "run", global: "vi" }),
   settings: /^vite(st)?\.(.*\.)?(config|workspace|projects|shared)\./,
   setupNamedIn: (text) => valuesOf(SETUP_KEYS, text),
+  snapshotsOf: (path, project) => (isJavaScript(path) ? fileSnapshotsOf(path, project) : []),
+  inline: { files: /\.[cm]?[jt]sx?$|\.(vue|svelte)$/, piecesOf: inSourceTestOf },
   read({ text }, project) {
     const report = parseJson<JestReport>(text);
     if (!report) return undefined;
-    const hasInlineTests = (file: string): boolean => project.read(project.pathOf(file)).includes("import.meta.vitest");
+    const hasInlineTests = (file: string): boolean => project.read(project.pathOf(file)).includes(IN_SOURCE);
     const sources = new Set(report.testResults.map(({ name }) => name).filter(hasInlineTests));
     return readJestReport(report).map((result) => (sources.has(result.file) ? { ...result, isInline: true } : result));
   },
