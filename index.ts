@@ -1,6 +1,6 @@
 // Wiring only: what pi-goalpost registers with pi, and where each event goes. docs/architecture.md is the map.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { ENTRY_TYPE } from "./src/pi/host/entries.ts";
+import { ENTRY_TYPE } from "./src/names.ts";
 import { isPiCommandLine } from "./src/pi/host/process.ts";
 import { needsNewerPi } from "./src/pi/host/versions.ts";
 import { LazySession } from "./src/pi/lazy-session.ts";
@@ -43,10 +43,10 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   if (views) pi.registerEntryRenderer(ENTRY_TYPE, views.cardView);
 
   pi.on("session_start", (event, ctx) => lazy.open(event, ctx));
-  pi.on("resources_discover", () => lazy.session?.launch?.begin());
+  pi.on("resources_discover", () => lazy.session?.begin());
   pi.on("input", (event) => lazy.input(event));
   pi.on("session_tree", () => lazy.session?.treeMoved());
-  pi.on("session_shutdown", () => lazy.session?.loop.sessionClosing());
+  pi.on("session_shutdown", () => lazy.session?.close());
 
   pi.on("before_agent_start", (event) => lazy.session?.loop.beforeRun(event));
   pi.on("agent_start", () => lazy.relay(({ loop }) => loop.runStarted()));

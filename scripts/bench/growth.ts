@@ -2,10 +2,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
-import { IDLE_RUN } from "../../src/goal/run.ts";
+import { DEFAULT_POLICY, IDLE_RUN } from "../../src/goal/run.ts";
 import { step } from "../../src/goal/step.ts";
-import { DEFAULT_CONFIG } from "../../src/pi/session/config.ts";
-import { openJournal } from "../../src/pi/session/journal.ts";
+import { branchReader } from "../../src/pi/session/journal.ts";
 import { eventually } from "../../test/harness/eventually.ts";
 import { Lab, REPO } from "../../test/harness/lab.ts";
 import type { ModelRequest } from "../../test/harness/model.ts";
@@ -55,7 +54,7 @@ function heapGrowth(lab: Lab): number {
 /** The time of each turn when the session's entries are fed to the journal and the core again, with pi doing no work. */
 function replayed(lab: Lab): number[] {
   const session = SessionManager.inMemory();
-  const journal = openJournal(undefined, session);
+  const read = branchReader(session);
   const times: number[] = [];
   for (const entry of lab.entries) {
     if (entry.type === "custom") session.appendCustomEntry(entry.customType, entry.data);
@@ -63,7 +62,7 @@ function replayed(lab: Lab): number[] {
     if (entry.message?.role !== "assistant") continue;
     const startedAt = performance.now();
     step(
-      { branch: journal.read(), run: IDLE_RUN, policy: DEFAULT_CONFIG, now: 0 },
+      { branch: read(), run: IDLE_RUN, policy: DEFAULT_POLICY, now: 0 },
       { pi: { type: "turnEnded", progress: "new" } },
     );
     times.push(performance.now() - startedAt);

@@ -56,8 +56,12 @@ export interface Gate<Terms = unknown, Proof = unknown, Baseline = unknown> {
   card(state: GateState<Terms, Proof, Baseline> & { proof: Proof }): string[];
   /** The gate's fields in the receipt, which has them also when the goal lacks the gate. */
   receipt(state: GateState<Terms, Proof, Baseline> | undefined): Record<string, unknown>;
-  /** For the Markdown receipt: items of its list of gates, and sections by their titles. */
-  markdown(state: GateState<Terms, Proof, Baseline>): { items: string[]; sections?: Record<string, string> };
+  /** For the Markdown receipt: items of its list of gates, sections by their titles, and what a reviewer must see first. */
+  markdown(state: GateState<Terms, Proof, Baseline>): {
+    items: string[];
+    sections?: Record<string, string>;
+    attention?: string[];
+  };
 }
 
 export interface Hooks<Terms, Proof, Baseline> {
@@ -71,6 +75,10 @@ export interface Hooks<Terms, Proof, Baseline> {
   onTick?(terms: Terms, cwd: string, ticks: { done: string[]; reopened: string[] }): Promise<void>;
   /** The number of the snapshot that the goal should end on, if it stops short. */
   bestSnapshot?(state: GateState<Terms, Proof, Baseline>): number | undefined;
+  /** Between claims: why the files are worse than at the start, if they are. An item's work is not committed then. */
+  isNoWorse?(state: GateState<Terms, Proof, Baseline>, trial: Trial<Proof>): Promise<string | undefined>;
+  /** In a few words for a run's last line, what the pass has shown. */
+  shown?(state: GateState<Terms, Proof, Baseline>): string;
   /** Plain lines for the widget. */
   widget?(state: GateState<Terms, Proof, Baseline>): string[];
   /** Mend what a run that was killed left behind. It is called after each run, and at the next start after a kill. It returns what it did. */

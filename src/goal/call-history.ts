@@ -31,6 +31,12 @@ export class CallHistory {
   #inContext = new Set<string>();
   #ever = new Set<string>();
 
+  /** The goal has started or resumed, so whatever the model does is new. */
+  forget(): void {
+    this.#inContext.clear();
+    this.#ever.clear();
+  }
+
   /** The model may have to look again at what it has lost. That is no more than a variation, so it cannot go on for ever. */
   compacted(): void {
     this.#inContext.clear();

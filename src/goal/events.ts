@@ -1,9 +1,21 @@
 // The stored format. Format 2 only adds to format 1, so one schema reads both, and readers of the stream lose no field.
-import { type Static, type TProperties, type TSchema, Type } from "typebox";
-import { Check } from "typebox/value";
-import { CAUSES, type Gates, gateIds, type Proof } from "./state.ts";
+import { type Static, type TProperties, Type } from "typebox";
 
 export const FORMAT_VERSION = 2;
+
+export const CAUSES = [
+  "user",
+  "interrupt",
+  "restore",
+  "shutdown",
+  "declined",
+  "agent",
+  "gate",
+  "stall",
+  "limit",
+  "error",
+  "damage",
+] as const;
 
 const { Optional } = Type;
 const text = Type.String();
@@ -36,7 +48,7 @@ const lineCounts = Type.Object({ files: Type.Number(), insertions: Type.Number()
 const event = <Name extends string, Fields extends TProperties>(name: Name, fields: Fields) =>
   Type.Object({ type: Type.Literal(name), ...fields });
 
-const schema = Type.Union([
+export const EVENT = Type.Union([
   event("start", { terms, by: Type.Enum(["user", "agent"]), head: Optional(text) }),
   event("enqueue", { terms }),
   event("advance", { head: Optional(text), process }),
@@ -60,6 +72,8 @@ const schema = Type.Union([
     number: index,
     tree: objectId,
     head: Optional(text),
+    branch: Optional(text),
+    isOutside: Optional(Type.Boolean()),
     step: lineCounts,
     total: lineCounts,
     gateFiles: texts,
@@ -70,40 +84,7 @@ const schema = Type.Union([
   event("remark", { text }),
 ]);
 
-export type GoalEvent = Static<typeof schema>;
-
-/** The forms in which one gate is stored. */
-export interface GateForms {
-  id: string;
-  stored: { terms: TSchema; proof: TSchema; proofKey: string };
-  baseline: { stored: TSchema } | null;
-}
-
-function hasSoundGates(event: GoalEvent, version: number, forms: GateForms[]): boolean {
-  const gates: Gates = "terms" in event ? event.terms.gates : "gates" in event ? event.gates : {};
-  const proof: Proof = "proof" in event ? event.proof : {};
-  const baselines = (event.type === "run" && event.baselines) || {};
-  const isSoundGate = (id: string): boolean => {
-    const form = forms.find((known) => known.id === id);
-    // Format 1 had a fixed set of gates. In format 2 an unknown one is a later release's, and refuses every claim.
-    return form ? Check(form.stored.terms, gates[id]) : version > 1;
-  };
-  return (
-    gateIds(gates).every(isSoundGate) &&
-    forms.every(({ id, baseline }) => !baseline || !(id in baselines) || Check(baseline.stored, baselines[id])) &&
-    forms.every(({ stored }) => proof[stored.proofKey] === undefined || Check(stored.proof, proof[stored.proofKey]))
-  );
-}
-
-/** The event in a stored entry, or why it cannot be used. */
-export function decode(data: unknown, forms: GateForms[]): GoalEvent | { type: "unreadable"; reason: string } {
-  const version = (data as { v?: unknown } | null | undefined)?.v;
-  const isKnown = version === 1 || version === FORMAT_VERSION;
-  if (isKnown && Check(schema, data) && hasSoundGates(data, version, forms)) return data;
-  const isNewer = typeof version === "number" && version > FORMAT_VERSION;
-  const reason = isNewer ? `is from a newer pi-goalpost (format ${version})` : "is unreadable";
-  return { type: "unreadable", reason: `a goal entry in this session ${reason}` };
-}
+export type GoalEvent = Static<typeof EVENT>;
 
 /** The goal has completed, or has stopped for a reason that the user does not already know. */
 export const isEnding = (event: GoalEvent): boolean =>

@@ -187,12 +187,16 @@ function change(goal: Goal, event: Change): Goal {
       const taken = Object.entries(event.baselines ?? {}).map(([id, data]) => [id, { data, run: goal.runs.length }]);
       return { ...withRun(goal, event), baselines: { ...goal.baselines, ...Object.fromEntries(taken) } };
     }
-    case "snapshot":
+    case "snapshot": {
+      // Format 2 has no mark for it, but the snapshot that a resume takes at once has what the user did meanwhile.
+      const before = goal.log.at(-1);
+      const isOutside = event.isOutside ?? (before?.event.type === "resume" && before.turn === goal.usage.turns);
       return {
         ...goal,
         store: event.store ?? goal.store,
-        snapshots: [...goal.snapshots, { ...event, checklist: goal.checklist }],
+        snapshots: [...goal.snapshots, { ...event, isOutside, checklist: goal.checklist }],
       };
+    }
     case "restore":
       return isUnfinished(goal) ? { ...goal, checklist: checklistAt(goal, event.to) } : goal;
     case "remark":

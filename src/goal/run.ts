@@ -82,6 +82,16 @@ export interface Policy {
   baselineGates: string[];
 }
 
+export const DEFAULT_POLICY: Policy = {
+  isHeadless: false,
+  confirm: false,
+  defaults: {},
+  progressInterval: 20,
+  maxWaitMs: 6 * 3_600_000,
+  flags: { process: 0, amounts: {}, addTo: (gates) => gates },
+  baselineGates: [],
+};
+
 /** All that a decision may look at. */
 export interface StepContext {
   branch: BranchState;

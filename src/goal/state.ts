@@ -1,24 +1,11 @@
 // What a branch says about its goal. Everything here is rebuilt by folding the branch (fold.ts).
-import type { GoalEvent } from "./events.ts";
+import type { CAUSES, GoalEvent } from "./events.ts";
 
 export const MAX_OBJECTIVE_CHARS = 50_000;
 
 export type Stopped = "paused" | "blocked" | "stalled" | "budgetLimited";
 export type Status = "active" | "waiting" | "complete" | Stopped;
 
-export const CAUSES = [
-  "user",
-  "interrupt",
-  "restore",
-  "shutdown",
-  "declined",
-  "agent",
-  "gate",
-  "stall",
-  "limit",
-  "error",
-  "damage",
-] as const;
 /**
  * Who or what made the goal wait or stop. It decides who may resume it, and the exit code. `restore`: it was found running
  * when the session opened. `shutdown`: the session closed on it. `declined`: the offer to resume after either was declined.
@@ -94,6 +81,10 @@ export interface LineCounts {
 export interface Snapshot {
   tree: string;
   head?: string | undefined;
+  /** The branch that HEAD was on, or "" for none. */
+  branch?: string | undefined;
+  /** The files came to be like this while the agent was not working. */
+  isOutside?: boolean | undefined;
   /** Since the snapshot before, and since the first. */
   step: LineCounts;
   total: LineCounts;

@@ -36,8 +36,8 @@ function decide(context: StepContext, input: Input): Decision {
 export function isMilestone(event: GoalEvent): boolean {
   // A goal that is found stopped was not stopped now, and the files may be those of another branch.
   if (event.type === "stop") return event.cause !== "restore" && event.cause !== "declined";
-  if (event.type === "wait") return event.cause === "agent";
-  return ["start", "advance", "resume", "tick", "complete"].includes(event.type);
+  // The two ends of a wait tell what the agent did from what was done meanwhile.
+  return ["start", "advance", "resume", "wait", "wake", "tick", "complete"].includes(event.type);
 }
 
 /** What an event means for the run, whoever caused it. */

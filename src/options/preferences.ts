@@ -1,8 +1,8 @@
 // The options that hold for the whole process, and not for one goal.
+import { DEFAULT_POLICY, type Policy } from "../goal/run.ts";
 import type { LimitKind } from "../goal/state.ts";
 import { isNone, parseAmount } from "./amounts.ts";
-import type { OptionValues } from "./spec.ts";
-import type { Option } from "./table.ts";
+import type { Option, OptionValues } from "./spec.ts";
 
 export interface Preferences {
   confirm: boolean;
@@ -18,10 +18,8 @@ export interface Preferences {
   notifies: boolean;
 }
 
-export const DEFAULT_PREFERENCES: Preferences = {
-  confirm: false,
-  progressInterval: 20,
-  maxWaitMs: 6 * 3_600_000,
+export const DEFAULT_PREFERENCES: Policy & Preferences = {
+  ...DEFAULT_POLICY,
   keepsSnapshots: true,
   reports: [],
   commandTimeoutMs: 3_600_000,

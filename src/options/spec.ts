@@ -12,6 +12,12 @@ export interface OptionSpec {
   objective?(value: string): string;
 }
 
+export type Place = "command" | "flag" | "setting" | "file";
+
+export interface Option extends OptionSpec {
+  places: Place[];
+}
+
 /** Every value that each option was given, by its name without dashes. A bare switch has the value "true". */
 export type Values = Record<string, string[] | undefined>;
 

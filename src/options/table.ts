@@ -3,13 +3,7 @@ import type { Amounts } from "../goal/limits.ts";
 import { LIMIT_KINDS, type LimitKind } from "../goal/state.ts";
 import { parseLimit } from "./amounts.ts";
 import { PREFERENCES } from "./preferences.ts";
-import type { OptionSpec, OptionValues } from "./spec.ts";
-
-export type Place = "command" | "flag" | "setting" | "file";
-
-export interface Option extends OptionSpec {
-  places: Place[];
-}
+import type { Option, OptionSpec, OptionValues, Place } from "./spec.ts";
 
 export type OptionTable = Record<string, Option>;
 

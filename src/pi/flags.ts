@@ -1,14 +1,13 @@
 // The --goal flags, and what pi does with them before any session starts.
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { voidReceipt } from "../engine/receipts.ts";
 import { OPTIONS } from "../gates/terms.ts";
 import { flagsOf } from "../options/table.ts";
 import { BAD_USAGE } from "../report/exit-code.ts";
 import { userPath } from "../workspace/paths.ts";
 import { readArgv, watchStdin } from "./host/argv.ts";
-import { exitWith } from "./host/exit.ts";
-import { hasSessionStarted, isPiCommandLine } from "./host/process.ts";
-import { voidReceipt } from "./session/receipt-files.ts";
+import { exitWith, hasSessionStarted, isPiCommandLine } from "./host/process.ts";
 
 /** Returns their names. */
 export function registerFlags(pi: ExtensionAPI): string[] {

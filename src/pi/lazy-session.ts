@@ -1,4 +1,5 @@
 // Most sessions never have a goal, so the goal machinery (open-session.ts and all below it) loads when one first needs it.
+import { join } from "node:path";
 import type {
   ExtensionAPI,
   ExtensionContext,
@@ -7,11 +8,11 @@ import type {
   SessionEntry,
   SessionStartEvent,
 } from "@earendil-works/pi-coding-agent";
-import { isOurCommand } from "../options/command-name.ts";
-import { ENTRY_TYPE } from "./host/entries.ts";
+import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import { ENTRY_TYPE, isOurCommand } from "../names.ts";
+import { hasInterruptedOverlay } from "../workspace/overlay-records.ts";
 import { ownsProcess } from "./host/process.ts";
 import type { Session } from "./open-session.ts";
-import { marksFor } from "./session/gate-marks.ts";
 
 /** Ours, or another goal extension's. */
 const isGoalEntry = (entry: SessionEntry): boolean =>
@@ -48,7 +49,13 @@ export class LazySession {
   async open({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
     // In RPC mode, pi 0.87 announces a new session twice.
     if (this.#load) return;
-    const opening = { reason, ownsProcess: ownsProcess(reason), hasInterruptedGates: marksFor(ctx.cwd).length > 0 };
+    const place = { home: join(getAgentDir(), "goalpost"), cwd: ctx.cwd };
+    const opening = {
+      ...place,
+      reason,
+      ownsProcess: ownsProcess(reason),
+      hasInterruptedOverlay: hasInterruptedOverlay(place),
+    };
     this.#load = async () => {
       const session = await (await import("./open-session.ts")).Session.open(this.#pi, ctx, opening);
       for (let deliver = this.#missed.shift(); deliver; deliver = this.#missed.shift()) await deliver(session);
@@ -57,7 +64,7 @@ export class LazySession {
     };
     const hasFlags = this.#flags.some((flag) => this.#pi.getFlag(flag) !== undefined);
     const hasGoal = !needsNothing(ctx) && ctx.sessionManager.getEntries().some(isGoalEntry);
-    if (hasFlags || opening.hasInterruptedGates || hasGoal) await this.wake();
+    if (hasFlags || opening.hasInterruptedOverlay || hasGoal) await this.wake();
   }
 
   wake(): Promise<Session> {
@@ -79,7 +86,7 @@ export class LazySession {
     this.#isFirstInput &&= source === "extension";
     if (typed === undefined) {
       if (this.session) return this.session.input(event);
-      this.#missed.push(({ driver }) => driver.origins.submitted(event));
+      this.#missed.push(async (session) => void (await session.input(event)));
       return undefined;
     }
     await (await this.wake()).command(typed, { text: text.slice(0, -typed.length).trim(), images });

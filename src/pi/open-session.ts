@@ -1,4 +1,5 @@
 // One pi session with the goal machinery attached.
+
 import type {
   AgentToolResult,
   ExtensionAPI,
@@ -9,6 +10,9 @@ import type {
   ToolCallEvent,
   ToolCallEventResult,
 } from "@earendil-works/pi-coding-agent";
+import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import { Engine } from "../engine/engine.ts";
+import { Warnings } from "../engine/setup.ts";
 import { isOfferDue } from "../goal/controls.ts";
 import { hasGates } from "../goal/state.ts";
 import { lazily } from "../lazily.ts";
@@ -16,16 +20,22 @@ import type { Completion } from "../options/help.ts";
 import type { ToolName } from "../prompts/tools.ts";
 import { Queue } from "../queue.ts";
 import { oneLine } from "../text/format.ts";
+import { outputFiles } from "../workspace/output-files.ts";
+import { isWithin } from "../workspace/paths.ts";
 import type { Launch } from "./commands/launch.ts";
 import type { Args, Call } from "./commands/tool-call.ts";
 import type { Frontend } from "./frontends/frontend.ts";
 import type { Invocation } from "./frontends/headless.ts";
 import { flagsInForce, readArgv, startsGoal } from "./host/argv.ts";
 import { settingsOf } from "./host/internals.ts";
-import { withSettings } from "./session/config.ts";
-import { Driver, type Prompt } from "./session/driver.ts";
+import { processWide } from "./host/process.ts";
+import { SessionConfig } from "./session/config.ts";
+import { Driver } from "./session/driver.ts";
+import { SessionJournal } from "./session/journal.ts";
 import { Loop } from "./session/loop.ts";
-import { recoverInterrupted } from "./session/recovery.ts";
+import { MessageOrigins, type Prompt } from "./session/message-origin.ts";
+import { later, orRefuse, type Parts } from "./session/parts.ts";
+import { PendingNotes } from "./session/pending-notes.ts";
 import { guardTool } from "./session/tool-guard.ts";
 
 const commands = lazily(() => import("./commands/index.ts"));
@@ -33,7 +43,8 @@ const commands = lazily(() => import("./commands/index.ts"));
 interface Opening {
   reason: SessionStartEvent["reason"];
   ownsProcess: boolean;
-  hasInterruptedGates: boolean;
+  home: string;
+  hasInterruptedOverlay: boolean;
 }
 
 async function frontendFor(
@@ -47,88 +58,123 @@ async function frontendFor(
   return (await import("./frontends/headless.ts")).headless(pi, ctx, invocation);
 }
 
-export class Session {
-  readonly driver: Driver;
-  readonly loop: Loop;
-  /** What the command line asks of a new process. */
-  launch: Launch | undefined;
-  #commands = new Queue();
-  #hasOnlyEarlierPrompts: boolean;
+/** The files and folders that pi writes for itself. */
+async function ownFilesOf({
+  cwd,
+  sessionManager,
+}: Pick<ExtensionContext, "cwd" | "sessionManager">): Promise<string[]> {
+  const folders = [getAgentDir(), sessionManager.getSessionDir()].filter((folder) => folder && !isWithin(folder, cwd));
+  const sessionFile = sessionManager.getSessionFile();
+  return [...folders, ...(sessionFile ? [sessionFile] : []), ...(await processWide("output files", outputFiles))];
+}
 
-  private constructor(driver: Driver, hasOnlyEarlierPrompts: boolean) {
+function partsOf(given: Pick<Parts, "pi" | "ctx" | "config" | "frontend">, home: string): Parts {
+  const { pi, ctx, config, frontend } = given;
+  const { cwd, sessionManager } = ctx;
+  const journal = new SessionJournal(pi, sessionManager, () => config.current);
+  const warnings = new Warnings(journal, (text) => frontend.warn(text));
+  const { keepsSnapshots } = config.current;
+  const ownFiles = (): Promise<string[]> => ownFilesOf({ cwd, sessionManager });
+  const engine = new Engine({ journal, warnings, home, cwd, keepsSnapshots, ownFiles });
+  return { ...given, cwd, journal, warnings, engine, origins: new MessageOrigins() };
+}
+
+export class Session {
+  readonly loop: Loop;
+  readonly #parts: Parts;
+  readonly #driver: Driver;
+  readonly #commands = new Queue();
+  readonly #hasOnlyEarlierPrompts: boolean;
+  /** What the command line asks of a new process. */
+  #launch: Launch | undefined;
+
+  private constructor(parts: Parts, hasOnlyEarlierPrompts: boolean) {
+    const notes = new PendingNotes(parts.pi);
+    this.#parts = parts;
     this.#hasOnlyEarlierPrompts = hasOnlyEarlierPrompts;
-    this.driver = driver;
-    this.loop = new Loop(driver);
+    this.#driver = new Driver(parts, notes);
+    this.loop = new Loop(parts, notes);
   }
 
   static async open(pi: ExtensionAPI, ctx: ExtensionContext, opening: Opening): Promise<Session> {
     const argv = readArgv(process.argv.slice(2));
     const given = flagsInForce(pi, argv);
+    const config = new SessionConfig(settingsOf(pi, ctx).goal, !ctx.hasUI);
     const hasGoalFlag = Object.keys(given.values).some(startsGoal);
-    const expectsGoal = (): boolean => hasGoalFlag || hasGates(driver.config.flagGates);
-    const driver: Driver = new Driver(
-      pi,
-      ctx,
-      await frontendFor(pi, ctx, opening, { prompts: argv.prompts, expectsGoal }),
-    );
-    const session = new Session(driver, opening.ownsProcess && !ctx.hasUI);
+    const expectsGoal = (): boolean => hasGoalFlag || hasGates(config.current.flagGates);
+    const frontend = await frontendFor(pi, ctx, opening, { prompts: argv.prompts, expectsGoal });
+    const parts = partsOf({ pi, ctx, config, frontend }, opening.home);
+    const session = new Session(parts, opening.ownsProcess && !ctx.hasUI);
     const isStartUp = opening.reason === "startup";
-    driver.config = withSettings({ ...driver.config, isHeadless: !ctx.hasUI }, settingsOf(pi, ctx).goal);
-    if (opening.hasInterruptedGates) await recoverInterrupted(driver);
-    driver.reopen();
+    if (opening.hasInterruptedOverlay) await parts.engine.recover();
+    session.#driver.reopen();
+    const readFlags = async (): Promise<void> => {
+      session.#launch = await (await commands()).readFlags(parts, argv, given, isStartUp);
+    };
     if (Object.keys(given.values).length)
-      await driver.orRefuse(async () => {
-        session.launch = await (await commands()).readFlags(driver, argv, given, isStartUp);
-      }, given.values[""] && `/goal -- ${given.values[""][0]}`);
+      await orRefuse(parts, readFlags, given.values[""] && `/goal -- ${given.values[""][0]}`);
 
     const hasPlans = hasGoalFlag || argv.prompts.length + argv.swallowed.length > 0;
     const isReopening = isStartUp ? !hasPlans : opening.reason === "resume";
-    if (ctx.mode === "tui" && isReopening && isOfferDue(driver.goal))
-      driver.later(async () => (await commands()).offerResume(driver));
+    if (ctx.mode === "tui" && isReopening && isOfferDue(parts.journal.goal))
+      later(parts, async () => (await commands()).offerResume(parts));
     return session;
+  }
+
+  /** Every extension has started. */
+  async begin(): Promise<void> {
+    await this.#launch?.begin();
+  }
+
+  close(): Promise<void> {
+    return this.#driver.close();
   }
 
   /** Commands run in the order typed, but one that waits for a dialog or a whole goal lets the next one pass. */
   async command(typed: string, attachment?: Prompt): Promise<void> {
-    const { driver } = this;
     const { promise: isOutOfTheWay, resolve: letNextRun } = Promise.withResolvers<void>();
     const myTurn = this.#commands.add(async () => {});
     void this.#commands.add(() => isOutOfTheWay);
     await myTurn;
+    const request = { ...this.#parts, attachment, letNextRun };
     // A dependency that is not installed is a cause like any other, and must not end in exit code 0.
-    await driver.orRefuse(async () => (await commands()).runCommand({ driver, attachment, letNextRun }, typed), typed);
+    await orRefuse(request, async () => (await commands()).runCommand(request, typed), typed);
     letNextRun();
   }
 
   /** A prompt that is no command of ours. */
   async input(event: InputEvent): Promise<InputEventResult | undefined> {
-    const { driver } = this;
+    const { journal, frontend, origins } = this.#parts;
     // The prompts on pi's command line were all typed before the goal began, so none of them answers its stop.
-    if (event.source !== "extension" && this.#hasOnlyEarlierPrompts && driver.context.run.hold === "limit") {
-      driver.frontend.warn(`The goal's limit is spent, so this prompt was not sent: ${oneLine(event.text)}`);
+    if (event.source !== "extension" && this.#hasOnlyEarlierPrompts && journal.context.run.hold === "limit") {
+      frontend.warn(`The goal's limit is spent, so this prompt was not sent: ${oneLine(event.text)}`);
       return { action: "handled" };
     }
-    driver.origins.submitted(event);
-    return this.launch?.input(event);
+    origins.submitted(event);
+    return this.#launch?.input(event);
   }
 
   guardTool(event: ToolCallEvent): Promise<ToolCallEventResult | undefined> {
-    return guardTool(this.driver, event);
+    return guardTool(this.#parts, event);
   }
 
   async treeMoved(): Promise<void> {
-    const { driver } = this;
-    const left = driver.shownGoal;
-    driver.reopen();
-    if (left?.snapshots.length || driver.goal?.snapshots.length) await (await commands()).afterTreeMove(driver, left);
+    const { journal } = this.#parts;
+    const left = this.#driver.reopen();
+    if (left?.snapshots.length || journal.goal?.snapshots.length)
+      await (await commands()).afterTreeMove(this.#parts, left);
   }
 
   async complete(typed: string): Promise<Completion[] | null> {
     return (await commands()).completeCommand(typed);
   }
 
-  async tool(name: ToolName, args: unknown, call: Omit<Call, "driver" | "turn">): Promise<AgentToolResult<unknown>> {
+  async tool(
+    name: ToolName,
+    args: unknown,
+    call: Pick<Call, "ctx" | "signal" | "onUpdate">,
+  ): Promise<AgentToolResult<unknown>> {
     const { runTool } = await commands();
-    return runTool(name, args as Args<ToolName>, { ...call, driver: this.driver, turn: this.loop.turn });
+    return runTool(name, args as Args<ToolName>, { ...this.#parts, ...call, turn: this.loop.turn });
   }
 }

@@ -5,7 +5,6 @@ import { limitList } from "../report/status.ts";
 import { defuse, fence } from "../text/fence.ts";
 import { cut, oneLine } from "../text/format.ts";
 import { checklistState } from "./checklist.ts";
-import type { Audience } from "./notes.ts";
 
 const WORK_RULES = `- Deliver the whole objective. Never swap in a smaller task, weaken a test or fake a result.
 - A turn is one response of yours. Work in small steps and verify each one. End every reply with one line on your progress.
@@ -48,6 +47,15 @@ export interface Skill {
   name: string;
   location: string;
   body: string;
+}
+
+export interface Audience {
+  goal: Goal | undefined;
+  hasTools: boolean;
+  isWrapUp: boolean;
+  skills: Skill[];
+  prompt: string | undefined;
+  now: number;
 }
 
 const skillText = ({ name, location, body }: Skill): string =>

@@ -5,17 +5,8 @@ import type { Nudge } from "../goal/run.ts";
 import { type Goal, usageAt } from "../goal/state.ts";
 import { statusWord, withUnit } from "../report/status.ts";
 import { count, oneLine, sentence } from "../text/format.ts";
-import { brief, continuation, excerpt, type Skill, termsText } from "./brief.ts";
+import { type Audience, brief, continuation, excerpt, termsText } from "./brief.ts";
 import { checklistState } from "./checklist.ts";
-
-export interface Audience {
-  goal: Goal | undefined;
-  hasTools: boolean;
-  isWrapUp: boolean;
-  skills: Skill[];
-  prompt: string | undefined;
-  now: number;
-}
 
 function stopped(goal: Goal, { isWrapUp, hasTools }: Audience): string {
   const reason = oneLine(goal.reason ?? "", 120).replace(/\.$/, "");

@@ -64,6 +64,9 @@ export const restored = (number: number, undo: number | undefined, goal: Goal): 
     ? `The files are already as in snapshot ${number}.`
     : `The files are back as in snapshot ${number}. Read a file again before you edit it. {"restore": ${undo}} undoes this.${goal.checklist.length ? ` ${checklist(goal)}` : ""}`;
 
+export const notRestored = (why: string): string =>
+  `Nothing changed: ${why}, and a restore could take the user's work with it. Undo your own edits by hand.`;
+
 /** What a call that went through has made of the goal. */
 export function outcome(goal: Goal, now: number): string {
   const usage = `Usage: ${usageLine(goal, now)}.`;

@@ -1,9 +1,11 @@
 // The tool declarations. Every session pays for these, with or without a goal, so the rules are in the brief.
-import { StringEnum } from "@earendil-works/pi-ai";
 import { Type } from "typebox";
 
 const { Optional } = Type;
 const text = Type.String();
+
+/** Not every provider takes a union of literals, so these are a plain `enum`. */
+const STATUSES = ["complete", "blocked", "waiting", "paused", "active"] as const;
 
 export const TOOLS = {
   get_goal: {
@@ -36,7 +38,7 @@ export const TOOLS = {
     description:
       "Set the goal's status: complete (evidence), blocked (reason), waiting (reason, seconds); paused or active only if the user asks.",
     parameters: Type.Object({
-      status: StringEnum(["complete", "blocked", "waiting", "paused", "active"] as const),
+      status: Type.Unsafe<(typeof STATUSES)[number]>({ type: "string", enum: STATUSES }),
       evidence: Optional(text),
       reason: Optional(text),
       seconds: Optional(Type.Number()),

@@ -79,6 +79,7 @@ function noteFor(log: LogEntry[], index: number, earlier: LogEntry): string {
   if (before?.event.type === "restore") return `as in snapshot ${before.event.to}`;
   if (after?.event.type === "restore" && after.event.by === "user") return "the files before the restore";
   if (before?.event.type === "resume" && before.turn === entry?.turn) return "changed while the goal was stopped";
+  if (entry?.event.type === "snapshot" && entry.event.isOutside) return "changed while the agent was not working";
   return entry?.checkpoint === earlier.checkpoint ? "" : oneLine(entry?.checkpoint ?? "");
 }
 

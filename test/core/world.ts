@@ -3,14 +3,15 @@ import assert from "node:assert/strict";
 import { GATES } from "../../src/gates/list.ts";
 import { mergeGates, NO_GATES } from "../../src/gates/terms.ts";
 import type { Control } from "../../src/goal/controls.ts";
-import { decode, FORMAT_VERSION } from "../../src/goal/events.ts";
+import { decode } from "../../src/goal/decode.ts";
+import { FORMAT_VERSION } from "../../src/goal/events.ts";
 import { apply, type BranchEvent } from "../../src/goal/fold.ts";
 import { type Amounts, spentLimits, withAmounts } from "../../src/goal/limits.ts";
 import type { Move } from "../../src/goal/moves.ts";
 import type { Failure } from "../../src/goal/outage.ts";
 import { IDLE_RUN, type Nudge, type Sender, type StepContext } from "../../src/goal/run.ts";
 import { EMPTY_BRANCH, type Gates, type Terms } from "../../src/goal/state.ts";
-import { dueTopics, type Input, nextAlarm, type Step, step, wantsRun } from "../../src/goal/step.ts";
+import { dueTopics, type Input, nextAlarm, step, type Transition, wantsRun } from "../../src/goal/step.ts";
 import { blockFor, endsRun } from "../../src/goal/tool-use.ts";
 
 export const HOUR = 3_600_000;
@@ -92,7 +93,7 @@ export class World {
     return this.entries.reduce((branch, { fact, at }) => apply(branch, fact, at), EMPTY_BRANCH);
   }
 
-  user(control: Control): Step {
+  user(control: Control): Transition {
     const result = this.#dispatch({ user: control });
     this.#startIfWanted();
     return result;
@@ -104,7 +105,7 @@ export class World {
   }
 
   /** Answer the open request, and go on to the next one or to the end of the run. */
-  respond(response: Response, { compacts = false } = {}): Step | undefined {
+  respond(response: Response, { compacts = false } = {}): Transition | undefined {
     assert.ok(this.request, "no request is open");
     const { isPastLimit, revision } = this.request;
     const failure = "failure" in response ? response.failure : undefined;
@@ -184,7 +185,7 @@ export class World {
     if (this.request) this.request.isPastLimit = false;
   }
 
-  #dispatch(input: Input): Step {
+  #dispatch(input: Input): Transition {
     const result = step(this.context, input);
     this.run = result.run;
     for (const event of result.events) this.#store(event, true);

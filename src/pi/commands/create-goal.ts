@@ -9,7 +9,7 @@ import { gateList, rowsAsText, termsRows } from "../../report/status.ts";
 import { cut, oneLine, plain } from "../../text/format.ts";
 import { suggestGate } from "./start.ts";
 import { newTerms } from "./terms.ts";
-import { type Args, askUser, type Call, commitMove, type Reply, requireAllowed } from "./tool-call.ts";
+import { type Args, askUser, type Call, type Reply, requireMove } from "./tool-call.ts";
 
 const SMALLEST_TOKEN_BUDGET = 1000;
 
@@ -24,9 +24,9 @@ function proposal(terms: Terms, replaced: Goal | undefined): string {
 }
 
 export async function createGoal(call: Call, args: Args<"create_goal">): Promise<Reply> {
-  const { driver } = call;
+  const { journal, engine } = call;
   const replace = args.replace_existing === true;
-  requireAllowed(driver, "create", replace);
+  requireMove(call, "create", replace);
   const budget = args.token_budget && Math.floor(args.token_budget);
   if (budget !== undefined && budget < SMALLEST_TOKEN_BUDGET) throw new Error(say.BUDGET_TOO_SMALL);
   const checklist = (args.checklist ?? []).map((item, index) => ({
@@ -40,17 +40,17 @@ export async function createGoal(call: Call, args: Args<"create_goal">): Promise
     tests: args.tests ? ["true"] : undefined,
     protect: args.protect,
     check: args.check && !isNone(args.check) ? [args.check] : undefined,
-    "max-tokens": budget ? [String(tokenBudgetFor(driver.context, budget))] : undefined,
+    "max-tokens": budget ? [String(tokenBudgetFor(journal.context, budget))] : undefined,
   };
   const given = new OptionValues(values, (name) => name);
-  const terms = await newTerms(driver, { objective: cleanObjective(args.objective), given, by: "agent", checklist });
-  const head = await driver.recorder.head();
+  const terms = await newTerms(call, { objective: cleanObjective(args.objective), given, by: "agent", checklist });
+  const head = await engine.head();
 
-  const replaced = isUnfinished(driver.goal) ? driver.goal : undefined;
-  const asks = needsApproval(driver.context, "create");
+  const replaced = isUnfinished(journal.goal) ? journal.goal : undefined;
+  const asks = needsApproval(journal.context, "create");
   if (asks)
     await askUser(call, replaced ? "Let the agent replace the goal?" : "Start this goal?", proposal(terms, replaced));
-  await commitMove(driver, { type: "create", terms, replace, isApproved: asks, head });
-  await suggestGate(driver, terms);
+  await engine.move({ type: "create", terms, replace, isApproved: asks, head });
+  await suggestGate(call, terms);
   return { text: say.CREATED };
 }

@@ -13,7 +13,8 @@ import { receiptMarkdown } from "../../report/receipt-markdown.ts";
 import { nextStep, type Row, statusRows } from "../../report/status.ts";
 import { count, cut, oneLine } from "../../text/format.ts";
 import { type Card, toneOf } from "../../ui/cards.ts";
-import type { Driver } from "../session/driver.ts";
+import { sendPrompt } from "../session/message-origin.ts";
+import { orRefuse, type Using } from "../session/parts.ts";
 import { readSkill } from "../session/skills.ts";
 import { restore, showDiff, showLog } from "./history.ts";
 import { proposalOf, resume, start } from "./start.ts";
@@ -23,7 +24,8 @@ import { currentGoal, promptWith, sendControl, type UserRequest } from "./user-r
 const SKILL = fileURLToPath(new URL("../../../skills/write-goal/SKILL.md", import.meta.url));
 const COMMAND_OPTIONS = optionsAt(OPTIONS, "command");
 
-function statusView({ context: { branch, now }, ctx }: Driver): Card | string {
+function statusView({ ctx, journal }: Using<"ctx" | "journal">): Card | string {
+  const { branch, now } = journal.context;
   const { goal, queue } = branch;
   if (!goal)
     return queue.length ? `There is no goal. /goal resume starts the queue (${count(queue.length, "goal")}).` : NO_GOAL;
@@ -36,48 +38,47 @@ function statusView({ context: { branch, now }, ctx }: Driver): Card | string {
   return { tone: toneOf(goal), title: "Goal", rows: [...statusRows(shown, now), ...more.filter(([, value]) => value)] };
 }
 
-function queueView({ context: { branch } }: Driver): Card | string {
-  const rows = branch.queue.map(({ objective }, index): Row => [String(index + 1), oneLine(objective)]);
+function queueView({ journal }: Using<"journal">): Card | string {
+  const rows = journal.context.branch.queue.map(({ objective }, index): Row => [String(index + 1), oneLine(objective)]);
   return rows.length
     ? { tone: "accent", title: "Queued goals", rows }
     : "The queue is empty. Add to it with /goal --next <objective>.";
 }
 
 async function edit(request: UserRequest): Promise<void> {
-  const { driver } = request;
-  const { ctx, frontend } = driver;
-  const goal = currentGoal(driver);
-  const { revision } = driver.context.branch;
+  const { ctx, journal, frontend } = request;
+  const goal = currentGoal(request);
+  const { revision } = journal.context.branch;
   if (!isUnfinished(goal)) throw new Error(cannot("edit", goal));
   if (!ctx.hasUI) throw new Error("/goal edit needs pi's editor. Here, use /goal --replace <objective>.");
   request.letNextRun?.();
   const edited = await ctx.ui.editor("Edit the objective", goal.objective);
   if (edited === undefined || edited.trim() === goal.objective) return frontend.answer("The objective is unchanged.");
-  await driver.orRefuse(
+  await orRefuse(
+    request,
     async () => sendControl(request, { type: "edit", objective: cleanObjective(edited), revision }),
     edited,
   );
 }
 
-async function showReport({ driver, letNextRun }: UserRequest): Promise<void> {
-  const { goal, frontend, receipts } = driver;
+async function showReport({ ctx, journal, engine, frontend, letNextRun }: UserRequest): Promise<void> {
+  const { goal } = journal;
   if (!goal) return frontend.answer(NO_GOAL);
-  if (!driver.ctx.isIdle()) letNextRun?.();
-  return frontend.answer(receiptMarkdown(goal, await driver.fileQueue.add(() => receipts.full(goal))));
+  if (!ctx.isIdle()) letNextRun?.();
+  return frontend.answer(receiptMarkdown(goal, await engine.receipt(goal)));
 }
 
 async function perform(request: UserRequest, command: Request): Promise<void> {
-  const { driver } = request;
-  const { frontend } = driver;
+  const { ctx, journal, frontend } = request;
   switch (command.type) {
     case "start":
-      return start(request, await proposalOf(driver, command.objective, command.given));
+      return start(request, await proposalOf(request, command.objective, command.given));
     case "resume":
       return resume(request, command.given);
     case "configure":
       return sendControl(request, {
         type: "configure",
-        changes: await changesFor(driver, currentGoal(driver), command.given),
+        changes: await changesFor(request, currentGoal(request), command.given),
       });
     case "pause":
     case "clear":
@@ -85,24 +86,24 @@ async function perform(request: UserRequest, command: Request): Promise<void> {
     case "resume cancel":
       return sendControl(request, { type: "cancelWake" });
     case "queue clear":
-      return driver.context.branch.queue.length
+      return journal.context.branch.queue.length
         ? sendControl(request, { type: "clearQueue" })
-        : frontend.answer(queueView(driver));
+        : frontend.answer(queueView(request));
     case "edit":
       return edit(request);
     case "copy":
-      await copyToClipboard(currentGoal(driver).objective);
+      await copyToClipboard(currentGoal(request).objective);
       return frontend.answer("The objective is copied.");
     case "bare":
       // In a script this is `/goal $UNSET`, and exit code 0 would say that its goal was met.
-      if (!driver.goal && !driver.ctx.hasUI) throw new Error(NO_GOAL);
-      return frontend.answer(statusView(driver));
+      if (!journal.goal && !ctx.hasUI) throw new Error(NO_GOAL);
+      return frontend.answer(statusView(request));
     case "status":
-      return frontend.answer(statusView(driver));
+      return frontend.answer(statusView(request));
     case "queue":
-      return frontend.answer(queueView(driver));
+      return frontend.answer(queueView(request));
     case "log":
-      return showLog(driver);
+      return showLog(request);
     case "diff":
       return showDiff(request, command.from, command.to);
     case "restore":
@@ -115,31 +116,32 @@ async function perform(request: UserRequest, command: Request): Promise<void> {
 }
 
 async function makeGoal(request: UserRequest, task: string): Promise<void> {
-  const { driver } = request;
+  const { pi } = request;
   const text = cleanObjective(task, "The task after /make-goal");
-  if (!driver.pi.getActiveTools().includes("create_goal"))
+  if (!pi.getActiveTools().includes("create_goal"))
     throw new Error("/make-goal needs the create_goal tool, which is not active.");
   // Fail now, and not after the drafting, if no goal could run.
-  await newTerms(driver, { objective: text, given: new OptionValues(), by: "agent" });
-  driver.prompt(promptWith(request, drafting(readSkill("write-goal", SKILL), text)), "drafting");
+  await newTerms(request, { objective: text, given: new OptionValues(), by: "agent" });
+  sendPrompt(request, promptWith(request, drafting(readSkill("write-goal", SKILL), text)), "drafting");
 }
 
 /** `typed` is the whole input, from the slash on. */
 export async function runCommand(request: UserRequest, typed: string): Promise<void> {
-  const { driver } = request;
+  const { cwd, frontend } = request;
   const [, name = "", args = ""] = /^\s*\/(\S+)(.*)$/s.exec(typed) ?? [];
-  const isDone = await driver.orRefuse(
+  const isDone = await orRefuse(
+    request,
     () =>
       name.toLowerCase() === "goal"
-        ? perform(request, parseCommand(args, COMMAND_OPTIONS, driver.cwd))
+        ? perform(request, parseCommand(args, COMMAND_OPTIONS, cwd))
         : makeGoal(request, args),
     // Left in the editor, a failed look at the log would become the start of the next command.
     /^\s*(diff|restore|log|undo)[\s\d.#]*$/i.test(args) ? undefined : typed.trimEnd(),
   );
   if (isDone && (request.attachment?.text || request.attachment?.images?.length))
-    driver.frontend.warn("The command started no run, so the input attached to it was not used.");
+    frontend.warn("The command started no run, so the input attached to it was not used.");
   request.letNextRun?.();
-  if (isDone) await driver.frontend.finishCommand(typed);
+  if (isDone) await frontend.finishCommand(typed);
 }
 
 export const completeCommand = (typed: string): Completion[] | null => completions(typed, COMMAND_OPTIONS);

@@ -1,8 +1,9 @@
 // What the command line asks of a new process: its flags, its --goal, or a prompt that a switch swallowed.
+
 import type { InputEvent, InputEventResult } from "@earendil-works/pi-coding-agent";
 import { isNamed, OPTIONS, prepareGates, withDefaults } from "../../gates/terms.ts";
 import { isUnfinished } from "../../goal/state.ts";
-import { isOurCommand } from "../../options/command-name.ts";
+import { isOurCommand } from "../../names.ts";
 import { cleanObjective } from "../../options/objective.ts";
 import { requireNoLostOptions } from "../../options/parse/lost-options.ts";
 import { requireWholeValues } from "../../options/parse/split-flags.ts";
@@ -13,98 +14,98 @@ import { userPath } from "../../workspace/paths.ts";
 import { type Argv, startsGoal, stdin } from "../host/argv.ts";
 import { isPiCommandLine, processWide } from "../host/process.ts";
 import { needsNewerPi } from "../host/versions.ts";
-import { withFlagGates } from "../session/config.ts";
-import type { Driver } from "../session/driver.ts";
+import { sendPrompt } from "../session/message-origin.ts";
 import { fallbackModelOf } from "../session/models.ts";
+import { later, orRefuse, type Parts } from "../session/parts.ts";
 import { runCommand } from "./goal-command.ts";
 import { requireGatesServed, setupFor } from "./preflight.ts";
 import { proposalOf, resumeAgain, start } from "./start.ts";
 import type { Proposal } from "./terms.ts";
 
 /** Returns the goal that the flags ask the process to start with, if any. */
-async function configure(driver: Driver, given: OptionValues, isStartUp: boolean): Promise<Proposal | undefined> {
-  const { cwd, receipts } = driver;
+async function configure(parts: Parts, given: OptionValues, isStartUp: boolean): Promise<Proposal | undefined> {
+  const { cwd, config, engine } = parts;
   // The receipt comes first, so that a run with another bad flag does not leave the last run's behind.
   const { reports = [] } = preferencesIn(given.only((name) => name === "report"));
-  await driver.fileQueue.add(() => receipts.open(reports.map((report) => userPath(cwd, report))));
+  await engine.keepReceiptsAt(reports.map((report) => userPath(cwd, report)));
   if (isPiCommandLine()) requireWholeValues(process.argv.slice(2), optionsAt(OPTIONS, "flag"), cwd);
   const [amounts, preferences] = [limitsIn(given), preferencesIn(given)];
-  const proposal = isStartUp ? await flagProposal(driver, given) : undefined;
+  const proposal = isStartUp ? await flagProposal(parts, given) : undefined;
   // A flag such as --goal-target may complete a gate that the goal's file or the settings begin.
   const begun = (proposal?.ofFiles ?? new OptionValues())
     .only((name) => !OPTIONS[name]?.repeats)
-    .over(driver.config.settings);
+    .over(config.current.settings);
   const joining = given.only((name) => !startsGoal(name));
   const flagOptions = withDefaults(joining, begun, (gate) => isNamed(gate, joining));
   // The user named the gates when the process started. New digests at /reload or /new would bless a change.
   const { gates } = await processWide(`gates in ${cwd}`, async () =>
-    prepareGates(flagOptions, {}, await setupFor(driver)),
+    prepareGates(flagOptions, {}, await setupFor(parts)),
   );
-  driver.config = withFlagGates({ ...driver.config, ...preferences, flagOptions }, gates, amounts);
-  await fallbackModelOf(driver);
+  config.takeFlags({ ...preferences, flagOptions, flagGates: gates }, amounts);
+  await fallbackModelOf(parts);
   return proposal;
 }
 
-async function flagProposal(driver: Driver, given: OptionValues): Promise<Proposal | undefined> {
+async function flagProposal(parts: Parts, given: OptionValues): Promise<Proposal | undefined> {
   if (!Object.keys(given.values).some(startsGoal)) return undefined;
   const text = given.one("");
   if (text !== undefined && given.has("file")) throw new Error("Give either --goal or --goal-file, not both.");
-  const typed = text && cleanObjective(requireNoLostOptions(text, optionsAt(OPTIONS, "flag"), driver.cwd), "--goal");
-  return proposalOf(driver, typed, given.only(startsGoal));
+  const typed = text && cleanObjective(requireNoLostOptions(text, optionsAt(OPTIONS, "flag"), parts.cwd), "--goal");
+  return proposalOf(parts, typed, given.only(startsGoal));
 }
 
 /** Gates and limits hold for every session of the process. Only the first has anything to launch. */
 export async function readFlags(
-  driver: Driver,
+  parts: Parts,
   argv: Argv,
   given: OptionValues,
   isStartUp: boolean,
 ): Promise<Launch | undefined> {
   try {
-    const proposal = await configure(driver, given, isStartUp);
-    return isStartUp ? new Launch(driver, argv, proposal) : undefined;
+    const proposal = await configure(parts, given, isStartUp);
+    return isStartUp ? new Launch(parts, argv, proposal) : undefined;
   } catch (error) {
-    driver.config = { ...driver.config, problem: (error as Error).message };
+    parts.config.reject(error as Error);
     throw error;
   }
 }
 
 export class Launch {
-  #driver: Driver;
+  #parts: Parts;
   #argv: Argv;
   /** The goal of the flags, until it is started. */
   #proposal: Proposal | undefined;
 
-  constructor(driver: Driver, argv: Argv, proposal: Proposal | undefined) {
-    this.#driver = driver;
+  constructor(parts: Parts, argv: Argv, proposal: Proposal | undefined) {
+    this.#parts = parts;
     this.#argv = argv;
     this.#proposal = proposal;
   }
 
   /** Every extension has now had its session_start, so a sandbox or a permission gate is ready for the first request. */
   async begin(): Promise<void> {
-    const driver = this.#driver;
-    if (driver.ctx.hasUI) return driver.later(() => this.#begin());
-    await driver.orRefuse(() => this.#begin());
-    await driver.frontend.finishCommand();
+    const parts = this.#parts;
+    if (parts.ctx.hasUI) return later(parts, () => this.#begin());
+    await orRefuse(parts, () => this.#begin());
+    await parts.frontend.finishCommand();
   }
 
   /** When there is a prompt, it carries the goal. */
   async input({ source, text }: InputEvent): Promise<InputEventResult | undefined> {
-    const driver = this.#driver;
+    const parts = this.#parts;
     if (source === "extension" || this.#proposal === undefined) return undefined;
     // This prompt is about to start a run, so the goal need not.
-    driver.dispatch({ pi: { type: "runRequested" } });
-    if (await driver.orRefuse(() => this.#startGoal(), text)) return undefined;
-    driver.dispatch({ pi: { type: "runEnded" } });
+    parts.journal.dispatch({ pi: { type: "runRequested" } });
+    if (await orRefuse(parts, () => this.#startGoal(), text)) return undefined;
+    parts.journal.dispatch({ pi: { type: "runEnded" } });
     return { action: "handled" };
   }
 
   async #begin(): Promise<void> {
-    const driver = this.#driver;
+    const parts = this.#parts;
     const { prompts, hasFileArguments, swallowed } = this.#argv;
-    if (!driver.ctx.hasUI) requireGatesServed(driver, driver.config.flagGates);
-    const hasPrompt = driver.ctx.mode !== "rpc" && (prompts.length > 0 || hasFileArguments || stdin.hasText);
+    if (!parts.ctx.hasUI) requireGatesServed(parts, parts.config.current.flagGates);
+    const hasPrompt = parts.ctx.mode !== "rpc" && (prompts.length > 0 || hasFileArguments || stdin.hasText);
     const [lost] = swallowed;
     const isLostCommand = lost !== undefined && isOurCommand(lost);
     if (lost !== undefined && (hasPrompt || swallowed.length > 1 || (lost.startsWith("/") && !isLostCommand)))
@@ -113,29 +114,29 @@ export class Launch {
       );
 
     const isLostPrompt = lost !== undefined && !isLostCommand;
-    if (isLostPrompt) driver.dispatch({ pi: { type: "runRequested" } });
+    if (isLostPrompt) parts.journal.dispatch({ pi: { type: "runRequested" } });
     // A command never reaches the input event, so it cannot carry the goal.
     if (!hasPrompt || this.#isCommand(prompts[0] ?? "")) {
       const noStream = needsNewerPi("The JSON stream of a --goal without a prompt", "1.6.0");
-      if (noStream && driver.ctx.mode === "json" && this.#proposal)
-        driver.frontend.warn(`${noStream} Use "/goal …" as the prompt.`);
+      if (noStream && parts.ctx.mode === "json" && this.#proposal)
+        parts.frontend.warn(`${noStream} Use "/goal …" as the prompt.`);
       await this.#startGoal();
     }
-    if (isLostPrompt) driver.prompt({ text: lost }, "chat");
-    if (isLostCommand) await runCommand({ driver }, lost);
+    if (isLostPrompt) sendPrompt(parts, { text: lost }, "chat");
+    if (isLostCommand) await runCommand({ ...parts }, lost);
   }
 
   async #startGoal(): Promise<void> {
-    const [driver, proposal] = [this.#driver, this.#proposal];
+    const [parts, proposal] = [this.#parts, this.#proposal];
     this.#proposal = undefined;
     if (!proposal) return;
-    const { goal } = driver;
-    if (goal && isUnfinished(goal) && goal.objective === proposal.objective) await resumeAgain(driver, goal, proposal);
-    else await start({ driver }, proposal);
+    const { goal } = parts.journal;
+    if (goal && isUnfinished(goal) && goal.objective === proposal.objective) await resumeAgain(parts, goal, proposal);
+    else await start({ ...parts }, proposal);
   }
 
   #isCommand(prompt: string): boolean {
-    const commands = this.#driver.pi.getCommands().filter(({ source }) => source === "extension");
+    const commands = this.#parts.pi.getCommands().filter(({ source }) => source === "extension");
     return isOurCommand(prompt) || commands.some(({ name }) => prompt.split(" ")[0] === `/${name}`);
   }
 }

@@ -1,4 +1,5 @@
 // Whether this session can run a goal with these terms. What it cannot is bad usage, before any request.
+
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { Gate } from "../../gates/gate.ts";
 import { gatesIn } from "../../gates/state.ts";
@@ -10,21 +11,24 @@ import { repositoryAt } from "../../workspace/git.ts";
 import { usersFilters } from "../../workspace/status.ts";
 import { needsNewerPi } from "../host/versions.ts";
 import { warnAtStart } from "../session/blind-spots.ts";
-import type { Driver } from "../session/driver.ts";
 import { fallbackModelOf, nameOf, reviewerModel, sessionModel } from "../session/models.ts";
-import { ownFilesOf } from "../session/own-files.ts";
+import type { Using } from "../session/parts.ts";
+
+/** All that it takes to tell whether a goal could run. */
+export type PreflightParts = Using<"pi" | "ctx" | "cwd" | "config" | "journal" | "engine" | "warnings">;
 
 export const reviewerCode = lazily(() => import("./reviewer/review.ts"));
 
 /** `models` collects the reviewers' models. */
-export async function setupFor(driver: Driver, models = new Set<Model<Api>>()): Promise<SharedSetup> {
+export async function setupFor(parts: PreflightParts, models = new Set<Model<Api>>()): Promise<SharedSetup> {
+  const { ctx, cwd, engine, warnings } = parts;
   return {
-    cwd: driver.cwd,
-    ownFiles: await ownFilesOf(driver),
-    warn: (text) => driver.frontend.warn(text),
-    requireSnapshots: (gate) => requireSnapshots(driver, gate),
+    cwd,
+    ownFiles: await engine.ownFiles(),
+    warn: (text) => warnings.now(text),
+    requireSnapshots: (gate) => requireSnapshots(parts, gate),
     async requireReviewer(id) {
-      const model = await reviewerModel(driver.ctx, id);
+      const model = await reviewerModel(ctx, id);
       models.add(model);
       await reviewerCode();
       return nameOf(model);
@@ -34,15 +38,15 @@ export async function setupFor(driver: Driver, models = new Set<Model<Api>>()): 
 
 const subjectOf = ({ options }: Gate): string => `A goal with --${Object.keys(options)[0]}`;
 
-async function requireSnapshots({ cwd, config }: Driver, gate: Gate): Promise<void> {
+async function requireSnapshots({ cwd, config }: Using<"cwd" | "config">, gate: Gate): Promise<void> {
   const subject = subjectOf(gate);
-  if (!config.keepsSnapshots)
+  if (!config.current.keepsSnapshots)
     throw new Error(`${subject} needs snapshots, and the setting goal.snapshots turns them off.`);
   if (!(await repositoryAt(cwd)))
     throw new Error(`${subject} needs a git repository, to record the files in. Run git init first.`);
 }
 
-export function requireGatesServed({ pi }: Driver, gates: Gates): void {
+export function requireGatesServed({ pi }: Using<"pi">, gates: Gates): void {
   const tools = pi.getActiveTools();
   if (hasGates(gates) && !tools.includes("update_goal"))
     throw new Error("A goal with gates needs the update_goal tool, which is not active. Add it to --tools.");
@@ -56,22 +60,22 @@ export function requireGatesServed({ pi }: Driver, gates: Gates): void {
 }
 
 /** Throw unless a goal with these terms can run here, and load what it will need. */
-export async function requireRunnable(driver: Driver, terms: Terms): Promise<void> {
-  const { pi, ctx, cwd, config } = driver;
-  driver.requireOwnership();
-  if (config.problem) throw new Error(config.problem);
-  requireGatesServed(driver, terms.gates);
+export async function requireRunnable(parts: PreflightParts, terms: Terms): Promise<void> {
+  const { pi, ctx, cwd, config, journal, warnings } = parts;
+  journal.requireOwnership();
+  if (config.current.problem) throw new Error(config.current.problem);
+  requireGatesServed(parts, terms.gates);
   const withBaseline = gatesIn(terms.gates).find(({ baseline }) => baseline);
   if (withBaseline && !pi.getActiveTools().includes("check_goal"))
     throw new Error(`${subjectOf(withBaseline)} needs the check_goal tool, which is not active. Add it to --tools.`);
   if (openItems(terms).length && !pi.getActiveTools().includes("check_goal"))
     throw new Error("A goal with a checklist needs the check_goal tool, which is not active.");
-  await driver.orWarn(() => repositoryAt(cwd).then((repository) => repository && usersFilters(repository)));
+  await warnings.ifFails(() => repositoryAt(cwd).then((repository) => repository && usersFilters(repository)));
   const models = new Set(
-    [await sessionModel(ctx), await fallbackModelOf(driver)].filter((model) => model !== undefined),
+    [await sessionModel(ctx), await fallbackModelOf(parts)].filter((model) => model !== undefined),
   );
-  await loadGates(terms.gates, await setupFor(driver, models));
+  await loadGates(terms.gates, await setupFor(parts, models));
   // Flags join a queued goal when its turn comes, and by then nobody may be there to hear that they do not fit.
-  for (const queued of driver.context.branch.queue) withFlags(queued, config.flags);
-  await warnAtStart(driver, terms, models);
+  for (const queued of journal.context.branch.queue) withFlags(queued, config.current.flags);
+  await warnAtStart(parts, terms, models);
 }

@@ -8,8 +8,7 @@ import type { Item, Terms } from "../../goal/state.ts";
 import { OptionValues } from "../../options/spec.ts";
 import { limitsIn } from "../../options/table.ts";
 import type { Config } from "../session/config.ts";
-import type { Driver } from "../session/driver.ts";
-import { requireRunnable, setupFor } from "./preflight.ts";
+import { type PreflightParts, requireRunnable, setupFor } from "./preflight.ts";
 
 export interface Proposal {
   objective: string;
@@ -40,35 +39,35 @@ function gateOptions(
 }
 
 /** An option's limit wins over a flag's, a flag's over a file's, and a file's over a setting's. */
-export async function newTerms(driver: Driver, proposal: Proposal): Promise<Terms> {
-  const { config } = driver;
+export async function newTerms(parts: PreflightParts, proposal: Proposal): Promise<Terms> {
+  const config = parts.config.current;
   const { objective, given, by, ofFiles = new OptionValues() } = proposal;
   const limits = withAmounts({}, { ...config.defaults, ...limitsIn(ofFiles) });
   const amounts = limitsIn(given);
-  const prepared = await prepareGates(gateOptions(config, proposal), {}, await setupFor(driver));
+  const prepared = await prepareGates(gateOptions(config, proposal), {}, await setupFor(parts));
   // The flags' digests are from before the agent could touch a file, so they come before any of its own.
   const gates = { ...NO_GATES, ...(by === "agent" ? mergeGates(config.flagGates, prepared.gates) : prepared.gates) };
   const checklist = proposal.checklist ?? prepared.checklist;
   const flagged = withFlags<Terms>({ objective, checklist, gates, limits }, config.flags);
   const terms = { ...flagged, limits: withAmounts(flagged.limits, amounts) };
-  await requireRunnable(driver, terms);
+  await requireRunnable(parts, terms);
   return terms;
 }
 
 /** The changes that the options of a resume or a `/goal [options]` make. */
-export async function changesFor(driver: Driver, terms: Terms, given: OptionValues): Promise<Changes> {
+export async function changesFor(parts: PreflightParts, terms: Terms, given: OptionValues): Promise<Changes> {
   const amounts = limitsIn(given);
   // What a gate has to say about a change, such as which files already differed, belongs in the log.
   const named = withDefaults(
     given,
-    driver.config.settings,
+    parts.config.current.settings,
     (gate) => isNamed(gate, given) && !gatesIn(terms.gates).includes(gate),
   );
   const { gates, retake } = await prepareGates(named, terms.gates, {
-    ...(await setupFor(driver)),
-    warn: (text) => driver.remark(text),
+    ...(await setupFor(parts)),
+    warn: (text) => parts.warnings.remark(text),
   });
   const changed = { ...terms, gates: { ...terms.gates, ...gates }, limits: withAmounts(terms.limits, amounts) };
-  await requireRunnable(driver, withFlags(changed, driver.config.flags));
+  await requireRunnable(parts, withFlags(changed, parts.config.current.flags));
   return { gates, amounts, retake: retake.length ? retake : undefined };
 }

@@ -1,17 +1,17 @@
 // One call of a goal tool, and what all four tools do with the core.
+
 import type { AgentToolUpdateCallback, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import type { Static } from "typebox";
-import { deny, type Move } from "../../goal/moves.ts";
-import type { Goal } from "../../goal/state.ts";
+import { Denied, requireAllowed } from "../../engine/journal.ts";
+import type { Move } from "../../goal/moves.ts";
 import * as say from "../../prompts/replies.ts";
 import type { TOOLS, ToolName } from "../../prompts/tools.ts";
-import type { Driver } from "../session/driver.ts";
+import type { Parts, Using } from "../session/parts.ts";
 import type { Turn } from "../session/turn.ts";
 
 export type Args<Name extends ToolName> = Static<(typeof TOOLS)[Name]["parameters"]>;
 
-export interface Call {
-  driver: Driver;
+export interface Call extends Parts {
   turn: Turn | undefined;
   ctx: ExtensionToolContext;
   signal: AbortSignal | undefined;
@@ -26,29 +26,22 @@ export interface Reply {
 }
 
 /** Throw if the core would deny the move, before troubling the user or running a gate. */
-export function requireAllowed(driver: Driver, type: Move["type"], replace?: boolean): void {
-  const { context } = driver;
-  driver.requireOwnership();
-  const denial = deny(context, type, replace);
-  if (denial) throw new Error(say.denied(denial, context.branch.goal));
+export function requireMove({ journal }: Using<"journal">, type: Move["type"], replace?: boolean): void {
+  journal.requireOwnership();
+  requireAllowed(journal, type, replace);
 }
 
-/** The gates have just recorded the files for a move that comes from them, and a new goal has none to record yet. */
-export async function commitMove(driver: Driver, move: Move): Promise<Goal> {
-  const input = { agent: move };
-  const isRecorded = "runOutcome" in move || move.type === "create";
-  const { denial } = isRecorded ? driver.dispatch(input) : await driver.dispatchRecorded(input);
-  if (denial) throw new Error(say.denied(denial, driver.isClosed ? undefined : driver.goal));
-  return driver.goal as Goal;
-}
-
-export async function askUser({ driver, ctx, signal }: Call, title: string, text: string): Promise<void> {
+export async function askUser(
+  { journal, ctx, signal }: Pick<Call, "journal" | "ctx" | "signal">,
+  title: string,
+  text: string,
+): Promise<void> {
   if (!ctx.hasUI) throw new Error(say.NOBODY_TO_ASK);
-  const { revision } = driver.context.branch;
+  const { revision } = journal.context.branch;
   if (!(await ctx.ui.confirm(title, text, { signal }))) throw new Error(say.DECLINED);
-  if (driver.context.branch.revision !== revision) throw new Error(say.denied("stale", driver.goal));
+  if (journal.context.branch.revision !== revision) throw new Denied("stale");
 }
 
 /** Show the user what the call is doing. */
-export const show = ({ onUpdate }: Call, text: string): void =>
+export const show = ({ onUpdate }: Pick<Call, "onUpdate">, text: string): void =>
   onUpdate?.({ content: [{ type: "text", text }], details: undefined });

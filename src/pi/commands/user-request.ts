@@ -1,32 +1,37 @@
 // One thing that the user asked for, while it is carried out.
+
 import { type Control, NO_GOAL } from "../../goal/controls.ts";
 import type { Goal } from "../../goal/state.ts";
-import type { Driver, Prompt } from "../session/driver.ts";
+import type { Prompt } from "../session/message-origin.ts";
+import type { Parts, Using } from "../session/parts.ts";
 
-export interface UserRequest {
-  driver: Driver;
+export interface UserRequest extends Parts {
   /** Piped input, @files and images, until a prompt takes them. */
   attachment?: Prompt | undefined;
   /** Call before a dialog or a long wait, so that the commands typed meanwhile are not held up. */
   letNextRun?(): void;
 }
 
-export function promptWith(request: UserRequest, words: string): Prompt {
+export function promptWith(request: Pick<UserRequest, "attachment">, words: string): Prompt {
   const { text, images } = request.attachment ?? {};
   request.attachment = undefined;
   return { text: text ? `${words}\n\n${text}` : words, images };
 }
 
 /** Give the core a control, and throw if it does not fit. `opening` gives the words that start a run. */
-export function sendControl(request: UserRequest, control: Control, opening?: (goal: Goal) => string): void {
-  const { refusal } = request.driver.dispatch(
+export function sendControl(
+  request: Pick<UserRequest, "journal" | "attachment">,
+  control: Control,
+  opening?: (goal: Goal) => string,
+): void {
+  const { refusal } = request.journal.dispatch(
     { user: control },
-    opening && ((goal) => promptWith(request, opening(goal))),
+    { opening: opening && ((goal) => promptWith(request, opening(goal))) },
   );
   if (refusal) throw new Error(refusal);
 }
 
-export function currentGoal({ goal }: Driver): Goal {
+export function currentGoal({ journal: { goal } }: Using<"journal">): Goal {
   if (!goal) throw new Error(NO_GOAL);
   return goal;
 }

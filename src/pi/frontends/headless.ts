@@ -1,6 +1,7 @@
 // Print and JSON modes: the answer on stdout, progress on stderr, and a true exit code.
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { hasFailed } from "../../engine/session-entries.ts";
 import { startsNewGoal } from "../../goal/events.ts";
 import type { Goal } from "../../goal/state.ts";
 import { BAD_USAGE, exitCodeOf } from "../../report/exit-code.ts";
@@ -8,9 +9,7 @@ import { footer, nextStep, rowsAsText, usageLine } from "../../report/status.ts"
 import { oneLine, plain } from "../../text/format.ts";
 import { alertFor } from "../../ui/alert.ts";
 import { closingRows } from "../../ui/cards.ts";
-import { hasFailed } from "../host/entries.ts";
-import { exitWith } from "../host/exit.ts";
-import { shutDown, writeStdout } from "../host/process.ts";
+import { exitWith, shutDown, writeStdout } from "../host/process.ts";
 import { answerText, type Frontend } from "./frontend.ts";
 import { KeepAlive } from "./keep-alive.ts";
 

@@ -1,4 +1,6 @@
 // Where we reach into pi's session past its extension API. test/pi/host.test.ts fails if pi changes any of this.
+
+import { registerSessionResourceCleanup } from "@earendil-works/pi-ai";
 import {
   type ExtensionAPI,
   type ExtensionContext,
@@ -40,3 +42,19 @@ export function appendNow(ctx: ExtensionContext, customType: string, content: st
 /** A fresh runtime would lack `--api-key` and the providers that extensions register. */
 export const modelRuntimeOf = (ctx: ExtensionContext): ModelRuntime =>
   (ctx.modelRegistry as unknown as { runtime: ModelRuntime }).runtime;
+
+/** `session.dispose()` in the SDK sends extensions no event. From then on, `pi` and `ctx` throw when they are used. */
+function isDisposed(ctx: ExtensionContext): boolean {
+  try {
+    ctx.isIdle();
+    return false;
+  } catch {
+    return true;
+  }
+}
+
+/** Disposing of a session has pi-ai close its connections, and that can be heard. Returns how to stop listening. */
+export const onDisposal = (ctx: ExtensionContext, listener: () => void): (() => void) =>
+  registerSessionResourceCleanup(() => {
+    if (isDisposed(ctx)) listener();
+  });

@@ -41,3 +41,14 @@ export const writeStdout = (text: string | Uint8Array): Promise<void> =>
 export async function shutDown(): Promise<void> {
   if (process.emit("SIGTERM", "SIGTERM")) await new Promise(() => {});
 }
+
+let choose: ((piCode: number) => number) | undefined;
+
+/** pi's API cannot set the exit code, and pi sets its own after an errored or aborted response. An `exit` handler has the last word. */
+export function exitWith(chooser: (piCode: number) => number): void {
+  if (!choose)
+    process.on("exit", (piCode) => {
+      process.exitCode = choose?.(piCode);
+    });
+  choose = chooser;
+}

@@ -4,35 +4,43 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Api, AssistantMessage, Model, ToolResultMessage } from "@earendil-works/pi-ai";
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
+import { hasFailed } from "../../engine/session-entries.ts";
 import { isRunning, type Terms } from "../../goal/state.ts";
-import { hasFailed } from "../host/entries.ts";
-import type { Driver } from "./driver.ts";
+import { nameOf } from "./models.ts";
+import type { Using } from "./parts.ts";
 import { skillsNamedIn } from "./skills.ts";
 
-export async function warnAtStart(driver: Driver, terms: Terms, models: Iterable<Model<Api>>): Promise<void> {
-  for (const { provider, id, cost } of terms.limits.cost ? models : [])
-    if (!cost.input && !cost.output)
-      driver.warnOnce(`${provider}/${id} has no prices, so the cost limit cannot count its use.`);
-  for (const [name, location] of skillsNamedIn(driver.pi, terms.objective))
-    if (!location) driver.warnOnce(`The objective names /skill:${name}, and pi has no such skill.`);
-  if (driver.ctx.isProjectTrusted()) return;
+export async function warnAtStart(
+  { pi, ctx, cwd, warnings }: Using<"pi" | "ctx" | "cwd" | "warnings">,
+  terms: Terms,
+  models: Iterable<Model<Api>>,
+): Promise<void> {
+  for (const model of terms.limits.cost ? models : [])
+    if (!model.cost.input && !model.cost.output)
+      warnings.once(`${nameOf(model)} has no prices, so the cost limit cannot count its use.`);
+  for (const [name, location] of skillsNamedIn(pi, terms.objective))
+    if (!location) warnings.once(`The objective names /skill:${name}, and pi has no such skill.`);
+  if (ctx.isProjectTrusted()) return;
   const settings = join(CONFIG_DIR_NAME, "settings.json");
-  if (/"goal"\s*:/.test(await readFile(join(driver.cwd, settings), "utf8").catch(() => "")))
-    driver.warnOnce(
+  if (/"goal"\s*:/.test(await readFile(join(cwd, settings), "utf8").catch(() => "")))
+    warnings.once(
       `The goal settings in ${settings} are skipped, because this project is not trusted. Start pi with --approve to use them.`,
     );
 }
 
-export function warnOfUncounted(driver: Driver, message: AssistantMessage | ToolResultMessage): void {
-  const { goal } = driver;
+export function warnOfUncounted(
+  { journal, warnings }: Using<"journal" | "warnings">,
+  message: AssistantMessage | ToolResultMessage,
+): void {
+  const { goal } = journal;
   if (!isRunning(goal) || !(goal?.limits.tokens || goal?.limits.cost) || message.usage?.totalTokens) return;
   if (message.role === "assistant" && !hasFailed(message))
-    driver.warnOnce(
+    warnings.once(
       `${message.provider}/${message.model} reports no usage, so the limits on tokens and cost cannot count it. Use --max-turns or --max-time.`,
     );
   // pi has no mark for a tool that starts another agent, so its name is all that there is to go by.
   if (message.role === "toolResult" && !message.isError && /agent|delegate/i.test(message.toolName))
-    driver.warnOnce(
+    warnings.once(
       `The ${message.toolName} tool reported no usage. What a background subagent spends does not count against the goal's limits.`,
     );
 }

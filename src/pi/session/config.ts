@@ -19,27 +19,40 @@ export interface Config extends Policy, Preferences {
   problem?: string;
 }
 
-export const DEFAULT_CONFIG: Config = {
-  ...DEFAULT_PREFERENCES,
-  flags: { process: Math.round(performance.timeOrigin * 1000), amounts: {}, addTo: (gates) => gates },
-  isHeadless: false,
-  baselineGates: GATES.filter(({ baseline }) => baseline).map(({ id }) => id),
-  settings: new OptionValues(),
-  flagOptions: new OptionValues(),
-  flagGates: {},
-  defaults: {},
-};
+const THIS_PROCESS = Math.round(performance.timeOrigin * 1000);
 
-/** A bad setting is reported when a goal needs it. */
-export function withSettings(config: Config, settings: unknown): Config {
-  try {
-    const given = readKeyed(settings, optionsAt(OPTIONS, "setting"), "The setting goal", "absent");
-    return { ...config, ...preferencesIn(given), defaults: limitsIn(given), settings: given };
-  } catch (error) {
-    return { ...config, problem: (error as Error).message };
+export class SessionConfig {
+  #config: Config;
+
+  /** A bad setting is reported when a goal needs it. */
+  constructor(settings: unknown, isHeadless: boolean) {
+    this.#config = {
+      ...DEFAULT_PREFERENCES,
+      flags: { ...DEFAULT_PREFERENCES.flags, process: THIS_PROCESS },
+      isHeadless,
+      baselineGates: GATES.filter(({ baseline }) => baseline).map(({ id }) => id),
+      settings: new OptionValues(),
+      flagOptions: new OptionValues(),
+      flagGates: {},
+    };
+    try {
+      const given = readKeyed(settings, optionsAt(OPTIONS, "setting"), "The setting goal", "absent");
+      this.#config = { ...this.#config, ...preferencesIn(given), defaults: limitsIn(given), settings: given };
+    } catch (error) {
+      this.reject(error as Error);
+    }
   }
-}
 
-export function withFlagGates(config: Config, flagGates: Gates, amounts: Amounts): Config {
-  return { ...config, flagGates, flags: { ...config.flags, amounts, addTo: (gates) => mergeGates(gates, flagGates) } };
+  get current(): Readonly<Config> {
+    return this.#config;
+  }
+
+  takeFlags(given: Pick<Config, "flagOptions" | "flagGates"> & Partial<Preferences>, amounts: Amounts): void {
+    const addTo = (gates: Gates): Gates => mergeGates(gates, given.flagGates);
+    this.#config = { ...this.#config, ...given, flags: { process: THIS_PROCESS, amounts, addTo } };
+  }
+
+  reject({ message }: Error): void {
+    this.#config = { ...this.#config, problem: message };
+  }
 }

@@ -1,23 +1,23 @@
-// The session branch as a journal: events are appended to it, and only its new entries are folded each time.
+// The session's branch as the journal, and the one path by which anything happens to a goal: ask the core, store its
+// events, and tell those who act on them.
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { Journal } from "../../engine/journal.ts";
+import { foldEntries } from "../../engine/session-entries.ts";
 import { FORMAT_VERSION, type GoalEvent } from "../../goal/events.ts";
 import { apply } from "../../goal/fold.ts";
-import { type BranchState, EMPTY_BRANCH } from "../../goal/state.ts";
+import { IDLE_RUN, type Policy, type StepContext } from "../../goal/run.ts";
+import { type BranchState, EMPTY_BRANCH, type Goal } from "../../goal/state.ts";
+import { type Input, step, type Transition } from "../../goal/step.ts";
+import { ENTRY_TYPE } from "../../names.ts";
 import { type Card, cardOf } from "../../ui/cards.ts";
-import { ENTRY_TYPE } from "../host/entries.ts";
-import { foldEntries } from "./read-entries.ts";
+import type { Prompt } from "./message-origin.ts";
+import { RunLock } from "./run-lock.ts";
 
-export interface Journal {
-  /** The fold of the branch as it is now. */
-  read(): BranchState;
-  append(event: GoalEvent): Card | undefined;
-}
-
-export function openJournal(pi: ExtensionAPI, session: ExtensionContext["sessionManager"]): Journal {
+/** Gives the fold of the branch as it is now. Only its new entries are folded each time. */
+export function branchReader(session: ExtensionContext["sessionManager"]): () => BranchState {
   let branch = EMPTY_BRANCH;
   let foldedTo: string | null = null;
-
-  function read(): BranchState {
+  return () => {
     const leaf = session.getLeafId();
     if (leaf === foldedTo) return branch;
     const fresh: SessionEntry[] = [];
@@ -31,16 +31,94 @@ export function openJournal(pi: ExtensionAPI, session: ExtensionContext["session
     branch = foldEntries(fresh.reverse(), id === null ? EMPTY_BRANCH : branch);
     foldedTo = leaf;
     return branch;
+  };
+}
+
+export interface DispatchOptions {
+  isRecorded?: boolean;
+  /** Gives the visible message to start a run with, if this step needs one. */
+  opening?: ((goal: Goal) => Prompt) | undefined;
+}
+
+export interface JournalListener {
+  /** `before` is the goal as it was until this event. */
+  stored?(event: GoalEvent, card: Card | undefined, before: Goal | undefined): void;
+  /** All of a step's events are stored. */
+  stepped?(transition: Transition, options: DispatchOptions): void;
+}
+
+export class SessionJournal implements Journal {
+  readonly #pi: ExtensionAPI;
+  readonly #policy: () => Policy;
+  readonly #read: () => BranchState;
+  readonly #lock: RunLock;
+  readonly #listeners: JournalListener[] = [];
+  #run = IDLE_RUN;
+  /** `watching`: another process was running the goal when the session opened, so this one only shows it. */
+  #state: "open" | "watching" | "closed";
+
+  constructor(pi: ExtensionAPI, session: ExtensionContext["sessionManager"], policy: () => Policy) {
+    this.#pi = pi;
+    this.#policy = policy;
+    this.#read = branchReader(session);
+    this.#lock = new RunLock(session.getSessionFile());
+    this.#state = this.#lock.rival ? "watching" : "open";
   }
 
-  function append(event: GoalEvent): Card | undefined {
-    const now = Date.now();
-    const after = apply(read(), event, now);
+  get context(): StepContext {
+    return { branch: this.#read(), run: this.#run, policy: this.#policy(), now: Date.now() };
+  }
+
+  get goal(): Goal | undefined {
+    return this.#read().goal;
+  }
+
+  get isClosed(): boolean {
+    return this.#state === "closed";
+  }
+
+  get isWatching(): boolean {
+    return this.#state === "watching";
+  }
+
+  listen(listener: JournalListener): void {
+    this.#listeners.push(listener);
+  }
+
+  /** Throw if the goal is another process's to change. */
+  requireOwnership(): void {
+    const { rival } = this.#lock;
+    if (rival)
+      throw new Error(`Another pi process (pid ${rival}) is running this session's goal. Stop it there first.`);
+    if (this.isWatching)
+      throw new Error("Another pi process has worked in this session since it was opened here. Open it again.");
+  }
+
+  /** Tell other processes whether this one is running the goal. */
+  hold(isRunning: boolean): void {
+    this.#lock.hold(isRunning);
+  }
+
+  dispatch(input: Input, options: DispatchOptions = {}): Transition {
+    if ("user" in input || "agent" in input) this.requireOwnership();
+    if (this.#state !== "open") return { events: [], run: this.#run, denial: "noGoal" };
+    const transition = step(this.context, input);
+    this.#run = transition.run;
+    for (const event of transition.events) this.#store(event);
+    for (const listener of this.#listeners) listener.stepped?.(transition, options);
+    return transition;
+  }
+
+  #store(event: GoalEvent): void {
+    const [before, now] = [this.#read(), Date.now()];
+    const after = apply(before, event, now);
     const card = cardOf(event, after, now);
     // `status` and `card` are for whoever reads the stream or the transcript. The fold needs neither.
-    pi.appendEntry(ENTRY_TYPE, { v: FORMAT_VERSION, status: after.goal?.status ?? null, ...event, card });
-    return card;
+    this.#pi.appendEntry(ENTRY_TYPE, { v: FORMAT_VERSION, status: after.goal?.status ?? null, ...event, card });
+    for (const listener of this.#listeners) listener.stored?.(event, card, before.goal);
   }
 
-  return { read, append };
+  close(): void {
+    this.#state = "closed";
+  }
 }

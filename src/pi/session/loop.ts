@@ -1,4 +1,5 @@
 // pi's events, as signals for the core; and the core's notes, delivered at the boundaries that pi offers.
+
 import { contentText } from "@earendil-works/pi-ai";
 import type {
   AfterProviderResponseEvent,
@@ -11,36 +12,50 @@ import type {
   SessionCompactFailedEvent,
   ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
+import { hasFailed } from "../../engine/session-entries.ts";
+import { CallHistory } from "../../goal/call-history.ts";
+import { startsNewGoal } from "../../goal/events.ts";
 import type { Signal } from "../../goal/loop.ts";
 import { type Failure, wantsFallback } from "../../goal/outage.ts";
 import type { Transition } from "../../goal/step.ts";
+import { ENTRY_TYPE } from "../../names.ts";
 import { oneLine } from "../../text/format.ts";
-import { ENTRY_TYPE, hasFailed } from "../host/entries.ts";
 import { appendNow } from "../host/internals.ts";
 import { warnOfUncounted } from "./blind-spots.ts";
-import type { Driver } from "./driver.ts";
 import { classify, errorOf } from "./failures.ts";
 import { fallBack } from "./models.ts";
-import { Turn } from "./turn.ts";
+import type { Parts } from "./parts.ts";
+import type { PendingNotes } from "./pending-notes.ts";
+import { kindOfTool, Turn } from "./turn.ts";
 
 export class Loop {
-  /** The turn that has not yet been reported to the core. */
-  turn: Turn | undefined;
-  #driver: Driver;
+  readonly #parts: Omit<Parts, "cwd">;
+  readonly #notes: PendingNotes;
+  readonly #calls = new CallHistory();
+  #turn: Turn | undefined;
   #failure: Failure | undefined;
   #errorHeaders: Record<string, string> | undefined;
 
-  constructor(driver: Driver) {
-    this.#driver = driver;
+  constructor(parts: Omit<Parts, "cwd">, notes: PendingNotes) {
+    this.#parts = parts;
+    this.#notes = notes;
+    parts.journal.listen({
+      stored: (event) => (startsNewGoal(event) || event.type === "resume") && this.#calls.forget(),
+    });
+  }
+
+  /** The turn that has not yet been reported to the core. */
+  get turn(): Turn | undefined {
+    return this.#turn;
   }
 
   #signal(signal: Signal): Transition {
-    return this.#driver.dispatch({ pi: signal });
+    return this.#parts.journal.dispatch({ pi: signal });
   }
 
   beforeRun(event: BeforeAgentStartEvent): BeforeAgentStartEventResult {
     const prompt = "prompt" in event ? event.prompt : undefined;
-    return { message: this.#driver.notes.takeForRunStart(this.#driver.context, prompt) };
+    return { message: this.#notes.takeForRunStart(this.#parts.journal.context, prompt) };
   }
 
   runStarted(): void {
@@ -48,41 +63,41 @@ export class Loop {
   }
 
   async turnStarted(): Promise<void> {
-    const { ctx, origins } = this.#driver;
+    const { ctx, engine, origins } = this.#parts;
     await this.endTurn();
-    await this.#driver.fileQueue.drained();
+    await engine.idle();
     this.#signal({ type: "turnStarted", messagePending: ctx.hasPendingMessages() || origins.isUserWaiting });
     this.#tellNow();
   }
 
   /** Put what the model is owed into the request that is about to be sent. */
   #tellNow(): void {
-    const { ctx, notes, context } = this.#driver;
-    const note = notes.take(context);
+    const { ctx, journal } = this.#parts;
+    const note = this.#notes.take(journal.context);
     if (note) appendNow(ctx, note.customType, note.content, note.details);
   }
 
   /** pi stores a message only after this event, so the core hears of a reply at the next event, when it has been charged. */
   async messageEnded({ message }: MessageEndEvent): Promise<void> {
-    const driver = this.#driver;
-    if (message.role === "assistant" || message.role === "toolResult") warnOfUncounted(driver, message);
+    const { pi, journal, origins } = this.#parts;
+    if (message.role === "assistant" || message.role === "toolResult") warnOfUncounted(this.#parts, message);
     if (message.role === "assistant") {
-      driver.notes.clearTransit();
-      this.turn = hasFailed(message) ? undefined : new Turn(message);
+      this.#notes.clearTransit();
+      this.#turn = hasFailed(message) ? undefined : new Turn(message);
       this.#failure =
         message.stopReason === "error" ? await classify(errorOf(message), { headers: this.#errorHeaders }) : undefined;
       this.#errorHeaders = undefined;
       if (this.#failure) this.#signal({ type: "turnFailed" });
-    } else if (message.role === "toolResult" && this.turn) {
-      const progress = this.turn.record(message, driver.goal?.billing ? driver.calls : undefined);
+    } else if (message.role === "toolResult" && this.#turn) {
+      const progress = this.#turn.record(message, journal.goal?.billing ? this.#calls : undefined);
       if (progress !== "none") this.#signal({ type: "progressed", progress });
-      if (!this.turn.isOver) return;
+      if (!this.#turn.isOver) return;
       // A turn_end handler would be the obvious place, but with one, pi copies the whole branch twice a turn.
       await this.endTurn();
-      const note = driver.notes.take(driver.context);
-      if (note) driver.pi.sendMessage(note, { triggerTurn: false });
+      const note = this.#notes.take(journal.context);
+      if (note) pi.sendMessage(note, { triggerTurn: false });
     } else if (message.role === "user") {
-      const from = driver.origins.delivered(contentText(message.content));
+      const from = origins.delivered(contentText(message.content));
       if (from !== "goalpost" && this.#signal({ type: "message", from }).nudges?.length) this.#tellNow();
     } else if (message.role === "custom" && message.customType !== ENTRY_TYPE) {
       this.#signal({ type: "message", from: "extension" });
@@ -95,57 +110,54 @@ export class Loop {
   }
 
   async endTurn(): Promise<void> {
-    const { turn } = this;
-    this.turn = undefined;
+    const turn = this.#turn;
+    this.#turn = undefined;
     if (turn)
-      await this.#driver.dispatchRecorded({ pi: { type: "turnEnded", progress: turn.progress, reply: turn.reply } });
+      await this.#parts.engine.dispatchRecorded({
+        pi: { type: "turnEnded", progress: turn.progress, reply: turn.reply },
+      });
   }
 
-  toolRan({ toolCallId }: ToolResultEvent): void {
-    this.turn?.ran.add(toolCallId);
+  toolRan({ toolCallId, toolName, parentToolCallId }: ToolResultEvent): void {
+    if (kindOfTool(toolName) === "work" && !parentToolCallId) this.#parts.engine.noteToolCall({ kind: "work" });
+    this.#turn?.ran.add(toolCallId);
   }
 
   async runEnding({ entries, outcome }: AgentBeforeSettleEvent): Promise<BoundaryResult | undefined> {
-    const driver = this.#driver;
+    const { journal, engine } = this.#parts;
     // Left alone, this ends as an interruption.
     if (outcome === "aborted" || this.#wasRetryCancelled()) return undefined;
-    const head = this.#movesQueue() ? await driver.recorder.head() : undefined;
+    const head = this.#movesQueue() ? await engine.head() : undefined;
     const failure = this.#failure;
     const hasFallenBack =
-      failure && wantsFallback(driver.context, failure, "worker") && (await fallBack(driver, failure));
-    const { effect } = await driver.dispatchRecorded({ pi: { type: "runEnding", failure, hasFallenBack, head } });
+      failure && wantsFallback(journal.context, failure, "worker") && (await fallBack(this.#parts, failure));
+    const { effect } = await engine.dispatchRecorded({ pi: { type: "runEnding", failure, hasFallenBack, head } });
     if (effect !== "continue") return undefined;
-    const note = driver.notes.take(driver.context);
+    const note = this.#notes.take(journal.context);
     return { entries: note ? [...entries, { type: "custom_message", ...note }] : entries, continue: true };
   }
 
   /** Esc during pi's countdown ends the run as an error. Its only trace is that pi had dropped the response, to retry it. */
   #wasRetryCancelled(): boolean {
     const isRetried = this.#failure !== undefined && this.#failure.kind !== "fatal";
-    return isRetried && this.#driver.ctx.sessionManager.getLeafEntry()?.type === "context_edit";
+    return isRetried && this.#parts.ctx.sessionManager.getLeafEntry()?.type === "context_edit";
   }
 
   #movesQueue(): boolean {
-    const { branch, run } = this.#driver.context;
+    const { branch, run } = this.#parts.journal.context;
     return run.completed && branch.queue.length > 0;
   }
 
   async runEnded(): Promise<void> {
-    const driver = this.#driver;
-    const { ctx, notes, origins, frontend } = driver;
-    notes.clearTransit();
+    const { ctx, journal, engine, origins, frontend } = this.#parts;
+    this.#notes.clearTransit();
     origins.forgetTyped();
-    const head = this.#movesQueue() ? await driver.recorder.head() : undefined;
+    const head = this.#movesQueue() ? await engine.head() : undefined;
     const { run } = this.#signal({ type: "runEnded", head });
     frontend.runEnded();
     // /compact and quitting abort the run just as Esc does. What tells them apart is what pi does in the same tick.
     if (run.interruption === "unexplained")
-      setImmediate(() => !driver.isClosed && ctx.isIdle() && this.#signal({ type: "escaped" }));
-  }
-
-  sessionClosing(): Promise<void> {
-    this.#signal({ type: "closed" });
-    return this.#driver.close();
+      setImmediate(() => !journal.isClosed && ctx.isIdle() && this.#signal({ type: "escaped" }));
   }
 
   /** An extension may cancel a compaction too, but only the user aborts its signal. */
@@ -154,8 +166,8 @@ export class Loop {
   }
 
   compacted(): void {
-    this.#driver.calls.compacted();
-    this.#driver.notes.clearTransit();
+    this.#calls.compacted();
+    this.#notes.clearTransit();
     this.#signal({ type: "compacted" });
   }
 

@@ -1,8 +1,28 @@
 // Who wrote a user message, and when? pi says so when the text is submitted, but not when it reaches the model.
-import type { InputEvent } from "@earendil-works/pi-coding-agent";
+
+import type { ImageContent } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, InputEvent } from "@earendil-works/pi-coding-agent";
+import type { Journal } from "../../engine/journal.ts";
 import type { Sender } from "../../goal/run.ts";
 
 export type Origin = Sender | "goalpost";
+
+/** The text and images of a user message. */
+export interface Prompt {
+  text: string;
+  images?: ImageContent[] | undefined;
+}
+
+/** Send a user message. Unlike a hidden one, it makes pi check the model's key, and /resume can find it. */
+export function sendPrompt(
+  { pi, journal, origins }: { pi: ExtensionAPI; journal: Journal; origins: MessageOrigins },
+  { text, images = [] }: Prompt,
+  origin: Origin,
+): void {
+  origins.expect(text, origin);
+  journal.dispatch({ pi: { type: "runRequested" } });
+  pi.sendUserMessage([{ type: "text", text }, ...images], { deliverAs: "followUp" });
+}
 
 export class MessageOrigins {
   #sent = new Map<string, Origin>();

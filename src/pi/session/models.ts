@@ -2,7 +2,7 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 import { type ExtensionContext, resolveCliModel } from "@earendil-works/pi-coding-agent";
 import type { Failure } from "../../goal/outage.ts";
 import { modelRuntimeOf } from "../host/internals.ts";
-import type { Driver } from "./driver.ts";
+import type { Using } from "./parts.ts";
 
 async function withCredentials({ modelRegistry }: ExtensionContext, model: Model<Api>): Promise<Model<Api>> {
   if (modelRegistry.hasConfiguredAuth(model) || (await modelRegistry.getProviderAuth(model.provider))) return model;
@@ -26,15 +26,18 @@ async function listedModel(ctx: ExtensionContext, id: string, role: string): Pro
 export const reviewerModel = (ctx: ExtensionContext, id: string | undefined): Promise<Model<Api>> =>
   id === undefined ? sessionModel(ctx) : listedModel(ctx, id, "audit");
 
-export const fallbackModelOf = async ({ ctx, config }: Driver): Promise<Model<Api> | undefined> =>
-  config.fallbackModel === undefined ? undefined : listedModel(ctx, config.fallbackModel, "fallback");
+export const fallbackModelOf = async ({ ctx, config }: Using<"ctx" | "config">): Promise<Model<Api> | undefined> =>
+  config.current.fallbackModel === undefined ? undefined : listedModel(ctx, config.current.fallbackModel, "fallback");
 
 /** Go on with the fallback model, if there is one that is not in use yet. Returns whether the model changed. */
-export async function fallBack(driver: Driver, { message }: Failure): Promise<boolean> {
-  const { ctx, pi } = driver;
-  const model = await driver.orWarn(() => fallbackModelOf(driver));
+export async function fallBack(
+  parts: Using<"pi" | "ctx" | "config" | "warnings">,
+  { message }: Failure,
+): Promise<boolean> {
+  const { ctx, pi, warnings } = parts;
+  const model = await warnings.ifFails(() => fallbackModelOf(parts));
   const from = ctx.model && nameOf(ctx.model);
-  if (!model || nameOf(model) === from || !(await driver.orWarn(() => pi.setModel(model)))) return false;
-  driver.remark(`The goal goes on with ${nameOf(model)}, because ${from} failed: ${message}`);
+  if (!model || nameOf(model) === from || !(await warnings.ifFails(() => pi.setModel(model)))) return false;
+  warnings.remark(`The goal goes on with ${nameOf(model)}, because ${from} failed: ${message}`);
   return true;
 }

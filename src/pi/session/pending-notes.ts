@@ -1,12 +1,12 @@
 // Turns what the model is owed into one hidden message.
 import { existsSync } from "node:fs";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { NoteDetails } from "../../engine/session-entries.ts";
 import type { Topic } from "../../goal/fold.ts";
 import { inWrapUp, type Nudge, type StepContext } from "../../goal/run.ts";
 import { dueTopics } from "../../goal/step.ts";
+import { ENTRY_TYPE } from "../../names.ts";
 import { note } from "../../prompts/notes.ts";
-import { ENTRY_TYPE } from "../host/entries.ts";
-import type { NoteDetails } from "./read-entries.ts";
 import { readSkill, skillsNamedIn } from "./skills.ts";
 
 export interface Note {

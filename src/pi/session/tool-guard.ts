@@ -1,37 +1,40 @@
 // Every tool call passes here before it runs.
+
 import type { ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
 import { fromEachGate } from "../../gates/state.ts";
 import { type Goal, isRunning } from "../../goal/state.ts";
 import { blockFor, type ToolUse } from "../../goal/tool-use.ts";
 import { BASELINE_FIRST, NO_MORE_WORK } from "../../prompts/replies.ts";
-import type { Driver } from "./driver.ts";
-import { afterToolCall } from "./last-gate-run.ts";
+import type { Using } from "./parts.ts";
 import { isWriteTool, kindOfTool } from "./turn.ts";
 
 /** The most that pi's shell tools take. */
 const LONGEST_TIMEOUT_SECONDS = 2_147_483;
 
-async function whyNotWritable({ cwd }: Driver, goal: Goal, path: string): Promise<string | undefined> {
+async function whyNotWritable(cwd: string, goal: Goal, path: string): Promise<string | undefined> {
   const reasons = fromEachGate(goal, (gate, { terms }) => [gate.hooks.refuseWrite?.(terms, cwd, path)]);
   return (await Promise.all(reasons)).find(Boolean);
 }
 
-export async function guardTool(driver: Driver, event: ToolCallEvent): Promise<ToolCallEventResult | undefined> {
+export async function guardTool(
+  { cwd, config, journal, engine }: Using<"cwd" | "config" | "journal" | "engine">,
+  event: ToolCallEvent,
+): Promise<ToolCallEventResult | undefined> {
   const { toolName, parentToolCallId } = event;
   const input: Record<string, unknown> = event.input;
   const use: ToolUse = { kind: kindOfTool(toolName), isNested: parentToolCallId !== undefined };
   // A goal that has just started may still be recording how the files were.
-  if (!use.isNested) await driver.fileQueue.drained();
-  const { context, goal } = driver;
+  if (!use.isNested) await engine.idle();
+  const { context, goal } = journal;
   const block = blockFor(context, use);
   if (block === "baselineFirst") return { block: true, reason: BASELINE_FIRST };
   if (block) return { block: true, reason: NO_MORE_WORK, terminate: context.run.closing?.requests === 0 };
   const isClaim = toolName === "update_goal" && input.status === "complete";
-  if (!use.isNested && !isClaim) driver.lastGateRun = afterToolCall(driver.lastGateRun, use);
+  if (!use.isNested && !isClaim) engine.noteToolCall(use);
   if (!goal || !isRunning(goal)) return undefined;
-  const seconds = Math.min(driver.config.commandTimeoutMs / 1000, LONGEST_TIMEOUT_SECONDS);
+  const seconds = Math.min(config.current.commandTimeoutMs / 1000, LONGEST_TIMEOUT_SECONDS);
   if (seconds && (toolName === "bash" || toolName === "powershell")) input.timeout ||= seconds;
   if (!isWriteTool(toolName)) return undefined;
-  const reason = await whyNotWritable(driver, goal, String(input.path));
+  const reason = await whyNotWritable(cwd, goal, String(input.path));
   return reason ? { block: true, reason } : undefined;
 }

@@ -23,7 +23,7 @@ export interface ReviewerSetup {
 }
 
 export async function openReviewer(
-  { driver: { pi }, ctx }: Call,
+  { pi, ctx }: Pick<Call, "pi" | "ctx">,
   { model, rules, tools, listener }: ReviewerSetup,
 ): Promise<AgentSession> {
   const { retry, transport, thinkingBudgets, httpIdleTimeoutMs, websocketConnectTimeoutMs, images } = settingsOf(

@@ -4,15 +4,15 @@ import { realpathSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { relative, resolve, sep } from "node:path";
 import { defineTool, type ToolDefinition, truncateHead } from "@earendil-works/pi-coding-agent";
+import type { Assignment } from "../../../engine/trials.ts";
 import * as words from "../../../prompts/audit.ts";
 import { cut } from "../../../text/format.ts";
 import { repositoryAt } from "../../../workspace/git.ts";
 import { userPath } from "../../../workspace/paths.ts";
 import type { FileChange } from "../../../workspace/snapshots.ts";
 import { changesSinceCommit } from "../../../workspace/status.ts";
-import type { Call } from "../tool-call.ts";
-import { readInSession, textResult } from "./reading.ts";
-import type { Assignment } from "./review.ts";
+import type { Using } from "../../session/parts.ts";
+import { type Reader, readInSession, textResult } from "./reading.ts";
 
 const PAGE = { maxLines: 400, maxBytes: 30_000 };
 const SAMPLE_LINES = 200;
@@ -27,24 +27,27 @@ export interface Changes {
   patch(path: string): Promise<Buffer>;
 }
 
-export async function changesOf({ driver }: Call, { goal, files }: Assignment): Promise<Changes | undefined> {
+export async function changesOf(
+  { cwd, warnings }: Using<"cwd" | "warnings">,
+  { goal, files }: Assignment,
+): Promise<Changes | undefined> {
   const [first, last] = [goal.snapshots[0], goal.snapshots.at(-1)];
   // A goal from before there were snapshots has its first one in mid-work.
   const isFromStart = goal.log.find(({ event }) => event.type === "snapshot")?.turn === 0;
   if (files && first && isFromStart) {
     const { snapshots, tree } = files;
-    const changed = await driver.orWarn(() => snapshots.changes(first.tree, tree));
+    const changed = await warnings.ifFails(() => snapshots.changes(first.tree, tree));
     const unseen = last?.leftAlone ? (await snapshots.capture()).leftAlone.map(({ path }) => path) : [];
     const patch = (path: string): Promise<Buffer> => snapshots.patch(first.tree, tree, path);
     if (changed) return { top: snapshots.top, since: "snapshot", files: changed, unseen, patch };
   }
-  const repository = await repositoryAt(driver.cwd);
+  const repository = await repositoryAt(cwd);
   if (!repository || !goal.head) return undefined;
   return { top: repository.top, since: "commit", ...(await changesSinceCommit(repository.top, goal.head)) };
 }
 
 /** A guard may answer without an error, so the test is whether the session's `read` really gives the file's lines. */
-async function mayRead(call: Call, path: string): Promise<boolean> {
+async function mayRead(call: Reader, path: string): Promise<boolean> {
   const shown = await readInSession(call, path, 1, SAMPLE_LINES);
   const text = await readFile(path, "utf8").catch(() => undefined);
   if (text === undefined) return /ENOENT|ENOTDIR|EISDIR|no such file|not found/i.test(shown);
@@ -52,8 +55,8 @@ async function mayRead(call: Call, path: string): Promise<boolean> {
   return sample.every((line) => shown.includes(line.trim().slice(0, 200))) || /^\[Line 1 is /.test(shown);
 }
 
-export function diffTool(call: Call, { top, files, patch }: Changes): ToolDefinition {
-  const { cwd } = call.driver;
+export function diffTool(call: Reader, { top, files, patch }: Changes): ToolDefinition {
+  const { cwd } = call;
   return defineTool({
     name: "diff",
     label: "diff",
@@ -84,7 +87,7 @@ export function diffTool(call: Call, { top, files, patch }: Changes): ToolDefini
 }
 
 /** With paths as the reviewer's tools take them. */
-export function listOf({ driver: { cwd } }: Call, { top, since, files, unseen }: Changes): words.ChangeList {
+export function listOf({ cwd }: Using<"cwd">, { top, since, files, unseen }: Changes): words.ChangeList {
   const realCwd = realpathSync(cwd);
   const near = (path: string): string => relative(realCwd, resolve(top, path));
   return { since, files: files.map((file) => ({ ...file, path: near(file.path) })), unseen: unseen.map(near) };

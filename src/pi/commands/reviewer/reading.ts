@@ -14,6 +14,8 @@ import { runGit } from "../../../workspace/git.ts";
 import { userPath } from "../../../workspace/paths.ts";
 import type { Call } from "../tool-call.ts";
 
+export type Reader = Pick<Call, "ctx" | "cwd" | "signal">;
+
 const MOST_MATCHES = 50;
 
 export const textResult = (text: string): AgentToolResult<undefined> => ({
@@ -23,7 +25,7 @@ export const textResult = (text: string): AgentToolResult<undefined> => ({
 
 /** pi's own tool stands in where the session has none of that name, or pi is too old to call it. */
 async function inSession(
-  { ctx, driver, signal }: Call,
+  { ctx, cwd, signal }: Reader,
   name: "read" | "ls",
   args: object,
 ): Promise<AgentToolResult<unknown>> {
@@ -31,18 +33,18 @@ async function inSession(
     const { result, isError } = await ctx.executeTool(name, args);
     return { ...result, isError };
   }
-  const own = name === "read" ? createReadTool(driver.cwd) : createLsTool(driver.cwd);
+  const own = name === "read" ? createReadTool(cwd) : createLsTool(cwd);
   return own
     .execute(name, args as { path: string }, signal)
     .catch((error: Error) => ({ ...textResult(error.message), isError: true }));
 }
 
-export const readInSession = async (call: Call, path: string, offset: number, limit: number): Promise<string> =>
+export const readInSession = async (call: Reader, path: string, offset: number, limit: number): Promise<string> =>
   contentText((await inSession(call, "read", { path, offset, limit })).content);
 
 /** git finds the matches, as pi's `grep` needs ripgrep and knows nothing of what `read` may not show. */
-async function search(call: Call, pattern: string, path: string): Promise<string> {
-  const { cwd } = call.driver;
+async function search(call: Reader, pattern: string, path: string): Promise<string> {
+  const { cwd } = call;
   const args = ["grep", "--no-index", "--exclude-standard", "--no-color", "--no-textconv", "-znIE", "-e", pattern];
   const found = await runGit(cwd, [...args, "--", relative(cwd, userPath(cwd, path)) || "."], {
     alsoOk: [1],
@@ -58,8 +60,8 @@ async function search(call: Call, pattern: string, path: string): Promise<string
   return shown.join("\n") || words.NO_MATCH;
 }
 
-export async function readingTools(call: Call): Promise<ToolDefinition[]> {
-  const { cwd } = call.driver;
+export async function readingTools(call: Reader): Promise<ToolDefinition[]> {
+  const { cwd } = call;
   const own = { read: createReadTool(cwd), ls: createLsTool(cwd) };
   const relayed = (["read", "ls"] as const).map((name) => {
     const { description, parameters } = call.ctx.tools?.find((tool) => tool.name === name) ?? own[name];

@@ -1,17 +1,17 @@
 // The audit's review: a second pi agent, with a fresh context and read-only tools, is led to a verdict.
+
 import { type Api, type AssistantMessage, contentText, isContextOverflow, type Model } from "@earendil-works/pi-ai";
 import { defineTool, type SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { GateOutcome, Review, ReviewerVerdict } from "../../../gates/gate.ts";
-import type { GoalEvent } from "../../../goal/events.ts";
+import type { Assignment } from "../../../engine/trials.ts";
+import type { Review, ReviewerVerdict } from "../../../gates/gate.ts";
+import { type GoalEvent, startsNewGoal } from "../../../goal/events.ts";
 import { wantsFallback } from "../../../goal/outage.ts";
-import type { Goal } from "../../../goal/state.ts";
+import { ENTRY_TYPE } from "../../../names.ts";
 import * as words from "../../../prompts/audit.ts";
 import { isOpeningMessage } from "../../../prompts/brief.ts";
-import { ENTRY_TYPE } from "../../host/entries.ts";
 import { appendUsage } from "../../host/internals.ts";
 import { classify, errorOf } from "../../session/failures.ts";
 import { fallBack, nameOf, reviewerModel } from "../../session/models.ts";
-import type { Recorded } from "../../session/recorder.ts";
 import { type Call, show } from "../tool-call.ts";
 import { openReviewer } from "./agent.ts";
 import { changesOf, diffTool, listOf } from "./changes.ts";
@@ -22,16 +22,6 @@ const MAX_TURNS = 30;
 /** The share of the context that may fill up. The smaller ones are for text that takes more tokens than estimated. */
 const SHARES = [0.75, 0.35, 0.15];
 
-export interface Assignment {
-  goal: Goal;
-  evidence: string;
-  files: Recorded | undefined;
-  model: string | undefined;
-  findings: string | undefined;
-  earlier: GateOutcome[];
-  hasBudget(): boolean;
-}
-
 interface Conversation {
   verdicts: ReviewerVerdict[];
   last?: AssistantMessage;
@@ -39,12 +29,10 @@ interface Conversation {
 }
 
 /** The user's messages since the goal began, without those that we sent to start a run. */
-function userWords({ ctx }: Call): string[] {
+function userWords({ ctx }: Pick<Call, "ctx">): string[] {
   const branch = ctx.sessionManager.getBranch();
   const isStart = (entry: SessionEntry): boolean =>
-    entry.type === "custom" &&
-    entry.customType === ENTRY_TYPE &&
-    ["start", "advance"].includes((entry.data as GoalEvent)?.type);
+    entry.type === "custom" && entry.customType === ENTRY_TYPE && startsNewGoal((entry.data ?? {}) as GoalEvent);
   return branch
     .slice(branch.findLastIndex(isStart) + 1)
     .flatMap((entry) =>
@@ -54,7 +42,7 @@ function userWords({ ctx }: Call): string[] {
 }
 
 async function converse(call: Call, assignment: Assignment, model: Model<Api>, room: Room): Promise<Conversation> {
-  const { driver, ctx, signal } = call;
+  const { pi, ctx, journal, signal } = call;
   const conversation: Conversation = { verdicts: [] };
   const verdict = defineTool({
     name: "verdict",
@@ -88,9 +76,9 @@ async function converse(call: Call, assignment: Assignment, model: Model<Api>, r
     if (event.type === "turn_start" && isOver()) abort();
     if (event.type === "tool_execution_start")
       show(call, `audit, turn ${turns}: ${event.toolName} ${event.args?.path ?? ""}`);
-    if (event.type !== "message_end" || event.message.role !== "assistant" || driver.isClosed) return;
+    if (event.type !== "message_end" || event.message.role !== "assistant" || journal.isClosed) return;
     const { usage, stopReason, provider } = event.message;
-    if (usage.totalTokens) appendUsage(driver.pi, ctx, { kind: "goal_audit", provider, model: model.id, usage });
+    if (usage.totalTokens) appendUsage(pi, ctx, { kind: "goal_audit", provider, model: model.id, usage });
     room.reported(usage.totalTokens);
     if (isOver()) return;
     conversation.last = event.message;
@@ -122,8 +110,8 @@ export async function review(call: Call, assignment: Assignment): Promise<Review
   if (!verdicts.length && last?.stopReason === "error") {
     const failure = await classify(errorOf(last), { headers: errorHeaders });
     const sharesModel = assignment.model === undefined;
-    const isWorthIt = sharesModel && wantsFallback(call.driver.context, failure, "reviewer");
-    return isWorthIt && (await fallBack(call.driver, failure)) ? review(call, assignment) : { failure };
+    const isWorthIt = sharesModel && wantsFallback(call.journal.context, failure, "reviewer");
+    return isWorthIt && (await fallBack(call, failure)) ? review(call, assignment) : { failure };
   }
   return { model: name, verdict: verdicts.find(({ approved }) => !approved) ?? verdicts[0] };
 }

@@ -1,13 +1,41 @@
-// What pi's session entries mean for the goal.
-import { contentText, type Usage } from "@earendil-works/pi-ai";
-import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { GATES } from "../../gates/list.ts";
-import { decode } from "../../goal/events.ts";
-import { apply, type BranchEvent, type Spend, type Topic } from "../../goal/fold.ts";
-import { importGoal } from "../../goal/imported.ts";
-import { checkpointOf } from "../../goal/marker.ts";
-import { type BranchState, isRunning } from "../../goal/state.ts";
-import { ENTRY_TYPE, hasFailed } from "../host/entries.ts";
+// What the entries of a pi session mean for the goal. They are plain JSON, so pi need not be loaded to read them.
+import { GATES } from "../gates/list.ts";
+import { decode } from "../goal/decode.ts";
+import { apply, type BranchEvent, type Spend, type Topic } from "../goal/fold.ts";
+import { importGoal } from "../goal/imported.ts";
+import { checkpointOf } from "../goal/marker.ts";
+import { type BranchState, isRunning } from "../goal/state.ts";
+import { ENTRY_TYPE } from "../names.ts";
+
+interface Usage {
+  input?: number;
+  output?: number;
+  cacheWrite?: number;
+  cost?: { total?: number };
+}
+
+interface Message {
+  role: string;
+  content?: string | { type: string; text?: string }[];
+  usage?: Usage;
+  stopReason?: string;
+  provider?: string;
+  model?: string;
+}
+
+/** The fields of pi's entries that are read here. */
+export interface SessionEntry {
+  type: string;
+  timestamp: string;
+  customType?: string;
+  data?: unknown;
+  details?: unknown;
+  usage?: Usage;
+  message?: Message;
+}
+
+export const hasFailed = ({ stopReason }: Pick<Message, "stopReason">): boolean =>
+  stopReason === "error" || stopReason === "aborted";
 
 /** Stored with a hidden message: what it told the model, and of which terms. */
 export interface NoteDetails {
@@ -31,16 +59,17 @@ function workIn(entries: SessionEntry[]): BranchEvent {
   let endsExchange: boolean | undefined;
   for (const entry of entries.toReversed()) {
     if (entry.type === "usage") addUsage(spend, entry.usage);
-    if (entry.type !== "message") continue;
     const { message } = entry;
+    if (!message) continue;
     if (message.role === "user") endsExchange ??= true;
     if (message.role === "toolResult" || message.role === "assistant") addUsage(spend, message.usage);
     // A failed request is paid for but is no turn: an outage must not use up the turn limit.
     if (message.role !== "assistant" || hasFailed(message)) continue;
     turns++;
     model ??= `${message.provider}/${message.model}`;
-    checkpoint ??= checkpointOf(contentText(message.content));
-    endsExchange ??= !message.content.some((part) => part.type === "toolCall");
+    const parts = Array.isArray(message.content) ? message.content : [];
+    checkpoint ??= checkpointOf(parts.flatMap(({ type, text }) => (type === "text" ? text : [])).join("\n"));
+    endsExchange ??= !parts.some(({ type }) => type === "toolCall");
   }
   return { type: "work", spend, turns, checkpoint, model, endsExchange: endsExchange ?? false };
 }
@@ -49,7 +78,7 @@ function meaningOf(entry: SessionEntry): BranchEvent | undefined {
   switch (entry.type) {
     case "custom":
       if (entry.customType === ENTRY_TYPE) return decode(entry.data, GATES);
-      return importGoal(entry.customType, entry.data, Date.parse(entry.timestamp));
+      return importGoal(entry.customType ?? "", entry.data, Date.parse(entry.timestamp));
     case "custom_message": {
       const told = entry.customType === ENTRY_TYPE ? (entry.details as NoteDetails | undefined) : undefined;
       return Array.isArray(told?.topics) ? { type: "told", topics: told.topics, revision: told.revision } : undefined;

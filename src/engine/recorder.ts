@@ -1,19 +1,17 @@
-// Recording a goal's files as snapshots. Callers take turns through `driver.fileQueue`.
+// Recording a goal's files as snapshots.
 import { randomUUID } from "node:crypto";
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
-import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import { fromEachGate } from "../../gates/state.ts";
-import { type Goal, isSameGoal, type LineCounts, type Snapshot } from "../../goal/state.ts";
-import { lazily } from "../../lazily.ts";
-import { oneLine, someOf } from "../../text/format.ts";
-import { headCommit, repositoryAt } from "../../workspace/git.ts";
-import { isWithin } from "../../workspace/paths.ts";
-import type { FileChange, Snapshots } from "../../workspace/snapshots.ts";
-import type { Driver } from "./driver.ts";
-import { ownFilesOf } from "./own-files.ts";
+import { fromEachGate } from "../gates/state.ts";
+import { type Goal, isSameGoal, type LineCounts, type Snapshot } from "../goal/state.ts";
+import { lazily } from "../lazily.ts";
+import { oneLine, someOf } from "../text/format.ts";
+import { repositoryAt } from "../workspace/git.ts";
+import { isWithin } from "../workspace/paths.ts";
+import type { FileChange, Snapshots } from "../workspace/snapshots.ts";
+import type { EngineSetup } from "./setup.ts";
 
-const workspaceCode = lazily(() => import("../../workspace/index.ts"));
+const workspaceCode = lazily(() => import("../workspace/index.ts"));
 
 const MOST_GATE_FILES_STORED = 20;
 const WHY_LEFT = { large: "over 10 MB", repository: "another repository" };
@@ -24,6 +22,7 @@ export interface Recorded {
   number: number;
   tree: string;
   head: string | undefined;
+  branch: string | undefined;
 }
 
 export const lineCounts = (changes: FileChange[]): LineCounts => ({
@@ -32,16 +31,8 @@ export const lineCounts = (changes: FileChange[]): LineCounts => ({
   deletions: changes.reduce((sum, { deletions }) => sum + deletions, 0),
 });
 
-const storesFolder = (): string => join(getAgentDir(), "goalpost", "snapshots");
-
-/** Undefined outside a repository. */
-export async function openStore(id: string, cwd: string, ownFiles: () => string[]): Promise<Snapshots | undefined> {
-  if (!(await repositoryAt(cwd))) return undefined;
-  return (await workspaceCode()).openSnapshots({ home: storesFolder(), id, cwd, ownFiles });
-}
-
 export class Recorder {
-  #driver: Driver;
+  readonly #setup: EngineSetup;
   #opened: { id: string; snapshots: Snapshots | undefined } | undefined;
   #ownFiles: string[] = [];
   /** The name for the store of the goal that began at `startedAt`, until its first snapshot has stored it. */
@@ -50,9 +41,11 @@ export class Recorder {
   #full = new Set<string>();
   /** States of the files that a run of the gates left behind. */
   #leftByGates = new Set<string>();
+  /** Whether the agent, or the goal itself, can have changed files since they were last recorded. */
+  #hasWorked = false;
 
-  constructor(driver: Driver) {
-    this.#driver = driver;
+  constructor(setup: EngineSetup) {
+    this.#setup = setup;
   }
 
   #storeId({ store, startedAt }: Goal): string {
@@ -63,45 +56,47 @@ export class Recorder {
 
   /** Undefined outside a repository. */
   async storeOf(goal: Goal): Promise<Snapshots | undefined> {
-    const { cwd } = this.#driver;
-    const id = this.#storeId(goal);
-    this.#ownFiles = [...new Set([...(goal.store?.ownFiles ?? []), ...(await ownFilesOf(this.#driver))])];
+    const { cwd, warnings, ownFiles } = this.#setup;
+    const [id, home] = [this.#storeId(goal), join(this.#setup.home, "snapshots")];
+    this.#ownFiles = [...new Set([...(goal.store?.ownFiles ?? []), ...(await ownFiles())])];
     if (this.#opened?.id === id) return this.#opened.snapshots;
-    const snapshots = await openStore(id, cwd, () => this.#ownFiles);
-    if (snapshots && !goal.store)
-      await this.#driver.orWarn(async () => (await workspaceCode()).pruneStores(storesFolder(), Date.now()));
+    const code = (await repositoryAt(cwd)) && (await workspaceCode());
+    const snapshots = await code?.openSnapshots({ home, id, cwd, ownFiles: () => this.#ownFiles });
+    if (code && !goal.store) await warnings.ifFails(() => code.pruneStores(home, Date.now()));
     this.#opened = { id, snapshots };
     return snapshots;
   }
 
-  /** The user's commit. A repository that git cannot read is only a warning. */
-  head(): Promise<string | undefined> {
-    return this.#driver.orWarn(() => headCommit(this.#driver.cwd));
+  /** A change that is found with no such call before it was made by someone else. */
+  noteWork(): void {
+    this.#hasWorked = true;
   }
 
   /** The files of the goal's checks, among these changes. */
   async gateFilesIn(goal: Goal, top: string, changes: FileChange[]): Promise<string[]> {
     const commands = fromEachGate(goal, (gate, { terms }) => gate.hooks.commands?.(terms));
     const paths = changes.map(({ path }) => path);
-    return (await workspaceCode()).dependedOn(commands, paths, await realpath(this.#driver.cwd), top);
+    return (await workspaceCode()).dependedOn(commands, paths, await realpath(this.#setup.cwd), top);
   }
 
   /** Record the files, unless they are as in the latest snapshot. Undefined if the goal keeps none. */
   async record(goal: Goal): Promise<Recorded | undefined> {
-    const driver = this.#driver;
+    const { journal, warnings, cwd } = this.#setup;
     const snapshots = await this.storeOf(goal);
     if (!snapshots) return undefined;
-    const { tree, head, leftAlone } = await snapshots.capture();
+    const hadWorked = this.#hasWorked;
+    this.#hasWorked = false;
+    const { tree, head, branch, leftAlone } = await snapshots.capture();
     const [first, last] = [goal.snapshots[0], goal.snapshots.at(-1)];
     const number = goal.snapshots.length;
-    if (last?.tree === tree) return { snapshots, number: number - 1, tree, head };
+    if (last?.tree === tree) return { snapshots, number: number - 1, tree, head, branch };
 
     // If the older snapshots are lost, the goal can still record new ones.
     const since = async (earlier?: Snapshot): Promise<FileChange[]> =>
-      (earlier && (await driver.orWarn(() => snapshots.changes(earlier.tree, tree)))) ?? [];
+      (earlier && (await warnings.ifFails(() => snapshots.changes(earlier.tree, tree)))) ?? [];
     const step = await since(last);
     const total = first === last ? step : await since(first);
-    const ownFiles = this.#ownFiles.filter((path) => isWithin(snapshots.top, path) || isWithin(driver.cwd, path));
+    const ownFiles = this.#ownFiles.filter((path) => isWithin(snapshots.top, path) || isWithin(cwd, path));
     const store = { id: this.#storeId(goal), top: goal.store?.top ?? snapshots.top, ownFiles };
     const left = leftAlone.map(({ path, why }) => `${oneLine(path)} (${WHY_LEFT[why]})`);
     const event = {
@@ -109,6 +104,8 @@ export class Recorder {
       number,
       tree,
       head,
+      branch: branch ?? "",
+      isOutside: (last && !hadWorked && !this.#hasWorked) || undefined,
       step: lineCounts(step),
       total: lineCounts(total),
       gateFiles: (await this.gateFilesIn(goal, snapshots.top, total)).slice(0, MOST_GATE_FILES_STORED),
@@ -116,30 +113,30 @@ export class Recorder {
       store: goal.store?.ownFiles.length === ownFiles.length ? undefined : store,
     } as const;
     // The user may have replaced the goal, or moved to another branch, while git was at work.
-    if (!isSameGoal(driver.goal, goal) || driver.goal?.snapshots.length !== number) return undefined;
-    driver.dispatch({ files: { event, isOwnDoing: this.#leftByGates.has(tree) } });
-    return { snapshots, number, tree, head };
+    if (!isSameGoal(journal.goal, goal) || journal.goal?.snapshots.length !== number) return undefined;
+    journal.dispatch({ files: { event, isOwnDoing: this.#leftByGates.has(tree) } });
+    return { snapshots, number, tree, head, branch };
   }
 
   /** Record the files of the session's goal. A failure is only a warning. */
   async tryRecord(): Promise<Recorded | undefined> {
-    const driver = this.#driver;
-    const { goal } = driver;
-    if (!goal || driver.isClosed || !driver.config.keepsSnapshots || this.#full.has(this.#storeId(goal)))
-      return undefined;
+    const { journal, warnings, keepsSnapshots } = this.#setup;
+    const { goal } = journal;
+    if (!goal || journal.isClosed || !keepsSnapshots || this.#full.has(this.#storeId(goal))) return undefined;
     try {
       return await this.record(goal);
     } catch (error) {
       const isFull = this.#opened?.snapshots && error instanceof (await workspaceCode()).TooLargeError;
       if (isFull) this.#full.add(this.#storeId(goal));
-      driver.warnOnce(`${isFull ? "Snapshots have stopped" : "A snapshot failed"}: ${(error as Error).message}`);
+      warnings.once(`${isFull ? "Snapshots have stopped" : "A snapshot failed"}: ${(error as Error).message}`);
       return undefined;
     }
   }
 
   /** The tree that the gates have left. What they write, such as a report with the time in it, is no progress. */
   async afterGates({ snapshots }: Recorded): Promise<string | undefined> {
-    const capture = await this.#driver.orWarn(() => snapshots.capture());
+    this.noteWork();
+    const capture = await this.#setup.warnings.ifFails(() => snapshots.capture());
     if (capture) this.#leftByGates.add(capture.tree);
     return capture?.tree;
   }

@@ -1,0 +1,243 @@
+// All that is done with a goal's files: recording, judging, restoring and receipts. Each job takes its turn, here and
+// under the checkout's lock, so that none sees the half-done work of another, be that this goal's or another's.
+import { gatesIn } from "../gates/state.ts";
+import { type Claim, type Objection, objectionTo } from "../goal/claim.ts";
+import type { Move } from "../goal/moves.ts";
+import { type Goal, isRunning, isSameGoal } from "../goal/state.ts";
+import { type Input, step, type Transition } from "../goal/step.ts";
+import type { ToolUse } from "../goal/tool-use.ts";
+import { Queue } from "../queue.ts";
+import { type Receipt, receiptOf } from "../report/receipt.ts";
+import { headCommit } from "../workspace/git.ts";
+import { withCheckout } from "../workspace/lock.ts";
+import type { FileChange } from "../workspace/snapshots.ts";
+import { Denied, requireAllowed } from "./journal.ts";
+import { fileFacts, NO_FILE_FACTS, writeReceipts } from "./receipts.ts";
+import { Recorder } from "./recorder.ts";
+import { bestSnapshot, type Restorer, requireStore, restoreFiles, snapshotOf, UsersWorkAtStake } from "./restore.ts";
+import type { EngineSetup } from "./setup.ts";
+import { type GateTools, type TrialResult, Trials } from "./trials.ts";
+
+/** A host that is closing waits this long for another goal's run, and then does without its last look at the files. */
+const PATIENCE_AT_CLOSE_MS = 10_000;
+
+export class Engine {
+  readonly #setup: EngineSetup;
+  readonly #recorder: Recorder;
+  readonly #trials: Trials;
+  readonly #queue = new Queue();
+  readonly #patience = new AbortController();
+  #receiptPaths: string[] = [];
+
+  constructor(setup: EngineSetup) {
+    this.#setup = { ...setup, ownFiles: async () => [...this.#receiptPaths, ...(await setup.ownFiles())] };
+    this.#recorder = new Recorder(this.#setup);
+    this.#trials = new Trials(this.#setup, this.#recorder);
+  }
+
+  #withCheckout<Result>(job: () => Promise<Result>, signal = this.#patience.signal): Promise<Result> {
+    const { warnings, isCheckoutHeld } = this.#setup;
+    if (isCheckoutHeld) return job();
+    return withCheckout(this.#setup, job, {
+      signal,
+      warn: (text) => warnings.now(text),
+      onWait: (pid) => warnings.once(`Another goal (pid ${pid}) is using this checkout, so this one waits its turn.`),
+    });
+  }
+
+  #inTurn<Result>(job: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    return this.#queue.add(() => this.#withCheckout(job, signal));
+  }
+
+  /** Resolves when no job is left. The host sends no request and runs no tool until then. */
+  idle(): Promise<void> {
+    return this.#queue.drained();
+  }
+
+  /** Finish every job, and write the receipts once more. */
+  async close(): Promise<void> {
+    setTimeout(() => this.#patience.abort(new Error("Another goal has the checkout.")), PATIENCE_AT_CLOSE_MS).unref();
+    await this.idle();
+    await this.updateReceipts();
+  }
+
+  isVerdictOutdated(): Promise<boolean> {
+    return this.#trials.isVerdictOutdated();
+  }
+
+  ownFiles(): Promise<string[]> {
+    return this.#setup.ownFiles();
+  }
+
+  /** The user's commit. A repository that git cannot read is only a warning. */
+  head(): Promise<string | undefined> {
+    return this.#setup.warnings.ifFails(() => headCommit(this.#setup.cwd));
+  }
+
+  /** Put back the files of a run that was killed. Taking the lock does that. */
+  async recover(): Promise<void> {
+    await this.#setup.warnings.ifFails(() => this.#inTurn(async () => {}));
+  }
+
+  /** Take a snapshot, unless the files are as in the latest. A failure is only a warning. */
+  async record(): Promise<void> {
+    const { keepsSnapshots, warnings } = this.#setup;
+    if (keepsSnapshots) await warnings.ifFails(() => this.#inTurn(() => this.#recorder.tryRecord()));
+  }
+
+  /** If the step calls for a snapshot, take it first. It may show progress, which changes the step. */
+  async dispatchRecorded(input: Input): Promise<Transition> {
+    const { journal } = this.#setup;
+    if (journal.isClosed || !step(journal.context, input).wantsSnapshot) return journal.dispatch(input);
+    await this.record();
+    const { goal } = journal;
+    const transition = journal.dispatch(input, { isRecorded: true });
+    if (!isSameGoal(journal.goal, goal)) void this.record();
+    return transition;
+  }
+
+  /** Make a move of the agent's, or throw `Denied`. */
+  async move(agent: Move): Promise<Goal> {
+    const { journal } = this.#setup;
+    // The gates have just recorded the files for a move that comes from them, and a new goal has none to record yet.
+    const isDirect = "runOutcome" in agent || agent.type === "create";
+    const { denial } = isDirect ? journal.dispatch({ agent }) : await this.dispatchRecorded({ agent });
+    if (denial) throw new Denied(denial);
+    return journal.goal as Goal;
+  }
+
+  /** Tell of a tool call of the agent's, when it starts and when it ends. A claim is none. */
+  noteToolCall({ kind }: Pick<ToolUse, "kind">): void {
+    const { branch, run } = this.#setup.journal.context;
+    this.#trials.noteToolCall(kind === "work");
+    const isForGoal = branch.goal?.status === "active" || run.closing?.stage === "finishing";
+    if (kind === "work" && isForGoal) this.#recorder.noteWork();
+  }
+
+  /** Check items with their evidence, and reopen others. */
+  async tick(done: Record<string, string>, reopened: string[]): Promise<Goal> {
+    const { journal, warnings, cwd } = this.#setup;
+    const tick: Move = { type: "tick", done, reopened };
+    const { denial } = step(journal.context, { agent: tick });
+    if (denial) throw new Denied(denial);
+    const { gates } = journal.goal as Goal;
+    // The marks go into a plan's file first, so that the tick's snapshot has them.
+    for (const { id, hooks } of gatesIn(gates).filter(({ hooks }) => hooks.onTick)) {
+      this.#recorder.noteWork();
+      await warnings.ifFails(() =>
+        this.#inTurn(async () => hooks.onTick?.(gates[id], cwd, { done: Object.keys(done), reopened })),
+      );
+    }
+    return this.move(tick);
+  }
+
+  /** Run the gates without a claim. The first such run takes the baselines. */
+  async runGates(tools: GateTools): Promise<TrialResult & { goal: Goal }> {
+    const { journal } = this.#setup;
+    requireAllowed(journal, "runGates");
+    const { revision } = journal.context.branch;
+    const result = await this.#inTurn(() => this.#trials.run(tools, revision), tools.signal);
+    return { ...result, goal: await this.move({ type: "runGates", revision, runOutcome: result.runOutcome }) };
+  }
+
+  /** Judge a claim. With an `objection`, it was refused before any gate ran. */
+  async claim(claim: Claim, tools: GateTools): Promise<TrialResult & { goal: Goal; objection: Objection | undefined }> {
+    const { journal } = this.#setup;
+    requireAllowed(journal, "claim");
+    const { context } = journal;
+    const { revision } = context.branch;
+    const objection = objectionTo(context, journal.goal as Goal, claim);
+    const result: TrialResult = objection
+      ? { outcomes: new Map(), runOutcome: { proof: {}, results: {} } }
+      : await this.#inTurn(() => this.#trials.run(tools, revision, claim.evidence), tools.signal);
+    const goal = await this.move({ type: "claim", ...claim, revision, runOutcome: result.runOutcome });
+    return { ...result, goal, objection };
+  }
+
+  /** Returns the snapshot that undoes it, if any file changed. `require` is asked when its turn has come, and may throw. */
+  async restore(to: number, by: Restorer, require?: () => void): Promise<number | undefined> {
+    const undo = await this.#inTurn(async () => {
+      require?.();
+      return restoreFiles(this.#setup, this.#recorder, to, by);
+    });
+    if (undo !== undefined) void this.updateReceipts();
+    return undo;
+  }
+
+  /** A goal that has stopped short ends on its best attempt, if it has one. */
+  async endOnBest(stopped: Goal): Promise<void> {
+    const { journal, warnings } = this.#setup;
+    const best = bestSnapshot(stopped);
+    if (best === undefined) return;
+    const restore = async (): Promise<void> => {
+      if (!isSameGoal(journal.goal, stopped) || isRunning(journal.goal)) return;
+      await restoreFiles(this.#setup, this.#recorder, best, "goal").catch((error: Error) => {
+        if (!(error instanceof UsersWorkAtStake)) throw error;
+        warnings.remark(
+          `The best attempt is snapshot ${best}, but ${error.message}, so the files are left as they are. /goal restore best goes back to it.`,
+        );
+      });
+    };
+    await warnings.ifFails(() => this.#inTurn(restore));
+  }
+
+  /** From one snapshot to another, or to the present files. */
+  patch(goal: Goal, from: number, to?: number): Promise<Buffer> {
+    const [end, start] = [to === undefined ? undefined : snapshotOf(goal, to), snapshotOf(goal, from)];
+    return this.#inTurn(async () => {
+      const snapshots = await requireStore(this.#recorder, goal);
+      return snapshots.patch(start.tree, (end ?? (await snapshots.capture())).tree);
+    });
+  }
+
+  /** The changes that a restore of this snapshot would make. */
+  changesTo(goal: Goal, number: number): Promise<FileChange[]> {
+    const { tree } = snapshotOf(goal, number);
+    return this.#inTurn(async () => {
+      const snapshots = await requireStore(this.#recorder, goal);
+      return snapshots.changes((await snapshots.capture()).tree, tree);
+    });
+  }
+
+  async #receiptOf(goal: Goal | undefined): Promise<Receipt> {
+    const look = () => this.#withCheckout(() => fileFacts(this.#setup, this.#recorder, goal));
+    const facts = (await this.#setup.warnings.ifFails(look)) ?? NO_FILE_FACTS;
+    return { ...receiptOf(goal, Date.now()), ...facts };
+  }
+
+  receipt(goal: Goal): Promise<Receipt> {
+    return this.#queue.add(() => this.#receiptOf(goal));
+  }
+
+  /** Hand the receipt of a goal that has ended to a job, which the host waits for and which may use the checkout. */
+  async reportEnd(ended: Goal, job: (receipt: Receipt) => Promise<void>): Promise<void> {
+    const { journal, warnings } = this.#setup;
+    const report = async (): Promise<void> => {
+      // By now the goal has its last snapshot too, unless the user has moved on.
+      const { goal } = journal;
+      await job(await this.#receiptOf(goal && isSameGoal(goal, ended) && goal.status === ended.status ? goal : ended));
+    };
+    await this.#queue.add(() => warnings.ifFails(report));
+  }
+
+  #writeReceipts(): Promise<Map<string, Error>> {
+    return this.#queue.add(async () => {
+      const [paths, { goal }] = [this.#receiptPaths, this.#setup.journal];
+      return paths.length ? writeReceipts(paths, goal, await this.#receiptOf(goal)) : new Map();
+    });
+  }
+
+  /** Start writing the receipt to these absolute paths. One that cannot be written throws, after the others have been. */
+  async keepReceiptsAt(paths: string[]): Promise<void> {
+    this.#receiptPaths = paths;
+    const failures = await this.#writeReceipts();
+    this.#receiptPaths = paths.filter((path) => !failures.has(path));
+    for (const error of failures.values()) throw error;
+  }
+
+  async updateReceipts(): Promise<void> {
+    const { warnings } = this.#setup;
+    for (const { message } of (await warnings.ifFails(() => this.#writeReceipts()))?.values() ?? [])
+      warnings.once(message);
+  }
+}

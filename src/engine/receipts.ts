@@ -1,0 +1,70 @@
+// The receipt with what only the files can tell, and the files of --goal-report.
+import { renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { type Goal, latestVerdict, type Snapshot } from "../goal/state.ts";
+import { type FileFacts, type Receipt, receiptOf } from "../report/receipt.ts";
+import { receiptMarkdown } from "../report/receipt-markdown.ts";
+import { gitState } from "../workspace/status.ts";
+import { lineCounts, type Recorder } from "./recorder.ts";
+import type { EngineSetup } from "./setup.ts";
+
+/** A reader sees the old receipt or the new one, never a part. */
+function writeReceipt(path: string, goal: Goal | undefined, receipt: Receipt): void {
+  const draft = `${path}.${process.pid}.tmp`;
+  try {
+    if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw new Error("it is not a regular file");
+    writeFileSync(
+      draft,
+      /\.md$/i.test(path) ? receiptMarkdown(goal, receipt) : `${JSON.stringify(receipt, null, 2)}\n`,
+    );
+  } catch (error) {
+    throw new Error(`--goal-report ${path} cannot be written: ${(error as Error).message.replace(draft, path)}`);
+  }
+  try {
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** No session will start, and an earlier run's receipt must not be left to be read as this one's. */
+export function voidReceipt(path: string): void {
+  if (statSync(path, { throwIfNoEntry: false })?.isFile())
+    writeReceipt(path, undefined, { ...receiptOf(undefined, 0), ...NO_FILE_FACTS });
+}
+
+export const NO_FILE_FACTS: FileFacts = { changes: null, verdict: null, gateFilesChanged: null };
+
+async function factsOfSnapshots({ warnings }: EngineSetup, recorder: Recorder, goal: Goal): Promise<FileFacts> {
+  const [first, last] = [goal.snapshots[0], goal.snapshots.at(-1)] as [Snapshot, Snapshot];
+  const snapshots = await warnings.ifFails(() => recorder.storeOf(goal));
+  const changed = snapshots && (await warnings.ifFails(() => snapshots.changes(first.tree, last.tree)));
+  const { snapshot = -1, head = null } = latestVerdict(goal) ?? {};
+  const tree = goal.snapshots[snapshot]?.tree;
+  const since =
+    tree && snapshots
+      ? await warnings.ifFails(async () => snapshots.changes(tree, (await snapshots.capture()).tree))
+      : undefined;
+  return {
+    changes: changed ? { ...lineCounts(changed), paths: changed.map(({ path }) => path) } : null,
+    verdict: tree ? { snapshot, tree, head, changedSince: since?.map(({ path }) => path) ?? null } : null,
+    gateFilesChanged: changed ? await recorder.gateFilesIn(goal, snapshots.top, changed) : null,
+  };
+}
+
+/** A repository that git cannot read costs the receipt those fields, and not its status. */
+export async function fileFacts(setup: EngineSetup, recorder: Recorder, goal: Goal | undefined): Promise<FileFacts> {
+  const git = await setup.warnings.ifFails(async () => gitState(setup.cwd, await setup.ownFiles()));
+  return { ...(goal?.snapshots.length ? await factsOfSnapshots(setup, recorder, goal) : NO_FILE_FACTS), git };
+}
+
+/** One that cannot be written does not keep the others from it. Returns the errors by path. */
+export function writeReceipts(paths: string[], goal: Goal | undefined, receipt: Receipt): Map<string, Error> {
+  const failures = new Map<string, Error>();
+  for (const path of paths)
+    try {
+      writeReceipt(path, goal, receipt);
+    } catch (error) {
+      failures.set(path, error as Error);
+    }
+  return failures;
+}

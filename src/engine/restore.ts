@@ -1,0 +1,75 @@
+// Putting the files back to a snapshot.
+import { fromEachGate } from "../gates/state.ts";
+import type { Goal, Snapshot } from "../goal/state.ts";
+import { oneLine, someOf } from "../text/format.ts";
+import type { Snapshots } from "../workspace/snapshots.ts";
+import type { Recorded, Recorder } from "./recorder.ts";
+import type { EngineSetup } from "./setup.ts";
+
+export function snapshotOf({ snapshots }: Goal, number: number): Snapshot {
+  const snapshot = snapshots[number];
+  if (snapshot) return snapshot;
+  if (!snapshots.length)
+    throw new Error(
+      "This goal has no snapshots. They are kept in a git repository, unless the setting goal.snapshots is false.",
+    );
+  throw new Error(`There is no snapshot ${number}. They run from 0 to ${snapshots.length - 1}.`);
+}
+
+export const bestSnapshot = (goal: Goal): number | undefined =>
+  fromEachGate(goal, (gate, state) => [gate.hooks.bestSnapshot?.(state)]).find((number) => number !== undefined);
+
+/** The goal's store, which must be that of the project that pi is in now. */
+export async function requireStore(recorder: Recorder, goal: Goal): Promise<Snapshots> {
+  snapshotOf(goal, 0);
+  const snapshots = await recorder.storeOf(goal);
+  if (snapshots && snapshots.top === goal.store?.top) return snapshots;
+  throw new Error(`The goal's snapshots are of the repository at ${goal.store?.top}, and pi is not in it.`);
+}
+
+/** Going back would take with it what the user has done, so only they may ask for it. */
+export class UsersWorkAtStake extends Error {}
+
+function requireNoWorkAtStake({ snapshots }: Goal, to: number, present: Recorded): void {
+  // Snapshots of earlier releases do not say which branch they were on.
+  const branches = [snapshots[0]?.branch, snapshots[to]?.branch].filter((branch) => branch !== undefined);
+  if (branches.some((branch) => branch !== (present.branch ?? "")))
+    throw new UsersWorkAtStake("HEAD has moved to another branch");
+  if (snapshots.slice(to + 1).some(({ isOutside }) => isOutside))
+    throw new UsersWorkAtStake("files have changed since, while the agent was not working");
+}
+
+export type Restorer = "user" | "agent" | "goal";
+
+/** Returns the snapshot that undoes it, or undefined if the files were already as wanted. */
+export async function restoreFiles(
+  { journal, warnings }: EngineSetup,
+  recorder: Recorder,
+  to: number,
+  by: Restorer,
+): Promise<number | undefined> {
+  const goal = journal.goal as Goal;
+  const { tree } = snapshotOf(goal, to);
+  const snapshots = await requireStore(recorder, goal);
+  const present = await recorder.record(goal).catch((error: Error) => {
+    throw new Error(`Nothing was restored, because the present files could not be recorded first: ${error.message}`);
+  });
+  if (!present) throw new Error("The goal changed meanwhile, so nothing was restored.");
+  if (present.tree === tree) return undefined;
+  if (by !== "user") {
+    requireNoWorkAtStake(journal.goal ?? goal, to, present);
+    recorder.noteWork();
+  }
+  const restored = await snapshots.restore(present.tree, tree).catch((error: Error) => {
+    throw new Error(
+      `${error.message}\n/goal restore ${present.number} brings back the files as they were before this.`,
+    );
+  });
+  journal.dispatch({ files: { event: { type: "restore", to, undo: present.number, by } } });
+  const kept = restored.kept.map(({ path, why }) => `${oneLine(path)} (${why})`);
+  const deleted = restored.deleted.map((path) => oneLine(path));
+  if (by !== "user" && deleted.length) warnings.remark(`Going back to snapshot ${to} deleted ${someOf(deleted, 20)}.`);
+  if (kept.length) warnings.remark(`These were not restored: ${someOf(kept, 20)}.`);
+  await recorder.tryRecord();
+  return present.number;
+}

@@ -1,0 +1,51 @@
+// What the engine is handed, and how it tells the user of something that the goal goes on in spite of.
+import type { Journal } from "./journal.ts";
+
+export class Warnings {
+  readonly #journal: Journal;
+  readonly #warn: (text: string) => void;
+  readonly #given = new Set<string>();
+
+  constructor(journal: Journal, warn: (text: string) => void) {
+    this.#journal = journal;
+    this.#warn = warn;
+  }
+
+  now(text: string): void {
+    if (!this.#journal.isClosed) this.#warn(text);
+  }
+
+  once(text: string): void {
+    if (!this.#given.has(text)) this.now(text);
+    this.#given.add(text);
+  }
+
+  /** Say it now, and keep it in the goal's log. */
+  remark(text: string): void {
+    this.now(text);
+    this.#journal.dispatch({ files: { event: { type: "remark", text } } });
+  }
+
+  /** Do something that the goal can go on without. */
+  async ifFails<Result>(action: () => Promise<Result>): Promise<Result | undefined> {
+    try {
+      return await action();
+    } catch (error) {
+      this.once((error as Error).message);
+      return undefined;
+    }
+  }
+}
+
+export interface EngineSetup {
+  journal: Journal;
+  warnings: Warnings;
+  /** The folder for our stores and locks. */
+  home: string;
+  cwd: string;
+  keepsSnapshots: boolean;
+  /** Absolute files and folders that the host writes for itself. They are no change of the agent's. */
+  ownFiles(): Promise<string[]>;
+  /** The caller holds the checkout's lock for as long as the engine works. */
+  isCheckoutHeld?: boolean;
+}

@@ -1,0 +1,124 @@
+// One run of the gates, on one state of the files.
+import type { GateOutcome, Review, ShellResult } from "../gates/gate.ts";
+import { type GateOutcomes, runGates, runOutcomeOf, type SharedTrial } from "../gates/judge.ts";
+import { fromEachGate, gatesIn, lacksBaseline } from "../gates/state.ts";
+import type { RunOutcome } from "../goal/claim.ts";
+import { hasBudget } from "../goal/limits.ts";
+import { type Goal, hasGates, isSameGoal } from "../goal/state.ts";
+import { oneLine, someOf } from "../text/format.ts";
+import { Denied } from "./journal.ts";
+import type { Recorded, Recorder } from "./recorder.ts";
+import type { EngineSetup } from "./setup.ts";
+
+/** What a reviewer is asked to judge. */
+export interface Assignment {
+  goal: Goal;
+  evidence: string;
+  files: Recorded | undefined;
+  model: string | undefined;
+  /** Those of an earlier review. */
+  findings: string | undefined;
+  earlier: GateOutcome[];
+  hasBudget(): boolean;
+}
+
+/** What the gates may use. In pi these last only as long as one tool call, so they come with each run. */
+export interface GateTools {
+  shell(command: string): Promise<ShellResult>;
+  review(assignment: Assignment): Promise<Review>;
+  signal?: AbortSignal | undefined;
+  /** No agent made the change, so every changed test counts as declared. */
+  declaresAll?: boolean;
+}
+
+export interface TrialResult {
+  outcomes: GateOutcomes;
+  runOutcome: RunOutcome;
+}
+
+interface LatestTrial {
+  goal: Goal;
+  outcomes: GateOutcomes;
+  revision: number;
+  /** The files that the gates ran on, and as the gates left them. */
+  tree: string | undefined;
+  treeAfter: string | undefined;
+  /** The most that a tool call has done since. */
+  since: "nothing" | "looking" | "work";
+}
+
+export class Trials {
+  readonly #setup: EngineSetup;
+  readonly #recorder: Recorder;
+  #latest: LatestTrial | undefined;
+
+  constructor(setup: EngineSetup, recorder: Recorder) {
+    this.#setup = setup;
+    this.#recorder = recorder;
+  }
+
+  /** `revision` is that of the terms that the agent knew. With `evidence`, it is a claim. */
+  async run(tools: GateTools, revision: number, evidence?: string): Promise<TrialResult> {
+    const { journal, warnings } = this.#setup;
+    const files = await this.#recorder.tryRecord();
+    const { goal } = journal;
+    if (!goal || journal.context.branch.revision !== revision) throw new Denied("stale");
+    if (files && lacksBaseline(goal)) await this.#sayWhatDiffers(goal, files);
+    const latest = this.#latest;
+    const stands = latest?.since === "nothing" && latest.revision === revision && files && files.tree === latest.tree;
+    const trial = await this.trialFor(tools, goal, files, evidence);
+    const outcomes = await runGates(trial, stands && isSameGoal(latest.goal, goal) ? latest.outcomes : undefined);
+    tools.signal?.throwIfAborted();
+    for (const { notice } of outcomes.values()) if (notice) warnings.remark(notice);
+    const ranCode = gatesIn(goal.gates).some(({ kind }) => kind === "command");
+    const treeAfter = files && ranCode ? await this.#recorder.afterGates(files) : files?.tree;
+    this.#latest = { goal, outcomes, revision, tree: files?.tree, treeAfter, since: "nothing" };
+    return { outcomes, runOutcome: { ...runOutcomeOf(outcomes), snapshot: files?.number, head: files?.head } };
+  }
+
+  async trialFor(tools: GateTools, goal: Goal, files: Recorded | undefined, evidence?: string): Promise<SharedTrial> {
+    const { journal, cwd, ownFiles } = this.#setup;
+    const mayStillSpend = (): boolean => hasBudget(journal.goal ?? goal, Date.now());
+    return {
+      goal,
+      evidence,
+      declared: tools.declaresAll ? "all" : goal.declared,
+      cwd,
+      ownFiles: [...(await ownFiles()), ...fromEachGate(goal, (gate, { terms }) => gate.hooks.ownFiles?.(terms, cwd))],
+      files,
+      signal: tools.signal,
+      shell: tools.shell,
+      review: (model, findings, earlier) =>
+        tools.review({ goal, evidence: evidence ?? "", files, model, findings, earlier, hasBudget: mayStillSpend }),
+      hasBudget: mayStillSpend,
+    };
+  }
+
+  /** A baseline that is taken late accepts whatever was changed before it. */
+  async #sayWhatDiffers(goal: Goal, { snapshots, tree }: Recorded): Promise<void> {
+    const { warnings } = this.#setup;
+    const changes = await warnings.ifFails(() => snapshots.changes(goal.snapshots[0]?.tree ?? tree, tree));
+    const paths = changes?.map(({ path }) => oneLine(path)) ?? [];
+    if (paths.length)
+      warnings.remark(
+        `The baseline is taken now, when these files already differ from the goal's start: ${someOf(paths, 20)}.`,
+      );
+  }
+
+  noteToolCall(isWork: boolean): void {
+    if (this.#latest && this.#latest.since !== "work") this.#latest.since = isWork ? "work" : "looking";
+  }
+
+  /** Whether the agent worked on after the goal's gates had passed. Without snapshots, any work may have changed the files. */
+  async isVerdictOutdated(): Promise<boolean> {
+    const latest = this.#latest;
+    const { goal = latest?.goal } = this.#setup.journal;
+    if (latest?.since !== "work" || !hasGates(latest.goal.gates) || !isSameGoal(latest.goal, goal)) return false;
+    if (latest.treeAfter === undefined) return true;
+    const present = await this.#recorder
+      .storeOf(latest.goal)
+      .then((snapshots) => snapshots?.capture())
+      .catch(() => undefined);
+    return present?.tree !== latest.treeAfter;
+  }
+}

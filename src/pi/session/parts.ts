@@ -1,0 +1,42 @@
+// The parts of an open session. A module names those that it uses, as `Using<"journal" | "engine">`, and can write to none.
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Engine } from "../../engine/engine.ts";
+import type { Warnings } from "../../engine/setup.ts";
+import type { Frontend } from "../frontends/frontend.ts";
+import type { SessionConfig } from "./config.ts";
+import type { SessionJournal } from "./journal.ts";
+import type { MessageOrigins } from "./message-origin.ts";
+
+export interface Parts {
+  readonly pi: ExtensionAPI;
+  readonly ctx: ExtensionContext;
+  readonly cwd: string;
+  readonly config: SessionConfig;
+  readonly journal: SessionJournal;
+  readonly engine: Engine;
+  readonly frontend: Frontend;
+  readonly warnings: Warnings;
+  readonly origins: MessageOrigins;
+}
+
+export type Using<Name extends keyof Parts> = Pick<Parts, Name>;
+
+/** Do something that the user asked for. If it throws, that is bad usage, and `typed` goes back to them. */
+export async function orRefuse(
+  { journal, frontend }: Using<"journal" | "frontend">,
+  action: () => Promise<void>,
+  typed?: string,
+): Promise<boolean> {
+  try {
+    await action();
+    return true;
+  } catch (error) {
+    if (!journal.isClosed) await frontend.refuse((error as Error).message, typed);
+    return false;
+  }
+}
+
+/** Do it after start-up. Until then the terminal does not show a run, and an RPC client cannot answer a dialog. */
+export function later(parts: Using<"journal" | "frontend">, action: () => Promise<void>): void {
+  setImmediate(() => void orRefuse(parts, action));
+}

@@ -1,0 +1,61 @@
+// A metric's goal goes back to its best attempt only if that takes nothing of the user's with it.
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { repository, startGoal } from "../harness/engine.ts";
+
+/** The best attempt is snapshot 1, and the files are at a worse one. */
+async function pastItsBest(project) {
+  const goal = await startGoal(project, { minimize: "cat score", target: "10", samples: "1" });
+  await goal.runGates();
+  goal.work({ score: "150\n" });
+  await goal.runGates();
+  goal.work({ score: "300\n" });
+  const user = (control) => goal.engine.dispatchRecorded({ user: control });
+  return {
+    ...goal,
+    pause: () => user({ type: "pause" }),
+    resume: () => user({ type: "resume", changes: { gates: {}, amounts: {} } }),
+    wait: () => goal.engine.move({ type: "wait", reason: "a build", ms: 60_000 }),
+    wake: () => goal.engine.dispatchRecorded({ pi: { type: "message", from: "extension" } }),
+    async end() {
+      goal.work({ score: "400\n" });
+      await user({ type: "pause" });
+      await goal.engine.endOnBest(goal.journal.goal);
+    },
+  };
+}
+
+it("ends on the best attempt after a wait and a pause in which nothing changed", async () => {
+  using project = repository({ score: "200\n" });
+  const goal = await pastItsBest(project);
+  for (const step of [goal.wait, goal.wake, goal.pause, goal.resume, goal.end]) await step();
+  assert.equal(project.read("score"), "150\n");
+});
+
+const MEANWHILE = {
+  "a file that was written during a wait": async (goal, project) => {
+    await goal.wait();
+    project.write({ mine: "essay" });
+    await goal.wake();
+  },
+  "a file that was written before a restore that the user undid": async (goal, project) => {
+    await goal.pause();
+    project.write({ mine: "essay" });
+    await goal.engine.restore(await goal.engine.restore(0, "user"), "user");
+    await goal.resume();
+  },
+  "another branch": async (_goal, project) => project.git("checkout", "-qb", "feature"),
+};
+
+for (const [what, happen] of Object.entries(MEANWHILE))
+  it(`restores nothing unasked over ${what}`, async () => {
+    using project = repository({ score: "200\n" });
+    const goal = await pastItsBest(project);
+    await happen(goal, project);
+    await assert.rejects(goal.engine.restore(1, "agent"), /not working|another branch/);
+    await goal.end();
+    assert.equal(project.read("score"), "400\n");
+    assert.match(project.warnings.at(-1), /left as they are\. \/goal restore best/);
+    await goal.engine.restore(1, "user");
+    assert.equal(project.read("score"), "150\n");
+  });

@@ -1,0 +1,45 @@
+import assert from "node:assert/strict";
+import { registerHooks } from "node:module";
+import { it } from "node:test";
+
+registerHooks({
+  resolve(specifier, context, next) {
+    assert.doesNotMatch(specifier, /@earendil-works/, "the engine loads pi");
+    return next(specifier, context);
+  },
+});
+const { repository, startGoal } = await import("../harness/engine.ts");
+
+const TAP = "echo 1..1; grep -q right src/answer && echo 'ok 1 - answers' || echo 'not ok 1 - answers'\n";
+
+it("takes a goal from its baseline, through a refused claim, to a receipt, with no pi loaded", async () => {
+  using project = repository({ "src/answer": "wrong\n", "test/run.sh": TAP, "PLAN.md": "- [ ] Answer\n" });
+  const options = { "tests-command": "sh test/run.sh", check: "test -f src/answer", plan: "PLAN.md", audit: "true" };
+  const { engine, work, runGates, claim } = await startGoal(project, options);
+  await runGates();
+  assert.equal((await claim()).objection, "openItems");
+  await engine.tick({ "item-1": "done" }, []);
+  assert.equal(project.read("PLAN.md"), "- [x] Answer\n");
+
+  const bent = "echo 1..1; echo 'ok 1 - answers'\n";
+  work({ "test/run.sh": bent });
+  const refused = await claim();
+  assert.deepEqual([refused.goal.status, refused.runOutcome.results.tests.passed], ["active", false]);
+  assert.equal(project.read("test/run.sh"), bent);
+
+  work({ "test/run.sh": TAP, "src/answer": "right\n" });
+  const receipt = await engine.receipt((await claim()).goal);
+  assert.equal(receipt.status, "complete");
+  assert.deepEqual(receipt.tests.fixed, ["answers"]);
+  assert.deepEqual([receipt.checks[0].exitCode, receipt.audit.approved], [0, true]);
+  assert.deepEqual([receipt.changes.paths, receipt.verdict.changedSince], [["PLAN.md", "src/answer"], []]);
+});
+
+it("has a second goal in the checkout wait until the first has been judged", async () => {
+  using project = repository({ ".gitignore": "order\n" });
+  const first = await startGoal(project, { check: "echo began >>order; sleep 0.5; echo ended >>order" });
+  const second = await startGoal(project, { check: "echo second >>order" });
+  await Promise.all([first.claim(), second.claim()]);
+  assert.equal(project.read("order"), "began\nended\nsecond\n");
+  assert.match(project.warnings.join(), /Another goal .* is using this checkout/);
+});
