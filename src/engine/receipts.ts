@@ -1,28 +1,19 @@
 // The receipt with what only the files can tell, and the files of --goal-report.
-import { renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+
+import { statSync } from "node:fs";
 import { type Goal, latestVerdict, type Snapshot } from "../goal/state.ts";
 import { type FileFacts, type Receipt, receiptOf } from "../report/receipt.ts";
 import { receiptMarkdown } from "../report/receipt-markdown.ts";
 import { gitState } from "../workspace/status.ts";
+import { replaceFile } from "../workspace/write.ts";
 import { lineCounts, type Recorder } from "./recorder.ts";
 import type { EngineSetup } from "./setup.ts";
 
-/** A reader sees the old receipt or the new one, never a part. */
 function writeReceipt(path: string, goal: Goal | undefined, receipt: Receipt): void {
-  const draft = `${path}.${process.pid}.tmp`;
   try {
-    if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw new Error("it is not a regular file");
-    writeFileSync(
-      draft,
-      /\.md$/i.test(path) ? receiptMarkdown(goal, receipt) : `${JSON.stringify(receipt, null, 2)}\n`,
-    );
+    replaceFile(path, /\.md$/i.test(path) ? receiptMarkdown(goal, receipt) : `${JSON.stringify(receipt, null, 2)}\n`);
   } catch (error) {
-    throw new Error(`--goal-report ${path} cannot be written: ${(error as Error).message.replace(draft, path)}`);
-  }
-  try {
-    renameSync(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
+    throw new Error(`--goal-report ${path} cannot be written: ${(error as Error).message}`);
   }
 }
 

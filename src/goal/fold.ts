@@ -190,7 +190,10 @@ function change(goal: Goal, event: Change): Goal {
     case "snapshot": {
       // Format 2 has no mark for it, but the snapshot that a resume takes at once has what the user did meanwhile.
       const before = goal.log.at(-1);
-      const isOutside = event.isOutside ?? (before?.event.type === "resume" && before.turn === goal.usage.turns);
+      const isOutside =
+        event.branch === undefined
+          ? before?.event.type === "resume" && before.turn === goal.usage.turns
+          : event.isOutside;
       return {
         ...goal,
         store: event.store ?? goal.store,

@@ -71,7 +71,7 @@ async function ownFilesOf({
 function partsOf(given: Pick<Parts, "pi" | "ctx" | "config" | "frontend">, home: string): Parts {
   const { pi, ctx, config, frontend } = given;
   const { cwd, sessionManager } = ctx;
-  const journal = new SessionJournal(pi, sessionManager, () => config.current);
+  const journal = new SessionJournal(pi, sessionManager, home, () => config.current);
   const warnings = new Warnings(journal, (text) => frontend.warn(text));
   const { keepsSnapshots } = config.current;
   const ownFiles = (): Promise<string[]> => ownFilesOf({ cwd, sessionManager });

@@ -1,5 +1,8 @@
 // The session's branch as the journal, and the one path by which anything happens to a goal: ask the core, store its
 // events, and tell those who act on them.
+
+import { hash } from "node:crypto";
+import { join } from "node:path";
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Journal } from "../../engine/journal.ts";
 import { foldEntries } from "../../engine/session-entries.ts";
@@ -10,8 +13,9 @@ import { type BranchState, EMPTY_BRANCH, type Goal } from "../../goal/state.ts";
 import { type Input, step, type Transition } from "../../goal/step.ts";
 import { ENTRY_TYPE } from "../../names.ts";
 import { type Card, cardOf } from "../../ui/cards.ts";
+import { unless } from "../../workspace/disk.ts";
+import { ProcessLock } from "../../workspace/lock.ts";
 import type { Prompt } from "./message-origin.ts";
-import { RunLock } from "./run-lock.ts";
 
 /** Gives the fold of the branch as it is now. Only its new entries are folded each time. */
 export function branchReader(session: ExtensionContext["sessionManager"]): () => BranchState {
@@ -51,18 +55,25 @@ export class SessionJournal implements Journal {
   readonly #pi: ExtensionAPI;
   readonly #policy: () => Policy;
   readonly #read: () => BranchState;
-  readonly #lock: RunLock;
+  /** Held while this process runs the goal. A session that is not saved cannot be opened twice, and has none. */
+  readonly #lock: ProcessLock | undefined;
   readonly #listeners: JournalListener[] = [];
   #run = IDLE_RUN;
   /** `watching`: another process was running the goal when the session opened, so this one only shows it. */
   #state: "open" | "watching" | "closed";
 
-  constructor(pi: ExtensionAPI, session: ExtensionContext["sessionManager"], policy: () => Policy) {
+  constructor(pi: ExtensionAPI, session: ExtensionContext["sessionManager"], home: string, policy: () => Policy) {
     this.#pi = pi;
     this.#policy = policy;
     this.#read = branchReader(session);
-    this.#lock = new RunLock(session.getSessionFile());
-    this.#state = this.#lock.rival ? "watching" : "open";
+    const file = session.getSessionFile();
+    this.#lock = file ? new ProcessLock(join(home, "locks", `session-${hash("sha1", file)}`)) : undefined;
+    this.#state = this.#rival ? "watching" : "open";
+  }
+
+  get #rival(): number | undefined {
+    const pid = this.#lock?.rival?.pid;
+    return pid === process.pid ? undefined : pid;
   }
 
   get context(): StepContext {
@@ -87,7 +98,7 @@ export class SessionJournal implements Journal {
 
   /** Throw if the goal is another process's to change. */
   requireOwnership(): void {
-    const { rival } = this.#lock;
+    const rival = this.#rival;
     if (rival)
       throw new Error(`Another pi process (pid ${rival}) is running this session's goal. Stop it there first.`);
     if (this.isWatching)
@@ -96,11 +107,16 @@ export class SessionJournal implements Journal {
 
   /** Tell other processes whether this one is running the goal. */
   hold(isRunning: boolean): void {
-    this.#lock.hold(isRunning);
+    if (isRunning) this.#lock?.take();
+    else this.#lock?.release();
   }
 
   dispatch(input: Input, options: DispatchOptions = {}): Transition {
-    if ("user" in input || "agent" in input) this.requireOwnership();
+    if ("user" in input || "agent" in input) {
+      // Taken before anything is stored, so that of two processes only one goes on. It is let go again at rest.
+      if (this.#state === "open") unless(["EACCES", "EROFS", "ENOTDIR", "ENOSPC"], () => this.hold(true));
+      this.requireOwnership();
+    }
     if (this.#state !== "open") return { events: [], run: this.#run, denial: "noGoal" };
     const transition = step(this.context, input);
     this.#run = transition.run;
