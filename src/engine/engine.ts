@@ -154,6 +154,16 @@ export class Engine {
     return { ...result, goal, objection };
   }
 
+  /** The user agrees to what the goal asked. That completes it, if the files are still those that were judged. */
+  approve(): Promise<void> {
+    const { journal } = this.#setup;
+    return this.#inTurn(async () => {
+      const files = journal.goal?.pendingApproval && (await this.#recorder.tryRecord());
+      const { refusal } = journal.dispatch({ user: { type: "approve", tree: files?.tree } }, { isRecorded: true });
+      if (refusal) throw new Error(refusal);
+    });
+  }
+
   /** Returns the snapshot that undoes it, if any file changed. `require` is asked when its turn has come, and may throw. */
   async restore(to: number, by: Restorer, require?: () => void): Promise<number | undefined> {
     const undo = await this.#inTurn(async () => {

@@ -121,7 +121,15 @@ export function runOutcomeOf(outcomes: GateOutcomes): RunOutcome {
     { passed: isPass(outcome), summary: outcome.summary, score: outcome.score },
   ]);
   const baselines = [...outcomes].flatMap(([id, { baseline }]) => (baseline === undefined ? [] : [[id, baseline]]));
+  const requests = [...outcomes.values()].flatMap(({ approval }) => approval ?? []);
   return {
+    approval: requests.length
+      ? {
+          reason: requests.map(({ reason }) => reason).join("; "),
+          details: requests.map(({ details }) => details).join("\n"),
+          keys: requests.flatMap(({ keys }) => keys),
+        }
+      : undefined,
     baselines: baselines.length ? Object.fromEntries(baselines) : undefined,
     proof: Object.fromEntries(proofs.filter(([, proof]) => proof !== undefined)),
     results: Object.fromEntries(results),

@@ -2,10 +2,11 @@
 
 import { someOf } from "../text/format.ts";
 import type { GoalEvent } from "./events.ts";
+import { changedGates, withFlags } from "./flags.ts";
 import { type Failure, sitOut } from "./outage.ts";
 import { improves, NOT_QUIET, type Quiet } from "./progress.ts";
 import { type Decision, inWrapUp, LAST_WORD, type StepContext, SUMMARY, stop } from "./run.ts";
-import { type GateRun, type Goal, gateIds, isRunning, openItems } from "./state.ts";
+import { type ApprovalRequest, type GateRun, type Goal, gateIds, isRunning, openItems } from "./state.ts";
 
 /** What came of a run of the gates. */
 export interface RunOutcome extends GateRun {
@@ -13,6 +14,10 @@ export interface RunOutcome extends GateRun {
   refusal?: string | undefined;
   /** A gate says that the goal cannot go on. */
   stop?: { status: "blocked" | "stalled"; reason: string } | undefined;
+  /** The passes hold only once the user agrees to this. */
+  approval?: ApprovalRequest | undefined;
+  /** The files as the gates left them. */
+  treeAfter?: string | undefined;
   /** By gate id, those that this run took. */
   baselines?: Record<string, unknown> | undefined;
   /** The reviewer's provider failed, which is no verdict. */
@@ -76,6 +81,15 @@ export function settleClaim(context: StepContext, goal: Goal, claim: Claim, runO
     return { ...outage, run: { ...outage.run, ...LAST_WORD } };
   }
   const reason = whyUnproven(context, goal, claim, runOutcome);
+  const { approval: request, treeAfter } = runOutcome;
+  if (reason === undefined && request)
+    return {
+      events: [
+        { type: "askApproval", evidence: claim.evidence, request, treeAfter, ...stored(runOutcome) },
+        stop("blocked", "gate", request.reason),
+      ],
+      run: isRunning(goal) ? SUMMARY : {},
+    };
   if (reason === undefined)
     return {
       events: [{ type: "complete", evidence: claim.evidence, ...stored(runOutcome) }],
@@ -95,4 +109,15 @@ export function settleClaim(context: StepContext, goal: Goal, claim: Claim, runO
   // If every gate gave its answer, the reviewer's provider is up again.
   const outages = gateIds(goal.gates).every((id) => id in runOutcome.results) ? {} : context.run.outages;
   return { events: [refuse], run: { quiet: { ...quiet, refusals }, outages } };
+}
+
+/** The user agrees. That completes the goal only if all else is as it was judged. `tree` holds the present files. */
+export function settleApproval({ policy }: StepContext, goal: Goal, tree: string | undefined): Decision {
+  if (!goal.pendingApproval) return { refusal: "Nothing is waiting for approval." };
+  const { evidence, request, run, treeAfter, isOutdated } = goal.pendingApproval;
+  const approve: GoalEvent = { type: "approve", keys: request.keys };
+  const isSameFiles = tree !== undefined && [goal.snapshots[run.snapshot ?? -1]?.tree, treeAfter].includes(tree);
+  const hasNewGates = Object.keys(changedGates(goal.gates, withFlags(goal, policy.flags).gates)).length > 0;
+  const stands = isSameFiles && !isOutdated && !hasNewGates && !openItems(goal).length;
+  return { events: stands ? [approve, { type: "complete", evidence, ...run }] : [approve] };
 }

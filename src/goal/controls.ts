@@ -1,4 +1,5 @@
 // What the user can do to a goal.
+import { settleApproval } from "./claim.ts";
 import { advance, amendment, changedGates, withFlags } from "./flags.ts";
 import { type Amounts, limitName, regrant, spentLimits, withAmounts } from "./limits.ts";
 import { type Decision, type Run, type StepContext, stop } from "./run.ts";
@@ -21,6 +22,7 @@ export type Control =
   | { type: "resume"; changes: Changes; head?: string }
   | { type: "configure"; changes: Changes }
   | { type: "edit"; objective: string; revision: number }
+  | { type: "approve"; tree: string | undefined }
   | { type: "clear" };
 
 export const NO_GOAL = "There is no goal. Start one with /goal <objective>.";
@@ -58,6 +60,8 @@ export function control(context: StepContext, move: Control): Decision {
       return isOfferDue(goal) ? { events: [stop("paused", "declined", "not resumed on reopening")] } : {};
     case "clear":
       return { events: [{ type: "clear" }], run: isRunning(goal) ? windDown(context.run) : {} };
+    case "approve":
+      return isOpen ? settleApproval(context, goal, move.tree) : { refusal: cannot("approve", goal) };
     case "edit":
       if (!isOpen) return { refusal: cannot("edit", goal) };
       if (move.revision !== revision) return { refusal: "The goal changed while you were editing it." };

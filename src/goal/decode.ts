@@ -17,7 +17,7 @@ function hasSoundGates(event: GoalEvent, version: number, forms: GateForms[]): b
   const baselines = (event.type === "run" && event.baselines) || {};
   const isSoundGate = (id: string): boolean => {
     const form = forms.find((known) => known.id === id);
-    // Format 1 had a fixed set of gates. In format 2 an unknown one is a later release's, and refuses every claim.
+    // Format 1 had a fixed set of gates. From format 2 on, an unknown one is a later release's, and refuses every claim.
     return form ? Check(form.stored.terms, gates[id]) : version > 1;
   };
   return (
@@ -30,7 +30,7 @@ function hasSoundGates(event: GoalEvent, version: number, forms: GateForms[]): b
 /** The event in a stored entry, or why it cannot be used. */
 export function decode(data: unknown, forms: GateForms[]): GoalEvent | { type: "unreadable"; reason: string } {
   const version = (data as { v?: unknown } | null | undefined)?.v;
-  const isKnown = version === 1 || version === FORMAT_VERSION;
+  const isKnown = typeof version === "number" && Number.isInteger(version) && version >= 1 && version <= FORMAT_VERSION;
   if (isKnown && Check(EVENT, data) && hasSoundGates(data, version, forms)) return data;
   const isNewer = typeof version === "number" && version > FORMAT_VERSION;
   const reason = isNewer ? `is from a newer pi-goalpost (format ${version})` : "is unreadable";

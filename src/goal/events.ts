@@ -1,7 +1,7 @@
-// The stored format. Format 2 only adds to format 1, so one schema reads both, and readers of the stream lose no field.
+// The stored format. Each format only adds to the one before, so one schema reads all, and readers of the stream lose no field.
 import { type Static, type TProperties, Type } from "typebox";
 
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 
 export const CAUSES = [
   "user",
@@ -66,6 +66,14 @@ export const EVENT = Type.Union([
   event("resume", { by: Type.Enum(["user", "agent"]), limits, process }),
   event("refuse", { reason: text, ...gateRun }),
   event("complete", { evidence: text, ...gateRun }),
+  event("declare", { tests: Type.Array(Type.Object({ name: text, reason: text, now: Optional(text) })) }),
+  event("askApproval", {
+    evidence: text,
+    request: Type.Object({ reason: text, details: text, keys: texts }),
+    treeAfter: Optional(text),
+    ...gateRun,
+  }),
+  event("approve", { keys: texts }),
   event("clear", {}),
   event("run", { ...gateRun, baselines: Optional(byGate) }),
   event("snapshot", {

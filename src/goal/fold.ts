@@ -2,6 +2,7 @@
 import type { GoalEvent } from "./events.ts";
 import {
   type BranchState,
+  type GateRun,
   type Goal,
   gateIds,
   type Item,
@@ -88,6 +89,7 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
   const isReopening = event.type === "stop" && event.cause === "restore";
   const timed = { ...goal, usage: isReopening ? goal.usage : usageAt(goal, at), clockAt: at };
   const movesTheBar = event.type === "edit" || (event.type === "configure" && Object.keys(event.gates).length > 0);
+  if (movesTheBar && timed.pendingApproval) timed.pendingApproval = { ...timed.pendingApproval, isOutdated: true };
   return {
     ...branch,
     goal: logged(change(timed, event), event, at),
@@ -164,6 +166,7 @@ function change(goal: Goal, event: Change): Goal {
       return {
         ...goal,
         ...NO_REASON,
+        pendingApproval: undefined,
         runsBefore: { ...goal.runsBefore, resume: goal.runs.length },
         status: "active",
         billing: true,
@@ -183,6 +186,17 @@ function change(goal: Goal, event: Change): Goal {
     }
     case "refuse":
       return withRun(goal, event);
+    case "declare": {
+      const byName = new Map([...goal.declared, ...event.tests].map((test) => [test.name, test]));
+      return { ...goal, declared: [...byName.values()] };
+    }
+    case "askApproval": {
+      const { evidence, request, treeAfter } = event;
+      const judged = withRun(goal, event);
+      return { ...judged, pendingApproval: { evidence, request, treeAfter, run: judged.runs.at(-1) as GateRun } };
+    }
+    case "approve":
+      return { ...goal, approvals: [...goal.approvals, ...event.keys], pendingApproval: undefined };
     case "run": {
       const taken = Object.entries(event.baselines ?? {}).map(([id, data]) => [id, { data, run: goal.runs.length }]);
       return { ...withRun(goal, event), baselines: { ...goal.baselines, ...Object.fromEntries(taken) } };
@@ -216,6 +230,8 @@ function newsAfter(news: News[], event: Change, before: Goal): News[] {
       return add(news, "edited");
     case "configure":
       return add(news, "configured");
+    case "approve":
+      return add(news, "approved");
     // What the agent does itself, it learns from the result of its call.
     case "restore":
       return event.by === "agent" ? news : add(news, "restored");

@@ -4,13 +4,14 @@ import { amendment, withFlags } from "./flags.ts";
 import { spentLimits } from "./limits.ts";
 import { NOT_QUIET } from "./progress.ts";
 import { type Decision, type Denial, inWrapUp, LAST_WORD, type StepContext, SUMMARY, stop } from "./run.ts";
-import { type Cause, type Goal, isUnfinished, openItems, type Terms } from "./state.ts";
+import { type Cause, type ChangedTest, type Goal, isUnfinished, openItems, type Terms } from "./state.ts";
 
 export type Move =
   | { type: "create"; terms: Terms; replace: boolean; isApproved: boolean; head?: string | undefined }
   | { type: "tick"; done: Record<string, string>; reopened: string[] }
   | ({ type: "claim"; revision: number; runOutcome: RunOutcome } & Claim)
   | { type: "runGates"; revision: number; runOutcome: RunOutcome }
+  | { type: "declare"; tests: ChangedTest[] }
   | { type: "block"; reason: string }
   | { type: "wait"; reason: string; ms: number }
   | { type: "agentPause"; reason: string }
@@ -39,7 +40,7 @@ export function deny(context: StepContext, type: Move["type"], replace = false):
   if (!goal) return "noGoal";
   if (goal.status === "complete") return "alreadyComplete";
   if (type === "agentResume") return goal.status === "active" ? "alreadyActive" : denyResume(context, goal);
-  const countsInWrapUp = (type === "claim" || type === "tick") && inWrapUp(goal, run);
+  const countsInWrapUp = (type === "claim" || type === "tick" || type === "declare") && inWrapUp(goal, run);
   if (goal.status !== "active" && !countsInWrapUp) return denyResume(context, goal) ? "notActive" : "resumeFirst";
   // The brief goes out before the next request, so a response without it began under another goal.
   return goal.briefed ? undefined : "stale";
@@ -75,6 +76,12 @@ export function move(context: StepContext, made: Move): Decision {
         events: [{ type: "tick", done: made.done, reopened: made.reopened }],
         run: isNew ? { quiet: NOT_QUIET } : {},
       };
+    }
+    case "declare": {
+      const isKnown = (test: ChangedTest): boolean =>
+        goal.declared.some(({ name, reason, now }) => name === test.name && reason === test.reason && now === test.now);
+      const tests = made.tests.filter((test) => !isKnown(test));
+      return tests.length ? { events: [{ type: "declare", tests }] } : {};
     }
     case "runGates":
       return made.revision === branch.revision ? settleRun(context, goal, made.runOutcome) : { denial: "stale" };

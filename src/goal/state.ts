@@ -71,6 +71,17 @@ export interface ApprovalRequest {
   keys: string[];
 }
 
+/** A claim that passed every gate, and that waits for the user. */
+export interface PendingApproval {
+  evidence: string;
+  request: ApprovalRequest;
+  run: GateRun;
+  /** The files as the gates left them, which a command's own output may make differ from the run's snapshot. */
+  treeAfter: string | undefined;
+  /** The objective or the gates have changed since, so the claim was about other terms. */
+  isOutdated?: boolean;
+}
+
 export interface LineCounts {
   files: number;
   insertions: number;
@@ -158,13 +169,15 @@ export interface Goal extends Terms {
   declared: ChangedTest[];
   /** The keys of what the user has approved. */
   approvals: string[];
+  pendingApproval?: PendingApproval | undefined;
   evidence?: string;
   /** The last line of the model's latest reply. */
   checkpoint?: string;
 }
 
 /** A change that the model has yet to be told of. */
-export type News = "stopped" | "resumed" | "woke" | "cleared" | "edited" | "replaced" | "configured" | "restored";
+export type News =
+  "stopped" | "resumed" | "woke" | "cleared" | "edited" | "replaced" | "configured" | "restored" | "approved";
 
 export interface BranchState {
   goal?: Goal;

@@ -88,5 +88,5 @@ export function dueTopics({ branch: { goal, news }, run }: StepContext): Topic[]
   if (!goal) return news;
   if (isRunning(goal) || inWrapUp(goal, run)) return goal.briefed ? news : ["brief", ...news];
   // New terms keep until the goal runs again.
-  return news.filter((item) => item === "stopped" || item === "restored");
+  return news.filter((item) => item === "stopped" || item === "restored" || item === "approved");
 }

@@ -42,6 +42,10 @@ function topicText(topic: Topic, audience: Audience, hasBrief: boolean): string 
       const { to, by } = latest(goal, "restore") ?? {};
       return `The files were put back to snapshot ${to}${by === "user" ? " by the user" : ", the best attempt"}. Your changes since then are gone, so read a file again before you rely on it.${goal.checklist.length ? ` ${checklistState(goal, 2)}` : ""}`;
     }
+    case "approved":
+      return goal.status === "complete"
+        ? "The user approved the changed tests, and the goal is complete."
+        : "The user approved the changed tests as they were shown, but something has changed since your claim. Check the files, and claim again. Editing those tests again needs a new approval.";
     case "replaced":
       return "This goal replaces the earlier one. Drop that work.";
     case "configured":

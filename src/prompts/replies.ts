@@ -16,6 +16,7 @@ export const NEEDS_REASON = "Give a reason.";
 export const NEEDS_SECONDS = "Give the seconds to wait, from 5 to 21600.";
 export const BUDGET_TOO_SMALL = "token_budget must be at least 1000. Leave it out unless the user named one.";
 export const BLANK_ITEM = "Every checklist item needs a description and acceptance_criteria.";
+export const BAD_DECLARATION = "Nothing changed: each of changed_tests needs a name and a reason.";
 export const PAUSED_BY_AGENT = "paused by the agent";
 
 export function denied(denial: Denial, goal: Goal | undefined): string {
@@ -73,6 +74,8 @@ export function outcome(goal: Goal, now: number): string {
   if (goal.status === "active") return "The goal is active.";
   if (goal.status === "complete")
     return `The goal is complete. ${usage} Reply with a closing summary, and call no more tools.`;
+  if (goal.pendingApproval)
+    return `Every gate passed, but ${sentence(oneLine(goal.reason ?? ""))} The user has been shown them, and only they can approve. ${usage} Reply with a closing summary, and call no more tools.`;
   if (goal.status === "waiting") {
     const why = goal.cause === "error" ? "The reviewer could not be reached, so claim again after the wait. " : "";
     return `${why}Waiting ${duration((goal.until ?? now) - now)}. You will be woken then, or by a message. Until then, make no more calls.`;

@@ -14,10 +14,11 @@ export const TOOLS = {
   },
   create_goal: {
     description:
-      "Start a goal, only if the user asks for one. Prefer tests (they must pass) to check (a command) and protect (globs). token_budget: only the user's.",
+      "Only if the user asks. prove: for a fix or feature; tests: for a refactoring; check: a command; protect: globs; token_budget: only the user's.",
     parameters: Type.Object({
       objective: text,
       checklist: Optional(Type.Array(Type.Object({ description: text, acceptance_criteria: text }))),
+      prove: Optional(Type.Boolean()),
       tests: Optional(Type.Boolean()),
       check: Optional(text),
       protect: Optional(Type.Array(text)),
@@ -26,7 +27,7 @@ export const TOOLS = {
     }),
   },
   check_goal: {
-    description: "Check off or reopen goal items, run the gates, or restore an attempt.",
+    description: "Check off items, or run the gates.",
     parameters: Type.Object({
       completed_items: Optional(Type.Array(Type.Object({ id: text, evidence: text }))),
       reopened_item_ids: Optional(Type.Array(text)),
@@ -35,13 +36,13 @@ export const TOOLS = {
     }),
   },
   update_goal: {
-    description:
-      "Set the goal's status: complete (evidence), blocked (reason), waiting (reason, seconds); paused or active only if the user asks.",
+    description: "paused or active: only if the user asks.",
     parameters: Type.Object({
       status: Type.Unsafe<(typeof STATUSES)[number]>({ type: "string", enum: STATUSES }),
       evidence: Optional(text),
       reason: Optional(text),
       seconds: Optional(Type.Number()),
+      changed_tests: Optional(Type.Array(Type.Object({ name: text, reason: text, now: Optional(text) }))),
     }),
   },
 };

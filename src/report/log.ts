@@ -1,7 +1,7 @@
 // The goal's log: a line for each snapshot, and one for each thing that the user would want to find between them.
 import type { GoalEvent } from "../goal/events.ts";
 import { type Goal, gateIds, type LineCounts, type LogEntry } from "../goal/state.ts";
-import { aligned, dollars, duration, exact, oneLine, timeOfDay } from "../text/format.ts";
+import { aligned, dollars, duration, exact, oneLine, someOf, timeOfDay } from "../text/format.ts";
 import { changesText, gateList, limitList, resultsText, statusWord } from "./status.ts";
 
 /** Part of the receipt. */
@@ -33,6 +33,13 @@ function textOf({ event, at }: LogEntry, goal: Goal): string | undefined {
       return `waiting ${duration(event.until - at)}: ${event.reason}`;
     case "resume":
       return `resumed by the ${event.by}`;
+    case "declare":
+      return `the agent declared changed tests: ${someOf(
+        event.tests.map(({ name }) => name),
+        5,
+      )}`;
+    case "approve":
+      return "approved by the user";
     case "edit":
       return "the user edited the objective";
     case "configure": {

@@ -18,6 +18,8 @@ export interface Receipt extends Partial<FileFacts> {
   objective: string | null;
   status: Goal["status"] | null;
   reason: string | null;
+  /** Every gate has passed, and /goal approve is all that is left. */
+  awaitingApproval: boolean;
   turns: number;
   tokens: number;
   costUsd: number;
@@ -42,6 +44,7 @@ export function receiptOf(goal: Goal | undefined, now: number): Receipt {
     objective: goal?.objective ?? null,
     status: goal?.status ?? null,
     reason: goal?.reason ?? null,
+    awaitingApproval: goal?.pendingApproval !== undefined,
     turns: usage?.turns ?? 0,
     tokens: usage?.tokens ?? 0,
     costUsd: Number(usage?.cost.toFixed(8) ?? 0),

@@ -64,6 +64,30 @@ export function filesRows({ snapshots }: Goal): Row[] {
   ];
 }
 
+/** What the user is asked to agree to. */
+export const approvalRows = ({ pendingApproval }: Goal): Row[] =>
+  pendingApproval ? [["Approve", plain(pendingApproval.request.details)]] : [];
+
+function passed(goal: Goal): string {
+  const lines = fromEachGate(goal, (gate, state) =>
+    state.proof === undefined ? [] : gate.card({ ...state, proof: state.proof }),
+  );
+  return lines.join("\n") || "no gates were set";
+}
+
+/** What a goal that has ended has to show for itself. */
+export const closingRows = (goal: Goal): Row[] => [
+  ...approvalRows(goal),
+  ...(goal.status === "complete" ? [["Proof", passed(goal)] as Row] : []),
+  ...filesRows(goal),
+];
+
+/** In a few words, what the gates of a complete goal have shown. */
+export const shownWords = (goal: Goal): string[] =>
+  goal.status === "complete"
+    ? fromEachGate(goal, (gate, state) => [gate.hooks.shown?.(state) ?? ""]).filter(Boolean)
+    : [];
+
 export function footer(goal: Goal, now: number): string {
   const usage = usageAt(goal, now);
   const against = (kind: "tokens" | "cost" | "time"): string => {
@@ -110,6 +134,7 @@ export function nextStep(goal: Goal): string | undefined {
     case "waiting":
       return "/goal resume to go on now, /goal resume cancel to pause";
     case "blocked":
+      if (goal.pendingApproval) return "/goal approve, or say what to do instead";
       return "give the agent what it needs, then /goal resume";
     case "budgetLimited":
       return "/goal resume grants the limit again";

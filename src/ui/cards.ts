@@ -1,8 +1,7 @@
 // The inline card of each event. It is stored with the event, so that it reads the same after a reload.
-import { fromEachGate } from "../gates/state.ts";
 import type { GoalEvent } from "../goal/events.ts";
 import type { BranchState, Goal, Stopped } from "../goal/state.ts";
-import { checklistLines, filesRows, nextStep, type Row, termsRows, usageLine } from "../report/status.ts";
+import { checklistLines, closingRows, nextStep, type Row, termsRows, usageLine } from "../report/status.ts";
 import { clock, count, cut, duration, oneLine, plain } from "../text/format.ts";
 
 export type Tone = "accent" | "success" | "warning" | "error" | "muted";
@@ -25,19 +24,6 @@ export function toneOf(goal: Goal): Tone {
   if (goal.status === "complete") return "success";
   return goal.status === "stalled" || (goal.status === "paused" && goal.cause === "error") ? "error" : "warning";
 }
-
-function passed(goal: Goal): string {
-  const lines = fromEachGate(goal, (gate, state) =>
-    state.proof === undefined ? [] : gate.card({ ...state, proof: state.proof }),
-  );
-  return lines.join("\n") || "no gates were set";
-}
-
-/** What a goal that has ended has to show for itself. */
-export const closingRows = (goal: Goal): Row[] => [
-  ...(goal.status === "complete" ? [["Proof", passed(goal)] as Row] : []),
-  ...filesRows(goal),
-];
 
 const checklistRows = (goal: Goal): Row[] =>
   goal.checklist.length ? [["Checklist", checklistLines(goal).join("\n")]] : [];
@@ -81,9 +67,11 @@ export function cardOf(event: GoalEvent, { goal, queue }: BranchState, now: numb
     case "refuse":
       return { tone: "warning", title: "Claim refused", rows: [["Why", cut(plain(event.reason), 500)]] };
     case "stop":
-      return { tone, title: STOP_TITLES[event.status], rows: [why, ...filesRows(goal), used, next] };
+      return { tone, title: STOP_TITLES[event.status], rows: [why, ...closingRows(goal), used, next] };
     case "complete":
       return { tone, title: "Goal complete", rows: [...closingRows(goal), used] };
+    case "approve":
+      return { tone: "accent", title: "Approved", rows: [] };
     case "restore":
       return {
         tone: "accent",

@@ -38,6 +38,7 @@ export async function createGoal(call: Call, args: Args<"create_goal">): Promise
   if (args.protect?.some((glob) => glob.trim().startsWith("!") || isNone(glob))) throw new Error(say.NO_EXCEPTIONS);
   const values = {
     tests: args.tests ? ["true"] : undefined,
+    prove: args.prove ? ["true"] : undefined,
     protect: args.protect,
     check: args.check && !isNone(args.check) ? [args.check] : undefined,
     "max-tokens": budget ? [String(tokenBudgetFor(journal.context, budget))] : undefined,

@@ -34,8 +34,8 @@ export async function claimCompletion(call: Call, evidence: string): Promise<Rep
     if (!isRunning(journal.goal)) return { text: opening, isError: true };
   }
   const { goal, objection, outcomes, runOutcome } = await engine.claim({ evidence, place }, gateToolsOf(call));
-  if (goal.status === "complete" || runOutcome.failure)
-    return { text: say.outcome(goal, Date.now()), isError: goal.status !== "complete" };
+  if (goal.status === "complete" || goal.pendingApproval || runOutcome.failure)
+    return { text: say.outcome(goal, Date.now()), isError: runOutcome.failure !== undefined };
   const why = objection ? say.objected(objection, goal) : (firstRefusal(outcomes)?.explanation ?? "");
   return { text: say.refused(why, goal, Date.now()), isError: true, refused: true };
 }

@@ -69,6 +69,17 @@ export async function resume(request: UserRequest, given = new OptionValues()): 
   sendControl(request, { type: "resume", changes, head }, () => RESUMING);
 }
 
+export async function approve(request: UserRequest): Promise<void> {
+  const { journal, engine, frontend } = request;
+  await engine.approve();
+  const { goal, queue } = journal.context.branch;
+  if (isUnfinished(goal))
+    frontend.warn(
+      "The approval is recorded. The files or the terms have changed since the claim, so the goal goes on.",
+    );
+  if (isUnfinished(goal) || queue.length) await resume(request);
+}
+
 /**
  * Resume the goal that these flags started before. The agent could have edited its files since, so they do not change
  * its terms. But nor may a gate that the user has added there go unused in silence.

@@ -5,7 +5,7 @@ import { Denied } from "../../engine/journal.ts";
 import { UsersWorkAtStake } from "../../engine/restore.ts";
 import { withFlags } from "../../goal/flags.ts";
 import { needsApproval } from "../../goal/moves.ts";
-import type { Goal } from "../../goal/state.ts";
+import { type ChangedTest, type Goal, isUnfinished } from "../../goal/state.ts";
 import { endsRun } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
 import type { ToolName } from "../../prompts/tools.ts";
@@ -26,9 +26,22 @@ async function resume(call: Call): Promise<Goal> {
   return engine.move({ type: "agentResume", isApproved: asks });
 }
 
-async function update(call: Call, { status, evidence = "", reason, seconds }: Args<"update_goal">): Promise<Reply> {
+/** A declaration lasts for the goal, whatever comes of the call that carries it. */
+async function declare(call: Call, declared: ChangedTest[]): Promise<void> {
+  const tests = declared.map(({ name, reason, now }) => ({
+    name: oneLine(name, 1000),
+    reason: oneLine(reason, 500),
+    now: oneLine(now ?? "", 1000) || undefined,
+  }));
+  if (tests.some(({ name, reason }) => !name || !reason)) throw new Error(say.BAD_DECLARATION);
+  await call.engine.move({ type: "declare", tests });
+}
+
+async function update(call: Call, args: Args<"update_goal">): Promise<Reply> {
+  const { status, evidence = "", reason, seconds, changed_tests: declared } = args;
   const { engine } = call;
   const reply = (goal: Goal): Reply => ({ text: say.outcome(goal, Date.now()) });
+  if (declared && isUnfinished(call.journal.goal) && status !== "active") await declare(call, declared);
   if (status === "complete") return claimCompletion(call, evidence.trim());
   if (status === "active") return reply(await resume(call));
   const why = reason && cut(reason.trim(), 2000);

@@ -5,10 +5,9 @@ import { hasFailed } from "../../engine/session-entries.ts";
 import { startsNewGoal } from "../../goal/events.ts";
 import type { Goal } from "../../goal/state.ts";
 import { BAD_USAGE, exitCodeOf } from "../../report/exit-code.ts";
-import { footer, nextStep, rowsAsText, usageLine } from "../../report/status.ts";
+import { closingRows, footer, nextStep, rowsAsText, shownWords, usageLine } from "../../report/status.ts";
 import { oneLine, plain } from "../../text/format.ts";
 import { alertFor } from "../../ui/alert.ts";
-import { closingRows } from "../../ui/cards.ts";
 import { exitWith, shutDown, writeStdout } from "../host/process.ts";
 import { answerText, type Frontend } from "./frontend.ts";
 import { KeepAlive } from "./keep-alive.ts";
@@ -29,7 +28,8 @@ const log = (text: string): void => void process.stderr.write(`${plain(text)}\n`
 function statusLine(goal: Goal, now: number): string {
   const [reason, next] = [goal.reason && `: ${oneLine(goal.reason, 500)}`, nextStep(goal)];
   const rows = closingRows(goal).map((row) => `${rowsAsText([row])}\n`);
-  return `${rows.join("")}goal: ${goal.status}${reason ?? ""} · ${usageLine(goal, now)}${next ? ` · next: ${next} (with pi --continue)` : ""}`;
+  const parts = [usageLine(goal, now), ...shownWords(goal), ...(next ? [`next: ${next} (with pi --continue)`] : [])];
+  return `${rows.join("")}goal: ${goal.status}${reason ?? ""} · ${parts.join(" · ")}`;
 }
 
 /** pi prints the last message only if it is the model's. This is the summary when the run ended on a tool result. */
@@ -87,7 +87,8 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
 
   return {
     announce(event, card, { goal }) {
-      const begins = startsNewGoal(event) || event.type === "resume";
+      // An approval completes a goal that this process has not run.
+      const begins = startsNewGoal(event) || event.type === "resume" || (event.type === "complete" && !ran);
       if (begins) begin(goal);
       if (goal && (begins || ran)) ran = goal;
       const isInStatusLine = ran && (event.type === "stop" || event.type === "complete");
