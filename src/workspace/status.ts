@@ -33,10 +33,19 @@ export async function usersFilters({ top }: Pick<Repository, "top">): Promise<Se
 }
 
 /** Comparing files runs git's filters, which the agent can configure. None runs here but the user's own. */
-async function compare(top: string, args: string[]): Promise<Buffer> {
+export async function onlyUsersFilters(top: string): Promise<Settings> {
   const trusted = await usersFilters({ top });
-  const settings = Object.fromEntries((await filterKeys(top)).map((key) => [key, trusted[key] ?? ""]));
-  return runGit(top, args, { settings });
+  return { ...Object.fromEntries((await filterKeys(top)).map((key) => [key, ""])), ...trusted };
+}
+
+const compare = async (top: string, args: string[]): Promise<Buffer> =>
+  runGit(top, args, { settings: await onlyUsersFilters(top) });
+
+/** All that differs from HEAD and is not ignored, from the repository's root. A nested repository is one path. */
+export async function uncommittedPaths(top: string): Promise<string[]> {
+  const everything = ["--untracked-files=all", "--ignore-submodules=none", "--no-renames"];
+  const changes = fieldsOf(await compare(top, ["status", "-z", "--porcelain", ...everything]));
+  return changes.map((change) => change.slice(3).replace(/\/$/, ""));
 }
 
 export interface GitState {
@@ -48,11 +57,8 @@ export interface GitState {
 export async function gitState(cwd: string, ownFiles: string[]): Promise<GitState | undefined> {
   const repository = await repositoryAt(cwd);
   if (!repository) return undefined;
-  const [status, head] = await Promise.all([
-    compare(repository.top, ["status", "-z", "--porcelain", "--untracked-files=all"]),
-    headAt(cwd),
-  ]);
-  const dirty = fieldsOf(status).some((change) => !ownFiles.includes(resolve(repository.top, change.slice(3))));
+  const [changed, head] = await Promise.all([uncommittedPaths(repository.top), headAt(cwd)]);
+  const dirty = changed.some((path) => !ownFiles.includes(resolve(repository.top, path)));
   return { head: head.commit ?? null, dirty };
 }
 

@@ -1,0 +1,73 @@
+// A command in a worktree can run the source of another checkout, through an editable install, a link or a search path.
+// Its result then says nothing about the worktree's files. So it is watched, and such a result is an error.
+import { readFileSync } from "node:fs";
+import { mkdtemp, readdir, readFile, realpath, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { oneLine } from "../text/format.ts";
+import { shellWord } from "../text/shell-word.ts";
+import { fieldsOf, runGit } from "../workspace/git.ts";
+import { isWithin, relativeTo } from "../workspace/paths.ts";
+import { otherCheckouts } from "../workspace/worktrees.ts";
+import { inDependencyFolder } from "./project.ts";
+
+/** Read once, like code, so that no later change to these files alters a verdict. */
+const WATCHERS = ["watch.cjs", "sitecustomize.py"].map((name) => ({
+  name,
+  text: readFileSync(new URL(`watchers/${name}`, import.meta.url)),
+}));
+
+const realPaths = async (paths: string[]): Promise<string[]> =>
+  (await Promise.all(paths.map((path) => realpath(path).catch(() => [])))).flat();
+
+/** Where the installed packages really are. A bundler or a runner that is not Node reads them unwatched. */
+async function installedPackages(top: string): Promise<string[]> {
+  const manifests = fieldsOf(await runGit(top, ["ls-files", "-z", ":(glob)**/package.json"]));
+  const inside = async (folder: string): Promise<string[]> => {
+    const names = (await readdir(folder).catch(() => [])).filter((name) => !name.startsWith("."));
+    const paths = names.map((name) => (name.startsWith("@") ? inside(join(folder, name)) : [join(folder, name)]));
+    return (await Promise.all(paths)).flat();
+  };
+  const folders = manifests.map((manifest) => join(top, dirname(manifest), "node_modules"));
+  return realPaths((await Promise.all(folders.map(inside))).flat());
+}
+
+async function requireOwnSource(top: string, loaded: string[]): Promise<void> {
+  const others = await realPaths(await otherCheckouts(top));
+  for (const file of [...(await realPaths([...new Set(loaded)])), ...(await installedPackages(top))]) {
+    const checkout = isWithin(top, file) ? undefined : others.find((root) => isWithin(root, file));
+    if (!checkout || inDependencyFolder(relativeTo(checkout, file))) continue;
+    const cure = /\.(py[cd]?|so)$/.test(file)
+      ? "An editable install or PYTHONPATH points there. Give the worktree an environment of its own, as with --setup 'python3 -m venv .venv && .venv/bin/pip install -e . pytest' --tests-command '.venv/bin/pytest', or put its source first, as with --tests-command 'PYTHONPATH=src pytest'"
+      : "A link, NODE_PATH or an absolute path points there. Install the dependencies in the worktree itself, as with --setup 'rm -rf node_modules && npm ci'";
+    throw new Error(
+      `The tests load source from your checkout, and not from the worktree: ${oneLine(file, 300)}. ${cure}.`,
+    );
+  }
+}
+
+/** Run a command in the worktree whose root is `top`. It throws, with the cure, if that used another checkout's source. */
+export async function runOnOwnSource<Result>(
+  top: string,
+  command: string,
+  shell: (command: string) => Promise<Result>,
+): Promise<Result> {
+  const folder = await realpath(await mkdtemp(join(tmpdir(), "goalpost-watch-")));
+  try {
+    const environment = [
+      `export GOALPOST_WATCHERS=${shellWord(folder)}`,
+      `export NODE_OPTIONS=${shellWord(`--require ${JSON.stringify(join(folder, "watch.cjs"))}`)}" $NODE_OPTIONS"`,
+      `export PYTHONPATH="$GOALPOST_WATCHERS\${PYTHONPATH:+${delimiter}$PYTHONPATH}"`,
+    ];
+    for (const { name, text } of [...WATCHERS, { name: "environment", text: `${environment.join("\n")}\n` }])
+      await writeFile(join(folder, name), text);
+    const file = shellWord(join(folder, "environment"));
+    // A sandbox may have a temporary folder of its own.
+    const result = await shell(`[ ! -f ${file} ] || . ${file}\n${command}`);
+    const loaded = await readFile(join(folder, "loaded"), "utf8").catch(() => "");
+    await requireOwnSource(top, loaded.split("\n").filter(Boolean));
+    return result;
+  } finally {
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
