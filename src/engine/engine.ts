@@ -191,6 +191,19 @@ export class Engine {
     await warnings.ifFails(() => this.#inTurn(restore));
   }
 
+  /** Tell the user what the gates find in the files, at a resume or a stop. */
+  async remark(goal: Goal): Promise<void> {
+    const { journal, warnings, cwd } = this.#setup;
+    const gates = gatesIn(goal.gates).filter(({ hooks }) => hooks.remark);
+    const remark = async (): Promise<void> => {
+      for (const { id, hooks } of gates) {
+        const text = await hooks.remark?.(goal.gates[id], cwd, goal);
+        if (text && isSameGoal(journal.goal, goal)) warnings.remark(text);
+      }
+    };
+    if (gates.length) await warnings.ifFails(() => this.#queue.add(remark));
+  }
+
   /** From one snapshot to another, or to the present files. */
   patch(goal: Goal, from: number, to?: number): Promise<Buffer> {
     const [end, start] = [to === undefined ? undefined : snapshotOf(goal, to), snapshotOf(goal, from)];

@@ -73,6 +73,8 @@ export interface Hooks<Terms, Proof, Baseline> {
   ownFiles?(terms: Terms, cwd: string): string[];
   /** Checklist items are being checked or reopened. What it throws is a warning. */
   onTick?(terms: Terms, cwd: string, ticks: { done: string[]; reopened: string[] }): Promise<void>;
+  /** What the user should know of the files when the goal resumes or stops short. */
+  remark?(terms: Terms, cwd: string, goal: Goal): Promise<string | undefined>;
   /** The number of the snapshot that the goal should end on, if it stops short. */
   bestSnapshot?(state: GateState<Terms, Proof, Baseline>): number | undefined;
   /** Between claims: why the files are worse than at the start, if they are. An item's work is not committed then. */

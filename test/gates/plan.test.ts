@@ -425,7 +425,7 @@ describe("what is open in the file", () => {
     ];
     assert.deepEqual(plan.receipt(state).plan, { path: "PLAN.md", open, openCount: 3 });
     assert.match(plan.card(state).join("\n"), /^the 3 tasks .*\nPLAN.md has 3 open tasks .*line 1 "a", line 4 "d"/);
-    assert.match(plan.markdown(state).items[1], /line 4 `d`/);
+    assert.match(plan.markdown(state).attention[0], /line 4 `d`/);
   });
 
   it("is nothing only if the file shows that", async () => {

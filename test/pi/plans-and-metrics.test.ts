@@ -27,10 +27,15 @@ describe("a plan", { concurrency: 2 }, () => {
       /1 of 3 items checked\. Next:\n- \[ \] item-1: Read\n {2}Under: Import\n.*even with a BOM/,
     );
     assert.match(lab.requests[2].news, /Claim refused.*\n- \[ \] item-3: Write/);
-    assertExit(await lab.print("", ...args, "--continue"), 0);
-    assert.equal(lab.read("docs/PLAN.md"), PLAN.replaceAll("[ ]", "[x]"));
+    lab.write({ "docs/PLAN.md": `${lab.read("docs/PLAN.md")}- [ ] Added\n` });
+    const resumed = await lab.print("", ...args, "--continue");
+    assertExit(resumed, 0);
+    assert.equal(lab.read("docs/PLAN.md"), `${PLAN.replaceAll("[ ]", "[x]")}- [ ] Added\n`);
+    assert.match(resumed.stderr, /warning: docs.PLAN.md has 1 open task .*line 10 "Added"/);
+    assert.match(resumed.stderr, /goal: complete.*1 task still open in docs.PLAN.md/);
+    assert.deepEqual(lab.receipt.plan.open, [{ line: 10, text: "Added" }]);
     assert.deepEqual(lab.receipt.checks, [{ command: "test 1", exitCode: 0 }]);
-    assert.match((await lab.goal("log")).stdout, /^1 .*✓ item-1 Read[\s\S]*^2 .*✓ item-3 Write/m);
+    assert.match((await lab.goal("log")).stdout, /^1 .*✓ item-1 Read[\s\S]*^3 .*✓ item-3 Write/m);
   });
 
   it("that can no longer be ticked gets a warning, and its task still counts", async () => {

@@ -44,7 +44,7 @@ export const metric: Gate<MetricTerms, Proof, Baseline> = {
     maximize: { value: "CMD", help: "A command that prints a number to raise" },
     target: { value: "N", help: "The value that the number must reach, such as 140" },
     improve: { value: "N", help: "The gain that it must make, such as 30%" },
-    metric: { value: "ID", help: "The line `METRIC NAME=…` to read (default the last)" },
+    metric: { value: "NAME", help: "The line `METRIC NAME=…` to read (default the last)" },
     samples: { value: "N", help: `Runs in one measurement (default ${DEFAULT_SAMPLES})` },
   },
   stored: { terms: TERMS, proof: PROOF, proofKey: "metric", none: null },

@@ -21,7 +21,7 @@ async function run({ terms }: GateState<PlanTerms>, { cwd, goal }: Trial<PlanPro
   const proof = (await checklistCode()).stillOpen(terms, cwd, goal.checklist) ?? true;
   const open = openIn(proof);
   if (!open) return { proof, summary: "", explanation: "" };
-  const explanation = `${stillOpenText(JSON.stringify(terms.path), open)}. You do not owe them.`;
+  const explanation = `${stillOpenText(JSON.stringify(terms.path), open)}. You owe only the checklist.`;
   return { proof, summary: `${open.count} more open in the plan`, explanation };
 }
 
@@ -32,10 +32,10 @@ function card({ terms, proof }: GateState<PlanTerms, PlanProof>): string[] {
   return open ? [checked, stillOpenText(path, open)] : [checked];
 }
 
-function markdown({ terms, proof }: GateState<PlanTerms, PlanProof>): { items: string[] } {
+function markdown({ terms, proof }: GateState<PlanTerms, PlanProof>): { items: string[]; attention: string[] } {
   const [path, open] = [span(terms.path), openIn(proof)];
   const item = `Plan ${path} (${count(terms.locators.length, "task")})`;
-  return { items: open ? [item, stillOpenText(path, open, span)] : [item] };
+  return { items: [item], attention: open ? [stillOpenText(path, open, span)] : [] };
 }
 
 function receiptOf({ terms, proof }: GateState<PlanTerms, PlanProof>): Record<string, unknown> {
@@ -77,6 +77,14 @@ export const plan: Gate<PlanTerms, PlanProof> = {
     },
     async onTick(terms, cwd, ticks) {
       (await checklistCode()).tick(terms, cwd, ticks);
+    },
+    async remark(terms, cwd, goal) {
+      const open = openIn((await checklistCode()).stillOpen(terms, cwd, goal.checklist));
+      return open && `${stillOpenText(oneLine(terms.path), open)}.`;
+    },
+    shown({ terms, proof }) {
+      const open = openIn(proof);
+      return open ? `${count(open.count, "task")} still open in ${oneLine(terms.path)}` : "";
     },
   },
 

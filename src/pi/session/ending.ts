@@ -27,6 +27,7 @@ export class Ending {
     if (event.type === "stop" || event.type === "complete") this.#pending = { event, isOvertaken: false };
     // The next goal may follow in the same run, with no rest between them.
     if (startsNewGoal(event) && this.#pending && before) this.#callUser(this.#pending, before);
+    if (event.type === "resume" && before) void this.#parts.engine.remark(before);
     if (["start", "advance", "resume", "wake", "clear"].includes(event.type)) this.#pending = undefined;
   }
 
@@ -42,6 +43,7 @@ export class Ending {
     const stoppedShort = goal.status === "stalled" || goal.status === "budgetLimited";
     if (pending.event.type === "stop" && isMilestone(pending.event)) void engine.record();
     if (stoppedShort && !pending.isOvertaken) void engine.endOnBest(goal);
+    if (pending.event.type === "stop" && isEnding(pending.event)) void engine.remark(goal);
     void engine.updateReceipts();
     this.#callUser(pending, goal);
   }
