@@ -45,9 +45,11 @@ export class Recorder {
     const stray = alsoPaths.find((path) => !isProjectPath(path));
     if (stray !== undefined) throw new Error(`${JSON.stringify(stray)} is not the path of a file in the project.`);
     const base = await ensureStore(this.#store);
+    const listing = visiblePaths(project, alsoPaths, signal);
     const [paths, ignored, head, borrowed] = await Promise.all([
-      visiblePaths(project, alsoPaths, signal),
-      ignoredPaths(project, signal),
+      listing,
+      // One walk at a time leaves a core to the cache's refresh, which takes longer than both.
+      listing.then(() => ignoredPaths(project, signal)),
       headOf(project),
       borrowedFrom(this.#store, base, this.#borrowed),
       this.#inventory.refresh(),
@@ -98,7 +100,7 @@ export class Recorder {
     const missed: string[] = [];
     const unread: FoundFile[] = [];
     const isStored = (file: FoundFile): file is HashedFile => file.id !== undefined;
-    await paced(found, (file) => (isStored(file) ? files.push(file) : unread.push(file)));
+    for (const file of found) (isStored(file) ? files : unread).push(file);
     // Only hashing tells whether a committed file has changed, so `add` counts those.
     const uncommitted = unread.filter(({ path }) => !this.#borrowed.paths.has(path));
     const uncommittedBytes = uncommitted.reduce((sum, { size }) => sum + size, 0);

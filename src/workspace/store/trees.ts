@@ -54,7 +54,7 @@ export async function writeTrees(
     folders.set(path, { children, id: "" });
     return children;
   };
-  await paced(files, (file) => childrenOf(file.folder).push(file));
+  for (const file of files) childrenOf(file.folder).push(file);
   await paced([...folders].reverse(), async ([path, folder]) => {
     const before = last.get(path);
     const isUnchanged = before && sink.has(before.id) && areEqual(before.children, folder.children);
