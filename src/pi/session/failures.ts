@@ -45,7 +45,7 @@ export async function classify(
   if (status === 402 || BILLING.test(text) || FILTERED.test(text)) return { kind: "fatal", message };
   if (MALFORMED.test(text)) return { kind: "malformed", message };
 
-  const resetMs = await statedReset(text, now);
+  const resetMs = statedReset(text, now);
   if (USAGE_LIMIT.test(text) || (isThrottled && resetMs !== undefined)) return { kind: "usageLimit", message, resetMs };
   // A limit on tokens a minute can be worded like a full context.
   if (status !== 429 && isContextOverflow(reply))

@@ -1,7 +1,4 @@
 // When a provider says that it will take requests again. Every result is in milliseconds from now.
-import { lazily } from "../../lazily.ts";
-
-const chrono = lazily(() => import("chrono-node/en"));
 
 const DAY_MS = 86_400_000;
 /** A clock time that passed no longer ago than this means a reset that is late, and not tomorrow's. */
@@ -11,13 +8,23 @@ const SPAN = /(\d+(?:\.\d+)?) ?(ms|millisecond|s|sec|second|m|min|minute|h|hr|ho
 
 /** The words that announce a reset. A time anywhere else in an error may be the limit's window, or a timestamp. */
 const CUE = /\b(?:try(?:ing)? again|retry|reset|renew|refresh|resum|wait|regain|available|until|come back)[a-z]*/gi;
-const SPANS_AT_START = new RegExp(
-  String.raw`^(?:[\s:"'\\~=_-]|in|after|for|delay|about|again|approximately|at least)*((?:${SPAN.source}[, ]*(?:and )?)+)`,
-  "i",
-);
+const LEAD_IN = String.raw`(?:[\s:"'\\~=_-]|in|after|for|delay|about|again|approximately|at least)*`;
+const SPANS_AT_START = new RegExp(`^(?:[a-z ]{0,30} (?:with)?in )?${LEAD_IN}((?:${SPAN.source}[, ]*(?:and )?)+)`, "i");
 /** A field or header that is quoted in the error, such as `"resets_in_seconds": 600` or `Retry-After: 30`. */
 const NUMERIC_FIELD = /(?:reset|retry[_-]?after)([\w-]*)[\\"']*\s*[:=|]\s*[\\"']*(\d+(?:\.\d+)?)(?![\w.:/-]| [ap]m)/i;
-const IANA_ZONE = /\(?\b([A-Z][A-Za-z]+(?:\/[A-Z][\w+-]+)+)\)?/;
+const CLOCK = /(?<![\d:+-])([012]?\d)(?=:\d\d| ?[ap]\.?m\b)(?::(\d\d))?(?::(\d\d))?[.\d]*(?: ?([ap])\.?m\b)?/i;
+const MONTH = String.raw`(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?`;
+const DATE = new RegExp(
+  String.raw`\b\d{4}[-/]\d\d[-/]\d\d|\b(?:\d\d? ${MONTH}|${MONTH} \d\d?(?![\d:]))(?:,? \d{4})?`,
+  "i",
+);
+const WEEKDAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
+const WEEKDAY = new RegExp(String.raw`\b(${WEEKDAYS.join("|")})(?:\w*day)?\b`, "i");
+const NAMED_ZONE =
+  /\b[A-Z][A-Za-z]+(?:\/[A-Z][\w+-]+)+|\b(?:Pacific|Mountain|Central|Eastern) (?:\w+ )?Time|\b[PMCE]T\b/;
+const US_ZONES: Record<string, string> = { P: "PST8PDT", M: "MST7MDT", C: "CST6CDT", E: "EST5EDT" };
+/** Those that `Date` reads. */
+const FIXED_ZONE = /\b(?:UTC|GMT)(?:[+-][\d:]+)?|\b[PMCE][SD]T\b|(?<=:\d\d[.\d]* ?)(?:Z|[+-]\d\d:?\d\d)\b/;
 
 export function retryAfter(headers: Record<string, string | undefined>, now: number): number | undefined {
   const [ms, after] = [headers["retry-after-ms"]?.trim() ?? "", headers["retry-after"]?.trim() ?? ""];
@@ -43,46 +50,51 @@ function numericReset(text: string, now: number): number | undefined {
   return Math.max(0, (number < 1e12 ? number * 1000 : number) - now);
 }
 
-/** Minutes east of UTC at that moment, or undefined for a name that is no zone. */
-function offsetOf(timeZone: string, at: number): number | undefined {
+/** How far the zone that the text names is ahead of UTC at that moment. NaN if it names none. */
+function offsetOf(text: string, at: number): number {
+  const [named = ""] = NAMED_ZONE.exec(text) ?? [];
+  const timeZone = named.includes("/") ? named : US_ZONES[named.charAt(0)];
   try {
-    const name = new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" }).format(at);
-    const [, sign = "+", hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(name) ?? [];
-    return Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes));
+    const zone = timeZone ? new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" }).format(at) : text;
+    return -Date.parse(`1 Jan 1970 00:00 ${FIXED_ZONE.exec(zone)?.[0] ?? "never"}`);
   } catch {
-    return undefined;
+    return Number.NaN;
   }
 }
 
-async function proseReset(phrase: string, now: number): Promise<number | undefined> {
-  const zone = IANA_ZONE.exec(phrase)?.[1] ?? "";
-  const offset = zone ? offsetOf(zone, now) : undefined;
+/** The days that the text could mean, each as its midnight in UTC, earliest first. */
+function daysIn(text: string, today: number): number[] {
+  const [date] = DATE.exec(text) ?? [];
+  const year = new Date(today).getUTCFullYear();
+  if (date)
+    return (/\d{4}/.test(date) ? [""] : [year, year + 1]).map((each) => Date.parse(`${date} ${each} 00:00 UTC`));
+  if (/\btomorrow\b/i.test(text)) return [today + DAY_MS];
+  const weekday = WEEKDAYS.indexOf(WEEKDAY.exec(text)?.[1]?.toLowerCase() ?? "");
+  const days = Array.from({ length: 9 }, (_, index) => today + (index - 1) * DAY_MS);
+  return days.filter((day) => weekday < 0 || new Date(day).getUTCDay() === weekday);
+}
+
+function momentReset(phrase: string, now: number): number | undefined {
   const text = phrase
-    .replace(IANA_ZONE, "")
-    .replace(/\b(?=Pacific|Eastern|Central|Mountain)(\w)\w+ Time/, "$1T")
-    .replace(/\(([A-Z]{2,4}(?:[+-][\d:]+)?)\)/, "$1");
-  const reference = { instant: new Date(now - LATE_MS), timezone: offset ?? 0 };
-  const [found] = (await chrono()).parse(text, reference, { forwardDate: true });
-  if (!found || found.index > 30 || /^now$/i.test(found.text)) return undefined;
-  // "Resets every 5h" gives the length of a window, and not its end.
-  const isRelative = found.start.tags().has("result/relativeDate");
-  if (isRelative && /\b(every|each|per)\b/i.test(text.slice(0, found.index))) return undefined;
-  const { start } = found;
-  const at = start.date().getTime();
-  if (isRelative) return Math.max(0, at - reference.instant.getTime());
-  if (!start.isCertain("hour") && !start.isCertain("day") && !start.isCertain("weekday")) return undefined;
-  if (offset !== undefined) {
-    // Summer time may begin or end before the reset.
-    return Math.max(0, at + (offset - (offsetOf(zone, at) ?? offset)) * 60_000 - now);
-  }
+    .replace(/midnight/i, "0:00")
+    .replace(/\bnoon/i, "12:00")
+    .replace(/(?<=\d)(st|nd|rd|th)\b/, "");
+  if (![CLOCK, DATE, WEEKDAY].some((part) => (part.exec(text)?.index ?? Number.POSITIVE_INFINITY) <= 30))
+    return undefined;
+  const [, hour = 0, minutes = 0, seconds = 0, half] = CLOCK.exec(text) ?? [];
+  const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour);
+  const time = ((hours * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
+  const offset = offsetOf(text, now);
+  const today = Math.floor((now + (offset || 0)) / DAY_MS) * DAY_MS;
+  // Summer time may begin or end before the reset.
+  const waits = daysIn(text, today).map((day) => day + time - (offsetOf(text, day + time - offset) || 0) - now);
+  const wait = waits.find((each) => each >= -(DATE.test(text) ? DAY_MS : LATE_MS)) ?? waits[0] ?? Number.NaN;
   // Without a zone the time could be most of a day off, so it counts only when it is further away than that.
-  if (!start.isCertain("timezoneOffset")) return at - now > 2 * DAY_MS ? at - now : undefined;
-  if (start.isCertain("day") || start.isCertain("weekday")) return Math.max(0, at - now);
-  const sinceReference = (((at - reference.instant.getTime()) % DAY_MS) + DAY_MS) % DAY_MS;
-  return Math.max(0, sinceReference - LATE_MS);
+  return Number.isNaN(wait) || (Number.isNaN(offset) && wait <= 2 * DAY_MS) ? undefined : Math.max(0, wait);
 }
 
-export async function statedReset(text: string, now: number): Promise<number | undefined> {
+export function statedReset(message: string, now: number): number | undefined {
+  const text = message.replace(/\b(?:an?|one) (?=second|minute|hour|day|week)/gi, "1 ");
   const [, requested] = /requested (\d+s) retry delay/.exec(text) ?? [];
   const phrases = [...text.matchAll(CUE)].map(({ 0: cue, index }) => text.slice(index + cue.length).slice(0, 100));
   const spans = requested ?? phrases.map((phrase) => SPANS_AT_START.exec(phrase)?.[1]).find(Boolean);
@@ -91,9 +103,7 @@ export async function statedReset(text: string, now: number): Promise<number | u
   for (const phrase of phrases) {
     // Only the rest of the cue's own sentence or JSON string can be its time.
     const [sentence = ""] = phrase.replace(/^\w*[\\"]+:\s*[\\"]+/, " ").split(/["\n]|(?<![ap]\.m)\.\s+(?=[A-Z])/);
-    const reset = /\d|midnight|noon|day|an? (hour|minute)/i.test(sentence)
-      ? await proseReset(sentence, now)
-      : undefined;
+    const reset = momentReset(sentence, now);
     if (reset !== undefined) return reset;
   }
   return undefined;
