@@ -1,58 +1,29 @@
 // The SHA-256 of files.
 import { createHash } from "node:crypto";
-import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
+import { createReadStream, readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { ifMissing } from "./folders.ts";
+import { ABSENT, unless } from "./disk.ts";
+import { paced } from "./store/pace.ts";
 
-const SLICE_MS = 30;
+const STREAMED_BYTES = 2 ** 20;
 
-function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch (error) {
-    return ifMissing(error);
-  }
-}
-
-/**
- * The digest of each path that exists. Promised reads are several times slower on many small files, so these are direct,
- * and the event loop gets a turn between short slices of them.
- */
+/** The digest of each path that exists. */
 export async function digestFiles(
   cwd: string,
   paths: Iterable<string>,
   signal?: AbortSignal,
 ): Promise<Map<string, string>> {
-  const block = Buffer.allocUnsafe(1 << 20);
-  let yieldAt = performance.now() + SLICE_MS;
-  async function shareTime(): Promise<void> {
-    if (performance.now() < yieldAt) return;
-    await yieldToEventLoop(undefined, { signal });
-    yieldAt = performance.now() + SLICE_MS;
-  }
-
-  async function digestOf(file: string): Promise<string> {
-    const hash = createHash("sha256");
-    const descriptor = openSync(file, "r");
-    try {
-      for (let size = readSync(descriptor, block); size > 0; size = readSync(descriptor, block)) {
-        hash.update(block.subarray(0, size));
-        await shareTime();
-      }
-    } finally {
-      closeSync(descriptor);
-    }
-    return hash.digest("base64url");
-  }
-
   const digests = new Map<string, string>();
-  for (const path of paths) {
+  async function digest(path: string): Promise<unknown> {
     const file = resolve(cwd, path);
-    const stats = statOf(file);
+    const stats = unless(ABSENT, () => statSync(file));
     // Opening a named pipe would hang.
-    if (stats) digests.set(path, stats.isFile() ? await digestOf(file) : "not a file");
-    await shareTime();
+    if (!stats?.isFile()) return stats && digests.set(path, "not a file");
+    const hash = createHash("sha256");
+    if (stats.size <= STREAMED_BYTES) hash.update(readFileSync(file));
+    else for await (const chunk of createReadStream(file, { signal })) hash.update(chunk);
+    return digests.set(path, hash.digest("base64url"));
   }
+  await paced(paths, digest, signal);
   return digests;
 }

@@ -1,16 +1,6 @@
 // Reading single files, without following a link.
-import {
-  closeSync,
-  constants,
-  fstatSync,
-  lstatSync,
-  openSync,
-  type PathLike,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  type Stats,
-} from "node:fs";
+import fs, { constants, type PathLike, type Stats } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { TreeEntry } from "./snapshots.ts";
 
 /** The result of the action, or undefined if it fails with one of these codes. */
@@ -27,11 +17,17 @@ export function unless<Result>(codes: string[], action: () => Result): Result | 
 export const ABSENT = ["ENOENT", "ENOTDIR", "ELOOP"];
 
 export const statOf = (path: PathLike): Stats | undefined =>
-  unless(ABSENT, () => lstatSync(path, { throwIfNoEntry: false }));
+  unless(ABSENT, () => fs.lstatSync(path, { throwIfNoEntry: false }));
 
-export const textOf = (path: string): string | undefined => unless(ABSENT, () => readFileSync(path, "utf8"));
+export const textOf = (path: string): string | undefined => unless(ABSENT, () => fs.readFileSync(path, "utf8"));
 
-export const namesIn = (folder: PathLike): string[] => unless(ABSENT, () => readdirSync(folder)) ?? [];
+/** Where a write to the path would land, whether or not it exists yet. */
+export function realPathOf(path: string): string {
+  const real = unless([...ABSENT, "EACCES"], () => fs.realpathSync.native(path));
+  return real ?? (dirname(path) === path ? path : join(realPathOf(dirname(path)), basename(path)));
+}
+
+export const namesIn = (folder: PathLike): string[] => unless(ABSENT, () => fs.readdirSync(folder)) ?? [];
 
 /** Undefined for what git cannot hold: folders, FIFOs, sockets and devices. */
 export function modeOf(stats: Stats): TreeEntry["mode"] | undefined {
@@ -41,15 +37,15 @@ export function modeOf(stats: Stats): TreeEntry["mode"] | undefined {
 
 /** A file's bytes or a link's target. Undefined if it has vanished, changed its kind or outgrown `maxBytes`. */
 export function contentsOf(path: PathLike, mode: TreeEntry["mode"], maxBytes: number): Buffer | undefined {
-  if (mode === "120000") return unless([...ABSENT, "EINVAL"], () => readlinkSync(path, "buffer"));
+  if (mode === "120000") return unless([...ABSENT, "EINVAL"], () => fs.readlinkSync(path, "buffer"));
   // Without O_NONBLOCK, opening a file that has just become a FIFO would wait for ever.
   const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-  const descriptor = unless(ABSENT, () => openSync(path, flags));
+  const descriptor = unless(ABSENT, () => fs.openSync(path, flags));
   if (descriptor === undefined) return undefined;
   try {
-    const opened = fstatSync(descriptor);
-    return opened.isFile() && opened.size <= maxBytes ? readFileSync(descriptor) : undefined;
+    const opened = fs.fstatSync(descriptor);
+    return opened.isFile() && opened.size <= maxBytes ? fs.readFileSync(descriptor) : undefined;
   } finally {
-    closeSync(descriptor);
+    fs.closeSync(descriptor);
   }
 }

@@ -38,6 +38,10 @@ export function withoutGitVariables(keep: RegExp): Record<string, undefined> {
   return Object.fromEntries(names.map((name) => [name, undefined]));
 }
 
+/** With this `env` the folder alone says which repository is meant. The user's settings still apply. */
+export const withoutRepositoryVariables = (): Record<string, undefined> =>
+  withoutGitVariables(/^GIT_(CONFIG_|EXEC_PATH|DISCOVERY_)/);
+
 export function runGit(folder: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
   const { promise, resolve: succeed, reject } = Promise.withResolvers<Buffer>();
   const child = execFile(

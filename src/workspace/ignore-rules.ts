@@ -1,11 +1,12 @@
 // Git's ignore rules, read once and then frozen: a rule that the agent adds later hides nothing.
 import { realpath } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { childPath, type Entry, entriesIn, entryAt, statOf } from "./folders.ts";
+import { childPath, entriesIn, entryAt, type FolderEntry } from "./folders.ts";
 import { repositoryAt } from "./git.ts";
-import { type Layout, withLayout } from "./ignore-layout.ts";
+import { IgnoreMatcher } from "./ignore-matcher.ts";
 import { gitignoreIn, repositoryRules } from "./ignore-sources.ts";
 import { isWithin, projectPath } from "./paths.ts";
+import { paced } from "./store/pace.ts";
 
 /**
  * The text of a .gitignore for each folder, which is relative to the working directory and uses "/". All else that git
@@ -37,6 +38,7 @@ export async function freezeIgnoreRules(workingDirectory: string, options: Freez
     (wanted.some((goal) => isWithin(goal, resolve(cwd, path))) && options.enters?.(path) !== false);
 
   const rules = new Map<string, string>();
+  const matcher = new IgnoreMatcher(cwd);
   /** For each folder, the names in it that are or hold a file that is tracked but ignored. */
   const tracked = new Map<string, Set<string>>();
   function noteTracked(root: string, path: string): void {
@@ -47,74 +49,50 @@ export async function freezeIgnoreRules(workingDirectory: string, options: Freez
     }
   }
 
-  type Visit = Entry & { isInRepository?: boolean; isIgnored?: boolean };
-
-  async function addRules(layout: Layout, folder: string, texts: string[]): Promise<void> {
+  function addRules(folder: string, texts: string[]): void {
     if (!texts.some(Boolean)) return;
     const text = [rules.get(folder), ...texts].filter(Boolean).join("\n");
     rules.set(folder, text);
-    await layout.setRules(folder, text);
+    matcher.setRules(folder, text);
   }
 
-  async function read(folder: Visit): Promise<{ folder: Visit; texts: string[]; children: Visit[] }> {
+  async function read(folder: FolderEntry, isBelowRepository = false, isIgnored = false): Promise<void> {
     const path = resolve(cwd, folder.path);
     const repository = await repositoryRules(path, top);
     for (const file of repository?.trackedButIgnored ?? []) noteTracked(path, file);
-    const isInRepository = folder.isInRepository === true || repository !== undefined;
-    const texts = repository ? [folder.isInRepository ? IGNORE_NONE : "", ...repository.texts] : [];
-    if (isInRepository) texts.push(folder.isIgnored && !repository ? IGNORE_ALL : await gitignoreIn(path));
+    const isInRepository = isBelowRepository || repository !== undefined;
+    if (repository) addRules(folder.path, [isBelowRepository ? IGNORE_NONE : "", ...repository.texts]);
+    if (isInRepository) addRules(folder.path, [isIgnored && !repository ? IGNORE_ALL : gitignoreIn(path)]);
     const children = (await entriesIn(cwd, folder, follows)).filter((entry) => entry.isFolder && enters(entry.path));
-    return { folder, texts, children: children.map((entry) => ({ ...entry, isInRepository })) };
-  }
-
-  async function readFrom(layout: Layout, root: Entry): Promise<void> {
-    for (let level: Visit[] = [root]; level.length; ) {
-      const visited = await Promise.all(level.map(read));
-      for (const { folder, texts } of visited) await addRules(layout, folder.path, texts);
-      const children = visited.flatMap((visit) => visit.children);
-      const ignored = await layout.ignored(children);
-      const kept = new Set<string>();
-      for (const { folder } of visited) {
-        const names = [...(tracked.get(resolve(cwd, folder.path)) ?? [])];
-        for (const name of names) kept.add(childPath(cwd, folder.path, name));
-        await addRules(layout, folder.path, names.map(keepRule));
-      }
-      level = children
-        .map((child) => ({ ...child, isIgnored: ignored.has(child) }))
-        .filter((child) => !child.isIgnored || kept.has(child.path));
-    }
+    const ignored = new Set(children.filter((child) => matcher.ignores(child.path, true)));
+    const names = [...(tracked.get(path) ?? [])];
+    addRules(folder.path, names.map(keepRule));
+    const kept = new Set(names.map((name) => childPath(cwd, folder.path, name)));
+    for (const child of children)
+      if (!ignored.has(child) || kept.has(child.path)) await read(child, isInRepository, ignored.has(child));
   }
 
   const roots = new Set(await Promise.all(wanted.map((path) => rootFor(path, top))));
-  await withLayout(cwd, async (layout) => {
-    for (const root of roots) {
-      const isReachedAnyway = [...roots].some((other) => other !== root && isWithin(other, root));
-      const entry = isReachedAnyway ? undefined : await entryAt(cwd, projectPath(cwd, root));
-      if (entry) await readFrom(layout, entry);
-    }
-  });
+  for (const root of roots) {
+    const isReachedAnyway = [...roots].some((other) => other !== root && isWithin(other, root));
+    const entry = isReachedAnyway ? undefined : await entryAt(cwd, projectPath(cwd, root));
+    if (entry) await read(entry);
+  }
   return Object.fromEntries(rules);
 }
 
 /** The outermost folder whose rules bear on the path. */
 async function rootFor(path: string, top: string | undefined): Promise<string> {
   if (top && isWithin(top, path)) return top;
-  if (!(await statOf(path))?.isDirectory()) return rootFor(dirname(path), top);
+  if (!(await entryAt(path, "."))?.isFolder) return rootFor(dirname(path), top);
   const own = (await repositoryAt(path))?.top;
   return own && isWithin(own, path) ? own : path;
-}
-
-function withRules<Result>(cwd: string, rules: IgnoreRules, use: (layout: Layout) => Promise<Result>): Promise<Result> {
-  return withLayout(cwd, async (layout) => {
-    for (const [folder, text] of Object.entries(rules)) await layout.setRules(folder, text);
-    return use(layout);
-  });
 }
 
 export interface ListOptions {
   /** Otherwise a link to a folder is a file, as it is to git. */
   followLinks?: boolean;
-  /** Whether to list a file, or to look into a folder. It is asked before git is. */
+  /** Whether to list a file, or to look into a folder. */
   wants?(path: string, isFolder: boolean): boolean;
   /** Stop as soon as more files than this are found. */
   most?: number;
@@ -122,35 +100,24 @@ export interface ListOptions {
 }
 
 /** Every file at or below the folder, or folders, that the rules do not ignore, in order. */
-export function listFiles(
+export async function listFiles(
   cwd: string,
   rules: IgnoreRules,
   folder: string | string[],
   { followLinks = false, wants = () => true, most = Number.POSITIVE_INFINITY, signal }: ListOptions = {},
 ): Promise<string[]> {
-  return withRules(cwd, rules, async (layout) => {
-    const files = new Set<string>();
-    const starts = await Promise.all([folder].flat().map((path) => entryAt(cwd, projectPath(cwd, path))));
-    // Git is asked once for each level of folders, so that no ignored folder is ever read.
-    for (let level = starts.filter((entry) => entry !== undefined); level.length; ) {
-      signal?.throwIfAborted();
-      const candidates = level.filter(({ path, isFolder }) => wants(path, isFolder));
-      const ignored = await layout.ignored(candidates);
-      const kept = candidates.filter((entry) => !ignored.has(entry));
-      for (const { path, isFolder } of kept) if (!isFolder) files.add(path);
-      if (files.size > most) break;
-      const folders = kept.filter(({ isFolder }) => isFolder);
-      level = (await Promise.all(folders.map((entry) => entriesIn(cwd, entry, () => followLinks)))).flat();
-    }
-    return [...files].sort();
-  });
-}
-
-/** Those of the files that the rules do not ignore. They need not exist. */
-export function notIgnored(cwd: string, rules: IgnoreRules, files: string[]): Promise<string[]> {
-  return withRules(cwd, rules, async (layout) => {
-    const entries = files.map((path) => ({ path, isFolder: false }));
-    const ignored = await layout.ignored(entries);
-    return entries.filter((entry) => !ignored.has(entry)).map(({ path }) => path);
-  });
+  const matcher = new IgnoreMatcher(cwd, rules);
+  const files = new Set<string>();
+  const starts = await Promise.all([folder].flat().map((path) => entryAt(cwd, projectPath(cwd, path))));
+  for (let level = starts.filter((entry) => entry !== undefined); level.length; ) {
+    const folders: FolderEntry[] = [];
+    const sort = (entry: FolderEntry): unknown =>
+      wants(entry.path, entry.isFolder) &&
+      !matcher.ignores(entry.path, entry.isFolder) &&
+      (entry.isFolder ? folders.push(entry) : files.add(entry.path));
+    await paced(level, sort, signal);
+    if (files.size > most) break;
+    level = (await Promise.all(folders.map((entry) => entriesIn(cwd, entry, () => followLinks)))).flat();
+  }
+  return [...files].sort();
 }

@@ -61,7 +61,7 @@ export const protect: Gate<ProtectTerms, string[]> = {
   },
   hooks: {
     async refuseWrite(terms, cwd, path) {
-      if (!(await (await compareCode()).isProtected(terms, cwd, path))) return undefined;
+      if (!(await compareCode()).isProtected(terms, cwd, path)) return undefined;
       return `${path} is protected by the goal and may not be changed or added. ${NO_WAY_ROUND}`;
     },
   },

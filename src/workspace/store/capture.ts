@@ -5,7 +5,7 @@ import { isProjectPath, onDisk } from "../paths.ts";
 import type { Capture } from "../snapshots.ts";
 import { writePrivately } from "../write.ts";
 import { type Borrowed, borrowedFrom } from "./borrowed.ts";
-import { checkStoredBytes, type Limits } from "./limits.ts";
+import { checkStoredBytes, type StoreLimits } from "./limits.ts";
 import { attachNotes, type Notes, permissionsOf } from "./notes.ts";
 import { Inventory, idOf, type ObjectKind, writeObject } from "./objects.ts";
 import { paced } from "./pace.ts";
@@ -22,9 +22,9 @@ export interface CaptureRequest {
 }
 
 /** Holds what makes a later capture fast. It takes one capture at a time. */
-export class Recorder {
+export class Capturer {
   readonly #store: Store;
-  readonly #limits: Limits;
+  readonly #limits: StoreLimits;
   readonly #inventory: Inventory;
   readonly #cache: StatCache;
   #borrowed: Borrowed = { stamp: "", ids: new Set(), paths: new Set() };
@@ -33,7 +33,7 @@ export class Recorder {
   /** Changes when contents may have been lost. Until then, all that the cache names is stored. */
   #holdings = "";
 
-  constructor(store: Store, limits: Limits) {
+  constructor(store: Store, limits: StoreLimits) {
     this.#store = store;
     this.#limits = limits;
     this.#inventory = new Inventory(store);

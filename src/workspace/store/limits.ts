@@ -1,4 +1,4 @@
-export interface Limits {
+export interface StoreLimits {
   /** A larger file is left alone. */
   fileBytes: number;
   files: number;
@@ -6,18 +6,18 @@ export interface Limits {
   storedBytes: number;
 }
 
-export const LIMITS: Limits = { fileBytes: 10 * 2 ** 20, files: 200_000, storedBytes: 2 ** 30 };
+export const LIMITS: StoreLimits = { fileBytes: 10 * 2 ** 20, files: 200_000, storedBytes: 2 ** 30 };
 
 export class TooLargeError extends Error {
   override name = "TooLargeError";
 }
 
-export function checkFileCount(count: number, { files }: Limits): void {
+export function checkFileCount(count: number, { files }: StoreLimits): void {
   if (count > files)
     throw new TooLargeError(`The project has over ${files.toLocaleString("en-US")} files that git does not ignore.`);
 }
 
-export function checkStoredBytes(bytes: number, { storedBytes }: Limits): void {
+export function checkStoredBytes(bytes: number, { storedBytes }: StoreLimits): void {
   if (bytes > storedBytes)
     throw new TooLargeError(
       `The snapshots would hold over ${Math.round(storedBytes / 2 ** 20)} MB of uncommitted files.`,

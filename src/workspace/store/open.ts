@@ -1,18 +1,23 @@
-// The snapshots of one goal, in a private git store.
-import { resolve } from "node:path";
+// Opening the snapshots of one goal, which are in a private git store, and deleting old stores.
+import { readdir, rm } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
 import { Queue } from "../../queue.ts";
+import { realPathOf, statOf } from "../disk.ts";
+import { overlayRecords } from "../overlay-records.ts";
+import { isAtOrBelow, isProjectPath, relativeTo } from "../paths.ts";
 import type { Snapshots } from "../snapshots.ts";
-import { Recorder } from "./capture.ts";
-import { LIMITS, type Limits } from "./limits.ts";
+import { isDraft } from "../write.ts";
+import { Capturer } from "./capture.ts";
+import { LIMITS, type StoreLimits } from "./limits.ts";
 import { writeObject } from "./objects.ts";
-import { ownFileTest } from "./own-files.ts";
 import { projectAt } from "./project.ts";
 import { changesBetween, listTree, patchBetween, readBlob } from "./read.ts";
 import { restore } from "./restore.ts";
-import { ensureStore, type Store } from "./store.ts";
+import { ensureStore, type Store, USAGE_FILE } from "./store.ts";
 
 export { TooLargeError } from "./limits.ts";
-export { pruneStores } from "./prune.ts";
+
+const KEEP_MS = 30 * 24 * 60 * 60_000;
 
 export interface StoreOptions {
   /** The folder of all stores. */
@@ -22,7 +27,19 @@ export interface StoreOptions {
   cwd: string;
   /** Absolute files and folders that no capture holds and no restore touches. A file's `.<pid>.tmp` drafts count too. */
   ownFiles: () => string[];
-  limits?: Partial<Limits>;
+  limits?: Partial<StoreLimits>;
+}
+
+/** A test for the given files, all in the given folders, and drafts. */
+function ownFileTest(top: string, absolutePaths: string[]): (path: string) => boolean {
+  const spellings = absolutePaths.flatMap((path) => [
+    realPathOf(resolve(path)),
+    join(realPathOf(dirname(resolve(path))), basename(path)),
+  ]);
+  const own = [...new Set(spellings.map((path) => relativeTo(top, path)).filter(isProjectPath))];
+  return (path) =>
+    own.some((folder) => isAtOrBelow(folder, path)) ||
+    (path.endsWith(".tmp") && (isDraft(path) || own.includes(path.replace(/\.\d+\.tmp$/, ""))));
 }
 
 /** Undefined outside a repository. Nothing is written until the first `capture` or `put`. */
@@ -42,7 +59,7 @@ export async function openSnapshots({
     project,
     ownFileTest: () => ownFileTest(project.top, [home, store.folder, ...ownFiles()]),
   };
-  const recorder = new Recorder(store, limits);
+  const capturer = new Capturer(store, limits);
   const queue = new Queue();
   const inTurn = queue.add.bind(queue);
   return {
@@ -50,7 +67,7 @@ export async function openSnapshots({
     folder: store.folder,
     store,
     capture: ({ alsoPaths = [], signal } = {}) =>
-      inTurn(() => recorder.capture({ alsoPaths, isOwn: store.ownFileTest(), signal })),
+      inTurn(() => capturer.capture({ alsoPaths, isOwn: store.ownFileTest(), signal })),
     changes: (from, to) => inTurn(() => changesBetween(store, from, to)),
     patch: (from, to, path) => inTurn(() => patchBetween(store, from, to, path)),
     list: (tree) => inTurn(() => listTree(store, tree)),
@@ -62,4 +79,17 @@ export async function openSnapshots({
       }),
     get: (blob) => inTurn(() => readBlob(store, blob)),
   };
+}
+
+/** Delete the stores whose last capture is over 30 days old. One that cannot be deleted is tried again next time. */
+export async function pruneStores(home: string, now: number): Promise<void> {
+  const entries = await readdir(home, { withFileTypes: true }).catch(() => []);
+  // Files that an overlay has set aside may exist nowhere else.
+  const needed = new Set(overlayRecords(dirname(home)).map(({ store }) => store));
+  async function prune(folder: string): Promise<void> {
+    const lastCapture = statOf(join(folder, USAGE_FILE)) ?? statOf(folder);
+    if (lastCapture && now - lastCapture.mtimeMs > KEEP_MS) await rm(folder, { recursive: true, force: true });
+  }
+  for (const entry of entries)
+    if (entry.isDirectory() && !needed.has(entry.name)) await prune(join(home, entry.name)).catch(() => {});
 }

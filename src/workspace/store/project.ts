@@ -1,6 +1,6 @@
 // What is asked of the user's repository. None of these commands writes to it, reads a file's contents or runs a filter.
 import { realpathSync } from "node:fs";
-import { type GitOptions, headAt, type Repository, repositoryAt, runGit, withoutGitVariables } from "../git.ts";
+import { type GitOptions, headAt, type Repository, repositoryAt, runGit, withoutRepositoryVariables } from "../git.ts";
 import { recordsOf } from "../paths.ts";
 
 /** The repository, and the real path of the folder in it where pi works. */
@@ -8,8 +8,7 @@ export interface Checkout extends Repository {
   cwd: string;
 }
 
-/** The working directory alone says which repository is meant. The user's settings still say what is ignored. */
-const located = (): GitOptions => ({ env: withoutGitVariables(/^GIT_(CONFIG_|EXEC_PATH|DISCOVERY_)/) });
+const located = (): GitOptions => ({ env: withoutRepositoryVariables() });
 
 export async function projectAt(folder: string): Promise<Checkout | undefined> {
   const cwd = realpathSync.native(folder);

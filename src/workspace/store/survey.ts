@@ -3,7 +3,7 @@
 import { modeOf, statOf } from "../disk.ts";
 import { foldersAbove, onDisk, parentOf } from "../paths.ts";
 import type { Capture } from "../snapshots.ts";
-import { checkFileCount, type Limits } from "./limits.ts";
+import { checkFileCount, type StoreLimits } from "./limits.ts";
 import { paced } from "./pace.ts";
 import { type FoundFile, foundFile, type StatCache } from "./stat-cache.ts";
 
@@ -18,7 +18,7 @@ export interface Survey {
 
 export interface SurveyOptions {
   cache: StatCache;
-  limits: Limits;
+  limits: StoreLimits;
   isOwn(path: string): boolean;
   signal: AbortSignal | undefined;
 }
