@@ -1,7 +1,10 @@
 // Reading single files, without following a link.
 import fs, { constants, type PathLike, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { TreeEntry } from "./snapshots.ts";
+import { onDisk, parentOf } from "./paths.ts";
+
+/** As git has it: a plain file, an executable one, or a link. */
+export type FileMode = "100644" | "100755" | "120000";
 
 /** The result of the action, or undefined if it fails with one of these codes. */
 export function unless<Result>(codes: string[], action: () => Result): Result | undefined {
@@ -29,14 +32,20 @@ export function realPathOf(path: string): string {
 
 export const namesIn = (folder: PathLike): string[] => unless(ABSENT, () => fs.readdirSync(folder)) ?? [];
 
+/** Whether the folders list the path as it is spelled. Where case is ignored, a file answers to its old name too. */
+export const isSpelledSo = (top: string, path: string): boolean =>
+  !path ||
+  (namesIn(onDisk(top, parentOf(path))).some((name) => name.normalize() === basename(path).normalize()) &&
+    isSpelledSo(top, parentOf(path)));
+
 /** Undefined for what git cannot hold: folders, FIFOs, sockets and devices. */
-export function modeOf(stats: Stats): TreeEntry["mode"] | undefined {
+export function modeOf(stats: Stats): FileMode | undefined {
   if (stats.isFile()) return stats.mode & 0o100 ? "100755" : "100644";
   return stats.isSymbolicLink() ? "120000" : undefined;
 }
 
 /** A file's bytes or a link's target. Undefined if it has vanished, changed its kind or outgrown `maxBytes`. */
-export function contentsOf(path: PathLike, mode: TreeEntry["mode"], maxBytes: number): Buffer | undefined {
+export function contentsOf(path: PathLike, mode: FileMode, maxBytes: number): Buffer | undefined {
   if (mode === "120000") return unless([...ABSENT, "EINVAL"], () => fs.readlinkSync(path, "buffer"));
   // Without O_NONBLOCK, opening a file that has just become a FIFO would wait for ever.
   const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;

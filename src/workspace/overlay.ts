@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { oneLine, someOf } from "../text/format.ts";
-import { textOf } from "./disk.ts";
+import { isSpelledSo, textOf } from "./disk.ts";
 import { identityOf, type OverlayRecord, overlaysAt, recordsFolder } from "./overlay-records.ts";
 import { thisProcess } from "./owner.ts";
 import { foldersAbove, parentOf } from "./paths.ts";
@@ -69,13 +69,17 @@ async function journalFor(snapshots: Snapshots, home: string, overlay: Overlay):
   const laid = new Map(outer.flatMap(({ changes }) => changes.map(({ path, to }) => [path, to])));
   const contents = new Map(Object.entries(overlay.contents ?? {}));
   const files = new WorkTree(store.project);
+  const leaving = new Set(
+    overlay.paths.filter((path) => recorded.has(path) && !target.has(path)).map((path) => path.toLowerCase()),
+  );
   const changes: Difference[] = [];
   await paced(new Set(overlay.paths), (path) => {
     const known = [recorded.get(path), laid.get(path)].filter((entry) => entry !== undefined);
     const id = contents.get(path);
     const to = id ? { mode: (target.get(path) ?? known[0])?.mode ?? "100644", id } : target.get(path);
     if (!to && !known.length) return;
-    const stats = files.stat(path);
+    const isOldName = !known.length && leaving.has(path.toLowerCase()) && !isSpelledSo(top, path);
+    const stats = isOldName ? undefined : files.stat(path);
     const from = stats && entryOnDisk(store, path, stats);
     if (isSameEntry(from, to)) return;
     if (from && !known.some((entry) => entry.id === from.id))

@@ -1,4 +1,5 @@
 // What the rest of the product may ask of a goal's snapshots. Paths are relative to the repository's root and use "/".
+import type { FileMode } from "./disk.ts";
 import type { Store } from "./store/store.ts";
 
 /** One state of the project's files. */
@@ -22,7 +23,7 @@ export interface FileChange {
 }
 
 export interface TreeEntry {
-  mode: "100644" | "100755" | "120000";
+  mode: FileMode;
   /** Equal contents have equal ids. */
   id: string;
 }

@@ -1,8 +1,8 @@
 // Files that git does not bring to a new worktree, and that go there as copies. Paths are from the repository's root.
-import { constants, existsSync } from "node:fs";
+import { constants, existsSync, realpathSync, statSync } from "node:fs";
 import { copyFile, lstat, mkdir, readdir, readFile, readlink, realpath, rm, symlink } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { ifMissing, statOf } from "./folders.ts";
+import { ABSENT, statOf, unless } from "./disk.ts";
 import { fieldsOf, runGit } from "./git.ts";
 import { isWithin } from "./paths.ts";
 
@@ -34,8 +34,8 @@ export async function includedFiles(checkout: string): Promise<string[]> {
   return ignoredAmong(checkout, named);
 }
 
-async function stampOf(file: string): Promise<string | undefined> {
-  const stats = await lstat(file).catch(ifMissing);
+function stampOf(file: string): string | undefined {
+  const stats = statOf(file);
   return stats && `${stats.size} ${stats.mtimeMs}`;
 }
 
@@ -43,7 +43,7 @@ async function stampOf(file: string): Promise<string | undefined> {
 async function retargeted(link: string, { checkout }: Folders): Promise<string> {
   const text = await readlink(link);
   const target = resolve(dirname(link), text);
-  const real = isAbsolute(text) ? ((await realpath(target).catch(ifMissing)) ?? target) : target;
+  const real = isAbsolute(text) ? (unless(ABSENT, () => realpathSync.native(target)) ?? target) : target;
   const inside = [target, real].find((path) => isWithin(checkout, path));
   return inside ? relative(dirname(link), inside) || "." : target;
 }
@@ -67,16 +67,16 @@ export async function copyInto(folders: Folders, paths: string[]): Promise<Copie
       await symlink(await retargeted(from, folders), to);
       links.push(path);
     }
-    copies[path] = (await stampOf(to)) ?? "";
+    copies[path] = stampOf(to) ?? "";
   }
   for (const path of paths) await copy(path);
   // Such as .env as a link to an ignored file that nothing names.
   for (const path of links) {
     const [from, to] = ends(path);
-    if (existsSync(to) || !(await statOf(from))?.isFile()) continue;
+    if (existsSync(to) || !unless(ABSENT, () => statSync(from))?.isFile()) continue;
     await rm(to);
     await copyFile(from, to);
-    copies[path] = (await stampOf(to)) ?? "";
+    copies[path] = stampOf(to) ?? "";
   }
   return copies;
 }
@@ -91,7 +91,7 @@ export async function haveSameBytes(one: string, other: string): Promise<boolean
 export async function changedCopies({ checkout, path: top }: Folders, copies: Copies): Promise<string[]> {
   const changed: string[] = [];
   for (const [path, stamp] of Object.entries(copies)) {
-    const now = await stampOf(join(top, path));
+    const now = stampOf(join(top, path));
     if (now && now !== stamp && !(await haveSameBytes(join(top, path), join(checkout, path)))) changed.push(path);
   }
   return changed;

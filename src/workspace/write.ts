@@ -5,9 +5,8 @@
 import { randomUUID } from "node:crypto";
 import fs, { type PathLike, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
-import { ABSENT, namesIn, statOf, unless } from "./disk.ts";
+import { ABSENT, type FileMode, namesIn, statOf, unless } from "./disk.ts";
 import { decode, foldersAbove, onDisk, parentOf, relativeTo } from "./paths.ts";
-import type { TreeEntry } from "./snapshots.ts";
 
 const draftName = (): string => `.goalpost-${randomUUID()}.tmp`;
 
@@ -99,7 +98,7 @@ export class WorkTree {
   }
 
   /** The file's mtime falls in a later second than `lastMtime`, since caches such as Python's compare whole seconds. */
-  write(path: string, mode: TreeEntry["mode"], data: Buffer, permissions: number | undefined, lastMtime: number): void {
+  write(path: string, mode: FileMode, data: Buffer, permissions: number | undefined, lastMtime: number): void {
     const draft = this.#at(`${parentOf(path)}/${draftName()}`);
     throughDraft(this.#at(path), draft, () => {
       if (mode === "120000") fs.symlinkSync(data, draft);

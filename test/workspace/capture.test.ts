@@ -99,7 +99,12 @@ test("a FIFO is skipped, and nothing is read through a folder that became a link
 });
 
 test("pi's own files, their drafts and the stores are left out, however they are spelled", async () => {
-  using repo = scratchRepository({ a: "", "out/r.json": "", "out/r.json.123.tmp": "", "sessions/s/1.jsonl": "" });
+  using repo = scratchRepository({
+    a: "",
+    "out/r.json": "",
+    [`out/.goalpost-${crypto.randomUUID()}.tmp`]: "",
+    "sessions/s/1.jsonl": "",
+  });
   repo.sh("ln -s project ../alias");
   const alias = join(repo.root, "alias");
   const ownFiles = () => [join(alias, "out/r.json"), join(alias, "sessions"), repo.root];

@@ -220,3 +220,26 @@ test("a process that the run starts neither waits for the lock nor undoes the ov
   };
   assert.deepEqual((await withCheckout(repo.place, () => repo.during(run))).result, START);
 });
+
+test("a rename that changes only case is undone for the run, where a file answers to both names", async (t) => {
+  using repo = scratchRepository({ "a.js": "1" });
+  const snapshots = await repo.open();
+  const target = await treeOf(snapshots);
+  repo.sh("mv a.js A.js");
+  // This stands in for the file systems of macOS and Windows.
+  const listed = (path) =>
+    fs
+      .readdirSync(repo.top)
+      .map((name) => join(repo.top, name))
+      .find((each) => each.toLowerCase() === String(path).toLowerCase());
+  for (const name of ["lstatSync", "openSync", "unlinkSync"]) {
+    const real = fs[name];
+    t.mock.method(fs, name, (path, ...rest) => real(listed(path) ?? path, ...rest));
+  }
+  const paths = ["a.js", "A.js"];
+  const present = await treeOf(snapshots, { alsoPaths: paths });
+  const outcome = await withOverlay(snapshots, { present, target, paths }, async () => repo.files());
+  t.mock.restoreAll();
+  assert.deepEqual(outcome, { result: { "a.js": "file 1" }, conflict: undefined });
+  assert.deepEqual(repo.files(), { "A.js": "file 1" });
+});

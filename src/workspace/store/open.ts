@@ -1,15 +1,14 @@
 // Opening the snapshots of one goal, which are in a private git store, and deleting old stores.
 import { readdir, rm } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { Queue } from "../../queue.ts";
-import { realPathOf, statOf } from "../disk.ts";
+import { statOf } from "../disk.ts";
 import { overlayRecords } from "../overlay-records.ts";
-import { isAtOrBelow, isProjectPath, relativeTo } from "../paths.ts";
 import type { Snapshots } from "../snapshots.ts";
-import { isDraft } from "../write.ts";
 import { Capturer } from "./capture.ts";
 import { LIMITS, type StoreLimits } from "./limits.ts";
 import { writeObject } from "./objects.ts";
+import { ownFileTest } from "./own-files.ts";
 import { projectAt } from "./project.ts";
 import { changesBetween, listTree, patchBetween, readBlob } from "./read.ts";
 import { restore } from "./restore.ts";
@@ -25,21 +24,9 @@ export interface StoreOptions {
   /** The name of this goal's store. */
   id: string;
   cwd: string;
-  /** Absolute files and folders that no capture holds and no restore touches. A file's `.<pid>.tmp` drafts count too. */
+  /** Absolute files and folders that no capture holds and no restore touches. */
   ownFiles: () => string[];
   limits?: Partial<StoreLimits>;
-}
-
-/** A test for the given files, all in the given folders, and drafts. */
-function ownFileTest(top: string, absolutePaths: string[]): (path: string) => boolean {
-  const spellings = absolutePaths.flatMap((path) => [
-    realPathOf(resolve(path)),
-    join(realPathOf(dirname(resolve(path))), basename(path)),
-  ]);
-  const own = [...new Set(spellings.map((path) => relativeTo(top, path)).filter(isProjectPath))];
-  return (path) =>
-    own.some((folder) => isAtOrBelow(folder, path)) ||
-    (path.endsWith(".tmp") && (isDraft(path) || own.includes(path.replace(/\.\d+\.tmp$/, ""))));
 }
 
 /** Undefined outside a repository. Nothing is written until the first `capture` or `put`. */

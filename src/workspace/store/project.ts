@@ -1,5 +1,6 @@
 // What is asked of the user's repository. None of these commands writes to it, reads a file's contents or runs a filter.
 import { realpathSync } from "node:fs";
+import { isSpelledSo } from "../disk.ts";
 import { type GitOptions, headAt, type Repository, repositoryAt, runGit, withoutRepositoryVariables } from "../git.ts";
 import { recordsOf } from "../paths.ts";
 
@@ -27,7 +28,12 @@ const withoutSlash = (path: string): string => (path.endsWith("/") ? path.slice(
 /** What git tracks or does not ignore, whether or not it exists, and then `alsoPaths`. A nested repository is one path. */
 export async function visiblePaths(project: Repository, alsoPaths: string[], signal?: AbortSignal): Promise<string[]> {
   const paths = (await listFiles(project, ["--cached", "--others", "--deduplicate"], signal)).map(withoutSlash);
-  return alsoPaths.length ? [...new Set(paths.concat(alsoPaths))] : paths;
+  if (!alsoPaths.length) return paths;
+  // After a rename that changed only case, one file may be here under both names.
+  const spellings = Map.groupBy(new Set(paths.concat(alsoPaths)), (path) => path.toLowerCase());
+  return [...spellings.values()].flatMap((twins) =>
+    twins.length > 1 && twins[0]?.isWellFormed() ? twins.filter((path) => isSpelledSo(project.top, path)) : twins,
+  );
 }
 
 /** The ignored files that exist. An ignored folder is one path. */
