@@ -1,5 +1,6 @@
-// npm run bench -- [--runs N] [chatty] [working] [idle] [protect] [snapshots] [tests] [growth]. docs/cost.md has the method.
+// npm run bench -- [--runs N] [chatty] [working] [idle] [protect] [snapshots] [tests] [cli] [growth]. docs/cost.md has the method.
 import { parseArgs } from "node:util";
+import { cliCost } from "./cli.ts";
 import { goalCost, idleCost } from "./cost.ts";
 import { growth } from "./growth.ts";
 import { protectCost } from "./protect.ts";
@@ -18,9 +19,10 @@ const PARTS = {
   protect: () => protectCost(runs),
   snapshots: () => snapshotCost(runs),
   tests: () => testsCost(runs),
+  cli: () => cliCost(runs),
   growth: () => growth(runs),
 };
-const QUICK_PARTS = ["chatty", "working", "idle", "protect", "snapshots", "tests"];
+const QUICK_PARTS = ["chatty", "working", "idle", "protect", "snapshots", "tests", "cli"];
 
 console.log("Real pi with a scripted model. Cost is modelled from request sizes.");
 for (const name of positionals.length ? positionals : QUICK_PARTS) {

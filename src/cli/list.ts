@@ -1,7 +1,6 @@
 // goalpost list
 import { goalsHere, readIndex } from "../engine/goal-index.ts";
-import { LIST_COLUMNS, listCells, listItem } from "../engine/goal-list.ts";
-import { aligned } from "../text/format.ts";
+import { listItem, listTable } from "../engine/goal-list.ts";
 import { answer, answerJson, colourOf, home, note, paint } from "./terminal.ts";
 
 export function list({ all, json }: { all?: boolean; json?: boolean }): void {
@@ -10,8 +9,7 @@ export function list({ all, json }: { all?: boolean; json?: boolean }): void {
   else if (!records.length)
     note(all ? "No goals are on record." : "No goals are on record here. goalpost list --all shows those elsewhere.");
   else {
-    const now = Date.now();
-    const [heading = [], ...rows] = aligned([LIST_COLUMNS, ...records.map((record) => listCells(record, now))]);
+    const [heading = [], ...rows] = listTable(records, Date.now());
     const lines = rows.map(([id, status = "", ...rest]) =>
       [id, paint(colourOf(status.trim()), status), ...rest].join("  "),
     );

@@ -1,15 +1,28 @@
 // The goalpost command: its subcommands, their help, and the exit code of an error. goalpost.js starts it.
 import "./node-20.ts";
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { note, UsageError } from "./terminal.ts";
+import { hasInterruptedOverlay } from "../workspace/overlay-records.ts";
+import { home, note, UsageError } from "./terminal.ts";
 
 const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 
+const ID = ["[ID]", "a goal's ID, or any unique start of it (default: the latest goal here)"] as const;
+
+/** Put back the files of a run that was killed here. Taking the lock does that. */
+async function recover(): Promise<void> {
+  const place = { home: home(), cwd: process.cwd() };
+  if (!hasInterruptedOverlay(place)) return;
+  const { withCheckout } = await import("../workspace/lock.ts");
+  await withCheckout(place, async () => {}, { warn: note }).catch((error: Error) => note(error.message));
+}
+
 const program = new Command("goalpost")
-  .description("Find the goals that pi has worked on.")
+  .description("Find the goals that pi has worked on, and judge any change by their gates, without a model.")
   .version(manifest.version)
   .showHelpAfterError("(goalpost --help shows the usage)")
+  .addHelpText("after", examples("goalpost list", "goalpost show", "goalpost verify --base origin/main --prove"))
+  .hook("preAction", recover)
   .exitOverride();
 
 program
@@ -19,6 +32,60 @@ program
   .option("--json", "print them as JSON")
   .addHelpText("after", examples("goalpost list", "goalpost list --all --json"))
   .action(async (options) => (await import("./list.ts")).list(options));
+
+program
+  .command("show")
+  .description("show a goal's receipt, and the line that reopens its session")
+  .argument(...ID)
+  .addOption(new Option("--json", "print the receipt as JSON").conflicts("markdown"))
+  .option("--markdown", "print it as the text of a pull request")
+  .addHelpText("after", examples("goalpost show", "goalpost show 3f9a --markdown | gh pr create --fill --body-file -"))
+  .action(async (id, options) => (await import("./show.ts")).show(id, options));
+
+program
+  .command("log")
+  .description("list a goal's snapshots, and what happened between them")
+  .argument(...ID)
+  .addHelpText("after", examples("goalpost log", "goalpost log 3f9a"))
+  .action(async (id) => (await import("./show.ts")).log(id));
+
+program
+  .command("diff")
+  .description("print the patch from a goal's first snapshot to its last")
+  .argument(...ID)
+  .addHelpText("after", examples("goalpost diff", "goalpost diff 3f9a > goal.patch"))
+  .action(async (id) => (await import("./show.ts")).diff(id));
+
+program
+  .command("remove")
+  .description("delete a goal's snapshots and its worktree, and keep its branch")
+  .argument("<ID>", "a goal's ID, or any unique start of it")
+  .option("--force", "remove it whatever would be lost, unless a goal is running there")
+  .addHelpText("after", examples("goalpost remove 3f9a"))
+  .action(async (id, options) => (await import("./remove.ts")).remove(id, options));
+
+const verify = program
+  .command("verify")
+  .usage("--base REF [options]")
+  .description("judge the checkout against its merge base with REF, as a claim would be judged")
+  .addHelpText(
+    "after",
+    `
+With no gate it means --tests.
+
+Exit codes:
+  0  the change holds
+  1  a gate refuses
+  2  bad usage
+  3  only changed tests need a person's approval
+${examples(
+  "goalpost verify --base origin/main --prove",
+  "goalpost verify --base main --setup 'npm ci' --tests --check 'npm run lint'",
+  'goalpost verify --base origin/main --markdown >> "$GITHUB_STEP_SUMMARY"',
+)}`,
+  );
+// Its options come from the gates, which the other commands should not wait for.
+if (process.argv.includes("verify")) (await import("./verify-command.ts")).defineVerify(verify);
 
 // A reader that has had enough, such as `head`, is no failure.
 for (const stream of [process.stdout, process.stderr])

@@ -30,3 +30,12 @@ const COLOURS: Record<string, Colour> = {
 };
 
 export const colourOf = (status: string): Colour => COLOURS[status] ?? "yellow";
+
+/** Whatever the action throws is bad usage. */
+export async function asUsage<Result>(action: () => Promise<Result>): Promise<Result> {
+  try {
+    return await action();
+  } catch (error) {
+    throw new UsageError((error as Error).message, { cause: error });
+  }
+}

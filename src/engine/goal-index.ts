@@ -2,19 +2,12 @@
 // a goal. The session stays the state, and opening it writes a lost record again. `goalpost list` and the start of pi's
 // terminal read it, so it imports nothing heavy.
 import { hash } from "node:crypto";
-import {
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Status } from "../goal/state.ts";
-import { isAnotherLiveProcess, type Owner, thisProcess } from "../workspace/owner.ts";
+import { count, oneLine } from "../text/format.ts";
+import { checkoutOf } from "../workspace/overlay-records.ts";
+import { isAlive, type Owner } from "../workspace/owner.ts";
 
 export interface GoalRecord {
   id: string;
@@ -40,7 +33,9 @@ export interface GoalRecord {
 }
 
 const folderOf = (home: string): string => join(home, "goals");
-const fileOf = (home: string, id: string): string => join(folderOf(home), `${id}.json`);
+
+/** Each goal has its own, which is replaced in one step, so writers need no lock. */
+export const recordFile = (home: string, id: string): string => join(folderOf(home), `${id}.json`);
 
 function attempt<Result>(action: () => Result): Result | undefined {
   try {
@@ -55,14 +50,10 @@ export function locate(cwd: string): Pick<GoalRecord, "checkout" | "repository">
   const real = (path: string): string => attempt(() => realpathSync.native(path)) ?? path;
   const pathIn = (file: string): string | undefined =>
     attempt(() => resolve(dirname(file), readFileSync(file, "utf8").replace("gitdir:", "").trim()));
-  for (let checkout = real(cwd); ; checkout = dirname(checkout)) {
-    const dotGit = join(checkout, ".git");
-    if (attempt(() => statSync(dotGit))) {
-      const gitDir = pathIn(dotGit) ?? dotGit;
-      return { checkout, repository: real(pathIn(join(gitDir, "commondir")) ?? gitDir) };
-    }
-    if (dirname(checkout) === checkout) return { checkout: real(cwd), repository: real(cwd) };
-  }
+  const checkout = checkoutOf(cwd);
+  if (!checkout) return { checkout: real(cwd), repository: real(cwd) };
+  const gitDir = pathIn(join(checkout, ".git")) ?? join(checkout, ".git");
+  return { checkout, repository: real(pathIn(join(gitDir, "commondir")) ?? gitDir) };
 }
 
 /** A fork of a session keeps the ids of its entries, so it has the same goal. */
@@ -73,17 +64,14 @@ export const isRunningNow = ({ status }: GoalRecord): boolean => status === "act
 
 export const isUnfinishedRecord = ({ status }: GoalRecord): boolean => status !== "complete" && status !== "cleared";
 
-function isAlive(owner: Owner | null): boolean {
-  if (!owner) return false;
-  return owner.pid === process.pid ? owner.startedAt === thisProcess().startedAt : isAnotherLiveProcess(owner);
-}
-
 function isSound(record: GoalRecord, id: string): boolean {
   const { status, objective, cwd, checkout, repository, entry, session, branch, worktree, store } = record;
   return (
     record.id === id &&
     [status, objective, cwd, checkout, repository, entry].every((field) => typeof field === "string") &&
-    [session, branch, worktree, store].every((field) => field === null || typeof field === "string") &&
+    [session, branch, worktree].every((field) => field === null || typeof field === "string") &&
+    // It names a folder that `goalpost remove` deletes.
+    (store === null || /^\w[\w.-]*$/.test(store ?? "")) &&
     Number.isFinite(record.costUsd) &&
     !Number.isNaN(new Date(record.updatedAt).getTime())
   );
@@ -92,9 +80,11 @@ function isSound(record: GoalRecord, id: string): boolean {
 /** Undefined if it is missing or damaged. A goal whose process is gone is paused, as it will be when its session opens. */
 export function readRecord(home: string, id: string): GoalRecord | undefined {
   return attempt((): GoalRecord | undefined => {
-    const record: GoalRecord = JSON.parse(readFileSync(fileOf(home, id), "utf8"));
+    const record: GoalRecord = JSON.parse(readFileSync(recordFile(home, id), "utf8"));
     if (!isSound(record, id)) return undefined;
-    return isRunningNow(record) && !isAlive(record.owner) ? { ...record, status: "paused", owner: null } : record;
+    return isRunningNow(record) && !(record.owner && isAlive(record.owner))
+      ? { ...record, status: "paused", owner: null }
+      : record;
   });
 }
 
@@ -111,17 +101,14 @@ export function goalsHere(home: string, cwd: string): GoalRecord[] {
   return readIndex(home).filter((record) => record.repository === repository);
 }
 
-/** Each goal has its own file, which is replaced in one step, so writers need no lock. */
-export function writeRecord(home: string, record: GoalRecord): void {
-  const file = fileOf(home, record.id);
-  const draft = `${file}.${process.pid}.tmp`;
-  mkdirSync(folderOf(home), { recursive: true, mode: 0o700 });
-  try {
-    writeFileSync(draft, JSON.stringify(record), { mode: 0o600 });
-    renameSync(draft, file);
-  } finally {
-    rmSync(draft, { force: true });
-  }
+/** One line, if a goal here has stopped short in a session that can be opened, other than this one. */
+export function needsUserLine(home: string, cwd: string, ownSession: string | undefined): string | undefined {
+  const isOther = (session: string | null): boolean =>
+    session !== null && session !== resolve(ownSession ?? "") && existsSync(session);
+  const [first, ...others] = goalsHere(home, cwd).filter(
+    (record) => isUnfinishedRecord(record) && !isRunningNow(record) && isOther(record.session),
+  );
+  if (!first) return undefined;
+  const more = others.length ? `, and ${count(others.length, "other")}` : "";
+  return `Another goal here needs you: "${oneLine(first.objective, 30)}" (${oneLine(first.status)})${more}. See /goal list.`;
 }
-
-export const removeRecord = (home: string, id: string): void => rmSync(fileOf(home, id), { force: true });

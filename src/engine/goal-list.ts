@@ -1,7 +1,8 @@
-// The index in words, for `goalpost list` and `/goal list`, and the line about a goal in another session.
+// The index in words, for `goalpost list` and `/goal list`.
 import { existsSync } from "node:fs";
-import { count, dollars, duration, oneLine } from "../text/format.ts";
-import { type GoalRecord, isRunningNow, isUnfinishedRecord } from "./goal-index.ts";
+import { aligned, dollars, duration, oneLine } from "../text/format.ts";
+import { shellWord } from "../text/shell-word.ts";
+import type { GoalRecord } from "./goal-index.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
 
@@ -11,9 +12,9 @@ function age(ms: number): string {
   return unit === DAY_MS ? `${whole}d` : duration(whole * unit);
 }
 
-export const LIST_COLUMNS = ["id", "status", "age", "cost", "branch", "objective"];
+const COLUMNS = ["id", "status", "age", "cost", "branch", "objective"];
 
-export const listCells = ({ id, status, updatedAt, costUsd, branch, objective }: GoalRecord, now: number): string[] => [
+const cellsOf = ({ id, status, updatedAt, costUsd, branch, objective }: GoalRecord, now: number): string[] => [
   id,
   oneLine(status),
   age(now - updatedAt),
@@ -22,17 +23,15 @@ export const listCells = ({ id, status, updatedAt, costUsd, branch, objective }:
   oneLine(objective.slice(0, 1000), 80),
 ];
 
+/** The headings, and then a row for each goal. */
+export const listTable = (records: GoalRecord[], now: number): string[][] =>
+  aligned([COLUMNS, ...records.map((record) => cellsOf(record, now))]);
+
 /** Scripts read it: a field may be added, and never removed or changed. */
 export function listItem({ id, status, objective, cwd, session, branch, updatedAt, costUsd }: GoalRecord) {
   return { id, status, objective, cwd, session, branch, updatedAt: new Date(updatedAt).toISOString(), costUsd };
 }
 
-/** One line, if any of these goals has stopped short in a session that can be opened. */
-export function needsUserLine(records: GoalRecord[]): string | undefined {
-  const [first, ...others] = records.filter(
-    (record) => isUnfinishedRecord(record) && !isRunningNow(record) && record.session && existsSync(record.session),
-  );
-  if (!first) return undefined;
-  const more = others.length ? `, and ${count(others.length, "other goal")}` : "";
-  return `Another goal here needs you: "${oneLine(first.objective, 40)}" (${oneLine(first.status)})${more}. See /goal list.`;
-}
+/** For a folder that is gone, pi offers to go on in the present one. */
+export const reopenLine = ({ cwd, session }: GoalRecord): string =>
+  `${existsSync(cwd) ? `cd ${shellWord(cwd)} && ` : ""}pi --session ${shellWord(session ?? "")}`;

@@ -25,14 +25,20 @@ export function voidReceipt(path: string): void {
 
 export const NO_FILE_FACTS: FileFacts = { changes: null, verdict: null, gateFilesChanged: null };
 
-async function factsOfSnapshots({ warnings }: EngineSetup, recorder: Recorder, goal: Goal): Promise<FileFacts> {
+/** Without `seesPresent`, what has changed since the verdict is not known. */
+export async function factsOfSnapshots(
+  { warnings }: EngineSetup,
+  recorder: Recorder,
+  goal: Goal,
+  seesPresent = true,
+): Promise<FileFacts> {
   const [first, last] = [goal.snapshots[0], goal.snapshots.at(-1)] as [Snapshot, Snapshot];
   const snapshots = await warnings.ifFails(() => recorder.storeOf(goal));
   const changed = snapshots && (await warnings.ifFails(() => snapshots.changes(first.tree, last.tree)));
   const { snapshot = -1, head = null } = latestVerdict(goal) ?? {};
   const tree = goal.snapshots[snapshot]?.tree;
   const since =
-    tree && snapshots
+    tree && snapshots && seesPresent
       ? await warnings.ifFails(async () => snapshots.changes(tree, (await snapshots.capture()).tree))
       : undefined;
   return {

@@ -50,7 +50,7 @@ export class Recorder {
 
   #storeId({ store, startedAt }: Goal): string {
     if (store) return store.id;
-    if (this.#fresh?.startedAt !== startedAt) this.#fresh = { startedAt, id: randomUUID() };
+    if (this.#fresh?.startedAt !== startedAt) this.#fresh = { startedAt, id: this.#setup.storeId ?? randomUUID() };
     return this.#fresh.id;
   }
 

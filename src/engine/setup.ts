@@ -48,4 +48,6 @@ export interface EngineSetup {
   ownFiles(): Promise<string[]>;
   /** The caller holds the checkout's lock for as long as the engine works. */
   isCheckoutHeld?: boolean;
+  /** The name for a new goal's store, if the caller has already recorded files in one. */
+  storeId?: string;
 }

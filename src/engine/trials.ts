@@ -29,6 +29,8 @@ export interface GateTools {
   signal?: AbortSignal | undefined;
   /** No agent made the change, so every changed test counts as declared. */
   declaresAll?: boolean;
+  /** Nobody will read what the other gates find at the start, so they are not run. */
+  takesBaselinesOnly?: boolean;
 }
 
 export interface TrialResult {
@@ -45,6 +47,11 @@ interface LatestTrial {
   treeAfter: string | undefined;
   /** The most that a tool call has done since. */
   since: "nothing" | "looking" | "work";
+}
+
+function withBaselineGates(goal: Goal): Goal {
+  const gates = gatesIn(goal.gates).filter(({ baseline }) => baseline);
+  return { ...goal, gates: Object.fromEntries(gates.map(({ id }) => [id, goal.gates[id]])) };
 }
 
 export class Trials {
@@ -66,7 +73,12 @@ export class Trials {
     if (files && lacksBaseline(goal)) await this.#sayWhatDiffers(goal, files);
     const latest = this.#latest;
     const stands = latest?.since === "nothing" && latest.revision === revision && files && files.tree === latest.tree;
-    const trial = await this.trialFor(tools, goal, files, evidence);
+    const trial = await this.trialFor(
+      tools,
+      tools.takesBaselinesOnly ? withBaselineGates(goal) : goal,
+      files,
+      evidence,
+    );
     const outcomes = await runGates(trial, stands && isSameGoal(latest.goal, goal) ? latest.outcomes : undefined);
     tools.signal?.throwIfAborted();
     for (const { notice } of outcomes.values()) if (notice) warnings.remark(notice);

@@ -51,6 +51,7 @@ export const SUBCOMMANDS = {
   copy: "Copy the objective",
   queue: "Show the queued goals",
   "queue clear": "Empty the queue",
+  list: "List the goals of this repository, in any session",
   log: "List the snapshots of the files",
   diff: "Show what changed (also: diff 3, diff 3..5)",
   restore: "Put the files back (restore 3, restore best)",

@@ -40,6 +40,8 @@ export class LazySession {
   /** The events of the run under way. A goal that starts in mid-run needs to know who spoke and what is running. */
   #missed: Delivery[] = [];
   #isFirstInput = true;
+  /** pi's loader hands a half-loaded module to an import that overlaps another. */
+  #noticeCode: Promise<unknown> | undefined;
 
   constructor(pi: ExtensionAPI, flags: string[]) {
     this.#pi = pi;
@@ -57,6 +59,7 @@ export class LazySession {
       hasInterruptedOverlay: hasInterruptedOverlay(place),
     };
     this.#load = async () => {
+      await this.#noticeCode;
       const session = await (await import("./open-session.ts")).Session.open(this.#pi, ctx, opening);
       for (let deliver = this.#missed.shift(); deliver; deliver = this.#missed.shift()) await deliver(session);
       this.session = session;
@@ -65,6 +68,18 @@ export class LazySession {
     const hasFlags = this.#flags.some((flag) => this.#pi.getFlag(flag) !== undefined);
     const hasGoal = !needsNothing(ctx) && ctx.sessionManager.getEntries().some(isGoalEntry);
     if (hasFlags || opening.hasInterruptedOverlay || hasGoal) await this.wake();
+    if (ctx.mode === "tui" && reason === "startup") setImmediate(() => void this.#tellOfOtherGoals(ctx, place.home));
+  }
+
+  async #tellOfOtherGoals(ctx: ExtensionContext, home: string): Promise<void> {
+    await this.#loading?.catch(() => {});
+    this.#noticeCode = import("../engine/goal-index.ts")
+      .then(({ needsUserLine }) => {
+        const line = needsUserLine(home, ctx.cwd, ctx.sessionManager.getSessionFile());
+        if (line) ctx.ui.notify(line, "info");
+      })
+      // The session may be gone by now.
+      .catch(() => {});
   }
 
   wake(): Promise<Session> {

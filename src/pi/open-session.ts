@@ -76,7 +76,7 @@ function partsOf(given: Pick<Parts, "pi" | "ctx" | "config" | "frontend">, home:
   const { keepsSnapshots } = config.current;
   const ownFiles = (): Promise<string[]> => ownFilesOf({ cwd, sessionManager });
   const engine = new Engine({ journal, warnings, home, cwd, keepsSnapshots, ownFiles });
-  return { ...given, cwd, journal, warnings, engine, origins: new MessageOrigins() };
+  return { ...given, cwd, home, journal, warnings, engine, origins: new MessageOrigins() };
 }
 
 export class Session {

@@ -1,8 +1,9 @@
 // Reading what a run left: the reports that the probes asked for, JUnit XML, or TAP. Each reader gives undefined when
 // there is nothing of its kind.
-import { globSync } from "node:fs";
+
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { glob as findFiles } from "tinyglobby";
 import { cut } from "../text/format.ts";
 import { userPath } from "../workspace/paths.ts";
 import { readJunit } from "./formats/junit.ts";
@@ -51,7 +52,11 @@ export const readPrinted = (printed: string, project: Project): TestResult[] | u
 /** Note the files that the glob matches now, to tell later which of them a run has written. */
 export async function watchReports(glob: string, cwd: string): Promise<{ written(): Promise<string[]> }> {
   async function survey(): Promise<Map<string, bigint>> {
-    const paths = globSync(glob.startsWith("~") ? userPath(cwd, glob) : glob, { cwd });
+    const paths = await findFiles(glob.startsWith("~") ? userPath(cwd, glob) : glob, {
+      cwd,
+      expandDirectories: false,
+      followSymbolicLinks: false,
+    });
     const files = new Map<string, bigint>();
     for (const path of paths.map((path) => resolve(cwd, path)).sort()) {
       const stats = await stat(path, { bigint: true });

@@ -20,7 +20,7 @@ export interface GitOptions {
 }
 
 function environment({ settings, env }: GitOptions): NodeJS.ProcessEnv {
-  const base = { ...process.env, ...env };
+  const base = { ...process.env, GIT_NO_LAZY_FETCH: "1", ...env } as NodeJS.ProcessEnv;
   // The user may have settings of their own there, such as safe.directory in CI.
   const first = Number(base.GIT_CONFIG_COUNT) || 0;
   const pairs = Object.entries({ ...SAFE_SETTINGS, ...settings });
@@ -29,7 +29,7 @@ function environment({ settings, env }: GitOptions): NodeJS.ProcessEnv {
     [`GIT_CONFIG_VALUE_${first + index}`, value],
   ]);
   const count = String(first + pairs.length);
-  return { ...base, ...Object.fromEntries(config), GIT_CONFIG_COUNT: count, GIT_NO_LAZY_FETCH: "1", LC_ALL: "C" };
+  return { ...base, ...Object.fromEntries(config), GIT_CONFIG_COUNT: count, LC_ALL: "C" };
 }
 
 /** An `env` that removes git's inherited variables, such as the GIT_DIR of a hook, except those that `keep` matches. */

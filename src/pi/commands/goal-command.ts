@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { copyToClipboard } from "@earendil-works/pi-coding-agent";
 import { OPTIONS } from "../../gates/terms.ts";
-import { cannot, NO_GOAL } from "../../goal/controls.ts";
+import { cannot } from "../../goal/controls.ts";
 import { isUnfinished } from "../../goal/state.ts";
 import { parseCommand, type Request } from "../../options/command-line.ts";
 import { type Completion, completions, help } from "../../options/help.ts";
@@ -17,6 +17,7 @@ import { sendPrompt } from "../session/message-origin.ts";
 import { orRefuse, type Using } from "../session/parts.ts";
 import { readSkill } from "../session/skills.ts";
 import { restore, showDiff, showLog } from "./history.ts";
+import { listView, noGoal } from "./other-goals.ts";
 import { proposalOf, resume, start } from "./start.ts";
 import { changesFor, newTerms } from "./terms.ts";
 import { currentGoal, promptWith, sendControl, type UserRequest } from "./user-request.ts";
@@ -24,11 +25,14 @@ import { currentGoal, promptWith, sendControl, type UserRequest } from "./user-r
 const SKILL = fileURLToPath(new URL("../../../skills/write-goal/SKILL.md", import.meta.url));
 const COMMAND_OPTIONS = optionsAt(OPTIONS, "command");
 
-function statusView({ ctx, journal }: Using<"ctx" | "journal">): Card | string {
+function statusView(parts: Using<"ctx" | "journal" | "home" | "cwd">): Card | string {
+  const { ctx, journal } = parts;
   const { branch, now } = journal.context;
   const { goal, queue } = branch;
   if (!goal)
-    return queue.length ? `There is no goal. /goal resume starts the queue (${count(queue.length, "goal")}).` : NO_GOAL;
+    return queue.length
+      ? `There is no goal. /goal resume starts the queue (${count(queue.length, "goal")}).`
+      : noGoal(parts);
   // In the terminal, a long objective would push the rest off the screen. /goal report has it whole.
   const shown = ctx.mode === "tui" ? { ...goal, objective: cut(goal.objective, 600) } : goal;
   const more: Row[] = [
@@ -61,9 +65,10 @@ async function edit(request: UserRequest): Promise<void> {
   );
 }
 
-async function showReport({ ctx, journal, engine, frontend, letNextRun }: UserRequest): Promise<void> {
+async function showReport(request: UserRequest): Promise<void> {
+  const { ctx, journal, engine, frontend, letNextRun } = request;
   const { goal } = journal;
-  if (!goal) return frontend.answer(NO_GOAL);
+  if (!goal) return frontend.answer(noGoal(request));
   if (!ctx.isIdle()) letNextRun?.();
   return frontend.answer(receiptMarkdown(goal, await engine.receipt(goal)));
 }
@@ -96,12 +101,14 @@ async function perform(request: UserRequest, command: Request): Promise<void> {
       return frontend.answer("The objective is copied.");
     case "bare":
       // In a script this is `/goal $UNSET`, and exit code 0 would say that its goal was met.
-      if (!journal.goal && !ctx.hasUI) throw new Error(NO_GOAL);
+      if (!journal.goal && !ctx.hasUI) throw new Error(noGoal(request));
       return frontend.answer(statusView(request));
     case "status":
       return frontend.answer(statusView(request));
     case "queue":
       return frontend.answer(queueView(request));
+    case "list":
+      return frontend.answer(listView(request));
     case "log":
       return showLog(request);
     case "diff":

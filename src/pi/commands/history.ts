@@ -10,7 +10,7 @@ import type { FileChange } from "../../workspace/snapshots.ts";
 import { later, type Parts, type Using } from "../session/parts.ts";
 import { currentGoal, type UserRequest } from "./user-request.ts";
 
-export function showLog(parts: Using<"journal" | "frontend">): Promise<void> {
+export function showLog(parts: Parts): Promise<void> {
   const log = logOf(currentGoal(parts));
   return parts.frontend.answer(log.length ? { log } : "Nothing has been logged yet.");
 }

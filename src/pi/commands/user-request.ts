@@ -4,6 +4,7 @@ import { type Control, NO_GOAL } from "../../goal/controls.ts";
 import type { Goal } from "../../goal/state.ts";
 import type { Prompt } from "../session/message-origin.ts";
 import type { Parts, Using } from "../session/parts.ts";
+import { noGoal } from "./other-goals.ts";
 
 export interface UserRequest extends Parts {
   /** Piped input, @files and images, until a prompt takes them. */
@@ -20,7 +21,7 @@ export function promptWith(request: Pick<UserRequest, "attachment">, words: stri
 
 /** Give the core a control, and throw if it does not fit. `opening` gives the words that start a run. */
 export function sendControl(
-  request: Pick<UserRequest, "journal" | "attachment">,
+  request: Pick<UserRequest, "journal" | "attachment" | "home" | "cwd" | "ctx">,
   control: Control,
   opening?: (goal: Goal) => string,
 ): void {
@@ -28,10 +29,11 @@ export function sendControl(
     { user: control },
     { opening: opening && ((goal) => promptWith(request, opening(goal))) },
   );
-  if (refusal) throw new Error(refusal);
+  if (refusal) throw new Error(refusal === NO_GOAL ? noGoal(request) : refusal);
 }
 
-export function currentGoal({ journal: { goal } }: Using<"journal">): Goal {
-  if (!goal) throw new Error(NO_GOAL);
+export function currentGoal(parts: Using<"journal" | "home" | "cwd" | "ctx">): Goal {
+  const { goal } = parts.journal;
+  if (!goal) throw new Error(noGoal(parts));
   return goal;
 }

@@ -9,6 +9,7 @@ import { onDisposal } from "../host/internals.ts";
 import { HIDDEN_WAKE_BREAKS_CACHE } from "../host/versions.ts";
 import { Alarm } from "./alarm.ts";
 import { Ending } from "./ending.ts";
+import { Indexer } from "./indexer.ts";
 import type { DispatchOptions, JournalListener } from "./journal.ts";
 import { sendPrompt } from "./message-origin.ts";
 import type { Parts } from "./parts.ts";
@@ -22,6 +23,7 @@ export class Driver implements JournalListener {
   readonly #notes: PendingNotes;
   readonly #alarm: Alarm;
   readonly #ending: Ending;
+  readonly #indexer: Indexer;
   readonly #stopListening: () => void;
   /** The goal as of the latest event. */
   #shown: Goal | undefined;
@@ -32,6 +34,7 @@ export class Driver implements JournalListener {
     this.#notes = notes;
     this.#alarm = new Alarm(() => journal.dispatch({ pi: { type: "alarm", isBusy: !ctx.isIdle() } }));
     this.#ending = new Ending(parts);
+    this.#indexer = new Indexer(parts);
     this.#shown = journal.goal;
     this.#stopListening = onDisposal(ctx, () => {
       this.#shut();
@@ -83,6 +86,7 @@ export class Driver implements JournalListener {
     this.#parts.journal.close();
     this.#alarm.set(undefined);
     this.#hold(false);
+    this.#indexer.release();
     this.#stopListening();
   }
 

@@ -11,6 +11,8 @@ export interface Parts {
   readonly pi: ExtensionAPI;
   readonly ctx: ExtensionContext;
   readonly cwd: string;
+  /** Our folder in pi's agent folder. */
+  readonly home: string;
   readonly config: SessionConfig;
   readonly journal: SessionJournal;
   readonly engine: Engine;

@@ -1,0 +1,157 @@
+// The commit that a change is judged against, and its files in the checkout for the length of the baseline's run.
+import { lstatSync } from "node:fs";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { shellWord } from "../text/shell-word.ts";
+import { runGit } from "../workspace/git.ts";
+import { describeConflict, type Overlay, withOverlay } from "../workspace/overlay.ts";
+import { bytesOf, covers, foldersAbove, onDisk, recordsOf } from "../workspace/paths.ts";
+import type { Snapshots } from "../workspace/snapshots.ts";
+import { ignoredPaths } from "../workspace/store/project.ts";
+import { UsageError } from "./terminal.ts";
+
+/** A partial clone has yet to fetch the base's files. */
+const MAY_FETCH = { GIT_NO_LAZY_FETCH: undefined };
+const SUBMODULE = "160000";
+const LOCKFILE = /(^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|[^/]+\.lockb?)$/;
+
+const ask = async (folder: string, ...args: string[]): Promise<string> =>
+  String(await runGit(folder, args, { alsoOk: [1] })).trim();
+
+async function howToFetch(cwd: string, ref: string, isShallow: boolean): Promise<string | undefined> {
+  const remotes = (await ask(cwd, "remote")).split("\n").filter(Boolean);
+  const remote = remotes.find((name) => ref.startsWith(`${name}/`));
+  const branch = remote && ref.slice(remote.length + 1).replace(/[~^].*/, "");
+  const what = remote ? [remote, `${branch}:refs/remotes/${remote}/${branch}`] : ["--tags", remotes[0] ?? "origin"];
+  const words = ["git", "fetch", ...(isShallow ? ["--unshallow"] : []), ...what];
+  return remote || isShallow ? words.map(shellWord).join(" ") : undefined;
+}
+
+export async function mergeBaseWith(cwd: string, ref: string): Promise<string> {
+  const commitOf = (name: string) => ask(cwd, "rev-parse", "--verify", "-q", "--end-of-options", `${name}^{commit}`);
+  const [base, head] = await Promise.all([commitOf(ref).catch(() => ""), commitOf("HEAD")]);
+  if (!head) throw new UsageError("This repository has no commit to compare with.");
+  const mergeBase = /^\w+$/.test(base) && (await ask(cwd, "merge-base", base, head));
+  if (mergeBase) return mergeBase;
+
+  const isShallow = (await ask(cwd, "rev-parse", "--is-shallow-repository")) === "true";
+  const problem = base ? `--base ${ref} shares no history with HEAD` : `--base ${ref} names no commit`;
+  const cure = (isShallow || !base) && (await howToFetch(cwd, ref, isShallow));
+  const inCi = isShallow ? "\nWith actions/checkout, set fetch-depth: 0." : "";
+  throw new UsageError(
+    `${problem}${isShallow ? " in this shallow clone" : ""}.${cure ? ` Fetch it with:\n  ${cure}` : ""}${inCi}`,
+  );
+}
+
+export async function requireFolderAt(commit: string, cwd: string): Promise<void> {
+  if (!(await ask(cwd, "rev-parse", "--verify", "-q", `${commit}:./`)))
+    throw new UsageError("The merge base does not have this folder. Run goalpost verify from a folder above it.");
+}
+
+/** The files as a checkout of the commit would write them: through its own attributes, autocrlf and filters such as LFS. */
+async function checkedOut(snapshots: Snapshots, commit: string, paths: string[], signal: AbortSignal) {
+  const contents: Record<string, string> = Object.create(null);
+  if (!paths.length) return contents;
+  const folder = await mkdtemp(join(tmpdir(), "goalpost-base-"));
+  const options = {
+    env: { ...MAY_FETCH, GIT_INDEX_FILE: join(folder, "index") },
+    settings: { "core.sparseCheckout": "false", "core.splitIndex": "false" },
+    signal,
+  };
+  try {
+    await runGit(snapshots.top, ["read-tree", commit], options);
+    const input = bytesOf(paths.join("\0"));
+    await runGit(snapshots.top, ["checkout-index", `--prefix=${folder}/files/`, "-z", "--stdin"], {
+      ...options,
+      input,
+    });
+    for (const path of paths) contents[path] = await snapshots.put(await readFile(onDisk(`${folder}/files`, path)));
+    return contents;
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+interface BaseOverlay extends Overlay {
+  /** Changed submodules and files too large to set aside. Both sides run with them as they are now. */
+  unswapped: string[];
+}
+
+/** All that differs from the commit counts as the change, be it committed, staged, unstaged or untracked. */
+async function overlayOf(snapshots: Snapshots, commit: string, signal: AbortSignal): Promise<BaseOverlay> {
+  const { top } = snapshots;
+  const git = async (...args: string[]) => recordsOf(await runGit(top, args, { env: MAY_FETCH, signal }));
+  const [raw, listed] = await Promise.all([
+    git("diff", "--raw", "-z", "--no-renames", "--no-relative", "--ignore-submodules=dirty", commit, "--"),
+    git("ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"),
+  ]);
+  const tagged = (tag: string): string[] => listed.filter((line) => line[0] === tag).map((line) => line.slice(2));
+  const outsideSparse = new Set(tagged("S").filter((path) => !lstatSync(onDisk(top, path), { throwIfNoEntry: false })));
+  const changes = raw
+    .flatMap((line, index) => (index % 2 ? [] : [{ modes: line.slice(1).split(" ", 2), path: raw[index + 1] ?? "" }]))
+    .filter(({ path }) => !outsideSparse.has(path));
+  const submodules = changes.filter(({ modes }) => modes.includes(SUBMODULE)).map(({ path }) => path);
+  const changed = changes.filter(({ modes }) => !modes.includes(SUBMODULE));
+
+  // A file of the base that the change has git ignore is still in the way.
+  const { tree, leftAlone } = await snapshots.capture({ alsoPaths: changed.map(({ path }) => path), signal });
+  const left = new Set([...submodules, ...leftAlone.map(({ path }) => path)]);
+  const isLeft = (path: string): boolean => covers(left, path);
+  const all = [...new Set([...changed.map(({ path }) => path), ...tagged("?").filter((path) => !path.endsWith("/"))])];
+  const files = changed
+    .filter(({ modes, path }) => modes[0]?.startsWith("100") && !isLeft(path))
+    .map(({ path }) => path);
+  return {
+    present: tree,
+    target: commit,
+    paths: all.filter((path) => !isLeft(path)),
+    contents: await checkedOut(snapshots, commit, files, signal),
+    unswapped: [...submodules, ...all.filter(isLeft)],
+  };
+}
+
+/** The overlay keeps an edit that is made during the run. One to a lockfile is a package manager's, and of the base. */
+async function keepingLockfiles<Result>(
+  snapshots: Snapshots,
+  paths: string[],
+  run: () => Promise<Result>,
+): Promise<Result> {
+  const alsoPaths = paths.filter((path) => LOCKFILE.test(path));
+  if (!alsoPaths.length) return run();
+  const before = await snapshots.capture({ alsoPaths });
+  try {
+    return await run();
+  } finally {
+    await snapshots.restore((await snapshots.capture({ alsoPaths })).tree, before.tree, alsoPaths);
+  }
+}
+
+export interface AtMergeBase {
+  unswapped: string[];
+  /** Absolute paths that only the change has git ignore, such as a new build folder. They are no files of the base. */
+  ignored: string[];
+}
+
+/** Run with the commit's files in place. It throws unless all of the checkout's own are back afterwards. */
+export async function withMergeBase<Result>(
+  snapshots: Snapshots,
+  commit: string,
+  signal: AbortSignal,
+  run: (base: AtMergeBase) => Promise<Result>,
+): Promise<Result> {
+  const { unswapped, ...overlay } = await overlayOf(snapshots, commit, signal);
+  const { project } = snapshots.store;
+  const changesIgnores = overlay.paths.some((path) => basename(path) === ".gitignore");
+  const ignoredNow = changesIgnores ? await ignoredPaths(project) : [];
+  const { result, conflict } = await withOverlay(snapshots, overlay, async () => {
+    const ignoredThen = new Set(changesIgnores ? await ignoredPaths(project) : []);
+    const laid = new Set(overlay.paths.flatMap((path) => [path, ...foldersAbove(path)]));
+    const ignored = ignoredNow.filter((path) => !covers(ignoredThen, path) && !laid.has(path));
+    return keepingLockfiles(snapshots, overlay.paths, () =>
+      run({ unswapped, ignored: ignored.map((path) => join(snapshots.top, path)) }),
+    );
+  });
+  if (conflict) throw new Error(`Nothing was judged. ${describeConflict(conflict)}`);
+  return result;
+}

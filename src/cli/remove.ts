@@ -1,0 +1,57 @@
+// goalpost remove: a goal's snapshots, its worktree and its record. Its branch and its session stay.
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { type GoalRecord, isRunningNow, isUnfinishedRecord, readIndex, recordFile } from "../engine/goal-index.ts";
+import { oneLine, plain } from "../text/format.ts";
+import { withCheckout } from "../workspace/lock.ts";
+import { hasInterruptedOverlay } from "../workspace/overlay-records.ts";
+import { reasonsToKeepWorktree, removeWorktree } from "../workspace/worktrees.ts";
+import { findGoal } from "./find.ts";
+import { answer, home, note } from "./terminal.ts";
+
+function requireNoneRunning(records: GoalRecord[]): void {
+  const running = records.find(isRunningNow);
+  if (running) throw new Error(`Goal ${running.id} is running, in process ${running.owner?.pid}. Stop it first.`);
+}
+
+async function removeWorktreeOf({ branch }: GoalRecord, path: string, force: boolean): Promise<void> {
+  const users = (): GoalRecord[] => readIndex(home()).filter((other) => other.checkout === path);
+  requireNoneRunning(users());
+  const onWait = (pid: number): void => note(`Waiting for process ${pid}, which is using the worktree`);
+  async function removeIfUnused(): Promise<void> {
+    requireNoneRunning(users());
+    const unfinished = users().filter(isUnfinishedRecord);
+    const reasons = force
+      ? []
+      : [
+          ...unfinished.map(({ id, status }) => `goal ${id}, which is ${oneLine(status)}, still uses it`),
+          ...(await reasonsToKeepWorktree(path, branch ?? "")),
+        ];
+    if (reasons.length)
+      throw new Error(
+        `Nothing was removed. The worktree at ${path} stays, because\n${reasons.map((reason) => `  ${reason}\n`).join("")}--force removes it anyway.`,
+      );
+    await removeWorktree(path);
+  }
+  await withCheckout({ home: home(), cwd: path }, removeIfUnused, { onWait, warn: note });
+}
+
+export async function remove(typed: string, { force = false }: { force?: boolean }): Promise<void> {
+  const record = findGoal(typed);
+  const { id, store, worktree, branch } = record;
+  requireNoneRunning([record]);
+  // The snapshots may hold the only copy of files that a killed run had set aside.
+  const place = { home: home(), cwd: record.checkout };
+  if (hasInterruptedOverlay(place)) await withCheckout(place, async () => {}, { warn: note });
+
+  const others = readIndex(home()).filter((other) => other.id !== id);
+  const hadWorktree = worktree !== null && existsSync(worktree);
+  if (worktree) await removeWorktreeOf(record, worktree, force);
+  // A session that was forked into another project has the same store.
+  if (store && !others.some((other) => other.store === store))
+    await rm(join(home(), "snapshots", store), { recursive: true, force: true });
+  await rm(recordFile(home(), id), { force: true });
+  const parts = [`Removed goal ${id}${hadWorktree ? ` and its worktree, ${worktree}` : ""}.`];
+  answer(plain([...parts, ...(branch ? [`The branch ${branch} stays.`] : [])].join(" ")));
+}

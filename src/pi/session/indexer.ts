@@ -1,0 +1,105 @@
+// Keeps the record of this session's goal in the index of goals.
+import { existsSync, rmSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { type GoalRecord, goalId, locate, readRecord, recordFile } from "../../engine/goal-index.ts";
+import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
+import { type Goal, isRunning, isUnfinished } from "../../goal/state.ts";
+import { statOf } from "../../workspace/disk.ts";
+import { thisProcess } from "../../workspace/owner.ts";
+import { writePrivately } from "../../workspace/write.ts";
+import type { JournalListener } from "./journal.ts";
+import type { Using } from "./parts.ts";
+
+/** While a goal runs and only its cost and age move, the record may lag by this much. */
+const LAG_MS = 2000;
+const WRITTEN_AT_ONCE = ["status", "objective", "branch", "worktree", "store", "owner"] as const;
+
+function isDue(before: GoalRecord, record: GoalRecord): boolean {
+  const moved = Math.abs(record.updatedAt - before.updatedAt);
+  return WRITTEN_AT_ONCE.some((field) => before[field] !== record[field]) || moved > (record.owner ? LAG_MS : 0);
+}
+
+export class Indexer implements JournalListener {
+  readonly #parts: Using<"ctx" | "cwd" | "home" | "journal" | "warnings">;
+  #latest: { startedAt: number; record: GoalRecord } | undefined;
+
+  constructor(parts: Using<"ctx" | "cwd" | "home" | "journal" | "warnings">) {
+    this.#parts = parts;
+    parts.journal.listen(this);
+  }
+
+  stored(event: GoalEvent, _card: unknown, before: Goal | undefined): void {
+    if (!before || !(startsNewGoal(event) || event.type === "clear")) return;
+    const entry = this.#parts.ctx.sessionManager.getLeafEntry()?.parentId ?? "";
+    this.#update(before, { entry, owner: null, status: isUnfinished(before) ? "cleared" : before.status });
+    this.release();
+  }
+
+  stepped(): void {
+    const { goal } = this.#parts.journal;
+    if (goal) this.#update(goal);
+    else this.release();
+  }
+
+  /** This process no longer runs the goal, though it may live on. */
+  release(): void {
+    const record = this.#latest?.record;
+    this.#latest = undefined;
+    if (record?.owner) this.#write({ ...record, owner: null });
+  }
+
+  #update(goal: Goal, fields: Partial<GoalRecord> = {}): void {
+    if (goal.startedAt !== this.#latest?.startedAt) this.release();
+    const before = this.#latest?.record;
+    const record: GoalRecord = {
+      ...(before ?? this.#identityOf(goal)),
+      status: goal.status,
+      objective: goal.objective,
+      entry: this.#parts.ctx.sessionManager.getLeafId() ?? "",
+      branch: null,
+      worktree: null,
+      store: goal.store?.id ?? null,
+      updatedAt: goal.clockAt,
+      costUsd: Number(goal.usage.cost.toFixed(8)),
+      owner: isRunning(goal) ? thisProcess() : null,
+      ...fields,
+    };
+    if (before && !isDue(before, record)) return;
+    this.#latest = { startedAt: goal.startedAt, record };
+    if (before || !this.#isLaterElsewhere(record)) this.#write(record);
+  }
+
+  /** A fork has the same goal. Its record stays with the session in which it moved last. */
+  #isLaterElsewhere({ id, session, updatedAt }: GoalRecord): boolean {
+    const stored = readRecord(this.#parts.home, id);
+    if (!stored?.session || stored.session === session || !existsSync(stored.session)) return false;
+    return stored.owner !== null || stored.updatedAt >= updatedAt;
+  }
+
+  #identityOf({ startedAt }: Goal): Pick<GoalRecord, "id" | "cwd" | "checkout" | "repository" | "session"> {
+    const { ctx, cwd } = this.#parts;
+    const place = locate(cwd);
+    const start = ctx.sessionManager
+      .getBranch()
+      .find(({ type, timestamp }) => type === "custom" && Date.parse(timestamp) === startedAt);
+    const file = ctx.sessionManager.getSessionFile();
+    return {
+      id: goalId(start?.id ?? "", startedAt, place.repository),
+      cwd,
+      ...place,
+      session: file ? resolve(file) : null,
+    };
+  }
+
+  #write(record: GoalRecord): void {
+    const { home, warnings } = this.#parts;
+    const file = recordFile(home, record.id);
+    try {
+      if (statOf(dirname(file))?.isFile()) rmSync(dirname(file));
+      writePrivately(file, JSON.stringify(record));
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      warnings.once(`The goal goes on, but /goal list will not find it: ${dirname(file)} cannot be written (${code}).`);
+    }
+  }
+}

@@ -1,0 +1,108 @@
+import assert from "node:assert/strict";
+import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, it } from "node:test";
+import { goalpost, listed } from "../harness/goalpost.ts";
+import { assertExit, Lab } from "../harness/lab.ts";
+import { block, claim, hang, work } from "../harness/replies.ts";
+import { hasTmux } from "../harness/terminal.ts";
+
+const standing = async (lab: Lab, ...args: string[]) =>
+  (await listed(lab, ...args)).map(({ objective, status }) => `${objective}: ${status}`);
+
+describe("finding a goal again", { concurrency: 2 }, () => {
+  it("gives the receipt, log and patch that pi gives, and leaves the session as it is", async () => {
+    await using lab = await Lab.open({ worker: [work(1), block("no key")] });
+    lab.commitAll();
+    assertExit(await lab.print("/goal --check true Ship"), 3);
+    const { receipt } = lab;
+    const [{ id, updatedAt, ...rest }, ...others] = await listed(lab);
+    const expected = { status: "blocked", objective: "Ship", cwd: lab.project, session: lab.sessionFile, branch: null };
+    assert.deepEqual([rest, others], [{ ...expected, costUsd: receipt.costUsd }, []]);
+    assert.ok(Date.parse(updatedAt) >= Date.parse(receipt.startedAt));
+    const [log, patch] = [(await lab.goal("log")).stdout, (await lab.goal("diff")).stdout];
+
+    appendFileSync(lab.sessionFile, '{"type":"message","id":"cut sh');
+    const session = readFileSync(lab.sessionFile, "utf8");
+    assert.deepEqual(JSON.parse((await goalpost(lab, "show", id.slice(0, 3).toUpperCase(), "--json")).stdout), receipt);
+    assert.equal((await goalpost(lab, "log")).stdout, log);
+    lab.write({ later: "not the goal's\n" });
+    assert.equal((await goalpost(lab, "diff", id)).stdout, patch);
+    const { stdout } = await goalpost(lab, "show");
+    assert.match(stdout, /Status: blocked: no key/);
+    assert.ok(stdout.endsWith(`Reopen: cd ${lab.project} && pi --session ${lab.sessionFile}\n`), stdout);
+    assert.equal(readFileSync(lab.sessionFile, "utf8"), session);
+
+    const inAnotherSession = await lab.print("/goal");
+    assert.match(inAnotherSession.stderr, /Another goal here needs you: "Ship" \(blocked\)/);
+    assert.match((await lab.print("/goal list")).stdout, new RegExp(`${id} +blocked .* Ship`));
+    assert.equal(lab.requests.length, 3);
+
+    assertExit(await goalpost(lab, "remove", id), 0);
+    assert.deepEqual([await listed(lab), readdirSync(join(lab.home, "goalpost/snapshots"))], [[], []]);
+    assert.equal(lab.read("work-1"), "done\n");
+  });
+
+  it("keeps each goal of a session apart, also one that was replaced, and a fork's goal once", async () => {
+    await using lab = await Lab.open({
+      worker: [work(1), block("stuck"), "Stuck.", work(2), block("again"), "Again.", claim],
+    });
+    lab.commitAll();
+    await lab.print("/goal First");
+    await lab.goal("--replace Second");
+    assertExit(await lab.print("/goal resume", "--fork", lab.sessionFile), 0);
+    assert.deepEqual(await standing(lab), ["Second: complete", "First: cleared"]);
+    const [second, first] = await listed(lab);
+    assert.notEqual(second.session, first.session);
+    for (const [{ id, objective }, file] of [
+      [first, "work-1"],
+      [second, "work-2"],
+    ]) {
+      const receipt = JSON.parse((await goalpost(lab, "show", id, "--json")).stdout);
+      assert.deepEqual([receipt.objective, receipt.changes.paths], [objective, [file]]);
+    }
+    assert.doesNotMatch((await lab.print("/goal")).stderr, /needs you/);
+  });
+
+  it("shows a goal as running, and refuses to remove it, only while its process lives", async () => {
+    await using lab = await Lab.open({ worker: [work(1), hang] });
+    const child = lab.start(["-p", "/goal Ship"]);
+    child.stdin.end();
+    await lab.request(2);
+    const [{ id, status }] = await listed(lab);
+    assert.equal(status, "active");
+    const refused = await goalpost(lab, "remove", id, "--force");
+    assertExit(refused, 1);
+    assert.match(refused.stderr, /is running/);
+    child.kill("SIGKILL");
+    await child.outcome;
+    assert.deepEqual(await standing(lab), ["Ship: paused"]);
+    assert.equal(JSON.parse((await goalpost(lab, "show", "--json")).stdout).status, "paused");
+  });
+
+  it("keeps the index private, and loses no goal with it", async () => {
+    await using lab = await Lab.open({ worker: [block("no key"), "Blocked.", claim] });
+    await lab.print("/goal Ship");
+    const folder = join(lab.home, "goalpost/goals");
+    const [{ id }] = await listed(lab);
+    assert.deepEqual(
+      [folder, join(folder, `${id}.json`)].map((path) => statSync(path).mode & 0o777),
+      [0o700, 0o600],
+    );
+    writeFileSync(join(folder, `${id}.json`), "\0{");
+    assert.deepEqual(await listed(lab), []);
+    await lab.goal("status");
+    assert.equal((await listed(lab))[0].id, id);
+
+    rmSync(folder, { recursive: true });
+    writeFileSync(folder, "");
+    assertExit(await lab.goal("resume"), 0);
+    assert.deepEqual(await standing(lab), ["Ship: complete"]);
+  });
+
+  it("names a goal that needs the user when the terminal starts", { skip: !hasTmux && !process.env.CI }, async () => {
+    await using lab = await Lab.open({ worker: [block("no key")] });
+    await lab.print("/goal Ship");
+    await (await lab.terminal()).waitFor(/Another goal here needs you: "Ship" \(blocked\)/);
+  });
+});

@@ -1,0 +1,37 @@
+// The goalpost command, run from this checkout in a lab's project.
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { type Lab, type Outcome, REPO } from "./lab.ts";
+
+export const BIN = join(REPO, "src/cli/goalpost.js");
+
+/** The machine's own Node, which in CI is Node 20, and not the one that npm puts first for pi. */
+export const MACHINE_NODE =
+  (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((folder) => join(folder, "node"))
+    .find((path) => !path.includes("node_modules") && existsSync(path)) ?? process.execPath;
+
+/** All labs share one bundle. */
+export const envOf = (lab: Lab) => ({ ...lab.env, XDG_CACHE_HOME: join(REPO, "node_modules/.cache") });
+
+export function startGoalpost(
+  lab: Lab,
+  args: string[],
+  cwd = lab.project,
+): ChildProcess & { outcome: Promise<Outcome> } {
+  const child = spawn(MACHINE_NODE, [BIN, ...args], { cwd, env: envOf(lab), stdio: ["ignore", "pipe", "pipe"] });
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"] as const)
+    child[name].setEncoding("utf8").on("data", (chunk) => {
+      output[name] += chunk;
+    });
+  return Object.assign(child, { outcome: once(child, "close").then(([code]) => ({ code, ...output })) });
+}
+
+export const goalpost = (lab: Lab, ...args: string[]): Promise<Outcome> => startGoalpost(lab, args).outcome;
+
+export const listed = async (lab: Lab, ...args: string[]) =>
+  JSON.parse((await goalpost(lab, "list", "--json", ...args)).stdout);
