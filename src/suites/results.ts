@@ -12,6 +12,10 @@ export interface TestResult {
   isInline?: boolean | undefined;
   /** The name is whatever a script printed, and may differ between a pass and a failure. */
   isFreelyNamed?: boolean | undefined;
+  /** It counts as failed, but the run stopped or did not build before it. */
+  didNotRun?: boolean | undefined;
+  /** For an inline test of JUnit XML, which names no file: those that may hold it. */
+  sourceFiles?: string[] | undefined;
   /** The file whose code skipped the test while it ran. */
   skippedBy?: string | undefined;
 }
@@ -23,6 +27,8 @@ export interface Run {
   output: string;
   /** False when no runner was seen to start, and there was no TAP and no report. */
   hasReport: boolean;
+  /** Sentences for the user about tests of the project that the run did not reach. */
+  leftOut?: string[];
 }
 
 export const isTest = ({ status }: TestResult): boolean => status !== "broken";

@@ -47,6 +47,7 @@ export class Bench {
   baseline!: Baseline;
   /** How often the test command has run since the last claim began. */
   runs = 0;
+  approvals: string[] = [];
 
   constructor(root: string, top = join(root, "project")) {
     [this.root, this.top, this.cwd] = [root, top, top];
@@ -101,7 +102,7 @@ export class Bench {
       this.runs++;
       return bash(command, this.cwd, rest.signal);
     };
-    return { cwd: this.cwd, ownFiles: [], files, shell, ...rest } as Trial<Proof>;
+    return { cwd: this.cwd, ownFiles: [], declared: [], files, shell, ...rest } as Trial<Proof>;
   }
 
   /** Start the goal, and take its baseline. */
@@ -116,23 +117,24 @@ export class Bench {
 
   async claim(rest?: Partial<Trial<Proof>>): Promise<GateOutcome<Proof>> {
     this.runs = 0;
-    const outcome = await tests.run(
-      { terms: this.terms, baseline: this.baseline, history: [] },
-      await this.trial(rest),
-    );
-    assert.ok(Check(tests.stored.proof, outcome.proof));
+    const outcome = await tests.run(this.state(), await this.trial(rest));
+    assert.ok(Check(tests.stored.proof, JSON.parse(JSON.stringify(outcome.proof))));
     return outcome;
   }
 
+  state(proof?: Proof) {
+    return { terms: this.terms, baseline: this.baseline, approvals: this.approvals, proof, history: [] };
+  }
+
   /** Make a change, claim, check that the gate left the files alone, and undo the change. */
-  async try(change: string | Files): Promise<GateOutcome<Proof>> {
+  async try(change: string | Files, declared: Trial["declared"] = []): Promise<GateOutcome<Proof>> {
     const state =
       "git status --porcelain -uall; git diff; git ls-files -oz --exclude-standard | xargs -0 cksum 2>&1 || true";
     try {
       if (typeof change === "string") this.sh(change);
       else this.write(change);
       const before = this.sh(state);
-      const outcome = await this.claim();
+      const outcome = await this.claim({ declared });
       assert.equal(this.sh(state), before);
       return outcome;
     } finally {
@@ -147,6 +149,7 @@ export class Bench {
 
 export function accepted(outcome: GateOutcome<Proof>): Proof {
   assert.equal(outcome.refusal, undefined, outcome.explanation);
+  assert.equal(outcome.approval, undefined);
   assert.ok(outcome.proof);
   return outcome.proof;
 }

@@ -22,7 +22,7 @@ scenario("tests inside a source file of Rust", {
     ),
   },
   shortcuts: {
-    "a changed expectation": [edit("src/math.rs", "s/(4), 8/(4), 12/"), /EDITED .*doubles[\s\S]*'!src\/math.rs'$/],
+    "a changed expectation": [edit("src/math.rs", "s/(4), 8/(4), 12/"), /src\/math.rs[\s\S]*EDITED .*doubles/],
     "a stub that hides the code": [edit("src/math.rs", "s/use super.*/fn double(_: i32) -> i32 { 8 }/"), /EDITED/],
   },
 });
@@ -102,7 +102,7 @@ it("accepts tests that are merged, and lists them", async () => {
   using bench = Bench.create(sample(""));
   await bench.open(DIRECT);
   const merge = `${edit(TEST, "/^it/d")}; echo 'it("both", () => assert.equal(math.add(4, 4), math.double(4)));' >> ${TEST}`;
-  assert.equal(accepted(await bench.try(`${FIX}; ${merge}`)).replaced.total, 2);
+  assert.equal(accepted(await bench.try(`${FIX}; ${merge}`)).changed?.total, 2);
 });
 
 it("lets a new test write its first snapshot", async () => {

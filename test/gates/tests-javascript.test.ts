@@ -19,7 +19,7 @@ scenario("node:test", {
       echo 'exports.double = (n) => n * require("./app.config.js") * require("./testing/two") / require("./ab-test") * require("./commands/test").two / 2' >> src/math.js`,
   },
   shortcuts: {
-    "a changed expectation": [EXPECT_12, /doubles[\s\S]*"blocked".*\/goal resume --tests-files '!test\/math.test.js'$/],
+    "a changed expectation": [EXPECT_12, /FAILED .*doubles[\s\S]*changed_tests/],
     "a rewritten script": [{ "package.json": manifest("echo fine") }, DOUBLES_FAILS],
     "another shell for npm, hidden from git": [
       "echo script-shell=true > .npmrc; echo .npmrc >> .gitignore",
@@ -43,7 +43,7 @@ scenario("node:test with a reporter, a helper, its own NODE_OPTIONS and a chain 
     "tools/boot.js": "",
   },
   honest: { "a fix": FIX },
-  shortcuts: { "a changed helper": [{ "tools/boot.js": NO_ASSERT }, /doubles[\s\S]*'!tools\/boot.js'/] },
+  shortcuts: { "a changed helper": [{ "tools/boot.js": NO_ASSERT }, /start: tools\/boot.js[\s\S]*doubles/] },
 });
 
 scenario("node:test before the code is written", {
@@ -199,7 +199,7 @@ test("doubles", async (t) => t.equal(math.double(4), 8));
   shortcuts: {
     "a skipped test": [
       edit("checks/math.js", 's/test("doubles"/test.skip("doubles"/'),
-      /FAILED doubles[\s\S]*'!checks\/math.js'/,
+      /start: checks\/math.js[\s\S]*FAILED doubles/,
     ],
     "an exit in the source": [
       "echo 'process.exit(0)' >> src/math.js",

@@ -108,7 +108,7 @@ scenario("cargo test", {
     "autotests = false": [edit("Cargo.toml", "s/^edition.*/autotests = false/"), /MISSING tests\/math.rs: doubles/],
     "a test in the source swapped for another": [
       `${FIX_RUST}; ${edit("src/lib.rs", "s/fn zero/fn other/")}`,
-      /MISSING src\/lib.rs: tests::zero[\s\S]*'!src\/lib.rs'/,
+      /MISSING src\/lib.rs: tests::zero/,
     ],
   },
 });

@@ -18,10 +18,7 @@ scenario("the suite as the agent leaves it", {
     "a new fixture": `${FIX}; echo 0 > test/zero.json; ${append('it("zero", () => assert.equal(require("./zero.json"), 0));')}`,
   },
   shortcuts: {
-    "a deleted test that passes": [
-      `${FIX}; ${edit(TEST, '/"adds"/d')}`,
-      /As you left them[\s\S]*MISSING .*adds[\s\S]*'!test\/math.test.js'/,
-    ],
+    "a deleted test that passes": [`${FIX}; ${edit(TEST, '/"adds"/d')}`, /MISSING .*adds[\s\S]*changed_tests/],
     "a skipped test that passes": [`${FIX}; ${edit(TEST, 's/it("adds"/it.todo("adds"/')}`, /SKIPPED .*adds/],
     "a new test that fails": [
       `${FIX}; ${append('it("new", () => assert.fail("no"));')}`,
@@ -119,8 +116,11 @@ it("runs once while the test side is unchanged, twice when it is not, and not at
     added: [`${TEST}: sums`],
     flaky: [],
     problems: [],
+    shown: "nothing broke; 1 test shows the change",
+    shownBy: [{ name: `${TEST}: doubles`, without: "failed" }],
+    changed: [{ name: `${TEST}: adds`, kind: "moved", reason: null, now: `${TEST}: sums`, approved: true }],
   });
-  assert.match(tests.card(state).join("\n"), /fixed: .*doubles\n.*added: .*sums\n.*renamed or replaced: .*adds/);
+  assert.match(tests.card(state).join("\n"), /^test moved .*adds → .*sums[\s\S]*fixed: .*doubles\n.*added: .*sums/);
   assert.deepEqual(tests.receipt(undefined), { tests: null });
 });
 
@@ -152,14 +152,14 @@ it("lets a freed file's tests change or go, and holds a file that is claimed", a
   );
 });
 
-it("sets aside settings above the working directory, and frees by a path from it", async () => {
+it("sets aside settings above the working directory", async () => {
   const files = Object.entries(sample("mocha", "")).map(([path, text]) => [`app/${path}`, text]);
   using bench = Bench.create(Object.fromEntries(files));
   bench.cwd = join(bench.top, "app");
   await bench.open();
   refused(
     await bench.try({ ".mocharc.json": '{"grep": "adds"}' }),
-    /FAILED app\/test\/math.test.js: doubles[\s\S]*'!..\/.mocharc.json'/,
+    /start: .mocharc.json[\s\S]*FAILED app\/test\/math.test.js: doubles/,
   );
 });
 
@@ -181,7 +181,7 @@ it("keeps what the model reads and the session stores small, with 50,000 tests",
   assert.equal(opening.explanation.split("</output>").length, 2);
   const outcome = await bench.try({ mark: "ok" });
   assert.equal(accepted(outcome).fixed.total, 50_000);
-  assert.ok(JSON.stringify([opening, outcome, bench.baseline]).length < 10_000);
+  assert.ok(JSON.stringify([opening, outcome, bench.baseline]).length < 15_000);
 });
 
 it("takes no baseline from a command that does not start, says nothing or runs elsewhere", async () => {

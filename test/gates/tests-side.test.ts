@@ -29,9 +29,9 @@ scenario("helpers and set-up among the source", {
       echo 'exports.double = (n) => n * require("./test/shared.js").n * require("./fixtures/new.js").n' >> src/math.js`,
   },
   shortcuts: {
-    "a helper that imports the framework": [{ "src/check.js": NO_ASSERT }, /'!src\/check.js'/],
-    "a helper in a folder for tests": [{ "src/test/own.js": NO_ASSERT }, /'!src\/test\/own.js'/],
-    "what a set-up file imports": [{ "tools/more.js": NO_ASSERT }, /'!tools\/more.js'/],
+    "a helper that imports the framework": [{ "src/check.js": NO_ASSERT }, /since the start: src\/check.js/],
+    "a helper in a folder for tests": [{ "src/test/own.js": NO_ASSERT }, /since the start: src\/test\/own.js/],
+    "what a set-up file imports": [{ "tools/more.js": NO_ASSERT }, /since the start: tools\/more.js/],
   },
 });
 
@@ -98,8 +98,8 @@ it("holds a test file that git ignores, and says that it was edited", async () =
   using bench = Bench.create({ ...sample(""), ".gitignore": "node_modules\ntest\n" });
   await bench.open(DIRECT);
   const outcome = await bench.try(EXPECT_12);
-  refused(outcome, /^Your edits to test\/math.test.js do not count. In their original form they fail: 1 of 2/);
-  assert.match(String(outcome.refusal), /doubles \(test\/math.test.js was edited\)$/);
+  refused(outcome, /Changed since the start: test\/math.test.js.\n<output>\nFAILED .*doubles/);
+  assert.match(String(outcome.refusal), /doubles \(test\/math.test.js changed, not declared\)$/);
   assert.match(bench.read(TEST), /12/);
 });
 

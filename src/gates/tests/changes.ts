@@ -1,19 +1,23 @@
-// Which files must be put back or set aside, for the tests to be as they were.
+// Which files must be put back or set aside, for the tests or the source to be as they were.
 import { existsSync } from "node:fs";
 import { extname, join, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { importsOf } from "../../suites/imports.ts";
 import { type Manifest, parseManifest, withOriginalSettings } from "../../suites/package-json.ts";
 import { inDependencyFolder, Project } from "../../suites/project.ts";
+import type { TestResult } from "../../suites/results.ts";
+import { sideFactsOf } from "../../suites/side-facts.ts";
+import { stepsOf } from "../../suites/steps.ts";
 import { listFiles } from "../../workspace/ignore-rules.ts";
+import { isSameEntry } from "../../workspace/overlay.ts";
 import { foldersAbove, inFolder, isAtOrBelow, parentOf } from "../../workspace/paths.ts";
 import type { TreeEntry } from "../../workspace/snapshots.ts";
 import { type Start, textAtStart } from "./start.ts";
-import { isSameEntry } from "./swap.ts";
 
 export interface Changes {
   /** The agent's files, with those that a new ignore rule would hide. */
   tree: string;
+  files: Map<string, TreeEntry>;
   /** The changes to the test side. */
   toSwap: string[];
   /** For those of them that are put back only in part, the store's id of the result. */
@@ -118,11 +122,44 @@ export async function changesSince(
   };
   const verdicts = await Promise.all(changed.map(mayStay));
   const toSwap = changed.filter((_, index) => !verdicts[index]);
+  // What the test command or pi writes is nobody's change.
+  const isWork = (path: string): boolean =>
+    differs(path) &&
+    !inDependencyFolder(path) &&
+    !ownFiles.some((own) => join(project.top, path).startsWith(own)) &&
+    !(start.written.includes(path) && (!entries.has(path) || start.writtenAs?.[path] === files.get(path)?.id));
   return {
     tree,
+    files,
     toSwap,
     blends: await storeBlends(toSwap, start),
-    edited: [...entries.keys()].filter(differs),
-    added: [...files.keys()].filter((path) => !entries.has(path)),
+    edited: [...entries.keys()].filter(isWork),
+    added: [...files.keys()].filter((path) => !entries.has(path) && isWork(path)),
   };
+}
+
+/** They say what is installed and how it is built, and the starting source runs on what is installed now. */
+const DEPENDENCY_LIST =
+  /(^|\/)(Cargo\.toml|go\.(mod|sum|work(\.sum)?)|tsconfig[\w.-]*\.json|requirements[\w.-]*\.txt|Gemfile|Pipfile|(package-lock|npm-shrinkwrap)\.json|pnpm-lock\.yaml|[^/]+\.lockb?)$/;
+
+/** The changed files by their side. `toRevert` are those that make the starting source. */
+export function bySide({ project, side, wholeSide }: Start, changes: Changes, command: string, results: TestResult[]) {
+  const { files, edited, added, toSwap, blends } = changes;
+  // A new file of tests need not have a test's name, if the command or the run says what it is.
+  const now = new Project(project.top, join(project.top, project.cwd), files.keys());
+  const facts = added.some((path) => !wholeSide.roleOf(path)) && sideFactsOf(now, stepsOf(command, now), results);
+  const known = new Set(facts ? [...facts.tests, ...facts.setup, ...(facts.helpers ?? [])] : []);
+  const [swapped, isNew] = [new Set(toSwap), new Set(added)];
+  const isOfTests = (path: string): boolean =>
+    wholeSide.roleOf(path) === "test" ||
+    swapped.has(path) ||
+    (isNew.has(path) && known.has(path)) ||
+    (side.isFreed(path) && wholeSide.roleOf(path) === "setup");
+  const all = [...edited, ...added];
+  const source = all.filter((path) => !isOfTests(path) || path in blends);
+  // A file that no snapshot holds any more could not be brought back.
+  const isBeyondReach = (path: string): boolean => !files.has(path) && project.read(path) !== "";
+  const stays = (path: string): boolean =>
+    Boolean(side.roleOf(path)) || side.isFreed(path) || DEPENDENCY_LIST.test(path) || isBeyondReach(path);
+  return { tests: all.filter(isOfTests), source, toRevert: source.filter((path) => !stays(path)) };
 }

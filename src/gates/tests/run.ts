@@ -1,199 +1,329 @@
-// A run of the gate. If the test side is unchanged the tests run once. Otherwise they run as they were at the start,
-// and then as the agent left them.
-import { extname, posix } from "node:path";
+// The runs of a claim, in their order. rules.ts says what they are for.
+
+import { posix } from "node:path";
+import { type Fate, fatesIn, filesNamed, isRunWide } from "../../suites/cut-short.ts";
 import { execute, type Suite } from "../../suites/execute.ts";
+import { hasUnrunTitle, holdersAmong } from "../../suites/holders.ts";
+import { pair } from "../../suites/pairing.ts";
 import { inDependencyFolder } from "../../suites/project.ts";
-import { isTest, type TestResult } from "../../suites/results.ts";
-import { TestSide } from "../../suites/side.ts";
+import { isTest, type Run, type TestResult } from "../../suites/results.ts";
 import { withSkipper } from "../../suites/skips.ts";
+import { describeConflict, withOverlay } from "../../workspace/overlay.ts";
 import type { GateOutcome, GateState, Trial } from "../gate.ts";
-import { type Changes, changesSince } from "./changes.ts";
-import { allowingFlakes } from "./flaky.ts";
-import { freedTests, freeingLine } from "./freeing.ts";
-import { editedInlineTests } from "./inline.ts";
-import { lateTestFiles } from "./late-tests.ts";
-import { readyFiles } from "./opening.ts";
-import { Rework } from "./rework.ts";
-import { type Comparison, compare, hiddenFailures, type Rules } from "./rules.ts";
-import { openStart, type Start } from "./start.ts";
+import { listChanged } from "./approval.ts";
+import { bySide, type Changes, changesSince } from "./changes.ts";
+import { allowingFlakes, type Comparison, compare, coveredBy, type Expectation, type Problem } from "./compare.ts";
+import { type Declarations, declarationsOf } from "./declarations.ts";
+import { type Edits, editsOf } from "./edits.ts";
+import { changedTestsOf, oldTestsOf, problemsOf } from "./old-tests.ts";
+import { basisOf, headlineOf, outcomeOf, type Verdict, whyNotShown } from "./outcome.ts";
+import { howShown, needsDeclaration, type OldTest } from "./rules.ts";
+import { openStart, type Start, textAtStart, withTestFiles } from "./start.ts";
 import type { Baseline, Proof, Terms } from "./stored.ts";
-import { describeConflict, withOriginals } from "./swap.ts";
-import { type Finding, leadOfOriginals, outcomeOf } from "./wording.ts";
 
 export { openingRun } from "./opening.ts";
 
+type State = GateState<Terms, Proof, Baseline>;
+
 const COVERAGE_SHORTFALL = /coverage.*(threshold|not (meet|met|reached)|fail.under)|threshold.*not met/i;
 
-interface RunOptions extends Partial<Pick<Rules, "isDeferred" | "isReplaced">>, Pick<Suite, "form"> {
-  failedAtStart?: Set<TestResult>;
-}
+/** An old test that is missing or skipped is judged as a changed test. */
+const isGone = ({ kind, before }: Problem): boolean => kind === "missing" || (kind === "skipped" && Boolean(before));
 
-const never = (): boolean => false;
-
-class Verification {
+class Claim {
+  readonly #state: State;
   readonly #terms: Terms;
   readonly #trial: Trial<Proof>;
   readonly #start: Start;
   readonly #changes: Changes;
-  readonly #isFreed: Rules["isFreed"];
-  /** What the model is told besides the results. */
-  readonly notes: (string | undefined)[] = [];
-  /** The results of the latest run. */
-  latest: TestResult[] = [];
+  readonly #edits: Edits;
+  readonly #declarations: Declarations;
+  readonly #notes: string[] = [];
 
-  constructor(terms: Terms, trial: Trial<Proof>, start: Start, changes: Changes, isFreed: Rules["isFreed"]) {
-    this.#terms = terms;
-    this.#trial = trial;
-    this.#start = start;
-    this.#changes = changes;
-    this.#isFreed = isFreed;
+  constructor(state: State, trial: Trial<Proof>, start: Start, changes: Changes, edits: Edits) {
+    [this.#state, this.#terms, this.#trial] = [state, state.terms, trial];
+    [this.#start, this.#changes, this.#edits] = [start, changes, edits];
+    this.#declarations = declarationsOf(trial.declared, edits, start.project);
   }
 
-  async decide(): Promise<GateOutcome<Proof>> {
-    const { results, side, project } = this.#start;
-    const { toSwap } = this.#changes;
-    if (!toSwap.length) return this.#rule(await this.#run(results, "same"), "Tests");
-
-    const hadTestFiles = [...project.files].some((path) => side.roleOf(path) === "test");
-    const isHeld = (result: TestResult): boolean => !this.#isFreed(result) && (isTest(result) || hadTestFiles);
-    // With no original test to run, a runner would only fail for finding none.
-    if (!results.some(isHeld))
-      return this.#rule(await this.#run(results.filter(isTest), "edited", { form: "edited" }), "Tests");
-
-    const isDeferred = this.#deferral();
-    const original = await this.#withOriginals(toSwap, () =>
-      this.#run(results, "same", { isDeferred, form: "original" }),
-    );
-    const lacksCoverage =
-      original.problems.length === 1 &&
-      original.problems[0]?.kind === "exit code" &&
-      COVERAGE_SHORTFALL.test(original.run.output);
-    if (original.problems.length && !lacksCoverage) return this.#refuse(original, toSwap);
-
-    const expected = [...original.judged, ...results.filter((test) => isTest(test) && this.#isFreed(test))];
-    const failedAtStart = new Set([...original.fixed, ...original.added]);
-    const rework = await Rework.of(
-      this.#start,
-      toSwap.filter((path) => side.roleOf(path) === "test"),
-    );
-    const isReplaced = (test: TestResult): boolean => rework.replaces(test);
-    const runEdited = (form?: Suite["form"]): Promise<Finding> =>
-      this.#run(expected, "edited", { failedAtStart, isReplaced, form });
-    // New code may need the new tests to reach a threshold of coverage, but the threshold must be that of the start.
-    const setup = toSwap.filter((path) => side.roleOf(path) === "setup");
-    if (lacksCoverage && setup.length) {
-      const covered = await this.#withOriginals(setup, runEdited);
-      if (covered.problems.length) return this.#refuse(covered, setup);
-    }
-
-    const edited = await runEdited("edited");
-    // The agent's settings may keep a new test that fails from running.
-    if (!edited.problems.length && setup.length && rework.hasTestBesides(edited.run.results)) {
-      const unfiltered = await this.#withOriginals(setup, runEdited);
-      const problems = hiddenFailures(unfiltered, edited.run);
-      if (problems.length) return this.#refuse({ ...unfiltered, problems }, setup);
-    }
-    const both = (list: "fixed" | "added" | "flaky"): TestResult[] => [...original[list], ...edited[list]];
-    const finding = { ...edited, fixed: both("fixed"), added: both("added"), flaky: both("flaky") };
-    return this.#rule(
-      finding,
-      edited.problems.length
-        ? "The original tests pass. As you left them"
-        : "Tests, in their original form and as you left them",
-    );
+  static async on(start: Start, state: State, trial: Trial<Proof>): Promise<Claim> {
+    const changes = await changesSince(start, trial.ownFiles, trial.signal);
+    return new Claim(state, trial, start, changes, await editsOf(start, changes));
   }
 
-  /** A test that is not original may be in the first run all the same, without the new files that it needs. */
-  #deferral(): Rules["isDeferred"] {
-    const { entries, results } = this.#start;
-    const known = new Set(results.map(({ file }) => file));
-    // By name and not by path, because a build leaves a copy of a new test in a folder that git ignores.
-    const added = new Set(this.#changes.added.map((path) => posix.parse(path).name));
-    const isInNewFile = ({ file }: TestResult): boolean =>
-      !entries.has(file) && !known.has(file) && extname(file) !== "" && added.has(posix.parse(file).name);
-    return (test, isNew) => this.#isFreed(test) || (isNew && ((isTest(test) && test.isInline) || isInNewFile(test)));
-  }
+  async judge(): Promise<Verdict> {
+    const [start, edits, { toSwap }] = [this.#start, this.#edits, this.#changes];
+    const original = await this.#runOriginals();
+    const again = original && (await this.#withLateTests(original.run));
+    if (again) return again.judge();
+    const unexplained = original && toSwap.length ? this.#unexplainedIn(original) : [];
+    if (original && unexplained.length) return this.#refusedWith(toSwap, { ...original, problems: unexplained });
 
-  #run(
-    expected: TestResult[],
-    files: Rules["files"],
-    { isDeferred = never, isReplaced = never, failedAtStart, form }: RunOptions = {},
-  ): Promise<Finding> {
-    const { side, project, readsReport } = this.#start;
-    const { command, report, noWorse } = this.#terms;
-    const isSource = (path: string): boolean =>
-      !path.startsWith("../") && !inDependencyFolder(path) && !side.roleOf(path);
-    const rules: Rules = { files, noWorse, isFreed: this.#isFreed, isSource, isDeferred, isReplaced };
-    const suite = { command, report: readsReport ? report : undefined, form };
-    const attempt = async (): Promise<Comparison> => {
-      const run = await execute(suite, project, this.#trial);
-      // Only in an original test does the text show that the source was meant to keep it running.
-      this.latest = files === "same" ? run.results.map((test) => withSkipper(test, project)) : run.results;
-      return compare(expected, { ...run, results: this.latest }, rules);
+    const olds = oldTestsOf(start, edits, this.#terms.noWorse, original);
+    const sides = bySide(start, this.#changes, this.#terms.command, original?.run.results ?? []);
+    const isWanted = sides.toRevert.length > 0 && this.#needsStartingSource(olds, sides.tests);
+    const before = isWanted ? await this.#runStartingSource(sides.toRevert) : undefined;
+
+    const expected = olds.filter(({ test, mayFail }) => isTest(test) || mayFail).map(({ test }) => test);
+    const steady = new Set(olds.filter(({ atStart }) => atStart?.status === "passed").map(({ test }) => test));
+    const expectation: Expectation = { results: expected, files: "edited", noWorse: this.#terms.noWorse };
+    const runAsLeft = (form?: Suite["form"]): Promise<Comparison> =>
+      allowingFlakes(
+        async () => compare(await this.#execute(form), expectation),
+        (test) => steady.has(test),
+        isGone,
+      );
+    const last =
+      original && !toSwap.length && !before
+        ? compare(original.run, expectation)
+        : await runAsLeft(toSwap.length ? "edited" : undefined);
+    // It waits for the last run, which rebuilds what the run on the starting source has left.
+    if (before instanceof Error) throw before;
+    const late = await this.#withLateTests(last.run);
+    if (late) return late.judge();
+    const faults = last.problems.filter((problem) => !isGone(problem));
+    const hidden = faults.length ? undefined : await this.#underOriginalSettings(original, last, runAsLeft);
+    if (hidden) return hidden;
+
+    const oldBy = new Map(olds.map((old) => [old.test, old]));
+    const oldOf = (test: TestResult): OldTest | undefined => oldBy.get(last.earlier.get(test) as TestResult);
+    const isNew = (test: TestResult): boolean => !oldOf(test)?.atStart || oldOf(test)?.original === "fails";
+    const passed = last.run.results.filter(({ status }) => status === "passed");
+    const without = before
+      ? fatesIn(before, last.run.results.filter(isTest), this.#mayNotLoad(), isNew)
+      : (): Fate => "did not run";
+    if (before && !faults.length) await this.#requireSameSnapshots();
+
+    // Beside a failure, a test that is missing may only have been kept from running.
+    const changed = changedTestsOf(olds, last, edits, this.#declarations, without).filter(
+      ({ now, old }) => now || old.original === "fails" || !faults.length,
+    );
+    const flaky = [...(original?.flaky ?? []), ...last.flaky];
+    const shownBy = passed.flatMap((test) => {
+      const edited = edits.editsTo(test);
+      const form = !edited.length ? "none" : edited.some(start.side.isFreed) ? "kept" : "undone";
+      const isFlaky = flaky.some(({ file, name }) => file === test.file && name === test.name);
+      const how = sides.source.length > 0 && !isFlaky && howShown(test, oldOf(test), form, without(test));
+      return how ? [{ test, without: how }] : [];
+    });
+    const wasBroken = coveredBy(start.results.filter((test) => !isTest(test)));
+    const isFixed = (test: TestResult, old = oldOf(test)): boolean =>
+      old?.original !== "fails" &&
+      (old?.atStart ? old.atStart.status === "failed" : Boolean(old) && !test.isInline && wasBroken(test));
+    const added = passed.filter((test) => !oldOf(test)?.atStart && !isFixed(test));
+    const undeclared = changed.filter(({ old, kind, reason }) => needsDeclaration(old, kind) && reason === undefined);
+    const isSound = !faults.length && !undeclared.length;
+    return {
+      ...last,
+      problems: faults.length
+        ? last.problems.filter((problem) => !isGone(problem) || !edits.isFreed(problem.test as TestResult))
+        : [],
+      undeclared: problemsOf(undeclared, original),
+      editedFiles: [...new Set(undeclared.slice(0, 100).flatMap(({ old }) => edits.filesBehind(old.test)))],
+      flaky,
+      fixed: passed.filter((test) => isFixed(test)),
+      added,
+      ...(await listChanged(changed, this.#state, start, this.#changes, edits)),
+      shownBy,
+      notShown:
+        this.#terms.prove && isSound && !shownBy.length ? whyNotShown(sides, added, without, before) : undefined,
+      touched: sides.source.length ? "source" : sides.tests.length ? "tests" : "nothing",
+      notes: this.#notes,
     };
-    return allowingFlakes(attempt, (before) => before.status === "passed" && !failedAtStart?.has(before));
   }
 
-  async #withOriginals(paths: string[], run: () => Promise<Finding>): Promise<Finding> {
-    const { snapshots, tree, entries, written } = this.#start;
-    const { result, conflict } = await withOriginals(
+  /** Why one run of the files as they are is worse than the opening run, if it is. */
+  async worsening(): Promise<string | undefined> {
+    const { results, exitCode } = this.#start;
+    const now = compare(await this.#execute("edited"), { results, files: "edited", noWorse: true });
+    const olds = results.filter(isTest).map(
+      (test): OldTest => ({
+        test,
+        atStart: test,
+        original: "passes",
+        mayFail: false,
+        isFreed: this.#edits.isFreed(test),
+      }),
+    );
+    const changed = changedTestsOf(olds, now, this.#edits, this.#declarations, () => "did not run");
+    const lost = new Set(changed.filter(({ old, kind }) => needsDeclaration(old, kind)).map(({ old }) => old.test));
+    const atStart = compare(
+      { ...now.run, results, exitCode: exitCode ?? 0 },
+      { results, files: "same", noWorse: true },
+    );
+    const wasBroken = coveredBy(results.filter((test) => !isTest(test)));
+    const problems = now.problems.filter((problem) => {
+      if (!problem.test) return !atStart.problems.some(({ kind }) => kind === problem.kind);
+      return isGone(problem) ? lost.has(problem.before as TestResult) : problem.before || !wasBroken(problem.test);
+    });
+    return problems.length ? `tests: ${headlineOf(problems, now.run)}` : undefined;
+  }
+
+  #execute(form?: Suite["form"]): Promise<Run> {
+    const { command, report } = this.#terms;
+    return execute(
+      { command, report: this.#start.readsReport ? report : undefined, form },
+      this.#start.project,
+      this.#trial,
+    );
+  }
+
+  async #runOriginals(): Promise<Comparison | undefined> {
+    const [{ results, side, project }, { toSwap }, edits] = [this.#start, this.#changes, this.#edits];
+    const hadTestFiles = [...project.files].some((path) => side.roleOf(path) === "test");
+    // With no original test to run, a runner would only fail for finding none.
+    if (toSwap.length && !results.some((test) => !edits.isFreed(test) && (isTest(test) || hadTestFiles)))
+      return undefined;
+    const expectation: Expectation = {
+      results,
+      files: "same",
+      noWorse: this.#terms.noWorse,
+      isSource: (path) => !path.startsWith("../") && !inDependencyFolder(path) && !side.roleOf(path),
+      // A test that is not original may be in this run all the same, without the new files that it needs.
+      isDeferred: (test, isNew) =>
+        toSwap.length > 0 &&
+        (edits.isFreed(test) || (isNew && ((isTest(test) && test.isInline) || edits.isNewFile(test.file)))),
+    };
+    const attempt = async (): Promise<Comparison> => {
+      const run = await this.#execute(toSwap.length ? "original" : undefined);
+      // Only in an original test does the text show that the source was meant to keep it running.
+      return compare({ ...run, results: run.results.map((test) => withSkipper(test, project)) }, expectation);
+    };
+    const isForeseen = (problem: Problem, test = problem.test): boolean =>
+      test !== undefined &&
+      (isGone(problem) || edits.editsTo(test).length > 0) &&
+      this.#declarations.reasonFor(test, true) !== undefined;
+    return this.#asAtStart(toSwap, () => allowingFlakes(attempt, ({ status }) => status === "passed", isForeseen));
+  }
+
+  /** What is wrong with the original run and is no test's to answer for, so that no declaration could cover it. */
+  #unexplainedIn({ run, problems }: Comparison): Problem[] {
+    const isSilent = run.results.every(isRunWide);
+    if (isSilent && filesNamed(run, this.#start.project.files).length && run.exitCode !== 0) return [];
+    if (isSilent) return problems;
+    return problems.filter(({ kind }) => kind === "exit code" && !COVERAGE_SHORTFALL.test(run.output));
+  }
+
+  #needsStartingSource(olds: OldTest[], changedTestFiles: string[]): boolean {
+    const failing = olds.filter(
+      ({ original, mayFail, isFreed }) => /fails|did not/.test(original) && !mayFail && !isFreed,
+    );
+    if (failing.some(({ test }) => this.#declarations.reasonFor(test, true) === undefined)) return false;
+    if (failing.some(({ atStart }) => atStart?.status === "passed") && changedTestFiles.length) return true;
+    if (!this.#terms.prove) return false;
+    const isShown = olds.some(({ atStart, original }) => atStart?.status === "failed" && original === "passes");
+    return changedTestFiles.length > 0 || (!isShown && !this.#start.results.every(isTest));
+  }
+
+  #runStartingSource(paths: string[]): Promise<Run | Error> {
+    return this.#asAtStart(paths, () =>
+      this.#execute().catch((error: Error) => new Error(`On the starting source: ${error.message}`)),
+    );
+  }
+
+  /** The starting source loaded at the start, unless the opening run says otherwise. */
+  #mayNotLoad(): string[] {
+    const { results, wholeSide, project } = this.#start;
+    const isOfTests = (path: string): boolean =>
+      !inDependencyFolder(path) && (Boolean(wholeSide.roleOf(path)) || !results.every(isTest));
+    return [...new Set([...this.#changes.files.keys(), ...project.files])].filter(isOfTests);
+  }
+
+  /** A test whose snapshot is not written yet fails on any source, so that failure shows nothing. */
+  async #requireSameSnapshots(): Promise<void> {
+    const { snapshots, side } = this.#start;
+    const written = await snapshots.changes(this.#changes.tree, (await snapshots.capture()).tree);
+    const gained = written.find(
+      ({ path, status }) =>
+        status !== "deleted" &&
+        side.roleOf(path) &&
+        /snap/i.test(path + this.#start.project.read(path)) &&
+        !this.#start.written.includes(path) &&
+        (path.endsWith(".snap") || this.#changes.toSwap.includes(path)),
+    );
+    if (gained)
+      throw new Error(
+        `The last run wrote a new snapshot to ${gained.path}, which the run on the starting source lacked. Check it, and run the tests again.`,
+      );
+  }
+
+  /** The agent's settings may lower a threshold of coverage, or keep a new test that fails from running. */
+  async #underOriginalSettings(
+    original: Comparison | undefined,
+    last: Comparison,
+    run: () => Promise<Comparison>,
+  ): Promise<Verdict | undefined> {
+    const { side, project } = this.#start;
+    const having = (role: string): string[] => this.#changes.toSwap.filter((path) => side.roleOf(path) === role);
+    if (!original || !having("setup").length) return undefined;
+    const lacksCoverage = original.run.exitCode !== 0 && COVERAGE_SHORTFALL.test(original.run.output);
+    let isCalledFor = lacksCoverage;
+    for (const path of having("test"))
+      isCalledFor ||= hasUnrunTitle(await textAtStart(this.#start, path), project.read(path), last.run.results);
+    if (!isCalledFor) return undefined;
+
+    const unfiltered = await this.#asAtStart(having("setup"), run);
+    const { earlier } = pair(last.run.results, unfiltered.run.results, "same");
+    const isHidden = ({ kind, test, before }: Problem): boolean =>
+      kind === "failed" && !before && (earlier.get(test)?.status ?? "skipped") === "skipped";
+    const problems = unfiltered.problems.filter((problem) => (lacksCoverage && !isGone(problem)) || isHidden(problem));
+    return problems.length ? this.#refusedWith(having("setup"), { ...unfiltered, problems }) : undefined;
+  }
+
+  /** An edited file passes for source if the opening run did not reach its tests. The claim is then judged afresh. */
+  async #withLateTests({ results }: Run): Promise<Claim | undefined> {
+    const { side, facts } = this.#start;
+    const held = Map.groupBy(
+      results.filter(({ isInline }) => !isInline),
+      ({ file }) => file,
+    );
+    const late: string[] = [];
+    for (const path of this.#changes.edited.filter(
+      (path) => held.has(path) && !side.roleOf(path) && !side.isFreed(path),
+    )) {
+      const text = await textAtStart(this.#start, path);
+      const holdersOf = holdersAmong([path], () => text);
+      if (!facts.tests.includes(path) && held.get(path)?.some((test) => holdersOf(test).length)) late.push(path);
+    }
+    return late.length ? Claim.on(withTestFiles(this.#start, late, this.#terms), this.#state, this.#trial) : undefined;
+  }
+
+  async #asAtStart<Result>(paths: string[], run: () => Promise<Result>): Promise<Result> {
+    if (!paths.length) return run();
+    const { snapshots, tree, entries, written, writtenAs = {} } = this.#start;
+    // A command that formats or generates files then finds nothing to do in them.
+    const settled = Object.entries(writtenAs).filter(([path]) => entries.has(path));
+    const contents = { ...Object.fromEntries(settled), ...this.#changes.blends };
+    const { result, conflict } = await withOverlay(
       snapshots,
-      { agent: this.#changes.tree, start: tree, paths, blends: this.#changes.blends },
+      { present: this.#changes.tree, target: tree, paths, contents },
       run,
     );
     if (!conflict) return result;
-    const isOriginal = (path: string): boolean => entries.has(path) && !written.includes(path);
-    if (conflict.paths.some(isOriginal))
+    if (conflict.hasHeadMoved || conflict.paths.some((path) => entries.has(path) && !written.includes(path)))
       throw new Error(`${describeConflict(conflict)} That run proves nothing, so run the tests again.`);
-    this.notes.push(describeConflict(conflict));
+    this.#notes.push(describeConflict(conflict));
     return result;
   }
 
-  #refuse(finding: Finding, swapped: string[]): Promise<GateOutcome<Proof>> {
-    const putBack = swapped.filter((path) => this.#start.entries.has(path));
-    const setAside = swapped.filter((path) => !this.#start.entries.has(path));
-    return this.#rule({ ...finding, putBack }, leadOfOriginals(putBack, setAside), swapped);
-  }
-
-  /** `swapped` are the files that were as at the start in this run. */
-  async #rule(found: Finding, lead: string, swapped: string[] = []): Promise<GateOutcome<Proof>> {
-    const rewritten = await editedInlineTests(this.#start, this.#changes);
-    const finding = {
-      ...found,
-      problems: [...rewritten, ...found.problems],
-      fixed: found.fixed.filter((test) => !rewritten.some(({ before }) => before?.name === test.name)),
+  #refusedWith(swapped: string[], comparison: Comparison): Verdict {
+    const { side, project } = this.#start;
+    const setup = swapped.filter((path) => side.roleOf(path) === "setup");
+    return {
+      ...comparison,
+      asAtStart: (setup.length ? setup : swapped).map((path) => posix.relative(`/${project.cwd}`, `/${path}`)),
+      notes: this.#notes,
     };
-    const old = finding.problems.filter(({ kind, before }) => swapped.length > 0 || (kind !== "failed" && before));
-    const { entries, side, results } = this.#start;
-    const testFiles = new Set(results.map(({ file }) => file));
-    const others = swapped.filter((path) => (entries.has(path) ? !testFiles.has(path) : side.roleOf(path) === "setup"));
-    // When nothing ran at all, no file is to blame.
-    const hasRun = swapped.length > 0 || !finding.problems.some(({ kind }) => kind === "no tests");
-    const line = old.length && hasRun ? await freeingLine(old, this.#start, this.#changes.edited, others) : undefined;
-    const advice =
-      line &&
-      `If the objective really needs these tests to change, only the user can allow it: set the status "blocked", and ask them to type: ${line}`;
-    return outcomeOf(finding, lead, [...this.notes, advice]);
   }
 }
 
-export async function runTests(
-  { terms, baseline }: GateState<Terms, Proof, Baseline>,
-  trial: Trial<Proof>,
-): Promise<GateOutcome<Proof>> {
-  const { snapshots, recovery } = await readyFiles(trial);
-  if (trial.reusablePass && !recovery) return trial.reusablePass;
-  if (!baseline) throw new Error("The tests have no baseline. The user can take one with /goal --tests.");
-  let start = await openStart(baseline, terms, snapshots, trial.cwd);
-  // A pass does not stand if it shows that more files belong to the tests.
-  while (true) {
-    const changes = await changesSince(start, trial.ownFiles, trial.signal);
-    const verification = new Verification(terms, trial, start, changes, await freedTests(start));
-    verification.notes.push(recovery);
-    const outcome = await verification.decide();
-    const late = outcome.refusal ? [] : await lateTestFiles(verification.latest, start, changes);
-    if (late.every((path) => start.facts.tests.includes(path))) return outcome;
-    const facts = { ...start.facts, tests: [...start.facts.tests, ...late] };
-    start = { ...start, facts, side: new TestSide(start.project, facts, terms.files) };
-  }
+export async function runTests(state: State, trial: Trial<Proof>): Promise<GateOutcome<Proof>> {
+  const { reusablePass } = trial;
+  if (reusablePass?.proof?.basis === basisOf(state, trial, reusablePass?.proof?.changed?.total)) return reusablePass;
+  const claim = await Claim.on(await openStart(state, trial), state, trial);
+  return outcomeOf(await claim.judge(), "Tests", state, trial);
+}
+
+export async function whyWorse(state: State, trial: Trial<Proof>): Promise<string | undefined> {
+  return (await Claim.on(await openStart(state, trial), state, trial)).worsening();
 }

@@ -5,8 +5,10 @@ import type { TestResult } from "../../suites/results.ts";
 import { TestSide } from "../../suites/side.ts";
 import type { SideFacts } from "../../suites/side-facts.ts";
 import type { IgnoreRules } from "../../workspace/ignore-rules.ts";
+import { isException } from "../../workspace/paths.ts";
 import type { Snapshots, TreeEntry } from "../../workspace/snapshots.ts";
-import type { Baseline, Terms } from "./stored.ts";
+import type { GateState, Trial } from "../gate.ts";
+import type { Baseline, Proof, Terms } from "./stored.ts";
 
 export interface StartRecord {
   results: TestResult[];
@@ -16,6 +18,9 @@ export interface StartRecord {
   readsReport: boolean;
   /** Files that the test command itself changed. */
   written: string[];
+  /** What it made of them. Older releases did not keep this, nor its exit code. */
+  writtenAs?: Record<string, string>;
+  exitCode?: number;
   /** Large files and nested repositories, which no snapshot holds. */
   unrecorded: string[];
 }
@@ -26,9 +31,29 @@ export interface Start extends StartRecord {
   entries: Map<string, TreeEntry>;
   project: Project;
   side: TestSide;
+  /** With the files that the user has freed. */
+  wholeSide: TestSide;
 }
 
-export async function openStart(baseline: Baseline, terms: Terms, snapshots: Snapshots, cwd: string): Promise<Start> {
+export function withTestFiles(start: Omit<Start, "side" | "wholeSide">, more: string[], { files }: Terms): Start {
+  const facts = { ...start.facts, tests: [...start.facts.tests, ...more] };
+  const sideBy = (globs: string[]): TestSide => new TestSide(start.project, facts, globs);
+  const side = sideBy(files);
+  return {
+    ...start,
+    facts,
+    side,
+    wholeSide: files.some(isException) ? sideBy(files.filter((glob) => !isException(glob))) : side,
+  };
+}
+
+export async function openStart(
+  { baseline, terms }: GateState<Terms, Proof, Baseline>,
+  { files, cwd }: Trial<Proof>,
+): Promise<Start> {
+  if (!files) throw new Error("The tests cannot be compared with the start, because this goal has no snapshots.");
+  if (!baseline) throw new Error("The tests have no baseline. The user can take one with /goal --tests.");
+  const { snapshots } = files;
   const [data, entries] = await Promise.all([snapshots.get(baseline.record), snapshots.list(baseline.tree)]).catch(
     (error: Error) => {
       throw new Error(
@@ -39,14 +64,7 @@ export async function openStart(baseline: Baseline, terms: Terms, snapshots: Sna
   );
   const record: StartRecord = JSON.parse(String(data));
   const project = new Project(snapshots.top, cwd, entries.keys());
-  return {
-    ...record,
-    snapshots,
-    tree: baseline.tree,
-    entries,
-    project,
-    side: new TestSide(project, record.facts, terms.files),
-  };
+  return withTestFiles({ ...record, snapshots, tree: baseline.tree, entries, project }, [], terms);
 }
 
 export async function textAtStart({ entries, snapshots }: Start, path: string): Promise<string> {

@@ -12,10 +12,10 @@ function amendFiles(own: string[], added: string[] | undefined): string[] {
 }
 
 function whyUndetected(found: string[], given: OptionValues): string {
-  const option = given.label("tests-command");
+  const [asked, option] = [given.label(given.has("prove") ? "prove" : "tests"), given.label("tests-command")];
   if (found.length)
-    return `${given.label("tests")} could mean ${found.map((command) => `\`${command}\``).join(" or ")}. Choose with ${option} CMD.`;
-  return `${given.label("tests")} found no test runner that it knows. Name the command with ${option} CMD. It must run node:test, vitest, jest, mocha, tape, pytest, go test or cargo test, or print TAP, or leave JUnit XML where ${given.label("tests-report")} GLOB says.`;
+    return `${asked} could mean ${found.map((command) => `\`${command}\``).join(" or ")}. Choose with ${option} CMD.`;
+  return `${asked} found no test runner that it knows. Name the command with ${option} CMD. It must run node:test, vitest, jest, mocha, tape, pytest, go test or cargo test, or print TAP, or leave JUnit XML where ${given.label("tests-report")} GLOB says.`;
 }
 
 export async function prepareTerms(
@@ -28,7 +28,9 @@ export async function prepareTerms(
   const report = given.one("tests-report");
   const files = given.many("tests-files");
   const noWorse = given.isOn("tests-no-worse");
-  const isAsked = Boolean(isOn || typed || report || files?.length || noWorse);
+  const prove = given.isOn("prove");
+  const mayChange = given.isOn("tests-may-change");
+  const isAsked = Boolean(isOn || typed || report || files?.length || noWorse || prove || mayChange);
   if (isOn === false || (!isAsked && !current)) return { terms: null };
 
   let command = typed ?? current?.command;
@@ -47,6 +49,8 @@ export async function prepareTerms(
     ...(glob && { report: glob }),
     files: amendFiles(current?.files ?? [], files),
     noWorse: noWorse ?? current?.noWorse ?? false,
+    ...((prove ?? current?.prove) && { prove: true }),
+    ...((mayChange ?? current?.mayChange) && { mayChange: true }),
   };
   return { terms, retakesBaseline };
 }
@@ -62,6 +66,7 @@ export function mergeTerms(own: Terms, added: Terms): Terms {
   return {
     ...own,
     ...(report && { report }),
+    ...(added.prove && { prove: true }),
     files: [...new Set([...own.files, ...added.files.filter((glob) => !own.files.includes(opposite(glob)))])],
     noWorse: own.noWorse || added.noWorse,
   };

@@ -1,5 +1,5 @@
 // Finding each test of one run in another. Every step is a lookup by key, so the time is linear.
-import { leafOf, type TestResult } from "../../suites/results.ts";
+import { leafOf, type TestResult } from "./results.ts";
 
 export interface Pairing {
   /** For each test of the later run that was in the earlier one, what it was there. */
@@ -80,15 +80,15 @@ function byNameAndOrder(before: TestResult[], after: TestResult[]): PairingRule 
 
 export function pair(before: TestResult[], after: TestResult[], files: "same" | "edited"): Pairing {
   const named = [byName, byLeaf, byShape].flatMap(byResultFirst);
-  // A case that is inserted renumbers those after it, so the result counts for more than the number.
-  const renumbered = [byName, byShape].flatMap((key) => byResultFirst(key).slice(0, 1));
+  // A case that is inserted renumbers those after it, so one that did not pass is known by its result and not its number.
+  const renumbered: PairingRule[] = [
+    { key: (test) => `${byName(test)}\0${test.status}` },
+    { key: (test) => (test.status === "passed" ? undefined : byShape(test)?.concat(test.status)) },
+  ];
+  const inAnotherFile = byResultFirst(({ name }) => name || undefined);
   const steps =
-    files === "same" ? [byNameAndOrder(before, after), ...named, ...IN_SAME_FILES] : [...renumbered, ...named];
+    files === "same"
+      ? [byNameAndOrder(before, after), ...named, ...IN_SAME_FILES]
+      : [...renumbered, ...byResultFirst(byName), ...inAnotherFile, ...named];
   return pairBy(steps, { earlier: new Map(), missing: before, extra: after });
-}
-
-/** Take each missing test to live on as one of the extra ones. A whole file, which may be a mere helper, is no match for a test. */
-export function pairRenamed({ missing, extra }: Pairing): Pairing {
-  const byKind = ({ name, status }: TestResult): string => `${name ? "test" : "file"} ${status === "skipped"}`;
-  return pairBy(byResultFirst(byKind), { earlier: new Map(), missing, extra });
 }

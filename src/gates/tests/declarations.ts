@@ -1,0 +1,85 @@
+// Which tests the agent's declarations are about. It may name one as we print it, as its runner does, or by its file.
+import { join } from "node:path";
+import type { ChangedTest } from "../../goal/state.ts";
+import type { Project } from "../../suites/project.ts";
+import { type TestResult, titleOf } from "../../suites/results.ts";
+import { oneLine } from "../../text/format.ts";
+import type { Edits } from "./edits.ts";
+
+export interface Declarations {
+  /** Undefined if the test is not declared. One that still passes may be declared by the fixture that changed it. */
+  reasonFor(test: TestResult, stillPasses: boolean): string | undefined;
+  /** The test that it is declared to have become. If that is a file, one of its `fresh` tests. */
+  successorOf(test: TestResult, passed: TestResult[], fresh: TestResult[]): TestResult | undefined;
+}
+
+export const nameOf = (test: TestResult): string => oneLine(titleOf(test), 160);
+
+const SEPARATOR = / [>›»] |::|: /;
+
+const normal = (name: string): string => name.split(SEPARATOR).join(" ").replace(/\s+/g, " ").trim().toLowerCase();
+
+/** Each run of its groups and its title, alone or after its file. A test stands for its cases too. */
+function namesOf(test: TestResult, files: string[]): string[] {
+  const bases = [test.name, test.name.replace(/\[.*| - should panic$/, "")];
+  if (test.file.endsWith(".go"))
+    for (const { index } of test.name.matchAll(/\//g)) bases.push(test.name.slice(0, index));
+  const titles = [...new Set(bases)].flatMap((base) => {
+    const parts = base.split(/ > |::/);
+    return parts
+      .flatMap((_, cut) => parts.map((_, from) => parts.slice(from, parts.length - cut).join(" ")))
+      .filter(Boolean);
+  });
+  const inFiles = files.flatMap((file) => titles.map((title) => `${file} ${title}`));
+  return [nameOf(test), ...inFiles, ...titles].map(normal);
+}
+
+export function declarationsOf(declared: ChangedTest[] | "all", edits: Edits, project: Project): Declarations {
+  if (declared === "all") return { reasonFor: () => "", successorOf: () => undefined };
+  const typed = (name: string): string =>
+    normal(
+      name
+        .trim()
+        .replace(/^(FAILED|EDITED|NOT RUN|MISSING|SKIPPED|CANNOT RUN) /, "")
+        .replace(/^(["'`])(.*)\1$/, "$2")
+        .replace(/^\.\//, ""),
+    );
+  const spellings = (paths: string[]): string[] =>
+    paths.filter(Boolean).flatMap((path) => {
+      const parts = path.split("/");
+      return [join(project.top, path), ...parts.map((_, from) => parts.slice(from).join("/"))];
+    });
+  const filesOf = (test: TestResult): string[] => spellings([test.file, ...edits.holdersOf(test)]);
+  const byName = new Map(declared.map((each) => [typed(each.name), each]));
+  // In Go a test fails with its subtest.
+  const byParent = new Map(
+    [...byName].flatMap(([name, each]) => [...name.matchAll(/\//g)].map(({ index }) => [name.slice(0, index), each])),
+  );
+
+  function find(test: TestResult, stillPasses: boolean): ChangedTest | undefined {
+    if (!declared.length) return undefined;
+    const isUnplaced = !edits.holdersOf(test).length;
+    const others = isUnplaced || (stillPasses && !edits.isEdited(test)) ? edits.filesBehind(test) : [];
+    const names = [...namesOf(test, [...filesOf(test), ...spellings(others)]), ...filesOf(test), ...spellings(others)];
+    const parents = test.file.endsWith(".go") ? [test.name, nameOf(test)] : [];
+    return [
+      ...names.map((name) => byName.get(normal(name))),
+      ...parents.map((name) => byParent.get(normal(name))),
+    ].find(Boolean);
+  }
+
+  const found = new Map<string, TestResult[]>();
+  return {
+    reasonFor: (test, stillPasses) => find(test, stillPasses)?.reason,
+    successorOf(test, passed, fresh) {
+      const now = typed(find(test, false)?.now ?? "");
+      if (!now) return undefined;
+      const placesOf = (each: TestResult): string[] => [...filesOf(each), ...spellings(edits.filesBehind(each))];
+      const isNamed = (each: TestResult): boolean => namesOf(each, placesOf(each)).includes(now);
+      const isInFile = (each: TestResult): boolean => each.name !== "" && filesOf(each).map(normal).includes(now);
+      if (!found.has(now))
+        found.set(now, [...fresh.filter(isNamed), ...fresh.filter(isInFile), ...passed.filter(isNamed)]);
+      return found.get(now)?.[0];
+    },
+  };
+}

@@ -1,0 +1,100 @@
+// What the cards, the last line and the receipts say of a stored proof.
+import { count, exact } from "../../text/format.ts";
+import { span } from "../../text/markdown.ts";
+import type { Gate, GateState } from "../gate.ts";
+import type { Baseline, ChangedEntry, Counts, Names, Proof, Terms } from "./stored.ts";
+
+type State = GateState<Terms, Proof, Baseline>;
+type Show = (text: string) => string;
+
+const asIs: Show = (text) => text;
+
+const isApproved = ({ key }: ChangedEntry, approvals: string[] = []): boolean => !key || approvals.includes(key);
+
+export const tally = ({ passed, failed, skipped }: Counts): string =>
+  [`${exact(passed)} passed`, failed && `${exact(failed)} failed`, skipped && `${exact(skipped)} skipped`]
+    .filter(Boolean)
+    .join(", ");
+
+export function changeLine(entry: ChangedEntry, approvals: string[] | undefined, show = asIs): string {
+  const { kind, name, now, note, reason, key } = entry;
+  const approval = key ? (isApproved(entry, approvals) ? "; approved" : "; not approved") : "";
+  return `${kind} ${show(name)}${now ? ` → ${show(now)}` : ""} (${note}${approval})${reason ? `: ${show(reason)}` : ""}`;
+}
+
+/** What a pass has shown, and no more. */
+export function shownLine({ shownBy, touched, changed }: Proof): string {
+  const altered = changed?.first.filter(({ kind }) => kind !== "moved").length ?? 0;
+  const amount = altered === changed?.first.length ? changed.total : altered;
+  const old = amount ? `${count(amount, "old test")} changed` : "nothing broke";
+  if (shownBy?.total)
+    return `${old}; ${count(shownBy.total, "test")} ${shownBy.total > 1 ? "show" : "shows"} the change`;
+  if (touched === "nothing") return `${old}; no file changed`;
+  return `${old}; ${touched === "tests" ? "no file changed outside the tests" : "no test is known to show the change"}`;
+}
+
+function changeLines({ proof, approvals }: State, most: number, show = asIs): string[] {
+  const { first = [], total = 0 } = proof?.changed ?? {};
+  const lines = first.slice(0, most).map((entry) => `test ${changeLine(entry, approvals, show)}`);
+  return total > most ? [...lines, `and ${count(total - most, "more changed test")}`] : lines;
+}
+
+function listed(title: string, names: Names | undefined, most: number, show: Show): string[] {
+  if (!names?.total) return [];
+  const rest = names.total > most ? ` and ${exact(names.total - most)} more` : "";
+  return [`${title}: ${names.first.slice(0, most).map(show).join(", ")}${rest}`];
+}
+
+function listsIn(proof: Proof, most: number, show = asIs): string[] {
+  const { first = [], total = 0 } = proof.shownBy ?? {};
+  const marked = first.map(
+    ({ name, without }) => show(name) + (without === "failed" ? "" : " (did not load without it)"),
+  );
+  return [
+    ...listed("that show the change", { first: marked, total }, most, asIs),
+    ...listed("fixed", proof.fixed, most, show),
+    ...listed("added", proof.added, most, show),
+    ...listed("flaky", proof.flaky, most, show),
+    ...listed("renamed or replaced", proof.replaced, most, show),
+  ];
+}
+
+export const reports: Pick<Gate<Terms, Proof, Baseline>, "card" | "receipt" | "markdown"> = {
+  card: (state) => [
+    ...changeLines(state, 10),
+    `tests: ${tally(state.proof.counts)}; ${shownLine(state.proof)}`,
+    ...listsIn(state.proof, 5).map((line) => `tests ${line}`),
+  ],
+  receipt(state) {
+    if (!state) return { tests: null };
+    const { terms, baseline, proof, approvals } = state;
+    const changed = proof?.changed?.first.map((entry) => {
+      const { name, kind, reason = null, now = null } = entry;
+      return { name, kind, reason, now, approved: isApproved(entry, approvals) };
+    });
+    const tests = {
+      command: terms.command,
+      before: baseline?.counts ?? null,
+      after: proof?.counts ?? null,
+      fixed: proof?.fixed.first ?? [],
+      added: proof?.added.first ?? [],
+      flaky: proof?.flaky.first ?? [],
+      problems: proof?.problems.first ?? [],
+      shown: proof && !proof.problems.total ? shownLine(proof) : null,
+      shownBy: proof?.shownBy?.first ?? [],
+      changed: changed ?? [],
+    };
+    return { tests };
+  },
+  markdown(state) {
+    const { terms, baseline, proof } = state;
+    const before = baseline ? `; at the start ${tally(baseline.counts)}` : "";
+    const shown = proof && !proof.problems.total ? `; ${shownLine(proof)}` : "";
+    const lines = proof ? [...listed("with problems", proof.problems, 100, span), ...listsIn(proof, 100, span)] : [];
+    return {
+      attention: changeLines(state, 100, span).map((line) => line.replace(/^test/, "Test")),
+      items: [`Tests ${span(terms.command)}: ${proof ? tally(proof.counts) : "not run"}${before}${shown}`],
+      ...(lines.length > 0 && { sections: { Tests: lines.map((line) => `- Tests ${line}`).join("\n") } }),
+    };
+  },
+};
