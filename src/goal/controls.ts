@@ -10,6 +10,8 @@ export interface Changes {
   amounts: Amounts;
   /** The gates whose baselines the user wants taken afresh. */
   retake?: string[] | undefined;
+  /** A new set-up, which has yet to run. Null removes it. */
+  setup?: string | null | undefined;
 }
 
 export type Control =
@@ -35,6 +37,13 @@ export const cannot = (verb: string, goal: Goal): string =>
   `Cannot ${verb}: the goal is ${goal.status}${goal.reason ? ` (${goal.reason})` : ""}.`;
 
 export function control(context: StepContext, move: Control): Decision {
+  const decision = decide(context, move);
+  const setup = "changes" in move ? move.changes.setup : undefined;
+  if (setup === undefined || !decision.events) return decision;
+  return { ...decision, events: [...decision.events, { type: "setup", command: setup ?? undefined, isDone: false }] };
+}
+
+function decide(context: StepContext, move: Control): Decision {
   const { goal, queue, revision } = context.branch;
   if (move.type === "clearQueue") return queue.length ? { events: [{ type: "clearQueue" }] } : {};
   if (move.type === "enqueue" && isUnfinished(goal)) return { events: [{ type: "enqueue", terms: move.terms }] };

@@ -35,6 +35,15 @@ const terms = Type.Object({
   gates: byGate,
   limits,
   process,
+  setup: Optional(text),
+  branch: Optional(
+    Type.Object({
+      name: text,
+      remote: text,
+      from: Optional(text),
+      worktree: Optional(Type.Object({ path: text, checkout: text, session: Optional(text) })),
+    }),
+  ),
 });
 const result = Type.Object({ passed: Type.Boolean(), summary: text, score: Optional(Type.Number()) });
 const gateRun = {
@@ -90,6 +99,14 @@ export const EVENT = Type.Union([
   }),
   event("restore", { to: index, undo: index, by: Type.Enum(["user", "agent", "goal"]) }),
   event("remark", { text }),
+  event("setup", { command: Optional(text), isDone: Type.Boolean() }),
+  // The branch's commits are now the first `kept` of those known, and then these. The last two fields come with a goal's last commit.
+  event("commit", {
+    kept: index,
+    commits: Type.Array(Type.Object({ sha: objectId, subject: text })),
+    failure: Optional(text),
+    pullRequest: Optional(text),
+  }),
 ]);
 
 export type GoalEvent = Static<typeof EVENT>;

@@ -7,7 +7,7 @@ type EventOf<Type> = Extract<GoalEvent, { type: Type }>;
 
 export type FileEvent =
   /** `isOwnDoing`: a run of the gates left the files like this, and not the agent. */
-  { event: EventOf<"snapshot">; isOwnDoing: boolean } | { event: EventOf<"restore" | "remark"> };
+  { event: EventOf<"snapshot">; isOwnDoing: boolean } | { event: EventOf<"restore" | "remark" | "setup" | "commit"> };
 
 export function onFileEvent({ branch: { goal } }: StepContext, found: FileEvent): Decision {
   if (!goal || goal.cause === "damage") return {};

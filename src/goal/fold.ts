@@ -81,7 +81,7 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
       revision,
       news: [],
       queue: queue.slice(1),
-      goal: newGoal({ ...queue[0], process: event.process }, at, event.head),
+      goal: following(goal, newGoal({ ...queue[0], process: event.process }, at, event.head)),
     };
   if (!goal || event.type === "advance") return damage(branch, "the entry that started this goal is missing", at);
 
@@ -96,6 +96,13 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
     news: newsAfter(branch.news, event, goal),
     revision: movesTheBar ? revision : branch.revision,
   };
+}
+
+/** A queued goal goes on in the worktree of the one before it, and one pull request holds both. */
+function following(before: Goal | undefined, next: Goal): Goal {
+  const branch = before?.branch?.worktree ? before.branch : next.branch;
+  const isSameBranch = branch !== undefined && branch.name === before?.branch?.name;
+  return { ...next, branch, earlierPullRequest: isSameBranch ? before?.pullRequest : undefined };
 }
 
 type Change = Exclude<GoalEvent, { type: "start" | "enqueue" | "advance" | "clearQueue" | "clear" }>;
@@ -218,8 +225,20 @@ function change(goal: Goal, event: Change): Goal {
       return isUnfinished(goal) ? { ...goal, checklist: checklistAt(goal, event.to) } : goal;
     case "remark":
       return goal;
+    case "setup":
+      return { ...goal, setup: event.command, isSetUp: event.isDone };
+    case "commit": {
+      const { kept, commits, failure: commitFailure, pullRequest } = event;
+      return { ...goal, commits: [...goal.commits.slice(0, kept), ...commits], commitFailure, pullRequest };
+    }
     case "complete":
-      return { ...withRun(goal, event), ...NO_REASON, status: "complete", evidence: event.evidence };
+      return {
+        ...withRun(goal, event),
+        ...NO_REASON,
+        status: "complete",
+        reason: goal.commitFailure,
+        evidence: event.evidence,
+      };
   }
 }
 
@@ -230,6 +249,8 @@ function newsAfter(news: News[], event: Change, before: Goal): News[] {
       return add(news, "edited");
     case "configure":
       return add(news, "configured");
+    case "setup":
+      return event.isDone ? news : add(news, "configured");
     case "approve":
       return add(news, "approved");
     // What the agent does itself, it learns from the result of its call.

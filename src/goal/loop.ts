@@ -226,7 +226,9 @@ export const isWrapUpDue = ({ closing }: Run): boolean => closing?.stage === "wr
 
 function nextGoal({ branch: { goal, queue }, run, policy }: StepContext, head: string | undefined): GoalEvent[] {
   const [next] = goal?.status === "complete" && run.completed ? queue : [];
-  return next ? advance(next, withFlags(next, policy.flags), head) : [];
+  // Its first commit would take in what the goal before it has left uncommitted.
+  const isHeldUp = goal?.commitFailure !== undefined || (next?.branch && !goal?.branch);
+  return next && !isHeldUp ? advance(next, withFlags(next, policy.flags), head) : [];
 }
 
 /** The model has stopped, and pi will end the run unless asked for one more request. */

@@ -128,6 +128,16 @@ export interface LogEntry {
   checkpoint: string | undefined;
 }
 
+/** The git branch that a goal commits to. */
+export interface GitBranch {
+  name: string;
+  /** Where it would be pushed, and the branch that it was made from. */
+  remote: string;
+  from?: string | undefined;
+  /** The worktree's root, that of the user's checkout, and the file of the session that moved there. */
+  worktree?: { path: string; checkout: string; session?: string | undefined } | undefined;
+}
+
 /** Everything that is agreed before work starts. */
 export interface Terms {
   objective: string;
@@ -136,6 +146,9 @@ export interface Terms {
   limits: Limits;
   /** The process whose flags these terms have taken in (flags.ts). */
   process?: number;
+  /** The command that makes the project ready. */
+  setup?: string | undefined;
+  branch?: GitBranch | undefined;
 }
 
 export interface Goal extends Terms {
@@ -170,6 +183,14 @@ export interface Goal extends Terms {
   /** The keys of what the user has approved. */
   approvals: string[];
   pendingApproval?: PendingApproval | undefined;
+  isSetUp?: boolean;
+  /** Those on its branch since the start, oldest first, whoever made them. */
+  commits: { sha: string; subject: string }[];
+  /** Why the branch lacks the work that completed the goal, or a part of it. */
+  commitFailure?: string | undefined;
+  /** The files with the text of its pull request, and of that of the goal before it on the same branch. */
+  pullRequest?: string | undefined;
+  earlierPullRequest?: string | undefined;
   evidence?: string;
   /** The last line of the model's latest reply. */
   checkpoint?: string;
@@ -211,6 +232,8 @@ export const latestRun = (goal: Goal): GateRun | undefined =>
 export const latestVerdict = (goal: Goal): GateRun | undefined =>
   goal.runs.findLast(({ results, snapshot }) => snapshot !== undefined || Object.keys(results).length > 0);
 
+export const awaitsSetup = ({ setup, isSetUp }: Goal): boolean => setup !== undefined && !isSetUp;
+
 export const openItems = (goal: Terms): Item[] => goal.checklist.filter((item) => !item.evidence);
 
 export function newGoal(terms: Terms, at: number, head?: string): Goal {
@@ -227,6 +250,7 @@ export function newGoal(terms: Terms, at: number, head?: string): Goal {
     log: [],
     runs: [],
     baselines: {},
+    commits: [],
     declared: [],
     approvals: [],
     runsBeforeTerms: {},

@@ -1,6 +1,6 @@
 // Whether a tool call may run, and whether its result ends the run.
 import type { StepContext } from "./run.ts";
-import { gateIds, isRunning } from "./state.ts";
+import { awaitsSetup, gateIds, isRunning } from "./state.ts";
 
 export interface ToolUse {
   /** A `read` tool is one of pi's own that change nothing. */
@@ -11,8 +11,13 @@ export interface ToolUse {
 
 export type ToolBlock = "stopped" | "baselineFirst";
 
-export const awaitsBaseline = ({ branch: { goal }, policy }: StepContext): boolean =>
-  isRunning(goal) && gateIds(goal?.gates ?? {}).some((id) => policy.baselineGates.includes(id) && !goal?.baselines[id]);
+/** The opening run is still to come. It runs the set-up too. */
+export function awaitsBaseline({ branch: { goal }, policy }: StepContext): boolean {
+  if (!goal || !isRunning(goal)) return false;
+  return (
+    awaitsSetup(goal) || gateIds(goal.gates).some((id) => policy.baselineGates.includes(id) && !goal.baselines[id])
+  );
+}
 
 export function blockFor(context: StepContext, { kind, isNested }: ToolUse): ToolBlock | undefined {
   // A nested call belongs to a call that was let through.

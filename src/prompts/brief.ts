@@ -1,6 +1,6 @@
 // The brief, sent at the start, after an edit and after each compaction; and the continuation, sent far more often.
 import { fromEachGate, gatesIn, lacksBaseline } from "../gates/state.ts";
-import { type Goal, openItems } from "../goal/state.ts";
+import { awaitsSetup, type Goal, openItems } from "../goal/state.ts";
 import { limitList } from "../report/status.ts";
 import { defuse, fence } from "../text/fence.ts";
 import { cut, oneLine } from "../text/format.ts";
@@ -27,6 +27,26 @@ const RUN_GATES =
 const OPENING_RUN =
   'First call check_goal with {"run": true}, which takes the baseline. Until then bash, edit and write will not run. Later, use the same call instead of running those commands yourself. It is no claim.';
 
+const SETUP_RUN =
+  'First call check_goal with {"run": true}, which runs the project\'s set-up. Until then bash, edit and write will not run.';
+
+function howToRun(goal: Goal): string[] {
+  const hasCommands = gatesIn(goal.gates).some(({ kind }) => kind === "command");
+  if (hasCommands && lacksBaseline(goal)) return [OPENING_RUN];
+  return [...(awaitsSetup(goal) ? [SETUP_RUN] : []), ...(hasCommands ? [RUN_GATES] : [])];
+}
+
+function branchText({ branch, checklist }: Goal): string[] {
+  if (!branch) return [];
+  const when = checklist.length ? "when you check an item, and when your claim passes" : "when your claim passes";
+  const place = branch.worktree
+    ? ` You work in a git worktree, ${JSON.stringify(branch.worktree.path)}. Leave the user's checkout, ${JSON.stringify(branch.worktree.checkout)}, alone.`
+    : "";
+  return [
+    `All files that git does not ignore are committed for you to the branch ${JSON.stringify(branch.name)} ${when}, so delete scratch files first. Do not switch branches or push.${place}`,
+  ];
+}
+
 export function termsText(goal: Goal): string[] {
   const gated = fromEachGate(goal, (gate, state) => gate.brief(state, goal)).map(
     (condition) => `- ${condition.replaceAll("\n", "\n  ")}`,
@@ -34,9 +54,8 @@ export function termsText(goal: Goal): string[] {
   const limited = limitList(goal.limits);
   return [
     ...(gated.length ? [`Your claim is tested, and refused unless:\n${gated.join("\n")}`] : []),
-    ...(gatesIn(goal.gates).some(({ kind }) => kind === "command")
-      ? [lacksBaseline(goal) ? OPENING_RUN : RUN_GATES]
-      : []),
+    ...howToRun(goal),
+    ...branchText(goal),
     ...(limited.length
       ? [`The goal stops at ${limited.join(" or ")}. One turn to sum up, without work, comes on top.`]
       : []),

@@ -73,7 +73,7 @@ export function outcome(goal: Goal, now: number): string {
   const usage = `Usage: ${usageLine(goal, now)}.`;
   if (goal.status === "active") return "The goal is active.";
   if (goal.status === "complete")
-    return `The goal is complete. ${usage} Reply with a closing summary, and call no more tools.`;
+    return `The goal is complete${goal.commitFailure ? `, but ${sentence(goal.commitFailure)}` : "."} ${usage} Reply with a closing summary, and call no more tools.`;
   if (goal.pendingApproval)
     return `Every gate passed, but ${sentence(oneLine(goal.reason ?? ""))} The user has been shown them, and only they can approve. ${usage} Reply with a closing summary, and call no more tools.`;
   if (goal.status === "waiting") {
@@ -110,6 +110,12 @@ export function objected(objection: Objection, goal: Goal): string {
     openItems: `Checklist items are open:\n${nextItems(goal, 5)}`,
   }[objection];
 }
+
+export const notCommitted = (why: string): string =>
+  `This work is not committed yet, and goes with the next commit. The cause: ${sentence(why)}`;
+
+export const outsideWorktree = (worktree: string): string =>
+  `Not written: that file is in the user's checkout. Your copy of the project is ${JSON.stringify(worktree)}.`;
 
 export const BASELINE_FIRST = 'Not run: the goal has no baseline yet. Call check_goal with {"run": true} first.';
 export const NO_ATTEMPTS = "Nothing changed: only a goal with a metric has attempts to restore.";

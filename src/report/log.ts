@@ -38,6 +38,15 @@ function textOf({ event, at }: LogEntry, goal: Goal): string | undefined {
         event.tests.map(({ name }) => name),
         5,
       )}`;
+    case "setup":
+      if (event.isDone) return "the set-up ran";
+      return event.command ? `the set-up is to run: ${event.command}` : "the user removed the set-up";
+    case "commit": {
+      const commits = event.commits.map(({ sha, subject }) => `${sha.slice(0, 7)} ${oneLine(subject, 60)}`);
+      return (
+        [commits.length > 0 && `committed ${someOf(commits, 3)}`, event.failure].filter(Boolean).join("; ") || undefined
+      );
+    }
     case "approve":
       return "approved by the user";
     case "edit":

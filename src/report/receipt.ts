@@ -26,6 +26,9 @@ export interface Receipt extends Partial<FileFacts> {
   elapsedMs: number;
   evidence: string | null;
   checklist: { id: string; description: string; acceptance_criteria: string; evidence: string | null }[];
+  setup: string | null;
+  /** `base` is the commit that the goal began on. */
+  branch: { name: string; base: string | null; worktree: string | null; commits: Goal["commits"] } | null;
   startedAt: string | null;
   model: string | null;
   log: LogLine[];
@@ -57,6 +60,15 @@ export function receiptOf(goal: Goal | undefined, now: number): Receipt {
       evidence: evidence ?? null,
     })),
     ...Object.assign({}, ...ofGates),
+    setup: goal?.setup ?? null,
+    branch: goal?.branch
+      ? {
+          name: goal.branch.name,
+          base: goal.head ?? null,
+          worktree: goal.branch.worktree?.path ?? null,
+          commits: goal.commits,
+        }
+      : null,
     startedAt: goal ? new Date(goal.startedAt).toISOString() : null,
     model: goal?.model ?? null,
     log: goal ? logOf(goal) : [],

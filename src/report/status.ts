@@ -15,6 +15,7 @@ import {
   usageAt,
 } from "../goal/state.ts";
 import { clock, compact, count, dollars, duration, exact, oneLine, plain, someOf } from "../text/format.ts";
+import { arrangementRows, branchRows } from "./branch.ts";
 
 export type Row = [label: string, value: string];
 
@@ -80,6 +81,7 @@ export const closingRows = (goal: Goal): Row[] => [
   ...approvalRows(goal),
   ...(goal.status === "complete" ? [["Proof", passed(goal)] as Row] : []),
   ...filesRows(goal),
+  ...branchRows(goal),
 ];
 
 /** In a few words, what the gates of a complete goal have shown. */
@@ -122,6 +124,7 @@ export const limitList = (limits: Limits): string[] =>
 export const termsRows = (goal: Terms | Goal): Row[] => [
   ["Gates", gateList(goal).join("\n") || "none (the agent's word is enough)"],
   ["Limits", limitList(goal.limits).join(" · ") || "none"],
+  ...arrangementRows(goal),
 ];
 
 /** What to type next. */
@@ -176,6 +179,7 @@ export function statusRows(goal: Goal, now: number): Row[] {
     ["Gates", gateList(goal).join("\n") || "none"],
     ["Results", latestResults(goal)],
     ...filesRows(goal),
+    ...(goal.status === "complete" ? branchRows(goal) : arrangementRows(goal)),
     ["Turns", spent("turns", AMOUNT.turns(usage.turns))],
     ["Tokens", spent("tokens", exact(usage.tokens))],
     ["Cost", spent("cost", dollars(usage.cost))],

@@ -21,7 +21,7 @@ const STOP_TITLES: Record<Stopped, string> = {
 
 export function toneOf(goal: Goal): Tone {
   if (goal.status === "active") return "accent";
-  if (goal.status === "complete") return "success";
+  if (goal.status === "complete") return goal.commitFailure ? "warning" : "success";
   return goal.status === "stalled" || (goal.status === "paused" && goal.cause === "error") ? "error" : "warning";
 }
 
@@ -69,7 +69,13 @@ export function cardOf(event: GoalEvent, { goal, queue }: BranchState, now: numb
     case "stop":
       return { tone, title: STOP_TITLES[event.status], rows: [why, ...closingRows(goal), used, next] };
     case "complete":
+      if (goal.commitFailure)
+        return { tone, title: "Goal complete, but not committed", rows: [why, ...closingRows(goal), used] };
       return { tone, title: "Goal complete", rows: [...closingRows(goal), used] };
+    case "setup":
+      return event.isDone
+        ? undefined
+        : { tone: "accent", title: `Set-up: ${oneLine(event.command ?? "none")}`, rows: [] };
     case "approve":
       return { tone: "accent", title: "Approved", rows: [] };
     case "restore":

@@ -87,7 +87,7 @@ describe("while nobody is watching", { concurrency: 2 }, () => {
   it("each receipt is written, even beside one that cannot be", async () => {
     await using lab = await Lab.open({ worker: [claim] });
     assertExit(await lab.print("/goal Ship", "--goal-report", "receipt.md"), 0);
-    assert.deepEqual([lab.receipt.status, lab.read("receipt.md").split("\n")[0]], ["complete", "# Goal: complete"]);
+    assert.deepEqual([lab.receipt.status, lab.read("receipt.md").split("\n")[0]], ["complete", "# Ship"]);
     assertExit(await lab.pi(["--goal-report", "no/such.json", "--goal-report", "receipt.md", "-p", "/goal Ship"]), 2);
     assert.equal(lab.read("receipt.md"), "# No goal\n");
   });

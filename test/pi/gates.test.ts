@@ -119,7 +119,10 @@ describe("checks and protected files", { concurrency: 2 }, () => {
     await using lab = await Lab.open({ files, worker: [claim] });
     lab.commitAll();
     assertExit(await lab.pi(["--goal-report", "receipt.md", "--goal-protect", "**", "-p", "/goal Keep ``` it"]), 0);
-    assert.match(lab.read("receipt.md"), /^# Goal: complete\n[\s\S]*, clean\n[\s\S]*````text\nKeep ``` it\n````/);
+    assert.match(
+      lab.read("receipt.md"),
+      /^# Keep \\`\\`\\` it\n\n\*\*Goal complete\*\* · no file changed[\s\S]*, clean\n/,
+    );
   });
 });
 

@@ -133,7 +133,7 @@ describe("a headless run", { concurrency: 2 }, () => {
     assertExit(await lab.print("/goal Ship"), 3);
     const answers = {
       status: /Status: blocked: no access/,
-      report: /^# Goal: blocked/,
+      report: /^# Ship\n\n\*\*Goal blocked/,
       queue: /empty/,
       help: /--protect/,
     };

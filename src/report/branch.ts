@@ -1,0 +1,65 @@
+// Where a goal's work is, and the lines that take it from there to a pull request.
+import type { PlanTerms } from "../gates/plan/stored.ts";
+import type { Goal, Terms } from "../goal/state.ts";
+import { count, oneLine, plain } from "../text/format.ts";
+import { shellWord } from "../text/shell-word.ts";
+
+type Row = [label: string, value: string];
+
+const firstLine = (text: string): string => plain(text).trim().split("\n", 1)[0] ?? "";
+
+/** The user gave a plan and no objective. */
+export const isOnlyPlan = ({ objective, gates }: Terms): boolean =>
+  gates.plan != null && /^Every task in .* is done\.$/.test(objective);
+
+/** The objective's first line, or the heading of a plan that stands for it. */
+export function titleOf(terms: Terms): string {
+  const heading = isOnlyPlan(terms) && (terms.gates.plan as PlanTerms).title;
+  return oneLine(heading || firstLine(terms.objective).replace(/^#+ /, ""), 240);
+}
+
+/** What the terms say besides gates and limits. */
+export const arrangementRows = ({ setup, branch }: Terms): Row[] => [
+  ...(setup ? [["Set-up", oneLine(setup, 400)] as Row] : []),
+  ...(branch ? [["Branch", `${branch.name}${branch.worktree ? `, in ${branch.worktree.path}` : ""}`] as Row] : []),
+];
+
+export const reopenLine = ({ branch }: Terms): string | undefined =>
+  branch?.worktree?.session && `pi --session ${shellWord(branch.worktree.session)}`;
+
+function publishRows(goal: Goal): Row[] {
+  const { branch, pullRequest, commitFailure, commits, earlierPullRequest } = goal;
+  if (!branch || !pullRequest || commitFailure || !(commits.length || earlierPullRequest)) return [];
+  // To git push, a name that starts with "+" means force.
+  const pushed = branch.name.startsWith("+") ? `refs/heads/${branch.name}` : branch.name;
+  const base = branch.from ? ["--base", branch.from] : [];
+  const open = [
+    "gh",
+    "pr",
+    "create",
+    "--head",
+    branch.name,
+    ...base,
+    "--title",
+    titleOf(goal),
+    "--body-file",
+    pullRequest,
+  ];
+  return [
+    ["Push", ["git", "push", "-u", branch.remote, pushed].map(shellWord).join(" ")],
+    ["Open PR", open.map(shellWord).join(" ")],
+  ];
+}
+
+/** For the card of a goal that has stopped or completed. */
+export function branchRows(goal: Goal): Row[] {
+  const { branch, commits, status } = goal;
+  if (!branch) return [];
+  const rows: Row[] = [
+    ["Branch", `${branch.name}, with ${count(commits.length, "new commit")}`],
+    ["Worktree", branch.worktree?.path ?? ""],
+    ["Reopen", reopenLine(goal) ?? ""],
+    ...(status === "complete" ? publishRows(goal) : []),
+  ];
+  return rows.filter(([, value]) => value);
+}
