@@ -72,20 +72,30 @@ export class Trials {
     if (!goal || journal.context.branch.revision !== revision) throw new Denied("stale");
     if (files && lacksBaseline(goal)) await this.#sayWhatDiffers(goal, files);
     const latest = this.#latest;
-    const stands = latest?.since === "nothing" && latest.revision === revision && files && files.tree === latest.tree;
+    const stands =
+      latest?.since === "nothing" &&
+      isSameGoal(latest.goal, goal) &&
+      latest.revision === revision &&
+      latest.goal.declared === goal.declared &&
+      latest.goal.approvals === goal.approvals &&
+      files !== undefined &&
+      files.tree === latest.tree;
     const trial = await this.trialFor(
       tools,
       tools.takesBaselinesOnly ? withBaselineGates(goal) : goal,
       files,
       evidence,
     );
-    const outcomes = await runGates(trial, stands && isSameGoal(latest.goal, goal) ? latest.outcomes : undefined);
+    const outcomes = await runGates(trial, stands ? latest.outcomes : undefined);
     tools.signal?.throwIfAborted();
     for (const { notice } of outcomes.values()) if (notice) warnings.remark(notice);
     const ranCode = gatesIn(goal.gates).some(({ kind }) => kind === "command");
     const treeAfter = files && ranCode ? await this.#recorder.afterGates(files) : files?.tree;
     this.#latest = { goal, outcomes, revision, tree: files?.tree, treeAfter, since: "nothing" };
-    return { outcomes, runOutcome: { ...runOutcomeOf(outcomes), snapshot: files?.number, head: files?.head } };
+    return {
+      outcomes,
+      runOutcome: { ...runOutcomeOf(outcomes), snapshot: files?.number, head: files?.head, treeAfter },
+    };
   }
 
   async trialFor(tools: GateTools, goal: Goal, files: Recorded | undefined, evidence?: string): Promise<SharedTrial> {

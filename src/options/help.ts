@@ -45,6 +45,7 @@ export const SUBCOMMANDS = {
   status: "Show the goal",
   pause: "Stop continuing, and keep the goal",
   resume: "Continue; takes options too",
+  approve: "Agree to the changed tests that the goal has shown",
   "resume cancel": "Drop a scheduled wake",
   clear: "Drop the goal (also: stop, cancel)",
   edit: "Edit the objective",

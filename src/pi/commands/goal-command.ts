@@ -10,7 +10,7 @@ import { OptionValues } from "../../options/spec.ts";
 import { optionsAt } from "../../options/table.ts";
 import { drafting } from "../../prompts/brief.ts";
 import { receiptMarkdown } from "../../report/receipt-markdown.ts";
-import { nextStep, type Row, statusRows } from "../../report/status.ts";
+import { approvalRows, nextStep, type Row, statusRows } from "../../report/status.ts";
 import { count, cut, oneLine } from "../../text/format.ts";
 import { type Card, toneOf } from "../../ui/cards.ts";
 import { sendPrompt } from "../session/message-origin.ts";
@@ -18,7 +18,7 @@ import { orRefuse, type Using } from "../session/parts.ts";
 import { readSkill } from "../session/skills.ts";
 import { restore, showDiff, showLog } from "./history.ts";
 import { listView, noGoal } from "./other-goals.ts";
-import { proposalOf, resume, start } from "./start.ts";
+import { approve, proposalOf, resume, start } from "./start.ts";
 import { changesFor, newTerms } from "./terms.ts";
 import { currentGoal, promptWith, sendControl, type UserRequest } from "./user-request.ts";
 
@@ -36,6 +36,7 @@ function statusView(parts: Using<"ctx" | "journal" | "home" | "cwd">): Card | st
   // In the terminal, a long objective would push the rest off the screen. /goal report has it whole.
   const shown = ctx.mode === "tui" ? { ...goal, objective: cut(goal.objective, 600) } : goal;
   const more: Row[] = [
+    ...approvalRows(goal),
     ["Queue", queue.length ? count(queue.length, "goal") : ""],
     ["Next", nextStep(goal) ?? ""],
   ];
@@ -80,6 +81,8 @@ async function perform(request: UserRequest, command: Request): Promise<void> {
       return start(request, await proposalOf(request, command.objective, command.given));
     case "resume":
       return resume(request, command.given);
+    case "approve":
+      return approve(request);
     case "configure":
       return sendControl(request, {
         type: "configure",
