@@ -121,7 +121,7 @@ describe("a metric", { concurrency: 2 }, () => {
     lab.write({ mine: "the user's" });
     const run = await lab.goal("resume");
     assert.deepEqual([run.code, lab.read("mine")], [4, "the user's"]);
-    assert.match(run.stderr, /you have changed files since/);
+    assert.match(run.stderr, /files have changed since/);
   });
 
   it("does not end on its best attempt over what the user asked for after the stop", async () => {
