@@ -34,7 +34,8 @@ export async function bundle(root, folder) {
       },
       logLevel: "silent",
     });
-    cpSync(join(root, "src/suites/probes"), join(draft, "probes"), { recursive: true });
+    for (const name of ["probes", "watchers"])
+      cpSync(join(root, "src/suites", name), join(draft, name), { recursive: true });
     if (!existsSync(join(folder, "main.mjs"))) rmSync(folder, { recursive: true, force: true });
     renameSync(draft, folder);
   } catch (error) {

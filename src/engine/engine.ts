@@ -1,22 +1,33 @@
 // All that is done with a goal's files: recording, judging, restoring and receipts. Each job takes its turn, here and
 // under the checkout's lock, so that none sees the half-done work of another, be that this goal's or another's.
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+import { runOutcomeOf } from "../gates/judge.ts";
 import { gatesIn } from "../gates/state.ts";
 import { type Claim, type Objection, objectionTo } from "../goal/claim.ts";
 import type { Move } from "../goal/moves.ts";
-import { type Goal, isRunning, isSameGoal } from "../goal/state.ts";
+import { awaitsSetup, type Goal, isRunning, isSameGoal } from "../goal/state.ts";
 import { type Input, step, type Transition } from "../goal/step.ts";
-import type { ToolUse } from "../goal/tool-use.ts";
+import { awaitsBaseline, type ToolUse } from "../goal/tool-use.ts";
+import { lazily } from "../lazily.ts";
 import { Queue } from "../queue.ts";
 import { type Receipt, receiptOf } from "../report/receipt.ts";
+import { ABSENT, unless } from "../workspace/disk.ts";
 import { headCommit } from "../workspace/git.ts";
 import { withCheckout } from "../workspace/lock.ts";
+import { isWithin } from "../workspace/paths.ts";
 import type { FileChange } from "../workspace/snapshots.ts";
+import type { Commits } from "./commits.ts";
 import { Denied, requireAllowed } from "./journal.ts";
-import { fileFacts, NO_FILE_FACTS, writeReceipts } from "./receipts.ts";
+import { fileFacts, NO_FILE_FACTS, writePullRequest, writeReceipts } from "./receipts.ts";
 import { Recorder } from "./recorder.ts";
 import { bestSnapshot, type Restorer, requireStore, restoreFiles, snapshotOf, UsersWorkAtStake } from "./restore.ts";
 import type { EngineSetup } from "./setup.ts";
+import { runSetup } from "./setup-command.ts";
 import { type GateTools, type TrialResult, Trials } from "./trials.ts";
+
+const commitCode = lazily(() => import("./commits.ts"));
+const watchCode = lazily(() => import("../suites/other-checkouts.ts"));
 
 /** A host that is closing waits this long for another goal's run, and then does without its last look at the files. */
 const PATIENCE_AT_CLOSE_MS = 10_000;
@@ -28,6 +39,7 @@ export class Engine {
   readonly #queue = new Queue();
   readonly #patience = new AbortController();
   #receiptPaths: string[] = [];
+  #loadedCommits: Commits | undefined;
 
   constructor(setup: EngineSetup) {
     this.#setup = { ...setup, ownFiles: async () => [...this.#receiptPaths, ...(await setup.ownFiles())] };
@@ -47,6 +59,33 @@ export class Engine {
 
   #inTurn<Result>(job: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
     return this.#queue.add(() => this.#withCheckout(job, signal));
+  }
+
+  async #commits(): Promise<Commits> {
+    const code = await commitCode();
+    this.#loadedCommits ??= new code.Commits(this.#setup, this.#recorder, this.#trials);
+    return this.#loadedCommits;
+  }
+
+  /** Call before a goal that commits starts or resumes. False if git has no identity. */
+  async learnCommitter(): Promise<boolean> {
+    return (await this.#commits()).learnCommitter(!isRunning(this.#setup.journal.goal));
+  }
+
+  /** The job to do first, if this input completes a goal that commits. A kill between the two leaves a goal to resume. */
+  #lastCommit(input: Input): (() => Promise<void>) | undefined {
+    const { journal } = this.#setup;
+    if (journal.isClosed || !journal.goal?.branch) return undefined;
+    const complete = step(journal.context, input).events.find((event) => event.type === "complete");
+    return complete && (async () => (await this.#commits()).commitLast(complete.snapshot));
+  }
+
+  /** In a goal's worktree, a gate's command that runs another checkout's source fails. */
+  async #watched(tools: GateTools): Promise<GateTools> {
+    const { home, cwd } = this.#setup;
+    const [worktrees, here] = [join(home, "worktrees"), cwd].map((path) => unless(ABSENT, () => realpathSync(path)));
+    if (!worktrees || !here || !isWithin(worktrees, here)) return tools;
+    return { ...tools, shell: await (await watchCode()).onOwnSource(here, tools.shell) };
   }
 
   /** Resolves when no job is left. The host sends no request and runs no tool until then. */
@@ -90,9 +129,12 @@ export class Engine {
     const { journal } = this.#setup;
     if (journal.isClosed || !step(journal.context, input).wantsSnapshot) return journal.dispatch(input);
     await this.record();
+    const commit = this.#lastCommit(input);
+    if (commit) await this.#inTurn(commit);
     const { goal } = journal;
     const transition = journal.dispatch(input, { isRecorded: true });
     if (!isSameGoal(journal.goal, goal)) void this.record();
+    if (commit) await this.#writePullRequest();
     return transition;
   }
 
@@ -101,8 +143,11 @@ export class Engine {
     const { journal } = this.#setup;
     // The gates have just recorded the files for a move that comes from them, and a new goal has none to record yet.
     const isDirect = "runOutcome" in agent || agent.type === "create";
+    const commit = isDirect && this.#lastCommit({ agent });
+    if (commit) await this.#inTurn(commit);
     const { denial } = isDirect ? journal.dispatch({ agent }) : await this.dispatchRecorded({ agent });
     if (denial) throw new Denied(denial);
+    if (commit) await this.#writePullRequest();
     return journal.goal as Goal;
   }
 
@@ -131,12 +176,30 @@ export class Engine {
     return this.move(tick);
   }
 
-  /** Run the gates without a claim. The first such run takes the baselines. */
+  /** Commit the work of items that were just checked, if the goal commits. Returns why it must wait, if it must. */
+  async commitItems(ids: string[], tools: GateTools): Promise<string | undefined> {
+    const { goal } = this.#setup.journal;
+    if (!ids.length || !goal?.branch || goal.status !== "active") return undefined;
+    if (awaitsBaseline(this.#setup.journal.context)) return "the opening run has not been made";
+    const [commits, watched] = [await this.#commits(), await this.#watched(tools)];
+    return this.#inTurn(() => commits.commitItems(ids, watched), tools.signal);
+  }
+
+  async #runAfterSetup(tools: GateTools, revision: number): Promise<TrialResult> {
+    const { goal } = this.#setup.journal;
+    const setup = goal && awaitsSetup(goal) ? await runSetup(this.#setup, this.#recorder, tools) : undefined;
+    const first = new Map(setup ? [["setup", setup]] : []);
+    if (setup?.stop) return { outcomes: first, runOutcome: runOutcomeOf(first) };
+    const { outcomes, runOutcome } = await this.#trials.run(await this.#watched(tools), revision);
+    return { outcomes: new Map([...first, ...outcomes]), runOutcome };
+  }
+
+  /** Run the gates without a claim. The first such run has the set-up before it, and takes the baselines. */
   async runGates(tools: GateTools): Promise<TrialResult & { goal: Goal }> {
     const { journal } = this.#setup;
     requireAllowed(journal, "runGates");
     const { revision } = journal.context.branch;
-    const result = await this.#inTurn(() => this.#trials.run(tools, revision), tools.signal);
+    const result = await this.#inTurn(() => this.#runAfterSetup(tools, revision), tools.signal);
     return { ...result, goal: await this.move({ type: "runGates", revision, runOutcome: result.runOutcome }) };
   }
 
@@ -149,19 +212,25 @@ export class Engine {
     const objection = objectionTo(context, journal.goal as Goal, claim);
     const result: TrialResult = objection
       ? { outcomes: new Map(), runOutcome: { proof: {}, results: {} } }
-      : await this.#inTurn(() => this.#trials.run(tools, revision, claim.evidence), tools.signal);
+      : await this.#inTurn(
+          async () => this.#trials.run(await this.#watched(tools), revision, claim.evidence),
+          tools.signal,
+        );
     const goal = await this.move({ type: "claim", ...claim, revision, runOutcome: result.runOutcome });
     return { ...result, goal, objection };
   }
 
   /** The user agrees to what the goal asked. That completes it, if the files are still those that were judged. */
-  approve(): Promise<void> {
+  async approve(): Promise<void> {
     const { journal } = this.#setup;
-    return this.#inTurn(async () => {
+    await this.#inTurn(async () => {
       const files = journal.goal?.pendingApproval && (await this.#recorder.tryRecord());
-      const { refusal } = journal.dispatch({ user: { type: "approve", tree: files?.tree } }, { isRecorded: true });
+      const input: Input = { user: { type: "approve", tree: files?.tree } };
+      await this.#lastCommit(input)?.();
+      const { refusal } = journal.dispatch(input, { isRecorded: true });
       if (refusal) throw new Error(refusal);
     });
+    await this.#writePullRequest();
   }
 
   /** Returns the snapshot that undoes it, if any file changed. `require` is asked when its turn has come, and may throw. */
@@ -230,6 +299,14 @@ export class Engine {
 
   receipt(goal: Goal): Promise<Receipt> {
     return this.#queue.add(() => this.#receiptOf(goal));
+  }
+
+  /** The text of the pull request, for a goal that has just completed on a branch. */
+  async #writePullRequest(): Promise<void> {
+    const { journal, warnings } = this.#setup;
+    const { goal } = journal;
+    if (goal?.status !== "complete" || !goal.pullRequest) return;
+    await warnings.ifFails(() => this.#queue.add(async () => writePullRequest(goal, await this.#receiptOf(goal))));
   }
 
   /** Hand the receipt of a goal that has ended to a job, which the host waits for and which may use the checkout. */

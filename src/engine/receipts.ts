@@ -4,8 +4,9 @@ import { statSync } from "node:fs";
 import { type Goal, latestVerdict, type Snapshot } from "../goal/state.ts";
 import { type FileFacts, type Receipt, receiptOf } from "../report/receipt.ts";
 import { receiptMarkdown } from "../report/receipt-markdown.ts";
+import { textOf } from "../workspace/disk.ts";
 import { gitState } from "../workspace/status.ts";
-import { replaceFile } from "../workspace/write.ts";
+import { replaceFile, writePrivately } from "../workspace/write.ts";
 import { lineCounts, type Recorder } from "./recorder.ts";
 import type { EngineSetup } from "./setup.ts";
 
@@ -15,6 +16,13 @@ function writeReceipt(path: string, goal: Goal | undefined, receipt: Receipt): v
   } catch (error) {
     throw new Error(`--goal-report ${path} cannot be written: ${(error as Error).message}`);
   }
+}
+
+/** The goals before it on the same branch are in the same pull request, so their text follows its own. */
+export function writePullRequest(goal: Goal, receipt: Receipt): void {
+  const earlier = goal.earlierPullRequest && textOf(goal.earlierPullRequest);
+  const text = [receiptMarkdown(goal, receipt), earlier].filter(Boolean).join("\n---\n\n");
+  if (goal.pullRequest) writePrivately(goal.pullRequest, text);
 }
 
 /** No session will start, and an earlier run's receipt must not be left to be read as this one's. */

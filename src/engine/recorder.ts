@@ -14,7 +14,7 @@ import type { EngineSetup } from "./setup.ts";
 const workspaceCode = lazily(() => import("../workspace/index.ts"));
 
 const MOST_GATE_FILES_STORED = 20;
-const WHY_LEFT = { large: "over 10 MB", repository: "another repository" };
+export const WHY_LEFT = { large: "over 10 MB", repository: "another repository" };
 
 /** The files as they are now, as a snapshot of the goal. */
 export interface Recorded {

@@ -107,10 +107,8 @@ export const audit: Gate<Audit, Opinion> = {
     const result = proof ? (proof.approved ? "approved" : "refused") : "no result";
     return {
       items: [`Audit${model ? ` by ${span(model)}` : ""}: ${result}`],
-      sections: {
-        Findings: proof?.findings ? block(proof.findings) : "",
-        "Not verified by the reviewer": proof?.unverified ? block(proof.unverified) : "",
-      },
+      sections: { Findings: proof?.findings ? block(proof.findings) : "" },
+      attention: proof?.unverified ? [`**Not verified by the reviewer:** ${span(proof.unverified)}`] : [],
     };
   },
 };

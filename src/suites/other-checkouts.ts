@@ -1,12 +1,12 @@
 // A command in a worktree can run the source of another checkout, through an editable install, a link or a search path.
 // Its result then says nothing about the worktree's files. So it is watched, and such a result is an error.
 import { readFileSync } from "node:fs";
-import { mkdtemp, readdir, readFile, realpath, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { oneLine } from "../text/format.ts";
 import { shellWord } from "../text/shell-word.ts";
-import { fieldsOf, runGit } from "../workspace/git.ts";
+import { fieldsOf, repositoryAt, runGit } from "../workspace/git.ts";
 import { isWithin, relativeTo } from "../workspace/paths.ts";
 import { otherCheckouts } from "../workspace/worktrees.ts";
 import { inDependencyFolder } from "./project.ts";
@@ -46,17 +46,19 @@ async function requireOwnSource(top: string, loaded: string[]): Promise<void> {
   }
 }
 
-/** Run a command in the worktree whose root is `top`. It throws, with the cure, if that used another checkout's source. */
-export async function runOnOwnSource<Result>(
+async function runWatched<Result>(
   top: string,
   command: string,
   shell: (command: string) => Promise<Result>,
 ): Promise<Result> {
-  const folder = await realpath(await mkdtemp(join(tmpdir(), "goalpost-watch-")));
+  const temporary = await realpath(await mkdtemp(join(tmpdir(), "goalpost-watch-")));
+  // Tools that measure coverage pass over a folder of this name.
+  const folder = join(temporary, "node_modules");
   try {
+    await mkdir(folder);
     const environment = [
       `export GOALPOST_WATCHERS=${shellWord(folder)}`,
-      `export NODE_OPTIONS=${shellWord(`--require ${JSON.stringify(join(folder, "watch.cjs"))}`)}" $NODE_OPTIONS"`,
+      `export NODE_OPTIONS=${shellWord(`--require ${JSON.stringify(join(folder, "watch.cjs"))}`)}" \${NODE_OPTIONS-}"`,
       `export PYTHONPATH="$GOALPOST_WATCHERS\${PYTHONPATH:+${delimiter}$PYTHONPATH}"`,
     ];
     for (const { name, text } of [...WATCHERS, { name: "environment", text: `${environment.join("\n")}\n` }])
@@ -68,6 +70,14 @@ export async function runOnOwnSource<Result>(
     await requireOwnSource(top, loaded.split("\n").filter(Boolean));
     return result;
   } finally {
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+    await rm(temporary, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+type Shell<Result> = (command: string, options?: { isTimed: boolean }) => Promise<Result>;
+
+/** The shell of the worktree around `cwd`, which throws, with the cure, after a command that used another checkout's source. */
+export async function onOwnSource<Result>(cwd: string, shell: Shell<Result>): Promise<Shell<Result>> {
+  const top = (await repositoryAt(cwd))?.top;
+  return (command, options) => (top && !options?.isTimed ? runWatched(top, command, shell) : shell(command));
 }

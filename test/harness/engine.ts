@@ -34,7 +34,7 @@ export async function startGoal(project: ReturnType<typeof repository>, options:
   const given = new OptionValues(Object.fromEntries(Object.entries(options).map(([name, value]) => [name, [value]])));
   const { gates, checklist } = await prepareGates(given, {}, project.setup({ requireSnapshots() {} }));
   const terms = { objective: "Ship", checklist, gates: { ...NO_GATES, ...gates }, limits: {}, ...more };
-  const journal = new MemoryJournal(terms);
+  const journal = new MemoryJournal(terms, project.git("rev-parse", "HEAD").trim());
   const warnings = new Warnings(journal, (warning) => project.warnings.push(warning));
   const engine = new Engine({ journal, warnings, home, cwd, keepsSnapshots: true, ownFiles: async () => [] });
   async function shell(command: string) {

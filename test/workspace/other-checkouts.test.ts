@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
-import { runOnOwnSource } from "../../src/suites/other-checkouts.ts";
+import { onOwnSource } from "../../src/suites/other-checkouts.ts";
 import { COMMIT, scratchRepository } from "./scratch-repository.ts";
 
 const lacksPython = !process.env.CI && spawnSync("python3", ["--version"]).status !== 0;
@@ -11,7 +11,7 @@ function withWorktree(files: Record<string, string>) {
   const repo = scratchRepository(files, `git init -q; ${COMMIT}; git worktree add -q ../tree`);
   const tree = join(repo.root, "tree");
   const shell = async (command: string) => repo.sh(`cd '${tree}'; checkout='${repo.top}'\n${command}`);
-  return Object.assign(repo, { shell, watched: (command: string) => runOnOwnSource(tree, command, shell) });
+  return Object.assign(repo, { shell, watched: async (command: string) => (await onOwnSource(tree, shell))(command) });
 }
 
 const WORKSPACE = {

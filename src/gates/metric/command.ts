@@ -1,7 +1,7 @@
 // One run of the metric's command. The shell tool joins the two streams and cuts long output, and it may run on another
 // machine. So the shell itself keeps the streams apart, and prints only the parts of each that can hold a value.
 import { plain } from "../../text/format.ts";
-import type { ShellResult } from "../gate.ts";
+import type { Trial } from "../gate.ts";
 
 export interface Stream {
   /** The lines that mention METRIC, wherever they were. */
@@ -49,12 +49,8 @@ function streamOf(marked = "", end = ""): Stream {
 }
 
 /** `name` is that of a METRIC line which must be found among any number of others. */
-export async function runCommand(
-  shell: (command: string) => Promise<ShellResult>,
-  command: string,
-  name = "",
-): Promise<CommandOutput> {
-  const { exitCode, output } = await shell(script(command, name));
+export async function runCommand(shell: Trial["shell"], command: string, name = ""): Promise<CommandOutput> {
+  const { exitCode, output } = await shell(script(command, name), { isTimed: true });
   const text = plain(output);
   const [, outMarked, outEnd, errMarked, errEnd, last = ""] = text.split(DIVIDER_LINE);
   const [, code] = /^\s*exit (\d+)/.exec(last) ?? [];

@@ -5,7 +5,7 @@ import type { Goal } from "../../goal/state.ts";
 import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
 import type { Using } from "../session/parts.ts";
-import { runWithoutClaim } from "./run-gates.ts";
+import { gateToolsOf, runWithoutClaim } from "./run-gates.ts";
 import { type Args, type Call, type Reply, requireMove } from "./tool-call.ts";
 
 /** An item may also be named by its number, or by the id that its plan gives it, such as T001. */
@@ -16,15 +16,17 @@ function idOf({ checklist }: Goal, typed: string): string {
   return name.replace(/^(?=\d+$)/, "item-");
 }
 
-async function tick(parts: Using<"journal" | "engine">, goal: Goal, args: Args<"check_goal">): Promise<string> {
+async function tick(call: Call, goal: Goal, args: Args<"check_goal">): Promise<string> {
   const done = Object.fromEntries(
     (args.completed_items ?? []).map(({ id, evidence }) => [idOf(goal, id), evidence.trim()]),
   );
   const reopened = (args.reopened_item_ids ?? []).map((id) => idOf(goal, id));
   const unknown = [...Object.keys(done), ...reopened].filter((id) => !goal.checklist.some((item) => item.id === id));
   if (unknown.length) throw new Error(say.unknownItems(unknown, goal));
-  requireMove(parts, "tick");
-  return say.checklist(await parts.engine.tick(done, reopened));
+  requireMove(call, "tick");
+  const checklist = say.checklist(await call.engine.tick(done, reopened));
+  const whyNot = await call.engine.commitItems(Object.keys(done), gateToolsOf(call));
+  return whyNot === undefined ? checklist : `${checklist}\n${say.notCommitted(whyNot)}`;
 }
 
 async function restore({ journal, engine }: Using<"journal" | "engine">, goal: Goal, number: number): Promise<string> {

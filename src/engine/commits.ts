@@ -1,0 +1,140 @@
+// --commit: which states of the files become commits, and what the goal then knows of its branch.
+import { join } from "node:path";
+import type { SharedTrial } from "../gates/judge.ts";
+import { gatesIn, stateOf } from "../gates/state.ts";
+import { type Goal, type Item, isSameGoal } from "../goal/state.ts";
+import { cut, oneLine, plain, someOf } from "../text/format.ts";
+import { commitsSince } from "../workspace/branches.ts";
+import { type Committer, commitSnapshot, committerAt } from "../workspace/commits.ts";
+import { worktreeAt } from "../workspace/worktrees.ts";
+import { type Recorded, type Recorder, WHY_LEFT } from "./recorder.ts";
+import type { EngineSetup } from "./setup.ts";
+import type { GateTools, Trials } from "./trials.ts";
+
+export const NO_IDENTITY =
+  'git does not know who commits. Run git config --global user.name "Your Name", and the same for user.email';
+const UNRECORDED = "the files could not be recorded";
+
+function goalMessage({ objective }: Goal): string {
+  const [subject = "", ...rest] = plain(objective).trim().split("\n");
+  return `${[cut(subject.trim(), 1000), cut(rest.join("\n").trim(), 4000)].filter(Boolean).join("\n\n")}\n`;
+}
+
+/** The items that were checked since the last commit have their work in this one too. */
+function itemsMessage({ checklist, log }: Goal, ids: string[]): string {
+  const since = log.slice(log.findLastIndex(({ event }) => event.type === "commit") + 1);
+  const held = new Set(since.flatMap(({ event }) => (event.type === "tick" ? Object.keys(event.done) : [])));
+  const textOf = ({ description }: Item): string => oneLine(description, 1000);
+  const named = checklist.filter(({ id }) => ids.includes(id)).map(textOf);
+  const items = checklist.filter(({ id, evidence }) => evidence && held.has(id)).map((item) => `- ${textOf(item)}\n`);
+  const body = items.length > 1 ? `\nThis holds the work of these tasks:\n\n${items.join("")}` : "";
+  return `${cut(named.join("; "), 1000)}\n${body}`;
+}
+
+async function whyWorse(shared: SharedTrial): Promise<string | undefined> {
+  for (const gate of gatesIn(shared.goal.gates)) {
+    const trial = {
+      ...shared,
+      earlier: [],
+      reusablePass: undefined,
+      review: () => shared.review(undefined, undefined, []),
+    };
+    const why = await gate.hooks.isNoWorse?.(stateOf(gate, shared.goal), trial).catch((error: Error) => error.message);
+    if (why !== undefined) return why;
+  }
+  return undefined;
+}
+
+/** Each method that touches the files is one job of the engine's. */
+export class Commits {
+  readonly #setup: EngineSetup;
+  readonly #recorder: Recorder;
+  readonly #trials: Trials;
+  #committer: Committer | undefined;
+
+  constructor(setup: EngineSetup, recorder: Recorder, trials: Trials) {
+    this.#setup = setup;
+    this.#recorder = recorder;
+    this.#trials = trials;
+  }
+
+  /** Whether git knows who commits. `isAtRest`: no agent is at work, so git's settings are taken anew as the user's. */
+  async learnCommitter(isAtRest: boolean): Promise<boolean> {
+    if (isAtRest || !this.#committer) this.#committer = await committerAt(this.#setup.cwd);
+    return this.#committer !== undefined;
+  }
+
+  /** Commit the work of the items that were just checked. Returns why not, if it waits for the next commit. */
+  async commitItems(ids: string[], tools: GateTools): Promise<string | undefined> {
+    const { journal, warnings } = this.#setup;
+    const files = await this.#recorder.tryRecord();
+    const goal = journal.goal as Goal;
+    const worse = files && (await whyWorse(await this.#trials.trialFor(tools, goal, files)));
+    if (files) await this.#recorder.afterGates(files);
+    tools.signal?.throwIfAborted();
+    if (worse !== undefined) return worse;
+    if (!isSameGoal(journal.goal, goal) || journal.goal?.status !== "active") return "the goal has stopped";
+    const { error, leftOut } = await this.#commit(goal, files, itemsMessage(goal, ids));
+    if (error)
+      warnings.remark(`The work of ${someOf(ids, 5)} is not committed, and goes with the next commit: ${error}`);
+    else await this.#store(goal);
+    if (leftOut) warnings.once(`A commit cannot hold these changes: ${leftOut}.`);
+    return error;
+  }
+
+  /** Commit the snapshot that is about to complete the goal, or else the present files. */
+  async commitLast(number: number | undefined): Promise<void> {
+    const { journal, home, warnings } = this.#setup;
+    const present = number === undefined ? await this.#recorder.tryRecord() : undefined;
+    const goal = journal.goal as Goal;
+    const [snapshots, judged] = [
+      await warnings.ifFails(() => this.#recorder.storeOf(goal)),
+      goal.snapshots[number ?? -1],
+    ];
+    const files = present ?? (snapshots && judged && { snapshots, tree: judged.tree });
+    const { error, leftOut } = await this.#commit(goal, files, goalMessage(goal));
+    const failure = error ? `the last commit failed: ${error}` : leftOut && `the last commit leaves out ${leftOut}`;
+    const name = `${goal.branch?.name.replace(/[^\w-]+/g, "-").slice(0, 60)}-${goal.startedAt.toString(36)}.md`;
+    await this.#store(goal, { failure, pullRequest: join(home, "pull-requests", name) });
+  }
+
+  /** `leftOut` names the changes that the commit does not hold. */
+  async #commit(
+    goal: Goal,
+    files: Pick<Recorded, "snapshots" | "tree"> | undefined,
+    message: string,
+  ): Promise<{ error?: string; leftOut?: string | undefined }> {
+    if (!files || !goal.branch) return { error: UNRECORDED };
+    const { snapshots, tree } = files;
+    const { top } = snapshots;
+    try {
+      if (!(await this.learnCommitter(false))) return { error: NO_IDENTITY };
+      // These are often secrets, and the agent can stop git from ignoring them.
+      const copies = Object.keys(worktreeAt(top)?.copies?.included ?? {}).map((path) => join(top, path));
+      const left = await commitSnapshot(snapshots, {
+        tree,
+        firstTree: goal.snapshots[0]?.tree ?? tree,
+        branch: goal.branch.name,
+        base: goal.head,
+        message,
+        excluded: [...(goal.store?.ownFiles ?? []), ...(await this.#setup.ownFiles()), ...copies],
+        committer: this.#committer as Committer,
+      });
+      const named = left.map(({ path, why }) => `${oneLine(path)} (${WHY_LEFT[why]})`);
+      return { leftOut: someOf(named, 5) || undefined };
+    } catch (error) {
+      return { error: oneLine((error as Error).message, 400) };
+    }
+  }
+
+  /** The commits are read off the branch, since the agent may have made or rewritten some. */
+  async #store(goal: Goal, last?: { failure: string | undefined; pullRequest: string }): Promise<void> {
+    const { journal, cwd, warnings } = this.#setup;
+    const { branch, head, commits: known } = goal;
+    const all = (branch && (await warnings.ifFails(() => commitsSince(cwd, head, branch.name)))) ?? known;
+    const differing = all.findIndex(({ sha }, index) => sha !== known[index]?.sha);
+    const kept = differing < 0 ? all.length : differing;
+    if (isSameGoal(journal.goal, goal))
+      journal.dispatch({ files: { event: { type: "commit", kept, commits: all.slice(kept), ...last } } });
+  }
+}

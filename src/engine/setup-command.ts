@@ -1,0 +1,52 @@
+// --setup: the command that makes the project ready, before any gate runs and before the agent may write.
+import type { GateOutcome, ShellResult } from "../gates/gate.ts";
+import { type Goal, isSameGoal } from "../goal/state.ts";
+import { fence } from "../text/fence.ts";
+import { oneLine, someOf, tailOf } from "../text/format.ts";
+import { Denied } from "./journal.ts";
+import type { Recorder } from "./recorder.ts";
+import type { EngineSetup } from "./setup.ts";
+import type { GateTools } from "./trials.ts";
+
+/** An installer may give the cause first, and then pages of usage. */
+function bothEnds(output: string): string {
+  const line = oneLine(output, output.length);
+  return line.length > 380 ? `${line.slice(0, 150)} … ${line.slice(-230)}`.toWellFormed() : line;
+}
+
+function failure(command: string, { exitCode, output }: ShellResult): GateOutcome {
+  const result = exitCode === null ? "gave no exit code" : `exited ${exitCode}`;
+  const reason = [`the set-up \`${oneLine(command, 80)}\` ${result}`, bothEnds(output)].filter(Boolean).join(": ");
+  const tail = fence("output", tailOf(output, { lines: 60, chars: 4000 }));
+  return {
+    summary: "set-up failed",
+    refusal: reason,
+    explanation: `The set-up ${JSON.stringify(command)} ${result}. The end of its output:\n${tail}`,
+    stop: { status: "blocked", reason },
+  };
+}
+
+/** Its outcome blocks the goal unless it exited 0. */
+export async function runSetup(
+  { journal, warnings }: EngineSetup,
+  recorder: Recorder,
+  tools: GateTools,
+): Promise<GateOutcome> {
+  const goal = journal.goal as Goal;
+  const command = goal.setup as string;
+  const before = await recorder.tryRecord();
+  recorder.noteWork();
+  const result = await tools.shell(command);
+  tools.signal?.throwIfAborted();
+  if (!isSameGoal(journal.goal, goal) || journal.goal?.setup !== command) throw new Denied("stale");
+  if (result.exitCode !== 0) return failure(command, result);
+  journal.dispatch({ files: { event: { type: "setup", command, isDone: true } } });
+  const after = goal.branch && (await recorder.tryRecord());
+  const changes = before && after && (await warnings.ifFails(() => after.snapshots.changes(before.tree, after.tree)));
+  const paths = changes?.map(({ path }) => oneLine(path)) ?? [];
+  if (paths.length)
+    warnings.remark(
+      `The set-up changed files that git does not ignore, so they will be committed: ${someOf(paths, 10)}.`,
+    );
+  return { summary: "", explanation: `The set-up ${JSON.stringify(command)} exited 0.` };
+}
