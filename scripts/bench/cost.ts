@@ -2,9 +2,9 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { eventually } from "../../test/harness/eventually.ts";
-import { Lab, REPO } from "../../test/harness/lab.ts";
+import { assertExit, Lab, REPO } from "../../test/harness/lab.ts";
 import type { ModelRequest } from "../../test/harness/model.ts";
-import { claim, work } from "../../test/harness/replies.ts";
+import { claim, use, work } from "../../test/harness/replies.ts";
 import { interleaved, ratio } from "./measure.ts";
 
 const FLOOR = join(import.meta.dirname, "floor.ts");
@@ -14,6 +14,17 @@ const OBJECTIVE =
 const PRICE = { written: 1.25, read: 0.1 };
 
 const size = (request: ModelRequest): number => request.pieces.join("").length;
+
+/** What the requests would cost under an ideal prefix cache, and how many of them broke it. */
+function billFor(requests: ModelRequest[]) {
+  const cached = requests.map((request, index) =>
+    index && request.extends(requests[index - 1]) ? size(requests[index - 1]) : 0,
+  );
+  const costs = requests.map(
+    (request, index) => cached[index] * PRICE.read + (size(request) - cached[index]) * PRICE.written,
+  );
+  return { breaks: cached.slice(1).filter((chars) => !chars).length, cost: costs.reduce((sum, cost) => sum + cost) };
+}
 
 interface Workload {
   continuations: number;
@@ -33,16 +44,9 @@ async function runGoal(extension: string, { continuations, callsEach, bytesEach 
   await eventually(() => lab.requests.length > turns + 1);
   await pi.idle();
   const { requests } = lab;
-  const cached = requests.map((request, index) =>
-    index && request.extends(requests[index - 1]) ? size(requests[index - 1]) : 0,
-  );
   return {
-    breaks: cached.slice(1).filter((chars) => !chars).length,
+    ...billFor(requests),
     continuation: requests[turns].news.length,
-    cost: requests.reduce(
-      (sum, request, index) => sum + cached[index] * PRICE.read + (size(request) - cached[index]) * PRICE.written,
-      0,
-    ),
     file: statSync(lab.sessionFile).size,
     ms: requests.at(-1).arrivedAt - requests[0].arrivedAt,
   };
@@ -61,6 +65,28 @@ export async function goalCost(workload: Workload, runs: number) {
     "session file over the floor": ratio(ours.file, floor.file),
     "run time over the floor": ratio(ours.ms, floor.ms),
   };
+}
+
+/** A plan of 40 tasks with 40 kB of output each. The model reports a token for every four characters. */
+async function planBill(options: string) {
+  const tasks = 40;
+  const step = (nth: number) => {
+    if (nth > 2 * tasks) return nth === 2 * tasks + 1 ? claim : { say: "Finished." };
+    const completed_items = [{ id: `item-${nth / 2}`, evidence: "I ported it, and its tests pass." }];
+    return nth % 2 ? work(nth, "x".repeat(40_000)) : use("check_goal", { completed_items });
+  };
+  await using lab = await Lab.open({
+    files: { "PLAN.md": Array.from({ length: tasks }, (_, index) => `- [ ] Port part ${index + 1}\n`).join("") },
+    worker: (request, nth) => ({ ...step(nth), usage: { input: Math.round(size(request) / 4) } }),
+    newPrefixes: tasks,
+  });
+  assertExit(await lab.print(`/goal --plan PLAN.md ${options}`), 0);
+  return billFor(lab.requests);
+}
+
+export async function freshCost() {
+  const [without, fresh] = [await planBill(""), await planBill("--fresh-after 60k")];
+  return { "fresh contexts": fresh.breaks, "cost over the same plan without": ratio(fresh.cost, without.cost) };
 }
 
 export async function firstRequest(lab: Lab, args: string[]) {

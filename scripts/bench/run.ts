@@ -1,7 +1,7 @@
-// npm run bench -- [--runs N] [chatty] [working] [idle] [protect] [snapshots] [tests] [cli] [growth]. docs/cost.md has the method.
+// npm run bench -- [--runs N] [chatty] [working] [fresh] [idle] [protect] [snapshots] [tests] [cli] [growth]. docs/cost.md has the method.
 import { parseArgs } from "node:util";
 import { cliCost } from "./cli.ts";
-import { goalCost, idleCost } from "./cost.ts";
+import { freshCost, goalCost, idleCost } from "./cost.ts";
 import { growth } from "./growth.ts";
 import { protectCost } from "./protect.ts";
 import { snapshotCost } from "./snapshots.ts";
@@ -15,6 +15,7 @@ const runs = Number(values.runs);
 const PARTS = {
   chatty: () => goalCost({ continuations: 100, callsEach: 1, bytesEach: 8 }, runs),
   working: () => goalCost({ continuations: 40, callsEach: 4, bytesEach: 2000 }, runs),
+  fresh: freshCost,
   idle: () => idleCost(runs),
   protect: () => protectCost(runs),
   snapshots: () => snapshotCost(runs),
@@ -22,7 +23,7 @@ const PARTS = {
   cli: () => cliCost(runs),
   growth: () => growth(runs),
 };
-const QUICK_PARTS = ["chatty", "working", "idle", "protect", "snapshots", "tests", "cli"];
+const QUICK_PARTS = ["chatty", "working", "fresh", "idle", "protect", "snapshots", "tests", "cli"];
 
 console.log("Real pi with a scripted model. Cost is modelled from request sizes.");
 for (const name of positionals.length ? positionals : QUICK_PARTS) {

@@ -12,6 +12,7 @@ export interface Changes {
   retake?: string[] | undefined;
   /** A new set-up, which has yet to run. Null removes it. */
   setup?: string | null | undefined;
+  freshAfter?: number | undefined;
 }
 
 export type Control =
@@ -38,9 +39,12 @@ export const cannot = (verb: string, goal: Goal): string =>
 
 export function control(context: StepContext, move: Control): Decision {
   const decision = decide(context, move);
-  const setup = "changes" in move ? move.changes.setup : undefined;
-  if (setup === undefined || !decision.events) return decision;
-  return { ...decision, events: [...decision.events, { type: "setup", command: setup ?? undefined, isDone: false }] };
+  if (!("changes" in move) || !decision.events) return decision;
+  const { setup, freshAfter } = move.changes;
+  const events = [...decision.events];
+  if (setup !== undefined) events.push({ type: "setup", command: setup ?? undefined, isDone: false });
+  if (freshAfter !== undefined) events.push({ type: "freshAfter", tokens: freshAfter });
+  return { ...decision, events };
 }
 
 function decide(context: StepContext, move: Control): Decision {

@@ -36,6 +36,7 @@ const terms = Type.Object({
   limits,
   process,
   setup: Optional(text),
+  freshAfter: Optional(Type.Number()),
   branch: Optional(
     Type.Object({
       name: text,
@@ -65,8 +66,8 @@ export const EVENT = Type.Union([
   event("edit", { objective: text }),
   event("configure", { gates: byGate, limits, process, retake: Optional(texts) }),
   event("tick", { done: Type.Record(text, text), reopened: texts }),
-  event("wait", { cause: Type.Enum(["agent", "error"]), reason: text, until: Type.Number() }),
-  event("wake", { by: Type.Enum(["deadline", "message", "compaction"]) }),
+  event("wait", { cause: Type.Enum(["agent", "error"]), reason: text, until: Type.Number(), command: Optional(text) }),
+  event("wake", { by: Type.Enum(["deadline", "message", "compaction", "command"]) }),
   event("stop", {
     status: Type.Enum(["paused", "blocked", "stalled", "budgetLimited"]),
     cause: Type.Enum([...CAUSES]),
@@ -99,6 +100,7 @@ export const EVENT = Type.Union([
   }),
   event("restore", { to: index, undo: index, by: Type.Enum(["user", "agent", "goal"]) }),
   event("remark", { text }),
+  event("freshAfter", { tokens: Type.Number() }),
   event("setup", { command: Optional(text), isDone: Type.Boolean() }),
   // The branch's commits are now the first `kept` of those known, and then these. The last two fields come with a goal's last commit.
   event("commit", {

@@ -107,7 +107,7 @@ function following(before: Goal | undefined, next: Goal): Goal {
 
 type Change = Exclude<GoalEvent, { type: "start" | "enqueue" | "advance" | "clearQueue" | "clear" }>;
 
-const NO_REASON = { cause: undefined, reason: undefined, until: undefined };
+const NO_REASON = { cause: undefined, reason: undefined, until: undefined, awaited: undefined };
 
 const withRun = (goal: Goal, event: Extract<GoalEvent, { proof: unknown }>): Goal => ({
   ...goal,
@@ -166,7 +166,14 @@ function change(goal: Goal, event: Change): Goal {
       return { ...goal, checklist, snapshots: latest ? goal.snapshots.with(-1, { ...latest, checklist }) : [] };
     }
     case "wait":
-      return { ...goal, status: "waiting", cause: event.cause, reason: event.reason, until: event.until };
+      return {
+        ...goal,
+        status: "waiting",
+        cause: event.cause,
+        reason: event.reason,
+        until: event.until,
+        awaited: event.command,
+      };
     case "wake":
       return { ...goal, ...NO_REASON, status: "active", billing: true };
     case "resume":
@@ -225,6 +232,8 @@ function change(goal: Goal, event: Change): Goal {
       return isUnfinished(goal) ? { ...goal, checklist: checklistAt(goal, event.to) } : goal;
     case "remark":
       return goal;
+    case "freshAfter":
+      return { ...goal, freshAfter: event.tokens };
     case "setup":
       return { ...goal, setup: event.command, isSetUp: event.isDone };
     case "commit": {
@@ -261,7 +270,7 @@ function newsAfter(news: News[], event: Change, before: Goal): News[] {
     case "resume":
       return event.by === "agent" ? ofTerms : add(ofTerms, "resumed");
     case "wake":
-      return event.by === "deadline" && before.cause === "agent" ? add(ofTerms, "woke") : ofTerms;
+      return event.by === "deadline" && before.cause === "agent" && !before.awaited ? add(ofTerms, "woke") : ofTerms;
     default:
       return news;
   }

@@ -37,6 +37,8 @@ export type Signal =
   /** `reply` is the text of a response that called no tool. */
   | { type: "turnEnded"; progress: Progress; reply?: string }
   | { type: "turnFailed" }
+  /** The command that the goal waits on has succeeded, or cannot. */
+  | { type: "waitSettled" }
   /** `hasFallenBack`: another model has just taken over from the one that failed. */
   | { type: "runEnding"; failure?: Failure; hasFallenBack?: boolean; head?: string }
   | { type: "runEnded"; head?: string }
@@ -96,6 +98,8 @@ export function onSignal(context: StepContext, signal: Signal): Decision {
       // pi may retry it, and that is still the same request.
       if (!run.closing || run.phase === "aborting") return {};
       return { run: { closing: { ...run.closing, requests: Math.max(1, run.closing.requests) } } };
+    case "waitSettled":
+      return goal?.awaited ? { events: [{ type: "wake", by: "command" }] } : {};
     case "runEnding":
       return runEnding(context, signal);
     case "runEnded":

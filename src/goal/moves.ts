@@ -13,7 +13,7 @@ export type Move =
   | { type: "runGates"; revision: number; runOutcome: RunOutcome }
   | { type: "declare"; tests: ChangedTest[] }
   | { type: "block"; reason: string }
-  | { type: "wait"; reason: string; ms: number }
+  | { type: "wait"; reason: string; ms: number; command?: string }
   | { type: "agentPause"; reason: string }
   | { type: "agentResume"; isApproved: boolean };
 
@@ -92,7 +92,7 @@ export function move(context: StepContext, made: Move): Decision {
     case "block":
       return { events: [stop("blocked", "agent", made.reason)], run: SUMMARY };
     case "wait":
-      return wait(context, made.reason, made.ms);
+      return wait(context, made);
     case "agentPause":
       // "Pause the goal and look at this instead" needs its tools.
       return { events: [stop("paused", "agent", made.reason)], run: run.asked ? {} : SUMMARY };
@@ -105,13 +105,17 @@ export function move(context: StepContext, made: Move): Decision {
   }
 }
 
-function wait({ run: { quiet }, now }: StepContext, reason: string, asked: number): Decision {
+function wait(
+  { run: { quiet }, now }: StepContext,
+  { reason, ms: asked, command }: Extract<Move, { type: "wait" }>,
+): Decision {
   const waits = quiet.waits + 1;
   if (waits >= MAX_QUIET_WAITS)
     return { events: [stop("stalled", "stall", `${waits} waits with no progress between them`)], run: LAST_WORD };
-  const ms = Math.min(Math.max(asked, SHORTEST_WAIT_MS, 2 * quiet.lastWaitMs), LONGEST_WAIT_MS);
+  // A timer that is set again and again is polling, so it backs off. A command's deadline is only how long it may take.
+  const ms = Math.min(Math.max(asked, SHORTEST_WAIT_MS, command ? 0 : 2 * quiet.lastWaitMs), LONGEST_WAIT_MS);
   return {
-    events: [{ type: "wait", cause: "agent", reason, until: now + ms }],
-    run: { ...LAST_WORD, quiet: { ...quiet, waits, lastWaitMs: ms } },
+    events: [{ type: "wait", cause: "agent", reason, until: now + ms, command }],
+    run: { ...LAST_WORD, quiet: { ...quiet, waits, lastWaitMs: command ? quiet.lastWaitMs : ms } },
   };
 }

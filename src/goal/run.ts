@@ -77,6 +77,8 @@ export interface Policy {
   defaults: Amounts;
   progressInterval: number;
   maxWaitMs: number;
+  /** For a goal that does not say for itself. */
+  freshAfter: number;
   flags: Flags;
   /** The ids of the gates that compare with a baseline. */
   baselineGates: string[];
@@ -87,6 +89,7 @@ export const DEFAULT_POLICY: Policy = {
   confirm: false,
   defaults: {},
   progressInterval: 20,
+  freshAfter: 0,
   maxWaitMs: 6 * 3_600_000,
   flags: { process: 0, amounts: {}, addTo: (gates) => gates },
   baselineGates: [],
@@ -145,3 +148,6 @@ export const stop = (status: Stopped, cause: Cause, reason: string): GoalEvent =
 
 export const inWrapUp = (goal: Goal, run: Run): boolean =>
   goal.status === "budgetLimited" && run.closing?.stage === "wrapUp";
+
+/** The size of the context, in tokens, past which the next item starts afresh. 0 is never. */
+export const freshAfter = (goal: Goal | undefined, policy: Policy): number => goal?.freshAfter ?? policy.freshAfter;

@@ -149,6 +149,8 @@ export interface Terms {
   /** The command that makes the project ready. */
   setup?: string | undefined;
   branch?: GitBranch | undefined;
+  /** The size of the context, in tokens, past which an item starts afresh. 0 is never, and without it the session says. */
+  freshAfter?: number | undefined;
 }
 
 export interface Goal extends Terms {
@@ -157,6 +159,8 @@ export interface Goal extends Terms {
   reason?: string;
   /** When a wait ends. */
   until?: number;
+  /** The command whose success ends it sooner. */
+  awaited?: string | undefined;
   /** The git commit at the start. */
   head?: string;
   usage: Usage;

@@ -7,6 +7,7 @@ import type { Option, OptionValues } from "./spec.ts";
 export interface Preferences {
   confirm: boolean;
   progressInterval: number;
+  freshAfter: number;
   maxWaitMs: number;
   keepsSnapshots: boolean;
   /** The receipts' paths, as typed. */
@@ -37,6 +38,12 @@ const amount = (kind: LimitKind, given: OptionValues, name: string): number =>
 const unlessNone = (value: string | undefined): string | undefined =>
   value && !isNone(value) ? value.trim() : undefined;
 
+/** A goal may have its own, over the session's. 0 is never. */
+export function freshAfterIn(given: OptionValues): number | undefined {
+  if (!given.has("fresh-after")) return undefined;
+  return isNone(given.one("fresh-after")) ? 0 : amount("tokens", given, "fresh-after");
+}
+
 export const PREFERENCES: Record<string, Preference> = {
   confirm: {
     help: "Ask before the agent creates or resumes a goal",
@@ -48,6 +55,12 @@ export const PREFERENCES: Record<string, Preference> = {
     help: "Restate the goal every N turns (default 20, 0 for never)",
     places: ["flag", "setting"],
     read: (given, name) => ({ progressInterval: amount("turns", given, name) }),
+  },
+  "fresh-after": {
+    value: "N",
+    help: "Start an item in a fresh context once the old one is past this many tokens, such as 60k",
+    places: ["command", "flag", "setting", "file"],
+    read: (given) => ({ freshAfter: freshAfterIn(given) }),
   },
   report: {
     value: "PATH",

@@ -1,10 +1,13 @@
 // The results of the goal tools, and the reasons that other tools are blocked.
+
+import type { ShellResult } from "../gates/gate.ts";
 import { gatesIn } from "../gates/state.ts";
 import type { Objection } from "../goal/claim.ts";
 import type { Denial } from "../goal/run.ts";
 import type { Goal } from "../goal/state.ts";
 import { rowsAsText, statusRows, statusWord, usageLine } from "../report/status.ts";
-import { duration, oneLine, sentence, someOf } from "../text/format.ts";
+import { fence } from "../text/fence.ts";
+import { duration, oneLine, sentence, someOf, tailOf } from "../text/format.ts";
 import { checklistState, nextItems } from "./checklist.ts";
 
 export const NO_GOAL = "There is no goal.";
@@ -81,6 +84,27 @@ export function outcome(goal: Goal, now: number): string {
     return `${why}Waiting ${duration((goal.until ?? now) - now)}. You will be woken then, or by a message. Until then, make no more calls.`;
   }
   return `The goal is ${statusWord(goal.status)}: ${sentence(oneLine(goal.reason ?? ""))} ${usage} Stop work on it, and tell the user where it stands.`;
+}
+
+export const NO_UNTIL = "Nothing changed: this session cannot run a command for until. Wait with seconds alone.";
+
+export const untilTooLong = (chars: number): string =>
+  `Nothing changed: until takes at most ${chars} characters. Put the command in a script.`;
+
+export function waited(
+  ending: "met" | "deadline" | "cannotStart" | "interrupted",
+  last: ShellResult | undefined,
+  ms: number,
+): string {
+  const lead = {
+    met: `The wait is over after ${duration(ms)}: the command exited 0.`,
+    deadline: `The wait ran out after ${duration(ms)}, and the command never exited 0.`,
+    cannotStart: "The wait is over, because the command could not run.",
+    interrupted: `The wait was cut short after ${duration(ms)}, before the command exited 0.`,
+  }[ending];
+  const output = tailOf(last?.output ?? "", { lines: 60, chars: 4000 });
+  const code = last?.exitCode ? ` (exit ${last.exitCode})` : "";
+  return `${lead} ${output ? `Its last output${code}:\n${fence("output", output)}` : `It printed nothing${code}.`}`;
 }
 
 export const refused = (why: string, goal: Goal, now: number): string =>

@@ -42,6 +42,7 @@ export const TOOLS = {
       evidence: Optional(text),
       reason: Optional(text),
       seconds: Optional(Type.Number()),
+      until: Optional(text),
       changed_tests: Optional(Type.Array(Type.Object({ name: text, reason: text, now: Optional(text) }))),
     }),
   },

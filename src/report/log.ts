@@ -30,6 +30,7 @@ function textOf({ event, at }: LogEntry, goal: Goal): string | undefined {
     case "stop":
       return `${statusWord(event.status)}: ${event.reason}`;
     case "wait":
+      if (event.command) return `waiting up to ${duration(event.until - at)} for \`${event.command}\`: ${event.reason}`;
       return `waiting ${duration(event.until - at)}: ${event.reason}`;
     case "resume":
       return `resumed by the ${event.by}`;

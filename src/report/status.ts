@@ -97,7 +97,8 @@ export function footer(goal: Goal, now: number): string {
     return AMOUNT[kind](usage[kind]) + (limit ? `/${AMOUNT[kind](limit.max)}` : "");
   };
   const turn = `turn ${usage.turns}${goal.limits.turns ? `/${goal.limits.turns.max}` : ""}`;
-  const head = goal.until ? `waiting until ${clock(goal.until, now)}` : `${goal.status} (${turn})`;
+  const awaited = goal.awaited ? ` or \`${oneLine(goal.awaited, 60)}\`` : "";
+  const head = goal.until ? `waiting until ${clock(goal.until, now)}${awaited}` : `${goal.status} (${turn})`;
   const tokens = goal.limits.tokens ? against("tokens") : withUnit("tokens", usage.tokens);
   const parts = [
     goal.checklist.length > 0 && checked(goal),
@@ -125,7 +126,12 @@ export const termsRows = (goal: Terms | Goal): Row[] => [
   ["Gates", gateList(goal).join("\n") || "none (the agent's word is enough)"],
   ["Limits", limitList(goal.limits).join(" · ") || "none"],
   ...arrangementRows(goal),
+  ...(goal.freshAfter
+    ? [["Context", `fresh for the next item, once past ${withUnit("tokens", goal.freshAfter)}`] as Row]
+    : []),
 ];
+
+export const awaitedRows = ({ awaited }: Goal): Row[] => (awaited ? [["Until", oneLine(awaited, 500)]] : []);
 
 /** What to type next. */
 export function nextStep(goal: Goal): string | undefined {
@@ -175,6 +181,7 @@ export function statusRows(goal: Goal, now: number): Row[] {
   const rows: Row[] = [
     ["Objective", plain(goal.objective)],
     ["Status", goal.status + until + (goal.reason ? `: ${oneLine(goal.reason, 500)}` : "")],
+    ...awaitedRows(goal),
     ["Checklist", checklistLines(goal).join("\n")],
     ["Gates", gateList(goal).join("\n") || "none"],
     ["Results", latestResults(goal)],

@@ -1,8 +1,16 @@
 // The inline card of each event. It is stored with the event, so that it reads the same after a reload.
 import type { GoalEvent } from "../goal/events.ts";
 import type { BranchState, Goal, Stopped } from "../goal/state.ts";
-import { checklistLines, closingRows, nextStep, type Row, termsRows, usageLine } from "../report/status.ts";
-import { clock, count, cut, duration, oneLine, plain } from "../text/format.ts";
+import {
+  awaitedRows,
+  checklistLines,
+  closingRows,
+  nextStep,
+  type Row,
+  termsRows,
+  usageLine,
+} from "../report/status.ts";
+import { clock, compact, count, cut, duration, oneLine, plain } from "../text/format.ts";
 
 export type Tone = "accent" | "success" | "warning" | "error" | "muted";
 
@@ -54,13 +62,19 @@ export function cardOf(event: GoalEvent, { goal, queue }: BranchState, now: numb
       return { tone, title: "Goal resumed", rows: termsRows(goal) };
     case "configure":
       return { tone: "accent", title: "Goal changed", rows: termsRows(goal) };
+    case "freshAfter":
+      return {
+        tone: "accent",
+        title: event.tokens ? `Items start afresh past ${compact(event.tokens)} tokens` : "Items keep their context",
+        rows: [],
+      };
     case "edit":
       return { tone: "accent", title: "Objective edited", rows: [] };
     case "wait":
       return {
         tone,
-        title: `Goal waiting ${duration(event.until - now)}, until ${clock(event.until, now)}`,
-        rows: [why],
+        title: `Goal waiting ${event.command ? "up to " : ""}${duration(event.until - now)}, until ${clock(event.until, now)}`,
+        rows: [why, ...awaitedRows(goal)],
       };
     case "wake":
       return event.by === "compaction" ? { tone, title: "Goal goes on after the compaction", rows: [] } : undefined;

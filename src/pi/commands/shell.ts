@@ -9,13 +9,17 @@ const TIMEOUT_SECONDS = 30 * 60;
 const TRAILERS = /(\n\n\[Showing [^\n]*\])?(\n\nCommand exited with code \d+)?$/;
 const LIVE_OUTPUT = { lines: 60, chars: 4000 };
 
-export async function runInShell(call: Pick<Call, "pi" | "ctx" | "onUpdate">, command: string): Promise<ShellResult> {
+export async function runInShell(
+  call: Pick<Call, "pi" | "ctx" | "onUpdate">,
+  command: string,
+  signal?: AbortSignal,
+): Promise<ShellResult> {
   const { ctx } = call;
   show(call, `$ ${command}`);
   const { result, isError } = await ctx.executeTool(
     "bash",
     { command, timeout: TIMEOUT_SECONDS },
-    { onUpdate: (partial) => show(call, `$ ${command}\n${tailOf(contentText(partial.content), LIVE_OUTPUT)}`) },
+    { signal, onUpdate: (partial) => show(call, `$ ${command}\n${tailOf(contentText(partial.content), LIVE_OUTPUT)}`) },
   );
   const output = contentText(result.content).replace(TRAILERS, "");
   const stated = (result.structuredContent as { exit_code?: unknown } | undefined)?.exit_code;

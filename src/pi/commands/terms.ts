@@ -5,6 +5,7 @@ import type { Changes } from "../../goal/controls.ts";
 import { withFlags } from "../../goal/flags.ts";
 import { withAmounts } from "../../goal/limits.ts";
 import type { Item, Terms } from "../../goal/state.ts";
+import { freshAfterIn } from "../../options/preferences.ts";
 import { OptionValues } from "../../options/spec.ts";
 import { limitsIn } from "../../options/table.ts";
 import type { Config } from "../session/config.ts";
@@ -49,14 +50,17 @@ export async function newTerms(parts: PreflightParts, proposal: Proposal): Promi
   const gates = { ...NO_GATES, ...(by === "agent" ? mergeGates(config.flagGates, prepared.gates) : prepared.gates) };
   const checklist = proposal.checklist ?? prepared.checklist;
   const flagged = withFlags<Terms>({ objective, checklist, gates, limits }, config.flags);
-  const terms = { ...flagged, limits: withAmounts(flagged.limits, amounts) };
+  const freshAfter = freshAfterIn(given.over(config.flagOptions.has("fresh-after") ? config.flagOptions : ofFiles));
+  const terms = { ...flagged, limits: withAmounts(flagged.limits, amounts), freshAfter };
+  if (freshAfter && !checklist.length)
+    parts.warnings.once("--fresh-after acts when an item is checked, and this goal has none. --plan gives it some.");
   await requireRunnable(parts, terms);
   return terms;
 }
 
 /** The changes that the options of a resume or a `/goal [options]` make. */
 export async function changesFor(parts: PreflightParts, terms: Terms, given: OptionValues): Promise<Changes> {
-  const amounts = limitsIn(given);
+  const [amounts, freshAfter] = [limitsIn(given), freshAfterIn(given)];
   // What a gate has to say about a change, such as which files already differed, belongs in the log.
   const named = withDefaults(
     given,
@@ -69,5 +73,5 @@ export async function changesFor(parts: PreflightParts, terms: Terms, given: Opt
   });
   const changed = { ...terms, gates: { ...terms.gates, ...gates }, limits: withAmounts(terms.limits, amounts) };
   await requireRunnable(parts, withFlags(changed, parts.config.current.flags));
-  return { gates, amounts, retake: retake.length ? retake : undefined };
+  return { gates, amounts, freshAfter, retake: retake.length ? retake : undefined };
 }

@@ -15,6 +15,7 @@ import { createGoal } from "./create-goal.ts";
 import { requireRunnable } from "./preflight.ts";
 import { claimCompletion } from "./run-gates.ts";
 import { type Args, askUser, type Call, type Reply, requireMove } from "./tool-call.ts";
+import { waitUntil } from "./wait-until.ts";
 
 async function resume(call: Call): Promise<Goal> {
   const { config, journal, engine } = call;
@@ -38,7 +39,7 @@ async function declare(call: Call, declared: ChangedTest[]): Promise<void> {
 }
 
 async function update(call: Call, args: Args<"update_goal">): Promise<Reply> {
-  const { status, evidence = "", reason, seconds, changed_tests: declared } = args;
+  const { status, evidence = "", reason, seconds, until, changed_tests: declared } = args;
   const { engine } = call;
   const reply = (goal: Goal): Reply => ({ text: say.outcome(goal, Date.now()) });
   if (declared && isUnfinished(call.journal.goal) && status !== "active") await declare(call, declared);
@@ -49,7 +50,10 @@ async function update(call: Call, args: Args<"update_goal">): Promise<Reply> {
   if (!why) throw new Error(say.NEEDS_REASON);
   if (status === "blocked") return reply(await engine.move({ type: "block", reason: why }));
   if (!seconds || seconds < 0) throw new Error(say.NEEDS_SECONDS);
-  return reply(await engine.move({ type: "wait", reason: why, ms: Math.round(seconds * 1000) }));
+  const wait = { reason: why, ms: Math.round(seconds * 1000) };
+  return until
+    ? waitUntil(call, { ...wait, command: until.trim() })
+    : reply(await engine.move({ type: "wait", ...wait }));
 }
 
 const HANDLERS: { [Name in ToolName]: (call: Call, args: Args<Name>) => Reply | Promise<Reply> } = {

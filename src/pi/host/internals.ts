@@ -2,6 +2,7 @@
 
 import { registerSessionResourceCleanup } from "@earendil-works/pi-ai";
 import {
+  AgentSession,
   type ExtensionAPI,
   type ExtensionContext,
   getAgentDir,
@@ -58,3 +59,23 @@ export const onDisposal = (ctx: ExtensionContext, listener: () => void): (() => 
   registerSessionResourceCleanup(() => {
     if (isDisposed(ctx)) listener();
   });
+
+/**
+ * `ctx.hasPendingMessages()` counts only the user's, and another extension's notice must end a wait too. That call reads
+ * a getter of the session, which is borrowed for its length to reach the agent's own queue.
+ */
+export function hasQueuedMessages(ctx: ExtensionContext): boolean {
+  const { prototype } = AgentSession;
+  const original = Object.getOwnPropertyDescriptor(prototype, "pendingMessageCount");
+  if (!original?.get) return ctx.hasPendingMessages();
+  Object.defineProperty(prototype, "pendingMessageCount", {
+    get(this: AgentSession): number {
+      return Number(this.agent.hasQueuedMessages());
+    },
+  });
+  try {
+    return ctx.hasPendingMessages();
+  } finally {
+    Object.defineProperty(prototype, "pendingMessageCount", original);
+  }
+}

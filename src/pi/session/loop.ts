@@ -23,6 +23,7 @@ import { oneLine } from "../../text/format.ts";
 import { appendNow } from "../host/internals.ts";
 import { warnOfUncounted } from "./blind-spots.ts";
 import { classify, errorOf } from "./failures.ts";
+import { resetAfterItems } from "./fresh-context.ts";
 import { fallBack } from "./models.ts";
 import type { Parts } from "./parts.ts";
 import type { PendingNotes } from "./pending-notes.ts";
@@ -39,6 +40,7 @@ export class Loop {
   constructor(parts: Omit<Parts, "cwd">, notes: PendingNotes) {
     this.#parts = parts;
     this.#notes = notes;
+    resetAfterItems(parts, () => this.#forgetContext());
     parts.journal.listen({
       stored: (event) => (startsNewGoal(event) || event.type === "resume") && this.#calls.forget(),
     });
@@ -83,13 +85,13 @@ export class Loop {
     if (message.role === "assistant" || message.role === "toolResult") warnOfUncounted(this.#parts, message);
     if (message.role === "assistant") {
       this.#notes.clearTransit();
-      this.#turn = hasFailed(message) ? undefined : new Turn(message);
+      this.#turn = hasFailed(message) ? undefined : new Turn(message, this.#calls);
       this.#failure =
         message.stopReason === "error" ? await classify(errorOf(message), { headers: this.#errorHeaders }) : undefined;
       this.#errorHeaders = undefined;
       if (this.#failure) this.#signal({ type: "turnFailed" });
     } else if (message.role === "toolResult" && this.#turn) {
-      const progress = this.#turn.record(message, journal.goal?.billing ? this.#calls : undefined);
+      const progress = this.#turn.record(message, journal.goal?.billing === true);
       if (progress !== "none") this.#signal({ type: "progressed", progress });
       if (!this.#turn.isOver) return;
       // A turn_end handler would be the obvious place, but with one, pi copies the whole branch twice a turn.
@@ -165,9 +167,13 @@ export class Loop {
     if (reason !== "manual") signal.addEventListener("abort", () => this.#signal({ type: "compactionCancelled" }));
   }
 
-  compacted(): void {
+  #forgetContext(): void {
     this.#calls.compacted();
     this.#notes.clearTransit();
+  }
+
+  compacted(): void {
+    this.#forgetContext();
     this.#signal({ type: "compacted" });
   }
 

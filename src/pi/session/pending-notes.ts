@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { NoteDetails } from "../../engine/session-entries.ts";
 import type { Topic } from "../../goal/fold.ts";
-import { inWrapUp, type Nudge, type StepContext } from "../../goal/run.ts";
+import { freshAfter, inWrapUp, type Nudge, type StepContext } from "../../goal/run.ts";
 import { dueTopics } from "../../goal/step.ts";
 import { ENTRY_TYPE } from "../../names.ts";
 import { note } from "../../prompts/notes.ts";
@@ -55,14 +55,27 @@ export class PendingNotes {
     this.#inTransit = [];
   }
 
-  #compose({ branch: { goal, revision }, run, now }: StepContext, topics: Topic[], prompt?: string): Note | undefined {
+  #compose(
+    { branch: { goal, revision }, run, policy, now }: StepContext,
+    topics: Topic[],
+    prompt?: string,
+  ): Note | undefined {
     const hasTools = this.#pi.getActiveTools().includes("update_goal");
     const isWrapUp = goal !== undefined && inWrapUp(goal, run);
     const named = goal && topics.includes("brief") ? skillsNamedIn(this.#pi, goal.objective) : [];
     const skills = named.flatMap(([name, location]) =>
       location && existsSync(location) ? [readSkill(name, location)] : [],
     );
-    const content = note(topics, this.#nudges.splice(0), { goal, hasTools, isWrapUp, skills, prompt, now });
+    const startsAfresh = freshAfter(goal, policy) > 0;
+    const content = note(topics, this.#nudges.splice(0), {
+      goal,
+      hasTools,
+      isWrapUp,
+      startsAfresh,
+      skills,
+      prompt,
+      now,
+    });
     if (!content) return undefined;
     return {
       customType: ENTRY_TYPE,

@@ -1,6 +1,6 @@
 // The response under way: its tool calls, and what came of them.
 import { type AssistantMessage, contentText, type ToolCall, type ToolResultMessage } from "@earendil-works/pi-ai";
-import type { CallHistory } from "../../goal/call-history.ts";
+import type { CallHistory, FinishedCall } from "../../goal/call-history.ts";
 import type { Claim } from "../../goal/claim.ts";
 import type { Progress } from "../../goal/progress.ts";
 import type { ToolUse } from "../../goal/tool-use.ts";
@@ -20,10 +20,12 @@ export class Turn {
   progress: Progress = "none";
   /** The ids of the calls that really ran: those that were not cut off, invalid or blocked. */
   readonly ran = new Set<string>();
+  #history: CallHistory;
   #calls: ToolCall[];
   #results = 0;
 
-  constructor(message: AssistantMessage) {
+  constructor(message: AssistantMessage, history: CallHistory) {
+    this.#history = history;
     this.#calls = message.content.filter((part) => part.type === "toolCall");
     if (!this.#calls.length) this.reply = message.stopReason === "length" ? "" : contentText(message.content);
   }
@@ -39,12 +41,16 @@ export class Turn {
   }
 
   /** Take the next result, and say what it is worth beside the calls before it. */
-  record({ content, isError }: ToolResultMessage, history: CallHistory | undefined): Progress {
+  record({ content, isError }: ToolResultMessage, isForGoal: boolean): Progress {
     const call = this.#calls[this.#results++];
-    if (!history || !call || isGoalTool(call.name) || !this.ran.has(call.id)) return "none";
+    if (!isForGoal || !call || isGoalTool(call.name) || !this.ran.has(call.id)) return "none";
     const output = content.map((part) => (part.type === "text" ? part.text : part.data)).join("\n");
     const kind = isWriteTool(call.name) ? "write" : call.name === "read" ? "read" : "other";
-    const progress = history.record({ tool: call.name, kind, args: call.arguments, output, isError });
+    return this.count({ tool: call.name, kind, args: call.arguments, output, isError });
+  }
+
+  count(call: FinishedCall): Progress {
+    const progress = this.#history.record(call);
     if (progress !== "none" && this.progress !== "new") this.progress = progress;
     return progress;
   }

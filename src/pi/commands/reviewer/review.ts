@@ -1,16 +1,14 @@
 // The audit's review: a second pi agent, with a fresh context and read-only tools, is led to a verdict.
 
-import { type Api, type AssistantMessage, contentText, isContextOverflow, type Model } from "@earendil-works/pi-ai";
-import { defineTool, type SessionEntry } from "@earendil-works/pi-coding-agent";
+import { type Api, type AssistantMessage, isContextOverflow, type Model } from "@earendil-works/pi-ai";
+import { defineTool } from "@earendil-works/pi-coding-agent";
 import type { Assignment } from "../../../engine/trials.ts";
 import type { Review, ReviewerVerdict } from "../../../gates/gate.ts";
-import { type GoalEvent, startsNewGoal } from "../../../goal/events.ts";
 import { wantsFallback } from "../../../goal/outage.ts";
-import { ENTRY_TYPE } from "../../../names.ts";
 import * as words from "../../../prompts/audit.ts";
-import { isOpeningMessage } from "../../../prompts/brief.ts";
 import { appendUsage } from "../../host/internals.ts";
 import { classify, errorOf } from "../../session/failures.ts";
+import { userWordsIn } from "../../session/message-origin.ts";
 import { fallBack, nameOf, reviewerModel } from "../../session/models.ts";
 import { type Call, show } from "../tool-call.ts";
 import { openReviewer } from "./agent.ts";
@@ -28,19 +26,6 @@ interface Conversation {
   errorHeaders?: Record<string, string> | undefined;
 }
 
-/** The user's messages since the goal began, without those that we sent to start a run. */
-function userWords({ ctx }: Pick<Call, "ctx">): string[] {
-  const branch = ctx.sessionManager.getBranch();
-  const isStart = (entry: SessionEntry): boolean =>
-    entry.type === "custom" && entry.customType === ENTRY_TYPE && startsNewGoal((entry.data ?? {}) as GoalEvent);
-  return branch
-    .slice(branch.findLastIndex(isStart) + 1)
-    .flatMap((entry) =>
-      entry.type === "message" && entry.message.role === "user" ? [contentText(entry.message.content)] : [],
-    )
-    .filter((text) => !isOpeningMessage(text));
-}
-
 async function converse(call: Call, assignment: Assignment, model: Model<Api>, room: Room): Promise<Conversation> {
   const { pi, ctx, journal, signal } = call;
   const conversation: Conversation = { verdicts: [] };
@@ -55,7 +40,12 @@ async function converse(call: Call, assignment: Assignment, model: Model<Api>, r
   });
   const results = assignment.earlier.map(({ explanation }) => explanation).filter(Boolean);
   const changes = await changesOf(call, assignment);
-  const dossier = { ...assignment, results, userWords: userWords(call), changes: changes && listOf(call, changes) };
+  const dossier = {
+    ...assignment,
+    results,
+    userWords: userWordsIn(ctx.sessionManager.getBranch()),
+    changes: changes && listOf(call, changes),
+  };
   const request = room.admit(words.reviewRequest(dossier, room.bytesLeft / 2));
   const reading = [...(await readingTools(call)), ...(changes ? [diffTool(call, changes)] : [])];
   const session = await openReviewer(call, {

@@ -1,0 +1,86 @@
+// A wait on a condition. pi runs another tool only while one of ours is being called, so that call lasts the whole wait.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ShellResult } from "../../gates/gate.ts";
+import { awaitsBaseline } from "../../goal/tool-use.ts";
+import * as say from "../../prompts/replies.ts";
+import { hasQueuedMessages } from "../host/internals.ts";
+import { needsNewerPi } from "../host/versions.ts";
+import { runInShell } from "./shell.ts";
+import { type Call, type Reply, requireMove } from "./tool-call.ts";
+
+const MOST_COMMAND_CHARS = 4000;
+const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [2000, 30_000];
+/** pi has no event for a message that is queued behind a tool call. */
+const LOOK_MS = 100;
+/** What a shell gives for a command that it cannot find or execute. */
+const CANNOT_START = [126, 127];
+
+/** The pause grows with the time waited, so the end is noticed at most a fifth of that time late. */
+const pauseAfter = (waitedMs: number): number => Math.min(Math.max(FIRST_PAUSE_MS, waitedMs / 5), LONGEST_PAUSE_MS);
+
+function cannotStart({ exitCode, output }: ShellResult): boolean {
+  if (exitCode === null) return !/timed out/i.test(output);
+  // In a pipe or a substitution, the shell's complaint is the only sign.
+  return CANNOT_START.includes(exitCode) || /^\S*sh: .*(command not found|syntax error|unexpected EOF)/m.test(output);
+}
+
+/** Run the command until it settles the wait, or until `isOver` says that something else has. */
+async function poll(call: Call, command: string, isOver: () => boolean): Promise<ShellResult | undefined> {
+  const ended = new AbortController();
+  const signal = AbortSignal.any([ended.signal, ...(call.signal ? [call.signal] : [])]);
+  const watch = setInterval(() => isOver() && ended.abort(), LOOK_MS);
+  const began = Date.now();
+  let last: ShellResult | undefined;
+  try {
+    while (!signal.aborted) {
+      const result = await runInShell(call, command, signal);
+      // A run that was cut short has less to tell than the one before it.
+      if (signal.aborted) return last ?? { exitCode: null, output: result.output };
+      last = result;
+      if (result.exitCode === 0 || cannotStart(result)) break;
+      await sleep(pauseAfter(Date.now() - began), undefined, { signal }).catch(() => {});
+    }
+    return last;
+  } finally {
+    clearInterval(watch);
+  }
+}
+
+export async function waitUntil(call: Call, wait: { command: string; reason: string; ms: number }): Promise<Reply> {
+  const { pi, ctx, journal, engine, turn, signal } = call;
+  const { command } = wait;
+  requireMove(call, "wait");
+  if (awaitsBaseline(journal.context)) throw new Error(say.BASELINE_FIRST);
+  if (needsNewerPi("until", "0.99.0") || !pi.getActiveTools().includes("bash")) throw new Error(say.NO_UNTIL);
+  if (command.length > MOST_COMMAND_CHARS) throw new Error(say.untilTooLong(MOST_COMMAND_CHARS));
+  const began = Date.now();
+  const waiting = await engine.move({ type: "wait", ...wait });
+  if (waiting.status !== "waiting") return { text: say.outcome(waiting, began) };
+
+  const isWaiting = (): boolean => !journal.isClosed && journal.goal?.status === "waiting";
+  let isInterrupted = false;
+  const last = await poll(call, command, () => {
+    isInterrupted = !isWaiting() || hasQueuedMessages(ctx);
+    return isInterrupted;
+  });
+  if (journal.isClosed || signal?.aborted) return { text: say.waited("interrupted", last, Date.now() - began) };
+  const ending = last?.exitCode === 0 ? "met" : isInterrupted ? "interrupted" : "cannotStart";
+  // A queued message wakes the goal when pi delivers it, as in any wait.
+  if (isWaiting() && ending !== "interrupted") await engine.dispatchRecorded({ pi: { type: "waitSettled" } });
+  if (ending === "met") {
+    const progress = turn?.count({
+      tool: "until",
+      kind: "other",
+      args: "",
+      output: last?.output ?? "",
+      isError: false,
+    });
+    if (progress && last?.output.trim()) journal.dispatch({ pi: { type: "progressed", progress } });
+  }
+  const isLate = ending === "interrupted" && Date.now() >= (waiting.until ?? 0);
+  const text = say.waited(isLate ? "deadline" : ending, last, Date.now() - began);
+  const goal = journal.goal;
+  return {
+    text: goal && !isWaiting() && goal.status !== "active" ? `${text}\n${say.outcome(goal, Date.now())}` : text,
+  };
+}

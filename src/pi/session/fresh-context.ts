@@ -1,0 +1,47 @@
+// --fresh-after: the next item starts from the brief. It is a compaction whose summary we write, so it costs no request.
+
+import { contentText } from "@earendil-works/pi-ai";
+import type { TurnEndEvent, TurnEndEventResult } from "@earendil-works/pi-coding-agent";
+import type { GoalEvent } from "../../goal/events.ts";
+import { freshAfter } from "../../goal/run.ts";
+import { type Goal, openItems } from "../../goal/state.ts";
+import { freshStart } from "../../prompts/brief.ts";
+import { isGoalTool } from "../../prompts/tools.ts";
+import { compact } from "../../text/format.ts";
+import { userWordsIn } from "./message-origin.ts";
+import type { Using } from "./parts.ts";
+
+type FreshParts = Using<"pi" | "ctx" | "journal">;
+
+function startAfresh({ ctx, journal }: FreshParts, turn: TurnEndEvent, tokens: number): TurnEndEventResult | undefined {
+  const { goal } = journal;
+  if (goal?.status !== "active" || !openItems(goal).length || turn.outcome === "aborted") return undefined;
+  const answers = turn.toolResults
+    .filter(({ toolName }) => isGoalTool(toolName))
+    .map(({ content }) => contentText(content));
+  const summary = freshStart(goal, userWordsIn(ctx.sessionManager.getBranch()), answers);
+  const text = `The next item starts in a fresh context. The old one had ${compact(tokens)} tokens.`;
+  journal.dispatch({ files: { event: { type: "remark", text } } });
+  return { entries: [...turn.entries, { type: "compaction", summary, firstKeptEntryId: null }] };
+}
+
+/** `onReset` is called when the model is about to lose its context. */
+export function resetAfterItems(parts: FreshParts, onReset: () => void): void {
+  const { pi, ctx, journal } = parts;
+  let stopWaiting: (() => void) | undefined;
+  function stored(event: GoalEvent, _card: unknown, before: Goal | undefined): void {
+    if (event.type !== "tick" || !before || stopWaiting) return;
+    const most = freshAfter(before, journal.context.policy);
+    const tokens = most && (ctx.getContextUsage()?.tokens ?? 0);
+    if (tokens <= most || !openItems(before).some(({ id }) => id in event.done)) return;
+    // With a turn_end handler, pi copies the whole branch twice a turn, so there is one only for this turn.
+    stopWaiting = pi.on("turn_end", (turn) => {
+      stopWaiting?.();
+      stopWaiting = undefined;
+      const result = startAfresh(parts, turn, tokens);
+      if (result) onReset();
+      return result;
+    });
+  }
+  journal.listen({ stored });
+}
