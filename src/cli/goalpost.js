@@ -1,19 +1,24 @@
 #!/usr/bin/env node
 // Starts the goalpost command. Node does not run TypeScript from node_modules, and a build at install time would make an
 // install from git fetch pi first. So the first start bundles the source into the user's cache, and later ones reuse that.
-import { hash } from "node:crypto";
 import { accessSync, constants, existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 
 const ROOT = resolve(import.meta.dirname, "../..");
 
+function lastChange(path) {
+  const stats = lstatSync(path);
+  const inside = stats.isDirectory() ? readdirSync(path).map((name) => lastChange(`${path}/${name}`)) : [];
+  return Math.max(stats.ctimeMs, ...inside);
+}
+
 /** Differs for each install, and after each edit in a checkout. */
 function sourceKey() {
-  const files = readdirSync(join(ROOT, "src"), { recursive: true }).map((name) => `src/${name}`);
-  const times = ["package.json", ...files].map((name) => lstatSync(`${ROOT}/${name}`).ctimeMs);
-  return hash("sha1", JSON.stringify([ROOT, times]));
+  const { ino, ctimeMs } = lstatSync(join(ROOT, "package.json"));
+  const isInstalled = basename(dirname(ROOT)) === "node_modules";
+  return `${ino}-${isInstalled ? ctimeMs : Math.max(ctimeMs, lastChange(join(ROOT, "src")))}`;
 }
 
 function cacheFolder() {

@@ -1,7 +1,6 @@
 // The index of goals: a small file for each, which says where its session is and how it last stood. It only helps to find
 // a goal. The session stays the state, and opening it writes a lost record again. `goalpost list` and the start of pi's
 // terminal read it, so it imports nothing heavy.
-import { hash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Status } from "../goal/state.ts";
@@ -56,42 +55,41 @@ export function locate(cwd: string): Pick<GoalRecord, "checkout" | "repository">
   return { checkout, repository: real(pathIn(join(gitDir, "commondir")) ?? gitDir) };
 }
 
-/** A fork of a session keeps the ids of its entries, so it has the same goal. */
-export const goalId = (startEntry: string, startedAt: number, repository: string): string =>
-  hash("sha1", JSON.stringify([startEntry, startedAt, repository])).slice(0, 8);
-
 export const isRunningNow = ({ status }: GoalRecord): boolean => status === "active" || status === "waiting";
 
 export const isUnfinishedRecord = ({ status }: GoalRecord): boolean => status !== "complete" && status !== "cleared";
 
-function isSound(record: GoalRecord, id: string): boolean {
-  const { status, objective, cwd, checkout, repository, entry, session, branch, worktree, store } = record;
-  return (
-    record.id === id &&
-    [status, objective, cwd, checkout, repository, entry].every((field) => typeof field === "string") &&
-    [session, branch, worktree].every((field) => field === null || typeof field === "string") &&
-    // It names a folder that `goalpost remove` deletes.
-    (store === null || /^\w[\w.-]*$/.test(store ?? "")) &&
-    Number.isFinite(record.costUsd) &&
-    !Number.isNaN(new Date(record.updatedAt).getTime())
-  );
-}
+const TEXTS = ["status", "objective", "cwd", "checkout", "repository", "entry"] as const;
+const TEXTS_OR_NULL = ["session", "branch", "worktree", "store"] as const;
+/** These name files that `goalpost remove` deletes. */
+const NAME = /^\w[\w.-]*$/;
+
+const isSound = (record: GoalRecord): boolean =>
+  TEXTS.every((field) => typeof record[field] === "string") &&
+  TEXTS_OR_NULL.every((field) => record[field] === null || typeof record[field] === "string") &&
+  NAME.test(record.id) &&
+  NAME.test(record.store ?? "none") &&
+  Number.isFinite(record.costUsd) &&
+  !Number.isNaN(new Date(record.updatedAt).getTime());
 
 /** Undefined if it is missing or damaged. A goal whose process is gone is paused, as it will be when its session opens. */
-export function readRecord(home: string, id: string): GoalRecord | undefined {
-  return attempt((): GoalRecord | undefined => {
-    const record: GoalRecord = JSON.parse(readFileSync(recordFile(home, id), "utf8"));
-    if (!isSound(record, id)) return undefined;
-    return isRunningNow(record) && !(record.owner && isAlive(record.owner))
-      ? { ...record, status: "paused", owner: null }
-      : record;
-  });
+export function readRecord(file: string): GoalRecord | undefined {
+  try {
+    const record: GoalRecord = JSON.parse(readFileSync(file, "utf8"));
+    if (!isSound(record) || !file.endsWith(`${record.id}.json`)) return undefined;
+    const hasDied = isRunningNow(record) && !(record.owner && isAlive(record.owner));
+    return hasDied ? { ...record, status: "paused", owner: null } : record;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Newest first. `home` is the goalpost folder in pi's agent folder. */
 export function readIndex(home: string): GoalRecord[] {
-  return (attempt(() => readdirSync(folderOf(home))) ?? [])
-    .flatMap((name) => (name.endsWith(".json") && readRecord(home, name.slice(0, -".json".length))) || [])
+  const folder = folderOf(home);
+  return (attempt(() => readdirSync(folder)) ?? [])
+    .map((name) => readRecord(`${folder}/${name}`))
+    .filter((record) => record !== undefined)
     .sort((a, b) => b.updatedAt - a.updatedAt);
 }
 

@@ -1,7 +1,8 @@
 // Keeps the record of this session's goal in the index of goals.
+import { hash } from "node:crypto";
 import { existsSync, rmSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { type GoalRecord, goalId, locate, readRecord, recordFile } from "../../engine/goal-index.ts";
+import { type GoalRecord, locate, readRecord, recordFile } from "../../engine/goal-index.ts";
 import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
 import { type Goal, isRunning, isUnfinished } from "../../goal/state.ts";
 import { statOf } from "../../workspace/disk.ts";
@@ -71,7 +72,7 @@ export class Indexer implements JournalListener {
 
   /** A fork has the same goal. Its record stays with the session in which it moved last. */
   #isLaterElsewhere({ id, session, updatedAt }: GoalRecord): boolean {
-    const stored = readRecord(this.#parts.home, id);
+    const stored = readRecord(recordFile(this.#parts.home, id));
     if (!stored?.session || stored.session === session || !existsSync(stored.session)) return false;
     return stored.owner !== null || stored.updatedAt >= updatedAt;
   }
@@ -84,7 +85,8 @@ export class Indexer implements JournalListener {
       .find(({ type, timestamp }) => type === "custom" && Date.parse(timestamp) === startedAt);
     const file = ctx.sessionManager.getSessionFile();
     return {
-      id: goalId(start?.id ?? "", startedAt, place.repository),
+      // A fork keeps the ids of the entries, so its goal keeps this one.
+      id: hash("sha1", JSON.stringify([start?.id, startedAt, place.repository])).slice(0, 8),
       cwd,
       ...place,
       session: file ? resolve(file) : null,
