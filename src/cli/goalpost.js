@@ -1,10 +1,22 @@
 #!/usr/bin/env node
 // Starts the goalpost command. Node does not run TypeScript from node_modules, and a build at install time would make an
 // install from git fetch pi first. So the first start bundles the source into the user's cache, and later ones reuse that.
-import { accessSync, constants, existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { createRequire } from "node:module";
+
+// An import of node:fs would also load its streams and promises.
+const require = createRequire(import.meta.url);
+const {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+} = require("node:fs");
+const { homedir, tmpdir } = require("node:os");
+const { basename, dirname, join, resolve } = require("node:path");
 
 const ROOT = resolve(import.meta.dirname, "../..");
 
@@ -35,6 +47,11 @@ function cacheFolder() {
   }
 }
 
-const folder = join(cacheFolder(), sourceKey());
-if (!existsSync(join(folder, "main.mjs"))) await (await import("./bundle.js")).bundle(ROOT, folder);
-await import(pathToFileURL(join(folder, "main.mjs")).href);
+const main = join(cacheFolder(), sourceKey(), "main.cjs");
+try {
+  if (!existsSync(main)) await (await import("./bundle.js")).bundle(ROOT, dirname(main));
+} catch (error) {
+  console.error(`goalpost: This install cannot start. Install it again, with its dependencies.\n${error.message}`);
+  process.exit(2);
+}
+require(main);

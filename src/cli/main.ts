@@ -1,9 +1,11 @@
 // The goalpost command: its subcommands, their help, and the exit code of an error. goalpost.js starts it.
-import "./node-20.ts";
 import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { hasInterruptedOverlay } from "../workspace/overlay-records.ts";
-import { home, note, UsageError } from "./terminal.ts";
+import { list } from "./list.ts";
+import { home, note } from "./terminal.ts";
+
+const subcommands = () => import("./subcommands.ts");
 
 const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 
@@ -13,7 +15,7 @@ const ID = ["[ID]", "a goal's ID, or any unique start of it (default: the latest
 async function recover(): Promise<void> {
   const place = { home: home(), cwd: process.cwd() };
   if (!hasInterruptedOverlay(place)) return;
-  const { withCheckout } = await import("../workspace/lock.ts");
+  const { withCheckout } = await subcommands();
   await withCheckout(place, async () => {}, { warn: note }).catch((error: Error) => note(error.message));
 }
 
@@ -31,7 +33,7 @@ program
   .option("--all", "list the goals of every project")
   .option("--json", "print them as JSON")
   .addHelpText("after", examples("goalpost list", "goalpost list --all --json"))
-  .action(async (options) => (await import("./list.ts")).list(options));
+  .action(list);
 
 program
   .command("show")
@@ -40,21 +42,21 @@ program
   .addOption(new Option("--json", "print the receipt as JSON").conflicts("markdown"))
   .option("--markdown", "print it as the text of a pull request")
   .addHelpText("after", examples("goalpost show", "goalpost show 3f9a --markdown | gh pr create --fill --body-file -"))
-  .action(async (id, options) => (await import("./show.ts")).show(id, options));
+  .action(async (id, options) => (await subcommands()).show(id, options));
 
 program
   .command("log")
   .description("list a goal's snapshots, and what happened between them")
   .argument(...ID)
   .addHelpText("after", examples("goalpost log", "goalpost log 3f9a"))
-  .action(async (id) => (await import("./show.ts")).log(id));
+  .action(async (id) => (await subcommands()).log(id));
 
 program
   .command("diff")
   .description("print the patch from a goal's first snapshot to its last")
   .argument(...ID)
   .addHelpText("after", examples("goalpost diff", "goalpost diff 3f9a > goal.patch"))
-  .action(async (id) => (await import("./show.ts")).diff(id));
+  .action(async (id) => (await subcommands()).diff(id));
 
 program
   .command("remove")
@@ -62,7 +64,7 @@ program
   .argument("<ID>", "a goal's ID, or any unique start of it")
   .option("--force", "remove it whatever would be lost, unless a goal is running there")
   .addHelpText("after", examples("goalpost remove 3f9a"))
-  .action(async (id, options) => (await import("./remove.ts")).remove(id, options));
+  .action(async (id, options) => (await subcommands()).remove(id, options));
 
 const verify = program
   .command("verify")
@@ -84,8 +86,6 @@ ${examples(
   'goalpost verify --base origin/main --markdown >> "$GITHUB_STEP_SUMMARY"',
 )}`,
   );
-// Its options come from the gates, which the other commands should not wait for.
-if (process.argv.includes("verify")) (await import("./verify-command.ts")).defineVerify(verify);
 
 // A reader that has had enough, such as `head`, is no failure.
 for (const stream of [process.stdout, process.stderr])
@@ -93,12 +93,16 @@ for (const stream of [process.stdout, process.stderr])
     if (error.code !== "EPIPE" && error.code !== "EIO") throw error;
   });
 
-try {
+async function main(): Promise<void> {
+  // Its options come from the gates.
+  if (process.argv.includes("verify")) (await subcommands()).defineVerify(verify);
   await program.parseAsync();
-} catch (error) {
+}
+
+main().catch((error: Error & { exitCode?: number }) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode && 2;
   else {
-    note((error as Error).message);
-    process.exitCode = error instanceof UsageError ? 2 : 1;
+    note(error.message);
+    process.exitCode = error.exitCode ?? 1;
   }
-}
+});

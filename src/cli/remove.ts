@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type GoalRecord, isRunningNow, isUnfinishedRecord, readIndex, recordFile } from "../engine/goal-index.ts";
-import { oneLine, plain } from "../text/format.ts";
+import { plain } from "../text/format.ts";
 import { withCheckout } from "../workspace/lock.ts";
 import { hasInterruptedOverlay } from "../workspace/overlay-records.ts";
 import { reasonsToKeepWorktree, removeWorktree } from "../workspace/worktrees.ts";
@@ -25,7 +25,7 @@ async function removeWorktreeOf({ branch }: GoalRecord, path: string, force: boo
     const reasons = force
       ? []
       : [
-          ...unfinished.map(({ id, status }) => `goal ${id}, which is ${oneLine(status)}, still uses it`),
+          ...unfinished.map(({ id, status }) => `goal ${id}, which is ${status}, still uses it`),
           ...(await reasonsToKeepWorktree(path, branch ?? "")),
         ];
     if (reasons.length)

@@ -4,8 +4,9 @@ import { styleText } from "node:util";
 import { plain } from "../text/format.ts";
 import { userPath } from "../workspace/paths.ts";
 
-/** Ends the command with exit code 2. */
-export class UsageError extends Error {}
+export class UsageError extends Error {
+  readonly exitCode = 2;
+}
 
 export const home = (): string =>
   join(userPath(process.cwd(), process.env.PI_CODING_AGENT_DIR || "~/.pi/agent"), "goalpost");

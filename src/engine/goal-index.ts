@@ -61,13 +61,14 @@ export const isUnfinishedRecord = ({ status }: GoalRecord): boolean => status !=
 
 const TEXTS = ["status", "objective", "cwd", "checkout", "repository", "entry"] as const;
 const TEXTS_OR_NULL = ["session", "branch", "worktree", "store"] as const;
-/** These name files that `goalpost remove` deletes. */
+/** Safe to print, and as the name of a file that `goalpost remove` deletes. */
 const NAME = /^\w[\w.-]*$/;
 
 const isSound = (record: GoalRecord): boolean =>
   TEXTS.every((field) => typeof record[field] === "string") &&
   TEXTS_OR_NULL.every((field) => record[field] === null || typeof record[field] === "string") &&
   NAME.test(record.id) &&
+  NAME.test(record.status) &&
   NAME.test(record.store ?? "none") &&
   Number.isFinite(record.costUsd) &&
   !Number.isNaN(new Date(record.updatedAt).getTime());
@@ -108,5 +109,5 @@ export function needsUserLine(home: string, cwd: string, ownSession: string | un
   );
   if (!first) return undefined;
   const more = others.length ? `, and ${count(others.length, "other")}` : "";
-  return `Another goal here needs you: "${oneLine(first.objective, 30)}" (${oneLine(first.status)})${more}. See /goal list.`;
+  return `Another goal here needs you: "${oneLine(first.objective, 30)}" (${first.status})${more}. See /goal list.`;
 }

@@ -16,11 +16,11 @@ const COLUMNS = ["id", "status", "age", "cost", "branch", "objective"];
 
 const cellsOf = ({ id, status, updatedAt, costUsd, branch, objective }: GoalRecord, now: number): string[] => [
   id,
-  oneLine(status),
+  status,
   age(now - updatedAt),
   dollars(costUsd),
-  oneLine(branch ?? "-", 40),
-  oneLine(objective.slice(0, 1000), 80),
+  branch ? oneLine(branch, 40) : "-",
+  oneLine(objective.slice(0, 120), 80),
 ];
 
 /** The headings, and then a row for each goal. */

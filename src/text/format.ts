@@ -9,11 +9,18 @@ export const plain = (text: string): string =>
     .replace(/[^\P{Cc}\n]|[\u202a-\u202e\u2066-\u2069]/gu, "");
 
 export function cut(text: string, chars: number): string {
-  const start = [...text.slice(0, 2 * chars + 1)];
-  return start.length > chars ? `${start.slice(0, chars).join("")}…` : text;
+  let end = 0;
+  for (let left = chars; left > 0 && end < text.length; left--) end += (text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1;
+  return end < text.length ? `${text.slice(0, end)}…` : text;
 }
 
-export const oneLine = (text: string, chars = 200): string => cut(plain(text).replace(/\s+/g, " ").trim(), chars);
+export const oneLine = (text: string, chars = 200): string =>
+  cut(
+    plain(text)
+      .replace(/\s{2,}|[^\S ]/g, " ")
+      .trim(),
+    chars,
+  );
 
 /** The end of a command's output. */
 export const tailOf = (text: string, most: { lines: number; chars: number }): string =>
