@@ -51,7 +51,7 @@ test("an edit that keeps the size and the mtime is seen, by this process and the
   await setTimeout(TICK_MS + 50);
   const snapshots = await repo.open();
   await snapshots.capture();
-  assert.ok(fs.existsSync(join(snapshots.folder, "stat-cache-3")));
+  assert.ok(fs.existsSync(join(snapshots.folder, "stat-cache-2")));
   edit("2");
   for (const each of [snapshots, await repo.open()]) assert.equal(await textIn(each, await treeOf(each), "a"), "2");
 });

@@ -29,6 +29,8 @@ export const narrowed = (wanted: number, limit: number): number => wanted & (lim
 
 export function permissionsOf(files: FoundFile[], folders: Map<string, number>): Notes["permissions"] {
   const counts = new Uint32Array(0o1000);
+  // It decides when there is no plain file to go by.
+  counts[0o644] = 1;
   for (const { mode, permissions } of files) if (mode === "100644") (counts[permissions] as number)++;
   const usual = counts.indexOf(Math.max(...counts));
   const others = [...folders].filter(([, permissions]) => permissions !== withExecute(usual, "folder"));

@@ -58,7 +58,7 @@ export class StatCache {
 
   constructor(store: Store) {
     this.#top = store.project.top;
-    this.#savedAt = join(store.folder, "stat-cache-3");
+    this.#savedAt = join(store.folder, "stat-cache-2");
   }
 
   /** Forget the files that have changed. */
