@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -33,7 +34,8 @@ test("ps tells a process's parent and start", { skip: !fs.existsSync("/bin/ps") 
 
 test("processes that race for a dead holder's lock take turns", async () => {
   using repo = scratchRepository({ count: "0", "lock/1-none-token": "" }, "true");
-  const script = `import fs from "node:fs";
+  const script = `import { once } from "node:events";
+import fs from "node:fs";
     import { ProcessLock } from ${JSON.stringify(import.meta.resolve("../../src/workspace/lock.ts"))};
     for (let round = 0; round < 100; round++) {
       const lock = new ProcessLock("lock");
@@ -70,4 +72,16 @@ test("work goes on outside a repository, and where no lock can be written", asyn
   assert.equal(await withCheckout({ home: repo.home, cwd: repo.root }, async () => 1), 1);
   assert.ok(!fs.existsSync(repo.home));
   assert.equal(await withCheckout({ home: join(repo.top, "file"), cwd: repo.top }, async () => 2), 2);
+});
+
+test("a child that was started before the lock was taken waits like any other process", async () => {
+  using repo = scratchRepository();
+  const place = { home: repo.root, cwd: repo.top };
+  const script = `import { withCheckout } from ${JSON.stringify(import.meta.resolve("../../src/workspace/lock.ts"))};
+    console.log("ready");
+    await process.stdin.toArray();
+    await withCheckout(${JSON.stringify(place)}, async () => {}, { onWait: () => process.exit(7) });`;
+  const child = execFile(process.execPath, ["--input-type=module", "-e", script]);
+  await once(child.stdout, "data");
+  assert.deepEqual(await withCheckout(place, () => child.stdin.end() && once(child, "exit")), [7, null]);
 });

@@ -90,8 +90,10 @@ test("a commit can be the target, contents can be given, and overlays nest", asy
   repo.assertWorkIsBack();
 });
 
-test("each version of a file has an mtime in a later second", async () => {
+test("each version of a file has an mtime in a later second", async (t) => {
   using repo = await afterWork();
+  // However slow the machine, all of this happens within one second.
+  t.mock.timers.enable({ apis: ["Date"], now: Date.now() });
   const seconds = [];
   const note = () => seconds.push(Math.floor(fs.statSync(join(repo.top, "edited")).mtimeMs / 1000));
   note();
@@ -100,6 +102,10 @@ test("each version of a file has an mtime in a later second", async () => {
   await repo.during(() => note() && repo.sh("rm edited"));
   note();
   assert.deepEqual(seconds, [...new Set(seconds)].sort());
+  // A file that is absent may have been there a moment ago.
+  const laid = () => Math.floor(fs.statSync(join(repo.top, "gone")).mtimeMs / 1000);
+  const now = Math.floor(Date.now() / 1000);
+  assert.ok((await repo.during(laid)).result > now);
 });
 
 test("an empty folder stays, and one that the overlay made goes", async () => {
@@ -216,6 +222,9 @@ test("a process that the run starts neither waits for the lock nor undoes the ov
   repo.write({ "../check.mjs": script });
   const run = () => {
     repo.sh(`env -i "${process.execPath}" ../check.mjs`);
+    // Its parent has ended, as under a daemon, so only the environment tells whom it works for.
+    const orphan = `(sleep 0.1; GOALPOST_LOCKS=${process.env.GOALPOST_LOCKS.split(" ").at(-1)} "${process.execPath}" ../check.mjs; echo $?) &`;
+    assert.equal(repo.sh(orphan), "0\n");
     return repo.files();
   };
   assert.deepEqual((await withCheckout(repo.place, () => repo.during(run))).result, START);
@@ -242,4 +251,44 @@ test("a rename that changes only case is undone for the run, where a file answer
   t.mock.restoreAll();
   assert.deepEqual(outcome, { result: { "a.js": "file 1" }, conflict: undefined });
   assert.deepEqual(repo.files(), { "A.js": "file 1" });
+});
+
+test("no file is touched when the way back is damaged", async () => {
+  using repo = await afterWork();
+  const id = repo.sh("git hash-object edited").trim();
+  fs.writeFileSync(join(repo.snapshots.folder, "objects", id.slice(0, 2), id.slice(2)), "");
+  await assert.rejects(repo.during(assert.fail), /lost or damaged/);
+  repo.assertWorkIsBack();
+});
+
+test("a run shows nothing if its files were put back under it", async () => {
+  using repo = await afterWork();
+  await assert.rejects(
+    repo.during(() => recover(repo.place)),
+    /put the files back during the run/,
+  );
+  repo.assertWorkIsBack();
+});
+
+test("files that could not go back at first are tried again before the lock is released", async () => {
+  using repo = await afterWork();
+  await withCheckout(repo.place, async () => {
+    await assert.rejects(
+      repo.during(() => repo.sh("mv ../snapshots ../away")),
+      /could not be put back/,
+    );
+    repo.sh("mv ../away ../snapshots");
+  });
+  repo.assertWorkIsBack();
+});
+
+test("an unrecorded file is not mistaken for its twin in another case", {
+  skip: process.platform !== "linux",
+}, async () => {
+  using repo = await afterWork();
+  repo.write({ GONE: "old" });
+  const present = await treeOf(repo.snapshots);
+  repo.write({ gone: "old" });
+  await repo.during(() => {}, { present, paths: ["GONE", "gone"] });
+  assert.deepEqual([repo.read("gone"), repo.read("GONE")], ["old", "old"]);
 });

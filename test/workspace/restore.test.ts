@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { replaceFile } from "../../src/workspace/write.ts";
 import { goBack, scratchRepository, treeOf, withPermissionsEnforced } from "./scratch-repository.ts";
 
 async function started(files, options = {}) {
@@ -179,4 +180,27 @@ test("a tree that names a path in .git writes nothing there", async () => {
   const target = repo.sh("git mktree", `040000 tree ${folder}\t.git\n`).trim();
   assert.equal(reasons(await goBack(repo.snapshots, target)), ".git/planted: it is not a file of the project");
   assert.ok(!repo.has(".git/planted"));
+});
+
+test("a file that was ever private in a snapshot comes back private, and an executable bit alone comes back", async () => {
+  using repo = await started({ key: "1", tool: "1" });
+  for (const permissions of [600, 666]) {
+    repo.sh(`chmod 644 tool; chmod ${permissions} key`);
+    await repo.snapshots.capture();
+  }
+  repo.sh("rm key; chmod +x tool");
+  assert.deepEqual((await goBack(repo.snapshots, repo.start)).written, ["key", "tool"]);
+  assert.equal(repo.permissions("key"), "600");
+});
+
+test("a file that the user named is not replaced if it is read-only or no regular file", () => {
+  using repo = scratchRepository({ fixed: "1" }, "chmod 444 fixed; mkfifo pipe");
+  // Root may write anything, and the check goes by the real user, which only a process of its own can give up.
+  const script = `import { replaceFile } from ${JSON.stringify(import.meta.resolve("../../src/workspace/write.ts"))};
+    if (process.getuid() === 0) process.setuid("nobody");
+    replaceFile("fixed", "2");`;
+  repo.sh("chmod 777 . ..");
+  assert.throws(() => repo.sh(`"${process.execPath}" --input-type=module`, script), /EACCES.*access/);
+  assert.throws(() => replaceFile(join(repo.top, "pipe"), "2"), /not a regular file/);
+  assert.deepEqual(repo.files(), { fixed: "file 1", pipe: "special" });
 });

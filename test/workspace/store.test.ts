@@ -5,8 +5,10 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { withOverlay } from "../../src/workspace/overlay.ts";
 import { pruneStores } from "../../src/workspace/store/open.ts";
+import { TICK_MS } from "../../src/workspace/store/stat-cache.ts";
 import {
   COMMIT,
   filesBelow,
@@ -175,4 +177,19 @@ test("stores are pruned 30 days after their last capture, unless an overlay need
     await pruneStores(repo.home, inDays(31));
     assert.deepEqual(fs.readdirSync(repo.home), ["recovering"]);
   });
+});
+
+test("contents that vanish are stored again, though their files are old and unchanged", async () => {
+  using repo = scratchRepository({ borrowed: "1" });
+  repo.write({ copied: "2" });
+  await setTimeout(TICK_MS + 50);
+  const snapshots = await repo.open();
+  await snapshots.capture();
+  for (const [path, gitDir] of [
+    ["copied", snapshots.folder],
+    ["borrowed", join(repo.top, ".git")],
+  ]) {
+    fs.rmSync(objectFile(gitDir, repo.sh(`git hash-object ${path}`).trim()));
+    assert.equal(await textIn(snapshots, await treeOf(snapshots), path), repo.read(path));
+  }
 });
