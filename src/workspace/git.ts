@@ -107,17 +107,24 @@ function isBelowDotGit(folder: string): boolean {
   return existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isBelowDotGit(dirname(folder)));
 }
 
+let isGitRecent = false;
+
+/** Git 2.30 overlooks our safe settings. 2.31 fails to list some ignored files, which a restore could then delete. */
+async function requireRecentGit(folder: string): Promise<void> {
+  if (isGitRecent) return;
+  const version = String(await runGit(folder, ["version"])).trim();
+  const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
+  isGitRecent = major > 2 || (major === 2 && minor >= 32);
+  if (!isGitRecent) throw new Error(`pi-goalpost needs git 2.32 or newer, and this is ${version}.`);
+}
+
 /** The repository that holds the folder. One that git cannot read is an error, and so is a git that is too old. */
 export async function repositoryAt(folder: string, options: GitOptions = {}): Promise<Repository | undefined> {
   const { GIT_DIR } = { ...process.env, ...options.env };
   if (!GIT_DIR && !isBelowDotGit(resolve(folder))) return undefined;
+  await requireRecentGit(folder);
   const args = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-object-format"];
   const [top = "", commonDir = "", format] = String(await runGit(folder, args, options)).split("\n");
-  // --path-format is as old as GIT_CONFIG_COUNT, which carries our safe settings. A git that lacks it prints it back.
-  if (top === args[1]) {
-    const version = String(await runGit(folder, ["version"], options)).trim();
-    throw new Error(`pi-goalpost needs git 2.31 or newer, and this is ${version}.`);
-  }
   return { top: resolve(top), commonDir: resolve(commonDir), hash: format === "sha256" ? "sha256" : "sha1" };
 }
 

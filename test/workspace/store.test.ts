@@ -193,3 +193,13 @@ test("contents that vanish are stored again, though their files are old and unch
     assert.equal(await textIn(snapshots, await treeOf(snapshots), path), repo.read(path));
   }
 });
+
+test("a git that says it is older than 2.32 is refused by name", () => {
+  using repo = scratchRepository({ "../old/git": "#!/bin/sh\necho 'git version 2.31.8 (Apple Git-1)'" });
+  const script = `import { repositoryAt } from ${JSON.stringify(import.meta.resolve("../../src/workspace/git.ts"))};
+    await repositoryAt(".");`;
+  assert.throws(
+    () => repo.sh(`chmod +x ../old/git; PATH=${repo.root}/old "${process.execPath}" --input-type=module`, script),
+    /needs git 2\.32 or newer, and this is git version 2\.31\.8/,
+  );
+});
