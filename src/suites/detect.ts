@@ -5,7 +5,7 @@ import { foldersAbove, inFolder } from "../workspace/paths.ts";
 import { dependsOn, managerOf, manifestIn, workspaceCommand } from "./package-json.ts";
 import { Project } from "./project.ts";
 import { RUNNERS } from "./runners/list.ts";
-import { runsProgram, type ShellStep, scriptFileOf, stepsOf } from "./steps.ts";
+import { runsProgram, type ShellStep, stepsOf } from "./steps.ts";
 
 /** These replay a task from their cache, and hide the environment from it. */
 const CACHING = /^(turbo|nx|lerna)$/;
@@ -15,7 +15,7 @@ export const runnerNames = RUNNERS.map(({ name }) => name);
 export const runsKnownRunner = (steps: ShellStep[], project: Project): boolean =>
   steps.some((step) => RUNNERS.some((runner) => runner.isRunBy(step, project)));
 
-function commandsIn(folder: string, project: Project): string[] {
+function commandsIn(folder: string, project: Project, which: "any" | "known"): string[] {
   const way = posix.relative(`/${project.cwd}`, `/${folder}`);
   const fromCwd = (command: string): string => (way ? `cd ${quote([way])} && ${command}` : command);
   const stepsIn = (command: string | undefined): ShellStep[] => (command ? stepsOf(fromCwd(command), project) : []);
@@ -24,12 +24,10 @@ function commandsIn(folder: string, project: Project): string[] {
   const own =
     typeof script === "string" && !script.includes("no test specified") ? managerOf(project, folder).test : undefined;
   const isCached = stepsIn(own).some((step) => runsProgram(step, CACHING));
-  // A program of the project's own may start a runner in ways that cannot be read. The opening run will tell.
-  const mayHideRunner = (steps: ShellStep[]): boolean =>
-    steps.some((step) => scriptFileOf(step, project) || runsProgram(step, /^make$/)) &&
-    RUNNERS.some(({ id }) => dependsOn(project, folder, id));
+  // A script may start a runner in ways that cannot be read, as through a tool of its own. A run will tell.
+  const mayHideRunner = RUNNERS.some(({ id }) => dependsOn(project, folder, id));
   const scripted = (own && !isCached ? [own] : [workspaceCommand(project, folder) ?? []].flat()).filter(
-    (command) => runsKnownRunner(stepsIn(command), project) || mayHideRunner(stepsIn(command)),
+    (command) => runsKnownRunner(stepsIn(command), project) || (mayHideRunner && command === own),
   );
 
   const isUnscripted = !own && scripted.length === 0;
@@ -37,7 +35,8 @@ function commandsIn(folder: string, project: Project): string[] {
     .filter((runner) => !stepsIn(scripted[0]).some((step) => runner.isRunBy(step, project)))
     .filter((runner) => hasManifest(runner.manifests, folder, project) || !isProject(folder, project))
     .flatMap((runner) => runner.commandIn(folder, project) ?? []);
-  return [...scripted, ...direct].map(fromCwd);
+  const known = [...scripted, ...direct];
+  return (!known.length && own && !isCached && which === "any" ? [own] : known).map(fromCwd);
 }
 
 const hasManifest = (names: string[], folder: string, project: Project): boolean =>
@@ -46,13 +45,16 @@ const hasManifest = (names: string[], folder: string, project: Project): boolean
 const isProject = (folder: string, project: Project): boolean =>
   RUNNERS.some(({ manifests }) => hasManifest(manifests, folder, project));
 
-/** The commands that could be meant, from the nearest project at or above the working directory that has any. */
-export async function detectCommands(cwd: string): Promise<string[]> {
+/**
+ * The commands that could be meant, from the nearest project at or above the working directory that has any. A test
+ * script with no sign of a known runner is the last resort, unless only `known` ones are asked for.
+ */
+export async function detectCommands(cwd: string, which: "any" | "known" = "any"): Promise<string[]> {
   const project = await Project.at(cwd);
   if (!project) return [];
   const projects = [project.cwd, ...foldersAbove(project.cwd)].filter((folder) => isProject(folder, project));
   for (const folder of projects.length ? projects : [project.cwd]) {
-    const commands = commandsIn(folder, project);
+    const commands = commandsIn(folder, project, which);
     // A test script that cannot be read is still the one that is meant.
     if (commands.length || manifestIn(project, folder)?.scripts?.test) return commands;
   }

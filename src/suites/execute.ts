@@ -5,11 +5,13 @@ import { join } from "node:path";
 import { quote } from "shell-quote";
 import { oneLine, plain } from "../text/format.ts";
 import { runsKnownRunner } from "./detect.ts";
+import { leftOutOf } from "./left-out.ts";
 import { installProbes, keepingProbes, lostVariableIn } from "./probes.ts";
 import type { Project } from "./project.ts";
 import { readJunitFiles, readOrEmpty, readPrinted, readProbes, watchReports } from "./reports.ts";
-import type { Run } from "./results.ts";
+import { isFailure, type Run, type TestResult } from "./results.ts";
 import { RUNNERS } from "./runners/list.ts";
+import type { ProbeVariable } from "./runners/runner.ts";
 import { stepsOf } from "./steps.ts";
 
 export interface Suite {
@@ -17,8 +19,6 @@ export interface Suite {
   report?: string | undefined;
   /** Set when the test side has changed. A new test may write its first snapshot only in the `edited` form. */
   form?: "original" | "edited" | undefined;
-  /** The programs whose stand-ins must load a probe again, because a script overwrites what loads it. */
-  restoredFor?: string[];
 }
 
 export interface ShellAccess {
@@ -34,19 +34,36 @@ const endOf = (printed: string): string =>
     .slice(-1900)
     .trim();
 
-/** The output and the exit code go to files, because the shell tool cuts the one and may not give the other. */
+/**
+ * The output and the exit code go to files, because the shell may cut the one and not give the other. If the shell was
+ * set up with `set -e`, that holds for the command, and must not keep its exit code from being written.
+ */
 function shellLine({ command, report }: Suite, folder: string): string {
   const [environment, output, exit] = ["environment", "output", "exit"].map((name) => quote([join(folder, name)]));
-  const line = report ? `eval ${quote([command])}` : `. ${environment} && eval ${quote([keepingProbes(command)])}`;
-  return `(${line}) >${output} 2>&1 </dev/null; echo $? >${exit}`;
+  const line = `. ${environment} && eval ${quote([report ? command : keepingProbes(command)])}`;
+  return `(GOALPOST_SHELL_FLAGS=$-; set +e; (${line}) >${output} 2>&1 </dev/null; echo $? >${exit})`;
 }
 
-/** It throws if the command did not run to its end on this machine. */
-export async function execute(suite: Suite, project: Project, runIn: ShellAccess): Promise<Run> {
+/** The original of a test that was expected to fail still has that mark after the fix, and its runner objects. */
+function withUnexpectedPasses(run: Run): Run {
+  const isFixed = ({ status, message = "" }: TestResult): boolean =>
+    status === "failed" && RUNNERS.some(({ unexpectedPass }) => unexpectedPass?.test(plain(message)));
+  if (!run.results.some(isFixed)) return run;
+  const results = run.results.map(
+    (test): TestResult => (isFixed(test) ? { ...test, status: "passed", message: undefined } : test),
+  );
+  return { ...run, results, exitCode: results.some(isFailure) ? run.exitCode : 0 };
+}
+
+/** It throws if the command did not run to its end on this machine. `lost` is what an earlier attempt lacked. */
+export async function execute(suite: Suite, project: Project, runIn: ShellAccess, lost?: ProbeVariable): Promise<Run> {
   runIn.signal?.throwIfAborted();
-  const folder = await realpath(await mkdtemp(join(tmpdir(), "goalpost-tests-")));
+  const temporary = await realpath(await mkdtemp(join(tmpdir(), "goalpost-tests-")));
+  // Tools that measure coverage leave out what is in a folder of this name.
+  const folder = join(temporary, "node_modules");
   try {
-    await installProbes(folder, project, suite.form, suite.restoredFor);
+    const steps = stepsOf(suite.command, project);
+    await installProbes(folder, project, { steps, form: suite.form, hasOwnReport: Boolean(suite.report), lost });
     const reportFiles = suite.report ? await watchReports(suite.report, runIn.cwd) : undefined;
     const shell = await runIn.shell(shellLine(suite, folder));
     runIn.signal?.throwIfAborted();
@@ -60,16 +77,25 @@ export async function execute(suite: Suite, project: Project, runIn: ShellAccess
     }
     const exitCode = Number(exit);
     const printed = await readOrEmpty(join(folder, "output"));
-    const lost = exitCode === 0 ? undefined : lostVariableIn(printed);
-    if (lost && suite.restoredFor) throw new Error(lost.advice);
-    if (lost) return await execute({ ...suite, restoredFor: lost.programs }, project, runIn);
+    const overwritten = lostVariableIn(printed);
+    if (overwritten && !lost) return await execute(suite, project, runIn, overwritten);
+    if (overwritten && exitCode !== 0) throw new Error(overwritten.lost?.advice);
     const output = endOf(printed);
+    const starts = await readProbes(join(folder, "reports"), project, output);
+    const probed = starts.length ? starts.flatMap(({ results }) => results) : undefined;
     const results = reportFiles
       ? await readJunitFiles(await reportFiles.written(), project)
-      : ((await readProbes(join(folder, "reports"), project, output)) ?? readPrinted(printed, project));
-    return { results: results ?? [], exitCode, output, hasReport: results !== undefined };
+      : (probed ?? readPrinted(printed, project));
+    const run: Run = { results: results ?? [], exitCode, output, hasReport: results !== undefined };
+    run.leftOut = leftOutOf(
+      run,
+      starts.map(({ runner }) => runner),
+      steps,
+      project,
+    );
+    return suite.form === "original" ? withUnexpectedPasses(run) : run;
   } finally {
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+    await rm(temporary, { recursive: true, force: true, maxRetries: 3 });
   }
 }
 

@@ -8,7 +8,7 @@ const inlineTestsOf = (path: string): InlineTests | undefined =>
   RUNNERS.find(({ inline }) => inline?.files.test(path))?.inline;
 
 export const mayHoldTest = (path: string, test: TestResult, project: Project): boolean =>
-  inlineTestsOf(path)?.mayHold?.(path, test, project) ?? path === test.file;
+  test.sourceFiles?.includes(path) ?? inlineTestsOf(path)?.mayHold?.(path, test, project) ?? path === test.file;
 
 /** In pieces, and without what a formatter changes: white space, semicolons, trailing commas and the kind of quote. */
 export const inlineTextOf = (test: TestResult, path: string, text: string): string[] =>

@@ -1,13 +1,15 @@
 // The test command runs as it is. Its environment loads the files of probes/, which make each known runner that starts
 // leave a report in a temporary folder.
 import { readdirSync, readFileSync } from "node:fs";
-import { copyFile, mkdir, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { quote } from "shell-quote";
+import { TAP_ENVIRONMENT } from "./formats/tap.ts";
 import type { Project } from "./project.ts";
 import { RUNNERS } from "./runners/list.ts";
 import type { ProbeVariable } from "./runners/runner.ts";
+import type { ShellStep } from "./steps.ts";
 
 const SOURCE = fileURLToPath(new URL("probes", import.meta.url));
 /** Read once, like code, so that no later change to these files alters a verdict. */
@@ -16,46 +18,80 @@ const PROBES = readdirSync(SOURCE, { withFileTypes: true })
   .map(({ name }) => ({ name, text: readFileSync(join(SOURCE, name)) }));
 
 const VARIABLES = [...new Set(RUNNERS.flatMap(({ variables = [] }) => variables))];
-const STAND_INS = RUNNERS.flatMap(({ standsInFor }) => standsInFor ?? []);
+const STAND_INS = [...new Set(RUNNERS.flatMap(({ standsInFor }) => standsInFor ?? []))];
+
+/** One of those programs, where a command begins, by a path that would go past its stand-in. */
+const BY_PATH = new RegExp(
+  String.raw`(?<=(?:^|[;&|(])\s*(?:\w+=\S*\s+)*)([\w~$./-]+)/(${STAND_INS.join("|")})(?=\s)`,
+  "g",
+);
+
+interface ProbeOptions {
+  steps: ShellStep[];
+  form: string | undefined;
+  /** The command leaves JUnit XML. No probe is loaded then, as that is the way out when one does harm. */
+  hasOwnReport: boolean;
+  lost: ProbeVariable | undefined;
+}
 
 const adding = ({ name, separator }: ProbeVariable): string =>
-  `export ${name}="$GOALPOST_${name}\${${name}:+${separator}$${name}}"`;
+  `case \${${name}-} in *"$GOALPOST_${name}"*) ;; *) export ${name}="$GOALPOST_${name}\${${name}:+${separator}$${name}}" ;; esac\n`;
+
+function exportsFor(folder: string, project: Project, form = "same"): string[] {
+  const values = [
+    ["GOALPOST_REPORTS", join(folder, "reports")],
+    ["GOALPOST_PROJECT", project.top + sep],
+    ["GOALPOST_FORM", form],
+    ...VARIABLES.map(({ name, value }) => [`GOALPOST_${name}`, value(folder)]),
+    ...Object.entries(Object.assign({}, TAP_ENVIRONMENT, ...RUNNERS.map(({ environment }) => environment))),
+  ];
+  return [
+    ...values.map(([name, value]) => `export ${name}=${quote([String(value)])}`),
+    '. "$GOALPOST_SHIMS/variables"',
+  ];
+}
 
 /** It leaves `environment` in the folder, for a shell to read before the command, and the runners fill `reports`. */
 export async function installProbes(
   folder: string,
   project: Project,
-  form = "same",
-  restoredFor: string[] = [],
+  { steps, form, hasOwnReport, lost }: ProbeOptions,
 ): Promise<void> {
+  const words = steps.flatMap((step) => step.words);
+  // Where a loss shows in the output, that is waited for. Otherwise the scripts must tell.
+  const isOverwritten = (variable: ProbeVariable): boolean =>
+    variable.lost ? variable === lost : !hasOwnReport && words.some((word) => word.startsWith(`${variable.name}=`));
+  const readers = VARIABLES.filter(isOverwritten).flatMap((variable) => variable.readers);
+  const standIns = [
+    ...STAND_INS.filter((name) => !hasOwnReport || words.includes(name)).map((name) => [name, `${name}.sh`]),
+    ...readers.map((name) => [name, "restore-variables.sh"]),
+  ];
+
+  await mkdir(join(folder, "reports"), { recursive: true });
   for (const { name, text } of PROBES) await writeFile(join(folder, name), text, { mode: 0o755 });
-  for (const name of restoredFor) await copyFile(join(folder, "python-path"), join(folder, name));
-  await mkdir(join(folder, "reports"));
-  const values = {
-    GOALPOST_REPORTS: join(folder, "reports"),
-    GOALPOST_PROJECT: project.top + sep,
-    GOALPOST_FORM: form,
-    PYTHONDONTWRITEBYTECODE: "1",
-    ...Object.fromEntries(VARIABLES.map(({ name, value }) => [`GOALPOST_${name}`, value(folder)])),
-  };
+  await writeFile(join(folder, "variables"), VARIABLES.map(adding).join(""));
   const lines = [
-    ...Object.entries(values).map(([name, value]) => `export ${name}=${quote([value])}`),
     // Git Bash has its own form of a path, which is the only one that its PATH takes.
     `export GOALPOST_SHIMS="$(cd ${quote([folder])} && pwd)"`,
     // A stand-in must not make a program seem to be installed.
-    `for tool in ${[...STAND_INS, ...restoredFor].join(" ")}; do command -v $tool >/dev/null || rm "$GOALPOST_SHIMS/$tool"; done`,
+    ...standIns.map(
+      ([name, probe]) => `command -v ${name} >/dev/null && cp "$GOALPOST_SHIMS/${probe}" "$GOALPOST_SHIMS/${name}"`,
+    ),
     'export PATH="$GOALPOST_SHIMS:$PATH"',
-    ...VARIABLES.map(adding),
+    ...(hasOwnReport ? [] : exportsFor(folder, project, form)),
+    "case $GOALPOST_SHELL_FLAGS in *e*) set -e ;; esac",
   ];
   await writeFile(join(folder, "environment"), `${lines.join("\n")}\n`);
 }
 
-/** A command that sets one of the variables that load the probes is made to add to it. */
+/** The command, made to add to a variable that loads a probe where it would set it, and to go through the stand-ins. */
 export const keepingProbes = (command: string): string =>
-  command.replace(/(?<=^|[\s;&(])(\w+)=/g, (assignment, assigned) => {
-    const variable = VARIABLES.find(({ name }) => name === assigned);
-    return variable ? `${assignment}"$GOALPOST_${assigned}${variable.separator}"` : assignment;
-  });
+  command
+    .replace(BY_PATH, 'GOALPOST_PROGRAM=$1/$2 sh "$$GOALPOST_SHIMS/$2.sh"')
+    .replace(/(?<=^|[\s;&(])(\w+)=/g, (assignment, assigned) => {
+      const variable = VARIABLES.find(({ name }) => name === assigned);
+      return variable ? `${assignment}"$GOALPOST_${assigned}${variable.separator}"` : assignment;
+    });
 
-export const lostVariableIn = (printed: string): ProbeVariable["lost"] =>
-  VARIABLES.find(({ lost }) => lost?.sign.test(printed))?.lost;
+export const lostVariableIn = (printed: string): ProbeVariable | undefined =>
+  VARIABLES.find(({ lost }) => lost?.sign.test(printed));

@@ -1,6 +1,5 @@
 // Reading what a run left: the reports that the probes asked for, JUnit XML, or TAP. Each reader gives undefined when
 // there is nothing of its kind.
-
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { glob as findFiles } from "tinyglobby";
@@ -11,10 +10,11 @@ import { readTap } from "./formats/tap.ts";
 import type { Project } from "./project.ts";
 import { isFailure, type TestResult } from "./results.ts";
 import { RUNNERS } from "./runners/list.ts";
+import type { Runner } from "./runners/runner.ts";
 
 export const readOrEmpty = (path: string): Promise<string> => readFile(path, "utf8").catch(() => "");
 
-const brokenRun = (message: string): TestResult[] => [{ file: "", name: "", status: "broken", message }];
+const brokenRun = (message: string): TestResult => ({ file: "", name: "", status: "broken", message });
 
 function inProject(result: TestResult, folder: string, project: Project): TestResult {
   const pathOf = (path: string): string => project.pathOf(resolve(project.top, folder, path));
@@ -25,25 +25,32 @@ function inProject(result: TestResult, folder: string, project: Project): TestRe
     message: isFailure(result) ? cut(result.message ?? "", 2000) : undefined,
     isInline: result.isInline || undefined,
     isFreelyNamed: result.isFreelyNamed,
+    didNotRun: result.didNotRun,
     skippedBy: result.skippedBy ? pathOf(result.skippedBy) : undefined,
   };
 }
 
-export async function readProbes(reports: string, project: Project, output: string): Promise<TestResult[] | undefined> {
+/** The results of each start of a runner, in their order. */
+export async function readProbes(
+  reports: string,
+  project: Project,
+  output: string,
+): Promise<{ runner: Runner; results: TestResult[] }[]> {
   const names = await readdir(reports);
   const starts = await Promise.all(
     names.map(async (name) => ({ name, at: (await stat(join(reports, name, "cwd"))).mtimeMs })),
   );
-  const results: TestResult[][] = [];
+  const read = [];
   for (const { name } of starts.sort((a, b) => a.at - b.at)) {
     const runner = RUNNERS.find(({ id }) => name.startsWith(`${id}.`));
+    if (!runner) continue;
     const folder = project.pathOf((await readFile(join(reports, name, "cwd"), "utf8")).trimEnd());
     const path = join(reports, name, "report");
-    const found = runner?.read({ text: await readOrEmpty(path), path, folder }, project);
-    const orUnfinished = found ?? brokenRun(`${runner?.id} ended before it had reported on its tests.\n${output}`);
-    results.push(orUnfinished.map((result) => inProject(result, folder, project)));
+    const unfinished = brokenRun(`${runner.id} ended before it had reported on its tests.\n${output}`);
+    const found = runner.read({ text: await readOrEmpty(path), path, folder, unfinished }, project) ?? [unfinished];
+    read.push({ runner, results: found.map((result) => inProject(result, folder, project)) });
   }
-  return names.length ? results.flat() : undefined;
+  return read;
 }
 
 export const readPrinted = (printed: string, project: Project): TestResult[] | undefined =>
@@ -74,7 +81,15 @@ export async function readJunitFiles(paths: string[], project: Project): Promise
   const read = (path: string): Promise<TestResult[]> =>
     readFile(path, "utf8")
       .then(readJunit)
-      .catch((error: Error) => brokenRun(`${path} is no JUnit XML: ${error.message}`));
+      .catch((error: Error) => [brokenRun(`${path} is no JUnit XML: ${error.message}`)]);
   const results = (await Promise.all(paths.map(read))).flat();
-  return paths.length ? results.map((result) => inProject(result, project.cwd, project)) : undefined;
+  const locators = RUNNERS.flatMap(({ inline }) => inline?.locator(project) ?? []);
+  function placed(result: TestResult): TestResult {
+    const isLoadFailure = ({ loadFailure }: Runner): boolean =>
+      loadFailure?.test(`${result.name}\n${result.message}`) ?? false;
+    if (result.status === "failed" && RUNNERS.some(isLoadFailure)) return { ...result, status: "broken" };
+    const sourceFiles = locators.flatMap((locate) => locate(result));
+    return sourceFiles.length ? { ...result, isInline: true, sourceFiles } : result;
+  }
+  return paths.length ? results.map((result) => placed(inProject(result, project.cwd, project))) : undefined;
 }

@@ -36,13 +36,7 @@ const DETECTED: [string, Files, string | RegExp, string?][] = [
   ["a Go workspace", { "go.work": "use (\n\t./a\n\t./b\n)\n" }, "go test ./a/... ./b/..."],
   ["a Cargo workspace", { "Cargo.toml": "[workspace]\n" }, "cargo test --workspace"],
   ["two runners", { ...python, ...script("jest") }, /`npm test` or `python3 -m pytest`.*--tests-command/],
-  ["an unknown runner", script("ava"), /no test runner.*--tests-command/],
-  [
-    "an unknown runner inside a known project",
-    { ...script("jest"), "app/package.json": manifest("ava") },
-    /no test runner/,
-    "app",
-  ],
+  ["no runner", script('echo "Error: no test specified"'), /no test runner.*--tests-command/],
 ];
 
 for (const [name, files, expected, folder = ""] of DETECTED) {

@@ -10,8 +10,6 @@ import { mergeTerms, prepareTerms } from "./terms.ts";
 const detection = lazily(() => import("../../suites/detect.ts"));
 const running = lazily(() => import("./run.ts"));
 
-const detect = async (cwd: string): Promise<string[]> => (await detection()).detectCommands(cwd);
-
 const conditions = ({ prove, mayChange, noWorse, files }: Terms): string =>
   [
     prove && "a test must show the change",
@@ -42,7 +40,7 @@ export const tests: Gate<Terms, Proof, Baseline> = {
   },
   stored: { terms: termsSchema, proof: proofSchema, proofKey: "tests", none: null },
 
-  prepare: (given, setup) => prepareTerms(given, setup, () => detect(setup.cwd)),
+  prepare: (given, setup) => prepareTerms(given, setup, detection),
   merge: mergeTerms,
   load: async () => void (await running()),
 
@@ -54,7 +52,7 @@ export const tests: Gate<Terms, Proof, Baseline> = {
     shown: ({ proof }) => (proof ? shownLine(proof) : ""),
     isNoWorse: async (state, trial) => (await running()).whyWorse(state, trial),
     async suggest(cwd) {
-      const [command, other] = await detect(cwd).catch(() => []);
+      const [command, other] = await (await detection()).detectCommands(cwd, "known").catch(() => []);
       return command && !other
         ? `/goal --tests would add a gate: every test of \`${command}\` must pass. With --prove, a test must show the change too.`
         : undefined;

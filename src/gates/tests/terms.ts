@@ -11,17 +11,17 @@ function amendFiles(own: string[], added: string[] | undefined): string[] {
   return [...new Set([...own.filter((glob) => !added?.includes(opposite(glob))), ...(added ?? [])])];
 }
 
-function whyUndetected(found: string[], given: OptionValues): string {
+function whyUndetected(found: string[], runners: string[], given: OptionValues): string {
   const [asked, option] = [given.label(given.has("prove") ? "prove" : "tests"), given.label("tests-command")];
   if (found.length)
     return `${asked} could mean ${found.map((command) => `\`${command}\``).join(" or ")}. Choose with ${option} CMD.`;
-  return `${asked} found no test runner that it knows. Name the command with ${option} CMD. It must run node:test, vitest, jest, mocha, tape, pytest, go test or cargo test, or print TAP, or leave JUnit XML where ${given.label("tests-report")} GLOB says.`;
+  return `${asked} found no test runner that it knows. Name the command with ${option} CMD. It must run one of ${runners.join(", ")}, or print TAP, or leave JUnit XML where ${given.label("tests-report")} GLOB says.`;
 }
 
 export async function prepareTerms(
   given: OptionValues,
-  { current, warn }: Setup<Terms>,
-  detect: () => Promise<string[]>,
+  { current, cwd, warn }: Setup<Terms>,
+  detection: () => Promise<typeof import("../../suites/detect.ts")>,
 ): Promise<Prepared<Terms>> {
   const isOn = given.isOn("tests");
   const typed = given.one("tests-command");
@@ -35,9 +35,10 @@ export async function prepareTerms(
 
   let command = typed ?? current?.command;
   if (!command || (isOn && !typed && !current?.isTyped)) {
-    const found = await detect();
+    const { detectCommands, runnerNames } = await detection();
+    const found = await detectCommands(cwd);
     if (found.length === 1) command = found[0];
-    if (!command) throw new Error(whyUndetected(found, given));
+    if (!command) throw new Error(whyUndetected(found, runnerNames, given));
   }
   const retakesBaseline = isOn === true || command !== current?.command;
   if (report && !retakesBaseline && !current?.report)

@@ -1,6 +1,13 @@
 // TAP, from any command that prints it.
+import { stripVTControlCharacters } from "node:util";
 import { type FinalResults, Parser, type Result } from "tap-parser";
 import type { TestResult } from "../results.ts";
+
+/** Without this, Perl's `prove` prints only a summary. */
+export const TAP_ENVIRONMENT = { HARNESS_VERBOSE: "1" };
+/** `prove` names each file before its TAP, and after it says "ok", perhaps with a time. */
+const PROVE_HEADER = /^\S.* \.{2,} $/;
+const PROVE_VERDICT = /^ok( +[\d.]+ m?s\b.*)?$/;
 
 export function messageOf({ diag }: Result): string {
   const fields = ["message", "error", "expected", "actual", "at"].filter((field) => diag?.[field] !== undefined);
@@ -34,9 +41,17 @@ function readStream(text: string): TestResult[] {
 function streamsIn(output: string): string[] {
   const streams: string[][] = [[]];
   let [hasPlan, hasPoints, isClosed] = [false, false, false];
-  for (const line of output.split(/\r?\n/)) {
+  const lines = output.split(/\r?\n/);
+  const isProve = lines.some((line) => PROVE_HEADER.test(line)) && /^Result: /m.test(output);
+  for (const line of lines) {
+    if (isProve && PROVE_VERDICT.test(line)) continue;
     const [isPlan, isPoint] = [/^1\.\.\d+/.test(line), /^(not )?ok\b/.test(line)];
-    if (line.startsWith("TAP version") || (isPlan && hasPlan) || (isPoint && isClosed)) {
+    if (
+      line.startsWith("TAP version") ||
+      (isProve && PROVE_HEADER.test(line)) ||
+      (isPlan && hasPlan) ||
+      (isPoint && isClosed)
+    ) {
       streams.push([]);
       [hasPlan, hasPoints, isClosed] = [false, false, false];
     }
@@ -49,5 +64,7 @@ function streamsIn(output: string): string[] {
 }
 
 /** Undefined if the output is no TAP. A lone "ok" is not, since many programs print that. */
-export const readTap = (output: string): TestResult[] | undefined =>
-  /^(1\.\.\d+|(not )?ok \d+\b|(not )?ok - )/m.test(output) ? streamsIn(output).flatMap(readStream) : undefined;
+export function readTap(printed: string): TestResult[] | undefined {
+  const output = stripVTControlCharacters(printed);
+  return /^(1\.\.\d+|(not )?ok \d+\b|(not )?ok - )/m.test(output) ? streamsIn(output).flatMap(readStream) : undefined;
+}

@@ -8,7 +8,8 @@ module.exports = ({ entry, args, openReport, without, setArguments }) => {
     /^--(outputFile|output-file)$/,
   ).filter((arg) => !/^(-u|--updateSnapshot)$/.test(arg));
   const ci = `--ci=${process.env.GOALPOST_FORM !== "edited"}`;
-  setArguments(kept, [ci, "--bail=0", "--watchAll=false", "--json", `--outputFile=${openReport("jest")}`]);
+  const report = openReport("jest");
+  setArguments(kept, [ci, "--bail=0", "--watchAll=false", "--json", `--outputFile=${report}`]);
   // jest reads its arguments at once. Tests that run in this process may read them later.
   setImmediate(() => setArguments(args, []));
 };

@@ -10,8 +10,9 @@ module.exports = ({ entry, openReport }) => {
   const own = process.execArgv.filter((arg) => arg !== "--watch" && arg !== "--test-update-snapshots");
   const given = (option) =>
     [...own, ...process.env.NODE_OPTIONS.split(" ")].some((arg) => arg.split("=")[0] === option);
-  // With two reporters, each needs a destination.
-  if (!given("--test-reporter")) own.push("--test-reporter=spec");
+  // With two reporters, each needs a destination. A filter expects the default, which was TAP before Node 23.
+  const printsTap = Number.parseInt(process.versions.node, 10) < 23 && !fs.fstatSync(1).isFile();
+  if (!given("--test-reporter")) own.push(`--test-reporter=${printsTap ? "tap" : "spec"}`);
   if (!given("--test-reporter-destination")) own.push("--test-reporter-destination=stdout");
   const report = openReport("node-test");
   const options = [

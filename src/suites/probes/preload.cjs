@@ -15,11 +15,12 @@ function openReport(runner) {
   // A runner that the tests themselves start is no part of the suite.
   delete env.GOALPOST_REPORTS;
   env.NODE_OPTIONS = (env.NODE_OPTIONS || "").replaceAll(ownOptions, "").trim();
+  env.PATH = env.PATH?.replace(__dirname + path.delimiter, "") ?? "";
   return path.join(folder, "report");
 }
 
 /** The arguments less the options that `switches` match, and less those that `valued` match and their values. */
-function without(args, switches, valued) {
+function without(args, switches, valued = /(?!)/) {
   const isDropped = (arg, index) =>
     switches.test(arg.split("=")[0]) || valued.test(arg.split("=")[0]) || valued.test(args[index - 1] || "");
   return args.filter((arg, index) => !isDropped(arg, index));
@@ -66,4 +67,6 @@ function start() {
   if (env.GOALPOST_REPORTS) stayInChildren();
 }
 
+// A script that overwrites a variable drops the watchers of other-checkouts.ts, which only this file is added back to.
+if (env.GOALPOST_WATCHERS) require(path.join(env.GOALPOST_WATCHERS, "watch.cjs"));
 if (reports && require("node:worker_threads").isMainThread) start();

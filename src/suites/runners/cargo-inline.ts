@@ -1,9 +1,12 @@
 // Rust's unit tests and doc tests, which are inside source files.
 import { posix } from "node:path";
 import { inFolder, isAtOrBelow, parentOf } from "../../workspace/paths.ts";
-import { leafOf } from "../results.ts";
+import type { Project } from "../project.ts";
+import { leafOf, type TestResult } from "../results.ts";
 import { bracketed, type InlineTests } from "./runner.ts";
 
+export const TEST_FILES = /(^|\/)tests(\/.*)?\.rs$|_tests\.rs$/;
+export const TEST_FUNCTION = /((?:#\[[^\n]*\]\s*)+)(?:pub\s+)?(?:async\s+)?fn\s+(\w+)/g;
 const RUST_TOKEN = /r(#+)"[\s\S]*?"\1|"(?:\\[\s\S]|[^"\\])*"|'(?:\\.|[^'\\])'|\/\/.*|[{}]/g;
 const DOC_TEST = /^(.*\.rs) -(.*)/;
 
@@ -45,8 +48,31 @@ function ofRustDoc(text: string, item: string): string[] {
   return docs.replace(/^[ \t]*\/\/[/!]/gm, "").match(/```[\s\S]*?```/g) ?? [];
 }
 
+/** Of the files that declare a test of this name, those whose path has the most of its crate and its modules. */
+function locator(project: Project): (test: TestResult) => string[] {
+  const declared = [...project.files]
+    .filter((path) => path.endsWith(".rs"))
+    .flatMap((path) =>
+      [...project.read(path).matchAll(TEST_FUNCTION)].flatMap(([, marks = "", name]) =>
+        /test/.test(marks) ? { path, name } : [],
+      ),
+    );
+  const byName = Map.groupBy(declared, ({ name }) => name);
+  const wordsOf = (text: string): string[] => text.replaceAll("-", "_").split(/\W+/);
+  return (test) => {
+    const paths = byName.get(wordOf(leafOf(test)))?.map(({ path }) => path) ?? [];
+    const owners = new Set(wordsOf(test.name).slice(0, -1));
+    // A module is often named like the folder of the tests, which says nothing.
+    const scoreOf = (path: string): number =>
+      wordsOf(path).filter((word) => word !== "tests" && owners.has(word)).length;
+    const best = Math.max(...paths.map(scoreOf));
+    return paths.filter((path) => scoreOf(path) === best && !TEST_FILES.test(path));
+  };
+}
+
 export const rustInline: InlineTests = {
   files: /\.rs$/,
+  locator,
   /** Cargo names the root of a unit test's crate and its modules, and a doc test's file by a path from its package. */
   mayHold(path, { file, name }, project) {
     const [, documented] = DOC_TEST.exec(name) ?? [];

@@ -3,11 +3,10 @@ import { foldersAbove, inFolder, parentOf } from "../../workspace/paths.ts";
 import type { Project } from "../project.ts";
 import type { TestResult } from "../results.ts";
 import { runsProgram } from "../steps.ts";
-import { rustInline } from "./cargo-inline.ts";
+import { rustInline, TEST_FILES, TEST_FUNCTION } from "./cargo-inline.ts";
 import type { Runner } from "./runner.ts";
 
 const TARGET = /^(?= +(?:Running|Doc-tests) )/m;
-const TEST_FUNCTION = /((?:#\[[^\n]*\]\s*)+)(?:pub\s+)?(?:async\s+)?fn\s+(\w+)/g;
 
 /** Cargo gives a path from the package or the workspace, and does not say which package that is. */
 function locate(path: string, folder: string, project: Project, test = ""): string {
@@ -74,7 +73,7 @@ function readFailedBuild(text: string, folder: string, project: Project): TestRe
     );
     const isTarget = posix.basename(parentOf(path)) === "tests" && !/(^|\/)src\//.test(path);
     if (isTarget && names.length) targets.add(file);
-    else for (const name of names) inline.push({ file, name, status: "failed", isInline: true });
+    else for (const name of names) inline.push({ file, name, status: "failed", isInline: true, didNotRun: true });
   }
   return [
     { file: "", name: "", status: "broken", message: text.slice(text.search(/^error/m)) },
@@ -88,13 +87,13 @@ export const cargo: Runner = {
   name: "cargo test",
   standsInFor: "cargo",
   manifests: ["Cargo.toml"],
-  isRunBy: (step) => runsProgram(step, /^cargo$/) && step.words.includes("test"),
+  isRunBy: (step) => runsProgram(step, /^cargo$/) && step.words.some((word) => word === "test" || word === "t"),
   commandIn(folder, project) {
     const manifest = project.read(inFolder(folder, "Cargo.toml"));
     if (!manifest) return undefined;
     return /^\[workspace[\].]/m.test(manifest) ? "cargo test --workspace" : "cargo test";
   },
-  testFiles: /(^|\/)tests(\/.*)?\.rs$|_tests\.rs$/,
+  testFiles: TEST_FILES,
   settings: /^(\.cargo\/config(\.toml)?|rust-toolchain(\.toml)?)$/,
   buildFiles: /(^|\/)Cargo\.(toml|lock)$/,
   inline: rustInline,

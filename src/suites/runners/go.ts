@@ -1,6 +1,7 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shell-quote";
-import { inFolder, isAtOrBelow, parentOf } from "../../workspace/paths.ts";
+import { foldersAbove, inFolder, isAtOrBelow, parentOf } from "../../workspace/paths.ts";
 import type { Project } from "../project.ts";
 import type { TestResult } from "../results.ts";
 import { runsProgram } from "../steps.ts";
@@ -16,6 +17,8 @@ interface Event {
   FailedBuild?: string;
 }
 
+/** The go tool does not look in these folders. */
+const IGNORED = /\/(testdata|[_.][^/]*)\//;
 const STATUS: Record<string, TestResult["status"]> = { run: "failed", fail: "failed", pass: "passed", skip: "skipped" };
 
 /** Go reports by import path. This finds a package's folder, and the file of each of its tests. */
@@ -45,23 +48,39 @@ function failedBuildIn(line: string): Event[] {
 const outputOf = (events: Event[] = []): string =>
   events.map(({ Output = "" }) => (/^\s*(=== |--- )/.test(Output) ? "" : Output)).join("");
 
+/** `./...` stops at the edge of a module, so each one that is nested and has tests needs a run of its own. */
+function commandIn(folder: string, project: Project): string | undefined {
+  const used = project.read(inFolder(folder, "go.work")).match(/(?<=^\s*(use\s+)?)\.[^\s)]*/gm);
+  if (used) return `go test ${quote(used.map((module) => `${module}/...`))}`;
+  const fromFolder = (path: string): string => `.${path.slice(folder.length).replace(/^(?=[^/])/, "/")}`;
+  const modules = new Set<string>();
+  for (const path of project.files) {
+    if (!path.endsWith(".go") || !isAtOrBelow(folder, path) || IGNORED.test(fromFolder(path))) continue;
+    const root = foldersAbove(path).find((above) => project.files.has(inFolder(above, "go.mod")));
+    if (root === undefined || !isAtOrBelow(folder, root)) continue;
+    if (root === folder || path.endsWith("_test.go")) modules.add(fromFolder(root));
+  }
+  if ([...modules].every((module) => module === "."))
+    return project.files.has(inFolder(folder, "go.mod")) ? "go test ./..." : undefined;
+  const list = quote([...modules].sort());
+  return `(code=0; for module in ${list}; do (cd "$module" && go test ./...) || code=1; done; exit $code)`;
+}
+
 export const go: Runner = {
   id: "go",
   name: "go test",
   standsInFor: "go",
   manifests: ["go.mod", "go.work"],
   isRunBy: (step) => runsProgram(step, /^go$/) && step.words.includes("test"),
-  commandIn(folder, project) {
-    const used = project.read(inFolder(folder, "go.work")).match(/(?<=^\s*(use\s+)?)\.[^\s)]*/gm);
-    if (used) return `go test ${quote(used.map((module) => `${module}/...`))}`;
-    return project.files.has(inFolder(folder, "go.mod")) ? "go test ./..." : undefined;
-  },
+  commandIn,
   testFiles: /_test\.go$/,
   // A public package may offer such functions to its users.
   isUsedBy: (path, text) =>
     path.endsWith(".go") && /"testing"|\/testify\//.test(text) && /test|internal\//.test(parentOf(path)),
   buildFiles: /(^|\/)go\.(mod|sum|work)$/,
-  read({ text }, project) {
+  // go-junit-report and gotestsum.
+  loadFailure: /\[(build|setup) failed\]/,
+  read({ text, path }, project) {
     const events = text.split("\n").flatMap((line) => parseJson<Event>(line) ?? failedBuildIn(line));
     const builds = Map.groupBy(events, (event) => event.ImportPath);
     const locate = locator(project);
@@ -80,7 +99,9 @@ export const go: Runner = {
       }
       const failure = tests.get(undefined)?.find(({ Action }) => Action === "fail");
       if (!failure || hasFailure) continue;
-      const message = outputOf(failure.FailedBuild ? builds.get(failure.FailedBuild) : tests.get(undefined));
+      const message =
+        outputOf(failure.FailedBuild ? builds.get(failure.FailedBuild) : tests.get(undefined)) ||
+        readFileSync(`${path}.stderr`, "utf8");
       results.push({ file: files.size ? join(project.top, folder) : "", name: importPath, status: "broken", message });
     }
     return events.length ? results : undefined;

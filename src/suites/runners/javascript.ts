@@ -13,6 +13,7 @@ const ASSERTION_PACKAGES = String.raw`chai|expect|sinon|@testing-library/[\w-]+`
 const PRELOAD: ProbeVariable = {
   name: "NODE_OPTIONS",
   separator: " ",
+  readers: ["node"],
   value: (probes) => `--require ${JSON.stringify(join(probes, "preload.cjs"))}`,
 };
 
@@ -34,6 +35,9 @@ export function javascriptRunner(name: string, { args = "", packages = name, glo
     commandIn: (folder, project) =>
       dependsOn(project, folder, name) ? `${managerOf(project, folder).exec} ${name} ${args}`.trim() : undefined,
     variables: [PRELOAD],
+    // pnpm stops at the first package that fails, and from version 12 it is no Node program that a hook could reach.
+    standsInFor: "pnpm",
+    environment: { pnpm_config_bail: "false" },
     testFiles: TEST_FILES,
     isUsedBy: (path, text) =>
       isJavaScript(path) && use.test(text.replace(/^\s*(\/\/|\/?\*).*/gm, "")) && !text.includes(IN_SOURCE),

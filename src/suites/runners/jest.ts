@@ -9,6 +9,8 @@ export const jest: Runner = {
   settings: /^jest[.-](.*\.)?(config|preset)\./,
   plugins: /(^|\/)__mocks__\//,
   setupNamedIn: (text) => valuesOf(SETUP_KEYS, text),
+  unexpectedPass: /^(Error: )?Failing test passed even though it was supposed to fail\./,
+  loadFailure: /^Test suite failed to run\b/,
   read({ text }) {
     const report = parseJson<JestReport>(text);
     return report && readJestReport(report);

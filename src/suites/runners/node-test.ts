@@ -30,6 +30,7 @@ export const nodeTest: Runner = {
   testsFollow: /^--test$/,
   settings: /^node\.config\.json$/,
   setupNamedIn: (text) => valuesOf("import|require|test-global-setup", text),
+  unexpectedPass: /^test was expected to fail but passed$/,
   read({ text, path }, project) {
     // A file in which no test ran is reported as one pass. That is true only of a plain script of assertions.
     const isHollow = ({ file, name, status }: TestResult): boolean =>

@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { delimiter, join, posix } from "node:path";
 import { quote } from "shell-quote";
 import { foldersAbove, inFolder, isAtOrBelow } from "../../workspace/paths.ts";
+import { resolveName } from "../imports.ts";
 import type { Project } from "../project.ts";
 import type { TestResult } from "../results.ts";
 import { runsProgram } from "../steps.ts";
-import { parseJson, type Runner, valuesOf } from "./runner.ts";
+import { type Runner, readLog, valuesOf } from "./runner.ts";
 
 const TEST_FILES = /(^|\/)test_[^/]*\.py$|_test\.py$/;
 const MANIFESTS = [
@@ -46,6 +47,13 @@ function doctestOf({ name }: TestResult, text: string, path: string): string[] {
   return docs.flatMap((doc) => doc.match(/>>>.*(\n[ \t]*(?!>>>)\S.*)*/g) ?? []);
 }
 
+/** In JUnit XML a doctest has its module for a class, and a name that is no test's. */
+function doctestFilesOf({ name }: TestResult, project: Project): string[] {
+  const module = /^([\w.]+) > (?![Tt]est)[\w.]+$/.exec(name)?.[1];
+  const path = module && resolveName(project, project.cwd, `${module.replaceAll(".", "/")}.py`);
+  return path && project.read(path).includes(">>>") ? [path] : [];
+}
+
 export const pytest: Runner = {
   id: "pytest",
   name: "pytest",
@@ -68,19 +76,20 @@ export const pytest: Runner = {
     return isUsed || named.length ? `${pythonFor(folder, project)} -m pytest ${quote(named)}`.trim() : undefined;
   },
   variables: [
-    { name: "PYTEST_PLUGINS", separator: ",", value: () => "goalpost_pytest" },
+    { name: "PYTEST_PLUGINS", separator: ",", readers: [], value: () => "goalpost_pytest" },
     {
       name: "PYTHONPATH",
       separator: delimiter,
       value: (probes) => probes,
+      readers: ["pytest", "py.test", "python", "python3"],
       lost: {
         sign: /Error importing plugin "goalpost_pytest"/,
-        programs: ["pytest", "py.test", "python", "python3"],
         advice:
           "A script overwrites PYTHONPATH, so pytest cannot load the plugin that reports its tests. Have the script add to it, as in PYTHONPATH=.:$PYTHONPATH, or name pytest itself with --tests-command.",
       },
     },
   ],
+  environment: { PYTHONDONTWRITEBYTECODE: "1" },
   testFiles: TEST_FILES,
   isMisnamed: (path, project) =>
     TEST_FILES.test(path) && !/\b(def test|class Test|assert|pytest|unittest)/.test(project.read(path)),
@@ -89,7 +98,11 @@ export const pytest: Runner = {
     /^(import|from) (pytest|unittest)\b/m.test(text) &&
     !/^\s*def test|\bTestCase\):[\s\S]*__main__/m.test(text),
   isExtendedIn: (folder, project) => MANIFESTS.some((name) => /pytest11/.test(project.read(inFolder(folder, name)))),
-  inline: { files: /\.(py|txt|rst|md)$/, piecesOf: doctestOf },
+  inline: {
+    files: /\.(py|txt|rst|md)$/,
+    locator: (project) => (test) => doctestFilesOf(test, project),
+    piecesOf: doctestOf,
+  },
   // Python looks in the project first, so a module there can stand in for the runner.
   settings:
     /^(\.?pytest\.(ini|toml)|pyproject\.toml|tox\.ini|setup\.cfg|\.coveragerc|(_?pytest|pluggy|unittest|goalpost_pytest)(\.py|\/.*)|[^/]*\.dist-info\/.*)$/,
@@ -98,5 +111,7 @@ export const pytest: Runner = {
     [...valuesOf("pytest_plugins", text), ...(text.match(/(?<=\B-p["',\s]*)\w[\w.]*/g) ?? [])].map(
       (module) => `${module.replaceAll(".", "/")}.py`,
     ),
-  read: ({ text }) => parseJson<TestResult[]>(text),
+  unexpectedPass: /^(\[XPASS\(strict\)\]|(Failed: )?Unexpected success)/,
+  loadFailure: /\ncollection failure$/,
+  read: readLog,
 };

@@ -16,12 +16,18 @@ export interface Runner {
   /** The command that runs it in this folder, if the files there show that they use it. */
   commandIn(folder: string, project: Project): string | undefined;
 
-  /** The program for which its probe, the file of that name, stands in on the PATH. */
+  /** The program for which its probe, NAME.sh, stands in on the PATH. */
   standsInFor?: string;
-  /** Or else the variables that load its probe. */
+  /** The variables that load its probe. */
   variables?: ProbeVariable[];
-  /** Undefined if the runner did not reach the end of its report. A result's paths may be absolute, or from `folder`. */
+  /** What else it needs in the environment. */
+  environment?: Record<string, string>;
+  /** Undefined if the report is too short to tell anything. A result's paths may be absolute, or from `folder`. */
   read(report: Report, project: Project): TestResult[] | undefined;
+  /** Matches its message for a test that is marked as an expected failure, and passes. */
+  unexpectedPass?: RegExp;
+  /** Matches the name, a line break and the message of what stands in its JUnit XML for a file that did not load. */
+  loadFailure?: RegExp;
 
   /** Matches the paths that it takes for tests. */
   testFiles: RegExp;
@@ -53,14 +59,18 @@ export interface ProbeVariable {
   name: string;
   separator: string;
   value(probes: string): string;
-  /** When the output has `sign`, a script has overwritten it. Stand-ins for `programs` then add to it again. */
-  lost?: { sign: RegExp; programs: string[]; advice: string };
+  /** The programs that read it. When a script overwrites it, stand-ins for them add to it again. */
+  readers: string[];
+  /** What the output has when that has happened, if it says so, and what the user can do if the stand-ins do not help. */
+  lost?: { sign: RegExp; advice: string };
 }
 
 /** Tests inside a source file. */
 export interface InlineTests {
   /** Matches the paths that may have such tests. */
   files: RegExp;
+  /** Gives the source files that may hold a test of JUnit XML, which does not say. */
+  locator(project: Project): (test: TestResult) => string[];
   /** Whether the test may be in this file, if the runner names another. */
   mayHold?(path: string, test: TestResult, project: Project): boolean;
   /** The test's text in the file, in pieces that must each stay as they are. */
@@ -74,6 +84,8 @@ export interface Report {
   path: string;
   /** The folder of the project in which the runner ran. */
   folder: string;
+  /** What stands for the rest of the tests, if the report is cut short. */
+  unfinished: TestResult;
 }
 
 /** A report that is cut short is no JSON. */
@@ -83,6 +95,13 @@ export function parseJson<Value>(text: string): Value | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** A probe's log of `[key, result]` lines, in which a later line replaces an earlier one, and last "end". */
+export function readLog({ text, unfinished }: Report): TestResult[] {
+  const lines = text.split("\n").map(parseJson<[string, TestResult] | "end">);
+  const results = [...new Map(lines.filter((line) => Array.isArray(line))).values()];
+  return lines.includes("end") ? results : [...results, unfinished];
 }
 
 /** The words in the values of the keys, in JavaScript, JSON, YAML or Python. Settings are read and never run. */

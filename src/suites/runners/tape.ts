@@ -15,7 +15,7 @@ export const tape: Runner = {
   // Tape finds no files by itself.
   commandIn: () => undefined,
   /** Tape prints a test's name as a comment, and then a point for each of its assertions. */
-  read({ text }) {
+  read({ text, unfinished }) {
     const results: TestResult[] = [];
     let name = "";
     let test: TestResult | undefined;
@@ -35,6 +35,11 @@ export const tape: Runner = {
       if (!point.ok) test.message = `${point.name}\n${messageOf(point)}`;
     });
     parser.end(text);
-    return /^1\.\.\d+/m.test(text) ? results : undefined;
+    if (/^1\.\.\d+/m.test(text)) return results;
+    // An error that a test throws ends the process.
+    const last = text.match(/(?<=^# ).*/gm)?.at(-1);
+    if (!last) return undefined;
+    const before = results.at(-1)?.name === last ? results.slice(0, -1) : results;
+    return [...before, { file: "", name: last, status: "failed", message: unfinished.message }, unfinished];
   },
 };

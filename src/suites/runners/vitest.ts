@@ -31,7 +31,18 @@ export const vitest: Runner = {
   settings: /^vite(st)?\.(.*\.)?(config|workspace|projects|shared)\./,
   setupNamedIn: (text) => valuesOf(SETUP_KEYS, text),
   snapshotsOf: (path, project) => (isJavaScript(path) ? fileSnapshotsOf(path, project) : []),
-  inline: { files: /\.[cm]?[jt]sx?$|\.(vue|svelte)$/, piecesOf: inSourceTestOf },
+  inline: {
+    files: /\.[cm]?[jt]sx?$|\.(vue|svelte)$/,
+    locator:
+      (project) =>
+      ({ name }) =>
+        [inFolder(project.cwd, name.split(" > ")[0] ?? "")].filter(
+          (path) => project.files.has(path) && project.read(path).includes(IN_SOURCE),
+        ),
+    piecesOf: inSourceTestOf,
+  },
+  unexpectedPass: /^(Error: )?Expect test to fail(\n|$)/,
+  loadFailure: /^(.+\.[cm]?[jt]sx?) > \1\n/,
   read({ text }, project) {
     const report = parseJson<JestReport>(text);
     if (!report) return undefined;

@@ -1,0 +1,38 @@
+// The tests of the project that a run did not reach, so that nobody takes a part for the whole.
+import { posix } from "node:path";
+import { someOf } from "../text/format.ts";
+import { foldersAbove, inFolder, isAtOrBelow } from "../workspace/paths.ts";
+import type { Project } from "./project.ts";
+import { isTest, type Run } from "./results.ts";
+import { MANIFESTS, RUNNERS } from "./runners/list.ts";
+import type { Runner } from "./runners/runner.ts";
+import type { ShellStep } from "./steps.ts";
+
+/** A project in one of these is what a test reads, or what a user copies. */
+const NO_PART = /(^|\/)(testdata|_*fixtures?_*|templates?|third[-_]party|\.[^/]+)\/|(^|\/)(tests?|__tests__)\/./;
+
+/** The packages at or below the working directory that have test files, and of which nothing was reported. */
+function silentPackages({ results }: Run, project: Project): string[] {
+  const isPackage = (folder: string): boolean => MANIFESTS.some((name) => project.files.has(inFolder(folder, name)));
+  const packageOf = (path: string): string | undefined => [path, ...foldersAbove(path)].find(isPackage);
+  const reached = new Set([...new Set(results.map(({ file }) => file))].map(packageOf));
+  const testFiles = [...project.files].filter((path) => RUNNERS.some(({ testFiles }) => testFiles.test(path)));
+  return [...new Set(testFiles.flatMap((path) => packageOf(path) ?? []))]
+    .filter((folder) => !reached.has(folder) && isAtOrBelow(project.cwd, folder))
+    .map((folder) => posix.relative(`/${project.cwd}`, `/${folder}`) || "the working directory itself")
+    .filter((folder) => !NO_PART.test(folder))
+    .sort();
+}
+
+/** Sentences for the user. `started` are the runners that the probes saw. */
+export function leftOutOf(run: Run, started: Runner[], steps: ShellStep[], project: Project): string[] {
+  if (!started.length || !run.results.some(isTest)) return [];
+  const isUnreached = (runner: Runner): boolean =>
+    run.exitCode !== 0 && !started.includes(runner) && steps.some((step) => runner.isRunBy(step, project));
+  const runners = RUNNERS.filter(isUnreached).map(({ name }) => name);
+  const packages = silentPackages(run, project);
+  return [
+    runners.length ? `The test command failed before it had started ${runners.join(" and ")}.` : [],
+    packages.length ? `The test command ran none of the tests in ${someOf(packages, 10)}.` : [],
+  ].flat();
+}

@@ -1,0 +1,89 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { manifest, NEWER, suiteOf, summary } from "./suite.ts";
+
+const PASSES = 'require("node:test")("a", () => {});';
+const FAILS = 'require("node:test")("a", () => { throw 1; });';
+
+it("runs under a strict shell, whose options hold for the command", async () => {
+  using suite = suiteOf({ "a.test.js": FAILS });
+  const run = await suite.run("node --test | cat; echo 'went on'", { prefix: "unset NODE_OPTIONS; set -euo pipefail" });
+  assert.deepEqual([summary(run), run.exitCode], [["failed a.test.js: a"], 1]);
+  assert.doesNotMatch(run.output, /went on/);
+});
+
+it("counts no probe in node:test's coverage", async () => {
+  using suite = suiteOf({ "a.js": "exports.a = 1;", "a.test.js": `require("./a.js"); ${PASSES}` });
+  const run = await suite.run("node --test --experimental-test-coverage --test-coverage-lines=100");
+  assert.equal(run.exitCode, 0, run.output);
+});
+
+it("leaves mocha's output for a filter", async () => {
+  using suite = suiteOf({ "test/a.js": 'it("a", () => {});' });
+  for (const command of ["mocha -R tap | grep '^ok 1 a'", "mocha --parallel --jobs 2 | grep '1 passing'"]) {
+    const run = await suite.run(command);
+    assert.deepEqual([summary(run), run.exitCode], [["passed test/a.js: a"], 0]);
+  }
+});
+
+for (const [command, text, place] of [
+  ["mocha a.js", 'it("a", () => {}); it("b", () => process.exit(0)); it("c", () => {});', "a.js: "],
+  ["tape a.js", 'const it = require("tape"); it("a", async (t) => t.pass()); it("b", (t) => t.no()); it("c");', ""],
+]) {
+  it(`names the test in which ${command} died`, async () => {
+    using suite = suiteOf({ "a.js": text });
+    assert.deepEqual(summary(await suite.run(command)), ["broken the suite", `failed ${place}b`, `passed ${place}a`]);
+  });
+}
+
+for (const [command, text] of [
+  ["jest", 'it.failing("a", () => {});'],
+  ["vitest --globals", 'it.fails("a", () => {});'],
+  ["node --test", 'require("node:test")("a", { expectFailure: true }, () => {});'],
+]) {
+  it(`passes the original of a fixed expected failure in ${command}`, async () => {
+    using suite = suiteOf({ "package.json": "{}", "a.test.js": text });
+    const run = await suite.run(command, { form: "original" });
+    assert.deepEqual([summary(run), run.exitCode], [["passed a.test.js: a"], 0]);
+    if (command === "node --test") assert.deepEqual(summary(await suite.run(command)), ["failed a.test.js: a"]);
+  });
+}
+
+const workspace = {
+  "packages/a/package.json": manifest("NODE_OPTIONS=--no-warnings node --test", { name: "a" }),
+  "packages/a/a.test.js": FAILS,
+  "packages/b/package.json": manifest("node --test", { name: "b", dependencies: { a: "workspace:*" } }),
+  "packages/b/a.test.js": PASSES,
+  "packages/c/package.json": '{"name": "c"}',
+};
+const BOTH = [["failed packages/a/a.test.js: a", "passed packages/b/a.test.js: a"], 1, []];
+
+it("runs every package under pnpm 12, also one that sets NODE_OPTIONS", async () => {
+  using suite = suiteOf({
+    ...workspace,
+    "package.json": manifest("pnpm -r test"),
+    "pnpm-workspace.yaml": "packages: [packages/*]\n",
+  });
+  const run = await suite.run("pnpm test", { prefix: NEWER });
+  assert.deepEqual([summary(run), run.exitCode, run.leftOut], BOTH, run.output);
+});
+
+it("runs every package under Yarn 4", async () => {
+  const root = manifest("yarn workspaces foreach -At run test", { workspaces: ["packages/*"] });
+  using suite = suiteOf({ ...workspace, "package.json": root, "yarn.lock": "" });
+  const run = await suite.run("yarn test", { prefix: `${NEWER} YARN_ENABLE_IMMUTABLE_INSTALLS=0 yarn install` });
+  assert.deepEqual([summary(run), run.exitCode, run.leftOut], BOTH, run.output);
+});
+
+it("reads a runner behind a shell script that overwrites NODE_OPTIONS", async () => {
+  using suite = suiteOf({ "a.test.js": PASSES, "ci.sh": "export NODE_OPTIONS=--no-warnings\nnode --test\n" });
+  assert.deepEqual(summary(await suite.run("sh ci.sh")), ["passed a.test.js: a"]);
+});
+
+it("names the packages and the runners that a run did not reach", async () => {
+  using suite = suiteOf({ ...workspace, "test/fixtures/app/package.json": "{}", "test/fixtures/app/a.test.js": "" });
+  assert.deepEqual((await suite.run("cd packages/a && node --test && cd ../b && mocha")).leftOut, [
+    "The test command failed before it had started mocha.",
+    "The test command ran none of the tests in packages/b.",
+  ]);
+});
