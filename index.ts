@@ -42,6 +42,11 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
     });
   if (views) pi.registerEntryRenderer(ENTRY_TYPE, views.cardView);
 
+  pi.on("project_trust", async ({ cwd }) =>
+    /goalpost[\\/]worktrees/.test(cwd)
+      ? (await import("./src/pi/worktree-trust.ts")).trustIn(cwd)
+      : { trusted: "undecided" },
+  );
   pi.on("session_start", (event, ctx) => lazy.open(event, ctx));
   pi.on("resources_discover", () => lazy.session?.begin());
   pi.on("input", (event) => lazy.input(event));

@@ -16,6 +16,12 @@ const LIMITS: Record<`max-${LimitKind}`, Option> = {
   "max-time": { value: "TIME", help: "Limit on time, such as 8h", places: EVERYWHERE },
 };
 
+const ARRANGEMENTS: OptionTable = {
+  setup: { value: "CMD", help: "Run this once before any work, as to install dependencies", places: EVERYWHERE },
+  commit: { help: "Commit proven work to the current branch", places: ["command", "flag"] },
+  worktree: { value: "NAME", help: "Work and commit on a new branch, in a git worktree", places: ["command", "flag"] },
+};
+
 const STARTING: OptionTable = {
   file: { value: "PATH", help: "Take the objective from a file", places: ["command", "flag"] },
   next: { help: "Queue it until the current goal completes", places: ["command"] },
@@ -27,7 +33,7 @@ export function optionTable(ofGates: Record<string, OptionSpec>): OptionTable {
     name,
     { ...spec, places: spec.hasSetting ? EVERYWHERE : EVERYWHERE.filter((place) => place !== "setting") },
   ]);
-  return { ...Object.fromEntries(gates), ...LIMITS, ...STARTING, ...PREFERENCES };
+  return { ...Object.fromEntries(gates), ...ARRANGEMENTS, ...LIMITS, ...STARTING, ...PREFERENCES };
 }
 
 export const optionsAt = (table: OptionTable, place: Place): OptionTable =>

@@ -11,7 +11,7 @@ import type {
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { ENTRY_TYPE, isOurCommand } from "../names.ts";
 import { hasInterruptedOverlay } from "../workspace/overlay-records.ts";
-import { ownsProcess } from "./host/process.ts";
+import { moving, ownsProcess } from "./host/process.ts";
 import type { Session } from "./open-session.ts";
 
 /** Ours, or another goal extension's. */
@@ -65,6 +65,9 @@ export class LazySession {
       this.session = session;
       return session;
     };
+    const move = moving.current;
+    if (move && move.sessionFile === ctx.sessionManager.getSessionFile())
+      move.arrive = async (arrival) => (await this.wake()).arrive(arrival);
     const hasFlags = this.#flags.some((flag) => this.#pi.getFlag(flag) !== undefined);
     const hasGoal = !needsNothing(ctx) && ctx.sessionManager.getEntries().some(isGoalEntry);
     if (hasFlags || opening.hasInterruptedOverlay || hasGoal) await this.wake();

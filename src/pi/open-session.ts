@@ -16,6 +16,7 @@ import { Warnings } from "../engine/setup.ts";
 import { isOfferDue } from "../goal/controls.ts";
 import { hasGates } from "../goal/state.ts";
 import { lazily } from "../lazily.ts";
+import { isNone } from "../options/amounts.ts";
 import type { Completion } from "../options/help.ts";
 import type { ToolName } from "../prompts/tools.ts";
 import { Queue } from "../queue.ts";
@@ -24,11 +25,12 @@ import { outputFiles } from "../workspace/output-files.ts";
 import { isWithin } from "../workspace/paths.ts";
 import type { Launch } from "./commands/launch.ts";
 import type { Args, Call } from "./commands/tool-call.ts";
+import type { Arrival } from "./commands/worktree/departure.ts";
 import type { Frontend } from "./frontends/frontend.ts";
 import type { Invocation } from "./frontends/headless.ts";
 import { flagsInForce, readArgv, startsGoal } from "./host/argv.ts";
 import { settingsOf } from "./host/internals.ts";
-import { processWide } from "./host/process.ts";
+import { moving, processWide } from "./host/process.ts";
 import { SessionConfig } from "./session/config.ts";
 import { Driver } from "./session/driver.ts";
 import { SessionJournal } from "./session/journal.ts";
@@ -39,6 +41,7 @@ import { PendingNotes } from "./session/pending-notes.ts";
 import { guardTool } from "./session/tool-guard.ts";
 
 const commands = lazily(() => import("./commands/index.ts"));
+const arrivalCode = lazily(() => import("./commands/worktree/arrival.ts"));
 
 interface Opening {
   reason: SessionStartEvent["reason"];
@@ -101,7 +104,11 @@ export class Session {
     const given = flagsInForce(pi, argv);
     const config = new SessionConfig(settingsOf(pi, ctx).goal, !ctx.hasUI);
     const hasGoalFlag = Object.keys(given.values).some(startsGoal);
-    const expectsGoal = (): boolean => hasGoalFlag || hasGates(config.current.flagGates);
+    const asksForBranch = (): boolean =>
+      ["commit", "worktree"].some((name) => given.values[name]?.every((value) => !isNone(value)));
+    // A session that moves hands its goal on.
+    const expectsGoal = (): boolean =>
+      !moving.current && (hasGoalFlag || hasGates(config.current.flagGates) || asksForBranch());
     const frontend = await frontendFor(pi, ctx, opening, { prompts: argv.prompts, expectsGoal });
     const parts = partsOf({ pi, ctx, config, frontend }, opening.home);
     const session = new Session(parts, opening.ownsProcess && !ctx.hasUI);
@@ -115,7 +122,7 @@ export class Session {
       await orRefuse(parts, readFlags, given.values[""] && `/goal -- ${given.values[""][0]}`);
 
     const hasPlans = hasGoalFlag || argv.prompts.length + argv.swallowed.length > 0;
-    const isReopening = isStartUp ? !hasPlans : opening.reason === "resume";
+    const isReopening = isStartUp ? !hasPlans : opening.reason === "resume" && !moving.current;
     if (ctx.mode === "tui" && isReopening && isOfferDue(parts.journal.goal))
       later(parts, async () => (await commands()).offerResume(parts));
     return session;
@@ -124,6 +131,11 @@ export class Session {
   /** Every extension has started. */
   async begin(): Promise<void> {
     await this.#launch?.begin();
+  }
+
+  /** This session is where another has moved to, with a goal to start. */
+  async arrive(arrival: unknown): Promise<void> {
+    await (await arrivalCode()).arrive(this.#parts, arrival as Arrival);
   }
 
   close(): Promise<void> {
@@ -136,7 +148,7 @@ export class Session {
     const myTurn = this.#commands.add(async () => {});
     void this.#commands.add(() => isOutOfTheWay);
     await myTurn;
-    const request = { ...this.#parts, attachment, letNextRun };
+    const request = { ...this.#parts, attachment, typed, letNextRun };
     // A dependency that is not installed is a cause like any other, and must not end in exit code 0.
     await orRefuse(request, async () => (await commands()).runCommand(request, typed), typed);
     letNextRun();

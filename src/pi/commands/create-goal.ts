@@ -7,8 +7,8 @@ import { OptionValues } from "../../options/spec.ts";
 import * as say from "../../prompts/replies.ts";
 import { gateList, rowsAsText, termsRows } from "../../report/status.ts";
 import { cut, oneLine, plain } from "../../text/format.ts";
+import { arrangedTerms } from "./arrangements.ts";
 import { suggestGate } from "./start.ts";
-import { newTerms } from "./terms.ts";
 import { type Args, askUser, type Call, type Reply, requireMove } from "./tool-call.ts";
 
 const SMALLEST_TOKEN_BUDGET = 1000;
@@ -44,7 +44,7 @@ export async function createGoal(call: Call, args: Args<"create_goal">): Promise
     "max-tokens": budget ? [String(tokenBudgetFor(journal.context, budget))] : undefined,
   };
   const given = new OptionValues(values, (name) => name);
-  const terms = await newTerms(call, { objective: cleanObjective(args.objective), given, by: "agent", checklist });
+  const terms = await arrangedTerms(call, { objective: cleanObjective(args.objective), given, by: "agent", checklist });
   const head = await engine.head();
 
   const replaced = isUnfinished(journal.goal) ? journal.goal : undefined;

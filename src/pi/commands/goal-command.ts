@@ -16,10 +16,11 @@ import { type Card, toneOf } from "../../ui/cards.ts";
 import { sendPrompt } from "../session/message-origin.ts";
 import { orRefuse, type Using } from "../session/parts.ts";
 import { readSkill } from "../session/skills.ts";
+import { arrangedTerms, rearranged } from "./arrangements.ts";
 import { restore, showDiff, showLog } from "./history.ts";
 import { listView, noGoal } from "./other-goals.ts";
 import { approve, proposalOf, resume, start } from "./start.ts";
-import { changesFor, newTerms } from "./terms.ts";
+import { changesFor } from "./terms.ts";
 import { currentGoal, promptWith, sendControl, type UserRequest } from "./user-request.ts";
 
 const SKILL = fileURLToPath(new URL("../../../skills/write-goal/SKILL.md", import.meta.url));
@@ -86,7 +87,10 @@ async function perform(request: UserRequest, command: Request): Promise<void> {
     case "configure":
       return sendControl(request, {
         type: "configure",
-        changes: await changesFor(request, currentGoal(request), command.given),
+        changes: {
+          ...(await rearranged(request, currentGoal(request), command.given)),
+          ...(await changesFor(request, currentGoal(request), command.given)),
+        },
       });
     case "pause":
     case "clear":
@@ -131,7 +135,7 @@ async function makeGoal(request: UserRequest, task: string): Promise<void> {
   if (!pi.getActiveTools().includes("create_goal"))
     throw new Error("/make-goal needs the create_goal tool, which is not active.");
   // Fail now, and not after the drafting, if no goal could run.
-  await newTerms(request, { objective: text, given: new OptionValues(), by: "agent" });
+  await arrangedTerms(request, { objective: text, given: new OptionValues(), by: "agent" });
   sendPrompt(request, promptWith(request, drafting(readSkill("write-goal", SKILL), text)), "drafting");
 }
 
@@ -148,6 +152,8 @@ export async function runCommand(request: UserRequest, typed: string): Promise<v
     // Left in the editor, a failed look at the log would become the start of the next command.
     /^\s*(diff|restore|log|undo)[\s\d.#]*$/i.test(args) ? undefined : typed.trimEnd(),
   );
+  // The session has moved to a worktree, where the command was finished.
+  if (request.journal.isClosed) return;
   if (isDone && (request.attachment?.text || request.attachment?.images?.length))
     frontend.warn("The command started no run, so the input attached to it was not used.");
   request.letNextRun?.();

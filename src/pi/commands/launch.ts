@@ -14,9 +14,10 @@ import { userPath } from "../../workspace/paths.ts";
 import { type Argv, startsGoal, stdin } from "../host/argv.ts";
 import { isPiCommandLine, processWide } from "../host/process.ts";
 import { needsNewerPi } from "../host/versions.ts";
-import { sendPrompt } from "../session/message-origin.ts";
+import { type Prompt, sendPrompt } from "../session/message-origin.ts";
 import { fallbackModelOf } from "../session/models.ts";
 import { later, orRefuse, type Parts } from "../session/parts.ts";
+import { worktreeNamed } from "./arrangements.ts";
 import { runCommand } from "./goal-command.ts";
 import { requireGatesServed, setupFor } from "./preflight.ts";
 import { proposalOf, resumeAgain, start } from "./start.ts";
@@ -27,7 +28,9 @@ async function configure(parts: Parts, given: OptionValues, isStartUp: boolean):
   const { cwd, config, engine } = parts;
   // The receipt comes first, so that a run with another bad flag does not leave the last run's behind.
   const { reports = [] } = preferencesIn(given.only((name) => name === "report"));
-  await engine.keepReceiptsAt(reports.map((report) => userPath(cwd, report)));
+  // The session may have moved to a worktree, or have been opened in one.
+  const typedIn = isPiCommandLine() ? process.cwd() : cwd;
+  await engine.keepReceiptsAt(reports.map((report) => userPath(typedIn, report)));
   if (isPiCommandLine()) requireWholeValues(process.argv.slice(2), optionsAt(OPTIONS, "flag"), cwd);
   const [amounts, preferences] = [limitsIn(given), preferencesIn(given)];
   const proposal = isStartUp ? await flagProposal(parts, given) : undefined;
@@ -91,14 +94,28 @@ export class Launch {
   }
 
   /** When there is a prompt, it carries the goal. */
-  async input({ source, text }: InputEvent): Promise<InputEventResult | undefined> {
+  async input({ source, text, images }: InputEvent): Promise<InputEventResult | undefined> {
     const parts = this.#parts;
-    if (source === "extension" || this.#proposal === undefined) return undefined;
+    if (source === "extension") return undefined;
+    if (this.#proposal === undefined)
+      return (await orRefuse(parts, async () => this.#requireNoWorktreeDue(), text))
+        ? undefined
+        : { action: "handled" };
     // This prompt is about to start a run, so the goal need not.
     parts.journal.dispatch({ pi: { type: "runRequested" } });
-    if (await orRefuse(parts, () => this.#startGoal(), text)) return undefined;
+    const hasStarted = await orRefuse(parts, () => this.#startGoal({ text, images }), text);
+    if (hasStarted && !parts.journal.isClosed) return undefined;
     parts.journal.dispatch({ pi: { type: "runEnded" } });
     return { action: "handled" };
+  }
+
+  /** Only a goal moves the session, so a prompt before it would have the agent work in the user's checkout. */
+  #requireNoWorktreeDue(): void {
+    const { config, journal } = this.#parts;
+    if (worktreeNamed(config.current.flagOptions) !== undefined && !journal.goal?.branch?.worktree)
+      throw new Error(
+        "--goal-worktree needs a goal, from --goal or /goal. This prompt would run in your checkout, so it was not sent.",
+      );
   }
 
   async #begin(): Promise<void> {
@@ -120,19 +137,22 @@ export class Launch {
       const noStream = needsNewerPi("The JSON stream of a --goal without a prompt", "1.6.0");
       if (noStream && parts.ctx.mode === "json" && this.#proposal)
         parts.frontend.warn(`${noStream} Use "/goal …" as the prompt.`);
-      await this.#startGoal();
+      await this.#startGoal(isLostPrompt ? { text: lost } : undefined);
     }
+    if (parts.journal.isClosed) return;
+    if (isLostPrompt) this.#requireNoWorktreeDue();
     if (isLostPrompt) sendPrompt(parts, { text: lost }, "chat");
-    if (isLostCommand) await runCommand({ ...parts }, lost);
+    if (isLostCommand) await runCommand({ ...parts, typed: lost }, lost);
   }
 
-  async #startGoal(): Promise<void> {
+  /** `attachment` is the prompt that is about to be sent. If the session moves, it goes along instead. */
+  async #startGoal(attachment?: Prompt): Promise<void> {
     const [parts, proposal] = [this.#parts, this.#proposal];
     this.#proposal = undefined;
     if (!proposal) return;
     const { goal } = parts.journal;
     if (goal && isUnfinished(goal) && goal.objective === proposal.objective) await resumeAgain(parts, goal, proposal);
-    else await start({ ...parts }, proposal);
+    else await start({ ...parts, attachment }, proposal);
   }
 
   #isCommand(prompt: string): boolean {

@@ -1,6 +1,7 @@
 // Whether this session can run a goal with these terms. What it cannot is bad usage, before any request.
 
 import type { Api, Model } from "@earendil-works/pi-ai";
+import { goalsHere, isRunningNow, locate } from "../../engine/goal-index.ts";
 import type { Gate } from "../../gates/gate.ts";
 import { gatesIn } from "../../gates/state.ts";
 import { loadGates, type SharedSetup } from "../../gates/terms.ts";
@@ -15,7 +16,7 @@ import { fallbackModelOf, nameOf, reviewerModel, sessionModel } from "../session
 import type { Using } from "../session/parts.ts";
 
 /** All that it takes to tell whether a goal could run. */
-export type PreflightParts = Using<"pi" | "ctx" | "cwd" | "config" | "journal" | "engine" | "warnings">;
+export type PreflightParts = Using<"pi" | "ctx" | "cwd" | "home" | "config" | "journal" | "engine" | "warnings">;
 
 export const reviewerCode = lazily(() => import("./reviewer/review.ts"));
 
@@ -59,6 +60,17 @@ export function requireGatesServed({ pi }: Using<"pi">, gates: Gates): void {
     throw new Error(`${subject} needs the bash tool, which is not active. Add it to --tools.`);
 }
 
+function warnOfOtherGoal({ home, cwd, warnings }: PreflightParts): void {
+  const { checkout } = locate(cwd);
+  const other = goalsHere(home, cwd).find(
+    (goal) => isRunningNow(goal) && goal.checkout === checkout && goal.owner?.pid !== process.pid,
+  );
+  if (other)
+    warnings.once(
+      `Another goal (pid ${other.owner?.pid}) is running in this checkout, and each will take the other's changes for its own. --worktree NAME gives a goal its own files.`,
+    );
+}
+
 /** Throw unless a goal with these terms can run here, and load what it will need. */
 export async function requireRunnable(parts: PreflightParts, terms: Terms): Promise<void> {
   const { pi, ctx, cwd, config, journal, warnings } = parts;
@@ -77,5 +89,6 @@ export async function requireRunnable(parts: PreflightParts, terms: Terms): Prom
   await loadGates(terms.gates, await setupFor(parts, models));
   // Flags join a queued goal when its turn comes, and by then nobody may be there to hear that they do not fit.
   for (const queued of journal.context.branch.queue) withFlags(queued, config.current.flags);
+  warnOfOtherGoal(parts);
   await warnAtStart(parts, terms, models);
 }

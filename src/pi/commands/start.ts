@@ -1,20 +1,26 @@
 // Starting and resuming on the user's word, which /goal, the flags and the offer on reopening all come to.
 
 import { GATES } from "../../gates/list.ts";
+import { lacksBaseline } from "../../gates/state.ts";
 import { gateNotIn, OPTIONS } from "../../gates/terms.ts";
 import { isOfferDue } from "../../goal/controls.ts";
 import { limitName } from "../../goal/limits.ts";
 import { type Goal, hasGates, isUnfinished, LIMIT_KINDS, type Terms } from "../../goal/state.ts";
+import { lazily } from "../../lazily.ts";
 import { readGoalFiles } from "../../options/goal-file.ts";
 import { OptionValues } from "../../options/spec.ts";
 import { limitsIn } from "../../options/table.ts";
 import { opening, RESUMING } from "../../prompts/brief.ts";
+import { reopenLine } from "../../report/branch.ts";
 import { oneLine } from "../../text/format.ts";
 import { repositoryAt } from "../../workspace/git.ts";
 import type { Parts, Using } from "../session/parts.ts";
+import { arrangedTerms, rearranged, requireQueuedCanStart, worktreeNamed } from "./arrangements.ts";
 import { setupFor } from "./preflight.ts";
-import { changesFor, newTerms, type Proposal } from "./terms.ts";
-import { sendControl, type UserRequest } from "./user-request.ts";
+import { changesFor, type Proposal } from "./terms.ts";
+import { currentGoal, sendControl, type UserRequest } from "./user-request.ts";
+
+const departureCode = lazily(() => import("./worktree/departure.ts"));
 
 /** Tell a user whose goal has no gate of one that would work here. */
 export async function suggestGate(
@@ -28,13 +34,17 @@ export async function suggestGate(
   }
 }
 
-async function confirmReplacing(request: UserRequest, current: Goal, objective: string): Promise<void> {
+/** Whether the user wants an unfinished goal replaced. It throws if they are asked and say no. */
+async function mayReplace(request: UserRequest, { objective, given }: Proposal): Promise<boolean> {
   const { ctx, journal } = request;
+  const current = journal.goal;
+  if (!current || !isUnfinished(current) || given.isOn("replace") || !ctx.hasUI) return given.isOn("replace") === true;
   const question = `Current (${current.status}): ${oneLine(current.objective)}\nNew: ${oneLine(objective)}`;
   const { revision } = journal.context.branch;
   request.letNextRun?.();
   if (!(await ctx.ui.confirm("Replace the goal?", question))) throw new Error("The current goal is kept.");
   if (journal.context.branch.revision !== revision) throw new Error("The goal changed meanwhile, so it is kept.");
+  return true;
 }
 
 /** `typed` is the objective, unless a file gives it. */
@@ -49,35 +59,47 @@ export async function proposalOf(
 
 export async function start(request: UserRequest, proposal: Proposal): Promise<void> {
   const { objective, given } = proposal;
-  const { ctx, journal, engine } = request;
-  const terms = await newTerms(request, proposal);
+  const { config, journal, engine } = request;
+  const worktree = given.isOn("next") ? undefined : worktreeNamed(given.over(config.current.flagOptions));
+  if (worktree !== undefined) {
+    const { goal } = journal;
+    const isItsLine = goal?.branch?.worktree && goal.branch.name === worktree && goal.objective === objective;
+    if (isItsLine && isUnfinished(goal) && !given.isOn("replace")) return resumeSameLine(request, proposal);
+    const { isStaying, moveToWorktree } = await departureCode();
+    if (!isStaying(request, given, worktree))
+      return moveToWorktree(request, proposal, worktree, () => mayReplace(request, proposal));
+  }
+  const terms = await arrangedTerms(request, proposal);
   const head = await engine.head();
   if (given.isOn("next")) return sendControl(request, { type: "enqueue", terms, head }, opening);
-  const current = journal.goal;
-  const asks = current && isUnfinished(current) && !given.isOn("replace") && ctx.hasUI;
-  if (asks) await confirmReplacing(request, current, objective);
-  sendControl(request, { type: "start", terms, replace: given.isOn("replace") || !!asks, head }, opening);
+  sendControl(request, { type: "start", terms, replace: await mayReplace(request, proposal), head }, opening);
   await suggestGate(request, terms);
 }
 
-export async function resume(request: UserRequest, given = new OptionValues()): Promise<void> {
+/** `followsOn`: the goal before has completed just now, so the files are as it left them. */
+export async function resume(request: UserRequest, given = new OptionValues(), followsOn = false): Promise<void> {
   const { journal, engine } = request;
   const { goal, queue } = journal.context.branch;
   const terms = isUnfinished(goal) ? goal : queue[0];
-  const changes = terms ? await changesFor(request, terms, given) : { gates: {}, amounts: {} };
-  const head = terms && terms !== goal ? await engine.head() : undefined;
+  const isQueued = terms !== undefined && !isUnfinished(goal);
+  const arranged = terms && (await rearranged(request, terms, given));
+  if (isQueued && !followsOn) await requireQueuedCanStart(request, terms);
+  const changes = terms ? { ...arranged, ...(await changesFor(request, terms, given)) } : { gates: {}, amounts: {} };
+  const head = isQueued ? await engine.head() : undefined;
   sendControl(request, { type: "resume", changes, head }, () => RESUMING);
 }
 
 export async function approve(request: UserRequest): Promise<void> {
   const { journal, engine, frontend } = request;
+  if (journal.goal?.branch) await rearranged(request, journal.goal, new OptionValues());
   await engine.approve();
   const { goal, queue } = journal.context.branch;
   if (isUnfinished(goal))
     frontend.warn(
       "The approval is recorded. The files or the terms have changed since the claim, so the goal goes on.",
     );
-  if (isUnfinished(goal) || queue.length) await resume(request);
+  if (isUnfinished(goal) || (queue.length && !goal?.commitFailure))
+    await resume(request, undefined, goal?.branch !== undefined);
 }
 
 /**
@@ -88,11 +110,12 @@ export async function resumeAgain(
   parts: Parts,
   goal: Goal,
   { given, ofFiles = new OptionValues() }: Proposal,
+  changes?: OptionValues,
 ): Promise<void> {
   const gate = await gateNotIn(goal.gates, given.over(ofFiles), await setupFor(parts));
   if (gate)
     throw new Error(
-      `The session's goal has the same objective, but not the same --${Object.keys(gate.options)[0]}. Start anew without --continue, or go on with /goal resume and the options to change.`,
+      `The session's goal has the same objective, but not the same --${Object.keys(gate.options)[0]}. Start anew ${goal.branch?.worktree ? "with another name" : "without --continue"}, or go on with /goal resume and the options to change${reopenLine(goal) ? `, after ${reopenLine(goal)}` : ""}.`,
     );
   const amounts = limitsIn(ofFiles);
   for (const kind of LIMIT_KINDS)
@@ -104,7 +127,26 @@ export async function resumeAgain(
       parts.frontend.warn(
         `The goal keeps its ${limitName(kind)}, which is not its file's. --goal-max-${kind} changes it.`,
       );
-  await resume(parts);
+  await resume(parts, changes);
+}
+
+/** The --worktree line that started the goal is given again. What the user has typed differently this time applies. */
+export async function resumeSameLine(request: UserRequest, proposal: Proposal): Promise<void> {
+  const goal = currentGoal(request);
+  const { given } = proposal;
+  const amounts = limitsIn(given);
+  const differing = LIMIT_KINDS.filter((kind) => amounts[kind] !== goal.limits[kind]?.grant).map(
+    (kind) => `max-${kind}`,
+  );
+  const isNew = (name: string): boolean =>
+    differing.includes(name) || (name === "setup" && given.one(name)?.trim() !== goal.setup);
+  if (!lacksBaseline(goal)) return resumeAgain(request, goal, proposal, given.only(isNew));
+  // The agent has done no work yet, and the gates may be what kept it from starting.
+  const isOfGate = (name: string): boolean => GATES.some(({ options }) => options[name] && !options[name].objective);
+  await resume(
+    request,
+    given.only((name) => isNew(name) || isOfGate(name)),
+  );
 }
 
 export async function offerResume(parts: Parts): Promise<void> {

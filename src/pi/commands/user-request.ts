@@ -9,6 +9,8 @@ import { noGoal } from "./other-goals.ts";
 export interface UserRequest extends Parts {
   /** Piped input, @files and images, until a prompt takes them. */
   attachment?: Prompt | undefined;
+  /** The command as it was typed, which goes back to the user if it is refused. */
+  typed?: string | undefined;
   /** Call before a dialog or a long wait, so that the commands typed meanwhile are not held up. */
   letNextRun?(): void;
 }

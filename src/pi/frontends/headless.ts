@@ -4,6 +4,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { hasFailed } from "../../engine/session-entries.ts";
 import { startsNewGoal } from "../../goal/events.ts";
 import type { Goal } from "../../goal/state.ts";
+import { reopenLine } from "../../report/branch.ts";
 import { BAD_USAGE, exitCodeOf } from "../../report/exit-code.ts";
 import { closingRows, footer, nextStep, rowsAsText, shownWords, usageLine } from "../../report/status.ts";
 import { oneLine, plain } from "../../text/format.ts";
@@ -28,7 +29,11 @@ const log = (text: string): void => void process.stderr.write(`${plain(text)}\n`
 function statusLine(goal: Goal, now: number): string {
   const [reason, next] = [goal.reason && `: ${oneLine(goal.reason, 500)}`, nextStep(goal)];
   const rows = closingRows(goal).map((row) => `${rowsAsText([row])}\n`);
-  const parts = [usageLine(goal, now), ...shownWords(goal), ...(next ? [`next: ${next} (with pi --continue)`] : [])];
+  const parts = [
+    usageLine(goal, now),
+    ...shownWords(goal),
+    ...(next ? [`next: ${next} (with ${reopenLine(goal) ?? "pi --continue"})`] : []),
+  ];
   return `${rows.join("")}goal: ${goal.status}${reason ?? ""} · ${parts.join(" · ")}`;
 }
 

@@ -12,6 +12,16 @@ export function processWide<Value>(name: string, make: () => Value): Value {
 export const isPiCommandLine = (): boolean =>
   process.env.PI_CODING_AGENT === "true" && /^pi(-rpc)?$/.test(process.title);
 
+/** A session on its way to a worktree (move.ts). The session that opens there sets `arrive`. */
+export interface Move {
+  sessionFile: string;
+  /** Whether the project's own pi set-up is trusted in the checkout, if it has any. */
+  isTrusted: boolean | undefined;
+  arrive?(arrival: unknown): Promise<void>;
+}
+
+export const moving = processWide("move", (): { current?: Move | undefined } => ({}));
+
 const main = processWide("main", () => ({ hasStarted: false }));
 
 export const hasSessionStarted = (): boolean => main.hasStarted;

@@ -4,7 +4,8 @@ import type { ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-codi
 import { fromEachGate } from "../../gates/state.ts";
 import { type Goal, isRunning } from "../../goal/state.ts";
 import { blockFor, type ToolUse } from "../../goal/tool-use.ts";
-import { BASELINE_FIRST, NO_MORE_WORK } from "../../prompts/replies.ts";
+import { BASELINE_FIRST, NO_MORE_WORK, outsideWorktree } from "../../prompts/replies.ts";
+import { isWithin, userPath } from "../../workspace/paths.ts";
 import type { Using } from "./parts.ts";
 import { isWriteTool, kindOfTool } from "./turn.ts";
 
@@ -12,6 +13,10 @@ import { isWriteTool, kindOfTool } from "./turn.ts";
 const LONGEST_TIMEOUT_SECONDS = 2_147_483;
 
 async function whyNotWritable(cwd: string, goal: Goal, path: string): Promise<string | undefined> {
+  const { worktree } = goal.branch ?? {};
+  // The conversation from before the move may have the checkout's paths in it.
+  if (worktree && isWithin(worktree.checkout, userPath(cwd, path.replace(/^@/, ""))))
+    return outsideWorktree(worktree.path);
   const reasons = fromEachGate(goal, (gate, { terms }) => [gate.hooks.refuseWrite?.(terms, cwd, path)]);
   return (await Promise.all(reasons)).find(Boolean);
 }

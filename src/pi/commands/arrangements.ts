@@ -1,0 +1,84 @@
+// --setup, --commit and --worktree: the terms that say how a goal's work is prepared and where it goes.
+import type { Changes } from "../../goal/controls.ts";
+import type { GitBranch, Terms } from "../../goal/state.ts";
+import { lazily } from "../../lazily.ts";
+import { isNone } from "../../options/amounts.ts";
+import { OptionValues } from "../../options/spec.ts";
+import { needsNewerPi } from "../host/versions.ts";
+import type { Using } from "../session/parts.ts";
+import type { PreflightParts } from "./preflight.ts";
+import { newTerms, type Proposal } from "./terms.ts";
+
+const branchCode = lazily(() => import("./branch-terms.ts"));
+
+/** The name of the branch, if these options ask for a worktree. */
+export function worktreeNamed(options: OptionValues): string | undefined {
+  const name = options.one("worktree")?.trim();
+  if (name === undefined || isNone(name)) return undefined;
+  if (options.isOn("commit") === false) throw new Error(`${options.label("worktree")} always commits.`);
+  return name;
+}
+
+/** Null if the options turn the set-up off, and undefined if they say nothing of it. */
+function setupNamed(options: OptionValues): string | null | undefined {
+  const command = options.one("setup")?.trim();
+  return command !== undefined && isNone(command) ? null : command;
+}
+
+function requireSetupServed({ pi }: Using<"pi">, setup: string | null | undefined): void {
+  const tooOld = setup && needsNewerPi("A goal with a set-up", "0.99.0");
+  if (tooOld) throw new Error(`${tooOld} --setup none goes without.`);
+  const lacking = setup && ["bash", "check_goal"].find((tool) => !pi.getActiveTools().includes(tool));
+  if (lacking)
+    throw new Error(`A goal with a set-up needs the ${lacking} tool, which is not active. Add it to --tools.`);
+}
+
+/** All of a new goal's terms. `inWorktree` is what a worktree that was made for it has settled. */
+export async function arrangedTerms(
+  parts: PreflightParts,
+  proposal: Proposal,
+  inWorktree?: { branch: GitBranch; defaultSetup: string | undefined },
+): Promise<Terms> {
+  const { flagOptions, settings } = parts.config.current;
+  const options = proposal.given
+    .over(flagOptions)
+    .over(proposal.ofFiles ?? new OptionValues())
+    .over(settings);
+  const terms = await newTerms(parts, proposal);
+  const named = setupNamed(options);
+  const setup = named === undefined ? inWorktree?.defaultSetup : (named ?? undefined);
+  requireSetupServed(parts, setup);
+  const worktree = worktreeNamed(options);
+  const inherited = options.isOn("next") && parts.journal.goal?.branch?.worktree;
+  const commits = worktree !== undefined || options.isOn("commit") || inherited;
+  const branch =
+    inWorktree?.branch ?? (commits ? await (await branchCode()).branchHere(parts, options, worktree) : undefined);
+  return { ...terms, ...(setup && { setup }), ...(branch && { branch }) };
+}
+
+/** For a goal that is resumed or changed. Its set-up may change, and its branch may not. */
+export async function rearranged(
+  parts: PreflightParts,
+  terms: Terms,
+  given: OptionValues,
+): Promise<Pick<Changes, "setup">> {
+  const { flagOptions, flags } = parts.config.current;
+  const options = given.over(flagOptions);
+  const [worktree, commits, { branch }] = [worktreeNamed(options), options.isOn("commit"), terms];
+  const movesIt = worktree !== undefined && !(branch?.worktree && branch.name === worktree);
+  if (movesIt || (commits !== undefined && commits !== Boolean(branch)))
+    throw new Error(
+      `${options.label(movesIt ? "worktree" : "commit")} is settled when a goal starts. Give it with an objective, and with --replace if the goal is unfinished.`,
+    );
+  if (branch) await (await branchCode()).requireCommittable(parts, branch);
+  // A flag joins a goal once, and one that repeats its set-up does not run that again.
+  const ofFlag = terms.process === flags.process ? undefined : setupNamed(flagOptions);
+  const setup = given.has("setup") ? setupNamed(given) : (ofFlag ?? undefined) === terms.setup ? undefined : ofFlag;
+  requireSetupServed(parts, setup);
+  return { setup };
+}
+
+/** A queued goal that commits must start on clean files too. */
+export async function requireQueuedCanStart(parts: PreflightParts, { branch }: Terms): Promise<void> {
+  if (branch ?? parts.journal.goal?.branch?.worktree) await (await branchCode()).requireClean(parts, "The next goal");
+}
