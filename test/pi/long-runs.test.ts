@@ -53,15 +53,20 @@ describe("long runs", { concurrency: 2 }, () => {
   });
 
   it("ends a wait on a command at a kill and at the time limit", async () => {
-    await using lab = await Lab.open({ worker: [until("touch ../began; false"), until("false"), "Out of time."] });
+    await using lab = await Lab.open({
+      worker: [until("touch ../first; false"), until("sleep 1; touch ../second; false")],
+    });
     const killed = lab.start(["-p", "/goal Ship"]);
     killed.stdin.end();
-    await eventually(() => lab.read("../began") !== undefined);
+    await eventually(() => lab.read("../first") !== undefined);
     killed.kill("SIGKILL");
     await killed.outcome;
-    const spent = Date.parse(lab.entries.at(-1).timestamp) - Date.parse(lab.entries[0].timestamp);
-    const run = await lab.goal(`resume --max-time ${Math.ceil(spent / 1000) + 4}s`);
-    assertExit(run, 4);
+    const pi = lab.rpc("--continue");
+    await pi.type("/goal resume");
+    await eventually(() => lab.read("../second") !== undefined);
+    await pi.type("/goal --max-time 1s");
+    await lab.request(3);
+    await pi.reach("budgetLimited");
     assert.match(lab.requests[2].news, /cut short[\s\S]*time limit is spent/);
   });
 
