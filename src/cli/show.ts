@@ -8,14 +8,13 @@ import { factsOfSnapshots, fileFacts, NO_FILE_FACTS } from "../engine/receipts.t
 import { Recorder } from "../engine/recorder.ts";
 import { snapshotOf } from "../engine/restore.ts";
 import { type EngineSetup, Warnings } from "../engine/setup.ts";
-import { fromEachGate } from "../gates/state.ts";
 import { apply } from "../goal/fold.ts";
 import { DEFAULT_POLICY, IDLE_RUN, stop } from "../goal/run.ts";
 import { EMPTY_BRANCH, type Goal, isRunning } from "../goal/state.ts";
 import { logOf, logText } from "../report/log.ts";
 import { type FileFacts, receiptOf } from "../report/receipt.ts";
 import { receiptMarkdown } from "../report/receipt-markdown.ts";
-import { nextStep, type Row, rowsAsText, statusRows } from "../report/status.ts";
+import { closingRows, nextStep, type Row, rowsAsText, statusRows } from "../report/status.ts";
 import { plain } from "../text/format.ts";
 import { withCheckout } from "../workspace/lock.ts";
 import { findGoal } from "./find.ts";
@@ -67,13 +66,11 @@ async function factsOf(record: GoalRecord, goal: Goal): Promise<FileFacts> {
 const reopenRow = (record: GoalRecord): Row => ["Reopen", reopenLine(record)];
 
 function summaryRows(record: GoalRecord, goal: Goal): Row[] {
-  const proof = fromEachGate(goal, (gate, state) =>
-    goal.status === "complete" && state.proof !== undefined ? gate.card({ ...state, proof: state.proof }) : [],
-  );
+  const status = statusRows(goal, Date.now());
   const isCleared = record.status === "cleared";
   const rows: Row[] = [
-    ...statusRows(goal, Date.now()),
-    ["Proof", proof.join("\n")],
+    ...status,
+    ...closingRows(goal).filter(([label]) => !status.some(([other]) => other === label)),
     ["Evidence", goal.evidence ?? ""],
     ["Next", isCleared ? "nothing, as it was cleared or replaced" : (nextStep(goal) ?? "")],
   ];

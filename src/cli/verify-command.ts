@@ -1,23 +1,22 @@
 // The command line of goalpost verify, and what it prints.
 import { constants } from "node:os";
 import { type Command, Option } from "commander";
-import { firstRefusal } from "../gates/judge.ts";
 import { GATES } from "../gates/list.ts";
 import { fromEachGate } from "../gates/state.ts";
-import { OPTIONS } from "../gates/terms.ts";
-import { OptionValues, type Values } from "../options/spec.ts";
+import { type Goal, latestRun } from "../goal/state.ts";
+import { type OptionSpec, OptionValues, type Values } from "../options/spec.ts";
 import { receiptMarkdown } from "../report/receipt-markdown.ts";
-import { filesRows, type Row, rowsAsText } from "../report/status.ts";
+import { approvalRows, filesRows, type Row, rowsAsText } from "../report/status.ts";
 import { plain } from "../text/format.ts";
 import { answer, answerJson, asUsage, note, paint } from "./terminal.ts";
-import { type Verification, verify } from "./verify.ts";
+import { STALE_OUTPUT, type Verification, verify } from "./verify.ts";
 
 /** The others need a model, or a goal's history. */
 const GATE_IDS = ["tests", "checks", "protect"];
-const NAMES = [
-  ...GATES.filter(({ id }) => GATE_IDS.includes(id)).flatMap(({ options }) => Object.keys(options)),
-  "setup",
-];
+const OPTIONS: Record<string, OptionSpec> = {
+  ...Object.assign({}, ...GATES.filter(({ id }) => GATE_IDS.includes(id)).map(({ options }) => options)),
+  setup: { value: "CMD", help: "A command to run once for each side, before its gates" },
+};
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 const VERDICTS = {
@@ -26,39 +25,35 @@ const VERDICTS = {
   needsApproval: { exitCode: 3, colour: "yellow", title: "Changed tests need a person's approval" },
 } as const;
 
-function verdictOf({ goal, outcomes }: Verification): keyof typeof VERDICTS {
-  if (!firstRefusal(outcomes) && [...outcomes.values()].some(({ approval }) => approval)) return "needsApproval";
-  return goal.status === "complete" ? "holds" : "refused";
+function verdictOf({ status, pendingApproval }: Goal): keyof typeof VERDICTS {
+  if (status === "complete") return "holds";
+  return pendingApproval ? "needsApproval" : "refused";
 }
 
 /** The gates word their advice for pi, where an option follows /goal. */
 const forShell = (text: string): string => text.replace(/\/goal (?=--)| \(\/goal diff\)/g, "");
 
-function verdictText(verification: Verification, base: string): string {
-  const { goal, outcomes, mergeBase } = verification;
-  const { colour, title } = VERDICTS[verdictOf(verification)];
-  const refusal = firstRefusal(outcomes);
-  const isRefused = verdictOf(verification) === "refused";
+function verdictText({ goal, mergeBase, isJudged }: Verification, base: string): string {
+  const verdict = verdictOf(goal);
+  const { results = {} } = latestRun(goal) ?? {};
   const shown = fromEachGate(goal, (gate, state) =>
-    state.proof === undefined || outcomes.get(gate.id)?.refusal !== undefined || !outcomes.has(gate.id)
-      ? []
-      : gate.card({ ...state, proof: state.proof }),
+    isJudged && results[gate.id]?.passed ? gate.card({ ...state, proof: state.proof }) : [],
   );
   const rows: Row[] = [
-    ["Why", isRefused ? (goal.reason ?? "") : ""],
+    ["Why", verdict === "refused" ? (goal.reason ?? "") : ""],
     ["Base", `${base}, from ${mergeBase.slice(0, 12)}`],
     ["Shown", shown.join("\n")],
-    ...filesRows(goal),
+    ...(isJudged ? filesRows(goal) : []),
+    ...approvalRows(goal),
   ];
-  const details = [...outcomes.values()].flatMap(({ approval }) => approval?.details ?? []);
-  const body = [rowsAsText(rows.filter(([, value]) => value)), ...details, refusal?.explanation ?? ""];
-  return `${paint(colour, title)}\n${forShell(plain(body.join("\n\n")))}`;
+  const { colour, title } = VERDICTS[verdict];
+  return `${paint(colour, title)}\n${forShell(plain(rowsAsText(rows.filter(([, value]) => value))))}`;
 }
 
 async function run(values: Values, { json, markdown }: { json?: boolean; markdown?: boolean }): Promise<void> {
   const given = new OptionValues(values);
   const base = await asUsage(async () => {
-    for (const name of NAMES) OPTIONS[name]?.repeats ? given.many(name) : given.one(name);
+    for (const [name, { repeats }] of Object.entries(OPTIONS)) repeats ? given.many(name) : given.one(name);
     return given.one("base") as string;
   });
   const interruption = new AbortController();
@@ -69,20 +64,23 @@ async function run(values: Values, { json, markdown }: { json?: boolean; markdow
       interruption.abort(new Error("Interrupted."));
     });
   try {
-    const verification = await verify({ cwd: process.cwd(), base, given, signal });
+    const wantsReceipt = Boolean(json || markdown);
+    const verification = await verify({ cwd: process.cwd(), base, given, signal, wantsReceipt });
     signal.throwIfAborted();
     const { goal, mergeBase } = verification;
-    const verdict = verdictOf(verification);
-    const receipt = { ...verification.receipt, verify: { verdict, base, mergeBase } };
-    if (json) answerJson(receipt);
-    else answer(markdown ? forShell(receiptMarkdown(goal, receipt)) : verdictText(verification, base));
+    const verdict = verdictOf(goal);
+    const receipt = verification.receipt && { ...verification.receipt, verify: { verdict, base, mergeBase } };
+    if (!receipt) answer(verdictText(verification, base));
+    else if (json) answerJson(receipt);
+    else answer(forShell(receiptMarkdown(goal, receipt, VERDICTS[verdict].title)));
     // With the answer sent to a file, the job's log would not say how it ended.
-    if (json || markdown)
-      note(forShell(`${VERDICTS[verdict].title}${verdict === "refused" ? `: ${goal.reason}` : "."}`));
+    if (receipt) note(forShell(`${VERDICTS[verdict].title}${verdict === "refused" ? `: ${goal.reason}` : "."}`));
     process.exitCode = VERDICTS[verdict].exitCode;
   } catch (error) {
     if (!signal.aborted) throw Object.assign(error as Error, { message: forShell((error as Error).message) });
+    // The error may tell of files that could not be put back.
     note((error as Error).name === "AbortError" ? "Interrupted." : (error as Error).message);
+    note(STALE_OUTPUT);
   }
 }
 
@@ -102,13 +100,8 @@ export function defineVerify(command: Command): void {
     return option;
   }
   add("base", "REF", "The branch or commit that the change is meant for").makeOptionMandatory();
-  for (const name of NAMES) {
-    const { value, help, repeats } = OPTIONS[name] ?? {
-      value: "CMD",
-      help: "Run once for each side, before its tests",
-    };
+  for (const [name, { value, help, repeats }] of Object.entries(OPTIONS))
     add(name, value, repeats ? `${help} (repeats)` : help);
-  }
   command
     .addOption(new Option("--json", "print the receipt").conflicts("markdown"))
     .option("--markdown", "print the text for a job summary")

@@ -6,7 +6,7 @@ import { Engine } from "../engine/engine.ts";
 import { MemoryJournal } from "../engine/journal.ts";
 import { Warnings } from "../engine/setup.ts";
 import type { GateTools } from "../engine/trials.ts";
-import type { GateOutcomes } from "../gates/judge.ts";
+import { firstRefusal, type GateOutcomes } from "../gates/judge.ts";
 import { loadGates, NO_GATES, prepareGates, type SharedSetup } from "../gates/terms.ts";
 import { type Gates, type Goal, hasGates, isRunning } from "../goal/state.ts";
 import { OptionValues } from "../options/spec.ts";
@@ -24,8 +24,9 @@ import { asUsage, home, note, UsageError } from "./terminal.ts";
 
 export interface Verification {
   goal: Goal;
-  receipt: Receipt;
-  outcomes: GateOutcomes;
+  receipt: Receipt | undefined;
+  /** False if a setup or the baseline failed, so that no gate saw the change. */
+  isJudged: boolean;
   mergeBase: string;
 }
 
@@ -34,7 +35,10 @@ interface Request {
   base: string;
   given: OptionValues;
   signal: AbortSignal;
+  wantsReceipt: boolean;
 }
+
+export const STALE_OUTPUT = "Ignored files, such as build output, may be as the merge base's run left them.";
 
 type Side = "the merge base" | "the change";
 
@@ -85,6 +89,13 @@ async function setUp(side: Side, { cwd, given, signal }: Request): Promise<strin
   return `the setup \`${oneLine(command, 100)}\` ${ending} on ${side}:\n${tailOf(output, { lines: 20, chars: 1500 })}`;
 }
 
+/** A refusal of one line leaves the command's output to the explanation, which is worded for an agent. */
+function whyRefused(outcomes: GateOutcomes | undefined): string {
+  const { refusal = "the gates gave no pass", explanation = "" } = (outcomes && firstRefusal(outcomes)) ?? {};
+  const output = refusal.includes("\n") ? undefined : /<output>\n(.+)\n<\/output>/s.exec(explanation)?.[1];
+  return output ? `${refusal}\n${output}` : refusal;
+}
+
 async function judge(
   request: Request,
   mergeBase: string,
@@ -131,11 +142,14 @@ async function judge(
       : undefined;
   // No agent will try again, so a refusal is the end.
   if (isRunning(journal.goal)) {
-    const reason = failures[0] ?? claim?.runOutcome.refusal ?? "the gates gave no pass";
+    const reason = failures[0] ?? whyRefused(claim?.outcomes);
     journal.dispatch({ agent: { type: "block", reason } });
   }
   const goal = journal.goal as Goal;
-  return { goal, receipt: await engine.receipt(goal), outcomes: claim?.outcomes ?? new Map(), mergeBase };
+  if (claim && Object.keys(goal.baselines).some((id) => !claim.outcomes.has(id))) note(STALE_OUTPUT);
+  const [setup = null] = given.many("setup") ?? [];
+  const receipt = request.wantsReceipt ? { ...(await engine.receipt(goal)), evidence: null, setup } : undefined;
+  return { goal, receipt, isJudged: claim !== undefined, mergeBase };
 }
 
 export async function verify(request: Request): Promise<Verification> {

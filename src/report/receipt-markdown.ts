@@ -24,11 +24,15 @@ const literal = (text: string): string =>
     (mark, code) => code ?? `\\${mark}`,
   );
 
-function headline({ status, branch, commitFailure }: Goal, { changes, awaitingApproval }: Receipt): string {
+function headline(
+  { status, branch, commitFailure }: Goal,
+  { changes, awaitingApproval }: Receipt,
+  verdict?: string,
+): string {
   const state = awaitingApproval ? "awaiting approval" : status === "waiting" ? "active" : statusWord(status);
   const amount = changes && (changes.files ? changesText(changes) : "no file changed");
   const facts = [
-    `**Goal ${state}${commitFailure ? ", but not committed" : ""}**`,
+    `**${verdict ?? `Goal ${state}`}${commitFailure ? ", but not committed" : ""}**`,
     amount,
     branch && `on ${span(branch.name)}`,
   ];
@@ -91,7 +95,8 @@ function cost({ turns, tokens, costUsd, elapsedMs, model }: Receipt): string {
   return `${dollars(costUsd)} for ${count(turns, "turn")} and ${exact(tokens)} tokens${model ? ` of ${span(model)}` : ""}, in ${duration(elapsedMs)}.`;
 }
 
-export function receiptMarkdown(goal: Goal | undefined, receipt: Receipt): string {
+/** `verdict` stands for the goal's status where no agent worked, as in `goalpost verify`. */
+export function receiptMarkdown(goal: Goal | undefined, receipt: Receipt, verdict?: string): string {
   if (!goal) return "# No goal\n";
   const title = titleOf(goal);
   const ofGates = fromEachGate(goal, (gate, state) => [gate.markdown(state)]);
@@ -99,11 +104,12 @@ export function receiptMarkdown(goal: Goal | undefined, receipt: Receipt): strin
     Object.entries(all).flatMap(([name, body]) => (body ? [`## ${name}`, body] : []));
   const parts = [
     `# ${literal(title)}`,
-    headline(goal, receipt),
+    headline(goal, receipt, verdict),
+    ...(verdict && receipt.reason && !receipt.awaitingApproval ? [block(receipt.reason)] : []),
     ...sections({
       "Look at this first": attention(
         goal,
-        receipt,
+        verdict ? { ...receipt, reason: null } : receipt,
         ofGates.flatMap((gate) => gate.attention ?? []),
       ),
       Objective: plain(goal.objective).trim() !== title && !isOnlyPlan(goal) && block(goal.objective),

@@ -1,5 +1,14 @@
 import assert from "node:assert/strict";
-import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
 import { goalpost, listed } from "../harness/goalpost.ts";
@@ -98,6 +107,29 @@ describe("finding a goal again", { concurrency: 2 }, () => {
     writeFileSync(folder, "");
     assertExit(await lab.goal("resume"), 0);
     assert.deepEqual(await standing(lab), ["Ship: complete"]);
+  });
+
+  it("removes a worktree only when nothing would be lost, or by force, and keeps its branch", async () => {
+    await using lab = await Lab.open({ worker: [work(1), block("no key")] });
+    lab.commitAll();
+    lab.git("config", "user.name", "test");
+    lab.git("config", "user.email", "test@example.invalid");
+    assertExit(await lab.print("/goal --worktree night Ship"), 3);
+    const [{ id, branch, cwd }] = await listed(lab);
+    assert.deepEqual([branch, cwd], ["night", lab.receipt.branch.worktree]);
+    const refused = await goalpost(lab, "remove", id);
+    assertExit(refused, 1);
+    assert.match(refused.stderr, /which is blocked, still uses it.*uncommitted work: work-1/s);
+    assert.match((await goalpost(lab, "diff")).stdout, /work-1/);
+
+    // Its snapshots outlive the folder.
+    renameSync(cwd, `${cwd}-aside`);
+    const { changes, git } = JSON.parse((await goalpost(lab, "show", "--json")).stdout);
+    assert.deepEqual([changes.paths, git], [["work-1"], undefined]);
+    renameSync(`${cwd}-aside`, cwd);
+
+    assertExit(await goalpost(lab, "remove", id, "--force"), 0);
+    assert.deepEqual([existsSync(cwd), lab.git("branch", "--list", "night")], [false, "night"]);
   });
 
   it("names a goal that needs the user when the terminal starts", { skip: !hasTmux && !process.env.CI }, async () => {

@@ -82,7 +82,7 @@ describe("goalpost verify", { concurrency: 2 }, () => {
     });
     const outcome = await verify(lab, "--markdown");
     assertExit(outcome, 1);
-    assert.match(outcome.stdout, /^# .*works/s);
+    assert.match(outcome.stdout, /^# .*\*\*The change is refused\*\*.*works/s);
     assert.equal(lab.read("../ran"), undefined);
   });
 
@@ -177,6 +177,13 @@ describe("goalpost verify", { concurrency: 2 }, () => {
     const line = `echo new > value; '${MACHINE_NODE}' '${BIN}' verify --base base --check true --json > out.json 2> out.log`;
     execFileSync("bash", ["-c", line], { cwd: lab.project, env: envOf(lab) });
     assert.deepEqual(JSON.parse(lab.read("out.json")).changes.paths, ["value"]);
+  });
+
+  it("gives the output of a check that fails", async () => {
+    await using lab = await withBase();
+    const outcome = await verify(lab, "--check", "printf 'one\\n\\033[31mtwo'; exit 4");
+    assertExit(outcome, 1);
+    assert.match(outcome.stdout, /exited 4\n {2}one\n {2}two\nBase: base/);
   });
 
   it("refuses, and asks no approval, when a setup fails or the base's tests cannot run", async () => {

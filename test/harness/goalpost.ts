@@ -15,10 +15,10 @@ export const MACHINE_NODE =
     .find((path) => !path.includes("node_modules") && existsSync(path)) ?? process.execPath;
 
 /** All labs share one bundle. */
-export const envOf = (lab: Lab) => ({ ...lab.env, XDG_CACHE_HOME: join(REPO, "node_modules/.cache") });
+export const envOf = (lab: Pick<Lab, "env">) => ({ ...lab.env, XDG_CACHE_HOME: join(REPO, "node_modules/.cache") });
 
 export function startGoalpost(
-  lab: Lab,
+  lab: Pick<Lab, "env" | "project">,
   args: string[],
   cwd = lab.project,
 ): ChildProcess & { outcome: Promise<Outcome> } {
