@@ -9,6 +9,7 @@ import { Check } from "typebox/value";
 import type { GateOutcome, ShellResult, Trial } from "../../src/gates/gate.ts";
 import { tests } from "../../src/gates/tests/gate.ts";
 import type { Baseline, Proof, Terms } from "../../src/gates/tests/stored.ts";
+import type { ChangedTest } from "../../src/goal/state.ts";
 import { OptionValues, type Values } from "../../src/options/spec.ts";
 import { openSnapshots } from "../../src/workspace/store/open.ts";
 
@@ -55,7 +56,10 @@ export class Bench {
 
   static create(files: Files): Bench {
     const bench = new Bench(realpathSync(mkdtempSync(join(tmpdir(), "goalpost bench-"))));
-    bench.write({ ".gitignore": "node_modules\ntarget\n__pycache__\n.pytest_cache\nCargo.lock\n.venv\n", ...files });
+    bench.write({
+      ".gitignore": "node_modules\ntarget\n__pycache__\n.pytest_cache\nCargo.lock\n.venv\nout.xml\n",
+      ...files,
+    });
     symlinkSync(RUNNERS, join(bench.top, "node_modules"));
     bench.sh("git init -q && git add -A && git -c user.name=Test -c user.email=test@example.com commit -qm start");
     return bench;
@@ -209,3 +213,14 @@ it("doubles", () => assert.equal(math.double(4), 8));
 
 /** For tests that are about neither scripts nor detection: it saves starting npm. */
 export const DIRECT: Values = { "tests-command": ["node --test"] };
+
+export const declare = (...names: (string | { name: string; now: string })[]): ChangedTest[] =>
+  names.map((name) => ({ reason: "The objective says so.", ...(typeof name === "string" ? { name } : name) }));
+
+const lastWord = (name: string): string => name.replace(/.*[ _:]/, "");
+
+export const shownIn = (proof: Proof | undefined): string[] =>
+  proof?.shownBy?.first.map(({ name, without }) => `${lastWord(name)} ${without}`) ?? [];
+
+export const changesIn = (proof: Proof | undefined): string[] =>
+  proof?.changed?.first.map(({ name, kind }) => `${lastWord(name)} ${kind}`) ?? [];

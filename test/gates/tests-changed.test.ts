@@ -1,0 +1,162 @@
+// When an old test has to change: its kind, its declaration and its approval.
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { tests } from "../../src/gates/tests/gate.ts";
+import {
+  accepted,
+  Bench,
+  changesIn,
+  DIRECT,
+  declare,
+  edit,
+  FIX,
+  needs,
+  refused,
+  sample,
+  shownIn,
+} from "./tests-bench.ts";
+
+const TEST = "test/math.test.js";
+const MAY_CHANGE = { ...DIRECT, "tests-may-change": ["true"] };
+const red = sample("");
+const pinned = { ...red, [TEST]: red[TEST].replace("(4), 8", "(4), 12") };
+const REPIN = `${FIX}; ${edit(TEST, "s/(4), 12/(4), 8/")}`;
+const rename = (from: string, to: string, file = TEST): string => edit(file, `s/${from}/${to}/g`);
+const ADD = `echo 'it("new", () => {});' >> ${TEST}`;
+
+it("gives each change its kind, and asks for approval of all but moved and rewritten tests", async (t) => {
+  using bench = Bench.create({ ...pinned, "test/other.test.js": 'require("node:test")("other", () => {});\n' });
+  await bench.open(MAY_CHANGE);
+  const renamed = `${REPIN}; ${rename('"doubles"', '"twice"')}`;
+  const elsewhere = `${edit(TEST, '/"adds"/d')}; echo 'require("node:test")("sums", () => {});' >> test/other.test.js`;
+  for (const [what, change, declared, expected, details] of [
+    ["a new expectation", REPIN, declare("doubles"), ["doubles rewritten"]],
+    ["and a new name", renamed, declare({ name: `${TEST}: doubles`, now: "twice" }), ["doubles rewritten"]],
+    ["and a new name that is not declared", renamed, declare(TEST), ["doubles removed"], /it is gone/],
+    [
+      "an emptied test",
+      `${FIX}; ${rename("assert.equal(math.double(4), 12)", "{}")}`,
+      declare(TEST),
+      ["doubles weakened"],
+      /passes on the starting source[\s\S]*says so[\s\S]*\n-it\("doubles"/,
+    ],
+    [
+      "one that needs a new file",
+      `${REPIN}; touch src/new.js; ${rename("^const math", 'require("..\\/src\\/new.js"); &')}`,
+      declare(TEST),
+      ["doubles weakened"],
+      /cannot load on the starting source/,
+    ],
+    [
+      "a skipped test beside a new one",
+      `${rename('it("adds"', 'it.skip("adds"')}; ${ADD}`,
+      declare("adds"),
+      ["adds removed"],
+      /skipped/,
+    ],
+    [
+      "a test that is commented out beside a new one",
+      `${rename('^it("adds"', "\\/\\/ &")}; ${ADD}`,
+      declare("adds"),
+      ["adds removed"],
+      /gone/,
+    ],
+    ["a new name in an old file", elsewhere, declare("adds"), ["adds removed"], /gone/],
+    ["that is declared", elsewhere, declare({ name: "adds", now: "test/other.test.js > sums" }), ["adds moved"]],
+  ] as const) {
+    await t.test(what, async () => {
+      const { refusal, proof, approval, explanation } = await bench.try(change, [...declared]);
+      assert.deepEqual([refusal, changesIn(proof)], [undefined, expected], explanation);
+      assert.match(approval?.details ?? "none", details ?? /^none$/);
+    });
+  }
+});
+
+it("refuses what is not declared, by name, and never offers a run with no test", async () => {
+  using bench = Bench.create(pinned);
+  await bench.open(MAY_CHANGE);
+  const outcome = await bench.try(
+    `${REPIN}; ${edit(TEST, '/"adds"/d')}; echo 'const x = 1;' >> ${TEST}`,
+    declare("double", "test"),
+  );
+  refused(outcome, /MISSING .*adds\nFAILED .*doubles[\s\S]*unless the objective calls for the change/);
+  assert.equal(outcome.approval, undefined);
+  refused(await bench.try(`echo 'require("node:test")' > ${TEST}`, declare(TEST)), /No test ran/);
+  assert.match(String((await bench.try(FIX, "all")).refusal), /^tests: FAILED .*doubles\n[\s\S]*8 == 12$/);
+});
+
+it("holds an approval only while the test's files stay as they were shown", async () => {
+  using bench = Bench.create({ ...pinned, "test/limit.json": "1" });
+  await bench.open(DIRECT);
+  const first = await bench.try(REPIN, declare(TEST));
+  const approved = () =>
+    (tests.receipt(bench.state(first.proof)).tests as { changed: { approved: boolean }[] }).changed[0].approved;
+  assert.equal(approved(), false);
+  bench.approvals = first.approval?.keys ?? [];
+  assert.equal(approved(), true);
+  assert.match(String(tests.markdown(bench.state(first.proof)).attention), /^Test rewritten `.*doubles`.*; approved/);
+  accepted(await bench.try(`${REPIN}; echo // >> src/math.js`, declare(TEST)));
+  assert.ok((await bench.try(`${REPIN}; echo // >> ${TEST}`, declare(TEST))).approval);
+  assert.match(
+    String((await bench.try(`${REPIN}; echo 2 > test/limit.json`, declare(TEST))).approval?.details),
+    /limit.json/,
+  );
+});
+
+it("always asks about a test that failed at the start, unless its file is freed", async () => {
+  using bench = Bench.create(red);
+  await bench.open({ ...MAY_CHANGE, "tests-no-worse": ["true"] });
+  const bent = `${edit("src/math.js", "s/n \\* 3/n * 4/")}; ${rename("(4), 8", "(4), 16")}`;
+  refused(await bench.try(bent), /FAILED .*doubles/);
+  const outcome = await bench.try(bent, declare(TEST));
+  assert.deepEqual([changesIn(outcome.proof), outcome.approval?.keys.length, bench.runs], [["doubles weakened"], 1, 2]);
+  await bench.prepare({ "tests-files": [`!${TEST}`] });
+  assert.deepEqual(changesIn(accepted(await bench.try(edit(TEST, '/"doubles"/d')))), ["doubles removed"]);
+});
+
+it("takes a test whose fixture changed for a changed test", async () => {
+  using bench = Bench.create({
+    ...red,
+    [TEST]: red[TEST].replace("(4), 8", '(4), require("./four.json")'),
+    "test/four.json": "12",
+  });
+  await bench.open(MAY_CHANGE);
+  const change = `${FIX}; echo 8 > test/four.json`;
+  refused(await bench.try(change), /four.json[\s\S]*FAILED .*doubles/);
+  assert.deepEqual(changesIn(accepted(await bench.try(change, "all"))), ["doubles rewritten"]);
+});
+
+it("asks nothing of tests that only failed to compile beside a declared file", needs("go version"), async () => {
+  const file = (name: string, call: string) =>
+    `package calc\nimport "testing"\nfunc Test_${name}(t *testing.T) { ${call}() }\n`;
+  using bench = Bench.create({
+    "go.mod": "module example.com/calc\n\ngo 1.19\n",
+    "calc.go": "package calc\nfunc double() {}\nfunc add() {}\n",
+    "a_test.go": file("doubles", "double"),
+    "b_test.go": file("adds", "add"),
+  });
+  await bench.open({ prove: ["true"] });
+  const change = `${rename("double(", "twice(", "calc.go")}; ${rename("double(", "twice(", "a_test.go")}`;
+  const { proof, approval } = await bench.try(change, declare("a_test.go"));
+  assert.deepEqual([changesIn(proof), shownIn(proof)], [["doubles weakened"], ["doubles did not load"]]);
+  assert.match(String(approval?.details), /cannot load/);
+  refused(
+    await bench.try(`${change}; ${rename("add()", "", "b_test.go")}`, declare("a_test.go")),
+    /undefined: double[\s\S]*NOT RUN b_test.go/,
+  );
+});
+
+it("keeps the session small when 5,000 tests go, and holds them all", async () => {
+  const tap = (count: number) =>
+    `1..${count}\n${Array.from({ length: count }, (_, n) => `ok ${n + 1} - case ${n}\n`).join("")}`;
+  using bench = Bench.create({ "test/all.tap": tap(5001) });
+  await bench.open({ "tests-command": ["cat test/all.tap"] });
+  const outcome = await bench.try({ "test/all.tap": tap(1) }, declare("test/all.tap"));
+  assert.deepEqual([outcome.proof?.changed?.total, outcome.approval?.keys.length], [5000, 501]);
+  assert.ok(JSON.stringify(outcome).length < 150_000);
+  bench.approvals = outcome.approval?.keys.slice(0, 500) ?? [];
+  assert.match(
+    String((await bench.try({ "test/all.tap": tap(1) }, declare("test/all.tap"))).approval?.reason),
+    /4,500/,
+  );
+});

@@ -1,0 +1,165 @@
+// --prove: what shows a change, and what a refusal says.
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { tests } from "../../src/gates/tests/gate.ts";
+import { accepted, Bench, DIRECT, edit, FIX, type Files, needs, refused, sample, shownIn } from "./tests-bench.ts";
+
+const TEST = "test/math.test.js";
+const PROVE = { ...DIRECT, prove: ["true"] };
+const red = sample("");
+const green = { ...red, [TEST]: red[TEST].replace(/it\("doubles".*\n/, "") };
+const append = (code: string): string => `echo '${code}' >> ${TEST}`;
+const SHOW = append('it("five", () => assert.equal(math.double(5), 10));');
+const NEW_MODULE = `touch src/half.js; ${edit(TEST, '1s,^,require("../src/half.js");,')}`;
+
+/** Each change, with the tests that show it or with its refusal, and how many runs it takes. */
+function table(name: string, files: Files, options, rows: [string, string, string[] | RegExp, number?][], rest = {}) {
+  it(name, rest, async (t) => {
+    using bench = Bench.create(files);
+    await bench.open(options);
+    for (const [what, change, expected, runs] of rows) {
+      await t.test(what, async () => {
+        const outcome = await bench.try(change);
+        if (expected instanceof RegExp) refused(outcome, expected);
+        else assert.deepEqual(shownIn(accepted(outcome)), expected);
+        if (runs) assert.equal(bench.runs, runs);
+      });
+    }
+  });
+}
+
+table("on a green suite", green, PROVE, [
+  ["nothing", "true", /no file has changed[\s\S]*refactoring.*--tests/, 1],
+  ["a test alone", append('it("new", () => {});'), /no file outside the tests has changed/, 2],
+  ["a fix alone", FIX, /no test was added/, 1],
+  ["a test that passes anyway", `${FIX}; ${append('it("new", () => {});')}`, /pass without the change \(.*new\)/],
+  [
+    "a test that skips itself there",
+    `${FIX}; ${append('it("new", { skip: math.double(1) > 2 }, () => {});')}`,
+    /skipped without/,
+  ],
+  [
+    "a stronger old test",
+    `${FIX}; ${edit(TEST, "s/math.add(1, 2), 3/math.add(1, math.double(1)), 3/")}`,
+    ["adds failed"],
+  ],
+  ["a new import beside old tests", NEW_MODULE, /no test was added, and an old test that only cannot load/],
+  ["a new import beside a new test", `${NEW_MODULE}; ${append('it("new", () => {});')}`, ["new did not load"]],
+  [
+    "a dependency, which stays",
+    `echo 1 > package-lock.json; echo 1 > README; ${append('it("new", () => require("../package-lock.json"));')}`,
+    /pass without/,
+  ],
+  [
+    "a deleted file",
+    `rm package.json; rm .gitignore; ${append('it("gone", () => assert(!require("fs").existsSync(".gitignore")));')}`,
+    ["gone failed"],
+  ],
+]);
+
+table("on a red suite", red, PROVE, [
+  ["a fix", FIX, ["doubles failed"], 1],
+  ["a fix and a test", `${FIX}; ${SHOW}`, ["doubles failed", "five failed"], 3],
+  [
+    "a fix whose test is then emptied",
+    `${FIX}; ${edit(TEST, "s/assert.equal(math.double(4), 8)/{}/")}`,
+    /no test was added/,
+  ],
+]);
+
+table("with a freed file", red, { ...PROVE, "tests-files": [`!${TEST}`] }, [
+  ["a fix", FIX, ["doubles failed"], 1],
+  ["a test bent to the bug", `echo 1 > README; ${edit(TEST, "s/(4), 8/(4), 12/")}`, /No test shows/],
+]);
+
+table(
+  "on a suite that could not load",
+  { ...green, [TEST]: `require("../src/half.js");${green[TEST]}`, ".gitignore": "node_modules\n" },
+  PROVE,
+  [
+    ["the missing code", "touch src/half.js", ["adds did not load"], 3],
+    ["what was only not installed", "touch src/half.js README; echo half.js > .git/info/exclude", /No test shows/],
+  ],
+);
+
+table(
+  "with tests in a folder that only the command names",
+  { "src/math.js": red["src/math.js"], "checks/a.js": 'it("old", () => {});' },
+  { ...PROVE, "tests-command": ["mocha checks"] },
+  [
+    [
+      "a new file there",
+      `${FIX}; echo 'it("five", () => require("assert").equal(require("../src/math.js").double(5), 10));' > checks/b.js`,
+      ["five failed"],
+      3,
+    ],
+  ],
+);
+
+const inline = (tests: string): string => `pub fn double(n: i32) -> i32 { n * 2 }\n#[test]\nfn zero() {}\n${tests}`;
+table(
+  "with tests inside a source file",
+  {
+    "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\n\n[lib]\ndoctest = false\n',
+    "src/lib.rs": inline("").replace("* 2", "* 3"),
+  },
+  { prove: ["true"] },
+  [
+    [
+      "a new one",
+      `printf '${inline("#[test] fn five() { assert_eq!(double(5), 10) }")}' > src/lib.rs`,
+      /inside a source file.*under tests\//,
+      1,
+    ],
+  ],
+  needs("cargo --version"),
+);
+
+it("shows nothing when the starting source gives no report, and ends on the agent's source", async () => {
+  using bench = Bench.create({ ...green, ".gitignore": "node_modules\nbuilt\n" });
+  await bench.open({
+    ...PROVE,
+    "tests-command": ["cp src/math.js built; grep -q five test/* && grep -q '3;' built && exit 1; node --test"],
+  });
+  refused(await bench.try(`${FIX}; ${SHOW}`), /reported no test/);
+  assert.match(bench.read("built"), /n \* 2/);
+});
+
+it("does not take a snapshot that was not yet written for a failure", async () => {
+  using bench = Bench.create({ ...green, [TEST]: 'it("old", () => {});\n' });
+  await bench.open({ ...PROVE, "tests-command": ["jest"] });
+  bench.sh(`${FIX}; ${append('it("new", () => expect(1).toMatchSnapshot());')}`);
+  await assert.rejects(bench.claim(), /wrote a new snapshot/);
+});
+
+it("does not let a pass under other terms, or the opening run, stand for a proof", async () => {
+  using bench = Bench.create(green);
+  const reusablePass = await bench.open(DIRECT);
+  assert.equal(tests.hooks.shown?.(bench.state(reusablePass.proof)), "nothing broke; no file changed");
+  assert.equal((await bench.prepare({ prove: ["true"] })).retakesBaseline, false);
+  refused(await bench.claim({ reusablePass }), /no file has changed/);
+  assert.match(String((await bench.open(PROVE)).refusal), /no file has changed/);
+});
+
+it("says of plain --tests no more than it showed", async () => {
+  using bench = Bench.create(green);
+  await bench.open(DIRECT);
+  const proof = accepted(await bench.try(`${FIX}; ${SHOW}`));
+  assert.deepEqual([shownIn(proof), bench.runs], [[], 2]);
+  assert.match(tests.card({ ...bench.state(), proof })[0], /nothing broke; no test is known to show the change/);
+});
+
+it("tells in one run whether the files are worse than at the start", async () => {
+  using bench = Bench.create(red);
+  await bench.open(DIRECT);
+  const why = async (change: string) => {
+    bench.sh(`git checkout -q .; ${change}`);
+    return tests.hooks.isNoWorse?.(bench.state(), await bench.trial());
+  };
+  bench.runs = 0;
+  assert.equal(await why(edit(TEST, 's/"adds"/"sums"/')), undefined);
+  assert.match(String(await why(edit("src/math.js", "s/a + b/a - b/"))), /FAILED .*adds/);
+  assert.match(String(await why(edit(TEST, '/"adds"/d'))), /MISSING .*adds/);
+  assert.match(String(await why(SHOW)), /FAILED .*five/);
+  assert.equal(bench.runs, 4);
+});
