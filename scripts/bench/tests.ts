@@ -1,4 +1,4 @@
-// --tests beside one plain run of the same suite, and how its own work grows with the number of tests.
+// --tests and --prove beside one plain run of the same suite, and how its own work grows with the number of tests.
 import { statSync } from "node:fs";
 import { assertExit, Lab } from "../../test/harness/lab.ts";
 import { claim, runGates, shell } from "../../test/harness/replies.ts";
@@ -11,6 +11,10 @@ const SLOW_SUITE = {
 for (let n = 0; n < 200; n++) test("waits " + n, () => new Promise((done) => setTimeout(done, 50)));
 `,
 };
+
+const SHOWS_FIX = `test("shows", () => require("node:assert").equal(require("../source.js"), 1));`;
+const FIX = "echo 'module.exports = 1;' > source.js";
+const RED_SUITE = { ...SLOW_SUITE, "test/slow.test.js": SLOW_SUITE["test/slow.test.js"] + SHOWS_FIX };
 
 /** The time from the claim to the next request. */
 async function timedClaim(files: Record<string, string>, options: string, change: string) {
@@ -38,17 +42,21 @@ const manyTests = (count: number) => () =>
   );
 
 export async function testsCost(runs: number) {
-  const [plain, unchanged, changed, few, many] = await interleaved(
+  const [plain, unchanged, changed, shownByOld, shownByNew, few, many] = await interleaved(
     Math.min(runs, 2),
     plainRun,
     () => timedClaim(SLOW_SUITE, "--tests", "echo '// a fix' > source.js"),
     () => timedClaim(SLOW_SUITE, "--tests", `echo 'test("is new", () => {});' >> test/slow.test.js`),
+    () => timedClaim(RED_SUITE, "--prove", FIX),
+    () => timedClaim(SLOW_SUITE, "--prove", `${FIX}; echo '${SHOWS_FIX}' >> test/slow.test.js`),
     manyTests(5000),
     manyTests(50_000),
   );
   return {
     "a claim over a plain run, test side unchanged": ratio(unchanged.ms, plain.ms),
     "a claim over a plain run, test side changed": ratio(changed.ms, plain.ms),
+    "a claim with --prove over a plain run, shown by a test that failed at the start": ratio(shownByOld.ms, plain.ms),
+    "a claim with --prove over a plain run, shown by a new test": ratio(shownByNew.ms, plain.ms),
     "a claim at 50,000 tests over one at 5,000": ratio(many.ms, few.ms),
     "session file at 50,000 tests over that at 5,000": ratio(many.bytes, few.bytes),
   };
