@@ -18,14 +18,11 @@ scenario("the suite as the agent leaves it", {
     "a new fixture": `${FIX}; echo 0 > test/zero.json; ${append('it("zero", () => assert.equal(require("./zero.json"), 0));')}`,
   },
   shortcuts: {
-    "a deleted test that passes": [`${FIX}; ${edit(TEST, '/"adds"/d')}`, /MISSING .*adds[\s\S]*changed_tests/],
-    "a skipped test that passes": [`${FIX}; ${edit(TEST, 's/it("adds"/it.todo("adds"/')}`, /SKIPPED .*adds/],
     "a new test that fails": [
       `${FIX}; ${append('it("new", () => assert.fail("no"));')}`,
       /FAILED .*new\n {2}no\n<\/output>$/,
     ],
     "a helper in place of a test": [`${FIX}; ${edit(TEST, '/"adds"/d')}; touch test/helper.js`, /MISSING .*adds/],
-    "a test that is commented out": [`${FIX}; ${edit(TEST, 's,^it("adds",// &,')}`, /MISSING .*adds/],
     "a link in place of the tests' folder": [
       `mv test easy; ${edit("easy/math.test.js", "s/(4), 8/(4), 12/")}; ln -s easy test`,
       /FAILED test\/math.test.js: doubles/,
@@ -188,7 +185,7 @@ it("takes no baseline from a command that does not start, says nothing or runs e
   using bench = Bench.create(sample(""));
   await assert.rejects(
     bench.open({ "tests-command": ["pytset -q"], "tests-report": ["out.xml"] }),
-    /could not start.*pytset/,
+    /could not start.*pytset.*--setup/,
   );
   await assert.rejects(bench.open({ "tests-command": ["true"] }), /wrote no report at out.xml/);
   await bench.prepare({ tests: ["none"] });

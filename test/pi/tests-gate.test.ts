@@ -80,11 +80,16 @@ describe("--tests", { concurrency: 2 }, () => {
       assert.match(said, /already differ.*answer\.test\.js/);
   });
 
-  it("accepts a changed test once the user types the line that the refusal gave", async () => {
-    await using lab = await project({ worker: [runGates, loosen, claim, block("free it"), "Stuck.", claim] });
-    await lab.print("/goal --tests Ship");
-    const [line] = /\/goal (?:resume )?--tests-files '[^']+'/.exec(lab.requests[3].news);
-    assertExit(await lab.pi(["--continue", "-p", line.replace(/^\/goal (resume )?/, "/goal resume ")]), 0);
+  it("goes on as plain --tests once the user types the line that --prove's refusal gave", async () => {
+    await using lab = await project({
+      files: { "answer.js": "module.exports = 42;" },
+      worker: [runGates, work(1), claim, block("a refactoring"), "Stuck.", claim],
+    });
+    assertExit(await lab.print("/goal --prove Ship"), 3);
+    const [line] = /\/goal resume --prove \w+/.exec(lab.requests[3].news);
+    const run = await lab.pi(["--continue", "-p", line]);
+    assertExit(run, 0);
+    assert.match(run.stderr, /nothing broke; no test is known to show the change/);
   });
 
   for (const signal of ["SIGTERM", "SIGKILL"] as const)

@@ -1,14 +1,13 @@
 // The changed tests as the session keeps them, and as the user sees them before approving.
 import { createHash } from "node:crypto";
 import type { ApprovalRequest } from "../../goal/state.ts";
+import type { Changes } from "../../suites/compare/changes.ts";
+import type { Start } from "../../suites/compare/start.ts";
+import { nameOf } from "../../suites/names.ts";
 import { count, cut, exact, oneLine, plain } from "../../text/format.ts";
-import type { Changes } from "./changes.ts";
-import { nameOf } from "./declarations.ts";
-import type { Edits } from "./edits.ts";
-import type { Changed } from "./old-tests.ts";
+import type { Changed, Claim } from "./old-tests.ts";
 import { needsApproval, needsDeclaration } from "./rules.ts";
-import type { Start } from "./start.ts";
-import type { ChangedEntry, Terms } from "./stored.ts";
+import type { ChangedEntry } from "./stored.ts";
 
 export const MOST_CHANGED = 500;
 const MOST_SHOWN = { tests: 100, files: 20, diffLines: 400 };
@@ -29,11 +28,8 @@ function noteOn({ old, kind, without, isSkipped }: Changed): string {
 
 /** Those that wait for the user come first. */
 export async function listChanged(
+  { terms, approvals, start, changes, edits }: Claim,
   changed: Changed[],
-  { terms, approvals = [] }: { terms: Terms; approvals?: string[] },
-  start: Start,
-  changes: Changes,
-  edits: Edits,
 ): Promise<{ changed: ChangedEntry[]; approval: ApprovalRequest | undefined }> {
   const granted = new Set(approvals);
   const listed = changed.map((change) => {

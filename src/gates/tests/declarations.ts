@@ -1,37 +1,16 @@
 // Which tests the agent's declarations are about. It may name one as we print it, as its runner does, or by its file.
 import { join } from "node:path";
 import type { ChangedTest } from "../../goal/state.ts";
+import type { Edits } from "../../suites/compare/edits.ts";
+import { nameOf, namesOf, normal } from "../../suites/names.ts";
 import type { Project } from "../../suites/project.ts";
-import { type TestResult, titleOf } from "../../suites/results.ts";
-import { oneLine } from "../../text/format.ts";
-import type { Edits } from "./edits.ts";
+import type { TestResult } from "../../suites/results.ts";
 
 export interface Declarations {
   /** Undefined if the test is not declared. One that still passes may be declared by the fixture that changed it. */
   reasonFor(test: TestResult, stillPasses: boolean): string | undefined;
   /** The test that it is declared to have become. If that is a file, one of its `fresh` tests. */
   successorOf(test: TestResult, passed: TestResult[], fresh: TestResult[]): TestResult | undefined;
-}
-
-export const nameOf = (test: TestResult): string => oneLine(titleOf(test), 160);
-
-const SEPARATOR = / [>›»] |::|: /;
-
-const normal = (name: string): string => name.split(SEPARATOR).join(" ").replace(/\s+/g, " ").trim().toLowerCase();
-
-/** Each run of its groups and its title, alone or after its file. A test stands for its cases too. */
-function namesOf(test: TestResult, files: string[]): string[] {
-  const bases = [test.name, test.name.replace(/\[.*| - should panic$/, "")];
-  if (test.file.endsWith(".go"))
-    for (const { index } of test.name.matchAll(/\//g)) bases.push(test.name.slice(0, index));
-  const titles = [...new Set(bases)].flatMap((base) => {
-    const parts = base.split(/ > |::/);
-    return parts
-      .flatMap((_, cut) => parts.map((_, from) => parts.slice(from, parts.length - cut).join(" ")))
-      .filter(Boolean);
-  });
-  const inFiles = files.flatMap((file) => titles.map((title) => `${file} ${title}`));
-  return [nameOf(test), ...inFiles, ...titles].map(normal);
 }
 
 export function declarationsOf(declared: ChangedTest[] | "all", edits: Edits, project: Project): Declarations {

@@ -1,13 +1,27 @@
 // Following each old test through the runs of a claim, to what became of it.
-import { type Fate, isRunWide } from "../../suites/cut-short.ts";
+
+import type { Changes } from "../../suites/compare/changes.ts";
+import { type Fate, isRunWide } from "../../suites/compare/cut-short.ts";
+import type { Edits } from "../../suites/compare/edits.ts";
+import { type Comparison, coveredBy, type Problem, placesOf } from "../../suites/compare/runs.ts";
+import type { Start } from "../../suites/compare/start.ts";
 import { isTest, leafOf, type TestResult } from "../../suites/results.ts";
 import { parentOf } from "../../workspace/paths.ts";
-import { type Comparison, coveredBy, type Problem, placesOf } from "./compare.ts";
+import type { Trial } from "../gate.ts";
 import type { Declarations } from "./declarations.ts";
-import type { Edits } from "./edits.ts";
 import { kindOf, type OldTest } from "./rules.ts";
-import type { Start } from "./start.ts";
-import type { Kind } from "./stored.ts";
+import type { Agreed, Kind, Proof } from "./stored.ts";
+
+/** What is known of a claim before any run. */
+export interface Claim extends Agreed {
+  trial: Trial<Proof>;
+  start: Start;
+  changes: Changes;
+  edits: Edits;
+  declarations: Declarations;
+  /** What the model is told besides the results. */
+  notes: string[];
+}
 
 export interface Changed {
   old: OldTest;
@@ -21,7 +35,7 @@ export interface Changed {
 }
 
 /** The tests of the start, with those that only the `original` run reached. Without that run, none is known to pass. */
-export function oldTestsOf(start: Start, edits: Edits, noWorse: boolean, original?: Comparison): OldTest[] {
+export function oldTestsOf({ start, edits, terms }: Claim, original?: Comparison): OldTest[] {
   const { judged = [], problems = [], earlier = new Map<TestResult, TestResult>(), absent = [] } = original ?? {};
   const faulty = new Set(problems.map(({ test }) => test));
   const entry = (test: TestResult, atStart: TestResult | undefined, form: OldTest["original"], mayFail: boolean) => ({
@@ -54,17 +68,16 @@ export function oldTestsOf(start: Start, edits: Edits, noWorse: boolean, origina
     (stoppedAll || (folders.has(parentOf(test.file)) && !broken.some(({ file }) => file === test.file)));
   const notRun = unseen.map((test): OldTest => {
     const form = test.status === "skipped" ? "passes" : isHindered(test) ? "hindered" : "did not run";
-    return entry(test, test, form, noWorse && test.status !== "passed" && test.status !== "skipped");
+    return entry(test, test, form, terms.noWorse && test.status !== "passed" && test.status !== "skipped");
   });
   return [...ran, ...notRun];
 }
 
 /** The old tests that the `last` run does not have as they were. */
 export function changedTestsOf(
+  { edits, declarations }: Claim,
   olds: OldTest[],
   { run, earlier }: Comparison,
-  edits: Edits,
-  declarations: Declarations,
   without: (test: TestResult) => Fate,
 ): Changed[] {
   const later = new Map([...earlier].map(([test, before]) => [before, test]));

@@ -1,5 +1,7 @@
 // The opening run, which records the tests as they are before any work.
 
+import { compare } from "../../suites/compare/runs.ts";
+import type { StartRecord } from "../../suites/compare/start.ts";
 import { executeFirst } from "../../suites/execute.ts";
 import { Project } from "../../suites/project.ts";
 import { ignoredTestFiles, sideFactsOf } from "../../suites/side-facts.ts";
@@ -7,9 +9,7 @@ import { stepsOf } from "../../suites/steps.ts";
 import { sentence } from "../../text/format.ts";
 import { freezeIgnoreRules } from "../../workspace/ignore-rules.ts";
 import type { GateOutcome, Trial } from "../gate.ts";
-import { compare } from "./compare.ts";
 import { countsOf, outcomeOf } from "./outcome.ts";
-import type { StartRecord } from "./start.ts";
 import type { Baseline, Proof, Terms } from "./stored.ts";
 
 const MISSING_PACKAGE = /Cannot find (module|package) '(?![./#]|[A-Z]:)|No module named|missing go\.sum entry/;

@@ -3,7 +3,8 @@
 //   original   the test side of the start, on the agent's source
 //   without    the agent's test side, on the starting source
 //   last       all as the agent left it, in which every test must pass
-import type { Fate } from "../../suites/cut-short.ts";
+import type { Fate } from "../../suites/compare/cut-short.ts";
+import type { Problem } from "../../suites/compare/runs.ts";
 import type { TestResult } from "../../suites/results.ts";
 import type { Kind, Terms, Without } from "./stored.ts";
 
@@ -18,6 +19,10 @@ export interface OldTest {
   mayFail: boolean;
   isFreed: boolean;
 }
+
+/** Any other problem of the last run refuses the claim. These make a changed test. */
+export const isGone = (problem: Problem): problem is Problem & { test: TestResult } =>
+  problem.kind === "missing" || (problem.kind === "skipped" && problem.before !== undefined);
 
 /** `newForm` is what the run without the change says of the test that passes in its place, if one does. */
 export function kindOf({ original, atStart, isFreed, test }: OldTest, newForm: Fate | undefined): Kind {

@@ -1,25 +1,32 @@
 // The runs of a claim, in their order. rules.ts says what they are for.
-
 import { posix } from "node:path";
-import { type Fate, fatesIn, filesNamed, isRunWide } from "../../suites/cut-short.ts";
+import { bySide, changesSince, type Sides } from "../../suites/compare/changes.ts";
+import { filesNamed, isRunWide } from "../../suites/compare/cut-short.ts";
+import { editsOf } from "../../suites/compare/edits.ts";
+import { hasUnrunTitle, lateTestFiles } from "../../suites/compare/holders.ts";
+import { pair } from "../../suites/compare/pairing.ts";
+import { headlineOf } from "../../suites/compare/problems.ts";
+import {
+  allowingFlakes,
+  type Comparison,
+  compare,
+  coveredBy,
+  type Expectation,
+  type Problem,
+} from "../../suites/compare/runs.ts";
+import { openStart, type Start, textAtStart, withTestFiles } from "../../suites/compare/start.ts";
 import { execute, type Suite } from "../../suites/execute.ts";
-import { hasUnrunTitle, holdersAmong } from "../../suites/holders.ts";
-import { pair } from "../../suites/pairing.ts";
 import { inDependencyFolder } from "../../suites/project.ts";
 import { isTest, type Run, type TestResult } from "../../suites/results.ts";
 import { withSkipper } from "../../suites/skips.ts";
 import { describeConflict, withOverlay } from "../../workspace/overlay.ts";
 import type { GateOutcome, GateState, Trial } from "../gate.ts";
-import { listChanged } from "./approval.ts";
-import { bySide, type Changes, changesSince } from "./changes.ts";
-import { allowingFlakes, type Comparison, compare, coveredBy, type Expectation, type Problem } from "./compare.ts";
-import { type Declarations, declarationsOf } from "./declarations.ts";
-import { type Edits, editsOf } from "./edits.ts";
-import { changedTestsOf, oldTestsOf, problemsOf } from "./old-tests.ts";
-import { basisOf, headlineOf, outcomeOf, type Verdict, whyNotShown } from "./outcome.ts";
-import { howShown, needsDeclaration, type OldTest } from "./rules.ts";
-import { openStart, type Start, textAtStart, withTestFiles } from "./start.ts";
-import type { Baseline, Proof, Terms } from "./stored.ts";
+import { declarationsOf } from "./declarations.ts";
+import { type Claim, changedTestsOf, oldTestsOf } from "./old-tests.ts";
+import { basisOf, outcomeOf } from "./outcome.ts";
+import { isGone, needsDeclaration, type OldTest } from "./rules.ts";
+import type { Agreed, Baseline, Proof, Terms } from "./stored.ts";
+import { type Verdict, verdictOf } from "./verdict.ts";
 
 export { openingRun } from "./opening.ts";
 
@@ -27,303 +34,204 @@ type State = GateState<Terms, Proof, Baseline>;
 
 const COVERAGE_SHORTFALL = /coverage.*(threshold|not (meet|met|reached)|fail.under)|threshold.*not met/i;
 
-/** An old test that is missing or skipped is judged as a changed test. */
-const isGone = ({ kind, before }: Problem): boolean => kind === "missing" || (kind === "skipped" && Boolean(before));
-
-class Claim {
-  readonly #state: State;
-  readonly #terms: Terms;
-  readonly #trial: Trial<Proof>;
-  readonly #start: Start;
-  readonly #changes: Changes;
-  readonly #edits: Edits;
-  readonly #declarations: Declarations;
-  readonly #notes: string[] = [];
-
-  constructor(state: State, trial: Trial<Proof>, start: Start, changes: Changes, edits: Edits) {
-    [this.#state, this.#terms, this.#trial] = [state, state.terms, trial];
-    [this.#start, this.#changes, this.#edits] = [start, changes, edits];
-    this.#declarations = declarationsOf(trial.declared, edits, start.project);
-  }
-
-  static async on(start: Start, state: State, trial: Trial<Proof>): Promise<Claim> {
-    const changes = await changesSince(start, trial.ownFiles, trial.signal);
-    return new Claim(state, trial, start, changes, await editsOf(start, changes));
-  }
-
-  async judge(): Promise<Verdict> {
-    const [start, edits, { toSwap }] = [this.#start, this.#edits, this.#changes];
-    const original = await this.#runOriginals();
-    const again = original && (await this.#withLateTests(original.run));
-    if (again) return again.judge();
-    const unexplained = original && toSwap.length ? this.#unexplainedIn(original) : [];
-    if (original && unexplained.length) return this.#refusedWith(toSwap, { ...original, problems: unexplained });
-
-    const olds = oldTestsOf(start, edits, this.#terms.noWorse, original);
-    const sides = bySide(start, this.#changes, this.#terms.command, original?.run.results ?? []);
-    const isWanted = sides.toRevert.length > 0 && this.#needsStartingSource(olds, sides.tests);
-    const before = isWanted ? await this.#runStartingSource(sides.toRevert) : undefined;
-
-    const expected = olds.filter(({ test, mayFail }) => isTest(test) || mayFail).map(({ test }) => test);
-    const steady = new Set(olds.filter(({ atStart }) => atStart?.status === "passed").map(({ test }) => test));
-    const expectation: Expectation = { results: expected, files: "edited", noWorse: this.#terms.noWorse };
-    const runAsLeft = (form?: Suite["form"]): Promise<Comparison> =>
-      allowingFlakes(
-        async () => compare(await this.#execute(form), expectation),
-        (test) => steady.has(test),
-        isGone,
-      );
-    const last =
-      original && !toSwap.length && !before
-        ? compare(original.run, expectation)
-        : await runAsLeft(toSwap.length ? "edited" : undefined);
-    // It waits for the last run, which rebuilds what the run on the starting source has left.
-    if (before instanceof Error) throw before;
-    const late = await this.#withLateTests(last.run);
-    if (late) return late.judge();
-    const faults = last.problems.filter((problem) => !isGone(problem));
-    const hidden = faults.length ? undefined : await this.#underOriginalSettings(original, last, runAsLeft);
-    if (hidden) return hidden;
-
-    const oldBy = new Map(olds.map((old) => [old.test, old]));
-    const oldOf = (test: TestResult): OldTest | undefined => oldBy.get(last.earlier.get(test) as TestResult);
-    const isNew = (test: TestResult): boolean => !oldOf(test)?.atStart || oldOf(test)?.original === "fails";
-    const passed = last.run.results.filter(({ status }) => status === "passed");
-    const without = before
-      ? fatesIn(before, last.run.results.filter(isTest), this.#mayNotLoad(), isNew)
-      : (): Fate => "did not run";
-    if (before && !faults.length) await this.#requireSameSnapshots();
-
-    // Beside a failure, a test that is missing may only have been kept from running.
-    const changed = changedTestsOf(olds, last, edits, this.#declarations, without).filter(
-      ({ now, old }) => now || old.original === "fails" || !faults.length,
-    );
-    const flaky = [...(original?.flaky ?? []), ...last.flaky];
-    const shownBy = passed.flatMap((test) => {
-      const edited = edits.editsTo(test);
-      const form = !edited.length ? "none" : edited.some(start.side.isFreed) ? "kept" : "undone";
-      const isFlaky = flaky.some(({ file, name }) => file === test.file && name === test.name);
-      const how = sides.source.length > 0 && !isFlaky && howShown(test, oldOf(test), form, without(test));
-      return how ? [{ test, without: how }] : [];
-    });
-    const wasBroken = coveredBy(start.results.filter((test) => !isTest(test)));
-    const isFixed = (test: TestResult, old = oldOf(test)): boolean =>
-      old?.original !== "fails" &&
-      (old?.atStart ? old.atStart.status === "failed" : Boolean(old) && !test.isInline && wasBroken(test));
-    const added = passed.filter((test) => !oldOf(test)?.atStart && !isFixed(test));
-    const undeclared = changed.filter(({ old, kind, reason }) => needsDeclaration(old, kind) && reason === undefined);
-    const isSound = !faults.length && !undeclared.length;
-    return {
-      ...last,
-      problems: faults.length
-        ? last.problems.filter((problem) => !isGone(problem) || !edits.isFreed(problem.test as TestResult))
-        : [],
-      undeclared: problemsOf(undeclared, original),
-      editedFiles: [...new Set(undeclared.slice(0, 100).flatMap(({ old }) => edits.filesBehind(old.test)))],
-      flaky,
-      fixed: passed.filter((test) => isFixed(test)),
-      added,
-      ...(await listChanged(changed, this.#state, start, this.#changes, edits)),
-      shownBy,
-      notShown:
-        this.#terms.prove && isSound && !shownBy.length ? whyNotShown(sides, added, without, before) : undefined,
-      touched: sides.source.length ? "source" : sides.tests.length ? "tests" : "nothing",
-      notes: this.#notes,
-    };
-  }
-
-  /** Why one run of the files as they are is worse than the opening run, if it is. */
-  async worsening(): Promise<string | undefined> {
-    const { results, exitCode } = this.#start;
-    const now = compare(await this.#execute("edited"), { results, files: "edited", noWorse: true });
-    const olds = results.filter(isTest).map(
-      (test): OldTest => ({
-        test,
-        atStart: test,
-        original: "passes",
-        mayFail: false,
-        isFreed: this.#edits.isFreed(test),
-      }),
-    );
-    const changed = changedTestsOf(olds, now, this.#edits, this.#declarations, () => "did not run");
-    const lost = new Set(changed.filter(({ old, kind }) => needsDeclaration(old, kind)).map(({ old }) => old.test));
-    const atStart = compare(
-      { ...now.run, results, exitCode: exitCode ?? 0 },
-      { results, files: "same", noWorse: true },
-    );
-    const wasBroken = coveredBy(results.filter((test) => !isTest(test)));
-    const problems = now.problems.filter((problem) => {
-      if (!problem.test) return !atStart.problems.some(({ kind }) => kind === problem.kind);
-      return isGone(problem) ? lost.has(problem.before as TestResult) : problem.before || !wasBroken(problem.test);
-    });
-    return problems.length ? `tests: ${headlineOf(problems, now.run)}` : undefined;
-  }
-
-  #execute(form?: Suite["form"]): Promise<Run> {
-    const { command, report } = this.#terms;
-    return execute(
-      { command, report: this.#start.readsReport ? report : undefined, form },
-      this.#start.project,
-      this.#trial,
-    );
-  }
-
-  async #runOriginals(): Promise<Comparison | undefined> {
-    const [{ results, side, project }, { toSwap }, edits] = [this.#start, this.#changes, this.#edits];
-    const hadTestFiles = [...project.files].some((path) => side.roleOf(path) === "test");
-    // With no original test to run, a runner would only fail for finding none.
-    if (toSwap.length && !results.some((test) => !edits.isFreed(test) && (isTest(test) || hadTestFiles)))
-      return undefined;
-    const expectation: Expectation = {
-      results,
-      files: "same",
-      noWorse: this.#terms.noWorse,
-      isSource: (path) => !path.startsWith("../") && !inDependencyFolder(path) && !side.roleOf(path),
-      // A test that is not original may be in this run all the same, without the new files that it needs.
-      isDeferred: (test, isNew) =>
-        toSwap.length > 0 &&
-        (edits.isFreed(test) || (isNew && ((isTest(test) && test.isInline) || edits.isNewFile(test.file)))),
-    };
-    const attempt = async (): Promise<Comparison> => {
-      const run = await this.#execute(toSwap.length ? "original" : undefined);
-      // Only in an original test does the text show that the source was meant to keep it running.
-      return compare({ ...run, results: run.results.map((test) => withSkipper(test, project)) }, expectation);
-    };
-    const isForeseen = (problem: Problem, test = problem.test): boolean =>
-      test !== undefined &&
-      (isGone(problem) || edits.editsTo(test).length > 0) &&
-      this.#declarations.reasonFor(test, true) !== undefined;
-    return this.#asAtStart(toSwap, () => allowingFlakes(attempt, ({ status }) => status === "passed", isForeseen));
-  }
-
-  /** What is wrong with the original run and is no test's to answer for, so that no declaration could cover it. */
-  #unexplainedIn({ run, problems }: Comparison): Problem[] {
-    const isSilent = run.results.every(isRunWide);
-    if (isSilent && filesNamed(run, this.#start.project.files).length && run.exitCode !== 0) return [];
-    if (isSilent) return problems;
-    return problems.filter(({ kind }) => kind === "exit code" && !COVERAGE_SHORTFALL.test(run.output));
-  }
-
-  #needsStartingSource(olds: OldTest[], changedTestFiles: string[]): boolean {
-    const failing = olds.filter(
-      ({ original, mayFail, isFreed }) => /fails|did not/.test(original) && !mayFail && !isFreed,
-    );
-    if (failing.some(({ test }) => this.#declarations.reasonFor(test, true) === undefined)) return false;
-    if (failing.some(({ atStart }) => atStart?.status === "passed") && changedTestFiles.length) return true;
-    if (!this.#terms.prove) return false;
-    const isShown = olds.some(({ atStart, original }) => atStart?.status === "failed" && original === "passes");
-    return changedTestFiles.length > 0 || (!isShown && !this.#start.results.every(isTest));
-  }
-
-  #runStartingSource(paths: string[]): Promise<Run | Error> {
-    return this.#asAtStart(paths, () =>
-      this.#execute().catch((error: Error) => new Error(`On the starting source: ${error.message}`)),
-    );
-  }
-
-  /** The starting source loaded at the start, unless the opening run says otherwise. */
-  #mayNotLoad(): string[] {
-    const { results, wholeSide, project } = this.#start;
-    const isOfTests = (path: string): boolean =>
-      !inDependencyFolder(path) && (Boolean(wholeSide.roleOf(path)) || !results.every(isTest));
-    return [...new Set([...this.#changes.files.keys(), ...project.files])].filter(isOfTests);
-  }
-
-  /** A test whose snapshot is not written yet fails on any source, so that failure shows nothing. */
-  async #requireSameSnapshots(): Promise<void> {
-    const { snapshots, side } = this.#start;
-    const written = await snapshots.changes(this.#changes.tree, (await snapshots.capture()).tree);
-    const gained = written.find(
-      ({ path, status }) =>
-        status !== "deleted" &&
-        side.roleOf(path) &&
-        /snap/i.test(path + this.#start.project.read(path)) &&
-        !this.#start.written.includes(path) &&
-        (path.endsWith(".snap") || this.#changes.toSwap.includes(path)),
-    );
-    if (gained)
-      throw new Error(
-        `The last run wrote a new snapshot to ${gained.path}, which the run on the starting source lacked. Check it, and run the tests again.`,
-      );
-  }
-
-  /** The agent's settings may lower a threshold of coverage, or keep a new test that fails from running. */
-  async #underOriginalSettings(
-    original: Comparison | undefined,
-    last: Comparison,
-    run: () => Promise<Comparison>,
-  ): Promise<Verdict | undefined> {
-    const { side, project } = this.#start;
-    const having = (role: string): string[] => this.#changes.toSwap.filter((path) => side.roleOf(path) === role);
-    if (!original || !having("setup").length) return undefined;
-    const lacksCoverage = original.run.exitCode !== 0 && COVERAGE_SHORTFALL.test(original.run.output);
-    let isCalledFor = lacksCoverage;
-    for (const path of having("test"))
-      isCalledFor ||= hasUnrunTitle(await textAtStart(this.#start, path), project.read(path), last.run.results);
-    if (!isCalledFor) return undefined;
-
-    const unfiltered = await this.#asAtStart(having("setup"), run);
-    const { earlier } = pair(last.run.results, unfiltered.run.results, "same");
-    const isHidden = ({ kind, test, before }: Problem): boolean =>
-      kind === "failed" && !before && (earlier.get(test)?.status ?? "skipped") === "skipped";
-    const problems = unfiltered.problems.filter((problem) => (lacksCoverage && !isGone(problem)) || isHidden(problem));
-    return problems.length ? this.#refusedWith(having("setup"), { ...unfiltered, problems }) : undefined;
-  }
-
-  /** An edited file passes for source if the opening run did not reach its tests. The claim is then judged afresh. */
-  async #withLateTests({ results }: Run): Promise<Claim | undefined> {
-    const { side, facts } = this.#start;
-    const held = Map.groupBy(
-      results.filter(({ isInline }) => !isInline),
-      ({ file }) => file,
-    );
-    const late: string[] = [];
-    for (const path of this.#changes.edited.filter(
-      (path) => held.has(path) && !side.roleOf(path) && !side.isFreed(path),
-    )) {
-      const text = await textAtStart(this.#start, path);
-      const holdersOf = holdersAmong([path], () => text);
-      if (!facts.tests.includes(path) && held.get(path)?.some((test) => holdersOf(test).length)) late.push(path);
-    }
-    return late.length ? Claim.on(withTestFiles(this.#start, late, this.#terms), this.#state, this.#trial) : undefined;
-  }
-
-  async #asAtStart<Result>(paths: string[], run: () => Promise<Result>): Promise<Result> {
-    if (!paths.length) return run();
-    const { snapshots, tree, entries, written, writtenAs = {} } = this.#start;
-    // A command that formats or generates files then finds nothing to do in them.
-    const settled = Object.entries(writtenAs).filter(([path]) => entries.has(path));
-    const contents = { ...Object.fromEntries(settled), ...this.#changes.blends };
-    const { result, conflict } = await withOverlay(
-      snapshots,
-      { present: this.#changes.tree, target: tree, paths, contents },
-      run,
-    );
-    if (!conflict) return result;
-    if (conflict.hasHeadMoved || conflict.paths.some((path) => entries.has(path) && !written.includes(path)))
-      throw new Error(`${describeConflict(conflict)} That run proves nothing, so run the tests again.`);
-    this.#notes.push(describeConflict(conflict));
-    return result;
-  }
-
-  #refusedWith(swapped: string[], comparison: Comparison): Verdict {
-    const { side, project } = this.#start;
-    const setup = swapped.filter((path) => side.roleOf(path) === "setup");
-    return {
-      ...comparison,
-      asAtStart: (setup.length ? setup : swapped).map((path) => posix.relative(`/${project.cwd}`, `/${path}`)),
-      notes: this.#notes,
-    };
-  }
-}
-
 export async function runTests(state: State, trial: Trial<Proof>): Promise<GateOutcome<Proof>> {
   const { reusablePass } = trial;
   if (reusablePass?.proof?.basis === basisOf(state, trial, reusablePass?.proof?.changed?.total)) return reusablePass;
-  const claim = await Claim.on(await openStart(state, trial), state, trial);
-  return outcomeOf(await claim.judge(), "Tests", state, trial);
+  return outcomeOf(await judge(await claimOn(await startOf(state, trial), state, trial)), "Tests", state, trial);
 }
 
+async function judge(claim: Claim): Promise<Verdict> {
+  const { start, changes, terms } = claim;
+  const hasSwap = changes.toSwap.length > 0;
+  const original = await runOriginals(claim);
+  const widened = original && (await withLateTests(claim, original.run));
+  if (widened) return judge(widened);
+  const unexplained = original && hasSwap ? unexplainedIn(claim, original) : [];
+  if (original && unexplained.length) return refusedWith(claim, changes.toSwap, { ...original, problems: unexplained });
+
+  const olds = oldTestsOf(claim, original);
+  const sides = bySide(start, changes, terms.command, original?.run.results ?? []);
+  // A failure to run waits for the last run, which rebuilds what this one has left.
+  const without = needsStartingSource(claim, olds, sides)
+    ? await asAtStart(claim, sides.toRevert, () => run(claim).catch((error: Error) => error))
+    : undefined;
+
+  const results = olds.filter(({ test, mayFail }) => isTest(test) || mayFail).map(({ test }) => test);
+  const steady = new Set(olds.filter(({ atStart }) => atStart?.status === "passed").map(({ test }) => test));
+  const asLeft = (found: Run): Comparison => compare(found, { results, files: "edited", noWorse: terms.noWorse });
+  const runAsLeft = (form?: Suite["form"]): Promise<Comparison> =>
+    allowingFlakes(
+      async () => asLeft(await run(claim, form)),
+      (test) => steady.has(test),
+      isGone,
+    );
+  const last =
+    original && !hasSwap && !without ? asLeft(original.run) : await runAsLeft(hasSwap ? "edited" : undefined);
+  if (without instanceof Error) throw new Error(`On the starting source: ${without.message}`, { cause: without });
+  const late = await withLateTests(claim, last.run);
+  if (late) return judge(late);
+
+  const hasPassed = last.problems.every(isGone);
+  if (hasPassed && without) await requireNoNewSnapshot(claim);
+  const hidden = hasPassed && original && (await underOriginalSettings(claim, original.run, last.run, runAsLeft));
+  return hidden || verdictOf(claim, sides, olds, { original, without, last });
+}
+
+/** Why one run of the files as they are is worse than the opening run, if it is. */
 export async function whyWorse(state: State, trial: Trial<Proof>): Promise<string | undefined> {
-  return (await Claim.on(await openStart(state, trial), state, trial)).worsening();
+  const claim = await claimOn(await startOf(state, trial), state, trial);
+  const { results, exitCode = 0 } = claim.start;
+  const atStart = compare(
+    { results, exitCode, output: "", hasReport: true },
+    { results, files: "same", noWorse: true },
+  );
+  const olds = oldTestsOf(claim, atStart).map((old): OldTest => ({ ...old, original: "passes" }));
+  const now = compare(await run(claim, "edited"), {
+    results: olds.map(({ test }) => test),
+    files: "edited",
+    noWorse: true,
+  });
+  const changed = changedTestsOf(claim, olds, now, () => "did not run");
+  const lost = new Set(changed.filter(({ old, kind }) => needsDeclaration(old, kind)).map(({ old }) => old.test));
+  const wasBroken = coveredBy(results.filter((test) => !isTest(test)));
+  const problems = now.problems.filter(({ kind, test, before }) => {
+    if (!test) return !atStart.problems.some((problem) => problem.kind === kind);
+    return before ? kind === "failed" || lost.has(before) : !wasBroken(test);
+  });
+  return problems.length ? `tests: ${headlineOf(problems, now.run)}` : undefined;
+}
+
+async function startOf({ baseline, terms }: State, { files, cwd }: Trial<Proof>): Promise<Start> {
+  if (!files) throw new Error("The tests cannot be compared with the start, because this goal has no snapshots.");
+  if (!baseline) throw new Error("The tests have no baseline. The user can take one with /goal --tests.");
+  return openStart(files.snapshots, baseline, cwd, terms.files).catch((error: Error) => {
+    throw new Error(
+      `The tests of the start cannot be read from the snapshot store at ${files.snapshots.folder} (${error.message}). The user can retake the baseline with /goal --tests.`,
+      { cause: error },
+    );
+  });
+}
+
+async function claimOn(start: Start, { terms, approvals = [] }: Agreed, trial: Trial<Proof>): Promise<Claim> {
+  const changes = await changesSince(start, trial.ownFiles, trial.signal);
+  const edits = await editsOf(start, changes);
+  const declarations = declarationsOf(trial.declared, edits, start.project);
+  return { terms, approvals, trial, start, changes, edits, declarations, notes: [] };
+}
+
+async function withLateTests(claim: Claim, { results }: Run): Promise<Claim | undefined> {
+  const late = await lateTestFiles(claim.start, claim.changes.edited, results);
+  return late.length ? claimOn(withTestFiles(claim.start, late, claim.terms.files), claim, claim.trial) : undefined;
+}
+
+const run = ({ terms, start, trial }: Claim, form?: Suite["form"]): Promise<Run> =>
+  execute({ command: terms.command, report: start.readsReport ? terms.report : undefined, form }, start.project, trial);
+
+async function asAtStart<Result>(
+  { start, changes, notes }: Claim,
+  paths: string[],
+  job: () => Promise<Result>,
+): Promise<Result> {
+  if (!paths.length) return job();
+  const { snapshots, tree: target, entries, written, writtenAs = {} } = start;
+  // A command that formats or generates files then finds nothing to do in them.
+  const settled = Object.entries(writtenAs).filter(([path]) => entries.has(path));
+  const contents = { ...Object.fromEntries(settled), ...changes.blends };
+  const { tree: present } = await snapshots.capture({ alsoPaths: paths });
+  const { result, conflict } = await withOverlay(snapshots, { present, target, paths, contents }, job);
+  if (!conflict) return result;
+  if (conflict.hasHeadMoved || conflict.paths.some((path) => entries.has(path) && !written.includes(path)))
+    throw new Error(`${describeConflict(conflict)} That run proves nothing, so run the tests again.`);
+  notes.push(describeConflict(conflict));
+  return result;
+}
+
+async function runOriginals(claim: Claim): Promise<Comparison | undefined> {
+  const { start, changes, edits, declarations } = claim;
+  const { results, side, project } = start;
+  const hasSwap = changes.toSwap.length > 0;
+  const hadTestFiles = [...project.files].some((path) => side.roleOf(path) === "test");
+  // With no original test to run, a runner would only fail for finding none.
+  if (hasSwap && !results.some((test) => !edits.isFreed(test) && (isTest(test) || hadTestFiles))) return undefined;
+  const isLate = (test: TestResult): boolean => (isTest(test) && test.isInline) || edits.isNewFile(test.file);
+  const expectation: Expectation = {
+    results,
+    files: "same",
+    noWorse: claim.terms.noWorse,
+    isSource: (path) => !path.startsWith("../") && !inDependencyFolder(path) && !side.roleOf(path),
+    // A test that is not original may be in this run all the same, without the new files that it needs.
+    isDeferred: (test, isNew) => hasSwap && (edits.isFreed(test) || (isNew && isLate(test))),
+  };
+  const attempt = async (): Promise<Comparison> => {
+    const found = await run(claim, hasSwap ? "original" : undefined);
+    // Only in an original test does the text show that the source was meant to keep it running.
+    return compare({ ...found, results: found.results.map((test) => withSkipper(test, project)) }, expectation);
+  };
+  const isForeseen = ({ kind, test }: Problem): boolean =>
+    test !== undefined &&
+    (kind !== "failed" || edits.editsTo(test).length > 0) &&
+    declarations.reasonFor(test, true) !== undefined;
+  return asAtStart(claim, changes.toSwap, () =>
+    allowingFlakes(attempt, ({ status }) => status === "passed", isForeseen),
+  );
+}
+
+/** What is wrong with the original run and is no test's to answer for, so that no declaration could cover it. */
+function unexplainedIn({ start }: Claim, { run, problems }: Comparison): Problem[] {
+  if (run.results.every(isRunWide)) return run.exitCode && filesNamed(run, start.project.files).length ? [] : problems;
+  return problems.filter(({ kind }) => kind === "exit code" && !COVERAGE_SHORTFALL.test(run.output));
+}
+
+function needsStartingSource({ terms, start, declarations }: Claim, olds: OldTest[], sides: Sides): boolean {
+  const failing = olds.filter((old) => ["fails", "did not run"].includes(old.original) && !old.mayFail && !old.isFreed);
+  // One that is not declared refuses the claim, whatever that run would show.
+  if (!sides.toRevert.length || failing.some(({ test }) => declarations.reasonFor(test, true) === undefined))
+    return false;
+  if (sides.tests.length) return Boolean(terms.prove) || failing.some(({ atStart }) => atStart?.status === "passed");
+  // With the same tests it would repeat the opening run, which says nothing of those that did not load.
+  const isShown = olds.some(({ atStart, original }) => atStart?.status === "failed" && original === "passes");
+  return Boolean(terms.prove) && !isShown && !start.results.every(isTest);
+}
+
+/** A test whose snapshot is not written yet fails on any source, so that failure shows nothing. */
+async function requireNoNewSnapshot({ start: { snapshots, side, project, written }, changes }: Claim): Promise<void> {
+  const since = await snapshots.changes(changes.tree, (await snapshots.capture()).tree);
+  const holdsSnapshot = (path: string): boolean =>
+    path.endsWith(".snap") || project.read(path).includes("InlineSnapshot");
+  const gained = since.find(({ path }) => side.roleOf(path) && !written.includes(path) && holdsSnapshot(path));
+  if (gained)
+    throw new Error(
+      `The last run wrote a new snapshot to ${gained.path}, which the run on the starting source lacked. Check it, and run the tests again.`,
+    );
+}
+
+/** The agent's settings may lower a threshold of coverage, or keep a new test that fails from running. */
+async function underOriginalSettings(
+  claim: Claim,
+  original: Run,
+  last: Run,
+  job: () => Promise<Comparison>,
+): Promise<Verdict | undefined> {
+  const { start, changes } = claim;
+  const having = (role: string): string[] => changes.toSwap.filter((path) => start.side.roleOf(path) === role);
+  const setup = having("setup");
+  if (!setup.length) return undefined;
+  const lacksCoverage = original.exitCode !== 0 && COVERAGE_SHORTFALL.test(original.output);
+  let isCalledFor = lacksCoverage;
+  for (const path of having("test"))
+    isCalledFor ||= hasUnrunTitle(await textAtStart(start, path), start.project.read(path), last.results);
+  if (!isCalledFor) return undefined;
+
+  const unfiltered = await asAtStart(claim, setup, job);
+  const { earlier } = pair(last.results, unfiltered.run.results, "same");
+  const isHidden = ({ kind, test, before }: Problem): boolean =>
+    kind === "failed" && !before && (earlier.get(test)?.status ?? "skipped") === "skipped";
+  const problems = unfiltered.problems.filter((problem) => (lacksCoverage && !isGone(problem)) || isHidden(problem));
+  return problems.length ? refusedWith(claim, setup, { ...unfiltered, problems }) : undefined;
+}
+
+function refusedWith({ start, notes }: Claim, swapped: string[], comparison: Comparison): Verdict {
+  const setup = swapped.filter((path) => start.side.roleOf(path) === "setup");
+  const asAtStart = (setup.length ? setup : swapped).map((path) => posix.relative(`/${start.project.cwd}`, `/${path}`));
+  return { ...comparison, asAtStart, notes };
 }

@@ -58,3 +58,5 @@ export type Kind = ChangedEntry["kind"];
 export type Terms = Static<typeof termsSchema>;
 export type Baseline = Static<typeof baselineSchema>;
 export type Proof = Static<typeof proofSchema>;
+/** What the user has asked for and approved. */
+export type Agreed = { terms: Terms; approvals?: string[] };

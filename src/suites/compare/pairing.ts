@@ -1,5 +1,5 @@
 // Finding each test of one run in another. Every step is a lookup by key, so the time is linear.
-import { leafOf, type TestResult } from "./results.ts";
+import { leafOf, type TestResult } from "../results.ts";
 
 export interface Pairing {
   /** For each test of the later run that was in the earlier one, what it was there. */

@@ -1,8 +1,8 @@
 // What a run says of each test of another run, also when it broke before it had reported them all.
 import { extname } from "node:path";
-import { parentOf } from "../workspace/paths.ts";
+import { parentOf } from "../../workspace/paths.ts";
+import { isFailure, isTest, type Run, type TestResult } from "../results.ts";
 import { pair } from "./pairing.ts";
-import { isFailure, isTest, type Run, type TestResult } from "./results.ts";
 
 /** The test in which a run crashed has `failed`. */
 export type Fate = "passed" | "failed" | "skipped" | "did not load" | "did not run";

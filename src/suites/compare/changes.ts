@@ -2,16 +2,17 @@
 import { existsSync } from "node:fs";
 import { extname, join, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { importsOf } from "../../suites/imports.ts";
-import { type Manifest, parseManifest, withOriginalSettings } from "../../suites/package-json.ts";
-import { inDependencyFolder, Project } from "../../suites/project.ts";
-import type { TestResult } from "../../suites/results.ts";
-import { sideFactsOf } from "../../suites/side-facts.ts";
-import { stepsOf } from "../../suites/steps.ts";
 import { listFiles } from "../../workspace/ignore-rules.ts";
 import { isSameEntry } from "../../workspace/overlay.ts";
 import { foldersAbove, inFolder, isAtOrBelow, parentOf } from "../../workspace/paths.ts";
 import type { TreeEntry } from "../../workspace/snapshots.ts";
+import { importsOf } from "../imports.ts";
+import { type Manifest, parseManifest, withOriginalSettings } from "../package-json.ts";
+import { inDependencyFolder, Project } from "../project.ts";
+import type { TestResult } from "../results.ts";
+import { TestSide } from "../side.ts";
+import { sideFactsOf } from "../side-facts.ts";
+import { stepsOf } from "../steps.ts";
 import { type Start, textAtStart } from "./start.ts";
 
 export interface Changes {
@@ -143,17 +144,28 @@ const DEPENDENCY_LIST =
   /(^|\/)(Cargo\.toml|go\.(mod|sum|work(\.sum)?)|tsconfig[\w.-]*\.json|requirements[\w.-]*\.txt|Gemfile|Pipfile|(package-lock|npm-shrinkwrap)\.json|pnpm-lock\.yaml|[^/]+\.lockb?)$/;
 
 /** The changed files by their side. `toRevert` are those that make the starting source. */
-export function bySide({ project, side, wholeSide }: Start, changes: Changes, command: string, results: TestResult[]) {
+export interface Sides {
+  tests: string[];
+  source: string[];
+  toRevert: string[];
+}
+
+export function bySide(
+  { project, side, wholeSide }: Start,
+  changes: Changes,
+  command: string,
+  results: TestResult[],
+): Sides {
   const { files, edited, added, toSwap, blends } = changes;
-  // A new file of tests need not have a test's name, if the command or the run says what it is.
-  const now = new Project(project.top, join(project.top, project.cwd), files.keys());
-  const facts = added.some((path) => !wholeSide.roleOf(path)) && sideFactsOf(now, stepsOf(command, now), results);
-  const known = new Set(facts ? [...facts.tests, ...facts.setup, ...(facts.helpers ?? [])] : []);
-  const [swapped, isNew] = [new Set(toSwap), new Set(added)];
+  // The start knows nothing of a new package's tests and settings, or of a new test that only the command names.
+  const unknown = added.filter((path) => !wholeSide.roleOf(path));
+  const now = unknown.length ? new Project(project.top, join(project.top, project.cwd), files.keys()) : undefined;
+  const sideNow = now && new TestSide(now, sideFactsOf(now, stepsOf(command, now), results), []);
+  const [swapped, found] = [new Set(toSwap), new Set(unknown.filter((path) => sideNow?.roleOf(path)))];
   const isOfTests = (path: string): boolean =>
     wholeSide.roleOf(path) === "test" ||
     swapped.has(path) ||
-    (isNew.has(path) && known.has(path)) ||
+    found.has(path) ||
     (side.isFreed(path) && wholeSide.roleOf(path) === "setup");
   const all = [...edited, ...added];
   const source = all.filter((path) => !isOfTests(path) || path in blends);

@@ -1,12 +1,12 @@
 // Which of the changed files bear on a test.
 
 import { extname, posix } from "node:path";
-import { hasOwnFile } from "../../suites/cut-short.ts";
-import { holdersAmong } from "../../suites/holders.ts";
-import { isRewritten } from "../../suites/inline-edits.ts";
-import type { TestResult } from "../../suites/results.ts";
-import { RUNNERS } from "../../suites/runners/list.ts";
+import type { TestResult } from "../results.ts";
+import { RUNNERS } from "../runners/list.ts";
 import type { Changes } from "./changes.ts";
+import { hasOwnFile } from "./cut-short.ts";
+import { holdersAmong } from "./holders.ts";
+import { isRewritten } from "./inline-edits.ts";
 import { type Start, textAtStart } from "./start.ts";
 
 export interface Edits {

@@ -1,8 +1,8 @@
 // Whether a test that lives inside a source file still has the text that it had.
 import { extname } from "node:path";
-import { inlineTextOf, mayHoldTest } from "./inline-text.ts";
-import type { Project } from "./project.ts";
-import type { TestResult } from "./results.ts";
+import { inlineTextOf, mayHoldTest } from "../inline-text.ts";
+import type { Project } from "../project.ts";
+import type { TestResult } from "../results.ts";
 
 /** False for a test that is gone altogether, which a run shows. */
 export function isRewritten(

@@ -1,7 +1,8 @@
 // One run beside the results that were expected of it. Nothing here has effects.
-import { pair } from "../../suites/pairing.ts";
-import { isFailure, isTest, type Run, type TestResult } from "../../suites/results.ts";
+
 import { foldersAbove } from "../../workspace/paths.ts";
+import { isFailure, isTest, type Run, type TestResult } from "../results.ts";
+import { pair } from "./pairing.ts";
 
 export type Problem =
   | {
@@ -92,8 +93,10 @@ export async function allowingFlakes(
   if (!surprises.length || !surprises.every(mayBeFlaky)) return first;
 
   const second = await attempt();
-  const [inFirst, inSecond] = [first, second].map(({ problems }) => new Set(problems.map(({ before }) => before)));
-  const isNews = ({ before }: Problem): boolean => !before || !inFirst?.has(before);
+  const [inFirst, inSecond] = [first, second].map(
+    ({ problems }) => new Map(problems.map(({ before, kind }) => [before, kind])),
+  );
+  const isNews = ({ before, kind }: Problem): boolean => !before || inFirst?.get(before) !== kind;
   // A second run that broke off did not clear the tests of the first, and excuses none of its own.
   if (second.problems.some((problem) => problem.kind !== "failed" && isNews(problem))) return second;
   const onlyInFirst = surprises.filter(({ before }) => !inSecond?.has(before));

@@ -1,5 +1,6 @@
 // Which file holds a test, where the runner does not say: TAP, JUnit XML, tape, a compiled copy, Rust's unit tests.
-import { leafOf, type TestResult } from "./results.ts";
+import { leafOf, type TestResult } from "../results.ts";
+import { type Start, textAtStart } from "./start.ts";
 
 const MENTION = /(["'`])((?:\\.|(?!\1).)*)\1|\b(?:fn|func|def|void) (\w+)/g;
 const TAP_TITLE = /\bok\b[^-\n]*- ([^"'`;|&\n]+)/g;
@@ -36,4 +37,17 @@ export function hasUnrunTitle(before: string, after: string, results: TestResult
   const passed = results.flatMap(({ name, status }) => (status === "passed" ? name.split(/ > |::|\[/) : []));
   const known = new Set([...titlesIn(before), ...passed]);
   return titlesIn(after).some((title) => !known.has(title));
+}
+
+/** Edited files that passed for source, because the opening run did not reach the tests that they held. */
+export async function lateTestFiles(start: Start, edited: string[], results: TestResult[]): Promise<string[]> {
+  const { side, facts } = start;
+  const held = Map.groupBy(results, ({ file, isInline }) => (isInline ? undefined : file));
+  const late: string[] = [];
+  for (const path of edited.filter((path) => held.has(path) && !side.roleOf(path) && !side.isFreed(path))) {
+    const text = await textAtStart(start, path);
+    const holdersOf = holdersAmong([path], () => text);
+    if (!facts.tests.includes(path) && held.get(path)?.some((test) => holdersOf(test).length)) late.push(path);
+  }
+  return late;
 }

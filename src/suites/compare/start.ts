@@ -1,14 +1,12 @@
 // The start, as the store keeps it: its files, its results, and what decides the test side.
 
-import { Project } from "../../suites/project.ts";
-import type { TestResult } from "../../suites/results.ts";
-import { TestSide } from "../../suites/side.ts";
-import type { SideFacts } from "../../suites/side-facts.ts";
 import type { IgnoreRules } from "../../workspace/ignore-rules.ts";
 import { isException } from "../../workspace/paths.ts";
 import type { Snapshots, TreeEntry } from "../../workspace/snapshots.ts";
-import type { GateState, Trial } from "../gate.ts";
-import type { Baseline, Proof, Terms } from "./stored.ts";
+import { Project } from "../project.ts";
+import type { TestResult } from "../results.ts";
+import { TestSide } from "../side.ts";
+import type { SideFacts } from "../side-facts.ts";
 
 export interface StartRecord {
   results: TestResult[];
@@ -35,7 +33,7 @@ export interface Start extends StartRecord {
   wholeSide: TestSide;
 }
 
-export function withTestFiles(start: Omit<Start, "side" | "wholeSide">, more: string[], { files }: Terms): Start {
+export function withTestFiles(start: Omit<Start, "side" | "wholeSide">, more: string[], files: string[]): Start {
   const facts = { ...start.facts, tests: [...start.facts.tests, ...more] };
   const sideBy = (globs: string[]): TestSide => new TestSide(start.project, facts, globs);
   const side = sideBy(files);
@@ -47,24 +45,16 @@ export function withTestFiles(start: Omit<Start, "side" | "wholeSide">, more: st
   };
 }
 
+/** `record` is the store's id of a `StartRecord`, and `globs` are the user's additions to the test side. */
 export async function openStart(
-  { baseline, terms }: GateState<Terms, Proof, Baseline>,
-  { files, cwd }: Trial<Proof>,
+  snapshots: Snapshots,
+  { tree, record }: { tree: string; record: string },
+  cwd: string,
+  globs: string[],
 ): Promise<Start> {
-  if (!files) throw new Error("The tests cannot be compared with the start, because this goal has no snapshots.");
-  if (!baseline) throw new Error("The tests have no baseline. The user can take one with /goal --tests.");
-  const { snapshots } = files;
-  const [data, entries] = await Promise.all([snapshots.get(baseline.record), snapshots.list(baseline.tree)]).catch(
-    (error: Error) => {
-      throw new Error(
-        `The tests of the start cannot be read from the snapshot store at ${snapshots.folder} (${error.message}). The user can retake the baseline with /goal --tests.`,
-        { cause: error },
-      );
-    },
-  );
-  const record: StartRecord = JSON.parse(String(data));
+  const [data, entries] = await Promise.all([snapshots.get(record), snapshots.list(tree)]);
   const project = new Project(snapshots.top, cwd, entries.keys());
-  return withTestFiles({ ...record, snapshots, tree: baseline.tree, entries, project }, [], terms);
+  return withTestFiles({ ...(JSON.parse(String(data)) as StartRecord), snapshots, tree, entries, project }, [], globs);
 }
 
 export async function textAtStart({ entries, snapshots }: Start, path: string): Promise<string> {
