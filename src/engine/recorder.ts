@@ -1,6 +1,5 @@
 // Recording a goal's files as snapshots.
 import { randomUUID } from "node:crypto";
-import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { fromEachGate } from "../gates/state.ts";
 import { type Goal, isSameGoal, type LineCounts, type Snapshot } from "../goal/state.ts";
@@ -11,7 +10,8 @@ import { isWithin } from "../workspace/paths.ts";
 import type { FileChange, Snapshots } from "../workspace/snapshots.ts";
 import type { EngineSetup } from "./setup.ts";
 
-const workspaceCode = lazily(() => import("../workspace/index.ts"));
+const workspaceCode = lazily(() => import("../workspace/store/open.ts"));
+const steps = lazily(() => import("../suites/steps.ts"));
 
 const MOST_GATE_FILES_STORED = 20;
 export const WHY_LEFT = { large: "over 10 MB", repository: "another repository" };
@@ -76,7 +76,7 @@ export class Recorder {
   async gateFilesIn(goal: Goal, top: string, changes: FileChange[]): Promise<string[]> {
     const commands = fromEachGate(goal, (gate, { terms }) => gate.hooks.commands?.(terms));
     const paths = changes.map(({ path }) => path);
-    return (await workspaceCode()).dependedOn(commands, paths, await realpath(this.#setup.cwd), top);
+    return (await steps()).dependedOn(commands, paths, this.#setup.cwd, top);
   }
 
   /** Record the files, unless they are as in the latest snapshot. Undefined if the goal keeps none. */
