@@ -26,6 +26,12 @@ it("leaves mocha's output for a filter", async () => {
   }
 });
 
+it("leaves the report that a command asks of jest", async () => {
+  using suite = suiteOf({ "package.json": "{}", "a.test.js": 'it("a", () => {});' });
+  const run = await suite.run("jest --json | grep numPassedTests && jest --json --outputFile out && test -s out");
+  assert.deepEqual([run.results.length, run.exitCode], [2, 0]);
+});
+
 for (const [command, text, place] of [
   ["mocha a.js", 'it("a", () => {}); it("b", () => process.exit(0)); it("c", () => {});', "a.js: "],
   ["tape a.js", 'const it = require("tape"); it("a", async (t) => t.pass()); it("b", (t) => t.no()); it("c");', ""],
