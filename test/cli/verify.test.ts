@@ -77,7 +77,7 @@ describe("goalpost verify", { concurrency: 2 }, () => {
     });
     lab.write({
       value: "broken\n",
-      "package.json": `{ "scripts": { "test": "echo 1..1; echo ok 1 - works" } }`,
+      "package.json": '{ "scripts": { "test": "echo fine" } }',
       ".pi/settings.json": '{ "goal": { "tests": false, "check": "touch ../ran" } }',
     });
     const outcome = await verify(lab, "--markdown");

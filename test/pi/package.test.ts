@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync } from "node:fs";
+import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
 import { LINES, SAMPLE } from "../../scripts/sample.ts";
+import { MACHINE_NODE } from "../harness/goalpost.ts";
 import { assertExit, Lab, REPO } from "../harness/lab.ts";
 import { claim, use, verdict } from "../harness/replies.ts";
 
@@ -55,6 +56,18 @@ describe("the package", { concurrency: 2 }, () => {
       assert.match(lab.requests[0].transcript, /<name>write-goal<\/name>/);
       assert.ok(!lab.requests[0].transcript.includes(join(REPO, "skills")));
     });
+
+  // npm makes a tarball of the clone, so this covers both.
+  it("installed from a git URL as a command, brings no pi and verifies a change", async () => {
+    await using lab = await Lab.open({ files: SAMPLE });
+    const prefix = join(lab.root, "global");
+    run("npm", ["install", "--global", "--prefix", prefix, "--prefer-offline", SOURCES["a git URL"](lab)]);
+    assert.ok(!existsSync(join(prefix, "lib/node_modules/pi-goalpost/node_modules/@earendil-works")));
+    lab.commitAll();
+    const args = [join(prefix, "bin/goalpost"), "verify", "--base", "HEAD", "--tests-no-worse", "--json"];
+    const { tests } = JSON.parse(run(MACHINE_NODE, args, { cwd: lab.project, env: lab.env }));
+    assert.equal(tests.after.failed, 3);
+  });
 
   it("does not exit 0 when it was copied without its dependencies", async () => {
     await using lab = await Lab.open({ extensions: [] });
