@@ -19,6 +19,8 @@ export interface Suite {
   report?: string | undefined;
   /** Set when the test side has changed. A new test may write its first snapshot only in the `edited` form. */
   form?: "original" | "edited" | undefined;
+  /** A test that runs for this long is made to crash, so that the run ends with a report. */
+  hangSeconds?: number | undefined;
 }
 
 export interface ShellAccess {
@@ -38,9 +40,10 @@ const endOf = (printed: string): string =>
  * The output and the exit code go to files, because the shell may cut the one and not give the other. If the shell was
  * set up with `set -e`, that holds for the command, and must not keep its exit code from being written.
  */
-function shellLine({ command, report }: Suite, folder: string): string {
+function shellLine({ command, report, hangSeconds }: Suite, folder: string): string {
   const [environment, output, exit] = ["environment", "output", "exit"].map((name) => quote([join(folder, name)]));
-  const line = `. ${environment} && eval ${quote([report ? command : keepingProbes(command)])}`;
+  const watch = `watched=$(exec sh -c 'echo $PPID'); (sh ${quote([join(folder, "end-hangs.sh")])} "$watched" ${hangSeconds} >/dev/null 2>&1 &); `;
+  const line = `${hangSeconds ? watch : ""}. ${environment} && eval ${quote([report ? command : keepingProbes(command)])}`;
   return `(GOALPOST_SHELL_FLAGS=$-; set +e; (${line}) >${output} 2>&1 </dev/null; echo $? >${exit})`;
 }
 

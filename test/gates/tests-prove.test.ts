@@ -2,6 +2,8 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { tests } from "../../src/gates/tests/gate.ts";
+import { execute } from "../../src/suites/execute.ts";
+import { Project } from "../../src/suites/project.ts";
 import { accepted, Bench, DIRECT, edit, FIX, type Files, needs, refused, sample, shownIn } from "./tests-bench.ts";
 
 const TEST = "test/math.test.js";
@@ -44,6 +46,11 @@ table("on a green suite", green, PROVE, [
     ["adds failed"],
   ],
   ["a new import beside old tests", NEW_MODULE, /no test was added, and an old test that only cannot load/],
+  [
+    "a new import that an old test uses",
+    `${NEW_MODULE}; ${edit(TEST, "s/math.add(1, 2), 3/math.add(1, 3), 4/")}`,
+    [`${TEST} did not load`],
+  ],
   ["a new import beside a new test", `${NEW_MODULE}; ${append('it("new", () => {});')}`, ["new did not load"]],
   [
     "a dependency, which stays",
@@ -123,6 +130,16 @@ it("shows nothing when the starting source gives no report, and ends on the agen
   });
   refused(await bench.try(`${FIX}; ${SHOW}`), /reported no test/);
   assert.match(bench.read("built"), /n \* 2/);
+});
+
+it("makes a test that hangs crash, so that the run ends with a report", needs("command -v pgrep"), async () => {
+  using bench = Bench.create({ "test/a.test.js": "for (;;);" });
+  const project = new Project(bench.top, bench.top, []);
+  const { results } = await execute({ command: "node --test", hangSeconds: 3 }, project, await bench.trial());
+  assert.deepEqual(
+    results.map(({ file, status }) => [file, status]),
+    [["test/a.test.js", "broken"]],
+  );
 });
 
 it("does not take a snapshot that was not yet written for a failure", async () => {

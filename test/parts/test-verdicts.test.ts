@@ -94,6 +94,7 @@ it("tells a load error and a crash from a run that says nothing", () => {
   const stopped = result("", "broken", "");
   assert.equal(fates([result("", "broken"), now[2]]), "did not load,did not load,passed");
   assert.equal(fates([now[0], result("", "broken"), now[2]]), "passed,failed,passed");
+  assert.equal(fates([result("", "broken", "a.js", { message: "test failed" }), now[2]]), "did not run,failed,passed");
   assert.equal(fates([stopped], "Error in /work/b.js:3"), "did not run,did not run,did not load");
   assert.equal(fates([], "help.js(1,1): error"), "did not load,did not load,did not load");
   assert.equal(fates([stopped], "> mocha a.js\nsee package.json"), "did not run,did not run,did not run");

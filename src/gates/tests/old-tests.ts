@@ -21,6 +21,8 @@ export interface Claim extends Agreed {
   declarations: Declarations;
   /** What the model is told besides the results. */
   notes: string[];
+  /** How long each run has taken, in seconds. */
+  durations: number[];
 }
 
 export interface Changed {

@@ -32,6 +32,9 @@ export { openingRun } from "./opening.ts";
 
 type State = GateState<Terms, Proof, Baseline>;
 
+/** The starting source may hang where the change has fixed just that. */
+const [LEAST_HANG_SECONDS, HANG_FACTOR] = [60, 10];
+
 const COVERAGE_SHORTFALL = /coverage.*(threshold|not (meet|met|reached)|fail.under)|threshold.*not met/i;
 
 export async function runTests(state: State, trial: Trial<Proof>): Promise<GateOutcome<Proof>> {
@@ -51,23 +54,28 @@ async function judge(claim: Claim): Promise<Verdict> {
 
   const olds = oldTestsOf(claim, original);
   const sides = bySide(start, changes, terms.command, original?.run.results ?? []);
+  const hangSeconds = Math.ceil(Math.max(LEAST_HANG_SECONDS, HANG_FACTOR * Math.max(...claim.durations)));
   // A failure to run waits for the last run, which rebuilds what this one has left.
   const without = needsStartingSource(claim, olds, sides)
-    ? await asAtStart(claim, sides.toRevert, () => run(claim).catch((error: Error) => error))
+    ? await asAtStart(claim, sides.toRevert, () => run(claim, { hangSeconds }).catch((error: Error) => error))
     : undefined;
+  const hasHung = Math.max(...claim.durations) > hangSeconds;
 
   const results = olds.filter(({ test, mayFail }) => isTest(test) || mayFail).map(({ test }) => test);
   const steady = new Set(olds.filter(({ atStart }) => atStart?.status === "passed").map(({ test }) => test));
   const asLeft = (found: Run): Comparison => compare(found, { results, files: "edited", noWorse: terms.noWorse });
   const runAsLeft = (form?: Suite["form"]): Promise<Comparison> =>
     allowingFlakes(
-      async () => asLeft(await run(claim, form)),
+      async () => asLeft(await run(claim, { form })),
       (test) => steady.has(test),
       isGone,
     );
   const last =
     original && !hasSwap && !without ? asLeft(original.run) : await runAsLeft(hasSwap ? "edited" : undefined);
   if (without instanceof Error) throw new Error(`On the starting source: ${without.message}`, { cause: without });
+  // If the last run was slow too, that was no hang. The next attempt waits longer.
+  if (hasHung && Number(claim.durations.at(-1)) > hangSeconds / 2) return judge(claim);
+  if (hasHung) claim.notes.push(`On the starting source a test did not end, and was stopped after ${hangSeconds} s.`);
   const late = await withLateTests(claim, last.run);
   if (late) return judge(late);
 
@@ -86,7 +94,7 @@ export async function whyWorse(state: State, trial: Trial<Proof>): Promise<strin
     { results, files: "same", noWorse: true },
   );
   const olds = oldTestsOf(claim, atStart).map((old): OldTest => ({ ...old, original: "passes" }));
-  const now = compare(await run(claim, "edited"), {
+  const now = compare(await run(claim, { form: "edited" }), {
     results: olds.map(({ test }) => test),
     files: "edited",
     noWorse: true,
@@ -116,7 +124,7 @@ async function claimOn(start: Start, { terms, approvals = [] }: Agreed, trial: T
   const changes = await changesSince(start, trial.ownFiles, trial.signal);
   const edits = await editsOf(start, changes);
   const declarations = declarationsOf(trial.declared, edits, start.project);
-  return { terms, approvals, trial, start, changes, edits, declarations, notes: [] };
+  return { terms, approvals, trial, start, changes, edits, declarations, notes: [], durations: [] };
 }
 
 async function withLateTests(claim: Claim, { results }: Run): Promise<Claim | undefined> {
@@ -124,8 +132,14 @@ async function withLateTests(claim: Claim, { results }: Run): Promise<Claim | un
   return late.length ? claimOn(withTestFiles(claim.start, late, claim.terms.files), claim, claim.trial) : undefined;
 }
 
-const run = ({ terms, start, trial }: Claim, form?: Suite["form"]): Promise<Run> =>
-  execute({ command: terms.command, report: start.readsReport ? terms.report : undefined, form }, start.project, trial);
+async function run(
+  { terms, start, trial, durations }: Claim,
+  options: Pick<Suite, "form" | "hangSeconds">,
+): Promise<Run> {
+  const began = Date.now();
+  const suite = { command: terms.command, report: start.readsReport ? terms.report : undefined, ...options };
+  return execute(suite, start.project, trial).finally(() => durations.push((Date.now() - began) / 1000));
+}
 
 async function asAtStart<Result>(
   { start, changes, notes }: Claim,
@@ -163,7 +177,7 @@ async function runOriginals(claim: Claim): Promise<Comparison | undefined> {
     isDeferred: (test, isNew) => hasSwap && (edits.isFreed(test) || (isNew && isLate(test))),
   };
   const attempt = async (): Promise<Comparison> => {
-    const found = await run(claim, hasSwap ? "original" : undefined);
+    const found = await run(claim, { form: hasSwap ? "original" : undefined });
     // Only in an original test does the text show that the source was meant to keep it running.
     return compare({ ...found, results: found.results.map((test) => withSkipper(test, project)) }, expectation);
   };

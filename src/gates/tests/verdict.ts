@@ -2,7 +2,9 @@
 import type { ApprovalRequest } from "../../goal/state.ts";
 import type { Sides } from "../../suites/compare/changes.ts";
 import { type Fate, fatesIn, isRunWide } from "../../suites/compare/cut-short.ts";
+import { hasGainedCode } from "../../suites/compare/holders.ts";
 import { type Comparison, coveredBy, type Problem } from "../../suites/compare/runs.ts";
+import { textAtStart } from "../../suites/compare/start.ts";
 import { nameOf } from "../../suites/names.ts";
 import { inDependencyFolder } from "../../suites/project.ts";
 import { isTest, type Run, type TestResult } from "../../suites/results.ts";
@@ -82,6 +84,24 @@ function whyNotShown(
   return { why: `the new tests ${found.filter(Boolean).join(", or ") || "are flaky"}`, advice };
 }
 
+/** New cases in an old test, such as rows of a table, have no name of their own. Their file stands for them. */
+async function extendedFiles(
+  { start, changes }: Claim,
+  { run, earlier }: Comparison,
+  without: (test: TestResult) => Fate,
+) {
+  const byFile = Map.groupBy(run.results, ({ file }) => file);
+  const found: NonNullable<Verdict["shownBy"]> = [];
+  for (const file of changes.edited) {
+    const tests = byFile.get(file) ?? [];
+    const isUnloaded = (test: TestResult): boolean => earlier.has(test) && without(test) === "did not load";
+    if (!tests.some(({ status }) => status === "passed") || !tests.every(isUnloaded)) continue;
+    if (hasGainedCode(await textAtStart(start, file), start.project.read(file)))
+      found.push({ test: { file, name: "", status: "passed" }, without: "did not load" });
+  }
+  return found;
+}
+
 export async function verdictOf(claim: Claim, sides: Sides, olds: OldTest[], runs: Runs): Promise<Verdict> {
   const { start, changes, edits } = claim;
   const { original, last } = runs;
@@ -122,6 +142,7 @@ export async function verdictOf(claim: Claim, sides: Sides, olds: OldTest[], run
     );
     return how ? [{ test, without: how }] : [];
   });
+  if (!shownBy.length && !undeclared.length) shownBy.push(...(await extendedFiles(claim, last, without)));
   const wasBroken = coveredBy(brokenAtStart);
   function isFixed(test: TestResult): boolean {
     const old = oldOf(test);

@@ -9,6 +9,9 @@ export type Fate = "passed" | "failed" | "skipped" | "did not load" | "did not r
 
 const NO_CODE = /^(|\.(json|toml|ya?ml|ini|cfg|lock|xml|md|txt))$/;
 
+/** What is said of a file whose process ended, where one that did not load has an error. */
+const DIED = /^test failed$|process\.exit called|Native stack trace|FATAL ERROR|child process exceptions/;
+
 export const hasOwnFile = ({ file }: { file: string }): boolean => extname(file) !== "";
 
 /** A broken result that stands for a whole runner, and not for one file or one package of Go. */
@@ -60,7 +63,11 @@ export function fatesIn(
     const didNotLoad = hasOwnFile(first)
       ? !last && (isBroken || ((hasStopped || hasStandIn) && (isCommonCause || named.includes(file))))
       : named.length > 0 && (hasStopped || hasStandIn || isBroken);
-    if (didNotLoad) for (const test of absent) fates.set(test, "did not load");
+    // Such a crash loses the reports of its whole file, so it is known in which test only if no other is new.
+    const [only, another] = absent.filter(isNew);
+    const hasDied = broken.some((each) => (each.file === file || isRunWide(each)) && DIED.test(each.message ?? ""));
+    if (didNotLoad && hasDied && only && !another) fates.set(only, "failed");
+    else if (didNotLoad) for (const test of absent) fates.set(test, "did not load");
     else if (last && last.status !== "failed" && (isBroken || hasStopped))
       fates.set(absent.find(isNew) ?? first, "failed");
   }
