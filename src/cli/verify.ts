@@ -1,7 +1,7 @@
 // goalpost verify: a goal that no model works on. Its baseline is taken on the merge base, and its claim is the checkout.
 import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { dirname, join } from "node:path";
 import { Engine } from "../engine/engine.ts";
 import { MemoryJournal } from "../engine/journal.ts";
 import { Warnings } from "../engine/setup.ts";
@@ -17,7 +17,7 @@ import { outputFiles } from "../workspace/output-files.ts";
 import { overlaysAt } from "../workspace/overlay-records.ts";
 import { isWithin } from "../workspace/paths.ts";
 import type { Snapshots } from "../workspace/snapshots.ts";
-import { openSnapshots } from "../workspace/store/open.ts";
+import { openSnapshots, pruneStores } from "../workspace/store/open.ts";
 import { mergeBaseWith, requireFolderAt, withMergeBase } from "./merge-base.ts";
 import { runInShell } from "./shell.ts";
 import { asUsage, home, note, UsageError } from "./terminal.ts";
@@ -58,8 +58,15 @@ async function gatesFor(given: OptionValues, cwd: string, ownFiles: string[]): P
   return { ...NO_GATES, ...gates };
 }
 
+/** The gate's line for the shell is no use to a reader, but which files are in place is. */
+function testRunOn(side: Side, cwd: string): string {
+  const overlay =
+    side === "the change" && overlaysAt({ home: home(), cwd }).find(({ owner }) => owner.pid === process.pid);
+  const paths = overlay ? (overlay.changes ?? []).map(({ path }) => oneLine(path)) : [];
+  return `the tests on ${side}${paths.length ? `, with the merge base's ${someOf(paths, 3)}` : ""}`;
+}
+
 function toolsFor(side: Side, { cwd, given, signal }: Request): GateTools {
-  let runs = 0;
   return {
     signal,
     declaresAll: true,
@@ -67,11 +74,7 @@ function toolsFor(side: Side, { cwd, given, signal }: Request): GateTools {
     review: () => Promise.reject(new Error("verify has no reviewer.")),
     shell(command) {
       const isCheck = given.many("check")?.includes(command);
-      note(
-        isCheck
-          ? `Running the check: ${oneLine(command)}`
-          : `Running the tests for ${side}${runs++ ? ` (run ${runs})` : ""}`,
-      );
+      note(`Running ${isCheck ? `the check: ${oneLine(command)}` : testRunOn(side, cwd)}`);
       return runInShell(command, cwd, signal);
     },
   };
@@ -104,9 +107,9 @@ async function judge(
 ): Promise<Verification> {
   const { cwd, base, given, signal } = request;
   const start = await withMergeBase(snapshots, mergeBase, signal, async ({ ignored, unswapped }) => {
-    const hidden = [...ownFiles, ...ignored];
+    ownFiles.push(...ignored);
     // The test command and the protected files are found here, so the change has no say in them.
-    const gates = await asUsage(() => gatesFor(given, cwd, hidden));
+    const gates = await asUsage(() => gatesFor(given, cwd, ownFiles));
     const objective = `Verify the change against ${base}`;
     const journal = new MemoryJournal({ objective, checklist: [], gates, limits: {} }, mergeBase);
     const warnings = new Warnings(journal, note);
@@ -116,9 +119,9 @@ async function judge(
       home: home(),
       cwd,
       keepsSnapshots: true,
-      ownFiles: async () => hidden,
+      ownFiles: async () => ownFiles,
       isCheckoutHeld: true,
-      storeId: basename(snapshots.folder),
+      snapshots,
     });
     if (unswapped.length)
       warnings.remark(
@@ -172,5 +175,7 @@ export async function verify(request: Request): Promise<Verification> {
     // Files that could not be put back are in it.
     if (!overlaysAt(place).some(({ store }) => store === id))
       await rm(snapshots.folder, { recursive: true, force: true });
+    // A verify that was killed has left its store, and no pi may ever run here.
+    await pruneStores(dirname(snapshots.folder), Date.now());
   }
 }

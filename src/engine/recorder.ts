@@ -1,6 +1,6 @@
 // Recording a goal's files as snapshots.
 import { randomUUID } from "node:crypto";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { fromEachGate } from "../gates/state.ts";
 import { type Goal, isSameGoal, type LineCounts, type Snapshot } from "../goal/state.ts";
 import { lazily } from "../lazily.ts";
@@ -46,11 +46,13 @@ export class Recorder {
 
   constructor(setup: EngineSetup) {
     this.#setup = setup;
+    this.#opened = setup.snapshots && { id: basename(setup.snapshots.folder), snapshots: setup.snapshots };
   }
 
   #storeId({ store, startedAt }: Goal): string {
     if (store) return store.id;
-    if (this.#fresh?.startedAt !== startedAt) this.#fresh = { startedAt, id: this.#setup.storeId ?? randomUUID() };
+    if (this.#setup.snapshots) return basename(this.#setup.snapshots.folder);
+    if (this.#fresh?.startedAt !== startedAt) this.#fresh = { startedAt, id: randomUUID() };
     return this.#fresh.id;
   }
 

@@ -1,4 +1,5 @@
 // What the engine is handed, and how it tells the user of something that the goal goes on in spite of.
+import type { Snapshots } from "../workspace/snapshots.ts";
 import type { Journal } from "./journal.ts";
 
 export class Warnings {
@@ -48,6 +49,6 @@ export interface EngineSetup {
   ownFiles(): Promise<string[]>;
   /** The caller holds the checkout's lock for as long as the engine works. */
   isCheckoutHeld?: boolean;
-  /** The name for a new goal's store, if the caller has already recorded files in one. */
-  storeId?: string;
+  /** The store for a new goal, if the caller has already recorded files in one. */
+  snapshots?: Snapshots;
 }

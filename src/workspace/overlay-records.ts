@@ -17,6 +17,8 @@ export interface OverlayRecord {
   identity?: string;
   /** The name of the store that holds the files. */
   store: string;
+  /** The files that it has replaced. Release 1.1 did not record them here. */
+  changes?: { path: string }[];
 }
 
 /** The root of the checkout that holds the folder. */

@@ -55,7 +55,7 @@ describe("goalpost verify", { concurrency: 2 }, () => {
     const { status, changes, verify: facts } = JSON.parse(outcome.stdout);
     assert.deepEqual([status, changes.paths], ["complete", ["gone", "kept", "link", "new/file", "value"]]);
     assert.deepEqual(facts, { verdict: "holds", base: "base", mergeBase: lab.git("rev-parse", "base") });
-    assert.match(outcome.stderr, /Setting up the merge base.*tests for the merge base.*tests for the change.*check/s);
+    assert.match(outcome.stderr, /Setting up the merge base.*tests on the merge base.*tests on the change.*check/s);
     assert.deepEqual(readdirSync(join(lab.home, "goalpost/snapshots")), []);
   });
 
