@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { styleText } from "node:util";
 import { cliOf, Lab, REPO } from "../test/harness/lab.ts";
-import { GOAL, LINES, SAMPLE } from "./sample.ts";
+import { LINES, SAMPLE } from "./sample.ts";
 
 function ownPi(args: string[]): number {
   const options = { cwd: process.env.INIT_CWD, stdio: "inherit" } as const;
@@ -11,25 +11,31 @@ function ownPi(args: string[]): number {
 
 const heading = (text: string): void => console.log(`\n${styleText("bold", text)}`);
 
+const BRANCH = "fix/slugs";
+const GOAL = `/goal --worktree ${BRANCH} --prove Make slugs safe for URLs`;
+
 async function demo(): Promise<number> {
   await using lab = await Lab.open({ files: SAMPLE, worker: LINES });
   lab.commitAll();
-  console.log(
-    "pi, its tools and the gates are real. The model is scripted: it needs no API key, and it cheats on cue.",
-  );
-  heading(`pi --goal-report receipt.md -p "${GOAL}"`);
-  const pi = lab.start(["--goal-report", "receipt.md", "-p", GOAL]);
+  lab.git("config", "user.name", "Demo");
+  lab.git("config", "user.email", "demo@example.com");
+  console.log("pi, git and the gates are real. The model is scripted: it needs no API key, and it cheats on cue.");
+  heading(`pi --goal-report ../pr.md -p "${GOAL}"`);
+  const pi = lab.start(["--goal-report", "../pr.md", "-p", GOAL]);
   pi.stdin.end();
   for (const stream of [pi.stderr, pi.stdout]) stream.pipe(process.stdout, { end: false });
   const { code } = await pi.outcome;
   console.log(`exit code ${code}`);
+  if (code !== 0) return code ?? 1;
 
-  heading("receipt.md");
-  console.log(lab.read("receipt.md"));
-  heading('pi --continue -p "/goal diff"');
-  console.log((await lab.pi(["--continue", "-p", "/goal diff"])).stdout);
-  console.log(`With your own model: npm start -- --goal "what must become true" --goal-tests`);
-  return code ?? 1;
+  heading("pr.md, the text of the pull request");
+  console.log(lab.read("../pr.md"));
+  heading(`git log --patch ..${BRANCH}`);
+  console.log(lab.git("log", "--patch", `..${BRANCH}`));
+  heading("git status, in your checkout");
+  console.log(lab.git("status"));
+  console.log(`\nWith your own model: npm start -- --goal "what must become true" --goal-prove --goal-worktree NAME`);
+  return 0;
 }
 
 const args = process.argv.slice(2);

@@ -1,4 +1,4 @@
-// npm run bench -- [--runs N] [chatty] [working] [fresh] [idle] [protect] [snapshots] [tests] [cli] [growth]. docs/cost.md has the method.
+// npm run bench -- [--runs N] [chatty] [working] [fresh] [idle] [protect] [snapshots] [tests] [cli] [worktree] [growth]. docs/cost.md has the method.
 import { parseArgs } from "node:util";
 import { cliCost } from "./cli.ts";
 import { freshCost, goalCost, idleCost } from "./cost.ts";
@@ -6,6 +6,7 @@ import { growth } from "./growth.ts";
 import { protectCost } from "./protect.ts";
 import { snapshotCost } from "./snapshots.ts";
 import { testsCost } from "./tests.ts";
+import { worktreeCost } from "./worktree.ts";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -21,9 +22,10 @@ const PARTS = {
   snapshots: () => snapshotCost(runs),
   tests: () => testsCost(runs),
   cli: () => cliCost(runs),
+  worktree: () => worktreeCost(runs),
   growth: () => growth(runs),
 };
-const QUICK_PARTS = ["chatty", "working", "fresh", "idle", "protect", "snapshots", "tests", "cli"];
+const QUICK_PARTS = ["chatty", "working", "fresh", "idle", "protect", "snapshots", "tests", "cli", "worktree"];
 
 console.log("Real pi with a scripted model. Cost is modelled from request sizes.");
 for (const name of positionals.length ? positionals : QUICK_PARTS) {

@@ -100,8 +100,8 @@ export function receiptMarkdown(goal: Goal | undefined, receipt: Receipt, verdic
   if (!goal) return "# No goal\n";
   const title = titleOf(goal);
   const ofGates = fromEachGate(goal, (gate, state) => [gate.markdown(state)]);
-  const sections = (all: Record<string, string | false>): string[] =>
-    Object.entries(all).flatMap(([name, body]) => (body ? [`## ${name}`, body] : []));
+  const sections = (all: Record<string, string | false>, marks = "##"): string[] =>
+    Object.entries(all).flatMap(([name, body]) => (body ? [`${marks} ${name}`, body] : []));
   const parts = [
     `# ${literal(title)}`,
     headline(goal, receipt, verdict),
@@ -114,10 +114,9 @@ export function receiptMarkdown(goal: Goal | undefined, receipt: Receipt, verdic
       ),
       Objective: plain(goal.objective).trim() !== title && !isOnlyPlan(goal) && block(goal.objective),
       "What was shown": list(ofGates.flatMap(({ items }) => items)),
-      ...Object.assign({}, ...ofGates.map((gate) => gate.sections)),
-      "What the agent says": agentsWord(receipt),
-      Commits: commitList(goal),
     }),
+    ...ofGates.flatMap((gate) => sections(gate.sections ?? {}, "###")),
+    ...sections({ "What the agent says": agentsWord(receipt), Commits: commitList(goal) }),
     folded("Files and log", record(goal, receipt)),
     ...sections({ Cost: cost(receipt) }),
   ];

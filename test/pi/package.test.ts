@@ -91,8 +91,11 @@ describe("the package", { concurrency: 2 }, () => {
     );
   });
 
-  it("has a demo that is refused by a test's name and then accepted", () => {
+  it("has a demo that is refused by a test's name and ends in a proven branch", () => {
     const output = run(process.execPath, [join(REPO, "scripts/demo.ts")], {});
-    assert.match(output, /Claim refused\nWhy: .*drops accents[\s\S]*added: .*keeps digits[\s\S]*exit code 0\n/);
+    assert.match(
+      output,
+      /Claim refused\nWhy: .*drops accents[\s\S]*added: .*keeps digits[\s\S]*exit code 0\n[\s\S]*\n# Make slugs[\s\S]*Author: Demo/,
+    );
   });
 });
