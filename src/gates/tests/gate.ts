@@ -27,7 +27,10 @@ export const tests: Gate<Terms, Proof, Baseline> = {
   options: {
     tests: { help: "Every test must pass, the old ones in their original form", hasSetting: true },
     prove: { help: "As --tests, and a test must fail without the change and pass with it", hasSetting: true },
-    "tests-may-change": { help: "An old test that is rewritten to show the change needs no approval", hasSetting: true },
+    "tests-may-change": {
+      help: "An old test that is rewritten to show the change needs no approval",
+      hasSetting: true,
+    },
     "tests-command": { value: "CMD", help: "The test command, in place of the one that is detected", hasSetting: true },
     "tests-report": { value: "GLOB", help: "Where the test command leaves JUnit XML", hasSetting: true },
     "tests-files": {
