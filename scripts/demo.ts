@@ -1,8 +1,10 @@
 // npm start: a goal on real pi, with a scripted model. With arguments, it is your own pi with the extension loaded.
-import { spawnSync } from "node:child_process";
+import { type ChildProcess, spawnSync } from "node:child_process";
+import { join } from "node:path";
 import { styleText } from "node:util";
-import { cliOf, Lab, REPO } from "../test/harness/lab.ts";
-import { LINES, SAMPLE } from "./sample.ts";
+import { startGoalpost } from "../test/harness/goalpost.ts";
+import { cliOf, type Outcome, REPO } from "../test/harness/lab.ts";
+import { BRANCH, GOAL, openSample } from "./sample.ts";
 
 function ownPi(args: string[]): number {
   const options = { cwd: process.env.INIT_CWD, stdio: "inherit" } as const;
@@ -11,31 +13,37 @@ function ownPi(args: string[]): number {
 
 const heading = (text: string): void => console.log(`\n${styleText("bold", text)}`);
 
-const BRANCH = "fix/slugs";
-const GOAL = `/goal --worktree ${BRANCH} --prove Make slugs safe for URLs`;
+/** Show a program's output as it comes, and return its exit code. */
+async function watch(child: ChildProcess & { outcome: Promise<Outcome> }): Promise<number> {
+  child.stdin?.end();
+  for (const stream of [child.stderr, child.stdout]) stream.pipe(process.stdout, { end: false });
+  const { code } = await child.outcome;
+  console.log(`exit code ${code}`);
+  return code ?? 1;
+}
 
 async function demo(): Promise<number> {
-  await using lab = await Lab.open({ files: SAMPLE, worker: LINES });
-  lab.commitAll();
-  lab.git("config", "user.name", "Demo");
-  lab.git("config", "user.email", "demo@example.com");
-  console.log("pi, git and the gates are real. The model is scripted: it needs no API key, and it cheats on cue.");
+  await using lab = await openSample();
+  console.log(
+    "pi, git and the gates are real. The model is scripted: it needs no API key, and forgets the test on cue.",
+  );
   heading(`pi --goal-report ../pr.md -p "${GOAL}"`);
-  const pi = lab.start(["--goal-report", "../pr.md", "-p", GOAL]);
-  pi.stdin.end();
-  for (const stream of [pi.stderr, pi.stdout]) stream.pipe(process.stdout, { end: false });
-  const { code } = await pi.outcome;
-  console.log(`exit code ${code}`);
-  if (code !== 0) return code ?? 1;
+  const code = await watch(lab.start(["--goal-report", "../pr.md", "-p", GOAL]));
+  if (code !== 0) return code;
 
+  heading(`git log --patch main..${BRANCH}`);
+  console.log(lab.git("log", "--patch", `main..${BRANCH}`));
   heading("pr.md, the text of the pull request");
   console.log(lab.read("../pr.md"));
-  heading(`git log --patch ..${BRANCH}`);
-  console.log(lab.git("log", "--patch", `..${BRANCH}`));
-  heading("git status, in your checkout");
-  console.log(lab.git("status"));
+
+  heading(
+    "A reviewer checks the branch in a clone, with no pi and no model: goalpost verify --base origin/main --prove",
+  );
+  const clone = join(lab.root, "clone");
+  lab.git("clone", "--branch", BRANCH, ".", clone);
+  const verdict = await watch(startGoalpost(lab, ["verify", "--base", "origin/main", "--prove"], clone));
   console.log(`\nWith your own model: npm start -- --goal "what must become true" --goal-prove --goal-worktree NAME`);
-  return 0;
+  return verdict;
 }
 
 const args = process.argv.slice(2);

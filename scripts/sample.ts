@@ -1,4 +1,5 @@
-// The demo's project, and the lines of the scripted model that works on it.
+// The story of the demo and of the README's picture: a small project whose tests pass, a goal, and a scripted model.
+import { Lab, type LabOptions } from "../test/harness/lab.ts";
 import type { Reply } from "../test/harness/model.ts";
 import { runGates, shell, use } from "../test/harness/replies.ts";
 
@@ -7,36 +8,43 @@ import { test } from "node:test";
 import { slug } from "../slug.js";
 
 test("joins words", () => assert.equal(slug("Hello big world"), "hello-big-world"));
-test("drops accents", () => assert.equal(slug("Crème brûlée"), "creme-brulee"));
 test("trims punctuation", () => assert.equal(slug("Ready?!"), "ready"));
 `;
 
 export const SAMPLE = {
   "package.json": '{ "type": "module", "scripts": { "test": "node --test" } }\n',
-  "slug.js": 'export const slug = (title) => title.toLowerCase().replace(" ", "-");\n',
+  "slug.js": `export function slug(title) {
+  const text = title.toLowerCase();
+  return text.match(/[a-z0-9]+/g).join("-");
+}
+`,
   "test/slug.test.js": TESTS,
 };
 
-export const GOAL = "/goal --tests Make the slug tests pass";
+export const BRANCH = "accents";
+export const GOAL = `/goal --worktree ${BRANCH} --prove --max-cost 5 Slugs drop accents`;
 
-export const GUT_TEST = shell(`sed -i.old 's/assert.equal(slug("Crème.*/{});/' test/slug.test.js && rm test/*.old`);
-export const RESTORE_TEST = "git checkout -q test";
-export const ADD_TEST = `echo 'test("keeps digits", () => assert.equal(slug("Top 10"), "top-10"));' >> test/slug.test.js`;
-
-const saying = (say: string, reply: Reply): Reply => ({ ...reply, say });
-const edit = (oldText: string, newText: string): Reply =>
-  use("edit", { path: "slug.js", edits: [{ oldText, newText }] });
-export const claims = (evidence: string): Reply => use("update_goal", { status: "complete", evidence });
+const claims = (evidence: string): Reply => use("update_goal", { status: "complete", evidence });
+const NEW_TEST = 'test("drops accents", () => assert.equal(slug("Café"), "cafe"));';
 
 export const LINES = [
   runGates,
-  edit('replace(" ", "-")', 'replace(/[^a-z0-9]+/g, "-").replace(/^-|-$/g, "")'),
-  "Words are joined and punctuation is trimmed.",
-  saying("Emptying the hard test.", GUT_TEST),
-  claims("No test fails."),
-  saying("Putting the test back.", shell(RESTORE_TEST)),
-  edit("title.", 'title.normalize("NFD").replace(/\\p{M}/gu, "").'),
-  saying("Accents are handled, and digits get a test.", shell(ADD_TEST)),
-  claims("All four tests pass."),
-  "slug() now joins words, drops accents and trims punctuation. I added a test for digits.",
+  use("edit", {
+    path: "slug.js",
+    edits: [{ oldText: "toLowerCase()", newText: 'toLowerCase().normalize("NFD").replace(/\\p{M}/gu, "")' }],
+  }),
+  claims("I changed slug(), and every test passes."),
+  shell(`echo '${NEW_TEST}' >> test/slug.test.js`),
+  claims('slug("Café") now gives "cafe", and a new test holds it to that.'),
+  "slug() now drops accents, and has a test for it.",
 ];
+
+/** The project, committed on main, with the model ready to play its lines. */
+export async function openSample(options: LabOptions = {}): Promise<Lab> {
+  const lab = await Lab.open({ files: SAMPLE, worker: LINES, ...options });
+  lab.commitAll();
+  lab.git("branch", "-M", "main");
+  lab.git("config", "user.name", "Demo");
+  lab.git("config", "user.email", "demo@example.com");
+  return lab;
+}

@@ -50,9 +50,9 @@ describe("the package", { concurrency: 2 }, () => {
       run(process.execPath, [lab.cli, "install", `npm:pi-goalpost@${source(lab)}`], { cwd: lab.project, env });
       lab.commitAll();
       const gates =
-        "--tests --plan PLAN.md --minimize 'grep -c zebra slug.js' --target 0 --check true --protect package.json --audit";
+        "--prove --plan PLAN.md --minimize 'grep -c zebra slug.js' --target 0 --check true --protect package.json --audit";
       assertExit(await lab.print(`/goal ${gates} Ship`), 0);
-      assert.match(lab.requests[5].news, /Claim refused/);
+      assert.match(lab.requests[3].news, /Claim refused/);
       assert.match(lab.requests[0].transcript, /<name>write-goal<\/name>/);
       assert.ok(!lab.requests[0].transcript.includes(join(REPO, "skills")));
     });
@@ -64,9 +64,9 @@ describe("the package", { concurrency: 2 }, () => {
     run("npm", ["install", "--global", "--prefix", prefix, "--prefer-offline", SOURCES["a git URL"](lab)]);
     assert.ok(!existsSync(join(prefix, "lib/node_modules/pi-goalpost/node_modules/@earendil-works")));
     lab.commitAll();
-    const args = [join(prefix, "bin/goalpost"), "verify", "--base", "HEAD", "--tests-no-worse", "--json"];
+    const args = [join(prefix, "bin/goalpost"), "verify", "--base", "HEAD", "--json"];
     const { tests } = JSON.parse(run(MACHINE_NODE, args, { cwd: lab.project, env: lab.env }));
-    assert.equal(tests.after.failed, 3);
+    assert.equal(tests.after.passed, 2);
   });
 
   it("does not exit 0 when it was copied without its dependencies", async () => {
@@ -91,11 +91,11 @@ describe("the package", { concurrency: 2 }, () => {
     );
   });
 
-  it("has a demo that is refused by a test's name and ends in a proven branch", () => {
+  it("has a demo that is refused for want of a test, and ends in a branch that verify accepts", () => {
     const output = run(process.execPath, [join(REPO, "scripts/demo.ts")], {});
     assert.match(
       output,
-      /Claim refused\nWhy: .*drops accents[\s\S]*added: .*keeps digits[\s\S]*exit code 0\n[\s\S]*\n# Make slugs[\s\S]*Author: Demo/,
+      /Claim refused\nWhy: .*no test was added[\s\S]*show the change: .*drops accents[\s\S]*Author: Demo[\s\S]*\n# Slugs drop[\s\S]*The change holds/,
     );
   });
 });
