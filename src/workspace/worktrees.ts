@@ -116,9 +116,11 @@ async function deleteFolder(path: string, commonDir: string | undefined): Promis
 /** `carried` are files of the checkout that go along as they are now, whatever git has of them. */
 async function fill(worktree: Worktree, start: string[], carried: string[]): Promise<Worktree> {
   const { checkout, path } = worktree;
+  // git outlives a killed pi, and a `worktree add` that fails late deletes the folder, which the next start has by then.
+  await runGit(checkout, ["worktree", "add", "-q", "--no-checkout", ...start], CHECKING_OUT);
   const [included] = await Promise.all([
     includedFiles(checkout),
-    runGit(checkout, ["worktree", "add", "-q", ...start], CHECKING_OUT),
+    runGit(path, ["reset", "-q", "--hard"], CHECKING_OUT),
   ]);
   await cloneSubmodules(checkout, path);
   const copies = { included: await copyInto(worktree, included), carried: await copyInto(worktree, carried) };
