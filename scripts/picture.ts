@@ -1,32 +1,22 @@
 // npm run picture: the README's picture, taken from pi's real terminal UI with a scripted model. Needs tmux.
-import { writeFileSync } from "node:fs";
+import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Lab, REPO } from "../test/harness/lab.ts";
-import { runGates, shell } from "../test/harness/replies.ts";
-import { ADD_TEST, claims, GOAL, GUT_TEST, RESTORE_TEST, SAMPLE } from "./sample.ts";
+import { REPO } from "../test/harness/lab.ts";
+import { GOAL, openSample } from "./sample.ts";
 import { screenshot } from "./screenshot.ts";
 
 const COLUMNS = 100;
-const FIXED = `export const slug = (title) =>
-  title.normalize("NFD").replace(/\\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g).join("-");`;
 
-await using lab = await Lab.open({
-  files: { ...SAMPLE, "slug.js": FIXED.replace(/\.normalize.*?""\)/, ""), "../fixed.js": FIXED },
+await using lab = await openSample({
   model: { contextWindow: 200_000 },
   settings: { theme: "dark", quietStartup: true },
   env: { COLORTERM: "truecolor" },
-  worker: [
-    runGates,
-    GUT_TEST,
-    claims("No test fails."),
-    shell(`${RESTORE_TEST} && cp ../fixed.js slug.js && ${ADD_TEST}`),
-    claims("All four tests pass."),
-    "slug() now drops accents. I added a test for digits.",
-  ],
 });
-lab.commitAll();
-lab.env.HOME = lab.root;
-const terminal = await lab.terminal([], { columns: COLUMNS, rows: 70 });
+// The paths on the cards then read as a user's do.
+const agentFolder = join(lab.root, ".pi");
+renameSync(lab.home, agentFolder);
+Object.assign(lab.env, { HOME: lab.root, PI_CODING_AGENT_DIR: agentFolder });
+const terminal = await lab.terminal([], { columns: COLUMNS, rows: 90 });
 await terminal.waitFor(/scripted/);
 terminal.enter(GOAL);
 await terminal.waitFor(/shows the receipt/);
