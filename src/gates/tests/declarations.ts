@@ -11,10 +11,12 @@ export interface Declarations {
   reasonFor(test: TestResult, stillPasses: boolean): string | undefined;
   /** The test that it is declared to have become. If that is a file, one of its `fresh` tests. */
   successorOf(test: TestResult, passed: TestResult[], fresh: TestResult[]): TestResult | undefined;
+  /** The declared names that none of these tests answers to. */
+  unknownAmong(tests: TestResult[]): string[];
 }
 
 export function declarationsOf(declared: ChangedTest[] | "all", edits: Edits, project: Project): Declarations {
-  if (declared === "all") return { reasonFor: () => "", successorOf: () => undefined };
+  if (declared === "all") return { reasonFor: () => "", successorOf: () => undefined, unknownAmong: () => [] };
   const typed = (name: string): string =>
     normal(
       name
@@ -35,23 +37,24 @@ export function declarationsOf(declared: ChangedTest[] | "all", edits: Edits, pr
     [...byName].flatMap(([name, each]) => [...name.matchAll(/\//g)].map(({ index }) => [name.slice(0, index), each])),
   );
 
-  function find(test: TestResult, stillPasses: boolean): ChangedTest | undefined {
-    if (!declared.length) return undefined;
+  /** The most particular one comes first. */
+  function about(test: TestResult, stillPasses: boolean): ChangedTest[] {
+    if (!declared.length) return [];
     const isUnplaced = !edits.holdersOf(test).length;
     const others = isUnplaced || (stillPasses && !edits.isEdited(test)) ? edits.filesBehind(test) : [];
     const names = [...namesOf(test, [...filesOf(test), ...spellings(others)]), ...filesOf(test), ...spellings(others)];
     const parents = test.file.endsWith(".go") ? [test.name, nameOf(test)] : [];
     return [
-      ...names.map((name) => byName.get(normal(name))),
-      ...parents.map((name) => byParent.get(normal(name))),
-    ].find(Boolean);
+      ...names.flatMap((name) => byName.get(normal(name)) ?? []),
+      ...parents.flatMap((name) => byParent.get(normal(name)) ?? []),
+    ];
   }
 
   const found = new Map<string, TestResult[]>();
   return {
-    reasonFor: (test, stillPasses) => find(test, stillPasses)?.reason,
+    reasonFor: (test, stillPasses) => about(test, stillPasses)[0]?.reason,
     successorOf(test, passed, fresh) {
-      const now = typed(find(test, false)?.now ?? "");
+      const now = typed(about(test, false).find((each) => each.now)?.now ?? "");
       if (!now) return undefined;
       const placesOf = (each: TestResult): string[] => [...filesOf(each), ...spellings(edits.filesBehind(each))];
       const isNamed = (each: TestResult): boolean => namesOf(each, placesOf(each)).includes(now);
@@ -59,6 +62,10 @@ export function declarationsOf(declared: ChangedTest[] | "all", edits: Edits, pr
       if (!found.has(now))
         found.set(now, [...fresh.filter(isNamed), ...fresh.filter(isInFile), ...passed.filter(isNamed)]);
       return found.get(now)?.[0];
+    },
+    unknownAmong(tests) {
+      const known = new Set(tests.flatMap((test) => about(test, true)));
+      return [...byName.values()].filter((each) => !known.has(each)).map(({ name }) => name);
     },
   };
 }

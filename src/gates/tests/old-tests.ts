@@ -79,7 +79,7 @@ export function oldTestsOf({ start, edits, terms }: Claim, original?: Comparison
 export function changedTestsOf(
   { edits, declarations }: Claim,
   olds: OldTest[],
-  { run, earlier }: Comparison,
+  { run, earlier, problems }: Comparison,
   without: (test: TestResult) => Fate,
 ): Changed[] {
   const later = new Map([...earlier].map(([test, before]) => [before, test]));
@@ -91,14 +91,16 @@ export function changedTestsOf(
     ({ file, name }) => `${name && "test"} ${edits.isNewFile(file) ? "" : `:${file}`}`,
   );
   const freshByTitle = Map.groupBy(fresh, leafOf);
-  const isStillBroken = coveredBy(run.results.filter((test) => !isTest(test)));
+  const isBroken = coveredBy(run.results.filter((test) => !isTest(test)));
+  const isRefusedAsBroken = coveredBy(problems.flatMap(({ kind, test }) => (kind === "broken" ? test : [])));
+  const titles = new Set(passed.flatMap(({ file, name }) => name.split(/ > |::/).map((title) => `${file}:${title}`)));
 
   function successorOf({ test, original }: OldTest): TestResult | undefined {
     if (!isTest(test)) return passed.find(coveredBy([test])) ?? declarations.successorOf(test, passed, fresh);
     const declared = declarations.successorOf(test, passed, fresh);
     if (declared || original !== "passes") return declared;
-    // Its groups were renamed, or else it is switched off.
-    if (edits.isStillWritten(test)) return freshByTitle.get(leafOf(test))?.[0];
+    // A title that is in its file, and that no test or group has in the run, is switched off.
+    if (edits.isStillWritten(test) && !titles.has(`${test.file}:${leafOf(test)}`)) return freshByTitle.get(leafOf(test))?.[0];
     const sort = test.name && "test";
     const elsewhere = edits.isEdited(test) ? freshIn.get(`${sort} `) : undefined;
     const candidates =
@@ -110,7 +112,8 @@ export function changedTestsOf(
   return olds.flatMap((old): Changed[] => {
     const { test, original, atStart } = old;
     const twin = later.get(test);
-    if (test.status === "skipped" || twin?.status === "failed" || (!twin && isStillBroken(test))) return [];
+    const isOutOfReach = !twin && (old.mayFail ? isBroken(test) : isRefusedAsBroken(test));
+    if (test.status === "skipped" || twin?.status === "failed" || isOutOfReach) return [];
     const now = twin ? (twin.status === "passed" ? twin : undefined) : successorOf(old);
     if (now && (twin || !isTest(test))) {
       // A name that differed in the original run too is made from data.

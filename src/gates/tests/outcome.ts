@@ -35,7 +35,8 @@ interface Fault {
   advice?: string | undefined;
 }
 
-function faultsOf({ run, problems, undeclared = [], editedFiles = [], notShown, asAtStart }: Verdict): Fault[] {
+function faultsOf(verdict: Verdict): Fault[] {
+  const { run, problems, undeclared = [], editedFiles = [], unknownNames = [], notShown, asAtStart } = verdict;
   const faults: Fault[] = [];
   if (problems.length) {
     const options = asAtStart
@@ -50,13 +51,17 @@ function faultsOf({ run, problems, undeclared = [], editedFiles = [], notShown, 
     });
   }
   if (undeclared.length) {
-    const edits = editedFiles.length ? someOf(editedFiles, 5) : "";
+    const edits = someOf(editedFiles, 5);
+    const unknown = someOf(
+      unknownNames.map((name) => `"${oneLine(name, 160)}"`),
+      5,
+    );
     faults.push({
       headline: `${headlineOf(undeclared, run)} (${edits ? `${oneLine(someOf(editedFiles, 2), 80)} changed, ` : ""}not declared)`,
       mark: "old tests changed",
       lead: `These old tests do not pass in their original form, or no longer run.${edits && ` Changed since the start: ${edits}.`}`,
       output: describe(undeclared, run),
-      advice: DECLARE,
+      advice: `${DECLARE}${unknown && ` You declared ${unknown}, which is no old test and no file of tests.`}`,
     });
   }
   if (notShown) {

@@ -68,6 +68,7 @@ export function mergeTerms(own: Terms, added: Terms): Terms {
     ...own,
     ...(report && { report }),
     ...(added.prove && { prove: true }),
+    ...(added.mayChange && { mayChange: true }),
     files: [...new Set([...own.files, ...added.files.filter((glob) => !own.files.includes(opposite(glob)))])],
     noWorse: own.noWorse || added.noWorse,
   };

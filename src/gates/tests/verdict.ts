@@ -2,9 +2,7 @@
 import type { ApprovalRequest } from "../../goal/state.ts";
 import type { Sides } from "../../suites/compare/changes.ts";
 import { type Fate, fatesIn, isRunWide } from "../../suites/compare/cut-short.ts";
-import { hasGainedCode } from "../../suites/compare/holders.ts";
 import { type Comparison, coveredBy, type Problem } from "../../suites/compare/runs.ts";
-import { textAtStart } from "../../suites/compare/start.ts";
 import { nameOf } from "../../suites/names.ts";
 import { inDependencyFolder } from "../../suites/project.ts";
 import { isTest, type Run, type TestResult } from "../../suites/results.ts";
@@ -22,6 +20,8 @@ export interface Verdict extends Comparison {
   undeclared?: Problem[];
   /** The changed files behind those. */
   editedFiles?: string[];
+  /** The declared names that fit no old test. */
+  unknownNames?: string[];
   approval?: ApprovalRequest | undefined;
   shownBy?: { test: TestResult; without: Without }[];
   notShown?: NotShown | undefined;
@@ -50,7 +50,7 @@ function whyNotShown(
   without: (test: TestResult) => Fate,
   run: Run | undefined,
 ): NotShown {
-  const advice = "Add a test, in a test file, that fails without your change and passes with it.";
+  const advice = "Add a test with a name of its own, in a test file, that fails without your change and passes with it.";
   const apart = added.filter((test) => !test.isInline || without(test) !== "did not run");
   const having = (fate: Fate): string => someOf(apart.filter((test) => without(test) === fate).map(nameOf), 3);
   if (!sides.source.length)
@@ -84,22 +84,18 @@ function whyNotShown(
   return { why: `the new tests ${found.filter(Boolean).join(", or ") || "are flaky"}`, advice };
 }
 
-/** New cases in an old test, such as rows of a table, have no name of their own. Their file stands for them. */
-async function extendedFiles(
-  { start, changes }: Claim,
-  { run, earlier }: Comparison,
-  without: (test: TestResult) => Fate,
-) {
-  const byFile = Map.groupBy(run.results, ({ file }) => file);
-  const found: NonNullable<Verdict["shownBy"]> = [];
-  for (const file of changes.edited) {
-    const tests = byFile.get(file) ?? [];
-    const isUnloaded = (test: TestResult): boolean => earlier.has(test) && without(test) === "did not load";
-    if (!tests.some(({ status }) => status === "passed") || !tests.every(isUnloaded)) continue;
-    if (hasGainedCode(await textAtStart(start, file), start.project.read(file)))
-      found.push({ test: { file, name: "", status: "passed" }, without: "did not load" });
-  }
-  return found;
+/**
+ * New cases in an old test, such as rows of a table, have no name of their own, and no run can tell them from a new
+ * import. So they count if the test is declared, and their file stands for them.
+ */
+function extendedFiles({ edits, declarations }: Claim, passed: TestResult[], without: (test: TestResult) => Fate) {
+  const files = passed
+    .filter((test) => without(test) === "did not load" && declarations.reasonFor(test, true) !== undefined)
+    .flatMap((test) => (edits.isEdited(test) ? edits.holdersOf(test) : []));
+  return [...new Set(files)].map((file) => ({
+    test: { file, name: "", status: "passed" as const },
+    without: "did not load" as const,
+  }));
 }
 
 export async function verdictOf(claim: Claim, sides: Sides, olds: OldTest[], runs: Runs): Promise<Verdict> {
@@ -116,7 +112,7 @@ export async function verdictOf(claim: Claim, sides: Sides, olds: OldTest[], run
     ? fatesIn(
         runs.without,
         last.run.results.filter(isTest),
-        [...changes.files.keys(), ...start.project.files].filter(mayNotLoad),
+        [...[...changes.files.keys(), ...start.project.files].filter(mayNotLoad), ...sides.mayBeMissed],
         isNew,
       )
     : (): Fate => "did not run";
@@ -142,7 +138,7 @@ export async function verdictOf(claim: Claim, sides: Sides, olds: OldTest[], run
     );
     return how ? [{ test, without: how }] : [];
   });
-  if (!shownBy.length && !undeclared.length) shownBy.push(...(await extendedFiles(claim, last, without)));
+  if (!shownBy.length && !undeclared.length) shownBy.push(...extendedFiles(claim, passed, without));
   const wasBroken = coveredBy(brokenAtStart);
   function isFixed(test: TestResult): boolean {
     const old = oldOf(test);
@@ -156,6 +152,7 @@ export async function verdictOf(claim: Claim, sides: Sides, olds: OldTest[], run
     problems: hasFailed ? last.problems.filter((problem) => !(isGone(problem) && edits.isFreed(problem.test))) : [],
     undeclared: problemsOf(undeclared, original),
     editedFiles: [...new Set(undeclared.slice(0, 100).flatMap(({ old }) => edits.filesBehind(old.test)))],
+    unknownNames: undeclared.length ? claim.declarations.unknownAmong(olds.map(({ test }) => test)) : [],
     ...(await listChanged(claim, changed)),
     flaky,
     fixed: passed.filter(isFixed),

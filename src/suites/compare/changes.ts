@@ -148,6 +148,8 @@ export interface Sides {
   tests: string[];
   source: string[];
   toRevert: string[];
+  /** New files that the starting source lacks, though a list that stays may name them, as a target of Cargo. */
+  mayBeMissed: string[];
 }
 
 export function bySide(
@@ -173,5 +175,8 @@ export function bySide(
   const isBeyondReach = (path: string): boolean => !files.has(path) && project.read(path) !== "";
   const stays = (path: string): boolean =>
     Boolean(side.roleOf(path)) || side.isFreed(path) || DEPENDENCY_LIST.test(path) || isBeyondReach(path);
-  return { tests: all.filter(isOfTests), source, toRevert: source.filter((path) => !stays(path)) };
+  const toRevert = source.filter((path) => !stays(path));
+  const hasNewList = source.some((path) => DEPENDENCY_LIST.test(path) && !/lock/.test(posix.basename(path)));
+  const mayBeMissed = hasNewList ? toRevert.filter((path) => !project.files.has(path)) : [];
+  return { tests: all.filter(isOfTests), source, toRevert, mayBeMissed };
 }

@@ -51,17 +51,3 @@ export async function lateTestFiles(start: Start, edited: string[], results: Tes
   }
   return late;
 }
-
-const IMPORTS =
-  /^\s*(?:import\s*[({][^)}]*[)}].*|from \S+ import \([^)]*\)|(?:pub )?use [^;]*;|(?:import|from|mod|extern crate) .*|.*\brequire\([^)]*\)[\w.]*;?)$/gm;
-
-/** Whether a file has gained a line of code that is no import. */
-export function hasGainedCode(before: string, after: string): boolean {
-  const linesOf = (text: string): string[] =>
-    text
-      .replace(IMPORTS, "")
-      .split("\n")
-      .map((line) => line.trim());
-  const old = new Set(linesOf(before));
-  return linesOf(after).some((line) => /^(?!\/[/*]|[#*]).*\w/.test(line) && !old.has(line));
-}

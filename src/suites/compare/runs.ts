@@ -102,8 +102,10 @@ export async function allowingFlakes(
   const onlyInFirst = surprises.filter(({ before }) => !inSecond?.has(before));
   const onlyInSecond = new Set(second.problems.filter((problem) => mayBeFlaky(problem) && isNews(problem)));
   for (const { test } of onlyInSecond) if (test) test.status = "passed";
+  const isExcused = onlyInSecond.size > 0 && !second.run.results.some(isFailure);
   return {
     ...second,
+    run: isExcused ? { ...second.run, exitCode: 0 } : second.run,
     problems: second.problems.filter((problem) => !onlyInSecond.has(problem)),
     flaky: [...onlyInFirst, ...onlyInSecond].flatMap(({ test }) => test ?? []),
   };
