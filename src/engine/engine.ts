@@ -15,6 +15,7 @@ import { type Receipt, receiptOf } from "../report/receipt.ts";
 import { ABSENT, unless } from "../workspace/disk.ts";
 import { headCommit } from "../workspace/git.ts";
 import { withCheckout } from "../workspace/lock.ts";
+import { overlaysAt } from "../workspace/overlay-records.ts";
 import { isWithin } from "../workspace/paths.ts";
 import type { FileChange } from "../workspace/snapshots.ts";
 import type { Commits } from "./commits.ts";
@@ -101,7 +102,12 @@ export class Engine {
   }
 
   isVerdictOutdated(): Promise<boolean> {
-    return this.#trials.isVerdictOutdated();
+    return this.#trials.isVerdictOutdated((job) => this.#inTurn(job));
+  }
+
+  /** Read the user's files, and not those that some goal's run has in their place. It waits only for such a run. */
+  reading<Result>(job: () => Promise<Result>): Promise<Result> {
+    return overlaysAt(this.#setup).length ? this.#withCheckout(job) : job();
   }
 
   ownFiles(): Promise<string[]> {

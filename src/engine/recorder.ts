@@ -43,6 +43,8 @@ export class Recorder {
   #leftByGates = new Set<string>();
   /** Whether the agent, or the goal itself, can have changed files since they were last recorded. */
   #hasWorked = false;
+  /** A snapshot failed after a time without work, so the next one may hold what someone else did then. */
+  #hasMissedRest = false;
 
   constructor(setup: EngineSetup) {
     this.#setup = setup;
@@ -63,7 +65,8 @@ export class Recorder {
     this.#ownFiles = [...new Set([...(goal.store?.ownFiles ?? []), ...(await ownFiles())])];
     if (this.#opened?.id === id) return this.#opened.snapshots;
     const code = (await repositoryAt(cwd)) && (await workspaceCode());
-    const snapshots = await code?.openSnapshots({ home, id, cwd, ownFiles: () => this.#ownFiles });
+    const warn = (text: string): void => warnings.remark(text);
+    const snapshots = await code?.openSnapshots({ home, id, cwd, ownFiles: () => this.#ownFiles, warn });
     if (code && !goal.store) await warnings.ifFails(() => code.pruneStores(home, Date.now()));
     this.#opened = { id, snapshots };
     return snapshots;
@@ -88,7 +91,10 @@ export class Recorder {
     if (!snapshots) return undefined;
     const hadWorked = this.#hasWorked;
     this.#hasWorked = false;
+    const hadMissedRest = this.#hasMissedRest;
+    this.#hasMissedRest ||= !hadWorked;
     const { tree, head, branch, leftAlone } = await snapshots.capture();
+    this.#hasMissedRest = false;
     const [first, last] = [goal.snapshots[0], goal.snapshots.at(-1)];
     const number = goal.snapshots.length;
     if (last?.tree === tree) return { snapshots, number: number - 1, tree, head, branch };
@@ -107,7 +113,7 @@ export class Recorder {
       tree,
       head,
       branch: branch ?? "",
-      isOutside: (last && !hadWorked && !this.#hasWorked) || undefined,
+      isOutside: (last && (hadMissedRest || !(hadWorked || this.#hasWorked))) || undefined,
       step: lineCounts(step),
       total: lineCounts(total),
       gateFiles: (await this.gateFilesIn(goal, snapshots.top, total)).slice(0, MOST_GATE_FILES_STORED),

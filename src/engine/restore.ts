@@ -3,6 +3,7 @@ import { fromEachGate } from "../gates/state.ts";
 import type { Goal, Snapshot } from "../goal/state.ts";
 import { oneLine, someOf } from "../text/format.ts";
 import type { Snapshots } from "../workspace/snapshots.ts";
+import { locate, readIndex } from "./goal-index.ts";
 import type { Recorded, Recorder } from "./recorder.ts";
 import type { EngineSetup } from "./setup.ts";
 
@@ -30,24 +31,36 @@ export async function requireStore(recorder: Recorder, goal: Goal): Promise<Snap
 /** Going back would take with it what the user has done, so only they may ask for it. */
 export class UsersWorkAtStake extends Error {}
 
-function requireNoWorkAtStake({ snapshots }: Goal, to: number, present: Recorded): void {
+function hasAnotherGoalWorked({ home, cwd }: EngineSetup, { log, store }: Goal, since: number): boolean {
+  const takenAt = log.find(({ event }) => event.type === "snapshot" && event.number === since)?.at ?? 0;
+  const { checkout } = locate(cwd);
+  return readIndex(home)
+    .filter((other) => other.checkout === checkout && other.store !== store?.id)
+    .some(({ status, updatedAt }) => status === "active" || updatedAt > takenAt);
+}
+
+function requireNoWorkAtStake(setup: EngineSetup, goal: Goal, to: number, present: Recorded): void {
+  const { snapshots } = goal;
   // Snapshots of earlier releases do not say which branch they were on.
   const branches = [snapshots[0]?.branch, snapshots[to]?.branch].filter((branch) => branch !== undefined);
   if (branches.some((branch) => branch !== (present.branch ?? "")))
     throw new UsersWorkAtStake("HEAD has moved to another branch");
   if (snapshots.slice(to + 1).some(({ isOutside }) => isOutside))
     throw new UsersWorkAtStake("files have changed since, while the agent was not working");
+  if (hasAnotherGoalWorked(setup, goal, to))
+    throw new UsersWorkAtStake("another goal has worked in this checkout since");
 }
 
 export type Restorer = "user" | "agent" | "goal";
 
 /** Returns the snapshot that undoes it, or undefined if the files were already as wanted. */
 export async function restoreFiles(
-  { journal, warnings }: EngineSetup,
+  setup: EngineSetup,
   recorder: Recorder,
   to: number,
   by: Restorer,
 ): Promise<number | undefined> {
+  const { journal, warnings } = setup;
   const goal = journal.goal as Goal;
   const { tree } = snapshotOf(goal, to);
   const snapshots = await requireStore(recorder, goal);
@@ -57,7 +70,7 @@ export async function restoreFiles(
   if (!present) throw new Error("The goal changed meanwhile, so nothing was restored.");
   if (present.tree === tree) return undefined;
   if (by !== "user") {
-    requireNoWorkAtStake(journal.goal ?? goal, to, present);
+    requireNoWorkAtStake(setup, journal.goal ?? goal, to, present);
     recorder.noteWork();
   }
   const restored = await snapshots.restore(present.tree, tree).catch((error: Error) => {

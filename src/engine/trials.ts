@@ -132,15 +132,13 @@ export class Trials {
   }
 
   /** Whether the agent worked on after the goal's gates had passed. Without snapshots, any work may have changed the files. */
-  async isVerdictOutdated(): Promise<boolean> {
+  async isVerdictOutdated(inTurn: <Result>(job: () => Promise<Result>) => Promise<Result>): Promise<boolean> {
     const latest = this.#latest;
     const { goal = latest?.goal } = this.#setup.journal;
     if (latest?.since !== "work" || !hasGates(latest.goal.gates) || !isSameGoal(latest.goal, goal)) return false;
     if (latest.treeAfter === undefined) return true;
-    const present = await this.#recorder
-      .storeOf(latest.goal)
-      .then((snapshots) => snapshots?.capture())
-      .catch(() => undefined);
+    const capture = async () => (await this.#recorder.storeOf(latest.goal))?.capture();
+    const present = await inTurn(capture).catch(() => undefined);
     return present?.tree !== latest.treeAfter;
   }
 }

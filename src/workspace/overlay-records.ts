@@ -32,9 +32,14 @@ export function checkoutOf(cwd: string): string | undefined {
 
 /** The device is left out, since its number can change when the machine restarts. */
 export function identityOf(top: string): string {
-  const { ino, birthtimeNs } = statSync(top, { bigint: true });
-  return `${ino}-${birthtimeNs}`;
+  const { ino, birthtimeNs, ctimeNs } = statSync(top, { bigint: true });
+  // Where Node cannot ask for the time of birth, it gives that of the last change.
+  return `${ino}-${birthtimeNs === ctimeNs ? 0 : birthtimeNs}`;
 }
+
+/** Whether a newer folder, such as a fresh clone, has taken the checkout's place. Some file systems renumber theirs. */
+export const isReplaced = ({ identity }: OverlayRecord, top: string): boolean =>
+  identity !== undefined && identity.split("-")[1] !== identityOf(top).split("-")[1];
 
 export const recordsFolder = (home: string): string => join(home, "overlays");
 

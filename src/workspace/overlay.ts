@@ -1,14 +1,15 @@
 // Putting other files in the checkout for the length of one run. A record is written before the first file is touched,
 // so that the right files come back even if this process is killed. The caller holds the checkout (lock.ts).
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { constants, existsSync, mkdirSync, rmSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { oneLine, someOf } from "../text/format.ts";
-import { isSpelledSo, textOf } from "./disk.ts";
-import { identityOf, type OverlayRecord, overlaysAt, recordsFolder } from "./overlay-records.ts";
+import { isSpelledSo, textOf, unless } from "./disk.ts";
+import { identityOf, isReplaced, type OverlayRecord, overlaysAt, recordsFolder } from "./overlay-records.ts";
 import { thisProcess } from "./owner.ts";
 import { foldersAbove, parentOf } from "./paths.ts";
-import type { Snapshots, TreeEntry } from "./snapshots.ts";
+import type { Restored, Snapshots, TreeEntry } from "./snapshots.ts";
+import { flushObject } from "./store/objects.ts";
 import { openSnapshots } from "./store/open.ts";
 import { paced } from "./store/pace.ts";
 import { headOf } from "./store/project.ts";
@@ -28,20 +29,23 @@ export interface Overlay {
   contents?: Record<string, string> | undefined;
 }
 
-/** Files that were not put back. Their versions from before the run are in `folder`. */
+/** Files that were not put back. */
 export interface Conflict {
   paths: string[];
-  folder: string;
+  /** For the user: why, and where the versions from before the run are. */
+  text: string;
   /** Nothing was put back, because the files may now belong to another commit. */
-  hasHeadMoved?: boolean;
+  hasHeadMoved: boolean;
 }
+
+type Before = Pick<Stats, "mode" | "uid" | "gid" | "mtimeMs" | "ino" | "birthtimeMs">;
 
 /** All that putting back needs. */
 interface Journal extends OverlayRecord {
   head: string | undefined;
   changes: Difference[];
   /** The files of `changes` and the folders above them, as far as they existed. */
-  before: [path: string, { permissions: number; mtimeMs: number }][];
+  before: [path: string, Before][];
 }
 
 const named = (paths: string[]): string =>
@@ -53,10 +57,7 @@ const named = (paths: string[]): string =>
 export const isSameEntry = (a: TreeEntry | undefined, b: TreeEntry | undefined): boolean =>
   a?.id === b?.id && a?.mode === b?.mode;
 
-export const describeConflict = ({ paths, folder, hasHeadMoved }: Conflict): string =>
-  hasHeadMoved
-    ? `HEAD moved while other versions of ${named(paths)} were in place for a run, so they were not put back. The version from before the run is in ${folder}.`
-    : `${named(paths)} changed while other versions were in place for a run. That change is kept, and the version from before the run is in ${folder}.`;
+export const describeConflict = ({ text }: Conflict): string => text;
 
 const cannotLay = (path: string, why: string): Error =>
   new Error(`${oneLine(path)} cannot be set aside for the run: ${why}.`);
@@ -65,7 +66,8 @@ async function journalFor(snapshots: Snapshots, home: string, overlay: Overlay):
   const { store, top } = snapshots;
   const recorded: Map<string, TreeEntry | undefined> = await snapshots.list(overlay.present);
   const target = await snapshots.list(overlay.target);
-  const outer = overlaysAt({ home, cwd: top }).filter(({ owner }) => owner.pid === process.pid) as Journal[];
+  const inPlace = overlaysAt({ home, cwd: top });
+  const outer = inPlace.filter(({ owner }) => owner.pid === process.pid) as Journal[];
   const laid = new Map(outer.flatMap(({ changes }) => changes.map(({ path, to }) => [path, to])));
   const contents = new Map(Object.entries(overlay.contents ?? {}));
   const files = new WorkTree(store.project);
@@ -89,14 +91,13 @@ async function journalFor(snapshots: Snapshots, home: string, overlay: Overlay):
   const before: Journal["before"] = [];
   await paced(new Set(changes.flatMap(({ path }) => [path, ...foldersAbove(path)])), (path) => {
     const stats = files.stat(path);
-    if (stats) before.push([path, { permissions: stats.mode & 0o7777, mtimeMs: stats.mtimeMs }]);
+    if (!stats) return;
+    const { mode, uid, gid, mtimeMs, ino, birthtimeMs } = stats;
+    before.push([path, { mode, uid, gid, mtimeMs, ino, birthtimeMs }]);
   });
   return {
     // The name sorts an inner overlay after the one around it.
-    file: join(
-      recordsFolder(home),
-      `${String(overlaysAt({ home, cwd: top }).length).padStart(3, "0")}-${randomUUID()}`,
-    ),
+    file: join(recordsFolder(home), `${String(inPlace.length).padStart(3, "0")}-${randomUUID()}`),
     owner: thisProcess(),
     top,
     identity: identityOf(top),
@@ -107,32 +108,64 @@ async function journalFor(snapshots: Snapshots, home: string, overlay: Overlay):
   };
 }
 
-async function putBack(store: Store, home: string, journal: Journal): Promise<Conflict | undefined> {
+/** Whoever made a file or folder anew, be it the run or `putBack`, it gets the owner and permissions that it had. */
+async function renewAccess(store: Store, before: Journal["before"]): Promise<void> {
+  const files = new WorkTree(store.project);
+  await paced(before, ([path, { mode, ino, birthtimeMs, ...owner }]) => {
+    const now = files.stat(path);
+    const isSameKind = now && ((now.mode ^ mode) & constants.S_IFMT) === 0;
+    if (!isSameKind || (now.ino === ino && now.birthtimeMs === birthtimeMs)) return;
+    // The run may have made it as another user.
+    unless(["EPERM"], () => files.grant(path, { mode: now.isSymbolicLink() ? undefined : mode & 0o7777, owner }));
+  });
+}
+
+/** Write out the versions that could not go back, and say where they are. */
+async function save(store: Store, home: string, changes: Difference[], rules: WriteRules): Promise<string> {
+  const [versions, absent] = [changes.filter(({ to }) => to), changes.filter(({ to }) => !to)];
+  const said = absent.length ? [`Before the run there was no ${named(absent.map(({ path }) => path))}.`] : [];
+  if (!versions.length) return said.join(" ");
+  const top = join(home, "saved", randomUUID());
+  mkdirSync(top, { recursive: true, mode: 0o700 });
+  await applyChanges({ ...store, project: { ...store.project, top }, ownFileTest: () => () => false }, versions, rules);
+  return [...said, `The version from before the run is in ${top}.`].join(" ");
+}
+
+function whyKept(kept: Restored["kept"]): string {
+  const [failed, changed] = [kept.filter(({ hasFailed }) => hasFailed), kept.filter(({ hasFailed }) => !hasFailed)];
+  const names = (some: typeof kept): string => named(some.map(({ path }) => path));
+  return [
+    changed.length && `${names(changed)} changed while other versions were in place for a run. That change is kept.`,
+    failed.length && `${names(failed)} could not be put back after a run (${oneLine(failed[0]?.why ?? "")}).`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+async function putBack(store: Store, home: string, journal: Journal, isOther = false): Promise<Conflict | undefined> {
   const before = new Map(journal.before);
   const changes = journal.changes.map(({ path, from, to }) => ({ path, from: to, to: from }));
   const paths = new Set(changes.map(({ path }) => path));
-  const hasHeadMoved = (await headOf(store.project)).commit !== journal.head;
   const rules: WriteRules = {
-    permissions: (path) => before.get(path)?.permissions,
+    permissions: (path) => before.get(path) && (before.get(path) as Before).mode & 0o7777,
     // The run may have deleted the version that was laid, which was up to a second later than these.
     lastMtime: (path) => Math.max(before.get(path)?.mtimeMs ?? 0, Date.now()) + 1000,
     keepsFolder: (folder) => before.has(folder) && !paths.has(folder),
   };
-  const kept = hasHeadMoved ? changes : (await applyChanges(store, changes, { ...rules, isPersistent: true })).kept;
-
-  const left = new Set(kept.map(({ path }) => path));
-  const folder = join(home, "saved", randomUUID());
-  if (left.size) {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const aside = { ...store, project: { ...store.project, top: folder } };
-    await applyChanges(
-      aside,
-      changes.filter(({ path, to }) => to && left.has(path)),
-      rules,
-    );
-  }
+  const hasHeadMoved = isOther || (await headOf(store.project)).commit !== journal.head;
+  const kept = hasHeadMoved ? [] : (await applyChanges(store, changes, { ...rules, isPersistent: true })).kept;
+  const left = hasHeadMoved ? paths : new Set(kept.map(({ path }) => path));
+  const areBack = hasHeadMoved ? [] : journal.before.filter(([path]) => !left.has(path));
+  await renewAccess(store, areBack);
+  const stayed = changes.filter(({ path }) => left.has(path));
+  const where = await save(store, home, stayed, rules);
   rmSync(journal.file, { force: true });
-  return left.size ? { paths: [...left], folder, hasHeadMoved } : undefined;
+  if (!left.size) return undefined;
+  const moved = isOther ? "Another folder took this one's place" : "HEAD moved";
+  const why = hasHeadMoved
+    ? `${moved} while other versions of ${named([...left])} were in place for a run, so they were not put back.`
+    : whyKept(kept);
+  return { paths: [...left], text: `${why} ${where}`, hasHeadMoved };
 }
 
 const stillAside = ({ changes = [], file }: Journal, error: Error): Error =>
@@ -153,6 +186,7 @@ export async function withOverlay<Result>(
   const journal = await journalFor(snapshots, home, overlay);
   const rules = await rulesBetween(store, overlay.present, overlay.target, false);
   await verifyChanges(store, journal.changes);
+  await paced(journal.changes, ({ from }) => from && flushObject(store, from.id));
   const { file, ...stored } = journal;
   writePrivately(file, JSON.stringify(stored), { flush: true });
 
@@ -165,10 +199,10 @@ export async function withOverlay<Result>(
   };
   const [outcome] = await Promise.allSettled([attempt()]);
   const conflict = await putBack(store, home, journal).catch((error) => Promise.reject(stillAside(journal, error)));
+  // The run may have been cancelled, and then nobody reads its error.
+  if (conflict) store.warn?.(conflict.text);
   if (outcome.status === "fulfilled") return { result: outcome.value, conflict };
-  throw conflict
-    ? new Error(`${outcome.reason.message} ${describeConflict(conflict)}`, { cause: outcome.reason })
-    : outcome.reason;
+  throw conflict ? new Error(`${outcome.reason.message} ${conflict.text}`, { cause: outcome.reason }) : outcome.reason;
 }
 
 /** Release 1.1 kept two trees and the paths in the store, and only while the files were aside. */
@@ -205,14 +239,11 @@ export async function recoverOverlay(home: string, top: string, record: OverlayR
     if (!record.identity) journal = await fromOldRelease(snapshots, record, textOf(oldJournal));
     const files = new WorkTree(snapshots.store.project);
     for (const folder of new Set(journal.changes.map(({ path }) => parentOf(path)))) files.deleteDrafts(folder);
-    const conflict = await putBack(snapshots.store, home, journal);
+    const conflict = await putBack(snapshots.store, home, journal, isReplaced(record, top));
     rmSync(oldJournal, { force: true });
     const left = new Set(conflict?.paths);
     const back = journal.changes.map(({ path }) => path).filter((path) => !left.has(path));
-    const told = [
-      back.length && `These files are back: ${named(back)}.`,
-      conflict && describeConflict(conflict),
-    ].filter(Boolean);
+    const told = [back.length && `These files are back: ${named(back)}.`, conflict?.text].filter(Boolean);
     return told.length ? ["A run with other files in place was cut short.", ...told].join(" ") : undefined;
   } catch (error) {
     throw stillAside(journal, error as Error);

@@ -31,8 +31,8 @@ export interface TreeEntry {
 export interface Restored {
   written: string[];
   deleted: string[];
-  /** Paths that were not put back, because that would have lost something that no snapshot holds. */
-  kept: { path: string; why: string }[];
+  /** Paths that were not put back, because that would have lost something that no snapshot holds, or has failed. */
+  kept: { path: string; why: string; hasFailed?: boolean }[];
 }
 
 export interface Snapshots {

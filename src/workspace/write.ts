@@ -25,27 +25,40 @@ function throughDraft(path: PathLike, draft: PathLike, make: () => void): void {
   }
 }
 
-/** The umask applies only when no permissions are given. */
-function create(path: PathLike, data: string | Uint8Array, permissions?: number, flush = false): void {
-  fs.writeFileSync(path, data, { flag: "wx", mode: permissions, flush });
-  if (permissions !== undefined) fs.chmodSync(path, permissions);
+/** Who owns a file or folder, and who else may use it. Without `mode`, the umask decides. */
+export interface Access {
+  mode?: number | undefined;
+  owner?: Pick<Stats, "uid" | "gid"> | undefined;
 }
 
-/** Write or replace a file in one step. A link stays a link, the permissions stay, and a read-only file is refused. */
+function grant(path: PathLike, { mode, owner }: Access): void {
+  // Only root can give a file away, but its owner can give it to any of their groups. Some file systems do neither.
+  const REFUSED = ["EPERM", "EACCES", "EINVAL", "ENOTSUP", "ENOSYS"];
+  if (owner) for (const uid of [-1, owner.uid]) unless(REFUSED, () => fs.lchownSync(path, uid, owner.gid));
+  if (mode !== undefined) fs.chmodSync(path, mode);
+}
+
+/** Write a new file that nobody else can read until it has its access. */
+function create(path: PathLike, data: string | Uint8Array, access: Access, flush = false): void {
+  fs.writeFileSync(path, data, { flag: "wx", mode: access.mode === undefined ? 0o666 : 0o600, flush });
+  grant(path, access);
+}
+
+/** Write or replace a file in one step. A link stays a link, the owner and permissions stay, and a read-only file is refused. */
 export function replaceFile(path: string, data: string | Uint8Array): void {
   const target = unless(ABSENT, () => fs.realpathSync(path)) ?? path;
   const old = statOf(target);
   if (old && !old.isFile()) throw new Error("it is not a regular file");
   if (old) fs.accessSync(target, fs.constants.W_OK);
   const draft = join(dirname(target), draftName());
-  throughDraft(target, draft, () => create(draft, data, old?.mode));
+  throughDraft(target, draft, () => create(draft, data, { mode: old?.mode, owner: old }));
 }
 
 /** Write one of our own files, and any folder that it needs, for the user alone. `flush` makes it outlast a power cut. */
 export function writePrivately(path: string, data: string | Uint8Array, { flush = false } = {}): void {
   const draft = join(dirname(path), draftName());
   fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  throughDraft(path, draft, () => create(draft, data, 0o600, flush));
+  throughDraft(path, draft, () => create(draft, data, { mode: 0o600 }, flush));
 }
 
 export class WorkTree {
@@ -73,6 +86,15 @@ export class WorkTree {
     return this.obstacleAbove(path) === undefined ? statOf(this.#at(path)) : undefined;
   }
 
+  /** Root works in other people's checkouts, as in a container, and must not leave them files that they cannot edit. */
+  #ownerFor(path: string): Stats | undefined {
+    return statOf(this.#at(path)) ?? (process.geteuid?.() === 0 ? statOf(this.#at(parentOf(path))) : undefined);
+  }
+
+  grant(path: string, access: Access): void {
+    grant(this.#at(path), access);
+  }
+
   delete(path: string): void {
     fs.unlinkSync(this.#at(path));
   }
@@ -87,7 +109,9 @@ export class WorkTree {
     for (const folder of foldersAbove(path).reverse().slice(1)) {
       if (statOf(this.#at(folder))) continue;
       const permissions = permissionsOf(folder);
+      const owner = this.#ownerFor(folder);
       fs.mkdirSync(this.#at(folder), (permissions ?? 0o777) | 0o700);
+      grant(this.#at(folder), { owner });
       if (permissions !== undefined) this.#unfinished.set(folder, permissions);
     }
   }
@@ -101,9 +125,11 @@ export class WorkTree {
   write(path: string, mode: FileMode, data: Buffer, permissions: number | undefined, lastMtime: number): void {
     const draft = this.#at(`${parentOf(path)}/${draftName()}`);
     throughDraft(this.#at(path), draft, () => {
-      if (mode === "120000") fs.symlinkSync(data, draft);
-      else if (permissions !== undefined) create(draft, data, permissions);
-      else fs.writeFileSync(draft, data, { flag: "wx", mode: mode === "100755" ? 0o777 : 0o666 });
+      const isLink = mode === "120000";
+      const atFirst = permissions === undefined ? (mode === "100755" ? 0o777 : 0o666) : 0o600;
+      if (isLink) fs.symlinkSync(data, draft);
+      else fs.writeFileSync(draft, data, { flag: "wx", mode: atFirst });
+      grant(draft, { mode: isLink ? undefined : permissions, owner: this.#ownerFor(path) });
       const now = Date.now() / 1000;
       fs.lutimesSync(draft, now, Math.max(now, Math.floor(lastMtime / 1000) + 1));
     });

@@ -35,8 +35,9 @@ export const protect: Gate<ProtectTerms, string[]> = {
 
   async prepare(given, setup) {
     const globs = given.many("protect") ?? [];
+    const read = async () => (await prepareCode()).termsFor(globs, setup);
     try {
-      return { terms: await (await prepareCode()).termsFor(globs, setup) };
+      return { terms: await (setup.reading?.(read) ?? read()) };
     } catch (error) {
       throw new Error(`${given.label("protect")}: ${(error as Error).message}.`, { cause: error });
     }

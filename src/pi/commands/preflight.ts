@@ -27,6 +27,7 @@ export async function setupFor(parts: PreflightParts, models = new Set<Model<Api
     cwd,
     ownFiles: await engine.ownFiles(),
     warn: (text) => warnings.now(text),
+    reading: (job) => engine.reading(job),
     requireSnapshots: (gate) => requireSnapshots(parts, gate),
     async requireReviewer(id) {
       const model = await reviewerModel(ctx, id);

@@ -1,6 +1,6 @@
 // Writing loose objects. Git would skip any that the user's repository has, however briefly, and touch it there.
 import { createHash } from "node:crypto";
-import { readFileSync, rmSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { constants, deflate, deflateSync, inflateSync } from "node:zlib";
@@ -32,6 +32,17 @@ export async function writeObject(
     whole.length > BLOCKING_BYTES ? await promisify(deflate)(whole, COMPRESSION) : deflateSync(whole, COMPRESSION);
   writePrivately(fileOf(store, id), packed);
   return id;
+}
+
+/** Make the store's copy of an object, if it has one, outlast a power cut. */
+export function flushObject(store: Store, id: string): void {
+  const descriptor = unless(ABSENT, () => openSync(fileOf(store, id), "r+"));
+  if (descriptor === undefined) return;
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** Delete the store's copy of an object if it is corrupt, so that a later capture can write it again. */

@@ -26,6 +26,7 @@ export interface StoreOptions {
   cwd: string;
   /** Absolute files and folders that no capture holds and no restore touches. */
   ownFiles: () => string[];
+  warn?: Store["warn"];
   limits?: Partial<StoreLimits>;
 }
 
@@ -44,6 +45,7 @@ export async function openSnapshots({
   const store: Store = {
     folder: resolve(home, id),
     project,
+    warn: options.warn,
     ownFileTest: () => ownFileTest(project.top, [home, store.folder, ...ownFiles()]),
   };
   const capturer = new Capturer(store, limits);

@@ -11,7 +11,7 @@ import { type Difference, differences, readBlobs, verifyBlobs } from "./read.ts"
 import type { Store } from "./store.ts";
 import { isRepository } from "./survey.ts";
 
-type Kept = { why: string };
+type Kept = Omit<Restored["kept"][number], "path">;
 type Outcome = "written" | "deleted" | "already so" | Kept;
 
 export interface WriteRules {
@@ -91,7 +91,7 @@ export async function applyChanges(
       else if (outcome !== "already so") done[outcome].push(path);
     } catch (error) {
       if (!rules.isPersistent) throw error;
-      done.kept.push({ path, why: (error as Error).message });
+      done.kept.push({ path, why: (error as Error).message, hasFailed: true });
     }
   }
 

@@ -12,6 +12,8 @@ export interface Store {
   project: Checkout;
   /** A test for the files that no capture holds and nothing here touches, as they are at this moment. */
   ownFileTest(): (path: string) => boolean;
+  /** Tells the user of files that an overlay could not put back. */
+  warn?: ((text: string) => void) | undefined;
 }
 
 /** Holds the number of bytes stored. Every capture writes it, so its mtime is the time of the last. */
