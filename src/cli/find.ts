@@ -1,7 +1,8 @@
 // From the ID that the user typed to a goal's record.
 import { type GoalRecord, goalsHere, readIndex } from "../engine/goal-index.ts";
 import { oneLine } from "../text/format.ts";
-import { home, UsageError } from "./terminal.ts";
+import { home } from "./home.ts";
+import { UsageError } from "./terminal.ts";
 
 const MOST_CANDIDATES = 10;
 

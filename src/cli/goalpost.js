@@ -16,7 +16,7 @@ const {
   rmSync,
 } = require("node:fs");
 const { homedir, tmpdir } = require("node:os");
-const { basename, dirname, join, resolve } = require("node:path");
+const { basename, dirname, isAbsolute, join, resolve } = require("node:path");
 
 const ROOT = resolve(import.meta.dirname, "../..");
 
@@ -26,16 +26,18 @@ function lastChange(path) {
   return Math.max(stats.ctimeMs, ...inside);
 }
 
-/** Differs for each install, and after each edit in a checkout. */
+/** Differs for each install, and after each edit in a checkout. pnpm's installs share their files, but no folder. */
 function sourceKey() {
-  const { ino, ctimeMs } = lstatSync(join(ROOT, "package.json"));
+  const [{ ino }, { ctimeMs }] = [lstatSync(ROOT), lstatSync(join(ROOT, "package.json"))];
   const isInstalled = basename(dirname(ROOT)) === "node_modules";
   return `${ino}-${isInstalled ? ctimeMs : Math.max(ctimeMs, lastChange(join(ROOT, "src")))}`;
 }
 
 function cacheFolder() {
   try {
-    const folder = resolve(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pi-goalpost");
+    // A relative one, as from an empty HOME, would be in the user's project.
+    const { XDG_CACHE_HOME = "" } = process.env;
+    const folder = join(isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : resolve("/", homedir(), ".cache"), "pi-goalpost");
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     accessSync(folder, constants.W_OK);
     return folder;

@@ -1,7 +1,8 @@
 // goalpost list
 import { goalsHere, readIndex } from "../engine/goal-index.ts";
 import { listItem, listTable } from "../engine/goal-list.ts";
-import { answer, answerJson, colourOf, home, note, paint } from "./terminal.ts";
+import { home } from "./home.ts";
+import { answer, answerJson, colourOf, note, paint } from "./terminal.ts";
 
 export function list({ all, json }: { all?: boolean; json?: boolean }): void {
   const records = all ? readIndex(home()) : goalsHere(home(), process.cwd());

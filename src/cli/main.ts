@@ -2,8 +2,9 @@
 import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { hasInterruptedOverlay } from "../workspace/overlay-records.ts";
+import { workHome } from "./home.ts";
 import { list } from "./list.ts";
-import { home, note } from "./terminal.ts";
+import { note } from "./terminal.ts";
 
 const subcommands = () => import("./subcommands.ts");
 
@@ -13,18 +14,18 @@ const ID = ["[ID]", "a goal's ID, or any unique start of it (default: the latest
 
 /** Put back the files of a run that was killed here. Taking the lock does that. */
 async function recover(): Promise<void> {
-  const place = { home: home(), cwd: process.cwd() };
+  const place = { home: workHome(), cwd: process.cwd() };
   if (!hasInterruptedOverlay(place)) return;
   const { withCheckout } = await subcommands();
-  await withCheckout(place, async () => {}, { warn: note }).catch((error: Error) => note(error.message));
+  await withCheckout(place, async () => {}, { warn: note });
 }
 
 const program = new Command("goalpost")
   .description("Find the goals that pi has worked on, and judge any change by their gates, without a model.")
-  .version(manifest.version)
+  .version(manifest.version, "-v, --version")
   .showHelpAfterError("(goalpost --help shows the usage)")
   .addHelpText("after", examples("goalpost list", "goalpost show", "goalpost verify --base origin/main --prove"))
-  .hook("preAction", recover)
+  .hook("preAction", () => recover().catch((error: Error) => note(error.message)))
   .exitOverride();
 
 program
@@ -69,15 +70,17 @@ program
 const verify = program
   .command("verify")
   .usage("--base REF [options]")
-  .description("judge the checkout against its merge base with REF, as a claim would be judged")
+  .description("judge what has changed since the merge base with REF, by running the tests and checks")
+  .summary("check a change: which test shows it, and which old tests it altered")
   .addHelpText(
     "after",
     `
-With no gate it means --tests.
+Uncommitted and untracked work counts. With no --prove, --tests…, --check or --protect,
+it means --tests.
 
 Exit codes:
   0  the change holds
-  1  a gate refuses
+  1  it is refused, or could not be judged
   2  bad usage
   3  only changed tests need a person's approval
 ${examples(

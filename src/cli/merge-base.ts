@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { shellWord } from "../text/shell-word.ts";
 import { runGit } from "../workspace/git.ts";
-import { describeConflict, type Overlay, withOverlay } from "../workspace/overlay.ts";
+import { type Conflict, describeConflict, type Overlay, withOverlay } from "../workspace/overlay.ts";
 import { bytesOf, covers, foldersAbove, onDisk, recordsOf } from "../workspace/paths.ts";
 import type { Snapshots } from "../workspace/snapshots.ts";
 import { ignoredPaths } from "../workspace/store/project.ts";
@@ -73,17 +73,20 @@ async function checkedOut(snapshots: Snapshots, commit: string, paths: string[],
   }
 }
 
-interface BaseOverlay extends Overlay {
-  /** Changed submodules and files too large to set aside. Both sides run with them as they are now. */
-  unswapped: string[];
+/** All that differs from the merge base, be it committed, staged, unstaged or untracked. Paths start at the root. */
+export interface Change {
+  mergeBase: string;
+  tracked: string[];
+  untracked: string[];
+  submodules: string[];
+  /** Those of `tracked` that are regular files in the merge base. */
+  baseFiles: string[];
 }
 
-/** All that differs from the commit counts as the change, be it committed, staged, unstaged or untracked. */
-async function overlayOf(snapshots: Snapshots, commit: string, signal: AbortSignal): Promise<BaseOverlay> {
-  const { top } = snapshots;
+export async function changeSince(mergeBase: string, top: string, signal: AbortSignal): Promise<Change> {
   const git = async (...args: string[]) => recordsOf(await runGit(top, args, { env: MAY_FETCH, signal }));
   const [raw, listed] = await Promise.all([
-    git("diff", "--raw", "-z", "--no-renames", "--no-relative", "--ignore-submodules=dirty", commit, "--"),
+    git("diff", "--raw", "-z", "--no-renames", "--no-relative", "--ignore-submodules=untracked", mergeBase, "--"),
     git("ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"),
   ]);
   const tagged = (tag: string): string[] => listed.filter((line) => line[0] === tag).map((line) => line.slice(2));
@@ -91,23 +94,34 @@ async function overlayOf(snapshots: Snapshots, commit: string, signal: AbortSign
   const changes = raw
     .flatMap((line, index) => (index % 2 ? [] : [{ modes: line.slice(1).split(" ", 2), path: raw[index + 1] ?? "" }]))
     .filter(({ path }) => !outsideSparse.has(path));
-  const submodules = changes.filter(({ modes }) => modes.includes(SUBMODULE)).map(({ path }) => path);
-  const changed = changes.filter(({ modes }) => !modes.includes(SUBMODULE));
+  const having = (isWanted: (modes: string[]) => boolean | undefined): string[] =>
+    changes.filter(({ modes }) => isWanted(modes)).map(({ path }) => path);
+  return {
+    mergeBase,
+    tracked: having((modes) => !modes.includes(SUBMODULE)),
+    untracked: tagged("?").filter((path) => !path.endsWith("/")),
+    submodules: having((modes) => modes.includes(SUBMODULE)),
+    baseFiles: having(([atBase]) => atBase?.startsWith("100")),
+  };
+}
 
+interface BaseOverlay extends Overlay {
+  unswapped: string[];
+}
+
+async function overlayOf(snapshots: Snapshots, change: Change, signal: AbortSignal): Promise<BaseOverlay> {
+  const { mergeBase, tracked, untracked, submodules, baseFiles } = change;
   // A file of the base that the change has git ignore is still in the way.
-  const { tree, leftAlone } = await snapshots.capture({ alsoPaths: changed.map(({ path }) => path), signal });
+  const { tree, leftAlone } = await snapshots.capture({ alsoPaths: tracked, signal });
   const left = new Set([...submodules, ...leftAlone.map(({ path }) => path)]);
-  const isLeft = (path: string): boolean => covers(left, path);
-  const all = [...new Set([...changed.map(({ path }) => path), ...tagged("?").filter((path) => !path.endsWith("/"))])];
-  const files = changed
-    .filter(({ modes, path }) => modes[0]?.startsWith("100") && !isLeft(path))
-    .map(({ path }) => path);
+  const isSwapped = (path: string): boolean => !covers(left, path);
+  const all = [...new Set([...submodules, ...tracked, ...untracked])];
   return {
     present: tree,
-    target: commit,
-    paths: all.filter((path) => !isLeft(path)),
-    contents: await checkedOut(snapshots, commit, files, signal),
-    unswapped: [...submodules, ...all.filter(isLeft)],
+    target: mergeBase,
+    paths: all.filter(isSwapped),
+    contents: await checkedOut(snapshots, mergeBase, baseFiles.filter(isSwapped), signal),
+    unswapped: all.filter((path) => !isSwapped(path)),
   };
 }
 
@@ -128,30 +142,34 @@ async function keepingLockfiles<Result>(
 }
 
 export interface AtMergeBase {
+  /** Changed submodules, and changed files too large to set aside. Both sides run with them as they are now. */
   unswapped: string[];
-  /** Absolute paths that only the change has git ignore, such as a new build folder. They are no files of the base. */
-  ignored: string[];
+  /** Changed files that git ignores while the base's are in place, as the index that tracked them is not. */
+  hidden: string[];
+  /** What only the change has git ignore, such as a new build folder. These are no files of the base. */
+  foreign: string[];
 }
 
-/** Run with the commit's files in place. It throws unless all of the checkout's own are back afterwards. */
+/** Run with the merge base's files in place. It throws unless all of the checkout's tracked files are back afterwards. */
 export async function withMergeBase<Result>(
   snapshots: Snapshots,
-  commit: string,
+  change: Change,
   signal: AbortSignal,
   run: (base: AtMergeBase) => Promise<Result>,
-): Promise<Result> {
-  const { unswapped, ...overlay } = await overlayOf(snapshots, commit, signal);
+): Promise<{ result: Result; conflict: Conflict | undefined }> {
+  const { unswapped, ...overlay } = await overlayOf(snapshots, change, signal);
   const { project } = snapshots.store;
   const changesIgnores = overlay.paths.some((path) => basename(path) === ".gitignore");
   const ignoredNow = changesIgnores ? await ignoredPaths(project) : [];
-  const { result, conflict } = await withOverlay(snapshots, overlay, async () => {
-    const ignoredThen = new Set(changesIgnores ? await ignoredPaths(project) : []);
+  const outcome = await withOverlay(snapshots, overlay, async () => {
+    const ignoredThen = new Set(await ignoredPaths(project));
     const laid = new Set(overlay.paths.flatMap((path) => [path, ...foldersAbove(path)]));
-    const ignored = ignoredNow.filter((path) => !covers(ignoredThen, path) && !laid.has(path));
-    return keepingLockfiles(snapshots, overlay.paths, () =>
-      run({ unswapped, ignored: ignored.map((path) => join(snapshots.top, path)) }),
-    );
+    const foreign = ignoredNow.filter((path) => !covers(ignoredThen, path) && !laid.has(path));
+    const hidden = change.baseFiles.filter((path) => covers(ignoredThen, path));
+    return keepingLockfiles(snapshots, overlay.paths, () => run({ unswapped, hidden, foreign }));
   });
-  if (conflict) throw new Error(`Nothing was judged. ${describeConflict(conflict)}`);
-  return result;
+  // An untracked file that the base's run makes again is output, such as the report of an earlier run.
+  if (outcome.conflict?.hasHeadMoved || outcome.conflict?.paths.some((path) => change.tracked.includes(path)))
+    throw new Error(`Nothing was judged. ${describeConflict(outcome.conflict)}`);
+  return outcome;
 }

@@ -8,7 +8,8 @@ import { withCheckout } from "../workspace/lock.ts";
 import { hasInterruptedOverlay } from "../workspace/overlay-records.ts";
 import { reasonsToKeepWorktree, removeWorktree } from "../workspace/worktrees.ts";
 import { findGoal } from "./find.ts";
-import { answer, home, note } from "./terminal.ts";
+import { home } from "./home.ts";
+import { answer, note } from "./terminal.ts";
 
 function requireNoneRunning(records: GoalRecord[]): void {
   const running = records.find(isRunningNow);

@@ -18,8 +18,9 @@ import { closingRows, nextStep, type Row, rowsAsText, statusRows } from "../repo
 import { plain } from "../text/format.ts";
 import { withCheckout } from "../workspace/lock.ts";
 import { findGoal } from "./find.ts";
+import { home } from "./home.ts";
 import { readGoal } from "./session-file.ts";
-import { answer, answerJson, type Colour, colourOf, home, note, paint } from "./terminal.ts";
+import { answer, answerJson, type Colour, colourOf, note, paint } from "./terminal.ts";
 
 const DIFF_COLOURS: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan" };
 

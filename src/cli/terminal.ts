@@ -1,15 +1,10 @@
-// Where the command runs and how it speaks: the answer goes to stdout, and all else to stderr.
-import { join } from "node:path";
+// How the command speaks: the answer goes to stdout, and all else to stderr.
 import { styleText } from "node:util";
 import { plain } from "../text/format.ts";
-import { userPath } from "../workspace/paths.ts";
 
 export class UsageError extends Error {
   readonly exitCode = 2;
 }
-
-export const home = (): string =>
-  join(userPath(process.cwd(), process.env.PI_CODING_AGENT_DIR || "~/.pi/agent"), "goalpost");
 
 export const answer = (text: string): void => void process.stdout.write(`${text.trimEnd()}\n`);
 

@@ -5,6 +5,7 @@ import { GATES } from "../gates/list.ts";
 import { fromEachGate } from "../gates/state.ts";
 import { type Goal, latestRun } from "../goal/state.ts";
 import { type OptionSpec, OptionValues, type Values } from "../options/spec.ts";
+import { logOf } from "../report/log.ts";
 import { receiptMarkdown } from "../report/receipt-markdown.ts";
 import { approvalRows, filesRows, type Row, rowsAsText } from "../report/status.ts";
 import { plain } from "../text/format.ts";
@@ -44,6 +45,7 @@ function verdictText({ goal, mergeBase, isJudged }: Verification, base: string):
     ["Base", `${base}, from ${mergeBase.slice(0, 12)}`],
     ["Shown", shown.join("\n")],
     ...(isJudged ? filesRows(goal) : []),
+    ...logOf(goal).flatMap(({ type, text }): Row[] => (type === "remark" ? [["Note", text]] : [])),
     ...approvalRows(goal),
   ];
   const { colour, title } = VERDICTS[verdict];

@@ -8,24 +8,28 @@ import { Warnings } from "../engine/setup.ts";
 import type { GateTools } from "../engine/trials.ts";
 import { firstRefusal, type GateOutcomes } from "../gates/judge.ts";
 import { loadGates, NO_GATES, prepareGates, type SharedSetup } from "../gates/terms.ts";
+import type { Counts } from "../gates/tests/stored.ts";
 import { type Gates, type Goal, hasGates, isRunning } from "../goal/state.ts";
 import { OptionValues } from "../options/spec.ts";
-import type { Receipt } from "../report/receipt.ts";
-import { oneLine, someOf, tailOf } from "../text/format.ts";
+import { type Receipt, receiptOf } from "../report/receipt.ts";
+import { count, oneLine, someOf, tailOf } from "../text/format.ts";
+import { selectionOf } from "../workspace/globs.ts";
 import { withCheckout } from "../workspace/lock.ts";
 import { outputFiles } from "../workspace/output-files.ts";
+import { describeConflict } from "../workspace/overlay.ts";
 import { overlaysAt } from "../workspace/overlay-records.ts";
-import { isWithin } from "../workspace/paths.ts";
+import { isWithin, projectPath } from "../workspace/paths.ts";
 import type { Snapshots } from "../workspace/snapshots.ts";
 import { openSnapshots, pruneStores } from "../workspace/store/open.ts";
-import { mergeBaseWith, requireFolderAt, withMergeBase } from "./merge-base.ts";
+import { workHome } from "./home.ts";
+import { type Change, changeSince, mergeBaseWith, requireFolderAt, withMergeBase } from "./merge-base.ts";
 import { runInShell } from "./shell.ts";
-import { asUsage, home, note, UsageError } from "./terminal.ts";
+import { asUsage, note, UsageError } from "./terminal.ts";
 
 export interface Verification {
   goal: Goal;
   receipt: Receipt | undefined;
-  /** False if a setup or the baseline failed, so that no gate saw the change. */
+  /** False if it was refused before any gate saw the change, as when a setup or the baseline failed. */
   isJudged: boolean;
   mergeBase: string;
 }
@@ -39,6 +43,9 @@ interface Request {
 }
 
 export const STALE_OUTPUT = "Ignored files, such as build output, may be as the merge base's run left them.";
+
+/** A changed file is swapped up to the size that GitHub takes, though snapshots leave other large files out. */
+const MOST_SWAPPED_BYTES = 100 * 2 ** 20;
 
 type Side = "the merge base" | "the change";
 
@@ -61,7 +68,7 @@ async function gatesFor(given: OptionValues, cwd: string, ownFiles: string[]): P
 /** The gate's line for the shell is no use to a reader, but which files are in place is. */
 function testRunOn(side: Side, cwd: string): string {
   const overlay =
-    side === "the change" && overlaysAt({ home: home(), cwd }).find(({ owner }) => owner.pid === process.pid);
+    side === "the change" && overlaysAt({ home: workHome(), cwd }).find(({ owner }) => owner.pid === process.pid);
   const paths = overlay ? (overlay.changes ?? []).map(({ path }) => oneLine(path)) : [];
   return `the tests on ${side}${paths.length ? `, with the merge base's ${someOf(paths, 3)}` : ""}`;
 }
@@ -99,54 +106,81 @@ function whyRefused(outcomes: GateOutcomes | undefined): string {
   return output ? `${refusal}\n${output}` : refusal;
 }
 
+/** Without this, a reviewer would blame the change for a test that it did not break. */
+function adviceOnRedBase(goal: Goal, { given }: Request): string | undefined {
+  const { before, after } = (receiptOf(goal, 0).tests ?? {}) as Partial<Record<"before" | "after", Counts | null>>;
+  const failed = before?.failed;
+  if (!failed || !after?.failed || given.has("tests-no-worse")) return undefined;
+  return `On the merge base, ${count(failed, "test")} failed already. With --tests-no-worse, those may go on failing.`;
+}
+
+const named = (paths: string[]): string =>
+  someOf(
+    paths.map((path) => oneLine(path)),
+    10,
+  );
+
+/** The gate compares the files of the two sides, so it cannot see a change that the base's side does not show. */
+function whyProtectRefuses({ cwd, given }: Request, top: string, { submodules }: Change, unseen: string[]) {
+  const { wants } = selectionOf(cwd, given.many("protect") ?? []);
+  const changed = unseen.filter((path) => wants(projectPath(cwd, join(top, path)), submodules.includes(path)));
+  return changed.length ? `protected files differ, or may: ${named(changed)}` : undefined;
+}
+
 async function judge(
   request: Request,
-  mergeBase: string,
+  change: Change,
   snapshots: Snapshots,
   ownFiles: string[],
 ): Promise<Verification> {
   const { cwd, base, given, signal } = request;
-  const start = await withMergeBase(snapshots, mergeBase, signal, async ({ ignored, unswapped }) => {
-    ownFiles.push(...ignored);
-    // The test command and the protected files are found here, so the change has no say in them.
-    const gates = await asUsage(() => gatesFor(given, cwd, ownFiles));
-    const objective = `Verify the change against ${base}`;
-    const journal = new MemoryJournal({ objective, checklist: [], gates, limits: {} }, mergeBase);
-    const warnings = new Warnings(journal, note);
-    const engine = new Engine({
-      journal,
-      warnings,
-      home: home(),
-      cwd,
-      keepsSnapshots: true,
-      ownFiles: async () => ownFiles,
-      isCheckoutHeld: true,
-      snapshots,
-    });
-    if (unswapped.length)
-      warnings.remark(
-        `These changed, but stay as they are now for both sides, as submodules and files over 10 MB do: ${someOf(
-          unswapped.map((path) => oneLine(path)),
-          10,
-        )}.`,
-      );
-    const failure = await setUp("the merge base", request);
-    if (!failure) await engine.runGates(toolsFor("the merge base", request));
-    return { journal, engine, failure };
-  });
+  const { mergeBase } = change;
+  const { result, conflict } = await withMergeBase(
+    snapshots,
+    change,
+    signal,
+    async ({ foreign, unswapped, hidden }) => {
+      ownFiles.push(...foreign.map((path) => join(snapshots.top, path)));
+      // The test command and the protected files are found here, so the change has no say in them.
+      const gates = await asUsage(() => gatesFor(given, cwd, ownFiles));
+      const objective = `Verify the change against ${base}`;
+      const journal = new MemoryJournal({ objective, checklist: [], gates, limits: {} }, mergeBase);
+      const warnings = new Warnings(journal, note);
+      const engine = new Engine({
+        journal,
+        warnings,
+        home: workHome(),
+        cwd,
+        keepsSnapshots: true,
+        ownFiles: async () => ownFiles,
+        isCheckoutHeld: true,
+        snapshots,
+      });
+      if (unswapped.length)
+        warnings.remark(
+          `Submodules and very large files are not swapped, so both sides ran with the change's ${named(unswapped)}.`,
+        );
+      const failure = await setUp("the merge base", request);
+      if (!failure) await engine.runGates(toolsFor("the merge base", request));
+      return { journal, warnings, engine, failure, unseen: [...unswapped, ...hidden] };
+    },
+  );
 
-  const { journal, engine } = start;
+  const { journal, warnings, engine, unseen } = result;
+  if (conflict) warnings.remark(describeConflict(conflict));
   engine.noteToolCall({ kind: "work" });
   // Also when the base has failed, so that the checkout is not left with the base's dependencies.
-  const failures = [start.failure, await setUp("the change", request)].filter((failure) => failure !== undefined);
+  const ownFailure = await setUp("the change", request);
+  const failure = result.failure ?? ownFailure ?? whyProtectRefuses(request, snapshots.top, change, unseen);
   const claim =
-    isRunning(journal.goal) && !failures.length
+    isRunning(journal.goal) && !failure
       ? await engine.claim({ evidence: "The checkout as it is.", place: "last" }, toolsFor("the change", request))
       : undefined;
   // No agent will try again, so a refusal is the end.
   if (isRunning(journal.goal)) {
-    const reason = failures[0] ?? whyRefused(claim?.outcomes);
-    journal.dispatch({ agent: { type: "block", reason } });
+    const advice = adviceOnRedBase(journal.goal as Goal, request);
+    if (advice) warnings.remark(advice);
+    journal.dispatch({ agent: { type: "block", reason: failure ?? whyRefused(claim?.outcomes) } });
   }
   const goal = journal.goal as Goal;
   if (claim && Object.keys(goal.baselines).some((id) => !claim.outcomes.has(id))) note(STALE_OUTPUT);
@@ -157,17 +191,26 @@ async function judge(
 
 export async function verify(request: Request): Promise<Verification> {
   const { cwd, base, signal } = request;
-  const place = { home: home(), cwd };
+  const place = { home: workHome(), cwd };
   // The second is where this code was bundled to. A CI job may have its home inside the checkout.
   const ownFiles = [place.home, import.meta.dirname, ...(await outputFiles())].filter((path) => !isWithin(path, cwd));
   const id = `verify-${randomUUID()}`;
-  const snapshots = await openSnapshots({ home: join(place.home, "snapshots"), id, cwd, ownFiles: () => ownFiles });
+  const changed = new Set<string>();
+  const snapshots = await openSnapshots({
+    home: join(place.home, "snapshots"),
+    id,
+    cwd,
+    ownFiles: () => ownFiles,
+    limits: { fileBytesOf: (path) => (changed.has(path) ? MOST_SWAPPED_BYTES : undefined) },
+  });
   if (!snapshots) throw new UsageError("verify needs a git repository, and this folder is not in one.");
   const onWait = (pid: number): void => note(`Waiting for process ${pid}, which is using this checkout`);
   const work = async (): Promise<Verification> => {
     const mergeBase = await mergeBaseWith(cwd, base);
     await requireFolderAt(mergeBase, cwd);
-    return judge(request, mergeBase, snapshots, ownFiles);
+    const change = await changeSince(mergeBase, snapshots.top, signal);
+    for (const path of change.tracked) changed.add(path);
+    return judge(request, change, snapshots, ownFiles);
   };
   try {
     return await withCheckout(place, work, { signal, onWait, warn: note });

@@ -102,22 +102,25 @@ export function receiptMarkdown(goal: Goal | undefined, receipt: Receipt, verdic
   const ofGates = fromEachGate(goal, (gate, state) => [gate.markdown(state)]);
   const sections = (all: Record<string, string | false>, marks = "##"): string[] =>
     Object.entries(all).flatMap(([name, body]) => (body ? [`${marks} ${name}`, body] : []));
+  // With no agent, the log has nothing to tell but its remarks.
+  const remarks = verdict ? receipt.log.filter(({ type }) => type === "remark") : [];
   const parts = [
     `# ${literal(title)}`,
     headline(goal, receipt, verdict),
     ...(verdict && receipt.reason && !receipt.awaitingApproval ? [block(receipt.reason)] : []),
     ...sections({
-      "Look at this first": attention(
-        goal,
-        verdict ? { ...receipt, reason: null } : receipt,
-        ofGates.flatMap((gate) => gate.attention ?? []),
-      ),
+      "Look at this first": attention(goal, verdict ? { ...receipt, reason: null } : receipt, [
+        ...ofGates.flatMap((gate) => gate.attention ?? []),
+        ...remarks.map(({ text }) => span(text)),
+      ]),
       Objective: plain(goal.objective).trim() !== title && !isOnlyPlan(goal) && block(goal.objective),
       "What was shown": list(ofGates.flatMap(({ items }) => items)),
     }),
     ...ofGates.flatMap((gate) => sections(gate.sections ?? {}, "###")),
     ...sections({ "What the agent says": agentsWord(receipt), Commits: commitList(goal) }),
-    folded("Files and log", record(goal, receipt)),
+    verdict
+      ? folded("Files", record(goal, { ...receipt, log: [], verdict: null }))
+      : folded("Files and log", record(goal, receipt)),
     ...sections({ Cost: cost(receipt) }),
   ];
   return `${parts.join("\n\n")}\n`;

@@ -86,9 +86,14 @@ describe("goalpost verify", { concurrency: 2 }, () => {
     assert.equal(lab.read("../ran"), undefined);
   });
 
-  for (const signal of ["SIGINT", "SIGKILL"] as const)
-    it(`loses nothing to ${signal} while the base's files are in place, and stops the run`, async () => {
+  for (const [signal, hasHome] of [
+    ["SIGINT", true],
+    ["SIGKILL", true],
+    ["SIGKILL", false],
+  ] as const)
+    it(`loses nothing to ${signal} while the base's files are in place, and stops the run${hasHome ? "" : ", with no home to write in"}`, async () => {
       await using lab = await withBase({ kept: "base\n", gone: "base\n" });
+      if (!hasHome) Object.assign(lab.env, { PI_CODING_AGENT_DIR: join(BIN, "below-a-file"), TMPDIR: lab.root });
       sh(lab, MIXED_WORK);
       const before = stateOf(lab);
       const child = startGoalpost(lab, [
@@ -135,15 +140,46 @@ describe("goalpost verify", { concurrency: 2 }, () => {
     assert.deepEqual([lab.read("../seen"), stateOf(lab)], ["first\nsecond\n", before]);
   });
 
-  it("names a changed submodule and a large file, which it cannot swap", async () => {
-    const commitInside = "git -C sub -c user.name=t -c user.email=t@example.invalid commit -q --allow-empty -m Next";
-    await using lab = await withBase({ large: "small\n" }, `git init -q sub; ${commitInside}`);
-    sh(lab, `${commitInside}; head -c 11000000 /dev/zero > large`);
+  it("swaps a changed file that is too large for a goal's snapshots", async () => {
+    await using lab = await withBase();
+    sh(lab, "echo broken > value; (echo 'echo 1..1; echo ok 1 - works; exit'; yes | head -c 11000000) > test/run.sh");
     const before = stateOf(lab);
-    const outcome = await verify(lab, ...TESTS);
+    const outcome = await verify(lab, ...TESTS, "--json");
+    assertExit(outcome, 3);
+    assert.deepEqual([JSON.parse(outcome.stdout).tests.changed[0].kind, stateOf(lab)], ["weakened", before]);
+  });
+
+  it("names what it cannot swap in its answer, and refuses when that is protected", async () => {
+    const commitInside = "git -C sub -c user.name=t -c user.email=t@example.invalid commit -q --allow-empty -m Next";
+    await using lab = await withBase(
+      { ".gitignore": "*.cfg\n", "a.cfg": "", "b.cfg": "" },
+      `git init -q sub; touch sub/file; ${commitInside}; git add -f *.cfg`,
+    );
+    sh(lab, `${commitInside}; git rm -q a.cfg; head -c 11000000 /dev/zero > test/large`);
+    const before = stateOf(lab);
+    const outcome = await verify(lab, "--protect", "value", "--markdown");
     assertExit(outcome, 0);
-    assert.match(outcome.stderr, /stay as they are now for both sides.*: sub, large/);
+    assert.match(outcome.stdout, /Look at this first\n\n.*both sides ran with the change's sub, test\/large/);
+    const refused = await verify(lab, ...["sub/*", "test", "*.cfg"].flatMap((glob) => ["--protect", glob]));
+    assertExit(refused, 1);
+    assert.match(refused.stdout, /Why: protected files differ, or may: sub, test\/large, a\.cfg\n/);
     assert.equal(stateOf(lab), before);
+  });
+
+  it("judges a checkout that holds the untracked output of an earlier run", async () => {
+    await using lab = await withBase();
+    lab.write({ value: "new\n", report: "earlier\n" });
+    const outcome = await verify(lab, "--tests-command", "cp value report; sh test/run.sh");
+    assertExit(outcome, 0);
+    const [, saved] = /Note: report changed .* is in (.*)\.\n/.exec(outcome.stdout);
+    assert.equal(readFileSync(join(saved, "report"), "utf8"), "earlier\n");
+  });
+
+  it("says when a test that fails did so on the merge base too", async () => {
+    await using lab = await withBase({ value: "broken\n" });
+    const outcome = await verify(lab, ...TESTS);
+    assertExit(outcome, 1);
+    assert.match(outcome.stdout, /On the merge base, 1 test failed already\. With --tests-no-worse/);
   });
 
   it("does not take what only the change ignores for files of the base", async () => {

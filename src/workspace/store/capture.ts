@@ -5,7 +5,7 @@ import { isProjectPath, onDisk } from "../paths.ts";
 import type { Capture } from "../snapshots.ts";
 import { writePrivately } from "../write.ts";
 import { type Borrowed, borrowedFrom } from "./borrowed.ts";
-import { checkStoredBytes, type StoreLimits } from "./limits.ts";
+import { checkStoredBytes, mostBytesOf, type StoreLimits } from "./limits.ts";
 import { attachNotes, type Notes, permissionsOf } from "./notes.ts";
 import { Inventory, idOf, type ObjectKind, writeObject } from "./objects.ts";
 import { paced } from "./pace.ts";
@@ -107,7 +107,11 @@ export class Capturer {
     checkStoredBytes(uncommittedBytes, this.#limits);
     const read = async (file: FoundFile): Promise<void> => {
       const readAt = Date.now();
-      const data = contentsOf(onDisk(this.#store.project.top, file.path), file.mode, this.#limits.fileBytes);
+      const data = contentsOf(
+        onDisk(this.#store.project.top, file.path),
+        file.mode,
+        mostBytesOf(file.path, this.#limits),
+      );
       if (!data) return void missed.push(file.path);
       const hashed = { ...file, id: await this.add("blob", data) };
       this.#cache.remember(hashed, readAt);

@@ -1,12 +1,17 @@
 export interface StoreLimits {
   /** A larger file is left alone. */
   fileBytes: number;
+  /** For a file that has a limit of its own. */
+  fileBytesOf?(path: string): number | undefined;
   files: number;
   /** Counts what all of a goal's snapshots have stored, before compression. Borrowed contents are free. */
   storedBytes: number;
 }
 
 export const LIMITS: StoreLimits = { fileBytes: 10 * 2 ** 20, files: 200_000, storedBytes: 2 ** 30 };
+
+export const mostBytesOf = (path: string, limits: StoreLimits): number =>
+  limits.fileBytesOf?.(path) ?? limits.fileBytes;
 
 export class TooLargeError extends Error {
   override name = "TooLargeError";

@@ -3,7 +3,7 @@
 import { modeOf, statOf } from "../disk.ts";
 import { foldersAbove, onDisk, parentOf } from "../paths.ts";
 import type { Capture } from "../snapshots.ts";
-import { checkFileCount, type StoreLimits } from "./limits.ts";
+import { checkFileCount, mostBytesOf, type StoreLimits } from "./limits.ts";
 import { paced } from "./pace.ts";
 import { type FoundFile, foundFile, type StatCache } from "./stat-cache.ts";
 
@@ -46,7 +46,7 @@ export async function survey(
   };
 
   const add = (file: FoundFile): void => {
-    if (file.size > limits.fileBytes) found.leftAlone.push({ path: file.path, why: "large" });
+    if (file.size > mostBytesOf(file.path, limits)) found.leftAlone.push({ path: file.path, why: "large" });
     else checkFileCount(found.files.push(file), limits);
   };
 
