@@ -100,7 +100,8 @@ export function changedTestsOf(
     const declared = declarations.successorOf(test, passed, fresh);
     if (declared || original !== "passes") return declared;
     // A title that is in its file, and that no test or group has in the run, is switched off.
-    if (edits.isStillWritten(test) && !titles.has(`${test.file}:${leafOf(test)}`)) return freshByTitle.get(leafOf(test))?.[0];
+    if (edits.isStillWritten(test) && !titles.has(`${test.file}:${leafOf(test)}`))
+      return freshByTitle.get(leafOf(test))?.[0];
     const sort = test.name && "test";
     const elsewhere = edits.isEdited(test) ? freshIn.get(`${sort} `) : undefined;
     const candidates =

@@ -50,7 +50,8 @@ function whyNotShown(
   without: (test: TestResult) => Fate,
   run: Run | undefined,
 ): NotShown {
-  const advice = "Add a test with a name of its own, in a test file, that fails without your change and passes with it.";
+  const advice =
+    "Add a test with a name of its own, in a test file, that fails without your change and passes with it.";
   const apart = added.filter((test) => !test.isInline || without(test) !== "did not run");
   const having = (fate: Fate): string => someOf(apart.filter((test) => without(test) === fate).map(nameOf), 3);
   if (!sides.source.length)
