@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { shellWord } from "../text/shell-word.ts";
 import { runGit } from "../workspace/git.ts";
-import { type Conflict, describeConflict, type Overlay, withOverlay } from "../workspace/overlay.ts";
+import { type Conflict, type Overlay, withOverlay } from "../workspace/overlay.ts";
 import { bytesOf, covers, foldersAbove, onDisk, recordsOf } from "../workspace/paths.ts";
 import type { Snapshots } from "../workspace/snapshots.ts";
 import { ignoredPaths } from "../workspace/store/project.ts";
@@ -170,6 +170,6 @@ export async function withMergeBase<Result>(
   });
   // An untracked file that the base's run makes again is output, such as the report of an earlier run.
   if (outcome.conflict?.hasHeadMoved || outcome.conflict?.paths.some((path) => change.tracked.includes(path)))
-    throw new Error(`Nothing was judged. ${describeConflict(outcome.conflict)}`);
+    throw new Error(`Nothing was judged. ${outcome.conflict.text}`);
   return outcome;
 }

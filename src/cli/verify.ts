@@ -16,7 +16,6 @@ import { count, oneLine, someOf, tailOf } from "../text/format.ts";
 import { selectionOf } from "../workspace/globs.ts";
 import { withCheckout } from "../workspace/lock.ts";
 import { outputFiles } from "../workspace/output-files.ts";
-import { describeConflict } from "../workspace/overlay.ts";
 import { overlaysAt } from "../workspace/overlay-records.ts";
 import { isWithin, projectPath } from "../workspace/paths.ts";
 import type { Snapshots } from "../workspace/snapshots.ts";
@@ -167,7 +166,7 @@ async function judge(
   );
 
   const { journal, warnings, engine, unseen } = result;
-  if (conflict) warnings.remark(describeConflict(conflict));
+  if (conflict) warnings.remark(conflict.text);
   engine.noteToolCall({ kind: "work" });
   // Also when the base has failed, so that the checkout is not left with the base's dependencies.
   const ownFailure = await setUp("the change", request);

@@ -276,7 +276,7 @@ export class Engine {
         if (text && isSameGoal(journal.goal, goal)) warnings.remark(text);
       }
     };
-    if (gates.length) await warnings.ifFails(() => this.#queue.add(remark));
+    if (gates.length) await warnings.ifFails(() => this.#queue.add(() => this.reading(remark)));
   }
 
   /** From one snapshot to another, or to the present files. */

@@ -109,8 +109,6 @@ export interface Setup<Terms = unknown> {
   ownFiles: string[];
   /** Tell the user something. When a running goal is being changed, it goes into the log too. */
   warn(text: string): void;
-  /** Runs a job that reads the files once no run has put others in their place. */
-  reading?<Result>(job: () => Promise<Result>): Promise<Result>;
   /** Make ready a reviewer on this model, or else on the session's. Returns provider/id, and throws if it cannot be used. */
   requireReviewer(model: string | undefined): Promise<string>;
 }

@@ -16,6 +16,8 @@ export const NO_GATES: Gates = Object.fromEntries(GATES.map(({ id, stored }) => 
 export type SharedSetup = Omit<Setup, "current"> & {
   /** Throw unless the files can be recorded, as a gate with a baseline needs. */
   requireSnapshots(gate: Gate): Promise<void>;
+  /** Run a job that reads the files, once no run has others in their place. */
+  reading?<Result>(job: () => Promise<Result>): Promise<Result>;
 };
 
 export const isNamed = (gate: Gate, given: OptionValues): boolean =>
@@ -42,11 +44,8 @@ export async function prepareGates(given: OptionValues, current: Gates, setup: S
   const prepared: PreparedGates = { gates: {}, retake: [], checklist: [] };
   for (const gate of GATES.filter((each) => isNamed(each, given))) {
     if (gate.baseline && !isTurnedOff(gate, given)) await setup.requireSnapshots(gate);
-    const {
-      terms,
-      retakesBaseline,
-      checklist = [],
-    } = await gate.prepare(given, { ...setup, current: termsOf(gate, current) });
+    const prepare = () => gate.prepare(given, { ...setup, current: termsOf(gate, current) });
+    const { terms, retakesBaseline, checklist = [] } = await (setup.reading?.(prepare) ?? prepare());
     prepared.gates[gate.id] = terms ?? gate.stored.none;
     if (retakesBaseline) prepared.retake.push(gate.id);
     prepared.checklist.push(...checklist);

@@ -9,12 +9,20 @@ export interface Place {
   cwd: string;
 }
 
+/** Finds a checkout under another path. */
+interface Identity {
+  /** Outlasts a rename. The device is left out, since its number can change when the machine restarts. */
+  inode: string;
+  /** When HEAD was last switched. Outlasts a move to another disk, but a copy has it too. */
+  switchedAt: number;
+}
+
 export interface OverlayRecord {
   file: string;
   owner: Owner;
   top: string;
-  /** Finds the checkout after its folder was renamed. Release 1.1 did not record it. */
-  identity?: string;
+  /** Release 1.1 did not record it. */
+  identity?: Identity;
   /** The name of the store that holds the files. */
   store: string;
   /** The files that it has replaced. Release 1.1 did not record them here. */
@@ -30,16 +38,17 @@ export function checkoutOf(cwd: string): string | undefined {
   }
 }
 
-/** The device is left out, since its number can change when the machine restarts. */
-export function identityOf(top: string): string {
-  const { ino, birthtimeNs, ctimeNs } = statSync(top, { bigint: true });
-  // Where Node cannot ask for the time of birth, it gives that of the last change.
-  return `${ino}-${birthtimeNs === ctimeNs ? 0 : birthtimeNs}`;
+export function identityOf(top: string): Identity {
+  const { ino, birthtimeNs } = statSync(top, { bigint: true });
+  const head = join(top, ".git", "HEAD");
+  return { inode: `${ino}-${birthtimeNs}`, switchedAt: statSync(existsSync(head) ? head : dirname(head)).mtimeMs };
 }
 
-/** Whether a newer folder, such as a fresh clone, has taken the checkout's place. Some file systems renumber theirs. */
-export const isReplaced = ({ identity }: OverlayRecord, top: string): boolean =>
-  identity !== undefined && identity.split("-")[1] !== identityOf(top).split("-")[1];
+/** Whether another checkout, such as a fresh clone, has taken the path of the record's. */
+export function isReplaced({ identity }: OverlayRecord, top: string): boolean {
+  const { inode, switchedAt } = identityOf(top);
+  return identity !== undefined && identity.inode !== inode && identity.switchedAt !== switchedAt;
+}
 
 export const recordsFolder = (home: string): string => join(home, "overlays");
 
@@ -64,7 +73,12 @@ export const overlayRecords = (home: string): OverlayRecord[] =>
 export function overlaysAt({ home, cwd }: Place): OverlayRecord[] {
   const records = overlayRecords(home);
   const top = records.length ? checkoutOf(cwd) : undefined;
-  return top ? records.filter((record) => record.top === top || record.identity === identityOf(top)) : [];
+  if (!top) return [];
+  const { inode, switchedAt } = identityOf(top);
+  return records.filter(
+    ({ top: then, identity }) =>
+      then === top || identity?.inode === inode || (identity?.switchedAt === switchedAt && !existsSync(then)),
+  );
 }
 
 /** Whether a process died with other files in this checkout. `withCheckout` brings the right ones back. */

@@ -41,7 +41,7 @@ export interface Conflict {
 type Before = Pick<Stats, "mode" | "uid" | "gid" | "mtimeMs" | "ino" | "birthtimeMs">;
 
 /** All that putting back needs. */
-interface Journal extends OverlayRecord {
+interface FullRecord extends OverlayRecord {
   head: string | undefined;
   changes: Difference[];
   /** The files of `changes` and the folders above them, as far as they existed. */
@@ -57,17 +57,15 @@ const named = (paths: string[]): string =>
 export const isSameEntry = (a: TreeEntry | undefined, b: TreeEntry | undefined): boolean =>
   a?.id === b?.id && a?.mode === b?.mode;
 
-export const describeConflict = ({ text }: Conflict): string => text;
-
 const cannotLay = (path: string, why: string): Error =>
   new Error(`${oneLine(path)} cannot be set aside for the run: ${why}.`);
 
-async function journalFor(snapshots: Snapshots, home: string, overlay: Overlay): Promise<Journal> {
+async function recordFor(snapshots: Snapshots, home: string, overlay: Overlay): Promise<FullRecord> {
   const { store, top } = snapshots;
   const recorded: Map<string, TreeEntry | undefined> = await snapshots.list(overlay.present);
   const target = await snapshots.list(overlay.target);
   const inPlace = overlaysAt({ home, cwd: top });
-  const outer = inPlace.filter(({ owner }) => owner.pid === process.pid) as Journal[];
+  const outer = inPlace.filter(({ owner }) => owner.pid === process.pid) as FullRecord[];
   const laid = new Map(outer.flatMap(({ changes }) => changes.map(({ path, to }) => [path, to])));
   const contents = new Map(Object.entries(overlay.contents ?? {}));
   const files = new WorkTree(store.project);
@@ -88,7 +86,7 @@ async function journalFor(snapshots: Snapshots, home: string, overlay: Overlay):
       throw cannotLay(path, known.length ? "it has changed since the files were recorded" : "no snapshot holds it");
     changes.push({ path, from, to });
   });
-  const before: Journal["before"] = [];
+  const before: FullRecord["before"] = [];
   await paced(new Set(changes.flatMap(({ path }) => [path, ...foldersAbove(path)])), (path) => {
     const stats = files.stat(path);
     if (!stats) return;
@@ -109,15 +107,16 @@ async function journalFor(snapshots: Snapshots, home: string, overlay: Overlay):
 }
 
 /** Whoever made a file or folder anew, be it the run or `putBack`, it gets the owner and permissions that it had. */
-async function renewAccess(store: Store, before: Journal["before"]): Promise<void> {
+async function renewAccess(store: Store, before: FullRecord["before"]): Promise<void> {
   const files = new WorkTree(store.project);
-  await paced(before, ([path, { mode, ino, birthtimeMs, ...owner }]) => {
+  const renew = (path: string, { mode, ino, birthtimeMs, ...owner }: Before): void => {
     const now = files.stat(path);
     const isSameKind = now && ((now.mode ^ mode) & constants.S_IFMT) === 0;
     if (!isSameKind || (now.ino === ino && now.birthtimeMs === birthtimeMs)) return;
-    // The run may have made it as another user.
-    unless(["EPERM"], () => files.grant(path, { mode: now.isSymbolicLink() ? undefined : mode & 0o7777, owner }));
-  });
+    files.grant(path, { mode: now.isSymbolicLink() ? undefined : mode & 0o7777, owner });
+  };
+  // The run may have made it as another user, or closed the folder that it is in.
+  await paced(before, ([path, old]) => unless(["EPERM", "EACCES"], () => renew(path, old)));
 }
 
 /** Write out the versions that could not go back, and say where they are. */
@@ -142,9 +141,9 @@ function whyKept(kept: Restored["kept"]): string {
     .join(" ");
 }
 
-async function putBack(store: Store, home: string, journal: Journal, isOther = false): Promise<Conflict | undefined> {
-  const before = new Map(journal.before);
-  const changes = journal.changes.map(({ path, from, to }) => ({ path, from: to, to: from }));
+async function putBack(store: Store, home: string, record: FullRecord, isOther = false): Promise<Conflict | undefined> {
+  const before = new Map(record.before);
+  const changes = record.changes.map(({ path, from, to }) => ({ path, from: to, to: from }));
   const paths = new Set(changes.map(({ path }) => path));
   const rules: WriteRules = {
     permissions: (path) => before.get(path) && (before.get(path) as Before).mode & 0o7777,
@@ -152,14 +151,14 @@ async function putBack(store: Store, home: string, journal: Journal, isOther = f
     lastMtime: (path) => Math.max(before.get(path)?.mtimeMs ?? 0, Date.now()) + 1000,
     keepsFolder: (folder) => before.has(folder) && !paths.has(folder),
   };
-  const hasHeadMoved = isOther || (await headOf(store.project)).commit !== journal.head;
+  const hasHeadMoved = isOther || (await headOf(store.project)).commit !== record.head;
   const kept = hasHeadMoved ? [] : (await applyChanges(store, changes, { ...rules, isPersistent: true })).kept;
   const left = hasHeadMoved ? paths : new Set(kept.map(({ path }) => path));
-  const areBack = hasHeadMoved ? [] : journal.before.filter(([path]) => !left.has(path));
+  const areBack = hasHeadMoved ? [] : record.before.filter(([path]) => !left.has(path));
   await renewAccess(store, areBack);
   const stayed = changes.filter(({ path }) => left.has(path));
   const where = await save(store, home, stayed, rules);
-  rmSync(journal.file, { force: true });
+  rmSync(record.file, { force: true });
   if (!left.size) return undefined;
   const moved = isOther ? "Another folder took this one's place" : "HEAD moved";
   const why = hasHeadMoved
@@ -168,7 +167,7 @@ async function putBack(store: Store, home: string, journal: Journal, isOther = f
   return { paths: [...left], text: `${why} ${where}`, hasHeadMoved };
 }
 
-const stillAside = ({ changes = [], file }: Journal, error: Error): Error =>
+const stillAside = ({ changes = [], file }: FullRecord, error: Error): Error =>
   new Error(
     `${named(changes.map(({ path }) => path)) || "Files"} could not be put back after a run: ${error.message} ` +
       `The next start of pi or goalpost here tries again. To give up on them, delete ${file}.`,
@@ -183,22 +182,22 @@ export async function withOverlay<Result>(
 ): Promise<{ result: Result; conflict: Conflict | undefined }> {
   const { store } = snapshots;
   const home = dirname(dirname(store.folder));
-  const journal = await journalFor(snapshots, home, overlay);
+  const record = await recordFor(snapshots, home, overlay);
   const rules = await rulesBetween(store, overlay.present, overlay.target, false);
-  await verifyChanges(store, journal.changes);
-  await paced(journal.changes, ({ from }) => from && flushObject(store, from.id));
-  const { file, ...stored } = journal;
+  await verifyChanges(store, record.changes);
+  await paced(record.changes, ({ from }) => from && flushObject(store, from.id));
+  const { file, ...stored } = record;
   writePrivately(file, JSON.stringify(stored), { flush: true });
 
   const attempt = async (): Promise<Result> => {
-    const [stuck] = (await applyChanges(store, journal.changes, { ...rules, lastMtime: Date.now })).kept;
+    const [stuck] = (await applyChanges(store, record.changes, { ...rules, lastMtime: Date.now })).kept;
     if (stuck) throw cannotLay(stuck.path, stuck.why);
     const result = await run();
     if (!existsSync(file)) throw new Error("Another process put the files back during the run, so it shows nothing.");
     return result;
   };
   const [outcome] = await Promise.allSettled([attempt()]);
-  const conflict = await putBack(store, home, journal).catch((error) => Promise.reject(stillAside(journal, error)));
+  const conflict = await putBack(store, home, record).catch((error) => Promise.reject(stillAside(record, error)));
   // The run may have been cancelled, and then nobody reads its error.
   if (conflict) store.warn?.(conflict.text);
   if (outcome.status === "fulfilled") return { result: outcome.value, conflict };
@@ -206,7 +205,7 @@ export async function withOverlay<Result>(
 }
 
 /** Release 1.1 kept two trees and the paths in the store, and only while the files were aside. */
-async function fromOldRelease(snapshots: Snapshots, record: OverlayRecord, text = '{"paths":[]}'): Promise<Journal> {
+async function fromOldRelease(snapshots: Snapshots, record: OverlayRecord, text = '{"paths":[]}'): Promise<FullRecord> {
   const { agent, start, paths, blends } = JSON.parse(text);
   const [from, to] = paths.length ? [await snapshots.list(agent), await snapshots.list(start)] : [];
   const changes = (paths as string[]).map((path) => {
@@ -217,8 +216,8 @@ async function fromOldRelease(snapshots: Snapshots, record: OverlayRecord, text 
 }
 
 /** Put back the files of an overlay whose run was cut short. Returns what to tell the user. */
-export async function recoverOverlay(home: string, top: string, record: OverlayRecord): Promise<string | undefined> {
-  let journal = record as Journal;
+export async function recoverOverlay(home: string, top: string, found: OverlayRecord): Promise<string | undefined> {
+  let record = found as FullRecord;
   try {
     const snapshots = await openSnapshots({
       home: join(home, "snapshots"),
@@ -228,24 +227,24 @@ export async function recoverOverlay(home: string, top: string, record: OverlayR
     });
     if (!snapshots || !existsSync(snapshots.folder)) {
       rmSync(record.file, { force: true });
-      const paths = journal.changes?.map(({ path }) => path);
+      const paths = record.changes?.map(({ path }) => path);
       return (
         paths && `A run was cut short, and its snapshots have been deleted since. ${named(paths)} cannot be put back.`
       );
     }
     // The store borrows from the repository, which may have moved.
     await ensureStore(snapshots.store);
-    const oldJournal = join(snapshots.folder, "recovery-tests.json");
-    if (!record.identity) journal = await fromOldRelease(snapshots, record, textOf(oldJournal));
+    const oldFile = join(snapshots.folder, "recovery-tests.json");
+    if (!record.identity) record = await fromOldRelease(snapshots, found, textOf(oldFile));
     const files = new WorkTree(snapshots.store.project);
-    for (const folder of new Set(journal.changes.map(({ path }) => parentOf(path)))) files.deleteDrafts(folder);
-    const conflict = await putBack(snapshots.store, home, journal, isReplaced(record, top));
-    rmSync(oldJournal, { force: true });
+    for (const folder of new Set(record.changes.map(({ path }) => parentOf(path)))) files.deleteDrafts(folder);
+    const conflict = await putBack(snapshots.store, home, record, isReplaced(record, top));
+    rmSync(oldFile, { force: true });
     const left = new Set(conflict?.paths);
-    const back = journal.changes.map(({ path }) => path).filter((path) => !left.has(path));
+    const back = record.changes.map(({ path }) => path).filter((path) => !left.has(path));
     const told = [back.length && `These files are back: ${named(back)}.`, conflict?.text].filter(Boolean);
     return told.length ? ["A run with other files in place was cut short.", ...told].join(" ") : undefined;
   } catch (error) {
-    throw stillAside(journal, error as Error);
+    throw stillAside(record, error as Error);
   }
 }

@@ -1,6 +1,10 @@
 // A metric's goal goes back to its best attempt only if that takes nothing of the user's with it.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { it } from "node:test";
+import { locate, recordFile } from "../../src/engine/goal-index.ts";
+import { thisProcess } from "../../src/workspace/owner.ts";
+import { writePrivately } from "../../src/workspace/write.ts";
 import { repository, startGoal } from "../harness/engine.ts";
 
 /** The best attempt is snapshot 1, and the files are at a worse one. */
@@ -25,9 +29,19 @@ async function pastItsBest(project) {
   };
 }
 
+/** Put a goal in the index, as another session does. By default it ended long ago. */
+function otherGoal({ home, cwd }, { id = "other", ...fields }) {
+  const none = { session: null, branch: null, worktree: null, store: null, owner: null, updatedAt: 0, costUsd: 0 };
+  const record = { id, status: "complete", objective: "", entry: "", cwd, ...locate(cwd), ...none, ...fields };
+  writePrivately(recordFile(home, id), JSON.stringify(record));
+}
+
 it("ends on the best attempt after a wait and a pause in which nothing changed", async () => {
   using project = repository({ score: "200\n" });
   const goal = await pastItsBest(project);
+  otherGoal(project, {});
+  otherGoal(project, { id: "elsewhere", checkout: "/elsewhere", updatedAt: Date.now() });
+  otherGoal(project, { id: "itself", store: goal.journal.goal.store.id, updatedAt: Date.now() });
   for (const step of [goal.wait, goal.wake, goal.pause, goal.resume, goal.end]) await step();
   assert.equal(project.read("score"), "150\n");
 });
@@ -44,6 +58,18 @@ const MEANWHILE = {
     await goal.engine.restore(await goal.engine.restore(0, "user"), "user");
     await goal.resume();
   },
+  "a file that was written during a wait whose last snapshot failed": async (goal, project) => {
+    await goal.wait();
+    project.write({ mine: "essay" });
+    const index = readFileSync(project.path(".git/index"));
+    project.write({ ".git/index": "damaged" });
+    await goal.wake();
+    project.write({ ".git/index": index });
+    goal.work({ score: "350\n" });
+  },
+  "the work of a goal that has ended since": async (_goal, project) => otherGoal(project, { updatedAt: Date.now() }),
+  "the work of a goal that is still active": async (_goal, project) =>
+    otherGoal(project, { status: "active", owner: thisProcess() }),
   "another branch": async (_goal, project) => project.git("checkout", "-qb", "feature"),
 };
 
@@ -52,7 +78,7 @@ for (const [what, happen] of Object.entries(MEANWHILE))
     using project = repository({ score: "200\n" });
     const goal = await pastItsBest(project);
     await happen(goal, project);
-    await assert.rejects(goal.engine.restore(1, "agent"), /not working|another branch/);
+    await assert.rejects(goal.engine.restore(1, "agent"), /not working|another (branch|goal)/);
     await goal.end();
     assert.equal(project.read("score"), "400\n");
     assert.match(project.warnings.at(-1), /left as they are\. \/goal restore best/);

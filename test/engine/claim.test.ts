@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { registerHooks } from "node:module";
 import { it } from "node:test";
+import { eventually } from "../harness/eventually.ts";
 
 registerHooks({
   resolve(specifier, context, next) {
@@ -8,6 +10,8 @@ registerHooks({
     return next(specifier, context);
   },
 });
+const { OptionValues } = await import("../../src/options/spec.ts");
+const { prepareGates } = await import("../../src/gates/terms.ts");
 const { repository, startGoal } = await import("../harness/engine.ts");
 
 const TAP = "echo 1..1; grep -q right src/answer && echo 'ok 1 - answers' || echo 'not ok 1 - answers'\n";
@@ -42,4 +46,32 @@ it("has a second goal in the checkout wait until the first has been judged", asy
   await Promise.all([first.claim(), second.claim()]);
   assert.equal(project.read("order"), "began\nended\nsecond\n");
   assert.match(project.warnings.join(), /Another goal .* is using this checkout/);
+});
+
+it("reads the user's files, and not those that another goal's run has in their place", async () => {
+  using project = repository({
+    ".gitignore": "swapped\n",
+    "src/answer": "right\n",
+    "test/run.sh": TAP,
+    "test/data": "old",
+  });
+  const command = "grep -q old test/data && touch swapped; sleep 0.3; sh test/run.sh";
+  const judged = await startGoal(project, { "tests-command": command });
+  await judged.runGates();
+  project.remove("swapped");
+  judged.work({ "test/data": "new" });
+  const done = await startGoal(project, { check: "true" });
+  await done.claim();
+  done.work({});
+
+  const claim = judged.claim();
+  await eventually(() => existsSync(project.path("swapped")));
+  const protect = (more) =>
+    prepareGates(new OptionValues({ protect: ["test/data"] }), {}, project.setup(more)).then(({ gates }) => gates);
+  const seen = await Promise.all([
+    protect({ reading: (job) => done.engine.reading(job) }),
+    done.engine.isVerdictOutdated(),
+  ]);
+  await claim;
+  assert.deepEqual(seen, [await protect({}), false]);
 });

@@ -3,12 +3,21 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
 import { withCheckout } from "../../src/workspace/lock.ts";
-import { describeConflict, withOverlay } from "../../src/workspace/overlay.ts";
+import { withOverlay } from "../../src/workspace/overlay.ts";
 import { hasInterruptedOverlay } from "../../src/workspace/overlay-records.ts";
-import { COMMIT, filesBelow, scratchRepository, treeOf, withPermissionsEnforced } from "./scratch-repository.ts";
+import { replaceFile } from "../../src/workspace/write.ts";
+import {
+  COMMIT,
+  filesBelow,
+  goBack,
+  scratchRepository,
+  treeOf,
+  withPermissionsEnforced,
+} from "./scratch-repository.ts";
 
 const START = { edited: "file old", gone: "file old", other: "file new" };
 const PATHS = ["edited", "gone", "keys/added"];
@@ -30,6 +39,9 @@ async function afterWork(options = {}) {
     assertWorkIsBack: () => assert.deepEqual(repo.files(), work),
   });
 }
+
+/** The files in the folder that a message names. */
+const savedBy = (text) => filesBelow(/before the run is in (.*)\.$/.exec(text)[1]);
 
 async function recover(place) {
   const warnings = [];
@@ -60,6 +72,47 @@ test("only the named files are swapped, and they come back with their permission
   repo.assertWorkIsBack();
   assert.equal(repo.permissions("edited keys keys/added"), "640 700 440");
   assert.equal(await recover(repo.place), "");
+});
+
+test("what the run makes anew gets its old permissions, and a folder that the user changes keeps its new ones", async () => {
+  using repo = await afterWork();
+  await repo.during(() => repo.sh("mkdir -m 755 keys; printf new > keys/added; chmod 751 ."));
+  assert.equal(repo.permissions("keys keys/added ."), "700 440 751");
+});
+
+test("root leaves files and folders to their owners", { skip: process.getuid() !== 0 }, async () => {
+  using repo = await afterWork();
+  repo.sh("chown :1 .; chown 2:2 edited; chown -R 3:3 keys");
+  const owners = (...paths) =>
+    paths.map((path) => fs.statSync(join(repo.top, path))).map(({ uid, gid }) => `${uid}:${gid}`);
+  assert.deepEqual((await repo.during(() => owners("edited", "gone"))).result, ["2:2", "0:1"]);
+  assert.deepEqual(owners("edited", "keys", "keys/added"), ["2:2", "3:3", "3:3"]);
+  replaceFile(join(repo.top, "edited"), "ticked");
+  repo.sh("rm -r keys");
+  await goBack(repo.snapshots, repo.overlay.present);
+  assert.deepEqual(owners("edited", "keys", "keys/added"), ["2:2", "0:1", "0:1"]);
+});
+
+test("the way back is flushed to the disk before a file is touched", async (t) => {
+  using repo = await afterWork();
+  const flushed = [];
+  t.mock.method(fs, "fsyncSync", () => flushed.push(repo.read("edited")));
+  syncBuiltinESMExports();
+  await repo.during(() => {});
+  t.mock.restoreAll();
+  syncBuiltinESMExports();
+  // The two versions that only the store has, and the record.
+  assert.deepEqual(flushed, ["new", "new", "new"]);
+});
+
+test("the versions are saved when the run closes a folder above them", async () => {
+  using repo = await afterWork();
+  repo.write({ "keys/deep/a": "new" });
+  const changes = { present: await treeOf(repo.snapshots), paths: ["keys/deep/a"] };
+  const close = () => fs.chmodSync(join(repo.top, "keys"), 0);
+  const { conflict } = await withPermissionsEnforced(repo, () => repo.during(close, changes));
+  repo.sh("chmod 700 keys");
+  assert.deepEqual(savedBy(conflict.text), { "keys/deep/a": "file new" });
 });
 
 test("the files come back when the run throws", async () => {
@@ -125,12 +178,13 @@ test("an edit made meanwhile is kept, and the version from before is saved", asy
   using repo = await afterWork();
   const { conflict } = await repo.during(() => repo.write({ edited: "mine", gone: "mine" }));
   assert.deepEqual(repo.files(), { ...repo.work, edited: "file mine", gone: "file mine" });
-  assert.deepEqual(filesBelow(conflict.folder), { edited: "file new" });
-  assert.match(describeConflict(conflict), new RegExp(`^gone, edited changed .* is in ${conflict.folder}`));
+  assert.deepEqual(savedBy(conflict.text), { edited: "file new" });
+  assert.match(conflict.text, /^gone, edited changed .* kept\. Before the run there was no gone\./);
 });
 
 test("a file that cannot go back is saved and named, also when the run throws, and the others go back", async () => {
-  using repo = await afterWork();
+  const warnings = [];
+  using repo = await afterWork({ warn: (text) => warnings.push(text) });
   const run = () => {
     fs.mkdirSync(join(repo.top, "keys"), 0o500);
     throw new Error("It failed.");
@@ -138,8 +192,9 @@ test("a file that cannot go back is saved and named, also when the run throws, a
   const message = await withPermissionsEnforced(repo, () =>
     repo.during(run, { paths: PATHS.toReversed() }).catch(String),
   );
-  const [, folder] = /It failed\. keys\/added changed .* is in (.*)\.$/.exec(message);
-  assert.deepEqual(filesBelow(folder), { "keys/added": "file new" });
+  assert.match(message, /It failed\. keys\/added could not be put back after a run \(EACCES/);
+  assert.deepEqual(savedBy(message), { "keys/added": "file new" });
+  assert.deepEqual(warnings, [message.replace("Error: It failed. ", "")]);
   assert.equal(repo.read("edited"), "new");
 });
 
@@ -147,8 +202,8 @@ test("nothing is put back once HEAD has moved", async () => {
   using repo = await afterWork();
   const { conflict } = await repo.during(() => repo.sh(COMMIT));
   assert.deepEqual(repo.files(), START);
-  assert.deepEqual(filesBelow(conflict.folder), { edited: "file new", "keys/added": "file new" });
-  assert.match(describeConflict(conflict), /^HEAD moved/);
+  assert.deepEqual(savedBy(conflict.text), { edited: "file new", "keys/added": "file new" });
+  assert.match(conflict.text, /^HEAD moved/);
 });
 
 test("nothing runs when a file cannot be set aside", async () => {
@@ -188,6 +243,32 @@ test("after kill -9 and a rename of the folder, the files come back before any w
   assert.match(warnings.at(-1), /cut short\. These files are back: edited, gone, keys\/added\.$/);
   assert.equal(fs.statSync(join(place.cwd, "keys")).mode & 0o777, 0o700);
   assert.equal(hasInterruptedOverlay(place), false);
+});
+
+for (const [how, command, name] of [
+  ["moved to another disk", "cp -a project moved; rm -r project", "moved"],
+  ["moved to another disk and back", "cp -a project moved; rm -r project; mv moved project", "project"],
+  ["renamed, and given a new branch", "mv project moved; git -C moved checkout -qb other", "moved"],
+])
+  test(`the files come back to a folder that was ${how}`, async () => {
+    using repo = await afterWork();
+    await (await overlayElsewhere(repo))();
+    repo.sh(`cd ..; ${command}`);
+    const cwd = join(repo.root, name);
+    assert.match(await recover({ home: repo.root, cwd }), /are back/);
+    assert.deepEqual(filesBelow(cwd), repo.work);
+  });
+
+test("a copy does not take the original's files, and a fresh clone in its place is told where they are", async () => {
+  using repo = await afterWork();
+  await (await overlayElsewhere(repo))();
+  repo.sh("cp -a . ../copy");
+  assert.equal(await recover({ home: repo.root, cwd: join(repo.root, "copy") }), "");
+  repo.sh("cd ..; rm -r project; git clone -q copy project");
+  const told = await recover(repo.place);
+  assert.equal(repo.sh("git status --short"), "");
+  assert.match(told, /Another folder took this one's place/);
+  assert.deepEqual(savedBy(told), { edited: "file new", "keys/added": "file new" });
 });
 
 test("no work runs while the files cannot come back, until their store is deleted", async () => {
@@ -241,7 +322,7 @@ test("a rename that changes only case is undone for the run, where a file answer
       .readdirSync(repo.top)
       .map((name) => join(repo.top, name))
       .find((each) => each.toLowerCase() === String(path).toLowerCase());
-  for (const name of ["lstatSync", "openSync", "unlinkSync"]) {
+  for (const name of ["lstatSync", "openSync", "unlinkSync", "lchownSync", "chmodSync"]) {
     const real = fs[name];
     t.mock.method(fs, name, (path, ...rest) => real(listed(path) ?? path, ...rest));
   }

@@ -35,9 +35,8 @@ export const protect: Gate<ProtectTerms, string[]> = {
 
   async prepare(given, setup) {
     const globs = given.many("protect") ?? [];
-    const read = async () => (await prepareCode()).termsFor(globs, setup);
     try {
-      return { terms: await (setup.reading?.(read) ?? read()) };
+      return { terms: await (await prepareCode()).termsFor(globs, setup) };
     } catch (error) {
       throw new Error(`${given.label("protect")}: ${(error as Error).message}.`, { cause: error });
     }

@@ -19,7 +19,7 @@ import { execute, type Suite } from "../../suites/execute.ts";
 import { inDependencyFolder } from "../../suites/project.ts";
 import { isTest, type Run, type TestResult } from "../../suites/results.ts";
 import { withSkipper } from "../../suites/skips.ts";
-import { describeConflict, withOverlay } from "../../workspace/overlay.ts";
+import { withOverlay } from "../../workspace/overlay.ts";
 import type { GateOutcome, GateState, Trial } from "../gate.ts";
 import { declarationsOf } from "./declarations.ts";
 import { type Claim, changedTestsOf, oldTestsOf } from "./old-tests.ts";
@@ -155,8 +155,8 @@ async function asAtStart<Result>(
   const { result, conflict } = await withOverlay(snapshots, { present, target, paths, contents }, job);
   if (!conflict) return result;
   if (conflict.hasHeadMoved || conflict.paths.some((path) => entries.has(path) && !written.includes(path)))
-    throw new Error(`${describeConflict(conflict)} That run proves nothing, so run the tests again.`);
-  notes.push(describeConflict(conflict));
+    throw new Error(`${conflict.text} That run proves nothing, so run the tests again.`);
+  notes.push(conflict.text);
   return result;
 }
 
