@@ -2,7 +2,7 @@
 import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { hasInterruptedOverlay } from "../workspace/overlay-records.ts";
-import { workHome } from "./home.ts";
+import { home } from "./home.ts";
 import { list } from "./list.ts";
 import { note } from "./terminal.ts";
 
@@ -14,7 +14,7 @@ const ID = ["[ID]", "a goal's ID, or any unique start of it (default: the latest
 
 /** Put back the files of a run that was killed here. Taking the lock does that. */
 async function recover(): Promise<void> {
-  const place = { home: workHome(), cwd: process.cwd() };
+  const place = { home: home(), cwd: process.cwd() };
   if (!hasInterruptedOverlay(place)) return;
   const { withCheckout } = await subcommands();
   await withCheckout(place, async () => {}, { warn: note });

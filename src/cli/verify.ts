@@ -1,6 +1,6 @@
 // goalpost verify: a goal that no model works on. Its baseline is taken on the merge base, and its claim is the checkout.
 import { randomUUID } from "node:crypto";
-import { rm } from "node:fs/promises";
+import { access, constants, mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Engine } from "../engine/engine.ts";
 import { MemoryJournal } from "../engine/journal.ts";
@@ -20,7 +20,7 @@ import { overlaysAt } from "../workspace/overlay-records.ts";
 import { isWithin, projectPath } from "../workspace/paths.ts";
 import type { Snapshots } from "../workspace/snapshots.ts";
 import { openSnapshots, pruneStores } from "../workspace/store/open.ts";
-import { workHome } from "./home.ts";
+import { home } from "./home.ts";
 import { type Change, changeSince, mergeBaseWith, requireFolderAt, withMergeBase } from "./merge-base.ts";
 import { runInShell } from "./shell.ts";
 import { asUsage, note, UsageError } from "./terminal.ts";
@@ -67,7 +67,7 @@ async function gatesFor(given: OptionValues, cwd: string, ownFiles: string[]): P
 /** The gate's line for the shell is no use to a reader, but which files are in place is. */
 function testRunOn(side: Side, cwd: string): string {
   const overlay =
-    side === "the change" && overlaysAt({ home: workHome(), cwd }).find(({ owner }) => owner.pid === process.pid);
+    side === "the change" && overlaysAt({ home: home(), cwd }).find(({ owner }) => owner.pid === process.pid);
   const paths = overlay ? (overlay.changes ?? []).map(({ path }) => oneLine(path)) : [];
   return `the tests on ${side}${paths.length ? `, with the merge base's ${someOf(paths, 3)}` : ""}`;
 }
@@ -148,7 +148,7 @@ async function judge(
       const engine = new Engine({
         journal,
         warnings,
-        home: workHome(),
+        home: home(),
         cwd,
         keepsSnapshots: true,
         ownFiles: async () => ownFiles,
@@ -188,9 +188,22 @@ async function judge(
   return { goal, receipt, isJudged: claim !== undefined, mergeBase };
 }
 
+/** A container may have no home. */
+async function requireWritable(folder: string): Promise<void> {
+  try {
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await access(folder, constants.W_OK);
+  } catch (error) {
+    throw new UsageError(
+      `verify sets your files aside in ${folder}, which cannot be written (${(error as NodeJS.ErrnoException).code}). Set PI_CODING_AGENT_DIR to a folder that can.`,
+    );
+  }
+}
+
 export async function verify(request: Request): Promise<Verification> {
   const { cwd, base, signal } = request;
-  const place = { home: workHome(), cwd };
+  const place = { home: home(), cwd };
+  await requireWritable(place.home);
   // The second is where this code was bundled to. A CI job may have its home inside the checkout.
   const ownFiles = [place.home, import.meta.dirname, ...(await outputFiles())].filter((path) => !isWithin(path, cwd));
   const id = `verify-${randomUUID()}`;

@@ -86,14 +86,9 @@ describe("goalpost verify", { concurrency: 2 }, () => {
     assert.equal(lab.read("../ran"), undefined);
   });
 
-  for (const [signal, hasHome] of [
-    ["SIGINT", true],
-    ["SIGKILL", true],
-    ["SIGKILL", false],
-  ] as const)
-    it(`loses nothing to ${signal} while the base's files are in place, and stops the run${hasHome ? "" : ", with no home to write in"}`, async () => {
+  for (const signal of ["SIGINT", "SIGKILL"] as const)
+    it(`loses nothing to ${signal} while the base's files are in place, and stops the run`, async () => {
       await using lab = await withBase({ kept: "base\n", gone: "base\n" });
-      if (!hasHome) Object.assign(lab.env, { PI_CODING_AGENT_DIR: join(BIN, "below-a-file"), TMPDIR: lab.root });
       sh(lab, MIXED_WORK);
       const before = stateOf(lab);
       const child = startGoalpost(lab, [
@@ -141,12 +136,15 @@ describe("goalpost verify", { concurrency: 2 }, () => {
   });
 
   it("swaps a changed file that is too large for a goal's snapshots", async () => {
-    await using lab = await withBase();
-    sh(lab, "echo broken > value; (echo 'echo 1..1; echo ok 1 - works; exit'; yes | head -c 11000000) > test/run.sh");
+    await using lab = await withBase({
+      "test/expected": "old\n",
+      "test/run.sh": 'echo 1..1; grep -qf value test/expected && echo "ok 1 - works" || echo "not ok 1 - works"\n',
+    });
+    sh(lab, "echo new > value; echo new > test/expected; truncate -s 11M test/expected");
     const before = stateOf(lab);
     const outcome = await verify(lab, ...TESTS, "--json");
     assertExit(outcome, 3);
-    assert.deepEqual([JSON.parse(outcome.stdout).tests.changed[0].kind, stateOf(lab)], ["weakened", before]);
+    assert.deepEqual([JSON.parse(outcome.stdout).tests.changed[0].kind, stateOf(lab)], ["rewritten", before]);
   });
 
   it("names what it cannot swap in its answer, and refuses when that is protected", async () => {
@@ -276,5 +274,10 @@ describe("goalpost verify", { concurrency: 2 }, () => {
       assert.equal(outcome.stdout, "");
     }
     assert.ok(existsSync(join(lab.project, "new/file")));
+
+    lab.env.PI_CODING_AGENT_DIR = join(BIN, "below-a-file");
+    const homeless = await verify(lab, ...TESTS);
+    assertExit(homeless, 2);
+    assert.match(homeless.stderr, /cannot be written \(ENOTDIR\)\. Set PI_CODING_AGENT_DIR/);
   });
 });
