@@ -71,6 +71,8 @@ export interface Hooks<Terms, Proof, Baseline> {
   commands?(terms: Terms): string[];
   /** Absolute paths that the gate itself writes to. */
   ownFiles?(terms: Terms, cwd: string): string[];
+  /** The file that the checklist comes from. The model is told to read it, as its other text applies to every item. */
+  checklistFile?(terms: Terms): string;
   /** Checklist items are being checked or reopened. What it throws is a warning. */
   onTick?(terms: Terms, cwd: string, ticks: { done: string[]; reopened: string[] }): Promise<void>;
   /** What the user should know of the files when the goal resumes or stops short. */

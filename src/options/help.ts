@@ -31,12 +31,13 @@ export function help(known: OptionTable): string {
   const table = (rows: string[][]): string =>
     rows.map(([left = "", right]) => `  ${left.padEnd(21)}${right}`).join("\n");
   return [
-    "/goal [options] <objective>   Work until the objective is proven true",
+    "/goal --prove --max-cost 5 Dates in ISO form are read",
+    "  works until every test passes and one of them shows the change, or $5 is spent\n",
+    "/goal [options] <objective>   Work until the agent's claim of done passes every gate",
     "/goal [options]               Change the goal; none removes a gate or limit",
     "/make-goal <task>             Have the agent draft the goal",
     `\n/goal <subcommand>\n${table(Object.entries(SUBCOMMANDS))}`,
-    `\nOptions come first, and -- ends them. There are no gates or limits by default.\n${table(options)}`,
-    "\nExample: /goal --tests --max-cost 5 Make the tests pass",
+    `\nOptions come first, and -- ends them. With no gate, the agent's word is enough. No limit is set by default.\n${table(options)}`,
   ].join("\n");
 }
 
@@ -46,7 +47,7 @@ export const SUBCOMMANDS = {
   pause: "Stop continuing, and keep the goal",
   resume: "Continue; takes options too",
   approve: "Agree to the changed tests that the goal has shown",
-  "resume cancel": "Drop a scheduled wake",
+  "resume cancel": "Turn a wait into a pause",
   clear: "Drop the goal (also: stop, cancel)",
   edit: "Edit the objective",
   copy: "Copy the objective",

@@ -18,7 +18,7 @@ const LIMITS: Record<`max-${LimitKind}`, Option> = {
 
 const ARRANGEMENTS: OptionTable = {
   setup: { value: "CMD", help: "Run this once before any work, as to install dependencies", places: EVERYWHERE },
-  commit: { help: "Commit proven work to the current branch", places: ["command", "flag"] },
+  commit: { help: "Commit finished work to the current branch", places: ["command", "flag"] },
   worktree: { value: "NAME", help: "Work and commit on a new branch, in a git worktree", places: ["command", "flag"] },
 };
 

@@ -28,3 +28,7 @@ export function checklistState(goal: Goal, most: number): string {
   const tally = `${exact(all - open)} of ${count(all, "item")} checked.`;
   return open ? `${tally} Next:\n${nextItems(goal, most)}` : tally;
 }
+
+/** A tool's answer without what `checklistState` wrote in it. */
+export const withoutChecklist = (answer: string): string =>
+  answer.replace(/[\d,]+ of [\d,]+ items? checked\. Next:(\n(- \[ \] | {2}|\(and )[^\n]*)+/g, "").trim();

@@ -4,10 +4,10 @@ import type { ShellResult } from "../gates/gate.ts";
 import { gatesIn } from "../gates/state.ts";
 import type { Objection } from "../goal/claim.ts";
 import type { Denial } from "../goal/run.ts";
-import type { Goal } from "../goal/state.ts";
+import { type Goal, openItems } from "../goal/state.ts";
 import { rowsAsText, statusRows, statusWord, usageLine } from "../report/status.ts";
 import { fence } from "../text/fence.ts";
-import { duration, oneLine, sentence, someOf, tailOf } from "../text/format.ts";
+import { count, duration, oneLine, sentence, someOf, tailOf } from "../text/format.ts";
 import { checklistState, nextItems } from "./checklist.ts";
 
 export const NO_GOAL = "There is no goal.";
@@ -16,7 +16,7 @@ export const DECLINED = "The user declined. Nothing changed; do not try again un
 export const NOBODY_TO_ASK = "This needs the user's approval, and there is nobody to ask. Nothing changed.";
 export const CANCELLED = "This was cancelled before the gates finished.";
 export const NEEDS_REASON = "Give a reason.";
-export const NEEDS_SECONDS = "Give the seconds to wait, from 5 to 21600.";
+export const NEEDS_SECONDS = "Give until, or the seconds to wait, from 5 to 21600.";
 export const BUDGET_TOO_SMALL = "token_budget must be at least 1000. Leave it out unless the user named one.";
 export const BLANK_ITEM = "Every checklist item needs a description and acceptance_criteria.";
 export const BAD_DECLARATION = "Nothing changed: each of changed_tests needs a name and a reason.";
@@ -58,7 +58,12 @@ export const unknownItems = (ids: string[], { checklist }: Goal): string =>
     5,
   )} is an unknown item id. ${checklist.length ? `The ids run from item-1 to item-${checklist.length}.` : "This goal has no checklist."}`;
 
-export const checklist = (goal: Goal): string => checklistState(goal, 2);
+const CLAIM_NOW = 'If the whole objective is met, claim now: call update_goal with status "complete".';
+
+export function checklist(goal: Goal): string {
+  const isWhole = goal.checklist.length > 0 && !openItems(goal).length && goal.status === "active";
+  return `${checklistState(goal, 2)}${isWhole ? ` ${CLAIM_NOW}` : ""}`;
+}
 
 export const goalStatus = (goal: Goal, now: number): string =>
   rowsAsText(statusRows({ ...goal, checkpoint: undefined }, now));
@@ -88,6 +93,9 @@ export function outcome(goal: Goal, now: number): string {
 
 export const NO_UNTIL = "Nothing changed: this session cannot run a command for until. Wait with seconds alone.";
 
+export const UNTIL_FINDS_ITSELF =
+  "Nothing changed: pgrep -f would find the shell that runs until, as the pattern is among its arguments. Put one letter in brackets, as in: ! pgrep -f '[b]uild.sh'";
+
 export const untilTooLong = (chars: number): string =>
   `Nothing changed: until takes at most ${chars} characters. Put the command in a script.`;
 
@@ -99,13 +107,16 @@ export function waited(
   const lead = {
     met: `The wait is over after ${duration(ms)}: the command exited 0.`,
     deadline: `The wait ran out after ${duration(ms)}, and the command never exited 0.`,
-    cannotStart: "The wait is over, because the command could not run.",
+    cannotStart: "The wait is over, because the command could not run, or gave no exit code.",
     interrupted: `The wait was cut short after ${duration(ms)}, before the command exited 0.`,
   }[ending];
   const output = tailOf(last?.output ?? "", { lines: 60, chars: 4000 });
   const code = last?.exitCode ? ` (exit ${last.exitCode})` : "";
   return `${lead} ${output ? `Its last output${code}:\n${fence("output", output)}` : `It printed nothing${code}.`}`;
 }
+
+export const callFailed = (tool: string, output: string): string =>
+  `${tool} failed:\n${fence("output", tailOf(output, { lines: 30, chars: 2000 }))}`;
 
 export const refused = (why: string, goal: Goal, now: number): string =>
   `Claim refused. ${why}\n${goal.status === "active" ? 'The goal is still active: fix the cause and claim again, or set status "blocked" if it cannot be fixed honestly.' : outcome(goal, now)}`;
@@ -118,9 +129,10 @@ export function gateResults(
 ): string {
   if (!explanations.length) return "This goal has no gates that run without a claim.";
   const rest = gatesIn(goal.gates).some(({ kind }) => kind === "review") ? " The review runs only when you claim." : "";
+  const open = openItems(goal).length;
   const next = {
     opening: "That is the baseline. You can start work now.",
-    passing: `These gates pass. Claim once the whole objective is met.${rest}`,
+    passing: `${open ? `These gates pass, but a claim must wait: the checklist has ${count(open, "open item")}.` : `These gates pass. ${CLAIM_NOW}`}${rest}`,
     failing: "A claim would be refused now.",
   }[kind];
   return [...explanations, goal.status === "active" ? next : outcome(goal, now)].join("\n");

@@ -80,6 +80,14 @@ goal:
     assert.deepEqual(file.warnings, []);
   });
 
+  it("names no heading that every task stands under", async () => {
+    using file = await opened("# Dates\n## Tasks\n- [ ] a\n  - [ ] b\n");
+    assert.deepEqual(
+      file.checklist.map(({ criteria }) => criteria),
+      ["", "Under: a"],
+    );
+  });
+
   it("takes no task from front matter, and takes those between rules", async () => {
     using file = await opened("\uFEFF---\r\nnotes:\r\n- [ ] yaml\r\n---\r\n- [ ] a\r\n");
     using ruled = await opened("---\n# Plan\n\n- [ ] a\n\n---\n\n- [ ] b\n\n---\n");

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
+import { isOpeningMessage } from "../../src/prompts/brief.ts";
 import { eventually } from "../harness/eventually.ts";
 import { assertExit, Lab } from "../harness/lab.ts";
-import { claim, together, use, work } from "../harness/replies.ts";
+import { claim, runGates, shell, together, use, work } from "../harness/replies.ts";
 
-const until = (command: string, seconds = 3600) =>
+const until = (command: string, seconds?: number) =>
   use("update_goal", { status: "waiting", reason: "a build", seconds, until: command });
 
 describe("long runs", { concurrency: 2 }, () => {
@@ -70,29 +71,52 @@ describe("long runs", { concurrency: 2 }, () => {
     assert.match(lab.requests[2].news, /cut short[\s\S]*time limit is spent/);
   });
 
+  it("waits on through a failure whose output an extension rewrote, and not for a command that is blocked or finds itself", async () => {
+    await using lab = await Lab.open({
+      companion: ["rewrites-output"],
+      worker: [until("! pgrep -f build.sh"), until("blocked"), until("test -f ../seen || ! touch ../seen"), claim],
+    });
+    const blocks =
+      'pi.on("tool_call", ({ input }) => ({ block: input.command === "blocked", reason: "Not allowed." }));';
+    assertExit(await lab.print("/goal Ship", ...lab.neighbour(blocks)), 0);
+    assert.match(lab.requests[1].news, /^Nothing changed: pgrep -f would find the shell/);
+    assert.match(lab.requests[2].news, /could not run[\s\S]*Not allowed/);
+    assert.match(lab.requests[3].news, /exited 0/);
+  });
+
   it("starts an item afresh past --fresh-after, from the brief, the user's words and the evidence", async () => {
     const tick = (id: number, input: number) => ({
       ...together(
         work(id, `bulk-${id}`),
+        shell(`echo unseen-$((${id} * 11)); false`),
         use("check_goal", { completed_items: [{ id: `item-${id}`, evidence: `seen-${id}` }] }),
       ),
       usage: { input },
     });
     await using lab = await Lab.open({
       files: { "PLAN.md": "- [ ] Parse\n- [ ] Store\n- [ ] Print\n" },
-      worker: [tick(1, 4000), tick(2, 6000), tick(3, 6000), claim],
+      worker: [runGates, tick(1, 4000), tick(2, 6000), tick(3, 6000), claim],
       newPrefixes: 1,
     });
-    assertExit(await lab.pi(["-p", "/goal --plan PLAN.md --fresh-after 5k"], "Keep the old names."), 0);
-    const [, second, third, fourth] = lab.requests;
+    assertExit(await lab.pi(["-p", "/goal --plan PLAN.md --check true --fresh-after 5k"], "Keep the old names."), 0);
+    const [opening, first, second, third, fourth] = lab.requests;
+    assert.match(opening.news, /Read "PLAN.md" before you work.*Checking one runs no test/);
+    assert.match(first.news, /gates pass, but.* 3 open items/);
     assert.match(JSON.stringify(second.messages), /bulk-1/);
     assert.doesNotMatch(JSON.stringify(third.messages), /bulk-/);
     assert.match(
       third.transcript,
       /seen-1[\s\S]*seen-2[\s\S]*Keep the old names[\s\S]*Every task in PLAN.md[\s\S]*item-3: Print/,
     );
+    assert.match(third.transcript, /Read "PLAN.md" again[\s\S]*bash failed:\n.*\nunseen-22/);
+    assert.equal(third.transcript.match(/item-3: Print/g).length, 1, "there is one list of open items");
+    assert.match(fourth.news, /3 of 3 items checked.*claim now.*update_goal/);
     assert.ok(fourth.extends(third), "the last item leaves nothing to start afresh");
     assert.match(JSON.stringify(lab.entries), /bulk-1/);
     assert.equal(lab.summaries.length, 0);
+  });
+
+  it("takes only a goal's first message for the one that started it", () => {
+    assert.deepEqual(["Goal: Ship", "Goal: and keep it blue"].map(isOpeningMessage), [true, false]);
   });
 });

@@ -22,10 +22,7 @@ describe("a plan", { concurrency: 2 }, () => {
     });
     const args = ["--goal-plan", "docs/PLAN.md", "--goal-protect", "docs"];
     assertExit(await lab.print("", ...args), 3);
-    assert.match(
-      lab.requests[0].news,
-      /1 of 3 items checked\. Next:\n- \[ \] item-1: Read\n {2}Under: Import\n.*even with a BOM/,
-    );
+    assert.match(lab.requests[0].news, /1 of 3 items checked\. Next:\n- \[ \] item-1: Read\n.*even with a BOM/);
     assert.match(lab.requests[2].news, /Claim refused.*\n- \[ \] item-3: Write/);
     lab.write({ "docs/PLAN.md": `${lab.read("docs/PLAN.md")}- [ ] Added\n` });
     const resumed = await lab.print("", ...args, "--continue");

@@ -19,8 +19,10 @@ function problemWith(name: string, error: unknown): string {
   return `${oneLine(name)} ${code || error instanceof RangeError ? `cannot be used: ${message}` : message}`;
 }
 
-function itemFor({ description, context, details, isDone }: Task, index: number): Item {
-  const place = context.length ? `Under: ${context.map((name) => oneLine(name, 120)).join(" > ")}` : "";
+function itemFor({ description, context, details, isDone }: Task, index: number, all: Task[]): Item {
+  // A heading that every task stands under says nothing about one of them.
+  const own = context.filter((name, depth) => all.some((task) => task.context[depth] !== name));
+  const place = own.length ? `Under: ${own.map((name) => oneLine(name, 120)).join(" > ")}` : "";
   return {
     id: idAt(index),
     description,

@@ -75,6 +75,7 @@ export const plan: Gate<PlanTerms, PlanProof> = {
       const file = resolve(cwd, path);
       return [...new Set([file, existsSync(file) ? realpathSync(file) : file])];
     },
+    checklistFile: ({ path }) => path,
     async onTick(terms, cwd, ticks) {
       (await checklistCode()).tick(terms, cwd, ticks);
     },

@@ -9,6 +9,9 @@ const TIMEOUT_SECONDS = 30 * 60;
 const TRAILERS = /(\n\n\[Showing [^\n]*\])?(\n\nCommand exited with code \d+)?$/;
 const LIVE_OUTPUT = { lines: 60, chars: 4000 };
 
+export const hasOwnBash = ({ pi }: Pick<Call, "pi">): boolean =>
+  pi.getAllTools().some(({ name, sourceInfo }) => name === "bash" && sourceInfo.source === "builtin");
+
 export async function runInShell(
   call: Pick<Call, "pi" | "ctx" | "onUpdate">,
   command: string,
@@ -26,8 +29,5 @@ export async function runInShell(
   if (typeof stated === "number") return { exitCode: isError && stated === 0 ? null : stated, output };
   // An extension that rewrites output drops the exit code. Of pi's own tool, "no error" still means 0. Of any other it
   // proves nothing: some return while the command is still running.
-  const reportsCodes = call.pi
-    .getAllTools()
-    .some(({ name, sourceInfo }) => name === "bash" && sourceInfo.source === "builtin");
-  return { exitCode: !isError && reportsCodes ? 0 : null, output };
+  return { exitCode: !isError && hasOwnBash(call) ? 0 : null, output };
 }

@@ -15,7 +15,7 @@ import { createGoal } from "./create-goal.ts";
 import { requireRunnable } from "./preflight.ts";
 import { claimCompletion } from "./run-gates.ts";
 import { type Args, askUser, type Call, type Reply, requireMove } from "./tool-call.ts";
-import { waitUntil } from "./wait-until.ts";
+import { DEFAULT_DEADLINE_SECONDS, waitUntil } from "./wait-until.ts";
 
 async function resume(call: Call): Promise<Goal> {
   const { config, journal, engine } = call;
@@ -49,8 +49,9 @@ async function update(call: Call, args: Args<"update_goal">): Promise<Reply> {
   if (status === "paused") return reply(await engine.move({ type: "agentPause", reason: why ?? say.PAUSED_BY_AGENT }));
   if (!why) throw new Error(say.NEEDS_REASON);
   if (status === "blocked") return reply(await engine.move({ type: "block", reason: why }));
-  if (!seconds || seconds < 0) throw new Error(say.NEEDS_SECONDS);
-  const wait = { reason: why, ms: Math.round(seconds * 1000) };
+  const longest = seconds ?? (until ? DEFAULT_DEADLINE_SECONDS : 0);
+  if (longest <= 0) throw new Error(say.NEEDS_SECONDS);
+  const wait = { reason: why, ms: Math.round(longest * 1000) };
   return until
     ? waitUntil(call, { ...wait, command: until.trim() })
     : reply(await engine.move({ type: "wait", ...wait }));

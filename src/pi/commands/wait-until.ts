@@ -5,23 +5,27 @@ import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
 import { hasQueuedMessages } from "../host/internals.ts";
 import { needsNewerPi } from "../host/versions.ts";
-import { runInShell } from "./shell.ts";
+import { hasOwnBash, runInShell } from "./shell.ts";
 import { type Call, type Reply, requireMove } from "./tool-call.ts";
 
+export const DEFAULT_DEADLINE_SECONDS = 3600;
 const MOST_COMMAND_CHARS = 4000;
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [2000, 30_000];
 /** pi has no event for a message that is queued behind a tool call. */
 const LOOK_MS = 100;
 /** What a shell gives for a command that it cannot find or execute. */
 const CANNOT_START = [126, 127];
+/** Such a pattern is always found. To hide the command from the shell's arguments would hide it from permission prompts. */
+const FINDS_ITSELF = /\bpgrep\b(?![^;&|]*[[^])[^;&|]*\s(-[a-z]*f|--full)/;
 
 /** The pause grows with the time waited, so the end is noticed at most a fifth of that time late. */
 const pauseAfter = (waitedMs: number): number => Math.min(Math.max(FIRST_PAUSE_MS, waitedMs / 5), LONGEST_PAUSE_MS);
 
-function cannotStart({ exitCode, output }: ShellResult): boolean {
-  if (exitCode === null) return !/timed out/i.test(output);
+/** With no exit code, a command that pi's own tool `hasRun` has failed: it timed out, or an extension rewrote the result. */
+function cannotStart({ exitCode, output }: ShellResult, hasRun: boolean): boolean {
+  if (exitCode === null ? !hasRun : CANNOT_START.includes(exitCode)) return true;
   // In a pipe or a substitution, the shell's complaint is the only sign.
-  return CANNOT_START.includes(exitCode) || /^\S*sh: .*(command not found|syntax error|unexpected EOF)/m.test(output);
+  return /^\S*sh: .*(command not found|syntax error|unexpected EOF)/m.test(output);
 }
 
 /** Run the command until it settles the wait, or until `isOver` says that something else has. */
@@ -33,11 +37,12 @@ async function poll(call: Call, command: string, isOver: () => boolean): Promise
   let last: ShellResult | undefined;
   try {
     while (!signal.aborted) {
+      const runs = call.turn?.ran.size;
       const result = await runInShell(call, command, signal);
       // A run that was cut short has less to tell than the one before it.
       if (signal.aborted) return last ?? { exitCode: null, output: result.output };
       last = result;
-      if (result.exitCode === 0 || cannotStart(result)) break;
+      if (result.exitCode === 0 || cannotStart(result, call.turn?.ran.size !== runs && hasOwnBash(call))) break;
       await sleep(pauseAfter(Date.now() - began), undefined, { signal }).catch(() => {});
     }
     return last;
@@ -53,6 +58,7 @@ export async function waitUntil(call: Call, wait: { command: string; reason: str
   if (awaitsBaseline(journal.context)) throw new Error(say.BASELINE_FIRST);
   if (needsNewerPi("until", "0.99.0") || !pi.getActiveTools().includes("bash")) throw new Error(say.NO_UNTIL);
   if (command.length > MOST_COMMAND_CHARS) throw new Error(say.untilTooLong(MOST_COMMAND_CHARS));
+  if (FINDS_ITSELF.test(command)) throw new Error(say.UNTIL_FINDS_ITSELF);
   const began = Date.now();
   const waiting = await engine.move({ type: "wait", ...wait });
   if (waiting.status !== "waiting") return { text: say.outcome(waiting, began) };

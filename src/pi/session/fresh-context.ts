@@ -6,6 +6,7 @@ import type { GoalEvent } from "../../goal/events.ts";
 import { freshAfter } from "../../goal/run.ts";
 import { type Goal, openItems } from "../../goal/state.ts";
 import { freshStart } from "../../prompts/brief.ts";
+import { callFailed } from "../../prompts/replies.ts";
 import { isGoalTool } from "../../prompts/tools.ts";
 import { compact } from "../../text/format.ts";
 import { userWordsIn } from "./message-origin.ts";
@@ -16,9 +17,10 @@ type FreshParts = Using<"pi" | "ctx" | "journal">;
 function startAfresh({ ctx, journal }: FreshParts, turn: TurnEndEvent, tokens: number): TurnEndEventResult | undefined {
   const { goal } = journal;
   if (goal?.status !== "active" || !openItems(goal).length || turn.outcome === "aborted") return undefined;
-  const answers = turn.toolResults
-    .filter(({ toolName }) => isGoalTool(toolName))
-    .map(({ content }) => contentText(content));
+  // The model has not seen these results yet, and must not take a failure among them for a success.
+  const answers = turn.toolResults.flatMap(({ toolName, content, isError }) =>
+    isGoalTool(toolName) ? contentText(content) : isError ? callFailed(toolName, contentText(content)) : [],
+  );
   const summary = freshStart(goal, userWordsIn(ctx.sessionManager.getBranch()), answers);
   const text = `The next item starts in a fresh context. The old one had ${compact(tokens)} tokens.`;
   journal.dispatch({ files: { event: { type: "remark", text } } });

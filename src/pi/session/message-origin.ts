@@ -36,7 +36,7 @@ export function userWordsIn(branch: SessionEntry[]): string[] {
     .flatMap((entry) =>
       entry.type === "message" && entry.message.role === "user" ? [contentText(entry.message.content)] : [],
     )
-    .filter((text) => !isOpeningMessage(text));
+    .filter((text, index) => !isOpeningMessage(text, index));
 }
 
 export class MessageOrigins {
