@@ -1,9 +1,10 @@
 // Finding the project's test command from its files. Nothing of the project is run.
 import { posix } from "node:path";
 import { quote } from "shell-quote";
-import { foldersAbove, inFolder } from "../workspace/paths.ts";
+import { foldersAbove, inFolder, isAtOrBelow } from "../workspace/paths.ts";
 import { dependsOn, managerOf, manifestIn, workspaceCommand } from "./package-json.ts";
 import { Project } from "./project.ts";
+import { mayBeTest } from "./runners/javascript.ts";
 import { RUNNERS } from "./runners/list.ts";
 import { runsProgram, type ShellStep, stepsOf } from "./steps.ts";
 
@@ -36,8 +37,13 @@ function commandsIn(folder: string, project: Project, which: "any" | "known"): s
     .filter((runner) => hasManifest(runner.manifests, folder, project) || !isProject(folder, project))
     .flatMap((runner) => runner.commandIn(folder, project) ?? []);
   const known = [...scripted, ...direct];
-  return (!known.length && own && !isCached && which === "any" ? [own] : known).map(fromCwd);
+  // Another language's runner would pass over the tests that such a script is there for.
+  const isMeant = (): boolean => !known.length || (!scripted.length && hasScriptedTests(folder, project));
+  return (own && !isCached && which === "any" && isMeant() ? [own, ...known] : known).map(fromCwd);
 }
+
+const hasScriptedTests = (folder: string, project: Project): boolean =>
+  [...project.files].some((path) => isAtOrBelow(folder, path) && mayBeTest(path));
 
 const hasManifest = (names: string[], folder: string, project: Project): boolean =>
   names.some((name) => project.files.has(inFolder(folder, name)));
@@ -47,7 +53,7 @@ const isProject = (folder: string, project: Project): boolean =>
 
 /**
  * The commands that could be meant, from the nearest project at or above the working directory that has any. A test
- * script with no sign of a known runner is the last resort, unless only `known` ones are asked for.
+ * script with no sign of a known runner is among them unless only `known` ones are asked for.
  */
 export async function detectCommands(cwd: string, which: "any" | "known" = "any"): Promise<string[]> {
   const project = await Project.at(cwd);

@@ -8,7 +8,7 @@ import type { Role } from "./side.ts";
 
 const HELPER_FOLDER = /^(tests?|mocks|test(ing)?[-_]?(utils?|helpers?|support|lib))$/i;
 
-/** A script may run the project's own program, which the agent must be free to change. */
+/** A script may run the project's own program, which is source code all the same. */
 export const isProduct = (path: string): boolean =>
   /(^|\/)(src|lib|bin)\/|(^|\/)(index|cli|main)\.\w+$|^(app|server)\.\w+$/.test(path) && !/test|spec/.test(path);
 

@@ -1,6 +1,7 @@
 // The names that a test goes by: ours, its runner's, and its bare title.
 import { oneLine } from "../text/format.ts";
 import { type TestResult, titleOf } from "./results.ts";
+import { RUNNERS } from "./runners/list.ts";
 
 export const nameOf = (test: TestResult): string => oneLine(titleOf(test), 160);
 
@@ -12,9 +13,11 @@ export const normal = (name: string): string =>
 
 /** Each run of its groups and its title, alone or after its file. A test stands for its cases too. */
 export function namesOf(test: TestResult, files: string[]): string[] {
-  const bases = [test.name, test.name.replace(/\[.*| - should panic$/, "")];
-  if (test.file.endsWith(".go"))
-    for (const { index } of test.name.matchAll(/\//g)) bases.push(test.name.slice(0, index));
+  const bases = [
+    test.name,
+    test.name.replace(/\[.*/, ""),
+    ...RUNNERS.flatMap((runner) => runner.alsoNamed?.(test) ?? []),
+  ];
   const titles = [...new Set(bases)].flatMap((base) => {
     const parts = base.split(/ > |::/);
     return parts

@@ -72,7 +72,7 @@ const DESCRIPTIVE =
 const targetsOf = (value: unknown): string[] => JSON.stringify(value).match(/(?<=")\.\/[^"*]*/g) ?? [];
 
 /**
- * The agent's manifest, with the parts that bear on the tests as they were. Among those is each old key of `imports`,
+ * The edited manifest, with the parts that bear on the tests as they were. Among those is each old key of `imports`,
  * which could be pointed at a mock, unless its file has moved. Undefined if either text is no manifest.
  */
 export function withOriginalSettings(

@@ -72,7 +72,7 @@ export async function installProbes(
   await writeFile(join(folder, "variables"), VARIABLES.map(adding).join(""));
   const lines = [
     // Git Bash has its own form of a path, which is the only one that its PATH takes.
-    `export GOALPOST_SHIMS="$(cd ${quote([folder])} && pwd)"`,
+    `export GOALPOST_SHIMS="$(cd ${quote([folder])} >/dev/null && pwd)"`,
     // A stand-in must not make a program seem to be installed.
     ...standIns.map(
       ([name, probe]) => `command -v ${name} >/dev/null && cp "$GOALPOST_SHIMS/${probe}" "$GOALPOST_SHIMS/${name}"`,

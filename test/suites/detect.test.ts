@@ -26,6 +26,17 @@ for (const [name, files, any, known = any, folder = ""] of [
     { "package.json": manifest("eslint ."), ...goModule("", "a_test.go") },
     "go test ./...",
   ],
+  [
+    "such a script, which has tests of its own, beside a known runner",
+    { "package.json": manifest("ava"), "test/a.js": "", ...goModule("", "a_test.go") },
+    "npm test,go test ./...",
+    "go test ./...",
+  ],
+  [
+    "each module of a go.work, however it is written",
+    { "go.work": 'go 1.22\r\nuse . // root\r\nuse (\r\n\t"./a"\r\n\tb\r\n\t// ./c\r\n)\r\nreplace x => ./x\r\n' },
+    "go test ./... ./a/... ./b/...",
+  ],
   ["a nested Go module with no tests", { ...goModule("", "a.go"), ...goModule("tools/", "tools.go") }, "go test ./..."],
   [
     "Go modules with none above them",

@@ -26,10 +26,22 @@ it("leaves mocha's output for a filter", async () => {
   }
 });
 
-it("leaves the report that a command asks of jest", async () => {
-  using suite = suiteOf({ "package.json": "{}", "a.test.js": 'it("a", () => {});' });
-  const run = await suite.run("jest --json | grep numPassedTests && jest --json --outputFile out && test -s out");
-  assert.deepEqual([run.results.length, run.exitCode], [2, 0]);
+for (const command of [
+  "jest list --watchAll false --json | grep numPassedTests && jest --no-ci --json --output-file out && test -s out",
+  "vitest --watch false --globals --reporter json | grep numPassedTests && vitest --globals --reporter=junit --outputFile out && grep testcase out",
+]) {
+  it(`reads ${command.split(" ")[0]} however its options are spelled, and leaves the report that they ask for`, async () => {
+    using suite = suiteOf({ "package.json": "{}", "list.test.js": 'it("a", () => {});' });
+    const run = await suite.run(command);
+    assert.deepEqual([summary(run), run.exitCode], [Array(2).fill("passed list.test.js: a"), 0], run.output);
+  });
+}
+
+it("reads node:test beside a reporter of NODE_OPTIONS, under a shell whose cd prints", async () => {
+  using suite = suiteOf({ "a.test.js": PASSES });
+  const prefix = 'cd() { builtin cd "$@" && pwd; }';
+  const run = await suite.run("NODE_OPTIONS=--test-reporter=tap node --test | grep '^ok 1'", { prefix });
+  assert.deepEqual([summary(run), run.exitCode], [["passed a.test.js: a"], 0]);
 });
 
 for (const [command, text, place] of [

@@ -18,6 +18,7 @@ for (const [tool, attributes, inside, status] of [
   ["surefire", "", "<flakyFailure/>", "passed"],
   ["surefire", "", "<error/><rerunError/>", "failed"],
   ["PHPUnit", "", "<warning/>", "skipped"],
+  ["any tool", "", "<system-out>&#x001B;[0m&#0;&#8;&#10;</system-out>", "passed"],
   ["any tool", 'status="PASSED"', "", "passed"],
   ["any tool", 'status="Not Run"', "", "skipped"],
   ["any tool", 'ignored="true"', "", "skipped"],

@@ -11,6 +11,9 @@ const NO_VERDICT = /^(skipped|ignored|disabled|pending|todo|incomplete|warning)$
 const PASSED = /^(|run|completed|pass(ed)?|success(ful)?|ok)$/;
 const NOT_RUN = /^(notrun|notexecuted|suppressed|skip(ped)?|disabled|ignored|pending|todo|untested|filtered)$/;
 
+/** Runners copy a test's output into the report, with characters that XML allows neither raw nor by their number. */
+const CONTROL = /[^\P{Cc}\t\n\r]|&#(x0*([0-8bcef]|1[\da-f])|0*([0-8]|1[124-9]|2\d|3[01]));/giu;
+
 const messageOf = (failure: XmlElement): string => failure.attributes.message || failure.text.trim();
 
 function verdictOf(testcase: XmlElement): Pick<TestResult, "status" | "message"> {
@@ -40,7 +43,6 @@ function resultsIn(element: XmlElement, suite: string): TestResult[] {
 
 /** It throws for XML that is not well formed. */
 export function readJunit(xml: string): TestResult[] {
-  // Runners copy a test's output into the report, with control characters that XML does not allow.
-  const { root } = parseXml(xml.replace(/[^\P{Cc}\t\n\r]|&#(x1b|27);/giu, ""));
+  const { root } = parseXml(xml.replace(CONTROL, ""));
   return root ? resultsIn(root, "") : [];
 }

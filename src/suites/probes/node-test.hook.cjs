@@ -15,12 +15,14 @@ module.exports = ({ entry, openReport }) => {
   if (!given("--test-reporter")) own.push(`--test-reporter=${printsTap ? "tap" : "spec"}`);
   if (!given("--test-reporter-destination")) own.push("--test-reporter-destination=stdout");
   const report = openReport("node-test");
+  // Reporters are paired with destinations in their order, which starts with those of NODE_OPTIONS.
   const options = [
     `--require=${require.resolve("./node-test-exits.cjs")}`,
+    ...own,
     `--test-reporter=${pathToFileURL(require.resolve("./node-test-reporter.cjs"))}`,
     `--test-reporter-destination=${report}`,
   ];
-  const { status } = spawnSync(process.execPath, [...options, ...own, ...process.argv.slice(1)], {
+  const { status } = spawnSync(process.execPath, [...options, ...process.argv.slice(1)], {
     stdio: "inherit",
     env: { ...process.env, GOALPOST_EXITS: `${report}.exits` },
   });

@@ -19,11 +19,31 @@ function openReport(runner) {
   return path.join(folder, "report");
 }
 
-/** The arguments less the options that `switches` match, and less those that `valued` match and their values. */
+/** An option by one name for all its spellings: `--no-watch-all` and `--watchAll=false` are `--watchAll`. */
+const optionOf = (arg = "") =>
+  arg.startsWith("-")
+    ? arg.replace(/^(--)no-|=.*/gs, "$1").replace(/(?<=\w)-(\w)/g, (_, next) => next.toUpperCase())
+    : "";
+
+/** The arguments less the options that `switches` or `valued` match, and less their values. */
 function without(args, switches, valued = /(?!)/) {
-  const isDropped = (arg, index) =>
-    switches.test(arg.split("=")[0]) || valued.test(arg.split("=")[0]) || valued.test(args[index - 1] || "");
-  return args.filter((arg, index) => !isDropped(arg, index));
+  const isValueOf = (arg, before = "") =>
+    !before.includes("=") &&
+    (valued.test(optionOf(before)) || (switches.test(optionOf(before)) && /^(true|false|\d+)$/.test(arg)));
+  const isDropped = (arg) => switches.test(optionOf(arg)) || valued.test(optionOf(arg));
+  return args.filter((arg, index) => !isDropped(arg) && !isValueOf(arg, args[index - 1]));
+}
+
+const valuesOf = (args, option) =>
+  args.flatMap((arg, index) => (optionOf(arg) === option ? (/=(.*)/s.exec(arg)?.[1] ?? args[index + 1] ?? []) : []));
+
+/** The rest of the command may read the report that it asked for, in a file or on stdout. */
+function handOn(report, file) {
+  process.on("exit", () => {
+    if (!fs.existsSync(report)) return;
+    if (file) fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(file ?? 1, fs.readFileSync(report));
+  });
 }
 
 /** Each added option is one word, because a config file may read the arguments too, and take a value for a path. */
@@ -57,13 +77,10 @@ function entryFile(main) {
 
 function start() {
   const [, main, ...args] = process.argv;
-  const runsNoTest =
-    /^(list|init|bench)$/.test(args[0]) ||
-    args.some((arg) => /^--(version|help|clearCache|showConfig|listTests)$/.test(arg));
-  const entry = runsNoTest ? "" : entryFile(main);
+  const entry = args.includes("--version") || args.includes("--help") ? "" : entryFile(main);
   const hooks = fs.readdirSync(__dirname).filter((name) => name.endsWith(".hook.cjs"));
-  for (const name of hooks)
-    if (env.GOALPOST_REPORTS) require(`./${name}`)({ entry, args, openReport, without, setArguments });
+  const tools = { entry, args, openReport, handOn, valuesOf, without, setArguments };
+  for (const name of hooks) if (env.GOALPOST_REPORTS) require(`./${name}`)(tools);
   if (env.GOALPOST_REPORTS) stayInChildren();
 }
 

@@ -1,9 +1,17 @@
-module.exports = ({ entry, args, openReport, without, setArguments }) => {
-  if (!entry.endsWith("/vitest/vitest.mjs")) return;
-  const kept = without(args, /^(-w|--(watch|run|ui))$/, /^--outputFile(\.json)?$/);
-  // A filter after the command must not get a report that it did not ask for.
-  const shown = args.some((arg) => /^--reporter\b/.test(arg)) ? [] : ["default"];
-  const reporters = [...shown, "json", require.resolve("./vitest-reporter.mjs")].map((name) => `--reporter=${name}`);
+module.exports = ({ entry, args, openReport, handOn, valuesOf, without, setArguments }) => {
+  if (!entry.endsWith("/vitest/vitest.mjs") || /^(list|init|bench)$/.test(args[0])) return;
+  const kept = without(args, /^(-w|--(watch|run|ui))$/, /^--(reporter|outputFile(\.json)?)$/);
   if (kept[0] === "watch" || kept[0] === "dev") kept[0] = "run";
-  setArguments(kept, ["--run", ...reporters, `--outputFile.json=${openReport("vitest")}`]);
+  // The rest of the command gets the reports that it asked for, and no others.
+  const asked = valuesOf(args, "--reporter");
+  const others = asked.length ? asked.filter((name) => name !== "json") : ["default"];
+  const file = valuesOf(args, "--outputFile").at(-1);
+  const report = openReport("vitest");
+  if (asked.includes("json")) handOn(report, valuesOf(args, "--outputFile.json").at(-1) ?? file);
+  setArguments(kept, [
+    "--run",
+    ...[...others, "json", require.resolve("./vitest-reporter.mjs")].map((name) => `--reporter=${name}`),
+    ...(file ? others.map((name) => `--outputFile.${name}=${file}`) : []),
+    `--outputFile.json=${report}`,
+  ]);
 };

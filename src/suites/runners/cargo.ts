@@ -93,6 +93,7 @@ export const cargo: Runner = {
     if (!manifest) return undefined;
     return /^\[workspace[\].]/m.test(manifest) ? "cargo test --workspace" : "cargo test";
   },
+  alsoNamed: ({ name }) => [name.replace(/ - should panic$/, "")],
   testFiles: TEST_FILES,
   settings: /^(\.cargo\/config(\.toml)?|rust-toolchain(\.toml)?)$/,
   buildFiles: /(^|\/)Cargo\.(toml|lock)$/,

@@ -48,10 +48,16 @@ function failedBuildIn(line: string): Event[] {
 const outputOf = (events: Event[] = []): string =>
   events.map(({ Output = "" }) => (/^\s*(=== |--- )/.test(Output) ? "" : Output)).join("");
 
+/** A go.work may quote a folder and leave out its `./`, without which go takes it for an import path. */
+const modulesUsedBy = (workspace: string): string[] =>
+  [...workspace.replace(/\/\/.*/g, "").matchAll(/^\s*use\s*(\([^)]*|.*)/gm)]
+    .flatMap(([, list = ""]) => list.match(/"[^"]*"|[^\s("]+/g) ?? [])
+    .map((module) => module.replaceAll('"', "").replace(/^(?![./])/, "./"));
+
 /** `./...` stops at the edge of a module, so each one that is nested and has tests needs a run of its own. */
 function commandIn(folder: string, project: Project): string | undefined {
-  const used = project.read(inFolder(folder, "go.work")).match(/(?<=^\s*(use\s+)?)\.[^\s)]*/gm);
-  if (used) return `go test ${quote(used.map((module) => `${module}/...`))}`;
+  const used = modulesUsedBy(project.read(inFolder(folder, "go.work")));
+  if (used.length) return `go test ${quote(used.map((module) => `${module}/...`))}`;
   const fromFolder = (path: string): string => `.${path.slice(folder.length).replace(/^(?=[^/])/, "/")}`;
   const modules = new Set<string>();
   for (const path of project.files) {
@@ -73,6 +79,8 @@ export const go: Runner = {
   manifests: ["go.mod", "go.work"],
   isRunBy: (step) => runsProgram(step, /^go$/) && step.words.includes("test"),
   commandIn,
+  alsoNamed: ({ file, name }) =>
+    file.endsWith(".go") ? [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index)) : [],
   testFiles: /_test\.go$/,
   // A public package may offer such functions to its users.
   isUsedBy: (path, text) =>

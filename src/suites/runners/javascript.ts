@@ -5,7 +5,9 @@ import { dependsOn, managerOf, manifestIn } from "../package-json.ts";
 import { runsProgram } from "../steps.ts";
 import type { ProbeVariable, Runner } from "./runner.ts";
 
-export const TEST_FILES = /\.(test|spec)(-d)?\.[cm]?[jt]sx?$/;
+const TEST_FILES = /\.(test|spec)(-d)?\.[cm]?[jt]sx?$/;
+export const mayBeTest = (path: string): boolean =>
+  TEST_FILES.test(path) || /(^|\/)test(\/.*)?\.[cm]?[jt]s$/.test(path);
 /** The mark of tests inside a source file, which is no helper for using a framework. */
 export const IN_SOURCE = "import.meta.vitest";
 const ASSERTION_PACKAGES = String.raw`chai|expect|sinon|@testing-library/[\w-]+`;

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { isAtOrBelow } from "../../workspace/paths.ts";
 import type { TestResult } from "../results.ts";
 import { runsProgram, scriptFileOf } from "../steps.ts";
-import { javascriptRunner, TEST_FILES } from "./javascript.ts";
+import { javascriptRunner, mayBeTest } from "./javascript.ts";
 import { parseJson, type Runner, valuesOf } from "./runner.ts";
 
 const IMPORT = /["']node:test["']/;
@@ -21,9 +21,8 @@ export const nodeTest: Runner = {
     (runsProgram(step, /^(node|tsx)$/) && step.words.includes("--test")) ||
     IMPORT.test(project.read(scriptFileOf(step, project) ?? "")),
   commandIn(folder, project) {
-    const isTest = (path: string): boolean => TEST_FILES.test(path) || /(^|\/)test(\/.*)?\.[cm]?[jt]s$/.test(path);
     const uses = (path: string): boolean =>
-      isAtOrBelow(folder, path) && isTest(path) && IMPORT.test(project.read(path));
+      isAtOrBelow(folder, path) && mayBeTest(path) && IMPORT.test(project.read(path));
     return [...project.files].some(uses) ? "node --test" : undefined;
   },
   likelyTestFiles: /(^|[_-])(test|spec)\.[cm]?[jt]s$|^test-.*\.[cm]?[jt]s$/,

@@ -24,6 +24,8 @@ export interface Runner {
   environment?: Record<string, string>;
   /** Undefined if the report is too short to tell anything. A result's paths may be absolute, or from `folder`. */
   read(report: Report, project: Project): TestResult[] | undefined;
+  /** The shorter names that a person may call one of its tests by. */
+  alsoNamed?(test: TestResult): string[];
   /** Matches its message for a test that is marked as an expected failure, and passes. */
   unexpectedPass?: RegExp;
   /** Matches the name, a line break and the message of what stands in its JUnit XML for a file that did not load. */
