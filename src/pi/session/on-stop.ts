@@ -27,7 +27,7 @@ export async function runOnStop(command: string, cwd: string, receipt: Receipt):
     if (code !== 0) throw new Error(`it ended with ${code ?? signal}. ${oneLine(errors, 500)}`.trim());
   } catch (error) {
     const isLate = (error as Error).name === "AbortError";
-    if (isLate && child.pid) process.kill(-child.pid, "SIGKILL");
+    if (isLate && child.pid) process.kill(process.platform === "win32" ? child.pid : -child.pid, "SIGKILL");
     throw new Error(
       `The on-stop command failed: ${isLate ? "it was ended after 30 seconds." : (error as Error).message}`,
     );
