@@ -46,12 +46,12 @@ export const resultsText = ({ results = {} }: Partial<GateRun>): string =>
 export const changesText = ({ files, insertions, deletions }: LineCounts): string =>
   `${count(files, "file")} +${exact(insertions)} -${exact(deletions)}`;
 
-/** The latest results, with their snapshot if the files have moved on since. */
+/** The latest results, with a warning if the files have moved on since. */
 function latestResults(goal: Goal): string {
   const run = latestVerdict(goal);
   const text = run ? resultsText(run) : "";
   const isOld = run?.snapshot !== undefined && goal.snapshots[run.snapshot]?.tree !== goal.snapshots.at(-1)?.tree;
-  return text && isOld ? `${text} (on snapshot ${run.snapshot})` : text;
+  return text && isOld ? `${text} (before the latest edits)` : text;
 }
 
 /** What the goal has done to the files. */

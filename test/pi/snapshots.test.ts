@@ -126,7 +126,7 @@ describe("the verdict and the files", { concurrency: 2 }, () => {
     await lab.request(4);
     assert.match(lab.requests[1].news, /first\n[\s\S]*second\n[\s\S]*exited 0/);
     assert.ok(pi.shown("setStatus").some(({ statusText }) => /· checks 1\/3 ·/.test(statusText)));
-    assert.match(pi.footer, /^goal: active.*checks 1\/3 \(on snapshot 0\)/);
+    assert.match(pi.footer, /^goal: active.*checks 1\/3 \(before the latest edits\)/);
     assert.equal(lab.reviews.length, 0);
   });
 

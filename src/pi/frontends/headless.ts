@@ -8,6 +8,7 @@ import { reopenLine } from "../../report/branch.ts";
 import { BAD_USAGE, exitCodeOf } from "../../report/exit-code.ts";
 import { closingRows, footer, nextStep, rowsAsText, shownWords, usageLine } from "../../report/status.ts";
 import { oneLine, plain } from "../../text/format.ts";
+import { shellWord } from "../../text/shell-word.ts";
 import { alertFor } from "../../ui/alert.ts";
 import { exitWith, shutDown, writeStdout } from "../host/process.ts";
 import { answerText, type Frontend } from "./frontend.ts";
@@ -26,14 +27,18 @@ export interface Invocation {
 
 const log = (text: string): void => void process.stderr.write(`${plain(text)}\n`);
 
-function statusLine(goal: Goal, now: number): string {
-  const [reason, next] = [goal.reason && `: ${oneLine(goal.reason, 500)}`, nextStep(goal)];
+/** An approval is a whole line for the shell, and names its session so that it cannot reach another goal. */
+function nextText(goal: Goal, ctx: ExtensionContext): string | undefined {
+  const session = goal.pendingApproval && (goal.branch?.worktree?.session ?? ctx.sessionManager.getSessionFile());
+  if (session) return `next, to approve: pi --session ${shellWord(session)} -p '/goal approve'`;
+  const next = nextStep(goal);
+  return next && `next: ${next} (with ${reopenLine(goal) ?? "pi --continue"})`;
+}
+
+function statusLine(goal: Goal, now: number, ctx: ExtensionContext): string {
+  const reason = goal.reason && `: ${oneLine(goal.reason, 500)}`;
   const rows = closingRows(goal).map((row) => `${rowsAsText([row])}\n`);
-  const parts = [
-    usageLine(goal, now),
-    ...shownWords(goal),
-    ...(next ? [`next: ${next} (with ${reopenLine(goal) ?? "pi --continue"})`] : []),
-  ];
+  const parts = [usageLine(goal, now), ...shownWords(goal), nextText(goal, ctx)].filter(Boolean);
   return `${rows.join("")}goal: ${goal.status}${reason ?? ""} · ${parts.join(" · ")}`;
 }
 
@@ -79,7 +84,7 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
   }
 
   function begin(goal: Goal | undefined): void {
-    if (ran) log(statusLine(ran, Date.now()));
+    if (ran) log(statusLine(ran, Date.now(), ctx));
     else {
       exitWith(exitCode);
       process.once("SIGINT", interrupt);
@@ -156,7 +161,7 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
       }
       const summary = ctx.mode === "print" && stage === "running" ? unprintedSummary(ctx, ran, beganAt) : "";
       if (summary) await writeStdout(`${plain(summary)}\n`);
-      log(branch.goal ? statusLine(ran, now) : `goal: cleared, when it was ${ran.status}`);
+      log(branch.goal ? statusLine(ran, now, ctx) : `goal: cleared, when it was ${ran.status}`);
     },
   };
 }
