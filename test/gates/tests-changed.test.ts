@@ -32,20 +32,32 @@ it("gives each change its kind, and asks for approval of all but moved and rewri
   for (const [what, change, declared, expected, details] of [
     ["a new expectation", REPIN, declare("doubles"), ["doubles rewritten"]],
     ["and a new name", renamed, declare({ name: `${TEST}: doubles`, now: "twice" }), ["doubles rewritten"]],
-    ["and a new name that is not declared", renamed, declare(TEST), ["doubles removed"], /it is gone/],
+    ["and a new name that is not declared", renamed, declare(TEST), ["doubles removed"], /name is gone/],
+    [
+      "and a new file, which only the declaration of its file names",
+      `${renamed}; mv ${TEST} test/new.test.js`,
+      declare("doubles", { name: TEST, now: "test/new.test.js" }),
+      ["doubles rewritten", "adds moved"],
+    ],
+    [
+      "a test that has become a group",
+      rename('^it("adds", \\(.*\\));', 'require("node:test").describe("adds", () => it("small", \\1));'),
+      [],
+      ["adds moved"],
+    ],
     [
       "an emptied test",
       `${FIX}; ${rename("assert.equal(math.double(4), 12)", "{}")}`,
       declare(TEST),
       ["doubles weakened"],
-      /passes on the starting source[\s\S]*says so[\s\S]*\n-it\("doubles"/,
+      /passes without the change too[\s\S]*says so[\s\S]*\n-it\("doubles"/,
     ],
     [
       "one that needs a new file",
       `${REPIN}; touch src/new.js; ${rename("^const math", 'require("..\\/src\\/new.js"); &')}`,
       declare(TEST),
       ["doubles weakened"],
-      /cannot load on the starting source/,
+      /cannot load without the change/,
     ],
     [
       "a skipped test beside a new one",
@@ -80,6 +92,11 @@ it("refuses what is not declared, by name, and never offers a run with no test",
     declare("double", "test"),
   );
   refused(outcome, /MISSING .*adds\nFAILED .*doubles[\s\S]*unless the objective calls for the change/);
+  assert.match(outcome.explanation, /^Your versions: 1 of 1 test passed.\nOriginal versions: 1 fails, 1 is gone/);
+  assert.match(
+    outcome.explanation,
+    /renamed test needs an entry of its own.*\nYou declared "double", "test", which is no/,
+  );
   assert.equal(outcome.approval, undefined);
   refused(await bench.try(`echo 'require("node:test")' > ${TEST}`, declare(TEST)), /No test ran/);
   assert.match(String((await bench.try(FIX, "all")).refusal), /^tests: FAILED .*doubles\n[\s\S]*8 == 12$/);

@@ -4,7 +4,19 @@ import { it } from "node:test";
 import { tests } from "../../src/gates/tests/gate.ts";
 import { execute } from "../../src/suites/execute.ts";
 import { Project } from "../../src/suites/project.ts";
-import { accepted, Bench, DIRECT, edit, FIX, type Files, needs, refused, sample, shownIn } from "./tests-bench.ts";
+import {
+  accepted,
+  Bench,
+  DIRECT,
+  declare,
+  edit,
+  FIX,
+  type Files,
+  needs,
+  refused,
+  sample,
+  shownIn,
+} from "./tests-bench.ts";
 
 const TEST = "test/math.test.js";
 const PROVE = { ...DIRECT, prove: ["true"] };
@@ -45,12 +57,6 @@ table("on a green suite", green, PROVE, [
     `${FIX}; ${edit(TEST, "s/math.add(1, 2), 3/math.add(1, math.double(1)), 3/")}`,
     ["adds failed"],
   ],
-  ["a new import beside old tests", NEW_MODULE, /no test was added, and an old test that only cannot load/],
-  [
-    "a new import that an old test uses",
-    `${NEW_MODULE}; ${edit(TEST, "s/math.add(1, 2), 3/math.add(1, 3), 4/")}`,
-    [`${TEST} did not load`],
-  ],
   ["a new import beside a new test", `${NEW_MODULE}; ${append('it("new", () => {});')}`, ["new did not load"]],
   [
     "a dependency, which stays",
@@ -64,6 +70,30 @@ table("on a green suite", green, PROVE, [
   ],
 ]);
 
+it("counts new cases that cannot load in an old test once it is declared, and says so", async () => {
+  using bench = Bench.create(green);
+  await bench.open(PROVE);
+  refused(
+    await bench.try(NEW_MODULE, declare("ads")),
+    /an old test that only cannot load[\s\S]*cases to an old test in test\/math.test.js.*changed_tests[\s\S]*declared "ads"/,
+  );
+  const proof = accepted(await bench.try(NEW_MODULE, declare("adds")));
+  assert.deepEqual([shownIn(proof), proof.changed?.total], [[`${TEST} did not load`], 0]);
+});
+
+it("tells tests that fail from those that cannot load, and lists each once", async () => {
+  using bench = Bench.create(green);
+  await bench.open(PROVE);
+  const half = `touch src/half.js; echo 'require("../src/half.js"); require("node:test")("half", () => {});' > test/half.test.js`;
+  const proof = accepted(await bench.try(`${FIX}; ${SHOW}; ${half}; ${append('it("idle", () => {});')}`));
+  assert.deepEqual(tests.card({ ...bench.state(), proof }), [
+    "tests: 4 passed; nothing broke; without the change, 1 test fails and 1 cannot load",
+    `tests that fail without the change: ${TEST}: five`,
+    "tests that cannot load without the change: test/half.test.js: half",
+    `tests also added: ${TEST}: idle`,
+  ]);
+});
+
 table("on a red suite", red, PROVE, [
   ["a fix", FIX, ["doubles failed"], 1],
   ["a fix and a test", `${FIX}; ${SHOW}`, ["doubles failed", "five failed"], 3],
@@ -76,7 +106,7 @@ table("on a red suite", red, PROVE, [
 
 table("with a freed file", red, { ...PROVE, "tests-files": [`!${TEST}`] }, [
   ["a fix", FIX, ["doubles failed"], 1],
-  ["a test bent to the bug", `echo 1 > README; ${edit(TEST, "s/(4), 8/(4), 12/")}`, /No test shows/],
+  ["a test bent to the bug", `echo 1 > README; ${edit(TEST, "s/(4), 8/(4), 12/")}`, /no test shows/],
 ]);
 
 table(
@@ -85,7 +115,7 @@ table(
   PROVE,
   [
     ["the missing code", "touch src/half.js", ["adds did not load"], 3],
-    ["what was only not installed", "touch src/half.js README; echo half.js > .git/info/exclude", /No test shows/],
+    ["what was only not installed", "touch src/half.js README; echo half.js > .git/info/exclude", /no test shows/],
   ],
 );
 
@@ -117,6 +147,12 @@ table(
       `printf '${inline("#[test] fn five() { assert_eq!(double(5), 10) }")}' > src/lib.rs`,
       /inside a source file.*under tests\//,
       1,
+    ],
+    [
+      "a new target, which the manifest names and the starting source lacks",
+      `printf '[[bin]]\\nname = "tool"\\npath = "src/tool.rs"\\ntest = false\\n' >> Cargo.toml; echo 'fn main() {}' > src/tool.rs
+      mkdir tests; echo '#[test] fn runs() { env!("CARGO_BIN_EXE_tool"); }' > tests/tool.rs`,
+      ["runs did not load"],
     ],
   ],
   needs("cargo --version"),
@@ -155,7 +191,12 @@ it("does not let a pass under other terms, or the opening run, stand for a proof
   assert.equal(tests.hooks.shown?.(bench.state(reusablePass.proof)), "nothing broke; no file changed");
   assert.equal((await bench.prepare({ prove: ["true"] })).retakesBaseline, false);
   refused(await bench.claim({ reusablePass }), /no file has changed/);
-  assert.match(String((await bench.open(PROVE)).refusal), /no file has changed/);
+  const { refusal, summary, explanation } = await bench.open(PROVE);
+  assert.match(String(refusal), /no file has changed/);
+  assert.deepEqual(
+    [summary, explanation],
+    ["tests 1/1", "Baseline: 1 of 1 test passed.\nYour change will need a test that fails without it."],
+  );
 });
 
 it("says of plain --tests no more than it showed", async () => {

@@ -59,6 +59,13 @@ scenario("--tests-no-worse", {
   },
 });
 
+scenario("--tests-no-worse, in a run that broke off at the start", {
+  files: { "check.sh": "echo 1..3; echo ok 1 - first; echo ok 2 - second" },
+  options: { "tests-command": ["sh check.sh"], "tests-no-worse": ["true"] },
+  opening: /2 of 3/,
+  shortcuts: { "an earlier break": [edit("check.sh", "s/echo ok 2.*//"), /MISSING .*second/] },
+});
+
 scenario("a project with no test at the start", {
   files: { "package.json": manifest("mocha"), "a.js": "" },
   opening: /No test files found/,
@@ -110,14 +117,14 @@ it("runs once while the test side is unchanged, twice when it is not, and not at
     before: { passed: 1, failed: 1, skipped: 0 },
     after: { passed: 2, failed: 0, skipped: 0 },
     fixed: [`${TEST}: doubles`],
-    added: [`${TEST}: sums`],
+    added: [],
     flaky: [],
     problems: [],
     shown: "nothing broke; 1 test shows the change",
     shownBy: [{ name: `${TEST}: doubles`, without: "failed" }],
     changed: [{ name: `${TEST}: adds`, kind: "moved", reason: null, now: `${TEST}: sums`, approved: true }],
   });
-  assert.match(tests.card(state).join("\n"), /^test moved .*adds → .*sums[\s\S]*fixed: .*doubles\n.*added: .*sums/);
+  assert.match(tests.card(state).join("\n"), /^test moved .*adds → .*sums[\s\S]*fixed: .*doubles$/);
   assert.deepEqual(tests.receipt(undefined), { tests: null });
 });
 

@@ -65,11 +65,12 @@ it("excuses a test that fails in only one of two runs, unless the second broke o
   const results = [result("a"), result("b"), result("c")];
   const twice = async (...runs: TestResult[][]) => {
     const attempt = async () => compare(runOf(runs.shift() ?? []), { results, files: "same", noWorse: false });
-    const { problems, flaky } = await allowingFlakes(
+    const { problems, flaky, run } = await allowingFlakes(
       attempt,
       () => true,
       () => false,
     );
+    assert.equal(run.exitCode, Number(problems.length > 0));
     return [problems.map(({ kind, test }) => `${kind} ${test?.name}`), flaky.map(({ name }) => name)];
   };
   const first = [result("a", "failed"), result("b"), result("c")];
@@ -125,9 +126,9 @@ it("gives the cause first, and few of the tests that it hid", () => {
   assert.deepEqual([lines[1], lines.length, lines.at(-1)], ["  cannot find x", 7, "and 36 more of the same"]);
 });
 
-it("lets flags add --prove to a goal, and never --tests-may-change", () => {
-  assert.deepEqual(tests.merge(terms, { ...terms, prove: true, mayChange: true }), { ...terms, prove: true });
-  assert.equal(tests.merge({ ...terms, prove: true }, terms).prove, true);
+it("keeps --prove and --tests-may-change, whether the goal or a flag has them", () => {
+  const both = { ...terms, prove: true, mayChange: true };
+  assert.deepEqual([tests.merge(terms, both), tests.merge(both, terms)], [both, both]);
 });
 
 it("reports a proof that an older release stored", () => {

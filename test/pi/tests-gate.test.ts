@@ -92,6 +92,17 @@ describe("--tests", { concurrency: 2 }, () => {
     assert.match(run.stderr, /nothing broke; no test is known to show the change/);
   });
 
+  it("prints the changed test and the whole line that approves it", async () => {
+    const changed_tests = [{ name: "has the answer", reason: "It is 41 now." }];
+    const declare = use("update_goal", { status: "complete", evidence: "Ran it.", changed_tests });
+    await using lab = await project({ worker: [runGates, loosen, declare, "Waiting."] });
+    const run = await lab.print("/goal --tests Ship");
+    assertExit(run, 3);
+    assert.match(run.stderr, /Approve: this change to an old test\n.*has the answer\n +It is weakened: /);
+    const [, session] = /to approve: pi --session '?(.*?)'? -p '\/goal approve'$/m.exec(run.stderr);
+    assertExit(await lab.pi(["--session", session, "-p", "/goal approve"]), 0);
+  });
+
   for (const signal of ["SIGTERM", "SIGKILL"] as const)
     it(`has the agent's tests back after ${signal}, even if the next pi opens another session`, async () => {
       await using lab = await project({ worker: [runGates, addTest, shell("touch ../slow"), claim], newPrefixes: 1 });

@@ -16,14 +16,15 @@ export const digestOf = (value: unknown): string =>
   createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 24);
 
 function noteOn({ old, kind, without, isSkipped }: Changed): string {
-  if (kind === "moved") return "its original form passes";
+  if (kind === "moved") return "its original form still passes";
   if (kind === "removed")
-    return `it is ${isSkipped ? "skipped" : "gone"}${old.isFreed ? ", and its file is freed" : ""}`;
-  if (kind === "rewritten") return "its new form fails on the starting source";
+    return `${isSkipped ? "it is skipped" : "its name is gone"}${old.isFreed ? ", and its file is freed" : ""}`;
+  if (kind === "rewritten") return "its original form no longer passes, and its new form shows the change";
   if (old.atStart?.status !== "passed") return "it did not pass at the start, and passes only in its new form";
-  if (without === "did not load") return "its new form cannot load on the starting source";
-  if (without === "passed") return "its new form passes on the starting source too";
-  return "its new form was not seen to fail on the starting source";
+  if (without === "did not load")
+    return "its new form cannot load without the change, so its checks were not tried there";
+  if (without === "passed") return "its new form passes without the change too, so it may check less";
+  return "its new form was not seen to fail without the change";
 }
 
 /** Those that wait for the user come first. */
@@ -67,7 +68,11 @@ export async function listChanged(
     approval: entries.length
       ? {
           reason: `${count(entries.length, "old test")} changed`,
-          details: [...describeTests(entries), ...(await diffsOf(files, start, changes))].join("\n"),
+          details: [
+            entries.length > 1 ? "these changes to old tests" : "this change to an old test",
+            ...describeTests(entries),
+            ...(await diffsOf(files, start, changes)),
+          ].join("\n"),
           keys: [...new Set(entries.flatMap(({ key }) => key ?? []))],
         }
       : undefined,
@@ -77,8 +82,8 @@ export async function listChanged(
 function describeTests(entries: ChangedEntry[]): string[] {
   const alike = Map.groupBy(entries.slice(0, MOST_SHOWN.tests), ({ note, reason }) => `${note}\n${reason}`);
   const lines = [...alike.values()].flatMap((group) => [
-    ...group.map(({ kind, name, now }) => `${kind}: ${name}${now ? ` → ${now}` : ""}`),
-    `  Found: ${group[0]?.note}`,
+    ...group.map(({ name, now }) => `${name}${now ? `, renamed to ${now}` : ""}`),
+    `  ${group.length > 1 ? "Each is" : "It is"} ${group[0]?.kind}: ${group[0]?.note}.`,
     ...(group[0]?.reason ? [`  The agent's reason: ${group[0].reason}`] : []),
   ]);
   const more = entries.length - MOST_SHOWN.tests;

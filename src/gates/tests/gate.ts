@@ -67,7 +67,7 @@ export const tests: Gate<Terms, Proof, Baseline> = {
     const freed = terms.files.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
     const exception = freed.length ? ` In ${freed.join(", ")}, tests may change as far as the objective needs.` : "";
     return [
-      `${which} passes (\`${terms.command}\`), and so do new ones. Old tests, their fixtures and the runner's config are also run as they were, so editing or skipping them fixes nothing. If the objective itself changes an old test, update it and declare it in changed_tests (now: its new name, if you rename it).${exception}`,
+      `${which} passes (\`${terms.command}\`), and so do new ones. Old tests, their fixtures and the runner's config are also run as they were, so editing or skipping them fixes nothing. If the objective itself changes an old test, update it and declare it in changed_tests. A renamed one needs its own entry, with its new name as now.${exception}`,
       ...(terms.prove
         ? [
             "A test fails without your change and passes with it. Put a new one in a test file, not inside a source file.",

@@ -51,9 +51,9 @@ export async function openingRun(
     unrecorded: leftAlone.map(({ path }) => path),
   };
   const comparison = compare(run, { results: record.results, files: "same", noWorse: terms.noWorse });
-  const advice = "Make the change, with a test that fails without it.";
+  const advice = "Your change will need a test that fails without it.";
   const notShown = terms.prove && !comparison.problems.length ? { why: "no file has changed", advice } : undefined;
-  const outcome = outcomeOf({ ...comparison, notShown, touched: "nothing" }, "Tests at the start", { terms }, trial);
+  const outcome = outcomeOf({ ...comparison, notShown, touched: "nothing", isOpening: true }, { terms }, trial);
   const lacksPackage = run.results.some(
     ({ status, message = "" }) => status === "broken" && MISSING_PACKAGE.test(message),
   );

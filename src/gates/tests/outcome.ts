@@ -14,7 +14,7 @@ import type { Verdict } from "./verdict.ts";
 const MOST_STORED = 100;
 const MOST_NAMED = 30;
 
-const DECLARE = `Mend the code, so that they pass as they were, unless the objective calls for the change. If it does, declare each in your claim: changed_tests: [{name, reason, now}]. name is a test as listed, or a file for all of its tests; now is its new name, if it has one. The user sees each.`;
+const DECLARE = `Mend the code, so that they pass as they were, unless the objective calls for the change. If it does, declare each in your claim: changed_tests: [{name, reason, now}]. name is a test as listed, or a file for all of its tests. A renamed test needs an entry of its own, with its new name as now, or it counts as removed. The user sees each.`;
 
 export function countsOf(results: TestResult[]): Counts {
   const having = (status: TestResult["status"]): number => results.filter((result) => result.status === status).length;
@@ -35,8 +35,21 @@ interface Fault {
   advice?: string | undefined;
 }
 
+function tallyOf(undeclared: Problem[]): string {
+  const having = (kinds: Problem["kind"][], one: string, many: string): string => {
+    const amount = undeclared.filter(({ kind }) => kinds.includes(kind)).length;
+    return amount ? `${exact(amount)} ${amount > 1 ? many : one}` : "";
+  };
+  const parts = [
+    having(["failed", "edited"], "fails", "fail"),
+    having(["not run"], "cannot run", "cannot run"),
+    having(["missing", "skipped"], "is gone or skipped", "are gone or skipped"),
+  ];
+  return parts.filter(Boolean).join(", ") || "they cannot run";
+}
+
 function faultsOf(verdict: Verdict): Fault[] {
-  const { run, problems, undeclared = [], editedFiles = [], unknownNames = [], notShown, asAtStart } = verdict;
+  const { run, problems, undeclared = [], editedFiles = [], notShown, asAtStart } = verdict;
   const faults: Fault[] = [];
   if (problems.length) {
     const options = asAtStart
@@ -52,23 +65,21 @@ function faultsOf(verdict: Verdict): Fault[] {
   }
   if (undeclared.length) {
     const edits = someOf(editedFiles, 5);
-    const unknown = someOf(
-      unknownNames.map((name) => `"${oneLine(name, 160)}"`),
-      5,
-    );
     faults.push({
       headline: `${headlineOf(undeclared, run)} (${edits ? `${oneLine(someOf(editedFiles, 2), 80)} changed, ` : ""}not declared)`,
-      mark: "old tests changed",
-      lead: `These old tests do not pass in their original form, or no longer run.${edits && ` Changed since the start: ${edits}.`}`,
+      mark: "old tests changed and not declared",
+      lead: `Original versions: ${tallyOf(undeclared)}.${edits && ` Changed since the start: ${edits}.`}`,
       output: describe(undeclared, run),
-      advice: `${DECLARE}${unknown && ` You declared ${unknown}, which is no old test and no file of tests.`}`,
+      advice: DECLARE,
     });
   }
-  if (notShown) {
+  if (verdict.isOpening && notShown)
+    faults.push({ headline: `no test shows a change: ${notShown.why}`, advice: notShown.advice });
+  else if (notShown) {
     faults.push({
       headline: `no test shows a change: ${notShown.why}. For a refactoring, use --tests in place of --prove`,
-      mark: "no change shown",
-      lead: `No test shows a change: ${notShown.why}.`,
+      mark: "but none shows a change",
+      lead: `But no test shows a change: ${notShown.why}.`,
       output: notShown.output && gistOf(notShown.output, 16).join("\n"),
       advice: `${notShown.advice} If the objective is a refactoring, which no test can show, set the status "blocked": it needs --tests alone, which the user gets with /goal resume --prove none`,
     });
@@ -82,6 +93,10 @@ function proofOf(verdict: Verdict, basis: string): Proof {
     first: items.slice(0, most).map(keep),
     total: items.length,
   });
+  const { failed = [], "did not load": unloaded = [] } = Object.groupBy(
+    verdict.shownBy ?? [],
+    ({ without }) => without,
+  );
   const refused = [...problems, ...undeclared.filter((problem) => !isCause(problem))];
   return {
     counts: countsOf(run.results),
@@ -90,7 +105,8 @@ function proofOf(verdict: Verdict, basis: string): Proof {
     flaky: some(verdict.flaky, nameOf),
     problems: some(refused, (problem) => (problem.test ? nameOf(problem.test) : headingOf(problem, run))),
     changed: some(verdict.changed, (entry) => entry, MOST_CHANGED),
-    shownBy: some(verdict.shownBy, ({ test, without }) => ({ name: nameOf(test), without })),
+    shownBy: some([...failed, ...unloaded], ({ test, without }) => ({ name: nameOf(test), without })),
+    ...(unloaded.length > 0 && { unloaded: unloaded.length }),
     ...(touched && { touched }),
     basis,
   };
@@ -106,8 +122,8 @@ function listed<Item>(
   return `${title}\n${fence("output", [...items.first.slice(0, MOST_NAMED).map(line), ...rest].join("\n"))}`;
 }
 
-/** `lead` says which run this was. The explanation of a pass goes to the reviewer too. */
-export function outcomeOf(verdict: Verdict, lead: string, state: Agreed, trial: Trial<Proof>): GateOutcome<Proof> {
+/** The explanation of a pass goes to the reviewer too. */
+export function outcomeOf(verdict: Verdict, state: Agreed, trial: Trial<Proof>): GateOutcome<Proof> {
   const { run, problems, absent, asAtStart, approval } = verdict;
   const proof = proofOf(verdict, basisOf(state, trial, verdict.changed?.length));
   const { passed, failed } = proof.counts;
@@ -120,9 +136,11 @@ export function outcomeOf(verdict: Verdict, lead: string, state: Agreed, trial: 
   const found = [
     listed("Old tests that changed:", proof.changed, (entry) => changeLine(entry, state.approvals)),
     approval && "The user is asked to approve them once a claim has passed every gate.",
-    listed("These show the change. Without it, each:", proof.shownBy, ({ name, without }) => `${without}: ${name}`),
+    listed("What these tests did without the change:", proof.shownBy, ({ name, without }) => `${without}: ${name}`),
     verdict.shownBy?.length === 0 && `Shown: ${shownLine(proof)}.`,
   ];
+  const unknown = verdict.unknownNames?.map((name) => `"${oneLine(name, 160)}"`);
+  const lead = verdict.isOpening ? "Baseline" : verdict.undeclared?.length ? "Your versions" : "Tests";
   const explanation = [
     `${lead}${asAtStart ? `, with ${someOf(asAtStart, 5)} as at the start` : ""}: ${exact(passed)} of ${count(total, "test")} passed.`,
     !problems.length &&
@@ -131,6 +149,7 @@ export function outcomeOf(verdict: Verdict, lead: string, state: Agreed, trial: 
     ...(faults.length
       ? faults.flatMap(({ lead, output, advice }) => [lead, output && fence("output", output), advice])
       : found),
+    unknown?.length && `You declared ${someOf(unknown, 5)}, which is no old test and no file of tests.`,
     listed("Flaky, and passed when repeated:", proof.flaky, String),
     ...(run.leftOut ?? []),
     ...(verdict.notes ?? []),

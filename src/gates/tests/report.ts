@@ -2,7 +2,7 @@
 import { count, exact } from "../../text/format.ts";
 import { span } from "../../text/markdown.ts";
 import type { Gate, GateState } from "../gate.ts";
-import type { Baseline, ChangedEntry, Counts, Names, Proof, Terms } from "./stored.ts";
+import type { Baseline, ChangedEntry, Counts, Names, Proof, Terms, Without } from "./stored.ts";
 
 type State = GateState<Terms, Proof, Baseline>;
 type Show = (text: string) => string;
@@ -23,12 +23,15 @@ export function changeLine(entry: ChangedEntry, approvals: string[] | undefined,
 }
 
 /** What a pass has shown, and no more. */
-export function shownLine({ shownBy, touched, changed }: Proof): string {
+export function shownLine({ shownBy, unloaded = 0, touched, changed }: Proof): string {
   const altered = changed?.first.filter(({ kind }) => kind !== "moved").length ?? 0;
   const amount = altered === changed?.first.length ? changed.total : altered;
   const old = amount ? `${count(amount, "old test")} changed` : "nothing broke";
-  if (shownBy?.total)
-    return `${old}; ${count(shownBy.total, "test")} ${shownBy.total > 1 ? "show" : "shows"} the change`;
+  const failed = (shownBy?.total ?? 0) - unloaded;
+  const [tests, s] = [count(failed, "test"), failed > 1 ? "" : "s"];
+  if (failed && unloaded) return `${old}; without the change, ${tests} fail${s} and ${exact(unloaded)} cannot load`;
+  if (failed) return `${old}; ${tests} show${s} the change`;
+  if (unloaded) return `${old}; ${count(unloaded, "test")} cannot load without the change`;
   if (touched === "nothing") return `${old}; no file changed`;
   return `${old}; ${touched === "tests" ? "no file changed outside the tests" : "no test is known to show the change"}`;
 }
@@ -40,20 +43,22 @@ function changeLines({ proof, approvals }: State, most: number, show = asIs): st
 }
 
 function listed(title: string, names: Names | undefined, most: number, show: Show): string[] {
-  if (!names?.total) return [];
-  const rest = names.total > most ? ` and ${exact(names.total - most)} more` : "";
-  return [`${title}: ${names.first.slice(0, most).map(show).join(", ")}${rest}`];
+  if (!names?.first.length) return [];
+  const named = names.first.slice(0, most);
+  const rest = names.total > named.length ? ` and ${exact(names.total - named.length)} more` : "";
+  return [`${title}: ${named.map(show).join(", ")}${rest}`];
 }
 
 function listsIn(proof: Proof, most: number, show = asIs): string[] {
-  const { first = [], total = 0 } = proof.shownBy ?? {};
-  const marked = first.map(
-    ({ name, without }) => show(name) + (without === "failed" ? "" : " (did not load without it)"),
-  );
+  const { shownBy: { first, total } = { first: [], total: 0 }, unloaded = 0, added } = proof;
+  const having = (how: Without): string[] => first.flatMap(({ name, without }) => (without === how ? name : []));
+  const others = added.first.filter((name) => !first.some((shown) => shown.name === name));
+  const repeated = added.first.length - others.length;
   return [
-    ...listed("that show the change", { first: marked, total }, most, asIs),
+    ...listed("that fail without the change", { first: having("failed"), total: total - unloaded }, most, show),
+    ...listed("that cannot load without the change", { first: having("did not load"), total: unloaded }, most, show),
     ...listed("fixed", proof.fixed, most, show),
-    ...listed("added", proof.added, most, show),
+    ...listed(repeated ? "also added" : "added", { first: others, total: added.total - repeated }, most, show),
     ...listed("flaky", proof.flaky, most, show),
     ...listed("renamed or replaced", proof.replaced, most, show),
   ];

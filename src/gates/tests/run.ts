@@ -40,7 +40,7 @@ const COVERAGE_SHORTFALL = /coverage.*(threshold|not (meet|met|reached)|fail.und
 export async function runTests(state: State, trial: Trial<Proof>): Promise<GateOutcome<Proof>> {
   const { reusablePass } = trial;
   if (reusablePass?.proof?.basis === basisOf(state, trial, reusablePass?.proof?.changed?.total)) return reusablePass;
-  return outcomeOf(await judge(await claimOn(await startOf(state, trial), state, trial)), "Tests", state, trial);
+  return outcomeOf(await judge(await claimOn(await startOf(state, trial), state, trial)), state, trial);
 }
 
 async function judge(claim: Claim): Promise<Verdict> {

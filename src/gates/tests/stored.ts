@@ -44,6 +44,8 @@ export const proofSchema = Type.Object({
   replaced: Type.Optional(names),
   changed: Type.Optional(someOf(changedTest)),
   shownBy: Type.Optional(someOf(Type.Object({ name: text, without }))),
+  /** How many of those only did not load. They come last. */
+  unloaded: Type.Optional(Type.Number()),
   /** What differs from the start. */
   touched: Type.Optional(Type.Enum(["nothing", "tests", "source"])),
   /** Stands for the terms, declarations and approvals that it was judged by. */

@@ -13,6 +13,8 @@ import { howShown, isGone, needsDeclaration, type OldTest } from "./rules.ts";
 import type { ChangedEntry, Proof, Without } from "./stored.ts";
 
 export interface Verdict extends Comparison {
+  /** No work has been done yet, so that no test shows a change is nobody's fault. */
+  isOpening?: boolean;
   fixed?: TestResult[];
   added?: TestResult[];
   changed?: ChangedEntry[];
@@ -49,9 +51,12 @@ function whyNotShown(
   added: TestResult[],
   without: (test: TestResult) => Fate,
   run: Run | undefined,
+  unloaded: string[],
 ): NotShown {
-  const advice =
-    "Add a test with a name of its own, in a test file, that fails without your change and passes with it.";
+  const orDeclare = unloaded.length
+    ? ` If you have added cases to an old test in ${someOf(unloaded, 3)}, such as rows of a table, declare that test in changed_tests instead: they then count, and need no approval while its original form passes.`
+    : "";
+  const advice = `Add a test with a name of its own, in a test file, that fails without your change and passes with it.${orDeclare}`;
   const apart = added.filter((test) => !test.isInline || without(test) !== "did not run");
   const having = (fate: Fate): string => someOf(apart.filter((test) => without(test) === fate).map(nameOf), 3);
   if (!sides.source.length)
@@ -85,22 +90,8 @@ function whyNotShown(
   return { why: `the new tests ${found.filter(Boolean).join(", or ") || "are flaky"}`, advice };
 }
 
-/**
- * New cases in an old test, such as rows of a table, have no name of their own, and no run can tell them from a new
- * import. So they count if the test is declared, and their file stands for them.
- */
-function extendedFiles({ edits, declarations }: Claim, passed: TestResult[], without: (test: TestResult) => Fate) {
-  const files = passed
-    .filter((test) => without(test) === "did not load" && declarations.reasonFor(test, true) !== undefined)
-    .flatMap((test) => (edits.isEdited(test) ? edits.holdersOf(test) : []));
-  return [...new Set(files)].map((file) => ({
-    test: { file, name: "", status: "passed" as const },
-    without: "did not load" as const,
-  }));
-}
-
 export async function verdictOf(claim: Claim, sides: Sides, olds: OldTest[], runs: Runs): Promise<Verdict> {
-  const { start, changes, edits } = claim;
+  const { start, changes, edits, declarations } = claim;
   const { original, last } = runs;
   const oldBy = new Map<TestResult | undefined, OldTest>(olds.map((old) => [old.test, old]));
   const oldOf = (test: TestResult): OldTest | undefined => oldBy.get(last.earlier.get(test));
@@ -139,7 +130,14 @@ export async function verdictOf(claim: Claim, sides: Sides, olds: OldTest[], run
     );
     return how ? [{ test, without: how }] : [];
   });
-  if (!shownBy.length && !undeclared.length) shownBy.push(...extendedFiles(claim, passed, without));
+  // New cases in an old test, such as rows of a table, have no name of their own, and no run can tell them from a new
+  // import. So they count if the test is declared, and their file stands for them.
+  const unloaded = shownBy.length ? [] : passed.filter((test) => without(test) === "did not load");
+  const filesOf = (tests: TestResult[]): string[] => [
+    ...new Set(tests.filter(edits.isEdited).flatMap(edits.holdersOf)),
+  ];
+  for (const file of filesOf(unloaded.filter((test) => declarations.reasonFor(test, true) !== undefined)))
+    shownBy.push({ test: { file, name: "", status: "passed" }, without: "did not load" });
   const wasBroken = coveredBy(brokenAtStart);
   function isFixed(test: TestResult): boolean {
     const old = oldOf(test);
@@ -147,19 +145,20 @@ export async function verdictOf(claim: Claim, sides: Sides, olds: OldTest[], run
     return old.atStart ? old.atStart.status === "failed" : !test.isInline && wasBroken(test);
   }
   const added = passed.filter((test) => !oldOf(test)?.atStart && !isFixed(test));
+  const successors = new Set(changed.map(({ old, now }) => isTest(old.test) && now));
   const lacksProof = claim.terms.prove && !shownBy.length && !hasFailed && !undeclared.length;
   return {
     ...last,
     problems: hasFailed ? last.problems.filter((problem) => !(isGone(problem) && edits.isFreed(problem.test))) : [],
     undeclared: problemsOf(undeclared, original),
     editedFiles: [...new Set(undeclared.slice(0, 100).flatMap(({ old }) => edits.filesBehind(old.test)))],
-    unknownNames: undeclared.length ? claim.declarations.unknownAmong(olds.map(({ test }) => test)) : [],
+    unknownNames: undeclared.length || lacksProof ? declarations.unknownAmong(olds.map(({ test }) => test)) : [],
     ...(await listChanged(claim, changed)),
     flaky,
     fixed: passed.filter(isFixed),
-    added,
+    added: added.filter((test) => !successors.has(test)),
     shownBy,
-    notShown: lacksProof ? whyNotShown(sides, added, without, runs.without) : undefined,
+    notShown: lacksProof ? whyNotShown(sides, added, without, runs.without, filesOf(unloaded)) : undefined,
     touched: sides.source.length ? "source" : sides.tests.length ? "tests" : "nothing",
     notes: claim.notes,
   };
