@@ -55,7 +55,12 @@ function listsIn(proof: Proof, most: number, show = asIs): string[] {
   const others = added.first.filter((name) => !first.some((shown) => shown.name === name));
   const repeated = added.first.length - others.length;
   return [
-    ...listed("that fail without the change", { first: having("failed"), total: total - unloaded }, most, show),
+    ...listed(
+      unloaded ? "that fail without the change" : "that show the change",
+      { first: having("failed"), total: total - unloaded },
+      most,
+      show,
+    ),
     ...listed("that cannot load without the change", { first: having("did not load"), total: unloaded }, most, show),
     ...listed("fixed", proof.fixed, most, show),
     ...listed(repeated ? "also added" : "added", { first: others, total: added.total - repeated }, most, show),

@@ -75,7 +75,7 @@ function whyNotShown(
       output: run.output,
     };
   if (!apart.length) {
-    const edits = run?.exitCode
+    const edits = unloaded.length
       ? ", and an old test that only cannot load without the change shows nothing"
       : ", and the edited ones pass without the change";
     return { why: `no test was added${run && sides.tests.length ? edits : ""}`, advice };
