@@ -1,10 +1,9 @@
 // The index of goals: a small file for each, which says where its session is and how it last stood. It only helps to find
 // a goal. The session stays the state, and opening it writes a lost record again. `goalpost list` and the start of pi's
 // terminal read it, so it imports nothing heavy.
-import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Status } from "../goal/state.ts";
-import { count, oneLine } from "../text/format.ts";
 import { checkoutOf } from "../workspace/overlay-records.ts";
 import { isAlive, type Owner } from "../workspace/owner.ts";
 
@@ -98,16 +97,4 @@ export function readIndex(home: string): GoalRecord[] {
 export function goalsHere(home: string, cwd: string): GoalRecord[] {
   const { repository } = locate(cwd);
   return readIndex(home).filter((record) => record.repository === repository);
-}
-
-/** One line, if a goal here has stopped short in a session that can be opened, other than this one. */
-export function needsUserLine(home: string, cwd: string, ownSession: string | undefined): string | undefined {
-  const isOther = (session: string | null): boolean =>
-    session !== null && session !== resolve(ownSession ?? "") && existsSync(session);
-  const [first, ...others] = goalsHere(home, cwd).filter(
-    (record) => isUnfinishedRecord(record) && !isRunningNow(record) && isOther(record.session),
-  );
-  if (!first) return undefined;
-  const more = others.length ? `, and ${count(others.length, "other")}` : "";
-  return `Another goal here needs you: "${oneLine(first.objective, 30)}" (${first.status})${more}. See /goal list.`;
 }

@@ -1,8 +1,9 @@
-// The index in words, for `goalpost list` and `/goal list`.
+// The index in words, for `goalpost list`, `/goal list` and the start of pi's terminal.
 import { existsSync } from "node:fs";
-import { aligned, dollars, duration, oneLine } from "../text/format.ts";
+import { resolve } from "node:path";
+import { aligned, count, dollars, duration, oneLine } from "../text/format.ts";
 import { shellWord } from "../text/shell-word.ts";
-import type { GoalRecord } from "./goal-index.ts";
+import { type GoalRecord, goalsHere, isRunningNow, isUnfinishedRecord } from "./goal-index.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
 
@@ -35,3 +36,27 @@ export function listItem({ id, status, objective, cwd, session, branch, updatedA
 /** For a folder that is gone, pi offers to go on in the present one. */
 export const reopenLine = ({ cwd, session }: GoalRecord): string =>
   `${existsSync(cwd) ? `cd ${shellWord(cwd)} && ` : ""}pi --session ${shellWord(session ?? "")}`;
+
+/** `pi --continue` in the checkout does not find a goal that ended in a worktree, so it is named for this long. */
+const NEWS_MS = DAY_MS;
+
+/** The goal in another session here that has stopped short, or has just ended in a worktree, and how to reopen it. */
+export function otherGoalNotice(home: string, cwd: string, ownSession: string | undefined): string | undefined {
+  const records = goalsHere(home, cwd);
+  const isNews = (record: GoalRecord): boolean =>
+    record === records[0] &&
+    record.status === "complete" &&
+    !!record.worktree &&
+    Date.now() - record.updatedAt < NEWS_MS;
+  const [first, ...others] = records
+    .filter((record) => (isUnfinishedRecord(record) ? !isRunningNow(record) : isNews(record)))
+    .filter(({ session }) => session !== null && session !== resolve(ownSession ?? "") && existsSync(session));
+  if (!first) return undefined;
+  const name = `"${oneLine(first.objective, 40)}"`;
+  const branch = first.branch ? ` on ${oneLine(first.branch, 40)}` : "";
+  const news = isUnfinishedRecord(first)
+    ? `Another goal here needs you: ${name} (${first.status})${branch}.`
+    : `The goal ${name} is complete${branch}.`;
+  const more = others.length ? ` /goal list has ${count(others.length, "other")} in need of you.` : "";
+  return `${news}${more}\nReopen it: ${reopenLine(first)}`;
+}

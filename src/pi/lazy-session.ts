@@ -76,9 +76,9 @@ export class LazySession {
 
   async #tellOfOtherGoals(ctx: ExtensionContext, home: string): Promise<void> {
     await this.#loading?.catch(() => {});
-    this.#noticeCode = import("../engine/goal-index.ts")
-      .then(({ needsUserLine }) => {
-        const line = needsUserLine(home, ctx.cwd, ctx.sessionManager.getSessionFile());
+    this.#noticeCode = import("../engine/goal-list.ts")
+      .then(({ otherGoalNotice }) => {
+        const line = otherGoalNotice(home, ctx.cwd, ctx.sessionManager.getSessionFile());
         if (line) ctx.ui.notify(line, "info");
       })
       // The session may be gone by now.

@@ -43,7 +43,7 @@ describe("finding a goal again", { concurrency: 2 }, () => {
     assert.equal(readFileSync(lab.sessionFile, "utf8"), session);
 
     const inAnotherSession = await lab.print("/goal");
-    assert.match(inAnotherSession.stderr, /Another goal here needs you: "Ship" \(blocked\)/);
+    assert.match(inAnotherSession.stderr, /Another goal here needs you: "Ship" \(blocked\)\.\n.*pi --session /);
     assert.match((await lab.print("/goal list")).stdout, new RegExp(`${id} +blocked .* Ship`));
     assert.equal(lab.requests.length, 3);
 

@@ -1,12 +1,12 @@
 // /goal list, and what a session with no goal says of the goals in other sessions.
-import { goalsHere, isUnfinishedRecord, needsUserLine } from "../../engine/goal-index.ts";
-import { listTable, reopenLine } from "../../engine/goal-list.ts";
+import { goalsHere, isUnfinishedRecord } from "../../engine/goal-index.ts";
+import { listTable, otherGoalNotice, reopenLine } from "../../engine/goal-list.ts";
 import { NO_GOAL } from "../../goal/controls.ts";
 import type { Using } from "../session/parts.ts";
 
 export function noGoal({ home, cwd, ctx }: Using<"home" | "cwd" | "ctx">): string {
-  const other = needsUserLine(home, cwd, ctx.sessionManager.getSessionFile());
-  return other ? `${NO_GOAL}\n${other}` : NO_GOAL;
+  const other = otherGoalNotice(home, cwd, ctx.sessionManager.getSessionFile());
+  return other ? `There is no goal in this session.\n${other}` : NO_GOAL;
 }
 
 export function listView({ home, cwd, ctx }: Using<"home" | "cwd" | "ctx">): string {
