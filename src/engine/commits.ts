@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { SharedTrial } from "../gates/judge.ts";
 import { gatesIn, stateOf } from "../gates/state.ts";
 import { type Goal, type Item, isSameGoal } from "../goal/state.ts";
+import { subjectOf } from "../report/branch.ts";
 import { cut, oneLine, plain, someOf } from "../text/format.ts";
 import { commitsSince } from "../workspace/branches.ts";
 import { type Committer, commitSnapshot, committerAt } from "../workspace/commits.ts";
@@ -15,9 +16,15 @@ export const NO_IDENTITY =
   'git does not know who commits. Run git config --global user.name "Your Name", and the same for user.email';
 const UNRECORDED = "the files could not be recorded";
 
+/** A line that was cut for the subject stands whole in the body. */
+function messageOf(line: string, body: string): string {
+  const [subject, whole] = [subjectOf(line), oneLine(line, 4000)];
+  return `${[subject, subject !== whole && whole, body].filter(Boolean).join("\n\n")}\n`;
+}
+
 function goalMessage({ objective }: Goal): string {
-  const [subject = "", ...rest] = plain(objective).trim().split("\n");
-  return `${[cut(subject.trim(), 1000), cut(rest.join("\n").trim(), 4000)].filter(Boolean).join("\n\n")}\n`;
+  const [first = "", ...rest] = plain(objective).trim().split("\n");
+  return messageOf(first, cut(rest.join("\n").trim(), 4000));
 }
 
 /** The items that were checked since the last commit have their work in this one too. */
@@ -25,10 +32,13 @@ function itemsMessage({ checklist, log }: Goal, ids: string[]): string {
   const since = log.slice(log.findLastIndex(({ event }) => event.type === "commit") + 1);
   const held = new Set(since.flatMap(({ event }) => (event.type === "tick" ? Object.keys(event.done) : [])));
   const textOf = ({ description }: Item): string => oneLine(description, 1000);
-  const named = checklist.filter(({ id }) => ids.includes(id)).map(textOf);
-  const items = checklist.filter(({ id, evidence }) => evidence && held.has(id)).map((item) => `- ${textOf(item)}\n`);
-  const body = items.length > 1 ? `\nThis holds the work of these tasks:\n\n${items.join("")}` : "";
-  return `${cut(named.join("; "), 1000)}\n${body}`;
+  const named = checklist
+    .filter(({ id }) => ids.includes(id))
+    .map(textOf)
+    .join("; ");
+  const items = checklist.filter(({ id, evidence }) => evidence && held.has(id)).map((item) => `- ${textOf(item)}`);
+  if (items.length < 2) return messageOf(named, "");
+  return messageOf(subjectOf(named), `This holds the work of these tasks:\n\n${items.join("\n")}`);
 }
 
 async function whyWorse(shared: SharedTrial): Promise<string | undefined> {

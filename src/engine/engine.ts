@@ -140,7 +140,7 @@ export class Engine {
     const { goal } = journal;
     const transition = journal.dispatch(input, { isRecorded: true });
     if (!isSameGoal(journal.goal, goal)) void this.record();
-    if (commit) await this.#writePullRequest();
+    if (commit) await this.writePullRequest();
     return transition;
   }
 
@@ -153,7 +153,7 @@ export class Engine {
     if (commit) await this.#inTurn(commit);
     const { denial } = isDirect ? journal.dispatch({ agent }) : await this.dispatchRecorded({ agent });
     if (denial) throw new Denied(denial);
-    if (commit) await this.#writePullRequest();
+    if (commit) await this.writePullRequest();
     return journal.goal as Goal;
   }
 
@@ -236,7 +236,7 @@ export class Engine {
       const { refusal } = journal.dispatch(input, { isRecorded: true });
       if (refusal) throw new Error(refusal);
     });
-    await this.#writePullRequest();
+    await this.writePullRequest();
   }
 
   /** Returns the snapshot that undoes it, if any file changed. `require` is asked when its turn has come, and may throw. */
@@ -308,7 +308,7 @@ export class Engine {
   }
 
   /** The text of the pull request, for a goal that has just completed on a branch. */
-  async #writePullRequest(): Promise<void> {
+  async writePullRequest(): Promise<void> {
     const { journal, warnings } = this.#setup;
     const { goal } = journal;
     if (goal?.status !== "complete" || !goal.pullRequest) return;

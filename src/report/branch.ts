@@ -1,12 +1,25 @@
 // Where a goal's work is, and the lines that take it from there to a pull request.
 import type { PlanTerms } from "../gates/plan/stored.ts";
 import type { Goal, Terms } from "../goal/state.ts";
-import { count, oneLine, plain } from "../text/format.ts";
+import { count, cut, oneLine, plain } from "../text/format.ts";
 import { shellWord } from "../text/shell-word.ts";
 
 type Row = [label: string, value: string];
 
 const firstLine = (text: string): string => plain(text).trim().split("\n", 1)[0] ?? "";
+
+/** A line up to `whole` is a subject as it is. A longer one is cut to `cut`, which is what git's tools show. */
+const SUBJECT = { whole: 100, cut: 72, least: 20 };
+
+/** A line as the subject of a commit or a title: all of it, or else its first sentence or its first words. */
+export function subjectOf(text: string): string {
+  const line = oneLine(text, SUBJECT.whole);
+  if ([...line].length <= SUBJECT.whole) return line;
+  const first = new RegExp(`^.{${SUBJECT.least},}?(?:(?<!\\.\\p{L})[.!?](?= \\P{Ll})|[。！？])`, "u").exec(line)?.[0];
+  if (first) return first.replace(/[.。]$/, "");
+  const start = cut(line, SUBJECT.cut - 1);
+  return start.replace(new RegExp(`(?<=.{${SUBJECT.least}})[,;:]? \\S*$`), "…");
+}
 
 /** The user gave a plan and no objective. */
 export const isOnlyPlan = ({ objective, gates }: Terms): boolean =>
@@ -15,7 +28,7 @@ export const isOnlyPlan = ({ objective, gates }: Terms): boolean =>
 /** The objective's first line, or the heading of a plan that stands for it. */
 export function titleOf(terms: Terms): string {
   const heading = isOnlyPlan(terms) && (terms.gates.plan as PlanTerms).title;
-  return oneLine(heading || firstLine(terms.objective).replace(/^#+ /, ""), 240);
+  return subjectOf(heading || firstLine(terms.objective).replace(/^#+ /, ""));
 }
 
 /** What the terms say besides gates and limits. */

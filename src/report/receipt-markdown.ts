@@ -1,12 +1,14 @@
 // The receipt as Markdown, written for whoever reviews the change: it is the text of the pull request.
+import type { PlanTerms } from "../gates/plan/stored.ts";
 import { fromEachGate } from "../gates/state.ts";
 import { type Goal, hasGates, openItems } from "../goal/state.ts";
-import { count, cut, dollars, duration, exact, plain, sentence, someOf } from "../text/format.ts";
-import { block, span } from "../text/markdown.ts";
-import { isOnlyPlan, titleOf } from "./branch.ts";
+import { count, dollars, duration, exact, plain, sentence, someOf } from "../text/format.ts";
+import { block, prose, span } from "../text/markdown.ts";
+import type { Commit } from "../workspace/branches.ts";
+import { isOnlyPlan, subjectOf, titleOf } from "./branch.ts";
 import { logText } from "./log.ts";
 import type { Receipt } from "./receipt.ts";
-import { changesText, statusWord } from "./status.ts";
+import { changesText, checked, shownWords, statusWord } from "./status.ts";
 
 /** GitHub takes 65,536 characters, and the JSON receipt has the rest. */
 const MOST = { paths: 200, commits: 100, logLines: 100 };
@@ -17,36 +19,28 @@ const list = (items: (string | false | null | undefined)[]): string =>
 const folded = (summary: string, body: string): string =>
   body && `<details>\n<summary>${summary}</summary>\n\n${body}\n\n</details>`;
 
-/** The user's words as they read. Code spans stay, and nothing else in them is markup. */
-const literal = (text: string): string =>
-  text.replace(
-    /(?<!`)(`[^`]+`)(?!`)|[\\`*[\]<>~$]|&(?=#?\w+;)|(?<![a-z\d])_|_(?![a-z\d])|#$/gi,
-    (mark, code) => code ?? `\\${mark}`,
-  );
-
-function headline(
-  { status, branch, commitFailure }: Goal,
-  { changes, awaitingApproval }: Receipt,
-  verdict?: string,
-): string {
+/** The result in one line. */
+function headline(goal: Goal, { changes, awaitingApproval }: Receipt, verdict?: string): string {
+  const { status, branch, commitFailure, commits, checklist } = goal;
   const state = awaitingApproval ? "awaiting approval" : status === "waiting" ? "active" : statusWord(status);
-  const amount = changes && (changes.files ? changesText(changes) : "no file changed");
   const facts = [
     `**${verdict ?? `Goal ${state}`}${commitFailure ? ", but not committed" : ""}**`,
-    amount,
-    branch && `on ${span(branch.name)}`,
+    ...shownWords(goal).map((words) => prose(words)),
+    checklist.length > 0 && `${checked(goal)} tasks`,
+    changes && (changes.files ? changesText(changes) : "no file changed"),
+    branch && `${count(commits.length, "commit")} on ${span(branch.name)}`,
   ];
   return facts.filter(Boolean).join(" · ");
 }
 
 /** What no gate has shown, and what could have made a gate pass for the wrong reason. */
 function attention(goal: Goal, { reason, verdict, gateFilesChanged }: Receipt, ofGates: string[]): string {
-  const checked = goal.checklist.length - openItems(goal).length;
   const open = openItems(goal).length;
+  const done = goal.checklist.length - open;
   const since = verdict?.changedSince;
   return list([
     reason &&
-      `**${goal.status === "complete" ? "The branch lacks proven work" : "The goal is not complete"}:** ${span(reason)}`,
+      `**${goal.status === "complete" ? "The branch lacks proven work" : "The goal is not complete"}:** ${prose(reason)}`,
     ...ofGates,
     !!gateFilesChanged?.length && `**A check depends on these changed files:** ${pathList(gateFilesChanged)}`,
     !!since?.length &&
@@ -55,25 +49,40 @@ function attention(goal: Goal, { reason, verdict, gateFilesChanged }: Receipt, o
     goal.status === "complete" &&
       !hasGates({ ...goal.gates, plan: null }) &&
       "**Nobody verified this.** The goal had no test, check or review, so it rests on the agent's word.",
-    checked > 0 &&
-      `${sentence(`The agent checked off ${count(checked, "task")} on its own word${open ? `, and left ${open} open` : ""}`)} No gate looks at them one by one.`,
+    done > 0 &&
+      `${sentence(`The agent checked off ${count(done, "task")} on its own word${open ? `, and left ${open} open` : ""}`)} No gate looks at them one by one.`,
   ]);
 }
 
-function agentsWord({ checklist, evidence }: Receipt): string {
-  const items = checklist.map(
-    (item) =>
-      `[${item.evidence ? "x" : " "}] ${span(item.description)}${item.evidence ? `: ${span(cut(item.evidence, 300))}` : ""}`,
-  );
-  return [list(items), evidence && block(evidence)].filter(Boolean).join("\n\n");
+const shortId = ({ sha }: Commit): string => sha.slice(0, 10);
+
+/** Each task stands once, with its commit and the agent's evidence. Only the other commits have a list of their own. */
+function tasksAndCommits({ checklist, commits, gates }: Goal): Record<string, string> {
+  const others = [...commits];
+  const tasks = checklist.map(({ description, evidence }) => {
+    const subject = subjectOf(description);
+    const at = evidence ? others.findIndex((commit) => commit.subject === subject) : -1;
+    const [commit] = at < 0 ? [] : others.splice(at, 1);
+    // The commit has the rest of a long task.
+    const task = commit ? `${prose(subject)} (${shortId(commit)})` : prose(description, 300);
+    return evidence ? `[x] ${task}\n- The agent: ${prose(evidence, 300)}` : `[ ] ${task}`;
+  });
+  const lines = others
+    .slice(0, MOST.commits)
+    .map((commit) => `${shortId(commit)} ${prose(commit.subject) || "(no subject)"}`);
+  const plan = (gates.plan as PlanTerms | null | undefined)?.path;
+  return {
+    [plan ? `Tasks of ${span(plan)}` : "Tasks"]: list(tasks),
+    [others.length < commits.length ? "Other commits" : "Commits"]: list([
+      ...lines,
+      others.length > MOST.commits && `and ${exact(others.length - MOST.commits)} more`,
+    ]),
+  };
 }
 
-function commitList({ commits }: Goal): string {
-  const lines = commits
-    .slice(0, MOST.commits)
-    .map(({ sha, subject }) => `${sha.slice(0, 10)} ${span(subject || "(no subject)")}`);
-  return list([...lines, commits.length > MOST.commits && `and ${exact(commits.length - MOST.commits)} more`]);
-}
+/** A line is quoted, so that it wraps. More than that may be laid out, as a command's output is. */
+const quoted = (text: string): string =>
+  plain(text).trim().includes("\n") ? block(text) : `> ${prose(text, text.length * 2)}`;
 
 function record({ branch }: Goal, { changes, verdict, git, startedAt, setup, log }: Receipt): string {
   const since = verdict?.changedSince ? pathList(verdict.changedSince) || "nothing" : "not known";
@@ -84,8 +93,10 @@ function record({ branch }: Goal, { changes, verdict, git, startedAt, setup, log
     git && `Git: ${git.head ?? "no commit"}, ${git.dirty ? "with uncommitted changes" : "clean"}`,
     `Started: ${startedAt}`,
   ]);
-  const lines = branch ? log.slice(-MOST.logLines) : log;
-  const omitted = lines.length < log.length && `The last ${lines.length} of the log's ${exact(log.length)} lines:`;
+  // On a branch, the tasks and commits above have told what the snapshots would.
+  const news = branch ? log.filter(({ type }) => !["snapshot", "commit", "complete"].includes(type)) : log;
+  const lines = branch ? news.slice(-MOST.logLines) : news;
+  const omitted = lines.length < news.length && `The last ${lines.length} of ${exact(news.length)} events:`;
   return [facts, omitted, lines.length > 0 && block(logText(lines, Date.now()))].filter(Boolean).join("\n\n");
 }
 
@@ -105,7 +116,7 @@ export function receiptMarkdown(goal: Goal | undefined, receipt: Receipt, verdic
   // With no agent, the log has nothing to tell but its remarks.
   const remarks = verdict ? receipt.log.filter(({ type }) => type === "remark") : [];
   const parts = [
-    `# ${literal(title)}`,
+    `# ${prose(title)}`,
     headline(goal, receipt, verdict),
     ...(verdict && receipt.reason && !receipt.awaitingApproval ? [block(receipt.reason)] : []),
     ...sections({
@@ -113,11 +124,11 @@ export function receiptMarkdown(goal: Goal | undefined, receipt: Receipt, verdic
         ...ofGates.flatMap((gate) => gate.attention ?? []),
         ...remarks.map(({ text }) => span(text)),
       ]),
-      Objective: plain(goal.objective).trim() !== title && !isOnlyPlan(goal) && block(goal.objective),
+      Objective: plain(goal.objective).trim() !== title && !isOnlyPlan(goal) && quoted(goal.objective),
       "What was shown": list(ofGates.flatMap(({ items }) => items)),
     }),
     ...ofGates.flatMap((gate) => sections(gate.sections ?? {}, "###")),
-    ...sections({ "What the agent says": agentsWord(receipt), Commits: commitList(goal) }),
+    ...sections({ "What the agent says": !!receipt.evidence && quoted(receipt.evidence), ...tasksAndCommits(goal) }),
     verdict
       ? folded("Files", record(goal, { ...receipt, log: [], verdict: null }))
       : folded("Files and log", record(goal, receipt)),

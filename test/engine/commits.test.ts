@@ -68,6 +68,22 @@ test("each item has a commit, unless it made the tests worse or its commit faile
   assert.equal(goal.git("status", "--porcelain"), "");
 });
 
+test("a long task is cut for its subject, and stands once in the pull request, as plain words", async () => {
+  const long = `Read ISO dates, e.g. Monday's. ${"They come in many forms. ".repeat(4).trim()}`;
+  using goal = await committing({ "PLAN.md": `- [ ] ${long}\n- [ ] Ask @dev\n` }, { plan: "PLAN.md" });
+  await goal.check("item-1");
+  assert.equal(goal.git("log", "-1", "--format=%B").trim(), `Read ISO dates, e.g. Monday's\n\n${long}`);
+  await goal.check("item-2");
+  const { commits, pullRequest } = (await goal.claim()).goal;
+  const [text, [one, two]] = [readFileSync(pullRequest, "utf8"), commits.map(({ sha }) => sha.slice(0, 10))];
+  assert.equal(text.split("\n")[2], "**Goal complete** · 2/2 tasks · 1 file +2 -2 · 2 commits on `main`");
+  assert.deepEqual(text.match(/.*(Read ISO|Ask ).*/g), [
+    `- [x] Read ISO dates, e.g. Monday's (${one})`,
+    `- [x] Ask \`@dev\` (${two})`,
+  ]);
+  assert.doesNotMatch(text, /What was shown/);
+});
+
 test("a marker commits too, and a restore leaves the branch where it is", async () => {
   using goal = await committing({ a: "1" });
   goal.work({ a: "2" });

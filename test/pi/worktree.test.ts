@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, globSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
+import { otherGoalNotice } from "../../src/engine/goal-list.ts";
 import { eventually } from "../harness/eventually.ts";
 import { assertExit, Lab, type LabOptions, writeFiles } from "../harness/lab.ts";
 import { block, claim, held, runGates, shell, use, work } from "../harness/replies.ts";
@@ -35,7 +36,7 @@ describe("--worktree", () => {
     await lab.shell(
       `cd sub; pi --goal-report r.json --goal-worktree night --goal-plan "$PWD/PLAN.md" -p "A hint" 2>../../err`,
     );
-    const { branch, checks } = JSON.parse(lab.read("sub/r.json"));
+    const { branch, checks, turns } = JSON.parse(lab.read("sub/r.json"));
     assert.deepEqual(checks, [{ command: "test -f work-1", exitCode: 0 }]);
     assert.equal(lab.git("diff", "--name-only", "HEAD", "night"), "sub/PLAN.md\nsub/work-1");
     assert.deepEqual(
@@ -43,6 +44,12 @@ describe("--worktree", () => {
       ["mine\n", "- [ ] One\n", ["One"]],
     );
     assert.ok(branch.worktree.startsWith(lab.home));
+    const [pullRequest] = globSync(`${lab.home}/goalpost/pull-requests/*`);
+    assert.match(readFileSync(pullRequest, "utf8"), new RegExp(` for ${turns} turns `));
+    assert.match(
+      otherGoalNotice(join(lab.home, "goalpost"), lab.project, undefined),
+      /complete on night\.\n.*--session/,
+    );
     assert.match(lab.requests[0].transcript, /A hint/);
     assert.match(
       lab.read("../err"),

@@ -34,8 +34,7 @@ function card({ terms, proof }: GateState<PlanTerms, PlanProof>): string[] {
 
 function markdown({ terms, proof }: GateState<PlanTerms, PlanProof>): { items: string[]; attention: string[] } {
   const [path, open] = [span(terms.path), openIn(proof)];
-  const item = `Plan ${path} (${count(terms.locators.length, "task")})`;
-  return { items: [item], attention: open ? [stillOpenText(path, open, span)] : [] };
+  return { items: [], attention: open ? [stillOpenText(path, open, span)] : [] };
 }
 
 function receiptOf({ terms, proof }: GateState<PlanTerms, PlanProof>): Record<string, unknown> {

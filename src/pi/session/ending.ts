@@ -45,6 +45,8 @@ export class Ending {
     if (stoppedShort && !pending.isOvertaken) void engine.endOnBest(goal);
     if (pending.event.type === "stop" && isEnding(pending.event)) void engine.remark(goal);
     void engine.updateReceipts();
+    // Its first text lacks the cost of the last word.
+    void engine.writePullRequest();
     this.#callUser(pending, goal);
   }
 

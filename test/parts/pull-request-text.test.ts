@@ -1,0 +1,28 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { subjectOf } from "../../src/report/branch.ts";
+import { prose } from "../../src/text/markdown.ts";
+
+test("a subject is the whole line, or else its first sentence or its first words", () => {
+  const more = "word ".repeat(30);
+  for (const [line, subject] of [
+    ["Read dates. Refuse the impossible ones.", "Read dates. Refuse the impossible ones."],
+    [`Read ISO dates in parse.js. Then ${more}`, "Read ISO dates in parse.js"],
+    [`Do it. Read ISO dates in parse.js! Then ${more}`, "Do it. Read ISO dates in parse.js!"],
+    [more, `${"word ".repeat(14).trim()}…`],
+    [`${"日".repeat(30)}。${"本".repeat(80)}`, "日".repeat(30)],
+    ["😀".repeat(101), `${"😀".repeat(71)}…`],
+  ])
+    assert.equal(subjectOf(line), subject);
+});
+
+test("prose keeps its code spans, and is otherwise no markup and calls on nobody", () => {
+  for (const [text, markdown] of [
+    ["Use `a<b>` in my_file", "Use `a<b>` in my_file"],
+    ["<!-- *x*\n![a](b)", "\\<!-- \\*x\\* !\\[a\\](b)"],
+    ["Fixes #12 for @dev at https://example.com/a_", "Fixes `#12` for `@dev` at `https://example.com/a_`"],
+    ["# Title", "\\# Title"],
+    ["1. One", "1\\. One"],
+  ])
+    assert.equal(prose(text), markdown);
+});
