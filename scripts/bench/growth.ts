@@ -1,37 +1,21 @@
-// One goal of 10,000 turns: whether a late turn costs more than an early one, and what reopening it costs.
-import { readFileSync, writeFileSync } from "node:fs";
+// One goal of 10,000 turns: whether a late turn costs more than an early one.
 import { join } from "node:path";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { DEFAULT_POLICY, IDLE_RUN } from "../../src/goal/run.ts";
 import { step } from "../../src/goal/step.ts";
 import { branchReader } from "../../src/pi/session/journal.ts";
 import { eventually } from "../../test/harness/eventually.ts";
-import { Lab, REPO } from "../../test/harness/lab.ts";
-import type { ModelRequest } from "../../test/harness/model.ts";
-import { claim, work } from "../../test/harness/replies.ts";
-import { firstRequest } from "./cost.ts";
-import { interleaved, ratio } from "./measure.ts";
+import { Lab } from "../../test/harness/lab.ts";
+import { longGoalOptions, LONG_TURNS as TURNS } from "./long-goal.ts";
+import { ratio } from "./measure.ts";
 
-const TURNS = 10_000;
 const WINDOW = 1000;
 
 async function longGoal(extension: string): Promise<Lab> {
   const { promise: isOver, resolve } = Promise.withResolvers<void>();
-  const worker = ({ messages }: ModelRequest, nth: number) => {
-    if (nth > TURNS + 1) resolve();
-    if (nth > TURNS) return nth === TURNS + 1 ? claim : "Finished.";
-    // The reported context grows, so that pi compacts about every 100 turns.
-    return {
-      ...(nth % 5 ? work(nth % 100, String(nth).padEnd(2000, "x")) : { say: `Turn ${nth} is done.` }),
-      usage: { cacheRead: 200 * messages.length },
-    };
-  };
   const lab = await Lab.open({
-    worker,
+    ...longGoalOptions(TURNS, resolve),
     extensions: [],
-    keepsRequests: false,
-    model: { contextWindow: 60_000 },
-    settings: { compaction: { keepRecentTokens: 200 } },
     env: { NODE_OPTIONS: "--expose-gc", STOPWATCH: "stopwatch", HEAP: "heap" },
   });
   const pi = lab.rpc(...[extension, "heap.ts"].flatMap((name) => ["-e", join(import.meta.dirname, name)]));
@@ -73,23 +57,10 @@ function replayed(lab: Lab): number[] {
 const lateOverEarly = (times: number[]): number =>
   ratio(median(times.slice(TURNS - WINDOW, TURNS)), median(times.slice(WINDOW, 2 * WINDOW)));
 
-export async function growth(runs: number) {
+export async function growth() {
   await using floor = await longGoal("floor.ts");
   await using ours = await longGoal("stopwatch.ts");
   const { own, control, whole } = JSON.parse(ours.read("stopwatch"));
-  const finished = readFileSync(ours.sessionFile, "utf8");
-  const cutOff = finished.slice(0, finished.lastIndexOf("\n", finished.lastIndexOf('"type":"complete"')) + 1);
-  const reopen = (session: string, args: string[]) => () => {
-    const copy = join(ours.root, "copy.jsonl");
-    writeFileSync(copy, session);
-    return firstRequest(ours, ["--session", copy, ...args]);
-  };
-  const [bare, complete, unfinished] = await interleaved(
-    4 * runs,
-    reopen(finished, []),
-    reopen(finished, ["-e", REPO]),
-    reopen(cutOff, ["-e", REPO]),
-  );
   // The first pass only warms the code up.
   replayed(ours);
   return {
@@ -98,7 +69,5 @@ export async function growth(runs: number) {
     "late turn over early turn: a fixed job beside them": lateOverEarly(control),
     "late turn over early turn: journal and core alone": lateOverEarly(replayed(ours)),
     "heap growth over the floor": ratio(heapGrowth(ours), heapGrowth(floor)),
-    "reopening over bare pi, the goal complete": ratio(complete.ms, bare.ms),
-    "reopening over bare pi, the goal unfinished": ratio(unfinished.ms, bare.ms),
   };
 }

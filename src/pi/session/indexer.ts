@@ -81,7 +81,7 @@ export class Indexer implements JournalListener {
     const { ctx, cwd } = this.#parts;
     const place = locate(cwd);
     const start = ctx.sessionManager
-      .getBranch()
+      .getEntries()
       .find(({ type, timestamp }) => type === "custom" && Date.parse(timestamp) === startedAt);
     const file = ctx.sessionManager.getSessionFile();
     return {
