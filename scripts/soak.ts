@@ -1,4 +1,4 @@
-// npm run soak: one long goal through the real pi process, with --tests, snapshots, compactions, outages and kill -9. The model is scripted.
+// npm run soak: one long goal through the real pi process, with --worktree --prove --plan, compactions, outages and kill -9. The model is scripted.
 import assert from "node:assert/strict";
 import { hash } from "node:crypto";
 import { globSync, readFileSync } from "node:fs";
@@ -8,7 +8,7 @@ import * as fc from "fast-check";
 import { eventually } from "../test/harness/eventually.ts";
 import { Lab } from "../test/harness/lab.ts";
 import type { ModelRequest, Reply } from "../test/harness/model.ts";
-import { claim, runGates, shell, use, work } from "../test/harness/replies.ts";
+import { claim, runGates, shell, together, use, work } from "../test/harness/replies.ts";
 
 const number = (fallback: number) => ({ type: "string", default: String(fallback) }) as const;
 const { values } = parseArgs({ options: { turns: number(2000), kills: number(20), seed: number(1) } });
@@ -23,11 +23,24 @@ const TEST_FILE = "test/soak.test.js";
 const OLD_TESTS = `const { test } = require("node:test");
 test("takes a moment", () => new Promise((done) => setTimeout(done, 300)));
 `;
-const AGENTS_TESTS = `${OLD_TESTS}test("is the agent's", () => {});\n`;
+const AGENTS_FILES = {
+  [TEST_FILE]: `${OLD_TESTS}test("is the agent's", () => require("node:assert").ok(require("../source.js")));\n`,
+  "source.js": "module.exports = true;\n",
+};
+const TURNS_A_TASK = 100;
+const TASKS = Array.from({ length: Math.ceil(TURNS / TURNS_A_TASK) }, (_, index) => `Do part ${index + 1}`);
 const seen = { killsInSwap: 0, answered: 0, errors: 0, kills: 0, breaks: 0, unbriefed: 0 };
 let pi: ReturnType<Lab["start"]>;
 let previous: ModelRequest | undefined;
 let outage = 0;
+
+const worktree = (): string => globSync(join(lab.home, "goalpost/worktrees/*/soak"))[0];
+const inWorktree = (path: string): string => readFileSync(join(worktree(), path), "utf8");
+const displaced = (): string[] => Object.keys(AGENTS_FILES).filter((path) => inWorktree(path) !== AGENTS_FILES[path]);
+/** Read from the plan, so that a check which a kill has cut short is made again. */
+const checkedTasks = (): number => inWorktree("PLAN.md").split("[x]").length - 1;
+const check = (nth: number): Reply =>
+  use("check_goal", { completed_items: [{ id: `item-${nth}`, evidence: "Done." }] });
 
 function worker(request: ModelRequest, nth: number): Reply | string {
   if (previous && !request.followsSummary && !request.extends(previous)) seen.breaks++;
@@ -42,11 +55,13 @@ function worker(request: ModelRequest, nth: number): Reply | string {
     return { fail: roll % 2 ? [429, "Too Many Requests"] : [503, "Service Unavailable"] };
   }
   if (++seen.answered === 1) return runGates;
-  if (seen.answered === 2) return use("write", { path: TEST_FILE, content: AGENTS_TESTS });
+  if (seen.answered === 2)
+    return together(...Object.entries(AGENTS_FILES).map(([path, content]) => use("write", { path, content })));
   if (killAt.includes(seen.answered)) {
-    // Every other kill lands while the original tests are in place of the agent's.
+    // Every other kill lands while the original tests, or else the starting source, are in place of the agent's.
     if (seen.kills % 2) {
-      void eventually(() => lab.read(TEST_FILE) === OLD_TESTS).then(() => pi.kill("SIGKILL"));
+      const path = seen.kills % 4 === 1 ? TEST_FILE : "source.js";
+      void eventually(() => displaced().includes(path)).then(() => pi.kill("SIGKILL"));
       return runGates;
     }
     // The rest land somewhere in the next few turns: in a response, a tool call, a snapshot, a compaction or a write.
@@ -54,39 +69,39 @@ function worker(request: ModelRequest, nth: number): Reply | string {
   }
   if (request.news.includes("The goal is complete")) return "The soak is over.";
   const usage = { input: 200, output: 30, cacheRead: request.messages.length * 150 };
-  if (seen.answered >= TURNS + KILLS && seen.kills === KILLS) return { ...claim, usage };
-  if (seen.answered % 100 === 1) return { ...runGates, usage };
+  const checked = checkedTasks();
+  if (checked < TASKS.length && seen.answered > (checked + 1) * TURNS_A_TASK) return { ...check(checked + 1), usage };
+  if (checked === TASKS.length && seen.answered >= TURNS + KILLS && seen.kills === KILLS) return { ...claim, usage };
   if (seen.answered % 5 === 0) return { say: `Step ${nth} is done.`, usage };
   return { ...(roll % 4 ? work(nth % 50, `text ${nth}\n`.repeat(20)) : shell(`echo ${nth}`)), usage };
 }
 
 await using lab = await Lab.open({
   worker,
-  files: { "package.json": '{ "scripts": { "test": "node --test" } }', [TEST_FILE]: OLD_TESTS },
+  files: {
+    "package.json": '{ "scripts": { "test": "node --test" } }',
+    "PLAN.md": TASKS.map((task) => `- [ ] ${task}\n`).join(""),
+    "source.js": "module.exports = false;\n",
+    [TEST_FILE]: OLD_TESTS,
+  },
   model: { contextWindow: 60_000 },
   settings: { retry: { maxRetries: 1, baseDelayMs: 5 }, compaction: { keepRecentTokens: 1000 } },
   keepsRequests: false,
 });
-lab.commitAll();
-const flags = [
-  "--goal",
-  "Survive",
-  "--goal-tests",
-  "--goal-protect",
-  "package.json",
-  "--goal-report",
-  "../receipt.json",
-];
+const base = lab.commitAll();
+lab.git("config", "user.name", "Soak");
+lab.git("config", "user.email", "soak@example.invalid");
+const GOAL = "/goal --worktree soak --prove --plan PLAN.md --protect package.json";
 for (;;) {
-  pi = lab.start([...flags, "-p", "--continue"]);
+  pi = lab.start(["--goal-report", "../receipt.json", "-p", GOAL]);
   pi.stdin.end();
   const { code, stderr } = await pi.outcome;
   if (code === 0) break;
   assert.equal(code, null, stderr.slice(-1000));
   console.error(`kill ${++seen.kills}, after ${seen.answered} responses`);
-  if (lab.read(TEST_FILE) === OLD_TESTS) seen.killsInSwap++;
-  await lab.pi(["--continue", "-p", "/goal status"]);
-  assert.equal(lab.read(TEST_FILE), AGENTS_TESTS, "the agent's tests are not back");
+  if (displaced().length) seen.killsInSwap++;
+  await lab.pi(["--session", lab.sessionFile, "-p", "/goal status"]);
+  assert.deepEqual(displaced(), [], "the agent's files are not back");
 }
 
 // The totals again, from the session file and without the extension's code.
@@ -102,7 +117,7 @@ console.table({ receipt, "session file": inFile }, Object.keys(inFile));
 console.log({
   status: receipt.status,
   kills: seen.kills,
-  killsWithTheOriginalTestsInPlace: seen.killsInSwap,
+  killsWithOtherFilesInPlace: seen.killsInSwap,
   compactions: entries.filter(({ type }) => type === "compaction").length,
   errorsInjected: seen.errors,
   outagesSatOut: entries.filter(({ data }) => data?.type === "wait").length,
@@ -112,16 +127,22 @@ console.log({
 assert.partialDeepStrictEqual(receipt, { status: "complete", ...inFile });
 assert.deepEqual([seen.kills, seen.breaks, seen.unbriefed], [KILLS, 0, 0]);
 
+const subjects = lab.git("log", "--reverse", "--format=%s", `${base}..soak`).split("\n");
+console.log({ commits: subjects.length, shownBy: receipt.tests.shownBy });
+assert.deepEqual(subjects.slice(0, TASKS.length), TASKS);
+assert.equal(lab.git("rev-parse", "soak^{tree}"), receipt.verdict.tree, "the branch is not the proven files");
+assert.deepEqual([lab.git("rev-parse", "HEAD"), lab.git("status", "--porcelain")], [base, ""], "the checkout changed");
+
 // Each snapshot is restored through pi, and the files are compared with its tree as plain git lists it.
 const snapshots = entries.filter(({ data }) => data?.type === "snapshot").map(({ data }) => data);
 const [store] = globSync(join(lab.home, "goalpost/snapshots/*"));
 const blobId = (bytes: Buffer): string => hash("sha1", Buffer.concat([Buffer.from(`blob ${bytes.length}\0`), bytes]));
-const restorer = lab.rpc("--continue");
+const restorer = lab.rpc("--session", lab.sessionFile);
 for (const { number, tree } of snapshots) {
   await restorer.type(`/goal restore ${number}`);
   const held = lab.git("--git-dir", store, "ls-tree", "-r", "--format=%(objectname) %(path)", tree).split("\n");
-  const onDisk = globSync(["package.json", "work-*", "test/*"], { cwd: lab.project }).map(
-    (path) => `${blobId(readFileSync(join(lab.project, path)))} ${path}`,
+  const onDisk = globSync(["*.*", "work-*", "test/*"], { cwd: worktree() }).map(
+    (path) => `${blobId(readFileSync(join(worktree(), path)))} ${path}`,
   );
   assert.deepEqual(onDisk.sort(), held.sort(), `snapshot ${number}`);
 }
