@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { someOf } from "../text/format.ts";
 import { foldersAbove, inFolder, isAtOrBelow } from "../workspace/paths.ts";
+import { nameOf } from "./names.ts";
 import type { Project } from "./project.ts";
 import { isTest, type Run } from "./results.ts";
 import { MANIFESTS, RUNNERS } from "./runners/list.ts";
@@ -31,7 +32,11 @@ export function leftOutOf(run: Run, started: Runner[], steps: ShellStep[], proje
     run.exitCode !== 0 && !started.includes(runner) && steps.some((step) => runner.isRunBy(step, project));
   const runners = RUNNERS.filter(isUnreached).map(({ name }) => name);
   const packages = silentPackages(run, project);
+  const fatal = run.results
+    .filter((test) => isTest(test) && started.some(({ fatalFailure }) => fatalFailure?.test(test.message ?? "")))
+    .map(nameOf);
   return [
+    fatal.length ? `A crash in ${someOf(fatal, 3)} kept any later tests of its package from running.` : [],
     runners.length ? `The test command failed before it had started ${runners.join(" and ")}.` : [],
     packages.length ? `The test command ran none of the tests in ${someOf(packages, 10)}.` : [],
   ].flat();

@@ -13,7 +13,9 @@ it("runs every test under xdist, and passes the originals of fixed expected fail
     "test_a.py": `import pytest, time, unittest
 def test_fails(): assert False
 @pytest.mark.parametrize("n", range(5))
-def test_later(n): time.sleep(0.1)
+def test_later(n, pytestconfig):
+    time.sleep(0.1)
+    assert not pytestconfig.option.maxfail, "newer workers of xdist stop by themselves"
 @pytest.mark.xfail(strict=True)
 def test_marked(): pass
 class T(unittest.TestCase):
@@ -40,6 +42,19 @@ it("counts no probe in pytest's coverage", hasPlugins, async () => {
   assert.equal(run.exitCode, 0, run.output);
   assert.match(run.output, /^TOTAL +1 +0 /m);
 });
+
+it(
+  "runs more than pytest's last failures, and takes a listing for no run",
+  needs("python3 -m pytest --version"),
+  async () => {
+    using suite = suiteOf({
+      "test_a.py": "def test_a(): pass\ndef test_b(): assert False\n",
+      ".pytest_cache/v/cache/lastfailed": '{"test_a.py::test_b": true}',
+    });
+    const run = await suite.run("python3 -m pytest --co && python3 -m pytest --lf");
+    assert.deepEqual(summary(run), ["failed test_a.py: test_b", "passed test_a.py: test_a"]);
+  },
+);
 
 it(
   "names the test in which pytest died, and tells it from those that did not run",
@@ -78,6 +93,10 @@ it("go test", needs("go version"), async (t) => {
   });
   await t.test("names a module that a typed command leaves out", async () => {
     assert.deepEqual((await suite.run("go test ./...")).leftOut, ["The test command ran none of the tests in sub."]);
+  });
+  await t.test("says that a panic hides later tests", async () => {
+    suite.write(goModule("", "panic(1)"));
+    assert.match((await suite.run("go test")).leftOut[0], /^A crash in a_test.go: TestA kept any later tests/);
   });
   for (const command of [
     "go -C sub test ./... | grep '^ok'",

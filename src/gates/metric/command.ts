@@ -1,6 +1,7 @@
 // One run of the metric's command. The shell tool joins the two streams and cuts long output, and it may run on another
 // machine. So the shell itself keeps the streams apart, and prints only the parts of each that can hold a value.
 import { plain } from "../../text/format.ts";
+import { shellWord } from "../../text/shell-word.ts";
 import type { Trial } from "../gate.ts";
 
 export interface Stream {
@@ -19,21 +20,19 @@ export interface CommandOutput {
 const DIVIDER = "--goalpost-metric--";
 const DIVIDER_LINE = new RegExp(`^${DIVIDER}$`, "m");
 
-const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
-
 /** Files and not pipes, so that a server which the command leaves running holds nothing up. */
 function script(command: string, name: string): string {
   const divide = `echo; echo ${DIVIDER}`;
   const files = '"$goalpost_dir/out" "$goalpost_dir/err"';
   return [
-    `(goalpost_run() { eval ${quoted(command)}; }`,
+    `(goalpost_run() { eval ${shellWord(command)}; }`,
     "goalpost_dir=$(mktemp -d 2>/dev/null) || goalpost_dir=",
     'if [ -z "$goalpost_dir" ]; then goalpost_run; exit; fi',
     // A `set -e` of the user's holds for their command, and not for the lines after it.
     "case $- in *e*) goalpost_e=-e;; *) goalpost_e=+e;; esac; set +ex",
     '(set $goalpost_e; goalpost_run) >>"$goalpost_dir/out" 2>>"$goalpost_dir/err"; code=$?',
     `for file in ${files}; do ${divide}; if grep -aq METRIC "$file"; then grep -a METRIC "$file" | tail -c 6000`,
-    ...(name ? [`grep -a METRIC "$file" | grep -aFw -e ${quoted(name)} | tail -n 20`] : []),
+    ...(name ? [`grep -a METRIC "$file" | grep -aFw -e ${shellWord(name)} | tail -n 20`] : []),
     `fi; ${divide}; [ -s "$file" ] && tail -n 100 "$file" | tail -c 3000; done`,
     `rm -f ${files}; rmdir "$goalpost_dir"; ${divide}; echo "exit $code"; exit $code)`,
   ].join("; ");

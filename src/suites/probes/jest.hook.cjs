@@ -1,7 +1,11 @@
 module.exports = ({ entry, args, openReport, handOn, valuesOf, without, setArguments }) => {
   const runsNoTest = without(args, /^--(clearCache|showConfig|listTests)$/).length < args.length;
   if (!/\/jest(-cli)?\/bin\/jest\.js$/.test(entry) || runsNoTest) return;
-  const kept = without(args, /^(-[bu]|--(bail|ci|json|watch|watchAll|updateSnapshot))$/, /^--outputFile$/);
+  const kept = without(
+    args,
+    /^(-[bfu]|--(bail|ci|json|onlyFailures|watch|watchAll|updateSnapshot))$/,
+    /^--outputFile$/,
+  );
   const ci = `--ci=${process.env.GOALPOST_FORM !== "edited"}`;
   const report = openReport("jest");
   setArguments(kept, [ci, "--bail=0", "--watchAll=false", "--json", `--outputFile=${report}`]);

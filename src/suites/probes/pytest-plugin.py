@@ -10,8 +10,8 @@ import pytest
 
 # A pytest that the tests themselves start is no part of the suite.
 REPORTS = os.environ.pop("GOALPOST_REPORTS", None)
-IS_SUITE = bool(REPORTS)
 IS_ORIGINAL = os.environ.get("GOALPOST_FORM") == "original"
+RUNS_NO_TEST = ("version", "help", "collectonly")
 UNEXPECTED_PASS = ("[XPASS(strict)]", "Unexpected success", "Failed: Unexpected success")
 
 # A script that overwrites PYTHONPATH drops the watchers of other-checkouts.ts too.
@@ -65,17 +65,12 @@ class Reporter:
             place = crash_of(report, "path")
         self.note(report.nodeid, "skipped", skippedBy=place, **details)
 
-    # xdist reads these as it is configured, and a conftest.py may set them after that.
-    @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config):
         self.root = str(config.rootdir)
-        config.option.maxfail = 0
-        config.option.stepwise = False
-        config.option.continue_on_collection_errors = True
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_sessionstart(self, session):
-        self.pytest_configure(session.config)
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node):
+        node.workerinput["goalpost"] = True
 
     def pytest_collectreport(self, report):
         if report.failed:
@@ -120,8 +115,21 @@ def is_doctest(location):
     return str(location[2]).startswith("[doctest]")
 
 
-def is_worker(config):
-    return hasattr(config, "workerinput")
+def is_suite(config):
+    """Whether it is the pytest that reports, or one of its workers under xdist, which read the options for themselves."""
+    return config.pluginmanager.has_plugin("goalpost-reporter") or "goalpost" in getattr(config, "workerinput", ())
+
+
+# Plugins read these as they are configured, and a conftest.py may set them after that.
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    if is_suite(config):
+        vars(config.option).update(maxfail=0, stepwise=False, lf=False, continue_on_collection_errors=True)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_sessionstart(session):
+    pytest_configure(session.config)
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -133,7 +141,7 @@ def pytest_runtest_makereport(item, call):
         report.goalpost_skipped_by = str(raised.traceback[-1].path)
     # The original of a test that was expected to fail still has that mark after the fix. Passing it here lets
     # the rest of the command run too.
-    is_original = IS_ORIGINAL and (IS_SUITE or is_worker(item.config))
+    is_original = IS_ORIGINAL and is_suite(item.config)
     if is_original and report.failed and str(report.longrepr).startswith(UNEXPECTED_PASS):
         report.outcome, report.longrepr = "passed", None
 
@@ -147,11 +155,11 @@ def pytest_load_initial_conftests(early_config):
     global REPORTS
     if "PYTEST_XDIST_WORKER" in os.environ and "GOALPOST_PROJECT" in os.environ:
         ignore_project_bytecode()
-    if not REPORTS:
+    if not REPORTS or any(getattr(early_config.known_args_namespace, option, None) for option in RUNS_NO_TEST):
         return
     folder = tempfile.mkdtemp(prefix="pytest.", dir=REPORTS)
     REPORTS = None
     with open(os.path.join(folder, "cwd"), "w") as file:
         file.write(os.getcwd())
     ignore_project_bytecode()
-    early_config.pluginmanager.register(Reporter(folder))
+    early_config.pluginmanager.register(Reporter(folder), "goalpost-reporter")

@@ -95,7 +95,7 @@ export const cargo: Runner = {
   },
   alsoNamed: ({ name }) => [name.replace(/ - should panic$/, "")],
   testFiles: TEST_FILES,
-  settings: /^(\.cargo\/config(\.toml)?|rust-toolchain(\.toml)?)$/,
+  settings: /^(\.cargo\/config(\.toml)?|\.config\/nextest\.toml|rust-toolchain(\.toml)?)$/,
   buildFiles: /(^|\/)Cargo\.(toml|lock)$/,
   inline: rustInline,
   read({ text, folder }, project) {

@@ -86,6 +86,7 @@ export const go: Runner = {
   isUsedBy: (path, text) =>
     path.endsWith(".go") && /"testing"|\/testify\//.test(text) && /test|internal\//.test(parentOf(path)),
   buildFiles: /(^|\/)go\.(mod|sum|work)$/,
+  fatalFailure: /^(panic|fatal error): /m,
   // go-junit-report and gotestsum.
   loadFailure: /\[(build|setup) failed\]/,
   read({ text, path }, project) {

@@ -28,6 +28,8 @@ export interface Runner {
   alsoNamed?(test: TestResult): string[];
   /** Matches its message for a test that is marked as an expected failure, and passes. */
   unexpectedPass?: RegExp;
+  /** Matches the message of a failure that ends the process, with no report on the tests after it. */
+  fatalFailure?: RegExp;
   /** Matches the name, a line break and the message of what stands in its JUnit XML for a file that did not load. */
   loadFailure?: RegExp;
 
