@@ -16,6 +16,7 @@ export interface GitOptions {
   input?: string | Uint8Array;
   /** Exit codes that are answers, as 1 is from a search that finds nothing. */
   alsoOk?: number[];
+  failsOnWarning?: boolean;
   signal?: AbortSignal | undefined;
 }
 
@@ -57,9 +58,10 @@ export function runGit(folder: string, args: string[], options: GitOptions = {})
       signal: options.signal,
     },
     (error, stdout, stderr) => {
-      if (!error || options.alsoOk?.includes(Number(error.code))) return succeed(stdout);
+      const isOk = error ? options.alsoOk?.includes(Number(error.code)) : !(options.failsOnWarning && stderr.length);
+      if (isOk) return succeed(stdout);
       const command = args.find((arg) => !arg.startsWith("-"));
-      reject(new Error(`git ${command} failed: ${String(stderr).trim() || error.message}`, { cause: error }));
+      reject(new Error(`git ${command} failed: ${String(stderr).trim() || error?.message}`, { cause: error }));
     },
   );
   // A git that exits before it has read its input reports that through its exit code.

@@ -51,9 +51,57 @@ test("an edit that keeps the size and the mtime is seen, by this process and the
   await setTimeout(TICK_MS + 50);
   const snapshots = await repo.open();
   await snapshots.capture();
-  assert.ok(fs.existsSync(join(snapshots.folder, "stat-cache-2")));
+  assert.ok(fs.existsSync(join(snapshots.folder, "stat-cache-3")));
   edit("2");
   for (const each of [snapshots, await repo.open()]) assert.equal(await textIn(each, await treeOf(each), "a"), "2");
+});
+
+test("a file that has only just been written is read again, since another edit might keep its times", async (t) => {
+  using repo = scratchRepository({ a: "1" });
+  t.mock.timers.enable({ apis: ["Date"], now: fs.statSync(join(repo.top, "a")).ctimeMs + TICK_MS - 1 });
+  const snapshots = await repo.open();
+  await snapshots.capture();
+  const open = t.mock.method(fs, "openSync");
+  await snapshots.capture();
+  assert.ok(open.mock.calls.some(({ arguments: [path] }) => path === join(repo.top, "a")));
+});
+
+test("in a large project git finds the changes, and no other file is looked at", async (t) => {
+  const many = Object.fromEntries(Array.from({ length: 2000 }, (_, index) => [`many/${index}`, ""]));
+  using repo = scratchRepository(
+    { ...many, "é\n": "1", "d/a": "1", b: "1", c: "1", gone: "1" },
+    "git init -q; git add d",
+  );
+  const edit = (path, text) => repo.sh(`printf ${text} > "${path}"; touch -t 200001010000 "${path}"`);
+  for (const path of ["é\n", "d/a", "b", "c"]) edit(path, "1");
+  // Nothing that is written from now on seems too young to be remembered.
+  t.mock.timers.enable({ apis: ["Date"], now: Date.now() + 3_600_000 });
+  const snapshots = await repo.open();
+  const textNow = async (path) => textIn(snapshots, await treeOf(snapshots), path);
+  await withPermissionsEnforced(repo, async () => {
+    await snapshots.capture();
+    fs.chmodSync(join(repo.top, "d"), 0);
+    await assert.rejects(snapshots.capture(), /EACCES/);
+    fs.chmodSync(join(repo.top, "d"), 0o700);
+  });
+  await snapshots.capture();
+  await setTimeout(1100);
+
+  edit("é\n", "2");
+  repo.sh("rm gone; echo new > new");
+  const lstat = t.mock.method(fs, "lstatSync");
+  assert.equal(await textNow("é\n"), "2");
+  assert.ok(!lstat.mock.calls.some(({ arguments: [path] }) => String(path).includes("many/")));
+  repo.sh("echo newer > new");
+  assert.equal(await textNow("new"), "newer\n");
+  assert.ok(!(await pathsNow(snapshots)).includes("gone"));
+
+  edit("b", "2");
+  await (await repo.open()).capture();
+  assert.equal(await textNow("b"), "2", "another process has written the index");
+  edit("c", "2");
+  fs.rmSync(join(snapshots.folder, "index"));
+  assert.equal(await textNow("c"), "2");
 });
 
 test("bytes are exact whatever git is told, and none of the repository's programs runs", async () => {

@@ -21,10 +21,10 @@ export async function borrowedFrom(store: Store, base: string, last?: Borrowed):
   const entries = await listTree(store, base).catch(() => undefined);
   if (!entries) return borrowed;
   // Partial clones lack some of the contents.
-  const query = Array.from(entries.values(), ({ id }) => `${id}\n`).join("");
-  const answers = String(await readStore(store, ["cat-file", "--buffer", "--batch-check=%(objectname)"], query)).split(
-    "\n",
-  );
+  const input = Array.from(entries.values(), ({ id }) => `${id}\n`).join("");
+  const answers = String(
+    await readStore(store, ["cat-file", "--buffer", "--batch-check=%(objectname)"], { input }),
+  ).split("\n");
   let index = 0;
   await paced(entries, ([path, { id }]) => {
     if (answers[index++] !== id) return;

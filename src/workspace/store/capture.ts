@@ -13,7 +13,7 @@ import { headOf, ignoredPaths, visiblePaths } from "./project.ts";
 import { type FoundFile, type HashedFile, StatCache } from "./stat-cache.ts";
 import { ensureStore, type Store, USAGE_FILE } from "./store.ts";
 import { survey } from "./survey.ts";
-import { type Folders, writeTrees } from "./trees.ts";
+import { type FolderTrees, writeTrees } from "./trees.ts";
 
 export interface CaptureRequest {
   alsoPaths: string[];
@@ -28,7 +28,7 @@ export class Capturer {
   readonly #inventory: Inventory;
   readonly #cache: StatCache;
   #borrowed: Borrowed = { stamp: "", ids: new Set(), paths: new Set() };
-  #folders: Folders = new Map();
+  #folders: FolderTrees = new Map();
   #storedBytes = 0;
   /** Changes when contents may have been lost. Until then, all that the cache names is stored. */
   #holdings = "";
@@ -45,11 +45,8 @@ export class Capturer {
     const stray = alsoPaths.find((path) => !isProjectPath(path));
     if (stray !== undefined) throw new Error(`${JSON.stringify(stray)} is not the path of a file in the project.`);
     const base = await ensureStore(this.#store);
-    const listing = visiblePaths(project, alsoPaths, signal);
-    const [paths, ignored, head, borrowed] = await Promise.all([
-      listing,
-      // One walk at a time leaves a core to the cache's refresh, which takes longer than both.
-      listing.then(() => ignoredPaths(project, signal)),
+    const [paths, head, borrowed] = await Promise.all([
+      visiblePaths(project, alsoPaths, signal),
       headOf(project),
       borrowedFrom(this.#store, base, this.#borrowed),
       this.#inventory.refresh(),
@@ -59,7 +56,10 @@ export class Capturer {
     const holdings = `${this.#inventory.losses} ${borrowed.stamp}`;
     if (holdings !== this.#holdings) await this.#cache.keepOnly((id) => this.has(id));
     this.#holdings = holdings;
-    const found = await survey(project.top, paths, { cache: this.#cache, limits: this.#limits, isOwn, signal });
+    const [found, ignored] = await Promise.all([
+      survey(project.top, paths, { cache: this.#cache, limits: this.#limits, isOwn, signal }),
+      ignoredPaths(project, signal),
+    ]).finally(() => signal?.throwIfAborted());
     this.#storedBytes = Number(textOf(join(folder, USAGE_FILE))) || 0;
     try {
       const { files, missed } = await this.#storeFiles(found.files, signal);

@@ -77,10 +77,10 @@ export function patchBetween(store: Store, from: string, to: string, path?: stri
 type Batch = { id: string; size: number }[];
 
 async function batchesOf(store: Store, ids: string[]): Promise<Batch[]> {
-  const query = ids.map((id) => `${checkedId(id)}\n`).join("");
-  const sizes = String(await readStore(store, ["cat-file", "--buffer", "--batch-check=%(objectsize)"], query)).split(
-    "\n",
-  );
+  const input = ids.map((id) => `${checkedId(id)}\n`).join("");
+  const sizes = String(
+    await readStore(store, ["cat-file", "--buffer", "--batch-check=%(objectsize)"], { input }),
+  ).split("\n");
   const batches: Batch[] = [];
   let room = 0;
   for (const [index, id] of ids.entries()) {
@@ -105,11 +105,9 @@ export async function readBlobs(
   if (ids.length === 0) return;
   let index = 0;
   for (const batch of await batchesOf(store, ids)) {
-    const output = await readStore(
-      store,
-      ["cat-file", "--buffer", "--batch"],
-      batch.map(({ id }) => `${id}\n`).join(""),
-    );
+    const output = await readStore(store, ["cat-file", "--buffer", "--batch"], {
+      input: batch.map(({ id }) => `${id}\n`).join(""),
+    });
     let offset = 0;
     await paced(batch, ({ id, size }) => {
       const start = output.indexOf("\n", offset) + 1;

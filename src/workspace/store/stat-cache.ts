@@ -10,6 +10,7 @@ import { onDisk, parentOf } from "../paths.ts";
 import type { TreeEntry } from "../snapshots.ts";
 import { writePrivately } from "../write.ts";
 import { paced } from "./pace.ts";
+import { type FileStats, isUnchanged, suspectsIn, writeIndex } from "./stat-index.ts";
 import type { Store } from "./store.ts";
 
 /** A second edit within one tick of the file system's clock keeps the ctime. The coarsest clocks tick this often. */
@@ -17,8 +18,10 @@ export const TICK_MS = 2000;
 /** Saving takes time in proportion to the project, so it waits until it would spare this much reading. */
 const SAVE_AFTER_BYTES = 16 * 2 ** 20;
 const COST_OF_OPENING_BYTES = 16 * 1024;
+/** Fewer files than this are looked at sooner than git starts. */
+const INDEX_AFTER_FILES = 2000;
 
-export interface FoundFile extends Pick<Stats, "ctimeMs" | "mtimeMs" | "size" | "ino"> {
+export interface FoundFile extends FileStats {
   path: string;
   folder: string;
   mode: TreeEntry["mode"];
@@ -29,7 +32,7 @@ export interface FoundFile extends Pick<Stats, "ctimeMs" | "mtimeMs" | "size" | 
 export type HashedFile = FoundFile & { id: string };
 
 export function foundFile(path: string, mode: TreeEntry["mode"], stats: Stats): FoundFile {
-  const { ctimeMs, mtimeMs, size, ino } = stats;
+  const { ctimeMs, mtimeMs, size, ino, uid, gid } = stats;
   return {
     path,
     folder: parentOf(path),
@@ -40,36 +43,38 @@ export function foundFile(path: string, mode: TreeEntry["mode"], stats: Stats): 
     mtimeMs,
     size,
     ino,
+    uid,
+    gid,
   };
 }
 
-function isUnchanged(file: FoundFile, now: Stats | undefined): boolean {
-  return (
-    file.ctimeMs === now?.ctimeMs && file.mtimeMs === now.mtimeMs && file.size === now.size && file.ino === now.ino
-  );
-}
-
 export class StatCache {
-  readonly #top: string;
+  readonly #store: Store;
   readonly #savedAt: string;
   readonly #files = new Map<string, HashedFile>();
+  #index: Stats | undefined;
+  /** The files that the index does not have as they are here. */
+  #unindexed = new Set<string>();
   #unsavedBytes = 0;
   #isLoaded = false;
 
   constructor(store: Store) {
-    this.#top = store.project.top;
-    this.#savedAt = join(store.folder, "stat-cache-2");
+    this.#store = store;
+    this.#savedAt = join(store.folder, "stat-cache-3");
   }
 
   /** Forget the files that have changed. */
   async refresh(signal?: AbortSignal): Promise<void> {
     if (!this.#isLoaded) await this.#load();
     this.#isLoaded = true;
-    const check = (file: HashedFile): void => {
-      const now = unless(["EACCES"], () => statOf(onDisk(this.#top, file.path)));
-      if (!isUnchanged(file, now)) this.#files.delete(file.path);
+    const suspects = this.#index && (await suspectsIn(this.#store, this.#index));
+    if (!suspects) this.#unindexed = new Set(this.#files.keys());
+    const check = (path: string): void => {
+      const file = this.#files.get(path);
+      const now = file && unless(["EACCES"], () => statOf(onDisk(this.#store.project.top, path)));
+      if (file && !isUnchanged(file, now)) this.#files.delete(path);
     };
-    await paced(this.#files.values(), check, signal);
+    await paced([...this.#unindexed, ...(suspects ?? [])], check, signal);
   }
 
   /** Forget the files whose contents can no longer be read back. */
@@ -86,10 +91,15 @@ export class StatCache {
   remember(file: HashedFile, readAt: number): void {
     if (readAt - file.ctimeMs < TICK_MS) return;
     this.#files.set(file.path, file);
+    this.#unindexed.add(file.path);
     this.#unsavedBytes += file.size + COST_OF_OPENING_BYTES;
   }
 
   async saveIfWorthwhile(): Promise<void> {
+    if (this.#unindexed.size >= INDEX_AFTER_FILES) {
+      this.#index = await writeIndex(this.#store, this.#files.values());
+      this.#unindexed.clear();
+    }
     if (this.#unsavedBytes < SAVE_AFTER_BYTES) return;
     const lines: string[] = [];
     await paced(this.#files.values(), (file) => lines.push(JSON.stringify(file)));

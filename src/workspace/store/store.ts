@@ -1,9 +1,9 @@
-// A goal's store is a bare git repository with no index and no refs. Git only reads it, and every file is written by a
+// A goal's store is a bare git repository with no refs. Git only reads it, and every file is written by a
 // rename, so it needs no lock: two processes can share it, and a killed one leaves nothing in the way.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { textOf } from "../disk.ts";
-import { NO_FILE, runGit, withoutGitVariables } from "../git.ts";
+import { type GitOptions, NO_FILE, runGit, withoutGitVariables } from "../git.ts";
 import { writePrivately } from "../write.ts";
 import { type Checkout, headOf } from "./project.ts";
 
@@ -51,7 +51,7 @@ export function checkedId(id: string): string {
 }
 
 /** Run a git command that reads the store, free of the user's settings and attributes. */
-export async function readStore(store: Store, args: string[], input = ""): Promise<Buffer> {
+export async function readStore(store: Store, args: string[], options: GitOptions = {}): Promise<Buffer> {
   const env = {
     ...withoutGitVariables(/^GIT_EXEC_PATH$/),
     GIT_DIR: ".",
@@ -60,7 +60,7 @@ export async function readStore(store: Store, args: string[], input = ""): Promi
     GIT_ATTR_NOSYSTEM: "1",
   };
   try {
-    return await runGit(store.folder, args, { env, input, settings: { "core.attributesFile": NO_FILE } });
+    return await runGit(store.folder, args, { ...options, env, settings: { "core.attributesFile": NO_FILE } });
   } catch (error) {
     // Only a git that ran and gave up says anything about the store.
     const { message, cause } = error as Error & { cause?: { code?: unknown } };

@@ -10,7 +10,7 @@ export interface Child {
   id: string;
 }
 
-export type Folders = Map<string, { children: Child[]; id: string }>;
+export type FolderTrees = Map<string, { children: Child[]; id: string }>;
 
 export interface TreeSink {
   has(id: string): boolean;
@@ -40,11 +40,11 @@ function areEqual(these: Child[], those: Child[]): boolean {
 /** Returns the root's id, and the folders to pass as `last` next time. */
 export async function writeTrees(
   files: Child[],
-  last: Folders,
+  last: FolderTrees,
   sink: TreeSink,
-): Promise<{ tree: string; folders: Folders }> {
+): Promise<{ tree: string; folders: FolderTrees }> {
   const root = { children: [], id: "" };
-  const folders: Folders = new Map([["", root]]);
+  const folders: FolderTrees = new Map([["", root]]);
   const childrenOf = (path: string): Child[] => {
     const known = folders.get(path);
     if (known) return known.children;
