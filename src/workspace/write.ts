@@ -101,7 +101,6 @@ export class WorkTree {
 
   /** Delete what a process left in the folder when it was killed in the middle of a write. */
   deleteDrafts(folder: string): void {
-    if (!this.stat(folder)?.isDirectory()) return;
     for (const name of namesIn(this.#at(folder)).filter(isDraft)) this.delete(`${folder}/${name}`);
   }
 

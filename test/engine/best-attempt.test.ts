@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { it } from "node:test";
 import { locate, recordFile } from "../../src/engine/goal-index.ts";
+import { bestSnapshot } from "../../src/engine/restore.ts";
 import { thisProcess } from "../../src/workspace/owner.ts";
 import { writePrivately } from "../../src/workspace/write.ts";
 import { repository, startGoal } from "../harness/engine.ts";
@@ -42,7 +43,12 @@ it("ends on the best attempt after a wait and a pause in which nothing changed",
   otherGoal(project, {});
   otherGoal(project, { id: "elsewhere", checkout: "/elsewhere", updatedAt: Date.now() });
   otherGoal(project, { id: "itself", store: goal.journal.goal.store.id, updatedAt: Date.now() });
-  for (const step of [goal.wait, goal.wake, goal.pause, goal.resume, goal.end]) await step();
+  for (const step of [goal.wait, goal.wake, goal.pause]) await step();
+  const stopped = goal.journal.goal;
+  await goal.resume();
+  await goal.engine.endOnBest(stopped);
+  assert.equal(project.read("score"), "300\n", "the user resumed before its turn came");
+  await goal.end();
   assert.equal(project.read("score"), "150\n");
 });
 
@@ -70,6 +76,13 @@ const MEANWHILE = {
   "the work of a goal that has ended since": async (_goal, project) => otherGoal(project, { updatedAt: Date.now() }),
   "the work of a goal that is still active": async (_goal, project) =>
     otherGoal(project, { status: "active", owner: thisProcess() }),
+  "the branch of the start, when the best attempt was on another": async (goal, project) => {
+    project.git("checkout", "-qb", "feature");
+    goal.work({ score: "100\n" });
+    await goal.runGates();
+    project.git("checkout", "-q", "main");
+    goal.work({ score: "300\n" });
+  },
   "another branch": async (_goal, project) => project.git("checkout", "-qb", "feature"),
 };
 
@@ -78,7 +91,8 @@ for (const [what, happen] of Object.entries(MEANWHILE))
     using project = repository({ score: "200\n" });
     const goal = await pastItsBest(project);
     await happen(goal, project);
-    await assert.rejects(goal.engine.restore(1, "agent"), /not working|another (branch|goal)/);
+    const best = bestSnapshot(goal.journal.goal);
+    await assert.rejects(goal.engine.restore(best, "agent"), /not working|another (branch|goal)/);
     await goal.end();
     assert.equal(project.read("score"), "400\n");
     assert.match(project.warnings.at(-1), /left as they are\. \/goal restore best/);

@@ -39,6 +39,14 @@ it("takes a goal from its baseline, through a refused claim, to a receipt, with 
   assert.deepEqual([receipt.changes.paths, receipt.verdict.changedSince], [["PLAN.md", "src/answer"], []]);
 });
 
+it("judges again when the files have changed with no tool call", async () => {
+  using project = repository({ answer: "wrong" });
+  const { claim } = await startGoal(project, { check: "grep right answer" });
+  await claim();
+  project.write({ answer: "right" });
+  assert.equal((await claim()).goal.status, "complete");
+});
+
 it("has a second goal in the checkout wait until the first has been judged", async () => {
   using project = repository({ ".gitignore": "order\n" });
   const first = await startGoal(project, { check: "echo began >>order; sleep 0.5; echo ended >>order" });

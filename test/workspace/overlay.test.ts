@@ -78,6 +78,8 @@ test("what the run makes anew gets its old permissions, and a folder that the us
   using repo = await afterWork();
   await repo.during(() => repo.sh("mkdir -m 755 keys; printf new > keys/added; chmod 751 ."));
   assert.equal(repo.permissions("keys keys/added ."), "700 440 751");
+  await repo.during(() => repo.sh("touch keys; chmod 644 keys"));
+  assert.equal(repo.permissions("keys"), "644");
 });
 
 test("root leaves files and folders to their owners", { skip: process.getuid() !== 0 }, async () => {
@@ -174,12 +176,25 @@ test("an empty folder stays, and one that the overlay made goes", async () => {
   assert.deepEqual(fs.readdirSync(repo.top).sort(), [".git", "empty"]);
 });
 
+test("a file and a folder can change places, and a commit's program can be run", async () => {
+  using repo = scratchRepository({ "a/x": "", b: "" }, `git init -q; chmod +x b; ${COMMIT}`);
+  const start = repo.files();
+  repo.sh("rm -r a b; mkdir b; touch a b/x");
+  const [snapshots, work] = [await repo.open(), repo.files()];
+  const [present, target] = [await treeOf(snapshots), repo.sh("git rev-parse HEAD").trim()];
+  const outcome = await withOverlay(snapshots, { present, target, paths: ["a", "a/x", "b", "b/x"] }, async () =>
+    repo.files(),
+  );
+  assert.deepEqual([outcome, repo.files()], [{ result: start, conflict: undefined }, work]);
+});
+
 test("an edit made meanwhile is kept, and the version from before is saved", async () => {
   using repo = await afterWork();
   const { conflict } = await repo.during(() => repo.write({ edited: "mine", gone: "mine" }));
   assert.deepEqual(repo.files(), { ...repo.work, edited: "file mine", gone: "file mine" });
   assert.deepEqual(savedBy(conflict.text), { edited: "file new" });
   assert.match(conflict.text, /^gone, edited changed .* kept\. Before the run there was no gone\./);
+  assert.equal(repo.permissions("../saved"), "700");
 });
 
 test("a file that cannot go back is saved and named, also when the run throws, and the others go back", async () => {
@@ -274,7 +289,9 @@ test("a copy does not take the original's files, and a fresh clone in its place 
 test("no work runs while the files cannot come back, until their store is deleted", async () => {
   using repo = await afterWork();
   await (await overlayElsewhere(repo))();
-  repo.sh("rm -r ../snapshots/goal/objects/??");
+  repo.sh("rm -r ../locks; touch ../locks");
+  await assert.rejects(withCheckout(repo.place, assert.fail), /ENOTDIR/);
+  repo.sh("rm -r ../locks ../snapshots/goal/objects/??");
   await assert.rejects(withCheckout(repo.place, assert.fail), /added could not be put back.*To give up on them/);
   repo.sh("rm -r ../snapshots");
   assert.match(await recover(repo.place), /edited, gone, keys\/added cannot be put back/);
@@ -285,11 +302,16 @@ test("what release 1.1 left after a kill is recovered", async () => {
   using repo = await afterWork();
   const { present, target } = repo.overlay;
   await repo.snapshots.restore(present, target, PATHS);
-  const owner = { pid: process.pid, startedAt: "0" };
+  const blends = { edited: await repo.snapshots.put("mix") };
+  const markFor = (owner) =>
+    repo.write({ "../gates-running/goal-1": JSON.stringify({ store: { id: "goal", top: repo.top }, owner }) });
   repo.write({
-    "../gates-running/goal-1": JSON.stringify({ store: { id: "goal", top: repo.top, ownFiles: [] }, owner }),
-    "../snapshots/goal/recovery-tests.json": JSON.stringify({ agent: present, start: target, paths: PATHS, owner }),
+    edited: "mix",
+    "../snapshots/goal/recovery-tests.json": JSON.stringify({ agent: present, start: target, paths: PATHS, blends }),
   });
+  markFor({ pid: process.ppid });
+  assert.equal(await recover(repo.place), "", "that release took no lock, and its run may still be going");
+  markFor({ pid: process.pid, startedAt: "0" });
   assert.equal(hasInterruptedOverlay(repo.place), true);
   assert.match(await recover(repo.place), /are back/);
   repo.assertWorkIsBack();

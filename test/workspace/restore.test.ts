@@ -78,11 +78,13 @@ test("an ignored or large file in the way is kept, as is a folder with one in it
   assert.deepEqual(repo.files(), before);
 });
 
-test("empty folders make way for a file", async () => {
-  using repo = await started({ a: "1" });
-  repo.sh("rm a; mkdir -p a/b/c");
+test("empty folders make way for a file, unless pi is using one", async () => {
+  const own = [];
+  using repo = await started({ a: "1", b: "1" }, { ownFiles: () => own });
+  repo.sh("rm a b; mkdir -p a/b/c b/sessions");
+  own.push(join(repo.top, "b/sessions"));
   await goBack(repo.snapshots, repo.start);
-  assert.equal(repo.read("a"), "1");
+  assert.deepEqual([repo.read("a"), repo.has("b/sessions")], ["1", true]);
 });
 
 test("nothing is written or deleted through a link", async () => {
@@ -203,4 +205,11 @@ test("a file that the user named is not replaced if it is read-only or no regula
   assert.throws(() => repo.sh(`"${process.execPath}" --input-type=module`, script), /EACCES.*access/);
   assert.throws(() => replaceFile(join(repo.top, "pipe"), "2"), /not a regular file/);
   assert.deepEqual(repo.files(), { fixed: "file 1", pipe: "special" });
+});
+
+test("a write that fails leaves the old file and no draft", (t) => {
+  using repo = scratchRepository({ plan: "1" }, "true");
+  t.mock.method(fs, "renameSync", () => assert.fail("The disk is full."));
+  assert.throws(() => replaceFile(join(repo.top, "plan"), "2"), /full/);
+  assert.deepEqual(repo.files(), { plan: "file 1" });
 });

@@ -120,7 +120,8 @@ test("a file whose stored copy is corrupt is not deleted until a capture has sto
   const start = await treeOf(snapshots);
   repo.write({ a: "work" });
   const present = await treeOf(snapshots);
-  fs.writeFileSync(objectFile(snapshots.folder, repo.sh("git hash-object a").trim()), "");
+  const [own, other] = [repo.sh("git hash-object a").trim(), await snapshots.put("lies")];
+  fs.copyFileSync(objectFile(snapshots.folder, other), objectFile(snapshots.folder, own));
   await assert.rejects(snapshots.restore(present, start), /lost or damaged/);
   assert.equal(repo.read("a"), "work");
   assert.deepEqual((await goBack(snapshots, start)).deleted, ["a"]);
