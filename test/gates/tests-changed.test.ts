@@ -120,6 +120,17 @@ it("holds an approval only while the test's files stay as they were shown", asyn
   );
 });
 
+it("ties an approval to the file that a test has moved to, and a standing pass to what was declared", async () => {
+  using bench = Bench.create(pinned);
+  await bench.open(DIRECT);
+  const declared = declare(TEST);
+  bench.sh(`${REPIN}; mv ${TEST} test/new.test.js`);
+  const reusablePass = await bench.claim({ declared });
+  refused(await bench.claim({ reusablePass }), /FAILED .*doubles/);
+  bench.approvals = reusablePass.approval?.keys ?? [];
+  assert.match(String((await bench.try("echo // >> test/new.test.js", declared)).approval?.details), /new.test.js/);
+});
+
 it("always asks about a test that failed at the start, unless its file is freed", async () => {
   using bench = Bench.create(red);
   await bench.open({ ...MAY_CHANGE, "tests-no-worse": ["true"] });

@@ -79,6 +79,31 @@ it("excuses a test that fails in only one of two runs, unless the second broke o
   assert.deepEqual(await twice(first, [result("b", "failed"), result("c")]), [["failed b", "missing a"], []]);
 });
 
+it("never excuses a new test, in either of two runs", async () => {
+  const results = [result("old")];
+  for (const runs of [
+    [
+      ["failed", "failed"],
+      ["passed", "passed"],
+    ],
+    [
+      ["failed", "passed"],
+      ["passed", "failed"],
+    ],
+  ]) {
+    const attempt = async () => {
+      const [old, added] = runs.shift() ?? [];
+      return compare(runOf([result("old", old), result("new", added)]), { results, files: "edited", noWorse: false });
+    };
+    const { problems } = await allowingFlakes(
+      attempt,
+      () => true,
+      () => false,
+    );
+    assert.equal(problems.at(-1)?.test?.name, "new");
+  }
+});
+
 it("tells a load error and a crash from a run that says nothing", () => {
   const now = [result("old"), result("new"), result("other", "passed", "b.js")];
   const fates = (results: TestResult[], output = "") =>
