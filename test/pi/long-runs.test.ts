@@ -12,6 +12,7 @@ describe("long runs", { concurrency: 2 }, () => {
   it("ends a wait on a command by its success, a failure to start, a message, a notice, a pause and the deadline", async () => {
     const hangs = until("echo begun-$((1 + 1)); touch ../began; sleep 3600");
     await using lab = await Lab.open({
+      files: { "build.log": "./build.sh: line 3: ccache: command not found\n" },
       worker: [
         until("cat built"),
         until("nosuchtool | grep -q ok"),
@@ -19,7 +20,7 @@ describe("long runs", { concurrency: 2 }, () => {
         hangs,
         hangs,
         "Paused.",
-        until("echo still-$((2 + 2)); false", 5),
+        until("cat build.log; echo still-$((2 + 2)); false", 5),
         claim,
       ],
     });

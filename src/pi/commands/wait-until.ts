@@ -22,10 +22,11 @@ const FINDS_ITSELF = /\bpgrep\b(?![^;&|]*[[^])[^;&|]*\s(-[a-z]*f|--full)/;
 const pauseAfter = (waitedMs: number): number => Math.min(Math.max(FIRST_PAUSE_MS, waitedMs / 5), LONGEST_PAUSE_MS);
 
 /** With no exit code, a command that pi's own tool `hasRun` has failed: it timed out, or an extension rewrote the result. */
-function cannotStart({ exitCode, output }: ShellResult, hasRun: boolean): boolean {
+function cannotStart(command: string, { exitCode, output }: ShellResult, hasRun: boolean): boolean {
   if (exitCode === null ? !hasRun : CANNOT_START.includes(exitCode)) return true;
-  // In a pipe or a substitution, the shell's complaint is the only sign.
-  return /^\S*sh: .*(command not found|syntax error|unexpected EOF)/m.test(output);
+  // In a pipe or a substitution, the shell's complaint is the only sign. One about another word comes from a log.
+  const missing = [...output.matchAll(/^\S*sh: (?:line \d+: )?(\S+): command not found/gm)];
+  return missing.some(([, word = ""]) => command.includes(word)) || /^\S*sh: -c: .*(syntax error|EOF)/m.test(output);
 }
 
 /** Run the command until it settles the wait, or until `isOver` says that something else has. */
@@ -42,7 +43,8 @@ async function poll(call: Call, command: string, isOver: () => boolean): Promise
       // A run that was cut short has less to tell than the one before it.
       if (signal.aborted) return last ?? { exitCode: null, output: result.output };
       last = result;
-      if (result.exitCode === 0 || cannotStart(result, call.turn?.ran.size !== runs && hasOwnBash(call))) break;
+      if (result.exitCode === 0 || cannotStart(command, result, call.turn?.ran.size !== runs && hasOwnBash(call)))
+        break;
       await sleep(pauseAfter(Date.now() - began), undefined, { signal }).catch(() => {});
     }
     return last;
