@@ -3,7 +3,7 @@ import { lstatSync } from "node:fs";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { shellWord } from "../text/shell-word.ts";
+import { shellWord } from "../text/format.ts";
 import { runGit } from "../workspace/git.ts";
 import { type Conflict, type Overlay, withOverlay } from "../workspace/overlay.ts";
 import { bytesOf, covers, foldersAbove, onDisk, recordsOf } from "../workspace/paths.ts";

@@ -12,7 +12,7 @@ import type { Counts } from "../gates/tests/stored.ts";
 import { type Gates, type Goal, hasGates, isRunning } from "../goal/state.ts";
 import { OptionValues } from "../options/spec.ts";
 import { type Receipt, receiptOf } from "../report/receipt.ts";
-import { count, oneLine, someOf, tailOf } from "../text/format.ts";
+import { count, oneLine, somePaths, tailOf } from "../text/format.ts";
 import { selectionOf } from "../workspace/globs.ts";
 import { withCheckout } from "../workspace/lock.ts";
 import { outputFiles } from "../workspace/output-files.ts";
@@ -68,8 +68,8 @@ async function gatesFor(given: OptionValues, cwd: string, ownFiles: string[]): P
 function testRunOn(side: Side, cwd: string): string {
   const overlay =
     side === "the change" && overlaysAt({ home: home(), cwd }).find(({ owner }) => owner.pid === process.pid);
-  const paths = overlay ? (overlay.changes ?? []).map(({ path }) => oneLine(path)) : [];
-  return `the tests on ${side}${paths.length ? `, with the merge base's ${someOf(paths, 3)}` : ""}`;
+  const paths = overlay ? (overlay.changes ?? []) : [];
+  return `the tests on ${side}${paths.length ? `, with the merge base's ${somePaths(paths, 3)}` : ""}`;
 }
 
 function toolsFor(side: Side, { cwd, given, signal }: Request): GateTools {
@@ -113,17 +113,11 @@ function adviceOnRedBase(goal: Goal, { given }: Request): string | undefined {
   return `On the merge base, ${count(failed, "test")} failed already. With --tests-no-worse, those may go on failing.`;
 }
 
-const named = (paths: string[]): string =>
-  someOf(
-    paths.map((path) => oneLine(path)),
-    10,
-  );
-
 /** The gate compares the files of the two sides, so it cannot see a change that the base's side does not show. */
 function whyProtectRefuses({ cwd, given }: Request, top: string, { submodules }: Change, unseen: string[]) {
   const { wants } = selectionOf(cwd, given.many("protect") ?? []);
   const changed = unseen.filter((path) => wants(projectPath(cwd, join(top, path)), submodules.includes(path)));
-  return changed.length ? `protected files differ, or may: ${named(changed)}` : undefined;
+  return changed.length ? `protected files differ, or may: ${somePaths(changed)}` : undefined;
 }
 
 async function judge(
@@ -157,7 +151,7 @@ async function judge(
       });
       if (unswapped.length)
         warnings.remark(
-          `Submodules and very large files are not swapped, so both sides ran with the change's ${named(unswapped)}.`,
+          `Submodules and very large files are not swapped, so both sides ran with the change's ${somePaths(unswapped)}.`,
         );
       const failure = await setUp("the merge base", request);
       if (!failure) await engine.runGates(toolsFor("the merge base", request));

@@ -8,7 +8,7 @@ import { cut, oneLine, plain, someOf } from "../text/format.ts";
 import { commitsSince } from "../workspace/branches.ts";
 import { type Committer, commitSnapshot, committerAt } from "../workspace/commits.ts";
 import { worktreeAt } from "../workspace/worktrees.ts";
-import { type Recorded, type Recorder, WHY_LEFT } from "./recorder.ts";
+import { describeLeftAlone, type Recorded, type Recorder } from "./recorder.ts";
 import type { EngineSetup } from "./setup.ts";
 import type { GateTools, Trials } from "./trials.ts";
 
@@ -130,8 +130,7 @@ export class Commits {
         excluded: [...(goal.store?.ownFiles ?? []), ...(await this.#setup.ownFiles()), ...copies],
         committer: this.#committer as Committer,
       });
-      const named = left.map(({ path, why }) => `${oneLine(path)} (${WHY_LEFT[why]})`);
-      return { leftOut: someOf(named, 5) || undefined };
+      return { leftOut: describeLeftAlone(left, 5) };
     } catch (error) {
       return { error: oneLine((error as Error).message, 400) };
     }

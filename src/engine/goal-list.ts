@@ -1,8 +1,7 @@
 // The index in words, for `goalpost list`, `/goal list` and the start of pi's terminal.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { aligned, count, dollars, duration, oneLine } from "../text/format.ts";
-import { shellWord } from "../text/shell-word.ts";
+import { aligned, count, dollars, duration, oneLine, shellWord } from "../text/format.ts";
 import { type GoalRecord, goalsHere, isRunningNow, isUnfinishedRecord } from "./goal-index.ts";
 
 const DAY_MS = 24 * 60 * 60_000;

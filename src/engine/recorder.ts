@@ -7,22 +7,19 @@ import { lazily } from "../lazily.ts";
 import { oneLine, someOf } from "../text/format.ts";
 import { repositoryAt } from "../workspace/git.ts";
 import { isWithin } from "../workspace/paths.ts";
-import type { FileChange, Snapshots } from "../workspace/snapshots.ts";
+import type { Capture, FileChange, Snapshots } from "../workspace/snapshots.ts";
 import type { EngineSetup } from "./setup.ts";
 
 const workspaceCode = lazily(() => import("../workspace/store/open.ts"));
 const steps = lazily(() => import("../suites/steps.ts"));
 
 const MOST_GATE_FILES_STORED = 20;
-export const WHY_LEFT = { large: "over 10 MB", repository: "another repository" };
+const WHY_LEFT = { large: "over 10 MB", repository: "another repository" };
 
 /** The files as they are now, as a snapshot of the goal. */
-export interface Recorded {
+export interface Recorded extends Omit<Capture, "leftAlone"> {
   snapshots: Snapshots;
   number: number;
-  tree: string;
-  head: string | undefined;
-  branch: string | undefined;
 }
 
 export const lineCounts = (changes: FileChange[]): LineCounts => ({
@@ -30,6 +27,11 @@ export const lineCounts = (changes: FileChange[]): LineCounts => ({
   insertions: changes.reduce((sum, { insertions }) => sum + insertions, 0),
   deletions: changes.reduce((sum, { deletions }) => sum + deletions, 0),
 });
+
+export function describeLeftAlone(files: Capture["leftAlone"], most: number): string | undefined {
+  const names = files.map(({ path, why }) => `${oneLine(path)} (${WHY_LEFT[why]})`);
+  return someOf(names, most) || undefined;
+}
 
 export class Recorder {
   readonly #setup: EngineSetup;
@@ -106,7 +108,6 @@ export class Recorder {
     const total = first === last ? step : await since(first);
     const ownFiles = this.#ownFiles.filter((path) => isWithin(snapshots.top, path) || isWithin(cwd, path));
     const store = { id: this.#storeId(goal), top: goal.store?.top ?? snapshots.top, ownFiles };
-    const left = leftAlone.map(({ path, why }) => `${oneLine(path)} (${WHY_LEFT[why]})`);
     const event = {
       type: "snapshot",
       number,
@@ -117,7 +118,7 @@ export class Recorder {
       step: lineCounts(step),
       total: lineCounts(total),
       gateFiles: (await this.gateFilesIn(goal, snapshots.top, total)).slice(0, MOST_GATE_FILES_STORED),
-      leftAlone: someOf(left, 3) || undefined,
+      leftAlone: describeLeftAlone(leftAlone, 3),
       store: goal.store?.ownFiles.length === ownFiles.length ? undefined : store,
     } as const;
     // The user may have replaced the goal, or moved to another branch, while git was at work.

@@ -1,7 +1,7 @@
 // Putting the files back to a snapshot.
 import { fromEachGate } from "../gates/state.ts";
 import type { Goal, Snapshot } from "../goal/state.ts";
-import { oneLine, someOf } from "../text/format.ts";
+import { oneLine, someOf, somePaths } from "../text/format.ts";
 import type { Snapshots } from "../workspace/snapshots.ts";
 import { locate, readIndex } from "./goal-index.ts";
 import type { Recorded, Recorder } from "./recorder.ts";
@@ -80,8 +80,9 @@ export async function restoreFiles(
   });
   journal.dispatch({ files: { event: { type: "restore", to, undo: present.number, by } } });
   const kept = restored.kept.map(({ path, why }) => `${oneLine(path)} (${why})`);
-  const deleted = restored.deleted.map((path) => oneLine(path));
-  if (by !== "user" && deleted.length) warnings.remark(`Going back to snapshot ${to} deleted ${someOf(deleted, 20)}.`);
+  const { deleted } = restored;
+  if (by !== "user" && deleted.length)
+    warnings.remark(`Going back to snapshot ${to} deleted ${somePaths(deleted, 20)}.`);
   if (kept.length) warnings.remark(`These were not restored: ${someOf(kept, 20)}.`);
   await recorder.tryRecord();
   return present.number;

@@ -2,7 +2,7 @@
 import type { GateOutcome, ShellResult } from "../gates/gate.ts";
 import { type Goal, isSameGoal } from "../goal/state.ts";
 import { fence } from "../text/fence.ts";
-import { oneLine, someOf, tailOf } from "../text/format.ts";
+import { oneLine, somePaths, tailOf } from "../text/format.ts";
 import { Denied } from "./journal.ts";
 import type { Recorder } from "./recorder.ts";
 import type { EngineSetup } from "./setup.ts";
@@ -43,10 +43,9 @@ export async function runSetup(
   journal.dispatch({ files: { event: { type: "setup", command, isDone: true } } });
   const after = goal.branch && (await recorder.tryRecord());
   const changes = before && after && (await warnings.ifFails(() => after.snapshots.changes(before.tree, after.tree)));
-  const paths = changes?.map(({ path }) => oneLine(path)) ?? [];
-  if (paths.length)
+  if (changes?.length)
     warnings.remark(
-      `The set-up changed files that git does not ignore, so they will be committed: ${someOf(paths, 10)}.`,
+      `The set-up changed files that git does not ignore, so they will be committed: ${somePaths(changes)}.`,
     );
   return { summary: "", explanation: `The set-up ${JSON.stringify(command)} exited 0.` };
 }

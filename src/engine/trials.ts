@@ -5,7 +5,7 @@ import { fromEachGate, gatesIn, lacksBaseline } from "../gates/state.ts";
 import type { RunOutcome } from "../goal/claim.ts";
 import { hasBudget } from "../goal/limits.ts";
 import { type Goal, hasGates, isSameGoal } from "../goal/state.ts";
-import { oneLine, someOf } from "../text/format.ts";
+import { somePaths } from "../text/format.ts";
 import { Denied } from "./journal.ts";
 import type { Recorded, Recorder } from "./recorder.ts";
 import type { EngineSetup } from "./setup.ts";
@@ -120,10 +120,9 @@ export class Trials {
   async #sayWhatDiffers(goal: Goal, { snapshots, tree }: Recorded): Promise<void> {
     const { warnings } = this.#setup;
     const changes = await warnings.ifFails(() => snapshots.changes(goal.snapshots[0]?.tree ?? tree, tree));
-    const paths = changes?.map(({ path }) => oneLine(path)) ?? [];
-    if (paths.length)
+    if (changes?.length)
       warnings.remark(
-        `The baseline is taken now, when these files already differ from the goal's start: ${someOf(paths, 20)}.`,
+        `The baseline is taken now, when these files already differ from the goal's start: ${somePaths(changes, 20)}.`,
       );
   }
 

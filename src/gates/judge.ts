@@ -1,7 +1,7 @@
 // Running a goal's gates.
 
 import type { RunOutcome } from "../goal/claim.ts";
-import { oneLine, someOf } from "../text/format.ts";
+import { oneLine, somePaths } from "../text/format.ts";
 import type { Gate, GateOutcome, Review, Trial } from "./gate.ts";
 import { GATES } from "./list.ts";
 import { gatesIn, stateOf, unknownGates } from "./state.ts";
@@ -56,10 +56,7 @@ async function onStillFiles(review: () => Promise<GateOutcome>, { files, earlier
     ? await files.snapshots.changes(before.tree, (await files.snapshots.capture()).tree)
     : [];
   if (!changes.length) return outcome;
-  const paths = someOf(
-    changes.map(({ path }) => oneLine(path)),
-    10,
-  );
+  const paths = somePaths(changes);
   return {
     summary: "files changed",
     refusal: `files changed during the review: ${paths}`,

@@ -104,7 +104,7 @@ export function waited(
   last: ShellResult | undefined,
   ms: number,
 ): string {
-  const lead = {
+  const heading = {
     met: `The wait is over after ${duration(ms)}: the command exited 0.`,
     deadline: `The wait ran out after ${duration(ms)}, and the command never exited 0.`,
     cannotStart: "The wait is over, because the command could not run, or gave no exit code.",
@@ -112,7 +112,7 @@ export function waited(
   }[ending];
   const output = tailOf(last?.output ?? "", { lines: 60, chars: 4000 });
   const code = last?.exitCode ? ` (exit ${last.exitCode})` : "";
-  return `${lead} ${output ? `Its last output${code}:\n${fence("output", output)}` : `It printed nothing${code}.`}`;
+  return `${heading} ${output ? `Its last output${code}:\n${fence("output", output)}` : `It printed nothing${code}.`}`;
 }
 
 export const callFailed = (tool: string, output: string): string =>

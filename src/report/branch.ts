@@ -1,8 +1,7 @@
 // Where a goal's work is, and the lines that take it from there to a pull request.
 import type { PlanTerms } from "../gates/plan/stored.ts";
 import type { Goal, Terms } from "../goal/state.ts";
-import { count, cut, oneLine, plain } from "../text/format.ts";
-import { shellWord } from "../text/shell-word.ts";
+import { count, cut, oneLine, plain, shellWord } from "../text/format.ts";
 
 type Row = [label: string, value: string];
 

@@ -22,6 +22,10 @@ export const oneLine = (text: string, chars = 200): string =>
     chars,
   );
 
+/** The text as one word of a command, which a script and an interactive shell read alike. */
+export const shellWord = (text: string): string =>
+  /^[\w./:,+@%-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+
 /** The end of a command's output. */
 export const tailOf = (text: string, most: { lines: number; chars: number }): string =>
   plain(text).trim().slice(-most.chars).toWellFormed().split("\n").slice(-most.lines).join("\n");
@@ -31,6 +35,12 @@ export const count = (amount: number, noun: string): string => `${exact(amount)}
 export function someOf(names: string[], most: number): string {
   const rest = names.length > most ? ` and ${exact(names.length - most)} more` : "";
   return names.slice(0, most).join(", ") + rest;
+}
+
+/** Some of these paths, or of the things that have one, as text on one line. */
+export function somePaths(items: (string | { path: string })[], most = 10): string {
+  const paths = items.map((item) => oneLine(typeof item === "string" ? item : item.path));
+  return someOf(paths, most);
 }
 
 // Not Intl, whose first use costs more than the rest of the extension's start-up.

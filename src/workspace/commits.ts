@@ -10,7 +10,7 @@ import { fieldsOf, type GitOptions, runGit, runGitUnattended } from "./git.ts";
 import { bytesOf, recordsOf } from "./paths.ts";
 import type { Capture, Snapshots } from "./snapshots.ts";
 import { onlyUsersFilters, uncommittedPaths } from "./status.ts";
-import { ownFileTest } from "./store/own-files.ts";
+import { ownFileTest } from "./store/store.ts";
 
 const SIGNING_MS = 20_000;
 const GITLINK = "160000";

@@ -1,7 +1,7 @@
 // Running git. It never blocks the event loop, and a failure is an error: only "there is no repository" is an answer.
 import { execFile, spawn } from "node:child_process";
-import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
+import { checkoutOf } from "./overlay-records.ts";
 
 /** Git for Windows understands this name too, and fails on the one that Node gives there. */
 export const NO_FILE = "/dev/null";
@@ -105,10 +105,6 @@ export interface Repository {
   hash: "sha1" | "sha256";
 }
 
-function isBelowDotGit(folder: string): boolean {
-  return existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isBelowDotGit(dirname(folder)));
-}
-
 let isGitRecent = false;
 
 /** Git 2.30 overlooks our safe settings. 2.31 fails to list some ignored files, which a restore could then delete. */
@@ -123,7 +119,7 @@ async function requireRecentGit(folder: string): Promise<void> {
 /** The repository that holds the folder. One that git cannot read is an error, and so is a git that is too old. */
 export async function repositoryAt(folder: string, options: GitOptions = {}): Promise<Repository | undefined> {
   const { GIT_DIR } = { ...process.env, ...options.env };
-  if (!GIT_DIR && !isBelowDotGit(resolve(folder))) return undefined;
+  if (!GIT_DIR && !checkoutOf(folder)) return undefined;
   await requireRecentGit(folder);
   const args = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-object-format"];
   const [top = "", commonDir = "", format] = String(await runGit(folder, args, options)).split("\n");

@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { constants, existsSync, mkdirSync, rmSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { oneLine, someOf } from "../text/format.ts";
+import { oneLine, somePaths } from "../text/format.ts";
 import { isSpelledSo, textOf, unless } from "./disk.ts";
 import { identityOf, isReplaced, type OverlayRecord, overlaysAt, recordsFolder } from "./overlay-records.ts";
 import { thisProcess } from "./owner.ts";
@@ -47,12 +47,6 @@ interface FullRecord extends OverlayRecord {
   /** The files of `changes` and the folders above them, as far as they existed. */
   before: [path: string, Before][];
 }
-
-const named = (paths: string[]): string =>
-  someOf(
-    paths.map((path) => oneLine(path)),
-    10,
-  );
 
 export const isSameEntry = (a: TreeEntry | undefined, b: TreeEntry | undefined): boolean =>
   a?.id === b?.id && a?.mode === b?.mode;
@@ -122,7 +116,7 @@ async function renewAccess(store: Store, before: FullRecord["before"]): Promise<
 /** Write out the versions that could not go back, and say where they are. */
 async function save(store: Store, home: string, changes: Difference[], rules: WriteRules): Promise<string> {
   const [versions, absent] = [changes.filter(({ to }) => to), changes.filter(({ to }) => !to)];
-  const said = absent.length ? [`Before the run there was no ${named(absent.map(({ path }) => path))}.`] : [];
+  const said = absent.length ? [`Before the run there was no ${somePaths(absent)}.`] : [];
   if (!versions.length) return said.join(" ");
   const top = join(home, "saved", randomUUID());
   mkdirSync(top, { recursive: true, mode: 0o700 });
@@ -132,10 +126,10 @@ async function save(store: Store, home: string, changes: Difference[], rules: Wr
 
 function whyKept(kept: Restored["kept"]): string {
   const [failed, changed] = [kept.filter(({ hasFailed }) => hasFailed), kept.filter(({ hasFailed }) => !hasFailed)];
-  const names = (some: typeof kept): string => named(some.map(({ path }) => path));
   return [
-    changed.length && `${names(changed)} changed while other versions were in place for a run. That change is kept.`,
-    failed.length && `${names(failed)} could not be put back after a run (${oneLine(failed[0]?.why ?? "")}).`,
+    changed.length &&
+      `${somePaths(changed)} changed while other versions were in place for a run. That change is kept.`,
+    failed.length && `${somePaths(failed)} could not be put back after a run (${oneLine(failed[0]?.why ?? "")}).`,
   ]
     .filter(Boolean)
     .join(" ");
@@ -162,14 +156,14 @@ async function putBack(store: Store, home: string, record: FullRecord, isOther =
   if (!left.size) return undefined;
   const moved = isOther ? "Another folder took this one's place" : "HEAD moved";
   const why = hasHeadMoved
-    ? `${moved} while other versions of ${named([...left])} were in place for a run, so they were not put back.`
+    ? `${moved} while other versions of ${somePaths(stayed)} were in place for a run, so they were not put back.`
     : whyKept(kept);
   return { paths: [...left], text: `${why} ${where}`, hasHeadMoved };
 }
 
 const stillAside = ({ changes = [], file }: FullRecord, error: Error): Error =>
   new Error(
-    `${named(changes.map(({ path }) => path)) || "Files"} could not be put back after a run: ${error.message} ` +
+    `${somePaths(changes) || "Files"} could not be put back after a run: ${error.message} ` +
       `The next start of pi or goalpost here tries again. To give up on them, delete ${file}.`,
     { cause: error },
   );
@@ -227,10 +221,8 @@ export async function recoverOverlay(home: string, top: string, found: OverlayRe
     });
     if (!snapshots || !existsSync(snapshots.folder)) {
       rmSync(record.file, { force: true });
-      const paths = record.changes?.map(({ path }) => path);
-      return (
-        paths && `A run was cut short, and its snapshots have been deleted since. ${named(paths)} cannot be put back.`
-      );
+      const paths = found.changes && somePaths(found.changes);
+      return paths && `A run was cut short, and its snapshots have been deleted since. ${paths} cannot be put back.`;
     }
     // The store borrows from the repository, which may have moved.
     await ensureStore(snapshots.store);
@@ -241,8 +233,8 @@ export async function recoverOverlay(home: string, top: string, found: OverlayRe
     const conflict = await putBack(snapshots.store, home, record, isReplaced(record, top));
     rmSync(oldFile, { force: true });
     const left = new Set(conflict?.paths);
-    const back = record.changes.map(({ path }) => path).filter((path) => !left.has(path));
-    const told = [back.length && `These files are back: ${named(back)}.`, conflict?.text].filter(Boolean);
+    const back = record.changes.filter(({ path }) => !left.has(path));
+    const told = [back.length && `These files are back: ${somePaths(back)}.`, conflict?.text].filter(Boolean);
     return told.length ? ["A run with other files in place was cut short.", ...told].join(" ") : undefined;
   } catch (error) {
     throw stillAside(record, error as Error);

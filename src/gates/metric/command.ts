@@ -1,7 +1,6 @@
 // One run of the metric's command. The shell tool joins the two streams and cuts long output, and it may run on another
 // machine. So the shell itself keeps the streams apart, and prints only the parts of each that can hold a value.
-import { plain } from "../../text/format.ts";
-import { shellWord } from "../../text/shell-word.ts";
+import { plain, shellWord } from "../../text/format.ts";
 import type { Trial } from "../gate.ts";
 
 export interface Stream {

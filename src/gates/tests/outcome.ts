@@ -30,7 +30,7 @@ interface Fault {
   headline: string;
   /** For the footer, where the count alone would look like a pass. */
   mark?: string;
-  lead?: string;
+  heading?: string;
   output?: string | undefined;
   advice?: string | undefined;
 }
@@ -68,7 +68,7 @@ function faultsOf(verdict: Verdict): Fault[] {
     faults.push({
       headline: `${headlineOf(undeclared, run)} (${edits ? `${oneLine(someOf(editedFiles, 2), 80)} changed, ` : ""}not declared)`,
       mark: "old tests changed and not declared",
-      lead: `Original versions: ${tallyOf(undeclared)}.${edits && ` Changed since the start: ${edits}.`}`,
+      heading: `Original versions: ${tallyOf(undeclared)}.${edits && ` Changed since the start: ${edits}.`}`,
       output: describe(undeclared, run),
       advice: DECLARE,
     });
@@ -79,7 +79,7 @@ function faultsOf(verdict: Verdict): Fault[] {
     faults.push({
       headline: `no test shows a change: ${notShown.why}. For a refactoring, use --tests in place of --prove`,
       mark: "but none shows a change",
-      lead: `But no test shows a change: ${notShown.why}.`,
+      heading: `But no test shows a change: ${notShown.why}.`,
       output: notShown.output && gistOf(notShown.output, 16).join("\n"),
       advice: `${notShown.advice} If the objective is a refactoring, which no test can show, set the status "blocked": it needs --tests alone, which the user gets with /goal resume --prove none`,
     });
@@ -140,14 +140,14 @@ export function outcomeOf(verdict: Verdict, state: Agreed, trial: Trial<Proof>):
     verdict.shownBy?.length === 0 && `Shown: ${shownLine(proof)}.`,
   ];
   const unknown = verdict.unknownNames?.map((name) => `"${oneLine(name, 160)}"`);
-  const lead = verdict.isOpening ? "Baseline" : verdict.undeclared?.length ? "Your versions" : "Tests";
+  const heading = verdict.isOpening ? "Baseline" : verdict.undeclared?.length ? "Your versions" : "Tests";
   const explanation = [
-    `${lead}${asAtStart ? `, with ${someOf(asAtStart, 5)} as at the start` : ""}: ${exact(passed)} of ${count(total, "test")} passed.`,
+    `${heading}${asAtStart ? `, with ${someOf(asAtStart, 5)} as at the start` : ""}: ${exact(passed)} of ${count(total, "test")} passed.`,
     !problems.length &&
       allowed.length &&
       `The rest failed at the start, and may.\n${fence("output", describe(allowed, run))}`,
     ...(faults.length
-      ? faults.flatMap(({ lead, output, advice }) => [lead, output && fence("output", output), advice])
+      ? faults.flatMap(({ heading, output, advice }) => [heading, output && fence("output", output), advice])
       : found),
     unknown?.length && `You declared ${someOf(unknown, 5)}, which is no old test and no file of tests.`,
     listed("Flaky, and passed when repeated:", proof.flaky, String),

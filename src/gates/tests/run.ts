@@ -150,7 +150,7 @@ async function asAtStart<Result>(
   const { snapshots, tree: target, entries, written, writtenAs = {} } = start;
   // A command that formats or generates files then finds nothing to do in them.
   const settled = Object.entries(writtenAs).filter(([path]) => entries.has(path));
-  const contents = { ...Object.fromEntries(settled), ...changes.blends };
+  const contents = { ...Object.fromEntries(settled), ...changes.partlyBack };
   const { tree: present } = await snapshots.capture({ alsoPaths: paths });
   const { result, conflict } = await withOverlay(snapshots, { present, target, paths, contents }, job);
   if (!conflict) return result;

@@ -8,7 +8,7 @@ import { currentBranch, pushRemote } from "../../workspace/branches.ts";
 import { unfinishedOperation } from "../../workspace/commits.ts";
 import { type Repository, repositoryAt } from "../../workspace/git.ts";
 import { uncommittedPaths } from "../../workspace/status.ts";
-import { ownFileTest } from "../../workspace/store/own-files.ts";
+import { ownFileTest } from "../../workspace/store/store.ts";
 import { type Worktree, worktreeAround } from "../../workspace/worktrees.ts";
 import type { Using } from "../session/parts.ts";
 

@@ -22,7 +22,7 @@ export interface Changes {
   /** The changes to the test side. */
   toSwap: string[];
   /** For those of them that are put back only in part, the store's id of the result. */
-  blends: Record<string, string>;
+  partlyBack: Record<string, string>;
   /** Every file of the start that has been changed or deleted, on either side. */
   edited: string[];
   added: string[];
@@ -36,28 +36,28 @@ const settingsOfPyproject = (text: string): string =>
     .trim();
 
 /** A manifest describes the package too. A change to that part, such as a new dependency, is a change of source. */
-async function blendOf(path: string, start: Start): Promise<Manifest | undefined> {
+async function withOldSettings(path: string, start: Start): Promise<Manifest | undefined> {
   if (posix.basename(path) !== "package.json" || start.side.isAmongTests(path)) return undefined;
   const exists = (target: string): boolean => existsSync(join(start.project.top, parentOf(path), target));
   return withOriginalSettings(await textAtStart(start, path), start.project.read(path), exists);
 }
 
 async function onlyDescriptionChanged(path: string, start: Start): Promise<boolean> {
-  const blend = await blendOf(path, start);
-  if (blend) return isDeepStrictEqual(blend, parseManifest(start.project.read(path)));
+  const manifest = await withOldSettings(path, start);
+  if (manifest) return isDeepStrictEqual(manifest, parseManifest(start.project.read(path)));
   if (posix.basename(path) !== "pyproject.toml" || start.side.isAmongTests(path)) return false;
   return settingsOfPyproject(await textAtStart(start, path)) === settingsOfPyproject(start.project.read(path));
 }
 
-/** Stores the blend of each manifest that would otherwise lose a change of source when it is put back. */
-async function storeBlends(paths: string[], start: Start): Promise<Record<string, string>> {
-  const blends: Record<string, string> = {};
+/** Stores each manifest with only its settings put back, if putting all of it back would lose a change of source. */
+async function storePartlyBack(paths: string[], start: Start): Promise<Record<string, string>> {
+  const partlyBack: Record<string, string> = {};
   for (const path of paths.filter((path) => start.entries.get(path)?.mode === "100644")) {
-    const blend = await blendOf(path, start);
-    if (blend && !isDeepStrictEqual(blend, parseManifest(await textAtStart(start, path))))
-      blends[path] = await start.snapshots.put(`${JSON.stringify(blend, null, 2)}\n`);
+    const manifest = await withOldSettings(path, start);
+    if (manifest && !isDeepStrictEqual(manifest, parseManifest(await textAtStart(start, path))))
+      partlyBack[path] = await start.snapshots.put(`${JSON.stringify(manifest, null, 2)}\n`);
   }
-  return blends;
+  return partlyBack;
 }
 
 /** Whether a file imports or includes the other, as far as its text shows. */
@@ -133,7 +133,7 @@ export async function changesSince(
     tree,
     files,
     toSwap,
-    blends: await storeBlends(toSwap, start),
+    partlyBack: await storePartlyBack(toSwap, start),
     edited: [...entries.keys()].filter(isWork),
     added: [...files.keys()].filter((path) => !entries.has(path) && isWork(path)),
   };
@@ -158,7 +158,7 @@ export function bySide(
   command: string,
   results: TestResult[],
 ): Sides {
-  const { files, edited, added, toSwap, blends } = changes;
+  const { files, edited, added, toSwap, partlyBack } = changes;
   // The start knows nothing of a new package's tests and settings, or of a new test that only the command names.
   const unknown = added.filter((path) => !wholeSide.roleOf(path));
   const now = unknown.length ? new Project(project.top, join(project.top, project.cwd), files.keys()) : undefined;
@@ -170,7 +170,7 @@ export function bySide(
     found.has(path) ||
     (side.isFreed(path) && wholeSide.roleOf(path) === "setup");
   const all = [...edited, ...added];
-  const source = all.filter((path) => !isOfTests(path) || path in blends);
+  const source = all.filter((path) => !isOfTests(path) || path in partlyBack);
   // A file that no snapshot holds any more could not be brought back.
   const isBeyondReach = (path: string): boolean => !files.has(path) && project.read(path) !== "";
   const stays = (path: string): boolean =>

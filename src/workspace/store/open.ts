@@ -8,11 +8,10 @@ import type { Snapshots } from "../snapshots.ts";
 import { Capturer } from "./capture.ts";
 import { LIMITS, type StoreLimits } from "./limits.ts";
 import { writeObject } from "./objects.ts";
-import { ownFileTest } from "./own-files.ts";
 import { projectAt } from "./project.ts";
 import { changesBetween, listTree, patchBetween, readBlob } from "./read.ts";
 import { restore } from "./restore.ts";
-import { ensureStore, type Store, USAGE_FILE } from "./store.ts";
+import { ensureStore, ownFileTest, type Store, USAGE_FILE } from "./store.ts";
 
 export { TooLargeError } from "./limits.ts";
 

@@ -19,7 +19,7 @@ export async function projectAt(folder: string): Promise<Checkout | undefined> {
 
 export const headOf = ({ top }: Repository): ReturnType<typeof headAt> => headAt(top, located());
 
-async function listFiles({ top }: Repository, which: string[], signal?: AbortSignal): Promise<string[]> {
+async function lsFiles({ top }: Repository, which: string[], signal?: AbortSignal): Promise<string[]> {
   return recordsOf(await runGit(top, ["ls-files", "-z", "--exclude-standard", ...which], { ...located(), signal }));
 }
 
@@ -27,7 +27,7 @@ const withoutSlash = (path: string): string => (path.endsWith("/") ? path.slice(
 
 /** What git tracks or does not ignore, whether or not it exists, and then `alsoPaths`. A nested repository is one path. */
 export async function visiblePaths(project: Repository, alsoPaths: string[], signal?: AbortSignal): Promise<string[]> {
-  const paths = (await listFiles(project, ["--cached", "--others", "--deduplicate"], signal)).map(withoutSlash);
+  const paths = (await lsFiles(project, ["--cached", "--others", "--deduplicate"], signal)).map(withoutSlash);
   if (!alsoPaths.length) return paths;
   // After a rename that changed only case, one file may be here under both names.
   const spellings = Map.groupBy(new Set(paths.concat(alsoPaths)), (path) => path.toLowerCase());
@@ -38,7 +38,7 @@ export async function visiblePaths(project: Repository, alsoPaths: string[], sig
 
 /** The ignored files that exist. An ignored folder is one path. */
 export async function ignoredPaths(project: Repository, signal?: AbortSignal): Promise<string[]> {
-  const paths = await listFiles(project, ["--others", "--ignored", "--directory"], signal);
+  const paths = await lsFiles(project, ["--others", "--ignored", "--directory"], signal);
   // Git also names a folder that is not ignored itself but holds only ignored files. Those files follow it.
   return paths.filter((path, index) => !(path.endsWith("/") && paths[index + 1]?.startsWith(path))).map(withoutSlash);
 }

@@ -1,10 +1,11 @@
 // A goal's store is a bare git repository with no refs. Git only reads it, and every file is written by a
 // rename, so it needs no lock: two processes can share it, and a killed one leaves nothing in the way.
 import { mkdirSync } from "node:fs";
-import { join } from "node:path";
-import { textOf } from "../disk.ts";
+import { basename, dirname, join, resolve } from "node:path";
+import { realPathOf, textOf } from "../disk.ts";
 import { type GitOptions, NO_FILE, runGit, withoutGitVariables } from "../git.ts";
-import { writePrivately } from "../write.ts";
+import { isAtOrBelow, isProjectPath, relativeTo } from "../paths.ts";
+import { isDraft, writePrivately } from "../write.ts";
 import { type Checkout, headOf } from "./project.ts";
 
 export interface Store {
@@ -14,6 +15,15 @@ export interface Store {
   ownFileTest(): (path: string) => boolean;
   /** Tells the user of files that an overlay could not put back. */
   warn?: ((text: string) => void) | undefined;
+}
+
+/** A test for the given files, all in the given folders, and our drafts. A link counts, and so does what it leads to. */
+export function ownFileTest(top: string, absolutePaths: string[]): (path: string) => boolean {
+  const spellings = absolutePaths
+    .map((path) => resolve(path))
+    .flatMap((path) => [realPathOf(path), join(realPathOf(dirname(path)), basename(path))]);
+  const own = [...new Set(spellings.map((path) => relativeTo(top, path)).filter(isProjectPath))];
+  return (path) => isDraft(path) || own.some((folder) => isAtOrBelow(folder, path));
 }
 
 /** Holds the number of bytes stored. Every capture writes it, so its mtime is the time of the last. */
