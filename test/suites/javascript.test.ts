@@ -37,6 +37,15 @@ for (const command of [
   });
 }
 
+it("reads the jest that react-scripts calls", async () => {
+  using suite = suiteOf({
+    "package.json": "{}",
+    "a.test.js": 'it("a", () => {});',
+    "react-scripts/scripts/test.js": 'require("jest").run(process.argv.slice(2));',
+  });
+  assert.deepEqual(summary(await suite.run("node react-scripts/scripts/test")), ["passed a.test.js: a"]);
+});
+
 it("reads node:test beside a reporter of NODE_OPTIONS, under a shell whose cd prints", async () => {
   using suite = suiteOf({ "a.test.js": PASSES });
   const prefix = 'cd() { builtin cd "$@" && pwd; }';

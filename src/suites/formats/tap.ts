@@ -42,7 +42,7 @@ function streamsIn(output: string): string[] {
   const streams: string[][] = [[]];
   let [hasPlan, hasPoints, isClosed] = [false, false, false];
   const lines = output.split(/\r?\n/);
-  const isProve = lines.some((line) => PROVE_HEADER.test(line)) && /^Result: /m.test(output);
+  const isProve = lines.some((line) => PROVE_HEADER.test(line)) && /^Result: |\.t \.\./m.test(output);
   for (const line of lines) {
     if (isProve && PROVE_VERDICT.test(line)) continue;
     const [isPlan, isPoint] = [/^1\.\.\d+/.test(line), /^(not )?ok\b/.test(line)];

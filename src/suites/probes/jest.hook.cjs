@@ -1,6 +1,9 @@
+/** Create React App hands its arguments to jest's API, and would wait in watch mode. */
+const ENTRY = /\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/;
+
 module.exports = ({ entry, args, openReport, handOn, valuesOf, without, setArguments }) => {
   const runsNoTest = without(args, /^--(clearCache|showConfig|listTests)$/).length < args.length;
-  if (!/\/jest(-cli)?\/bin\/jest\.js$/.test(entry) || runsNoTest) return;
+  if (!ENTRY.test(entry) || runsNoTest) return;
   const kept = without(
     args,
     /^(-[bfu]|--(bail|ci|json|onlyFailures|watch|watchAll|updateSnapshot))$/,
