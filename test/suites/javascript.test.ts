@@ -43,7 +43,7 @@ it("reads the jest that react-scripts calls", async () => {
     "a.test.js": 'it("a", () => {});',
     "react-scripts/scripts/test.js": 'require("jest").run(process.argv.slice(2));',
   });
-  assert.deepEqual(summary(await suite.run("node react-scripts/scripts/test")), ["passed a.test.js: a"]);
+  assert.deepEqual(summary(await suite.run("node react-scripts/scripts/test a.test")), ["passed a.test.js: a"]);
 });
 
 it("reads node:test beside a reporter of NODE_OPTIONS, under a shell whose cd prints", async () => {
