@@ -45,6 +45,13 @@ async function requireOwnSource(top: string, loaded: string[]): Promise<void> {
   }
 }
 
+/** A command that sets PYTHONPATH would drop Python's watcher, so it is made to add to it. */
+const keepingWatcher = (command: string): string =>
+  command.replace(
+    /PYTHONPATH=(?<=(?:^|[;&|(\n])\s*(?:(?:export|env|\w+=\S*) +)*PYTHONPATH=)(?=[^\s;])/g,
+    (assignment) => `${assignment}\${GOALPOST_WATCHERS:+$GOALPOST_WATCHERS${delimiter}}`,
+  );
+
 async function runWatched<Result>(
   top: string,
   command: string,
@@ -64,7 +71,7 @@ async function runWatched<Result>(
       await writeFile(join(folder, name), text);
     const file = shellWord(join(folder, "environment"));
     // A sandbox may have a temporary folder of its own.
-    const result = await shell(`[ ! -f ${file} ] || . ${file}\n${command}`);
+    const result = await shell(`[ ! -f ${file} ] || . ${file}\n${keepingWatcher(command)}`);
     const loaded = await readFile(join(folder, "loaded"), "utf8").catch(() => "");
     await requireOwnSource(top, loaded.split("\n").filter(Boolean));
     return result;

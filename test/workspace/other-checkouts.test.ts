@@ -51,7 +51,11 @@ test("an editable install is found out, unless the worktree's source comes first
   );
   const run = `"$checkout/env/bin/python" -B "$checkout/env/bin/tool"`;
   await assert.rejects(repo.watched(run), /project\/src\/lib\/__init__\.py.*editable install.*--setup/);
-  assert.match(await repo.watched(`PYTHONPATH=src:$PYTHONPATH ${run}`), /tree\/src\/lib/);
+  for (const start of ["PYTHONPATH=.", "cd . && A=1 PYTHONPATH=.", "export PYTHONPATH=.;"])
+    await assert.rejects(repo.watched(`${start} ${run}`), /editable install/);
+  for (const path of ["src", "src:$PYTHONPATH"])
+    assert.match(await repo.watched(`PYTHONPATH=${path} ${run}`), /tree\/src\/lib/);
+  assert.equal(await repo.watched("echo 'PYTHONPATH=.'"), "PYTHONPATH=.\n");
 });
 
 test("the project's own sitecustomize still runs", { skip: lacksPython }, async () => {
