@@ -93,8 +93,8 @@ function record({ branch }: Goal, { changes, verdict, git, startedAt, setup, log
     git && `Git: ${git.head ?? "no commit"}, ${git.dirty ? "with uncommitted changes" : "clean"}`,
     `Started: ${startedAt}`,
   ]);
-  // On a branch, the tasks and commits above have told what the snapshots would.
-  const news = branch ? log.filter(({ type }) => !["snapshot", "commit", "complete"].includes(type)) : log;
+  // On a branch, the rest of the text has told what these lines would.
+  const news = branch ? log.filter(({ type }) => !["setup", "snapshot", "commit", "complete"].includes(type)) : log;
   const lines = branch ? news.slice(-MOST.logLines) : news;
   const omitted = lines.length < news.length && `The last ${lines.length} of ${exact(news.length)} events:`;
   return [facts, omitted, lines.length > 0 && block(logText(lines, Date.now()))].filter(Boolean).join("\n\n");

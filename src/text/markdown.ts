@@ -17,7 +17,7 @@ export function block(text: string): string {
 
 const CODE = /(?<!`)`[^`]+`(?!`)/;
 /** A word that GitHub acts on, escaped or not: it calls a person, closes an issue or becomes a link. */
-const LIVE = /[^\s`]*(?:@\w|#\d|\bGH-\d|:\/\/|\bwww\.)[^\s`]*/;
+const LIVE = /[^\s`]*(?:@\w|#\d|\bGH-\d|:\/\/|\bwww\.)[^\s`]*(?<![.,;:])/;
 const MARK = /[\\`*[\]<>~$]|&(?=#?\w+;)|(?<![a-z\d])_|_(?![a-z\d])|#$|^[-+#]|(?<=^\d+)[.)]/;
 const NOT_PROSE = new RegExp(`(${CODE.source})|(${LIVE.source})|${MARK.source}`, "gi");
 

@@ -20,7 +20,7 @@ test("prose keeps its code spans, and is otherwise no markup and calls on nobody
   for (const [text, markdown] of [
     ["Use `a<b>` in my_file", "Use `a<b>` in my_file"],
     ["<!-- *x*\n![a](b)", "\\<!-- \\*x\\* !\\[a\\](b)"],
-    ["Fixes #12 for @dev at https://example.com/a_", "Fixes `#12` for `@dev` at `https://example.com/a_`"],
+    ["Fixes #12, for @dev at https://example.com/a_", "Fixes `#12`, for `@dev` at `https://example.com/a_`"],
     ["# Title", "\\# Title"],
     ["1. One", "1\\. One"],
   ])
