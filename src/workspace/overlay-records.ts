@@ -75,10 +75,10 @@ export function overlaysAt({ home, cwd }: Place): OverlayRecord[] {
   const top = records.length ? checkoutOf(cwd) : undefined;
   if (!top) return [];
   const { inode, switchedAt } = identityOf(top);
-  return records.filter(
-    ({ top: then, identity }) =>
-      then === top || identity?.inode === inode || (identity?.switchedAt === switchedAt && !existsSync(then)),
-  );
+  // A checkout that has moved may have left a link at its old path.
+  const hasMovedHere = (record: OverlayRecord): boolean =>
+    record.identity?.switchedAt === switchedAt && (checkoutOf(record.top) ?? top) === top;
+  return records.filter((record) => record.top === top || record.identity?.inode === inode || hasMovedHere(record));
 }
 
 /** Whether a process died with other files in this checkout. `withCheckout` brings the right ones back. */

@@ -39,12 +39,13 @@ it("takes a goal from its baseline, through a refused claim, to a receipt, with 
   assert.deepEqual([receipt.changes.paths, receipt.verdict.changedSince], [["PLAN.md", "src/answer"], []]);
 });
 
-it("judges again when the files have changed with no tool call", async () => {
-  using project = repository({ answer: "wrong" });
-  const { claim } = await startGoal(project, { check: "grep right answer" });
-  await claim();
-  project.write({ answer: "right" });
-  assert.equal((await claim()).goal.status, "complete");
+it("does not take a pass of other files for the claim's, though no tool has run since", async () => {
+  using project = repository({ "src/answer": "right", "test/run.sh": TAP });
+  const { runGates, claim } = await startGoal(project, { "tests-command": "sh test/run.sh" });
+  await runGates();
+  await runGates();
+  project.write({ "src/answer": "wrong" });
+  assert.equal((await claim()).goal.status, "active");
 });
 
 it("has a second goal in the checkout wait until the first has been judged", async () => {

@@ -262,6 +262,7 @@ test("after kill -9 and a rename of the folder, the files come back before any w
 
 for (const [how, command, name] of [
   ["moved to another disk", "cp -a project moved; rm -r project", "moved"],
+  ["moved to another disk and linked", "cp -a project moved; rm -r project; ln -s moved project", "project"],
   ["moved to another disk and back", "cp -a project moved; rm -r project; mv moved project", "project"],
   ["renamed, and given a new branch", "mv project moved; git -C moved checkout -qb other", "moved"],
 ])
