@@ -60,6 +60,8 @@ export function runGit(folder: string, args: string[], options: GitOptions = {})
     (error, stdout, stderr) => {
       const isOk = error ? options.alsoOk?.includes(Number(error.code)) : !(options.failsOnWarning && stderr.length);
       if (isOk) return succeed(stdout);
+      // A terminal sends Ctrl-C to our children too, but what it stops is for `signal` to say.
+      if (error?.signal === "SIGINT") return succeed(runGit(folder, args, options));
       const command = args.find((arg) => !arg.startsWith("-"));
       reject(new Error(`git ${command} failed: ${String(stderr).trim() || error?.message}`, { cause: error }));
     },

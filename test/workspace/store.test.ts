@@ -6,6 +6,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
+import { runGit } from "../../src/workspace/git.ts";
 import { withOverlay } from "../../src/workspace/overlay.ts";
 import { pruneStores } from "../../src/workspace/store/open.ts";
 import { TICK_MS } from "../../src/workspace/store/stat-cache.ts";
@@ -203,4 +204,10 @@ test("a git that says it is older than 2.32 is refused by name", () => {
     () => repo.sh(`chmod +x ../old/git; PATH=${repo.root}/old "${process.execPath}" --input-type=module`, script),
     /needs git 2\.32 or newer, and this is git version 2\.31\.8/,
   );
+});
+
+test("a git that a terminal's Ctrl-C has killed is run again, so that files can still be put back", async () => {
+  using repo = scratchRepository();
+  const settings = { "alias.once": "!test -e hit && echo done || { touch hit; kill -INT $PPID; }; :" };
+  assert.equal(String(await runGit(repo.top, ["once"], { settings })), "done\n");
 });
