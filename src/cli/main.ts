@@ -75,8 +75,8 @@ const verify = program
   .addHelpText(
     "after",
     `
-Uncommitted and untracked work counts. With no --prove, --tests…, --check or --protect,
-it means --tests.
+Uncommitted and untracked work counts. With no --prove, --tests…, --check or
+--protect, it means --tests.
 
 Exit codes:
   0  the change holds

@@ -19,29 +19,33 @@ const LOCKFILE = /(^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml
 const ask = async (folder: string, ...args: string[]): Promise<string> =>
   String(await runGit(folder, args, { alsoOk: [1] })).trim();
 
-async function howToFetch(cwd: string, ref: string, isShallow: boolean): Promise<string | undefined> {
+async function whyNoMergeBase(cwd: string, ref: string, isKnown: boolean): Promise<string> {
+  const isShallow = (await ask(cwd, "rev-parse", "--is-shallow-repository")) === "true";
   const remotes = (await ask(cwd, "remote")).split("\n").filter(Boolean);
   const remote = remotes.find((name) => ref.startsWith(`${name}/`));
   const branch = remote && ref.slice(remote.length + 1).replace(/[~^].*/, "");
   const what = remote ? [remote, `${branch}:refs/remotes/${remote}/${branch}`] : ["--tags", remotes[0] ?? "origin"];
-  const words = ["git", "fetch", ...(isShallow ? ["--unshallow"] : []), ...what];
-  return remote || isShallow ? words.map(shellWord).join(" ") : undefined;
+  const fetch = ["git", "fetch", ...(isShallow ? ["--unshallow"] : []), ...what].map(shellWord).join(" ");
+  const problem = isKnown ? "shares no history with HEAD" : "names no commit";
+  return [
+    `--base ${ref} ${problem}${isShallow ? " in this shallow clone" : ""}.`,
+    (isShallow || (remote && !isKnown)) && `Fetch it with:\n  ${fetch}`,
+    isShallow && "With actions/checkout, set fetch-depth: 0.",
+    // A CI job's clone has no local branch for the base, even after a fetch.
+    !isKnown && !remote && remotes[0] && `A branch of the remote is named as in ${remotes[0]}/main.`,
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
 export async function mergeBaseWith(cwd: string, ref: string): Promise<string> {
+  if (/^\^|\.\./.test(ref)) throw new UsageError(`--base takes one branch or commit, and ${ref} is a range.`);
   const commitOf = (name: string) => ask(cwd, "rev-parse", "--verify", "-q", "--end-of-options", `${name}^{commit}`);
   const [base, head] = await Promise.all([commitOf(ref).catch(() => ""), commitOf("HEAD")]);
   if (!head) throw new UsageError("This repository has no commit to compare with.");
-  const mergeBase = /^\w+$/.test(base) && (await ask(cwd, "merge-base", base, head));
-  if (mergeBase) return mergeBase;
-
-  const isShallow = (await ask(cwd, "rev-parse", "--is-shallow-repository")) === "true";
-  const problem = base ? `--base ${ref} shares no history with HEAD` : `--base ${ref} names no commit`;
-  const cure = (isShallow || !base) && (await howToFetch(cwd, ref, isShallow));
-  const inCi = isShallow ? "\nWith actions/checkout, set fetch-depth: 0." : "";
-  throw new UsageError(
-    `${problem}${isShallow ? " in this shallow clone" : ""}.${cure ? ` Fetch it with:\n  ${cure}` : ""}${inCi}`,
-  );
+  const mergeBase = base && (await ask(cwd, "merge-base", base, head));
+  if (!mergeBase) throw new UsageError(await whyNoMergeBase(cwd, ref, base !== ""));
+  return mergeBase;
 }
 
 export async function requireFolderAt(commit: string, cwd: string): Promise<void> {

@@ -236,12 +236,13 @@ describe("goalpost verify", { concurrency: 2 }, () => {
     await using lab = await withBase({}, "git checkout -qb trunk");
     sh(lab, "git checkout -qb topic; echo new > value; git commit -qam Change");
     sh(lab, `git clone -q --depth 1 --branch topic file://${lab.project} ../clone`);
-    const inClone = () =>
-      startGoalpost(lab, ["verify", "--base", "origin/trunk", ...TESTS], join(lab.root, "clone")).outcome;
+    const inClone = (base = "origin/trunk") =>
+      startGoalpost(lab, ["verify", "--base", base, ...TESTS], join(lab.root, "clone")).outcome;
     const refused = await inClone();
     assertExit(refused, 2);
-    sh(lab, `cd ../clone; ${/shallow clone.*\n +(git fetch .*)/.exec(refused.stderr)[1]}`);
+    sh(lab, `cd ../clone; ${/shallow clone.*\n.*\n +(git fetch .*)/.exec(refused.stderr)[1]}`);
     assertExit(await inClone(), 0);
+    assert.match((await inClone("trunk")).stderr, /names no commit\.\nA branch of the remote is named as in origin\//);
   });
 
   it("fetches the base's files in a partial clone", async () => {
@@ -256,6 +257,7 @@ describe("goalpost verify", { concurrency: 2 }, () => {
     for (const [args, cause, cwd] of [
       [[], /required option '--base/],
       [["--base", "nowhere"], /nowhere names no commit/],
+      [["--base", "base...HEAD"], /base\.\.\.HEAD is a range/],
       [["--base", ""], /--base is empty/],
       [["--base", "--json"], /argument missing/],
       [["--base", "base"], /no test runner.* with --tests-command/],
