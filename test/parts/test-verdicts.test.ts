@@ -151,6 +151,12 @@ it("gives the cause first, and few of the tests that it hid", () => {
   assert.deepEqual([lines[1], lines.length, lines.at(-1)], ["  cannot find x", 7, "and 36 more of the same"]);
 });
 
+it("says once what keeps several files from running", () => {
+  const run = runOf([result("", "broken", "a.rs"), result("", "broken", "b.rs")], "cannot find x");
+  const { problems } = compare(run, { results: [], files: "same", noWorse: false });
+  assert.equal(describe(problems, run), "CANNOT RUN a.rs\n  cannot find x\nCANNOT RUN b.rs");
+});
+
 it("keeps --prove and --tests-may-change, whether the goal or a flag has them", () => {
   const both = { ...terms, prove: true, mayChange: true };
   assert.deepEqual([tests.merge(terms, both), tests.merge(both, terms)], [both, both]);

@@ -57,7 +57,7 @@ export function describe(problems: Problem[], run: Run): string {
     const message = messageOf(problem, run);
     if (problem.kind === "not run") return `not run ${problem.test.file}`;
     if (problem.kind === "missing") return hasCause ? "missing" : index;
-    return message && problems.length > MOST_EXPLAINED
+    return message && (problem.kind === "broken" || problems.length > MOST_EXPLAINED)
       ? `${problem.kind === "failed" ? problem.test.file : ""} ${message}`
       : index;
   });
