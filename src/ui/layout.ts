@@ -46,3 +46,25 @@ export function cardLines({ tone, title, rows }: Card, theme: Theme, width: numb
   const heading = wrap(title, inner).map((line) => theme.bold(theme.fg(tone, line)));
   return [...heading, ...body].map((line) => `${theme.fg(tone, "▌")} ${line}`);
 }
+
+/** A command of `shellWord`s, on lines that a shell reads as one. It breaks between words where it can. */
+export function continued(command: string, width: number): string[] {
+  // A break inside quotes takes a closing quote and a backslash.
+  const room = width - 3;
+  const lines: string[] = [];
+  let [line, isQuoted] = ["", false];
+  const breakLine = (): void => {
+    const quote = isQuoted ? "'" : "";
+    lines.push(`${line}${quote}\\`);
+    line = quote;
+  };
+  for (const word of command.match(/(?:'[^']*'|\\'|[^ '])+ ?/g) ?? []) {
+    if (line && visibleWidth(line + word) > room) breakLine();
+    for (const piece of word.match(/'\\''|./gu) ?? []) {
+      if (visibleWidth(line + piece) > room) breakLine();
+      line += piece;
+      if (piece === "'") isQuoted = !isQuoted;
+    }
+  }
+  return [...lines, line];
+}

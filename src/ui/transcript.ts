@@ -1,17 +1,28 @@
 // Our parts of the transcript: a card as a card, and a tool call as one line that expands.
 import { contentText } from "@earendil-works/pi-ai";
 import type { EntryRenderer, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import { oneLine } from "../text/format.ts";
+import { oneLine, plain } from "../text/format.ts";
 import type { Card } from "./cards.ts";
-import { cardLines, fitted, wrap } from "./layout.ts";
+import { cardLines, continued, fitted, wrap } from "./layout.ts";
 
 const LIVE_LINES = 6;
+/** The rows that are lines for a shell. They stand below the card, where no bar or margin is copied with them. */
+const TO_PASTE = ["Reopen", "Push", "Open PR"];
 
 export const cardView: EntryRenderer<{ card?: Card } | null> = ({ data }, _options, theme) => {
   const card = data?.card;
   // A damaged entry, or one from a later version, gets a warning and no card.
   if (typeof card?.title !== "string" || !Array.isArray(card.rows)) return undefined;
-  return fitted((width) => cardLines(card, theme, width - 2).map((line) => ` ${line}`));
+  const commands = card.rows.filter(([label]) => TO_PASTE.includes(label));
+  const rows = card.rows.filter((row) => !commands.includes(row));
+  return fitted((width) => [
+    ...cardLines({ ...card, rows }, theme, width - 2).map((line) => ` ${line}`),
+    ...commands.flatMap(([label, command], index) => [
+      ...(index ? [] : [""]),
+      theme.fg("muted", `${label}:`),
+      ...continued(plain(command), width).map((line) => theme.fg("text", line)),
+    ]),
+  ]);
 };
 
 type Args = Record<string, unknown>;
