@@ -19,7 +19,7 @@ Object.assign(lab.env, { HOME: lab.root, PI_CODING_AGENT_DIR: agentFolder });
 const terminal = await lab.terminal([], { columns: COLUMNS, rows: 90 });
 await terminal.waitFor(/scripted/);
 terminal.enter(GOAL);
-await terminal.waitFor(/shows the receipt/);
+for (const stage of [/Goal started/, /Claim refused/, /shows the receipt/]) await terminal.waitFor(stage);
 const lines = terminal.read({ colours: true }).split("\n");
 const run = lines.slice(lines.findIndex((line) => line.includes("Goal started"))).join("\n");
 writeFileSync(join(REPO, "docs/terminal.png"), screenshot(run.replace(/\n( *\n){4,}/g, "\n\n"), COLUMNS));
