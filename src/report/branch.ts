@@ -57,10 +57,10 @@ function publishRows(goal: Goal): Row[] {
     "--body-file",
     pullRequest,
   ];
-  return [
-    ["Push", ["git", "push", "-u", branch.remote, pushed].map(shellWord).join(" ")],
-    ["Open PR", open.map(shellWord).join(" ")],
-  ];
+  const push: Row = ["Push", ["git", "push", "-u", branch.remote, pushed].map(shellWord).join(" ")];
+  // Pull requests go into these, and not out of them.
+  const isTrunk = !branch.from && ["main", "master"].includes(branch.name);
+  return isTrunk ? [push] : [push, ["Open PR", open.map(shellWord).join(" ")]];
 }
 
 /** For the card of a goal that has stopped or completed. */

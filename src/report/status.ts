@@ -138,8 +138,9 @@ export function nextStep(goal: Goal): string | undefined {
   if (goal.cause === "damage") return "upgrade pi-goalpost, or start again with /goal --replace <objective>";
   switch (goal.status) {
     case "active":
-    case "complete":
       return undefined;
+    case "complete":
+      return goal.commitFailure && "the files are kept, so mend the cause and commit them yourself";
     case "waiting":
       return "/goal resume to go on now, /goal resume cancel to pause";
     case "blocked":

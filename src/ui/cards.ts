@@ -84,7 +84,7 @@ export function cardOf(event: GoalEvent, { goal, queue }: BranchState, now: numb
       return { tone, title: STOP_TITLES[event.status], rows: [why, ...closingRows(goal), used, next] };
     case "complete":
       if (goal.commitFailure)
-        return { tone, title: "Goal complete, but not committed", rows: [why, ...closingRows(goal), used] };
+        return { tone, title: "Goal complete, but not committed", rows: [why, ...closingRows(goal), used, next] };
       return { tone, title: "Goal complete", rows: [...closingRows(goal), used] };
     case "setup":
       return event.isDone

@@ -82,6 +82,7 @@ test("a long task is cut for its subject, and stands once in the pull request, a
     `- [x] Ask \`@dev\` (${two})`,
   ]);
   assert.doesNotMatch(text, /What was shown/);
+  assert.equal(closingRows(goal.journal.goal).at(-1)[0], "Push", "main has no pull request to open");
 });
 
 test("a marker commits too, and a restore leaves the branch where it is", async () => {

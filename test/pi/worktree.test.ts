@@ -48,7 +48,7 @@ describe("--worktree", () => {
     assert.match(readFileSync(pullRequest, "utf8"), new RegExp(` for ${turns} turns `));
     assert.match(
       otherGoalNotice(join(lab.home, "goalpost"), lab.project, undefined),
-      /complete on night\.\n.*--session/,
+      /complete, in a worktree on night\.\n.*--session/,
     );
     assert.match(lab.requests[0].transcript, /A hint/);
     assert.match(

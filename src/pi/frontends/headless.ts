@@ -31,6 +31,7 @@ function nextText(goal: Goal, ctx: ExtensionContext): string | undefined {
   const session = goal.pendingApproval && (goal.branch?.worktree?.session ?? ctx.sessionManager.getSessionFile());
   if (session) return `next, to approve: pi --session ${shellWord(session)} -p '/goal approve'`;
   const next = nextStep(goal);
+  if (goal.status === "complete") return next && `next: ${next}`;
   return next && `next: ${next} (with ${reopenLine(goal) ?? "pi --continue"})`;
 }
 
