@@ -67,13 +67,14 @@ async function factsOf(record: GoalRecord, goal: Goal): Promise<FileFacts> {
 const reopenRow = (record: GoalRecord): Row => ["Reopen", reopenLine(record)];
 
 function summaryRows(record: GoalRecord, goal: Goal): Row[] {
-  const status = statusRows(goal, Date.now());
+  const closing = closingRows(goal);
   const isCleared = record.status === "cleared";
   const rows: Row[] = [
-    ...status,
-    ...closingRows(goal).filter(([label]) => !status.some(([other]) => other === label)),
+    ...statusRows(goal, Date.now()).filter(([label]) => !closing.some(([other]) => other === label)),
+    ...closing.filter(([label]) => label !== "Reopen"),
     ["Evidence", goal.evidence ?? ""],
     ["Next", isCleared ? "nothing, as it was cleared or replaced" : (nextStep(goal) ?? "")],
+    reopenRow(record),
   ];
   return rows.filter(([, value]) => value);
 }
@@ -85,7 +86,7 @@ export async function show(
   const record = findGoal(id);
   const goal = await goalOf(record);
   if (!json && !markdown) {
-    const text = rowsAsText([...summaryRows(record, goal), reopenRow(record)]);
+    const text = rowsAsText(summaryRows(record, goal));
     answer(
       `${paint(colourOf(record.status), `Goal ${record.id}`)}\n${plain(text).replace("(/goal diff)", `(goalpost diff ${record.id})`)}`,
     );

@@ -121,6 +121,8 @@ describe("finding a goal again", { concurrency: 2 }, () => {
     assertExit(refused, 1);
     assert.match(refused.stderr, /which is blocked, still uses it.*uncommitted work: work-1/s);
     assert.match((await goalpost(lab, "diff")).stdout, /work-1/);
+    const labels = (await goalpost(lab, "show")).stdout.match(/^(Branch|Worktree|Reopen)/gm);
+    assert.deepEqual(labels, ["Branch", "Worktree", "Reopen"]);
 
     // Its snapshots outlive the folder.
     renameSync(cwd, `${cwd}-aside`);
