@@ -140,7 +140,7 @@ export function outcomeOf(verdict: Verdict, state: Agreed, trial: Trial<Proof>):
     verdict.shownBy?.length === 0 && `Shown: ${shownLine(proof)}.`,
   ];
   const unknown = verdict.unknownNames?.map((name) => `"${oneLine(name, 160)}"`);
-  const heading = verdict.isOpening ? "Baseline" : verdict.undeclared?.length ? "Your versions" : "Tests";
+  const heading = verdict.isOpening ? "Baseline" : verdict.undeclared?.length ? "Current versions" : "Tests";
   const explanation = [
     `${heading}${asAtStart ? `, with ${someOf(asAtStart, 5)} as at the start` : ""}: ${exact(passed)} of ${count(total, "test")} passed.`,
     !problems.length &&
