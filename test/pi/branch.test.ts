@@ -165,6 +165,25 @@ describe("the branch is the state", { concurrency: 2 }, () => {
     assert.equal(lab.receipt.objective, "Second");
   });
 
+  it("in a session of format 3, which opens whole with its commits and the approval that it awaits", async () => {
+    await using lab = await Lab.open();
+    lab.commitAll();
+    const stored = readFileSync(join(REPO, "test/fixtures/format-3.jsonl"), "utf8");
+    writeFiles(lab.root, { "sessions/3.jsonl": stored.replaceAll('"/worktree"', JSON.stringify(lab.project)) });
+    const { stdout, stderr } = await lab.print("/goal log", "--session", lab.sessionFile);
+    assert.doesNotMatch(stderr, /unreadable/);
+    assert.match(stdout, /the set-up ran[\s\S]*waiting up to 1m for `true`[\s\S]*declared changed tests: pins/);
+    assert.partialDeepStrictEqual(lab.receipt, {
+      ...{ objective: "Change the words, 改", status: "blocked", awaitingApproval: true, turns: 8, tokens: 880 },
+      setup: "true",
+      tests: {
+        shownBy: [{ name: "pins" }, { name: "adds" }],
+        changed: [{ name: "pins", kind: "rewritten", reason: "The word changes.", approved: false }],
+      },
+      branch: { name: "words", commits: [{ subject: "Add a word" }, { subject: "Replace a word" }] },
+    });
+  });
+
   const old = { objective: "Old", status: "active" };
   const codex = { version: 1, kind: "set", goal: { ...old, usage: { tokensUsed: 5 } } };
   for (const [customType, stored, expected] of [
