@@ -31,7 +31,7 @@ describe("checks and protected files", { concurrency: 2 }, () => {
       ...{ turns: 6, tokens: 660, costUsd: 0.0018, evidence: "I ran it and read the result.", checklist: [] },
       checks: [{ command: "sh test/run.sh", exitCode: 0 }],
       protected: { globs: ["test/**"], files: 1, changed: [] },
-      ...{ audit: null, tests: null, plan: null, metric: null },
+      ...{ audit: null, tests: null, plan: null, metric: null, setup: null, branch: null, awaitingApproval: false },
       git: { head, dirty: true },
       model: "local/scripted",
       changes: { files: 1, insertions: 1, deletions: 1, paths: ["answer"] },
