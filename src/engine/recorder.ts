@@ -11,7 +11,7 @@ import type { Capture, FileChange, Snapshots } from "../workspace/snapshots.ts";
 import type { EngineSetup } from "./setup.ts";
 
 const workspaceCode = lazily(() => import("../workspace/store/open.ts"));
-const steps = lazily(() => import("../suites/steps.ts"));
+const dependenceCode = lazily(() => import("../suites/depended-on.ts"));
 
 const MOST_GATE_FILES_STORED = 20;
 const WHY_LEFT = { large: "over 10 MB", repository: "another repository" };
@@ -83,7 +83,7 @@ export class Recorder {
   async gateFilesIn(goal: Goal, top: string, changes: FileChange[]): Promise<string[]> {
     const commands = fromEachGate(goal, (gate, { terms }) => gate.hooks.commands?.(terms));
     const paths = changes.map(({ path }) => path);
-    return (await steps()).dependedOn(commands, paths, this.#setup.cwd, top);
+    return (await dependenceCode()).dependedOn(commands, paths, this.#setup.cwd, top);
   }
 
   /** Record the files, unless they are as in the latest snapshot. Undefined if the goal keeps none. */

@@ -70,7 +70,7 @@ export const checks: Gate<string[], Outcome[]> = {
   async load() {},
   baseline: null,
   run,
-  hooks: { commands: (terms) => terms },
+  hooks: { commands: (terms) => terms.map((command) => ({ command })) },
   brief: ({ terms }) => terms.map((command) => `This command exits 0: ${command}`),
   status: ({ terms }) => terms.map((command) => `check: ${plain(command)}`),
   card: ({ proof }) => proof.map(({ command }) => `the check \`${oneLine(command, 100)}\` exited 0`),

@@ -1,10 +1,12 @@
 // What a gate is. To add one, write a module that exports a `Gate`, and name it in list.ts.
 //
 // One run of the gates is a `Trial`. Each gate answers it with a `GateOutcome`, whose `proof` is the part that is stored.
+
 import type { TSchema } from "typebox";
 import type { Failure } from "../goal/outage.ts";
 import type { ApprovalRequest, ChangedTest, Goal, Item } from "../goal/state.ts";
 import type { OptionSpec, OptionValues } from "../options/spec.ts";
+import type { GateCommand } from "../suites/depended-on.ts";
 import type { Snapshots } from "../workspace/snapshots.ts";
 
 /**
@@ -68,7 +70,7 @@ export interface Hooks<Terms, Proof, Baseline> {
   /** Why pi's `edit` or `write` may not touch this path. That saves a turn; only a run decides. */
   refuseWrite?(terms: Terms, cwd: string, path: string): Promise<string | undefined>;
   /** The commands whose files, when they change, are named on the closing card. */
-  commands?(terms: Terms): string[];
+  commands?(terms: Terms): GateCommand[];
   /** Absolute paths that the gate itself writes to. */
   ownFiles?(terms: Terms, cwd: string): string[];
   /** The file that the checklist comes from. The model is told to read it, as its other text applies to every item. */

@@ -1,10 +1,10 @@
 // What a command would run, read from the files alone: its own parts, and those of the scripts that it calls.
-import { posix, resolve } from "node:path";
+import { posix } from "node:path";
 import picomatch from "picomatch";
 import { foldersAbove, inFolder, isAtOrBelow, parentOf } from "../workspace/paths.ts";
 import { simpleCommandsOf } from "../workspace/shell-words.ts";
 import { manifestIn } from "./package-json.ts";
-import { Project } from "./project.ts";
+import type { Project } from "./project.ts";
 
 /** One simple command. */
 export interface ShellStep {
@@ -18,10 +18,6 @@ export const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 const SCRIPT_RUNNER = /^(npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|concurrently|turbo|lerna|nx|--run)$/;
 const EVERY_PACKAGE = /^(-r|-w|-ws|-F|-C|--recursive|--workspaces?|--filter|--prefix|workspaces?|turbo|lerna|nx)(=|$)/;
 const INTERPRETER = /^((ba|da|z)?sh|node|tsx|ts-node|babel-node|python[\d.]*|perl|ruby)$/;
-
-/** Files that runners and build tools read without being told to. */
-const CONFIG =
-  /^(package\.json|(gnu)?makefile|justfile|conftest\.py|pyproject\.toml|setup\.cfg|(pytest|tox)\.ini|cargo\.toml|go\.mod|[jt]sconfig.*\.json|biome\.jsonc?|.+\.(config|workspace)\.\w+|\.\w+rc(\.\w+)?)$/i;
 
 /** The options whose value is a file that is loaded before the tests. */
 export const LOADING_OPTION =
@@ -121,24 +117,4 @@ export function stepsOf(command: string, project: Project): ShellStep[] {
 
   follow(command, project.cwd);
   return steps;
-}
-
-/** Those of the paths that the commands depend on: settings, and what they or their scripts name. */
-export function dependedOn(commands: string[], paths: string[], cwd: string, top: string): string[] {
-  if (!commands.length) return [];
-  const project = new Project(top, cwd, []);
-  const named = commands
-    .flatMap((command) => stepsOf(command, project))
-    .flatMap(({ words, folder, callsScripts }) =>
-      words
-        .flatMap((word) => [word, ...word.split(/[\s=]+/)])
-        // `npm test` names a script and not the folder of that name, and `.` would name everything.
-        .filter((word) => !callsScripts || word.includes("/") || word.includes("."))
-        .map((word) => project.pathOf(resolve(project.top, folder, word)))
-        .filter((path) => !isAtOrBelow(path, folder)),
-    );
-  const isMatch = picomatch(named.filter((name) => name.includes("*")));
-  return paths.filter(
-    (path) => CONFIG.test(posix.basename(path)) || isMatch(path) || named.some((name) => isAtOrBelow(name, path)),
-  );
 }

@@ -39,6 +39,14 @@ it("takes a goal from its baseline, through a refused claim, to a receipt, with 
   assert.deepEqual([receipt.changes.paths, receipt.verdict.changedSince], [["PLAN.md", "src/answer"], []]);
 });
 
+it("names the script that runs the tests as a changed gate file, and not the source or tests in its folders", async () => {
+  using project = repository({ "src/answer": "wrong\n", "test/a.txt": "", "run.sh": TAP });
+  const { engine, work, runGates, claim } = await startGoal(project, { "tests-command": "sh run.sh src test/*.txt" });
+  await runGates();
+  work({ "src/answer": "right\n", "test/b.txt": "", "run.sh": `${TAP}\n` });
+  assert.deepEqual((await engine.receipt((await claim()).goal)).gateFilesChanged, ["run.sh"]);
+});
+
 it("does not take a pass of other files for the claim's, though no tool has run since", async () => {
   using project = repository({ "src/answer": "right", "test/run.sh": TAP });
   const { runGates, claim } = await startGoal(project, { "tests-command": "sh test/run.sh" });

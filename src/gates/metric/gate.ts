@@ -58,7 +58,7 @@ export const metric: Gate<MetricTerms, Proof, Baseline> = {
   baseline: { stored: BASELINE, take: async (terms, trial) => (await baselineCode()).takeBaseline(terms, trial) },
   run: async (state, trial) => (await attemptCode()).runAttempt(state, trial),
   hooks: {
-    commands: ({ command }) => [command],
+    commands: ({ command }) => [{ command }],
     bestSnapshot: ({ terms, history }) => summarizeAttempts(terms, history).best?.snapshot,
     widget,
   },

@@ -51,7 +51,8 @@ export const tests: Gate<Terms, Proof, Baseline> = {
   run: async (state, trial) => (await running()).runTests(state, trial),
 
   hooks: {
-    commands: ({ command }) => [command],
+    // In `eslint src && mocha test`, one folder is the work, and this gate judges the other itself.
+    commands: ({ command }) => [{ command, onlyFilesCount: true }],
     shown: ({ proof }) => (proof ? shownLine(proof) : ""),
     isNoWorse: async (state, trial) => (await running()).whyWorse(state, trial),
     async suggest(cwd) {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { dependedOn } from "../../src/suites/steps.ts";
+import { dependedOn } from "../../src/suites/depended-on.ts";
 import { tempProject } from "../gates/temp-project.ts";
 
 it("finds the files that a command depends on, through scripts, folders and globs", () => {
@@ -10,7 +10,12 @@ it("finds the files that a command depends on, through scripts, folders and glob
   const needed = ["app/tools/lint.sh", "app/rules/a.yml", "app/one.js", "data/a", "tsconfig.json"];
   const paths = [...needed, "app/test/a.js", "app/src/a.js", "tools/lint.sh"];
   assert.deepEqual(
-    dependedOn(["sh -c 'cd app && npm test -- one.js'", "wc data"], paths, project.cwd, project.cwd),
+    dependedOn(
+      [{ command: "sh -c 'cd app && npm test -- one.js'" }, { command: "wc data" }],
+      paths,
+      project.cwd,
+      project.cwd,
+    ),
     needed,
   );
 });
