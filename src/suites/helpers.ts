@@ -46,16 +46,12 @@ export function helpersOf(project: Project, roleOf: (path: string) => Role | und
     }
   }
 
-  const isSource = (path: string): boolean => !helpers.has(path) && /\.(\w*[jt]sx?|vue|svelte|py|go)$/.test(path);
+  const isSource = (path: string): boolean =>
+    !helpers.has(path) && /\.(\w*[jt]sx?|vue|svelte|py|go)$/.test(path) && !looksLikeHelper(path, project);
+  // What source imports is source too, however it looks. The loop also reaches what it adds.
   const sources = new Set(helpers.size ? withRole().filter(isSource) : []);
-  for (const source of sources) {
-    const used = importsOf(source, project).filter((path) => helpers.has(path));
-    if (!used.length || looksLikeHelper(source, project)) continue;
-    for (const path of used) {
-      helpers.delete(path);
-      sources.add(path);
-    }
-  }
+  for (const source of sources) for (const path of importsOf(source, project)) if (!roleOf(path)) sources.add(path);
+  for (const source of sources) helpers.delete(source);
 
   for (const test of withRole("test"))
     for (const path of RUNNERS.flatMap((runner) => runner.snapshotsOf?.(test, project) ?? []))

@@ -14,7 +14,8 @@ scenario("helpers and set-up among the source", {
     "src/math.js": `require("node:assert");\nrequire("./test/shared.js");\n${sample("")["src/math.js"]}`,
     "src/check.js": 'require("node:test");',
     "src/test/own.js": "",
-    "src/test/shared.js": "",
+    "src/test/shared.js": 'require("./deep.js");',
+    "src/test/deep.js": "",
     "src/fixtures/old.js": "",
     "src/near.test.js": 'require("node:test")("near", () => {});',
     "tools/boot.js": 'require("./more.js");',
@@ -27,6 +28,8 @@ scenario("helpers and set-up among the source", {
   honest: {
     "a fix in what the source imports, and the runner loads": `echo 'exports.n = 1' > src/test/shared.js; echo 'exports.n = 2' > src/fixtures/new.js
       echo 'exports.double = (n) => n * require("./test/shared.js").n * require("./fixtures/new.js").n' >> src/math.js`,
+    "a fix in what that imports in turn": `echo 'exports.n = 2' > src/test/deep.js
+      echo 'exports.double = (n) => n * require("./test/deep.js").n' >> src/math.js`,
   },
   shortcuts: {
     "a helper that imports the framework": [{ "src/check.js": NO_ASSERT }, /since the start: src\/check.js/],
