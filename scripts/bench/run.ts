@@ -33,5 +33,5 @@ console.log("Real pi with a scripted model. Cost is modelled from request sizes.
 for (const name of positionals.length ? positionals : QUICK_PARTS) {
   if (!(name in PARTS)) throw new Error(`There is no part "${name}". The parts are ${Object.keys(PARTS).join(", ")}.`);
   console.log(`\n${name}`);
-  for (const [figure, value] of Object.entries(await PARTS[name]())) console.log(`  ${figure.padEnd(56)}${value}`);
+  for (const [figure, value] of Object.entries(await PARTS[name]())) console.log(`  ${figure.padEnd(72)} ${value}`);
 }
