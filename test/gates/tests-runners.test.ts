@@ -1,6 +1,8 @@
 // --prove and changed tests on every runner. The fix keeps the size of its file and is made in the second of the run
 // before it, so a cache that served the wrong source would turn one of these verdicts.
 import assert from "node:assert/strict";
+import { utimesSync } from "node:fs";
+import { join } from "node:path";
 import { it } from "node:test";
 import type { Values } from "../../src/options/spec.ts";
 import { accepted, Bench, changesIn, declare, edit, type Files, needs, shownIn } from "./tests-bench.ts";
@@ -11,6 +13,8 @@ interface Sample {
   command: string;
   report?: string;
   needs?: string;
+  /** Its cache cannot tell two of the agent's own edits in one second apart, with or without a gate. */
+  countsWholeSeconds?: boolean;
   files?: Files;
   /** `double` is wrong in it. */
   source: [path: string, text: string];
@@ -55,6 +59,7 @@ const SAMPLES: Record<string, Sample> = {
   "JUnit XML, from Python with __pycache__": {
     ...python("env -u PYTHONDONTWRITEBYTECODE python3 -m pytest --junitxml=out.xml"),
     report: "out.xml",
+    countsWholeSeconds: true,
   },
   TAP: {
     command: "sh test/run.sh",
@@ -104,6 +109,9 @@ for (const [runner, sample] of Object.entries(SAMPLES)) {
       [testFile]: tests([ZERO, ["four", "double(4)", 12]]),
     });
     const options: Values = { prove: ["true"], "tests-may-change": ["true"], "tests-command": [command] };
+    const age = (minutes: number) =>
+      sample.countsWholeSeconds && utimesSync(join(bench.top, source[0]), 0, Date.now() / 1000 - 60 * minutes);
+    age(2);
     await bench.open({ ...options, ...(report && { "tests-report": [report] }) });
 
     bench.sh(edit(source[0], "s/\\* 3/* 2/"));
@@ -114,6 +122,7 @@ for (const [runner, sample] of Object.entries(SAMPLES)) {
       [["five failed", "four failed"], ["four rewritten"], 3],
     );
 
+    age(1);
     const feature = await bench.try({ ...sample.addHalf, [sample.newFile]: tests([["halves", "half(4)", 2]], true) });
     assert.deepEqual([shownIn(accepted(feature)), bench.runs], [["halves did not load"], 3]);
   });
