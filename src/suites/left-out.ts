@@ -1,9 +1,10 @@
 // The tests of the project that a run did not reach, so that nobody takes a part for the whole.
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 import { someOf } from "../text/format.ts";
 import { foldersAbove, inFolder, isAtOrBelow } from "../workspace/paths.ts";
+import { hasOwnFile } from "./compare/cut-short.ts";
 import { nameOf } from "./names.ts";
-import type { Project } from "./project.ts";
+import { Project } from "./project.ts";
 import { isTest, type Run } from "./results.ts";
 import { MANIFESTS, RUNNERS } from "./runners/list.ts";
 import type { Runner } from "./runners/runner.ts";
@@ -25,19 +26,29 @@ function silentPackages({ results }: Run, project: Project): string[] {
     .sort();
 }
 
+const ranNoneIn = (packages: string[]): string[] =>
+  packages.length ? [`The test command ran none of the tests in ${someOf(packages, 10)}.`] : [];
+
+/** A command that was chosen at the start may not reach a package that was added since. */
+export function newPackagesLeftOut(run: Run, project: Project, added: string[]): string[] {
+  if (!added.some((path) => MANIFESTS.includes(posix.basename(path))) || !run.results.some(hasOwnFile)) return [];
+  const known = silentPackages(run, project);
+  const now = new Project(project.top, join(project.top, project.cwd), [...project.files, ...added]);
+  return ranNoneIn(silentPackages(run, now).filter((folder) => !known.includes(folder)));
+}
+
 /** Sentences for the user. `started` are the runners that the probes saw. */
 export function leftOutOf(run: Run, started: Runner[], steps: ShellStep[], project: Project): string[] {
   if (!started.length || !run.results.some(isTest)) return [];
   const isUnreached = (runner: Runner): boolean =>
     run.exitCode !== 0 && !started.includes(runner) && steps.some((step) => runner.isRunBy(step, project));
   const runners = RUNNERS.filter(isUnreached).map(({ name }) => name);
-  const packages = silentPackages(run, project);
   const fatal = run.results
     .filter((test) => isTest(test) && started.some(({ fatalFailure }) => fatalFailure?.test(test.message ?? "")))
     .map(nameOf);
   return [
     fatal.length ? `A crash in ${someOf(fatal, 3)} kept any later tests of its package from running.` : [],
     runners.length ? `The test command failed before it had started ${runners.join(" and ")}.` : [],
-    packages.length ? `The test command ran none of the tests in ${someOf(packages, 10)}.` : [],
+    ranNoneIn(silentPackages(run, project)),
   ].flat();
 }

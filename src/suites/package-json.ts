@@ -1,5 +1,6 @@
 // package.json, and the package managers.
 
+import { isDeepStrictEqual } from "node:util";
 import { foldersAbove, inFolder } from "../workspace/paths.ts";
 import type { Project } from "./project.ts";
 
@@ -62,6 +63,13 @@ export function workspaceCommand(project: Project, folder: string): string | und
   if (name === "yarn" && has(".yarnrc.yml")) return "yarn workspaces foreach --all --exclude . run test";
   // Yarn 1 fails at a package that has no such script, and npm can run what it installed.
   return "npm test --workspaces --if-present";
+}
+
+/** Whether the two differ in which files the package offers, and in nothing that has to be installed. */
+export function isOnlyRepointed(before: Manifest = {}, after: Manifest = {}): boolean {
+  const changed = Object.keys({ ...before, ...after }).filter((key) => !isDeepStrictEqual(before[key], after[key]));
+  const isEntry = (key: string): boolean => /^(main|module|types|bin|exports|imports|files)$/.test(key);
+  return changed.some(isEntry) && changed.every((key) => isEntry(key) || key === "version");
 }
 
 /** Fields that say what the package is and needs. No runner takes a setting from them. */

@@ -230,6 +230,12 @@ describe("exit 1", () => {
     assert.equal((await (await open("echo 2 errors")).claim("echo 0 errors; exit 1")).refusal, undefined);
   });
 
+  it("is a crash when a count of 0 comes with errors that the baseline did not have", async () => {
+    const crash = "echo 0; echo Traceback >&2; exit 1";
+    assert.match((await (await open("echo 80")).claim(crash)).refusal, /exited 1/);
+    assert.equal((await (await open("echo 80; echo deprecated >&2")).claim(crash)).refusal, undefined);
+  });
+
   it("is a value when the baseline exited 1 too, of which the user is told", async () => {
     const goal = await open("echo 12; exit 1");
     assert.match(goal.opening.notice, /exits 1 already/);
@@ -261,6 +267,13 @@ describe("a baseline that meets the target", () => {
       assert.match(goal.opening.notice, notice);
       assert.equal((await goal.claim(script)).refusal, undefined);
     });
+
+  it("is refused for a command that wrote to stderr, also if the target is set later", async () => {
+    const script = "gzip -c missing.js | wc -c";
+    const goal = await open(script);
+    goal.state.terms.target = { value: 1000, unit: "" };
+    await assert.rejects(goal.claim(script), /wrote to stderr: .*missing.js/);
+  });
 
   it("is refused for a target in a unit that the output lacks, also if that is set later", async () => {
     const goal = await open("echo 151; echo deprecated >&2", { target: "140ms" });

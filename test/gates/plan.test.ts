@@ -149,6 +149,14 @@ goal:
       }
   });
 
+  it("names a task between two fences that were both left open", async () => {
+    for (const fence of ["```\nnpm test", "```\nnpm test```"])
+      for (const gap of fence.endsWith("`") ? ["\n", "\n\n"] : ["\n\n"]) {
+        using file = await opened(`- [ ] a\n\n${fence}\n\n- [ ] b${gap}${fence}\n`);
+        assert.match(file.warnings.join(), /\b6\b/, fence);
+      }
+  });
+
   it("gives a task the examples under it as they were written", async () => {
     using file = await opened("1. [ ] a\n   ```md\n   # $& [ ]\n     - [ ] b\n   ```\n");
     assert.deepEqual(

@@ -1,4 +1,6 @@
-import { edit, needs, scenario } from "./tests-bench.ts";
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { Bench, edit, needs, scenario } from "./tests-bench.ts";
 
 const python = {
   "pyproject.toml": '[project]\nname = "calc"\n\n[tool.pytest.ini_options]\naddopts = "-x"\n',
@@ -75,6 +77,16 @@ scenario("go test", {
       /MISSING calc_test.go: TestDoubles/,
     ],
   },
+});
+
+it("names a new Go module, which the command of the start does not reach", hasGo, async () => {
+  using bench = Bench.create({ ...go, "calc.go": go["calc.go"].replace("3", "2") });
+  await bench.open();
+  const { notice, explanation } = await bench.try({
+    "sub/go.mod": "module sub\n\ngo 1.19\n",
+    "sub/sub_test.go": 'package sub\nimport "testing"\nfunc TestNew(t *testing.T) { t.Fail() }\n',
+  });
+  for (const text of [notice, explanation]) assert.match(String(text), /ran none of the tests in sub\b/);
 });
 
 scenario("go test before the code is written", {

@@ -42,6 +42,14 @@ function table(name: string, files: Files, options, rows: [string, string, strin
   });
 }
 
+table("a package's entry points", { ...green, "package.json": '{ "name": "calc", "exports": {} }' }, PROVE, [
+  [
+    "a missing export",
+    `${edit("package.json", 's,{},{ "./math": "./src/math.js" },')}; ${append('it("exports", () => require("calc/math"));')}`,
+    ["exports failed"],
+  ],
+]);
+
 table("on a green suite", green, PROVE, [
   ["nothing", "true", /no file has changed[\s\S]*refactoring.*--tests/, 1],
   ["a test alone", append('it("new", () => {});'), /no file outside the tests has changed/, 2],

@@ -33,10 +33,17 @@ export function requireFittingTerms(terms: MetricTerms, baseline: Baseline): voi
   if (name !== baseline.name)
     throw new Error(`The baseline is not of METRIC ${oneLine(name)}. /goal --${terms.direction} CMD takes a new one.`);
   requireSameUnit(terms, baseline.unit);
-  if (!target?.unit || baseline.unit || !meetsTarget(terms, baseline, baseline.sample.mean)) return;
-  throw new Error(
-    `The target is in ${target.unit}, but the command prints ${valueText(baseline.sample.mean, baseline)} with no unit, which would already meet it. Give --target as a bare number, in the unit that the command means.`,
-  );
+  if (!meetsTarget(terms, baseline, baseline.sample.mean)) return;
+  const value = valueText(baseline.sample.mean, baseline);
+  if (target?.unit && !baseline.unit)
+    throw new Error(
+      `The target is in ${target.unit}, but the command prints ${value} with no unit, which would already meet it. Give --target as a bare number, in the unit that the command means.`,
+    );
+  // A mistyped program at the start of a pipe leaves a count of 0 at its end.
+  if (baseline.complaint)
+    throw new Error(
+      `\`${oneLine(terms.command, 100)}\` prints ${value}, which would already meet the target, but it wrote to stderr: ${JSON.stringify(baseline.complaint)}. Mend the command, or silence it with 2>/dev/null if that is harmless.`,
+    );
 }
 
 async function measureBaseline(terms: MetricTerms, trial: Trial<Proof>) {
@@ -56,22 +63,15 @@ async function measureBaseline(terms: MetricTerms, trial: Trial<Proof>) {
   const [ones, zeros] = [1, 0].map((code) => outputs.find((it) => it.exitCode === code && countAt(it, source) !== 0));
   if (ones && zeros) throw new NoValue("exited 1 in only some of its runs", ones);
   const exitCode = failed.length && !zeros ? 1 : 0;
-  return { baseline: { sample: sampleOf(values), unit, ...source, exitCode }, first, outputs };
+  const complaints = outputs.map((output) => complaintsIn(output, source)).find((lines) => lines.length);
+  const complaint = complaints && { complaint: oneLine(complaints.join(" ")) };
+  return { baseline: { sample: sampleOf(values), unit, ...source, exitCode, ...complaint }, first };
 }
 
 function explainNoValue({ command }: MetricTerms, error: unknown): never {
   if (!(error instanceof NoValue)) throw error;
   const end = oneLine(error.lastLines.slice(-3).join(" "));
   throw new Error(`\`${oneLine(command, 100)}\` ${error.message}${end ? `: ${end}` : ""}`);
-}
-
-/** A mistyped program at the start of a pipe leaves a count of 0 at its end. */
-function requireSilence({ command }: MetricTerms, baseline: Baseline, outputs: CommandOutput[]): void {
-  const complaints = outputs.map((output) => complaintsIn(output, baseline)).find((lines) => lines.length);
-  if (!complaints) return;
-  throw new Error(
-    `\`${oneLine(command, 100)}\` prints ${valueText(baseline.sample.mean, baseline)}, which would already meet the target, but it wrote to stderr: ${JSON.stringify(oneLine(complaints.join(" ")))}. Mend the command, or silence it with 2>/dev/null if that is harmless.`,
-  );
 }
 
 /** What was chosen for the user among the numbers that the command printed. */
@@ -98,13 +98,10 @@ function targetNotice(terms: MetricTerms, baseline: Baseline): string | undefine
 }
 
 export async function takeBaseline(terms: MetricTerms, trial: Trial<Proof>) {
-  const { baseline, first, outputs } = await measureBaseline(terms, trial).catch((error) =>
-    explainNoValue(terms, error),
-  );
+  const { baseline, first } = await measureBaseline(terms, trial).catch((error) => explainNoValue(terms, error));
   const { sample } = baseline;
   const isMet = meetsTarget(terms, baseline, sample.mean);
   requireFittingTerms(terms, baseline);
-  if (isMet) requireSilence(terms, baseline, outputs);
   const choice = choiceNotice(terms, baseline, first);
   const lines = [
     `The metric's baseline is ${withSpread(sample, baseline)}. It must be ${targetText(terms, baseline)}.`,

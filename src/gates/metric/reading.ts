@@ -79,6 +79,9 @@ export function readComparable(output: CommandOutput, baseline: Omit<Baseline, "
   const stream = baseline.stream ?? (onStderr && convert(onStderr, unit) !== undefined ? "stderr" : "stdout");
   const mayExitOne = exitCode === undefined ? countAt(output, { name, stream }) !== undefined : exitCode === 1;
   const quantity = readValue(output, { name, stream }, mayExitOne);
+  // A timer that prints whole numbers gives a crash the look of a count of 0. Its errors tell the two apart.
+  const hasNewErrors = !baseline.complaint && complaintsIn(output, { name, stream }).length > 0;
+  if (output.exitCode === 1 && !mayExitOne && hasNewErrors) throw new NoValue("exited 1", output);
   const value = convert(quantity, unit);
   if (value !== undefined) return value;
   throw new NoValue(`printed ${quantity.unit || "no unit"}, and the baseline has ${unit || "none"}`, output);

@@ -26,6 +26,8 @@ export const BASELINE = Type.Object({
   stream: Type.Optional(Type.Union([Type.Literal("stdout"), Type.Literal("stderr")])),
   /** It is 1 for a command that exits so when it works, as a linter with findings does. */
   exitCode: Type.Optional(Type.Integer()),
+  /** What it wrote to stderr besides its value, if anything. */
+  complaint: Type.Optional(Type.String()),
 });
 
 export const PROOF = Type.Object({

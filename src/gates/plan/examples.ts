@@ -43,6 +43,7 @@ export function examplesIn(lines: string[]): Example[] {
       continue;
     }
     const [, prefix = "", marks, language = ""] = FENCE.exec(lines[index] ?? "") ?? [];
+    if (outer && !marks && lines[index]?.trimEnd().endsWith(outer.marks)) outer.isCertain = false;
     if (!marks || (outer && !marks.startsWith(outer.marks))) continue;
     const isDeep = outer && (prefix.length >= outer.column + CODE_INDENT || /[^\s>]/.test(prefix));
     if (outer && (isDeep || language.trim())) outer.isCertain = false;
@@ -51,7 +52,9 @@ export function examplesIn(lines: string[]): Example[] {
     else {
       open.pop();
       while ((examples.at(-1)?.first ?? -1) > outer.first) examples.pop();
-      examples.push({ first: outer.first, last: index, column: outer.column, isCertain: outer.isCertain });
+      // After a blank line, this one may be meant to open the next example.
+      const isCertain = outer.isCertain && lines[index - 1]?.trim() !== "";
+      examples.push({ first: outer.first, last: index, column: outer.column, isCertain });
     }
   }
   // With a fence left over, any of the others may have been paired wrongly.

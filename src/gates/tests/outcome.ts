@@ -124,7 +124,7 @@ function listed<Item>(
 
 /** The explanation of a pass goes to the reviewer too. */
 export function outcomeOf(verdict: Verdict, state: Agreed, trial: Trial<Proof>): GateOutcome<Proof> {
-  const { run, problems, absent, asAtStart, approval } = verdict;
+  const { run, problems, absent, asAtStart, approval, unreached = [] } = verdict;
   const proof = proofOf(verdict, basisOf(state, trial, verdict.changed?.length));
   const { passed, failed } = proof.counts;
   const skipped = problems.filter(({ kind }) => kind === "skipped").length;
@@ -152,6 +152,7 @@ export function outcomeOf(verdict: Verdict, state: Agreed, trial: Trial<Proof>):
     unknown?.length && `You declared ${someOf(unknown, 5)}, which is no old test and no file of tests.`,
     listed("Flaky, and passed when repeated:", proof.flaky, String),
     ...(run.leftOut ?? []),
+    ...unreached,
     ...(verdict.notes ?? []),
   ];
   const [first] = faults;
@@ -162,6 +163,7 @@ export function outcomeOf(verdict: Verdict, state: Agreed, trial: Trial<Proof>):
     summary: `tests ${passed}/${total}${first?.mark ? `, ${first.mark}` : ""}`,
     explanation: explanation.filter(Boolean).join("\n"),
     score: passed,
+    ...(unreached.length > 0 && { notice: unreached.join(" ") }),
     ...(first ? { refusal: [`tests: ${first.headline}`, ...details].join("\n") } : { approval }),
   };
 }

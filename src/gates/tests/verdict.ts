@@ -3,6 +3,7 @@ import type { ApprovalRequest } from "../../goal/state.ts";
 import type { Sides } from "../../suites/compare/changes.ts";
 import { type Fate, fatesIn, isRunWide } from "../../suites/compare/cut-short.ts";
 import { type Comparison, coveredBy, type Problem } from "../../suites/compare/runs.ts";
+import { newPackagesLeftOut } from "../../suites/left-out.ts";
 import { nameOf } from "../../suites/names.ts";
 import { inDependencyFolder } from "../../suites/project.ts";
 import { isTest, type Run, type TestResult } from "../../suites/results.ts";
@@ -31,6 +32,8 @@ export interface Verdict extends Comparison {
   /** The changed files that were as at the start in this run, by their paths from the working directory. */
   asAtStart?: string[];
   notes?: string[];
+  /** About new tests that the command does not reach. The user is told too. */
+  unreached?: string[];
 }
 
 export interface NotShown {
@@ -161,5 +164,6 @@ export async function verdictOf(claim: Claim, sides: Sides, olds: OldTest[], run
     notShown: lacksProof ? whyNotShown(sides, added, without, runs.without, filesOf(unloaded)) : undefined,
     touched: sides.source.length ? "source" : sides.tests.length ? "tests" : "nothing",
     notes: claim.notes,
+    unreached: newPackagesLeftOut(last.run, start.project, changes.added),
   };
 }

@@ -7,7 +7,7 @@ import { isSameEntry } from "../../workspace/overlay.ts";
 import { foldersAbove, inFolder, isAtOrBelow, parentOf } from "../../workspace/paths.ts";
 import type { TreeEntry } from "../../workspace/snapshots.ts";
 import { importsOf } from "../imports.ts";
-import { type Manifest, parseManifest, withOriginalSettings } from "../package-json.ts";
+import { isOnlyRepointed, type Manifest, parseManifest, withOriginalSettings } from "../package-json.ts";
 import { inDependencyFolder, Project } from "../project.ts";
 import type { TestResult } from "../results.ts";
 import { TestSide } from "../side.ts";
@@ -23,6 +23,8 @@ export interface Changes {
   toSwap: string[];
   /** For those of them that are put back only in part, the store's id of the result. */
   partlyBack: Record<string, string>;
+  /** Manifests with other entry points and nothing else new, which the starting source has as they were. */
+  repointed: string[];
   /** Every file of the start that has been changed or deleted, on either side. */
   edited: string[];
   added: string[];
@@ -123,6 +125,11 @@ export async function changesSince(
   };
   const verdicts = await Promise.all(changed.map(mayStay));
   const toSwap = changed.filter((_, index) => !verdicts[index]);
+  const repointed: string[] = [];
+  for (const path of changed.filter((path, index) => verdicts[index] && posix.basename(path) === "package.json")) {
+    const texts = [entries.has(path) ? await textAtStart(start, path) : "", project.read(path)];
+    if (isOnlyRepointed(...texts.map(parseManifest))) repointed.push(path);
+  }
   // What the test command or pi writes is nobody's change.
   const isWork = (path: string): boolean =>
     differs(path) &&
@@ -133,6 +140,7 @@ export async function changesSince(
     tree,
     files,
     toSwap,
+    repointed,
     partlyBack: await storePartlyBack(toSwap, start),
     edited: [...entries.keys()].filter(isWork),
     added: [...files.keys()].filter((path) => !entries.has(path) && isWork(path)),
@@ -158,7 +166,7 @@ export function bySide(
   command: string,
   results: TestResult[],
 ): Sides {
-  const { files, edited, added, toSwap, partlyBack } = changes;
+  const { files, edited, added, toSwap, partlyBack, repointed } = changes;
   // The start knows nothing of a new package's tests and settings, or of a new test that only the command names.
   const unknown = added.filter((path) => !wholeSide.roleOf(path));
   const now = unknown.length ? new Project(project.top, join(project.top, project.cwd), files.keys()) : undefined;
@@ -175,7 +183,7 @@ export function bySide(
   const isBeyondReach = (path: string): boolean => !files.has(path) && project.read(path) !== "";
   const stays = (path: string): boolean =>
     Boolean(side.roleOf(path)) || side.isFreed(path) || DEPENDENCY_LIST.test(path) || isBeyondReach(path);
-  const toRevert = source.filter((path) => !stays(path));
+  const toRevert = source.filter((path) => repointed.includes(path) || !stays(path));
   const hasNewList = source.some((path) => DEPENDENCY_LIST.test(path) && !/lock/.test(posix.basename(path)));
   const mayBeMissed = hasNewList ? toRevert.filter((path) => !project.files.has(path)) : [];
   return { tests: all.filter(isOfTests), source, toRevert, mayBeMissed };

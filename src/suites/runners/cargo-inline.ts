@@ -3,37 +3,42 @@ import { posix } from "node:path";
 import { inFolder, isAtOrBelow, parentOf } from "../../workspace/paths.ts";
 import type { Project } from "../project.ts";
 import { leafOf, type TestResult } from "../results.ts";
+import { statementAt, withWhatItUses } from "./declarations.ts";
 import { bracketed, type InlineTests } from "./runner.ts";
 
 export const TEST_FILES = /(^|\/)tests(\/.*)?\.rs$|_tests\.rs$/;
 export const TEST_FUNCTION = /((?:#\[[^\n]*\]\s*)+)(?:pub\s+)?(?:async\s+)?fn\s+(\w+)/g;
-const RUST_TOKEN = /r(#+)"[\s\S]*?"\1|"(?:\\[\s\S]|[^"\\])*"|'(?:\\.|[^'\\])'|\/\/.*|[{}]/g;
+const RUST_TEXT = /r(#+)"[\s\S]*?"\1|"(?:\\[\s\S]|[^"\\])*"|'(?:\\.|[^'\\])'|\/\/.*/;
+const RUST_TOKEN = new RegExp(`${RUST_TEXT.source}|[{}]`, "g");
+const TEST_MODULE = /#\[cfg\((?!not)[^\]]*\btest\b[^\]]*\]\s*(?:#\[[^\]]*\]\s*)*(?:pub\S*\s+)?mod \w+\s*\{/g;
+const DECLARATION =
+  /((?:#\[[^\n]*?\]\s*)*)(?:pub\s+)?(?:async\s+)?\b(fn|macro_rules!|const(?! fn)|static(?= [A-Z]))\s+(\w+)/g;
 const DOC_TEST = /^(.*\.rs) -(.*)/;
 
 const wordOf = (name = ""): string => /\w+/.exec(name)?.[0] ?? "";
 const moduleOf = (path: string): string => posix.basename(path.replace(/(\/mod)?\.rs$/, ""));
 
-/** The function with its attributes, and any function of the test module that asserts for it or hides the real one. */
-function ofRustTest(text: string, name: string): string[] {
-  const functions = [...text.matchAll(/((?:#\[[^\n]*?\]\s*)*)(?:pub\s+)?(?:async\s+)?fn\s+(\w+)/g)].map(
-    ({ 1: marks = "", 2: name, index }) => ({ name, index, isTest: /test/.test(marks) }),
-  );
-  const moduleStart = text.search(/#\[cfg\(test\)\]\s*mod \w+\s*\{/);
-  const moduleEnd = moduleStart < 0 ? -1 : moduleStart + bracketed(text, moduleStart, RUST_TOKEN).length;
-  const isInModule = ({ index }: { index: number }): boolean => index > moduleStart && index < moduleEnd;
-  const outer = new Set(functions.filter((each) => !isInModule(each)).map(({ name }) => name));
-  const textOf = ({ index }: { index: number }): string => bracketed(text, index, RUST_TOKEN);
-  return functions
-    .filter((each) => each.isTest && each.name === name)
-    .map(textOf)
-    .map((test) => {
-      const called = functions.filter(
-        (each) => isInModule(each) && !each.isTest && new RegExp(`(?<![\\w.:])${each.name}\\(`).test(test),
-      );
-      return [test, ...called.filter((each) => outer.has(each.name) || /assert/.test(textOf(each))).map(textOf)].join(
-        "",
-      );
-    });
+/** The function with its attributes, or the call of a macro that makes it, and what it uses of the test modules. */
+function ofRustTest(text: string, parent: string, leaf: string): string[] {
+  const modules = [...text.matchAll(TEST_MODULE)].map(({ index }) => bracketed(text, index, RUST_TOKEN)).join("\n");
+  const isTest = ([, marks = ""]: RegExpExecArray): boolean => /test/.test(marks);
+  const declarations = [...modules.matchAll(DECLARATION)]
+    .filter((found) => !isTest(found))
+    .map(({ 2: kind = "", 3: name = "", index }) => ({
+      name,
+      text: /const|static/.test(kind) ? statementAt(modules, index, RUST_TEXT) : bracketed(modules, index, RUST_TOKEN),
+    }));
+  const functionsNamed = (name: string): string[] =>
+    [...text.matchAll(DECLARATION)]
+      .filter((found) => isTest(found) && found[3] === name)
+      .map(({ index }) => bracketed(text, index, RUST_TOKEN));
+  const calls = (): string[] =>
+    [...modules.matchAll(/^[ \t]*(?!macro_rules)[\w:]+!/gm)]
+      .map(({ index }) => statementAt(modules, index, RUST_TEXT))
+      .filter((call) => call.split(/\W+/).includes(leaf) && !/^\s*(debug_)?assert/.test(call));
+  // An attribute such as rstest's makes a module of the function, with a test for each case.
+  const own = [functionsNamed(leaf), functionsNamed(parent), calls()].find((texts) => texts.length) ?? [];
+  return own.map((test) => withWhatItUses(test, declarations));
 }
 
 function ofRustDoc(text: string, item: string): string[] {
@@ -84,6 +89,8 @@ export const rustInline: InlineTests = {
   },
   piecesOf(test, text) {
     const [, documented, item] = DOC_TEST.exec(test.name) ?? [];
-    return documented ? ofRustDoc(text, wordOf(item?.split("::").at(-1))) : ofRustTest(text, wordOf(leafOf(test)));
+    return documented
+      ? ofRustDoc(text, wordOf(item?.split("::").at(-1)))
+      : ofRustTest(text, wordOf(test.name.split("::").at(-2)), wordOf(leafOf(test)));
   },
 };
