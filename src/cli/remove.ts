@@ -16,7 +16,7 @@ function requireNoneRunning(records: GoalRecord[]): void {
   if (running) throw new Error(`Goal ${running.id} is running, in process ${running.owner?.pid}. Stop it first.`);
 }
 
-async function removeWorktreeOf({ branch }: GoalRecord, path: string, force: boolean): Promise<void> {
+async function removeWorktreeOf({ branch, isUncommitted }: GoalRecord, path: string, force: boolean): Promise<void> {
   const users = (): GoalRecord[] => readIndex(home()).filter((other) => other.checkout === path);
   requireNoneRunning(users());
   const onWait = (pid: number): void => note(`Waiting for process ${pid}, which is using the worktree`);
@@ -27,6 +27,11 @@ async function removeWorktreeOf({ branch }: GoalRecord, path: string, force: boo
       ? []
       : [
           ...unfinished.map(({ id, status }) => `goal ${id}, which is ${status}, still uses it`),
+          ...(isUncommitted && !existsSync(path)
+            ? [
+                "its folder is gone and its last commit fell short, so its snapshots may be the only copy: see goalpost diff",
+              ]
+            : []),
           ...(await reasonsToKeepWorktree(path, branch ?? "")),
         ];
     if (reasons.length)

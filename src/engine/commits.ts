@@ -11,6 +11,7 @@ import { worktreeAt } from "../workspace/worktrees.ts";
 import { describeLeftAlone, type Recorded, type Recorder } from "./recorder.ts";
 import type { EngineSetup } from "./setup.ts";
 import type { GateTools, Trials } from "./trials.ts";
+import { WrittenFiles } from "./written-files.ts";
 
 export const NO_IDENTITY =
   'git does not know who commits. Run git config --global user.name "Your Name", and the same for user.email';
@@ -57,6 +58,7 @@ async function whyWorse(shared: SharedTrial): Promise<string | undefined> {
 
 /** Each method that touches the files is one job of the engine's. */
 export class Commits {
+  readonly written = new WrittenFiles();
   readonly #setup: EngineSetup;
   readonly #recorder: Recorder;
   readonly #trials: Trials;
@@ -121,16 +123,19 @@ export class Commits {
       if (!(await this.learnCommitter(false))) return { error: NO_IDENTITY };
       // These are often secrets, and the agent can stop git from ignoring them.
       const copies = Object.keys(worktreeAt(top)?.copies?.included ?? {}).map((path) => join(top, path));
+      const firstTree = goal.snapshots[0]?.tree ?? tree;
       const left = await commitSnapshot(snapshots, {
         tree,
-        firstTree: goal.snapshots[0]?.tree ?? tree,
+        firstTree,
         branch: goal.branch.name,
         base: goal.head,
         message,
         excluded: [...(goal.store?.ownFiles ?? []), ...(await this.#setup.ownFiles()), ...copies],
         committer: this.#committer as Committer,
       });
-      return { leftOut: describeLeftAlone(left, 5) };
+      const missed = await this.written.missedIn(snapshots, firstTree, tree);
+      const ignored = missed.length ? `${oneLine(someOf(missed, 5), 400)} (ignored by git, and imported)` : undefined;
+      return { leftOut: describeLeftAlone(left, 5) || ignored };
     } catch (error) {
       return { error: oneLine((error as Error).message, 400) };
     }

@@ -165,6 +165,12 @@ export class Engine {
     if (kind === "work" && isForGoal) this.#recorder.noteWork();
   }
 
+  /** Tell of an absolute path that a tool of the agent's is about to write. */
+  async noteWrite(file: string): Promise<void> {
+    const { journal, warnings, cwd } = this.#setup;
+    if (journal.goal?.branch) await warnings.ifFails(async () => (await this.#commits()).written.note(cwd, file));
+  }
+
   /** Check items with their evidence, and reopen others. */
   async tick(done: Record<string, string>, reopened: string[]): Promise<Goal> {
     const { journal, warnings, cwd } = this.#setup;

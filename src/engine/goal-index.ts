@@ -22,6 +22,8 @@ export interface GoalRecord {
   entry: string;
   branch: string | null;
   worktree: string | null;
+  /** It is complete, but its last commit failed or left something out. */
+  isUncommitted?: boolean;
   /** The id of its store of snapshots. */
   store: string | null;
   updatedAt: number;

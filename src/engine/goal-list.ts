@@ -55,7 +55,7 @@ export function otherGoalNotice(home: string, cwd: string, ownSession: string | 
   const branch = first.branch ? ` on ${oneLine(first.branch, 40)}` : "";
   const news = isUnfinishedRecord(first)
     ? `Another goal here needs you: ${name} (${first.status})${branch}.`
-    : `The goal ${name} is complete, in a worktree${branch}.`;
+    : `The goal ${name} is complete${first.isUncommitted ? " but not committed" : ""}, in a worktree${branch}.`;
   const more = others.length ? ` /goal list has ${count(others.length, "other")} in need of you.` : "";
   return `${news}${more}\nReopen it: ${reopenLine(first)}`;
 }

@@ -157,8 +157,11 @@ export interface Trial<Proof = unknown> {
   /** This gate's pass in the run just before, if no other tool has been called since and no file has changed. */
   reusablePass: GateOutcome<Proof> | undefined;
   signal: AbortSignal | undefined;
-  /** Run a command in the session's own bash tool, from `cwd`, for at most 30 minutes. Nothing watches one that `isTimed`. */
-  shell(command: string, options?: { isTimed: boolean }): Promise<ShellResult>;
+  /**
+   * Run a command in the session's own bash tool, from `cwd`, for at most 30 minutes. Nothing watches one that `isTimed`,
+   * so in a worktree a watched run comes before the one that `isFirst`.
+   */
+  shell(command: string, options?: { isTimed: boolean; isFirst?: boolean }): Promise<ShellResult>;
   /** Have a second agent judge the claim. `findings` are those of an earlier review. */
   review(model: string | undefined, findings: string | undefined): Promise<Review>;
   /** Whether the goal may still spend tokens and money. */

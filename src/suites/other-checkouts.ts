@@ -36,8 +36,8 @@ async function requireOwnSource(top: string, loaded: string[]): Promise<void> {
   for (const file of [...(await realPaths([...new Set(loaded)])), ...(await installedPackages(top))]) {
     const checkout = isWithin(top, file) ? undefined : others.find((root) => isWithin(root, file));
     if (!checkout || inDependencyFolder(relativeTo(checkout, file))) continue;
-    const cure = /\.(py[cd]?|so)$/.test(file)
-      ? "An editable install or PYTHONPATH points there. Give the worktree an environment of its own, as with --setup 'python3 -m venv .venv && .venv/bin/pip install -e . pytest' --tests-command '.venv/bin/pytest', or put its source first, as with --tests-command 'PYTHONPATH=src pytest'"
+    const cure = /\.(py[cd]?|so|toml)$/.test(file)
+      ? "An editable install, a pip install of that folder or PYTHONPATH points there. Give the worktree an environment of its own, as with --setup 'python3 -m venv .venv && .venv/bin/pip install -e . pytest' --tests-command '.venv/bin/pytest', or put its source first, as with --tests-command 'PYTHONPATH=src pytest'"
       : "A link, NODE_PATH or an absolute path points there. Install the dependencies in the worktree itself, as with --setup 'rm -rf node_modules && npm ci'";
     throw new Error(
       `The tests load source from your checkout, and not from the worktree: ${oneLine(file, 300)}. ${cure}.`,
@@ -80,10 +80,16 @@ async function runWatched<Result>(
   }
 }
 
-type Shell<Result> = (command: string, options?: { isTimed: boolean }) => Promise<Result>;
+type Shell<Result> = (command: string, options?: { isTimed: boolean; isFirst?: boolean }) => Promise<Result>;
 
 /** The shell of the worktree around `cwd`, which throws, with the cure, after a command that used another checkout's source. */
 export async function onOwnSource<Result>(cwd: string, shell: Shell<Result>): Promise<Shell<Result>> {
   const top = (await repositoryAt(cwd))?.top;
-  return (command, options) => (top && !options?.isTimed ? runWatched(top, command, shell) : shell(command));
+  if (!top) return shell;
+  return async (command, options) => {
+    if (!options?.isTimed) return runWatched(top, command, shell);
+    // The watchers would be timed too.
+    if (options.isFirst) await runWatched(top, command, shell);
+    return shell(command);
+  };
 }

@@ -55,6 +55,8 @@ export async function requireBranchName(top: string, name: string): Promise<void
 
 /** Why no new branch can have this name. One that a remote has would meet somebody's work when it is pushed. */
 export async function whyNameIsTaken(top: string, name: string): Promise<string | undefined> {
+  if (await askGit(top, "rev-parse", "--verify", "-q", `refs/tags/${name}`))
+    return `The tag ${name} already exists, and git push could not tell the two apart.`;
   const refs = await askGit(top, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes");
   for (const ref of refs.split("\n")) {
     const [, remote, other] = /^refs\/(?:heads|remotes\/([^/]+))\/(.+)$/.exec(ref) ?? [];

@@ -26,6 +26,8 @@ export interface Worktree {
   maker: Owner;
   /** Set once all of its files are there. `included` are those of .worktreeinclude, which are never committed. */
   copies?: { included: Copies; carried: Copies } | undefined;
+  /** What the agent's tools wrote, from the root. Only this tells its work from output among the ignored files. */
+  written?: string[] | undefined;
   /** The file of the session whose goal last ran in it. */
   session?: string | undefined;
 }
@@ -209,10 +211,13 @@ export async function reasonsToKeepWorktree(path: string, branch: string): Promi
   const copies = { ...worktree?.copies?.included, ...worktree?.copies?.carried };
   const tracked = new Set(fieldsOf(await runGit(path, ["ls-files", "-z", "-co", "--exclude-standard"])));
   const changed = worktree ? (await changedCopies(worktree, copies)).filter((copy) => !tracked.has(copy)) : [];
+  const isOnlyHere = (file: string): boolean => !tracked.has(file) && !(file in copies) && existsSync(join(path, file));
+  const ignored = worktree?.written?.filter(isOnlyHere) ?? [];
   return [
     uncommitted.length > 0 && `it has uncommitted work: ${listed(uncommitted)}`,
     current !== branch && `its HEAD is ${current ? `on ${current}` : "detached"}, and not on its branch ${branch}`,
     changed.length > 0 && `a copy of an ignored file has changed: ${listed(changed)}`,
+    ignored.length > 0 && `the agent wrote files that git ignores: ${listed(ignored)}`,
     submodules.length > 0 && `a submodule has commits that are nowhere else: ${listed(submodules)}`,
     registration !== undefined && existsSync(join(registration, "locked")) && "it is locked with git worktree lock",
   ].filter((reason) => reason !== false);

@@ -11,9 +11,10 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
+import { otherGoalNotice } from "../../src/engine/goal-list.ts";
 import { goalpost, listed } from "../harness/goalpost.ts";
 import { assertExit, Lab } from "../harness/lab.ts";
-import { block, claim, hang, work } from "../harness/replies.ts";
+import { block, claim, hang, use, work } from "../harness/replies.ts";
 import { hasTmux } from "../harness/terminal.ts";
 
 const standing = async (lab: Lab, ...args: string[]) =>
@@ -132,6 +133,25 @@ describe("finding a goal again", { concurrency: 2 }, () => {
 
     assertExit(await goalpost(lab, "remove", id, "--force"), 0);
     assert.deepEqual([existsSync(cwd), lab.git("branch", "--list", "night")], [false, "night"]);
+  });
+
+  it("keeps an ignored file that the change needs, and a goal whose last commit fell short", async () => {
+    const files = { "lib/mul.js": "", "lib/notes.txt": "", "main.js": 'require("./lib/mul.js");' };
+    const writes = Object.entries(files).map(([path, content]) => use("write", { path, content }));
+    await using lab = await Lab.open({ files: { ".gitignore": "lib/\n" }, worker: [...writes, claim] });
+    lab.commitAll();
+    lab.git("config", "user.name", "test");
+    lab.git("config", "user.email", "test@example.invalid");
+    const run = await lab.print("/goal --worktree night Ship");
+    assertExit(run, 1);
+    assert.match(run.stderr, /leaves out lib\/mul\.js \(ignored by git/);
+    const [{ id, cwd }] = await listed(lab);
+    assert.match(otherGoalNotice(join(lab.home, "goalpost"), lab.project, undefined), /complete but not committed/);
+    assert.match((await goalpost(lab, "remove", id)).stderr, /git ignores: lib\/mul\.js,? .*lib\/notes\.txt/);
+    rmSync(cwd, { recursive: true });
+    const refused = await goalpost(lab, "remove", id);
+    assertExit(refused, 1);
+    assert.match(refused.stderr, /its snapshots may be the only copy/);
   });
 
   it("names a goal that needs the user when the terminal starts", { skip: !hasTmux && !process.env.CI }, async () => {

@@ -57,6 +57,12 @@ describe("--worktree", () => {
     );
   });
 
+  it("says that a later goal in the session leaves its work uncommitted there", async () => {
+    await using lab = await checkout({ worker: [work(1), claim, "Done.", work(2), claim], newPrefixes: 1 });
+    const { stderr } = await lab.pi(["-p", "/goal --worktree night First", "/goal Second"]);
+    assert.match(stderr, /stays uncommitted in the worktree of night/);
+  });
+
   it("survives a kill while it is made and during the set-up, and its deletion by hand", async () => {
     const files = { a: "1\n", ".gitattributes": "a filter=slow\n", ".gitignore": "deps\n" };
     await using lab = await checkout({

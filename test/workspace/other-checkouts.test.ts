@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
 import { onOwnSource } from "../../src/suites/other-checkouts.ts";
+import { openGoal } from "../gates/metric-goal.ts";
 import { COMMIT, scratchRepository } from "./scratch-repository.ts";
 
 const lacksPython = !process.env.CI && spawnSync("python3", ["--version"]).status !== 0;
@@ -56,6 +57,26 @@ test("an editable install is found out, unless the worktree's source comes first
   for (const path of ["src", "src:$PYTHONPATH"])
     assert.match(await repo.watched(`PYTHONPATH=${path} ${run}`), /tree\/src\/lib/);
   assert.equal(await repo.watched("echo 'PYTHONPATH=.'"), "PYTHONPATH=.\n");
+});
+
+test("a plain install of the checkout is found out, if it is imported", { skip: lacksPython }, async () => {
+  using repo = withWorktree({ "pyproject.toml": "", ".gitignore": "env\n" });
+  repo.sh(`python3 -m venv --without-pip env; top=$PWD; cd env/lib/*/site-packages; mkdir lib-1.dist-info
+    touch lib.py; echo lib.py,, > lib-1.dist-info/RECORD
+    echo '{ "dir_info": {}, "url": "file://'$top'" }' > lib-1.dist-info/direct_url.json`);
+  await repo.watched(`"$checkout/env/bin/python" -B -c pass`);
+  await assert.rejects(repo.watched(`"$checkout/env/bin/python" -B -c 'import lib'`), /pyproject\.toml.*pip install/);
+});
+
+test("a metric's command is watched in a run of its own, which is not timed", async () => {
+  using repo = withWorktree(WORKSPACE);
+  const shell = await onOwnSource(join(repo.root, "tree"), async (command) => ({
+    exitCode: 0,
+    output: await repo.shell(command),
+  }));
+  const open = (minimize: string) => openGoal({ minimize, samples: "1" }, shell);
+  await assert.rejects(open(`node ${repo.top}/lib/index.js; echo 3`), /load source from your checkout/);
+  assert.equal((await open('printf %s "$GOALPOST_WATCHERS" | wc -c')).opening.summary, "0");
 });
 
 test("the project's own sitecustomize still runs", { skip: lacksPython }, async () => {

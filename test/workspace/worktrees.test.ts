@@ -74,6 +74,8 @@ test("a name that git forbids, or that is taken here or on a remote, is refused"
   assert.match(await whyNameIsTaken(repo.top, "fix/a"), /fix already exists, and git cannot have fix\/a/);
   assert.match(await whyNameIsTaken(repo.top, "feat"), /feat\/x already exists/);
   assert.match(await whyNameIsTaken(repo.top, "theirs"), /exists on origin/);
+  repo.sh("git tag v1; git tag fixes/1");
+  assert.match(await whyNameIsTaken(repo.top, "v1"), /tag v1 already exists/);
   assert.equal(await whyNameIsTaken(repo.top, "fixes"), undefined);
 });
 

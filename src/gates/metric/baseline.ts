@@ -47,7 +47,7 @@ export function requireFittingTerms(terms: MetricTerms, baseline: Baseline): voi
 }
 
 async function measureBaseline(terms: MetricTerms, trial: Trial<Proof>) {
-  const first = await runCommand(trial.shell, terms.command, terms.name);
+  const first = await runCommand(trial.shell, terms.command, terms.name, true);
   const source = chooseSource(first, terms.name);
   const { value, unit } = readValue(first, source, true);
   requireSameUnit(terms, unit);

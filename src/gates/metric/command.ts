@@ -47,8 +47,13 @@ function streamOf(marked = "", end = ""): Stream {
 }
 
 /** `name` is that of a METRIC line which must be found among any number of others. */
-export async function runCommand(shell: Trial["shell"], command: string, name = ""): Promise<CommandOutput> {
-  const { exitCode, output } = await shell(script(command, name), { isTimed: true });
+export async function runCommand(
+  shell: Trial["shell"],
+  command: string,
+  name = "",
+  isFirst = false,
+): Promise<CommandOutput> {
+  const { exitCode, output } = await shell(script(command, name), { isTimed: true, isFirst });
   const text = plain(output);
   const [, outMarked, outEnd, errMarked, errEnd, last = ""] = text.split(DIVIDER_LINE);
   const [, code] = /^\s*exit (\d+)/.exec(last) ?? [];

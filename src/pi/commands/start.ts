@@ -72,7 +72,12 @@ export async function start(request: UserRequest, proposal: Proposal): Promise<v
   const terms = await arrangedTerms(request, proposal);
   const head = await engine.head();
   if (given.isOn("next")) return sendControl(request, { type: "enqueue", terms, head }, opening);
+  const left = terms.branch ? undefined : journal.goal?.branch;
   sendControl(request, { type: "start", terms, replace: await mayReplace(request, proposal), head }, opening);
+  if (left?.worktree)
+    request.frontend.warn(
+      `Without --commit, this goal's work stays uncommitted in the worktree of ${left.name}, at ${left.worktree.path}.`,
+    );
   await suggestGate(request, terms);
 }
 

@@ -59,6 +59,7 @@ export class Indexer implements JournalListener {
       entry: this.#parts.ctx.sessionManager.getLeafId() ?? "",
       branch: goal.branch?.name ?? null,
       worktree: goal.branch?.worktree?.path ?? null,
+      isUncommitted: goal.status === "complete" && goal.commitFailure !== undefined,
       store: goal.store?.id ?? null,
       updatedAt: goal.clockAt,
       costUsd: Number(goal.usage.cost.toFixed(8)),

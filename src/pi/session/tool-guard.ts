@@ -12,11 +12,12 @@ import { isWriteTool, kindOfTool } from "./turn.ts";
 /** The most that pi's shell tools take. */
 const LONGEST_TIMEOUT_SECONDS = 2_147_483;
 
+const fileOf = (cwd: string, path: string): string => userPath(cwd, path.replace(/^@/, ""));
+
 async function whyNotWritable(cwd: string, goal: Goal, path: string): Promise<string | undefined> {
   const { worktree } = goal.branch ?? {};
   // The conversation from before the move may have the checkout's paths in it.
-  if (worktree && isWithin(worktree.checkout, userPath(cwd, path.replace(/^@/, ""))))
-    return outsideWorktree(worktree.path);
+  if (worktree && isWithin(worktree.checkout, fileOf(cwd, path))) return outsideWorktree(worktree.path);
   const reasons = fromEachGate(goal, (gate, { terms }) => [gate.hooks.refuseWrite?.(terms, cwd, path)]);
   return (await Promise.all(reasons)).find(Boolean);
 }
@@ -41,5 +42,7 @@ export async function guardTool(
   if (seconds && (toolName === "bash" || toolName === "powershell")) input.timeout ||= seconds;
   if (!isWriteTool(toolName)) return undefined;
   const reason = await whyNotWritable(cwd, goal, String(input.path));
-  return reason ? { block: true, reason } : undefined;
+  if (reason) return { block: true, reason };
+  await engine.noteWrite(fileOf(cwd, String(input.path)));
+  return undefined;
 }
