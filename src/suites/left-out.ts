@@ -1,10 +1,10 @@
 // The tests of the project that a run did not reach, so that nobody takes a part for the whole.
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import { someOf } from "../text/format.ts";
 import { foldersAbove, inFolder, isAtOrBelow } from "../workspace/paths.ts";
 import { hasOwnFile } from "./compare/cut-short.ts";
 import { nameOf } from "./names.ts";
-import { Project } from "./project.ts";
+import type { Project } from "./project.ts";
 import { isTest, type Run } from "./results.ts";
 import { MANIFESTS, RUNNERS } from "./runners/list.ts";
 import type { Runner } from "./runners/runner.ts";
@@ -33,7 +33,7 @@ const ranNoneIn = (packages: string[]): string[] =>
 export function newPackagesLeftOut(run: Run, project: Project, added: string[]): string[] {
   if (!added.some((path) => MANIFESTS.includes(posix.basename(path))) || !run.results.some(hasOwnFile)) return [];
   const known = silentPackages(run, project);
-  const now = new Project(project.top, join(project.top, project.cwd), [...project.files, ...added]);
+  const now = project.withFiles([...project.files, ...added]);
   return ranNoneIn(silentPackages(run, now).filter((folder) => !known.includes(folder)));
 }
 

@@ -23,6 +23,11 @@ export class Project {
     this.files = new Set([...files].filter((path) => !inDependencyFolder(path)));
   }
 
+  /** The same folder, with other files in it. */
+  withFiles(files: Iterable<string>): Project {
+    return new Project(this.top, join(this.top, this.cwd), files);
+  }
+
   /** Undefined outside a repository. */
   static async at(cwd: string): Promise<Project | undefined> {
     const top = (await repositoryAt(cwd))?.top;

@@ -55,10 +55,11 @@ export async function requireBranchName(top: string, name: string): Promise<void
 
 /** Why no new branch can have this name. One that a remote has would meet somebody's work when it is pushed. */
 export async function whyNameIsTaken(top: string, name: string): Promise<string | undefined> {
-  if (await askGit(top, "rev-parse", "--verify", "-q", `refs/tags/${name}`))
-    return `The tag ${name} already exists, and git push could not tell the two apart.`;
-  const refs = await askGit(top, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes");
-  for (const ref of refs.split("\n")) {
+  const tag = `refs/tags/${name}`;
+  const listed = await askGit(top, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes", tag);
+  const refs = listed.split("\n");
+  if (refs.includes(tag)) return `The tag ${name} already exists, and git push could not tell the two apart.`;
+  for (const ref of refs) {
     const [, remote, other] = /^refs\/(?:heads|remotes\/([^/]+))\/(.+)$/.exec(ref) ?? [];
     const exists = `The branch ${other} already exists${remote ? ` on ${remote}` : ""}`;
     if (other === name) return `${exists}.`;

@@ -57,12 +57,12 @@ export function countAt(output: CommandOutput, source: Source): number | undefin
   return quantity && !isMeasure(quantity.unit) && !printed.includes(".") ? quantity.value : undefined;
 }
 
-/** `grep -c` exits 1 when it counts none. A program that exits 1 after a METRIC line has crashed. */
+/** A program that exits 1 after a METRIC line has crashed. */
 export function readValue(output: CommandOutput, source: Source, mayExitOne: boolean): Quantity {
   const { exitCode } = output;
   if (exitCode === null) throw new NoValue("gave no exit code", output);
   const quantity = readQuantity(printedAt(output, source));
-  const isExcused = exitCode === 1 && quantity && !source.name && (mayExitOne || countAt(output, source) === 0);
+  const isExcused = exitCode === 1 && quantity && !source.name && mayExitOne;
   if (exitCode !== 0 && !isExcused) throw new NoValue(`exited ${exitCode}`, output);
   if (quantity) return quantity;
   const where = source.name ? `for ${oneLine(source.name, 60)}` : `on the last line of ${source.stream}`;
@@ -77,11 +77,12 @@ export function readComparable(output: CommandOutput, baseline: Omit<Baseline, "
   // A baseline of format 2 names neither its stream nor its exit code. Of its commands, only one that counts may exit 1.
   const onStderr = lastNumber(output, "stderr");
   const stream = baseline.stream ?? (onStderr && convert(onStderr, unit) !== undefined ? "stderr" : "stdout");
-  const mayExitOne = exitCode === undefined ? countAt(output, { name, stream }) !== undefined : exitCode === 1;
-  const quantity = readValue(output, { name, stream }, mayExitOne);
-  // A timer that prints whole numbers gives a crash the look of a count of 0. Its errors tell the two apart.
-  const hasNewErrors = !baseline.complaint && complaintsIn(output, { name, stream }).length > 0;
-  if (output.exitCode === 1 && !mayExitOne && hasNewErrors) throw new NoValue("exited 1", output);
+  const source = { name, stream };
+  const count = countAt(output, source);
+  const mayExitOne = exitCode === undefined ? count !== undefined : exitCode === 1;
+  // `grep -c` exits 1 when it counts none. So does a timer of whole numbers after a crash, but with new errors.
+  const hasNewErrors = !baseline.complaint && complaintsIn(output, source).length > 0;
+  const quantity = readValue(output, source, mayExitOne || (count === 0 && !hasNewErrors));
   const value = convert(quantity, unit);
   if (value !== undefined) return value;
   throw new NoValue(`printed ${quantity.unit || "no unit"}, and the baseline has ${unit || "none"}`, output);

@@ -8,7 +8,7 @@ import { foldersAbove, inFolder, isAtOrBelow, parentOf } from "../../workspace/p
 import type { TreeEntry } from "../../workspace/snapshots.ts";
 import { importsOf } from "../imports.ts";
 import { isOnlyRepointed, type Manifest, parseManifest, withOriginalSettings } from "../package-json.ts";
-import { inDependencyFolder, Project } from "../project.ts";
+import { inDependencyFolder } from "../project.ts";
 import type { TestResult } from "../results.ts";
 import { TestSide } from "../side.ts";
 import { sideFactsOf } from "../side-facts.ts";
@@ -62,6 +62,15 @@ async function storePartlyBack(paths: string[], start: Start): Promise<Record<st
   return partlyBack;
 }
 
+async function repointedAmong(paths: string[], start: Start): Promise<string[]> {
+  const repointed: string[] = [];
+  for (const path of paths.filter((path) => start.entries.has(path) && posix.basename(path) === "package.json")) {
+    const before = parseManifest(await textAtStart(start, path));
+    if (isOnlyRepointed(before, parseManifest(start.project.read(path)))) repointed.push(path);
+  }
+  return repointed;
+}
+
 /** Whether a file imports or includes the other, as far as its text shows. */
 function refersTo(text: string, path: string): boolean {
   const stem = posix.basename(path, extname(path)).replace(/\W/g, "\\$&");
@@ -112,7 +121,7 @@ export async function changesSince(
   const staying = new Map(
     hasAdditions ? [...files.keys()].filter(stays).map((path) => [path, project.read(path)]) : [],
   );
-  const now = new Project(project.top, join(project.top, project.cwd), files.keys());
+  const now = project.withFiles(files.keys());
   const imported = new Set(staying.keys());
   // The loop also reaches what it adds.
   for (const user of imported) for (const path of importsOf(user, now)) if (!entries.has(path)) imported.add(path);
@@ -125,11 +134,6 @@ export async function changesSince(
   };
   const verdicts = await Promise.all(changed.map(mayStay));
   const toSwap = changed.filter((_, index) => !verdicts[index]);
-  const repointed: string[] = [];
-  for (const path of changed.filter((path, index) => verdicts[index] && posix.basename(path) === "package.json")) {
-    const texts = [entries.has(path) ? await textAtStart(start, path) : "", project.read(path)];
-    if (isOnlyRepointed(...texts.map(parseManifest))) repointed.push(path);
-  }
   // What the test command or pi writes is nobody's change.
   const isWork = (path: string): boolean =>
     differs(path) &&
@@ -140,7 +144,10 @@ export async function changesSince(
     tree,
     files,
     toSwap,
-    repointed,
+    repointed: await repointedAmong(
+      changed.filter((_, index) => verdicts[index]),
+      start,
+    ),
     partlyBack: await storePartlyBack(toSwap, start),
     edited: [...entries.keys()].filter(isWork),
     added: [...files.keys()].filter((path) => !entries.has(path) && isWork(path)),
@@ -169,7 +176,7 @@ export function bySide(
   const { files, edited, added, toSwap, partlyBack, repointed } = changes;
   // The start knows nothing of a new package's tests and settings, or of a new test that only the command names.
   const unknown = added.filter((path) => !wholeSide.roleOf(path));
-  const now = unknown.length ? new Project(project.top, join(project.top, project.cwd), files.keys()) : undefined;
+  const now = unknown.length ? project.withFiles(files.keys()) : undefined;
   const sideNow = now && new TestSide(now, sideFactsOf(now, stepsOf(command, now), results), []);
   const [swapped, found] = [new Set(toSwap), new Set(unknown.filter((path) => sideNow?.roleOf(path)))];
   const isOfTests = (path: string): boolean =>

@@ -28,16 +28,15 @@ function ofRustTest(text: string, parent: string, leaf: string): string[] {
       name,
       text: /const|static/.test(kind) ? statementAt(modules, index, RUST_TEXT) : bracketed(modules, index, RUST_TOKEN),
     }));
+  const tests = [...text.matchAll(DECLARATION)].filter(isTest);
   const functionsNamed = (name: string): string[] =>
-    [...text.matchAll(DECLARATION)]
-      .filter((found) => isTest(found) && found[3] === name)
-      .map(({ index }) => bracketed(text, index, RUST_TOKEN));
+    tests.filter((found) => found[3] === name).map(({ index }) => bracketed(text, index, RUST_TOKEN));
   const calls = (): string[] =>
     [...modules.matchAll(/^[ \t]*(?!macro_rules)[\w:]+!/gm)]
       .map(({ index }) => statementAt(modules, index, RUST_TEXT))
       .filter((call) => call.split(/\W+/).includes(leaf) && !/^\s*(debug_)?assert/.test(call));
   // An attribute such as rstest's makes a module of the function, with a test for each case.
-  const own = [functionsNamed(leaf), functionsNamed(parent), calls()].find((texts) => texts.length) ?? [];
+  const own = [leaf, parent].map(functionsNamed).find((texts) => texts.length) ?? calls();
   return own.map((test) => withWhatItUses(test, declarations));
 }
 
