@@ -3,7 +3,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { ENTRY_TYPE } from "./src/names.ts";
 import { isPiCommandLine } from "./src/pi/host/process.ts";
 import { needsNewerPi } from "./src/pi/host/versions.ts";
-import { LazySession } from "./src/pi/lazy-session.ts";
+import { LazySession, machinery } from "./src/pi/lazy-session.ts";
 import { prepareArguments, TOOLS, type ToolName } from "./src/prompts/tools.ts";
 
 export default async function goalpost(pi: ExtensionAPI): Promise<void> {
@@ -11,9 +11,9 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   if (tooOld) throw new Error(tooOld);
   // Loading every gate for its flags would slow down each start of pi, so a command line that names none goes without.
   const hasFlags = process.argv.some((arg) => /^(--goal|--help$|-h$)/.test(arg));
-  const flags = hasFlags || !isPiCommandLine() ? await import("./src/pi/flags.ts") : undefined;
+  const flags = hasFlags || !isPiCommandLine() ? await (await machinery()).flagCode() : undefined;
   if (hasFlags) flags?.watchStartUp();
-  const views = process.stdout.isTTY ? await import("./src/ui/transcript.ts") : undefined;
+  const views = process.stdout.isTTY ? await (await machinery()).transcriptCode() : undefined;
   const lazy = new LazySession(pi, flags?.registerFlags(pi) ?? []);
 
   pi.registerCommand("goal", {
@@ -44,7 +44,7 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
 
   pi.on("project_trust", async ({ cwd }) =>
     /goalpost[\\/]worktrees/.test(cwd)
-      ? (await import("./src/pi/worktree-trust.ts")).trustIn(cwd)
+      ? (await (await machinery()).trustCode()).trustIn(cwd)
       : { trusted: "undecided" },
   );
   pi.on("session_start", (event, ctx) => lazy.open(event, ctx));

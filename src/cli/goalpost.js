@@ -5,32 +5,17 @@ import { createRequire } from "node:module";
 
 // An import of node:fs would also load its streams and promises.
 const require = createRequire(import.meta.url);
-const {
-  accessSync,
-  constants,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  rmSync,
-} = require("node:fs");
+const { accessSync, constants, existsSync, lstatSync, mkdirSync, mkdtempSync, rmSync } = require("node:fs");
 const { homedir, tmpdir } = require("node:os");
 const { basename, dirname, isAbsolute, join, resolve } = require("node:path");
 
 const ROOT = resolve(import.meta.dirname, "../..");
 
-function lastChange(path) {
-  const stats = lstatSync(path);
-  const inside = stats.isDirectory() ? readdirSync(path).map((name) => lastChange(`${path}/${name}`)) : [];
-  return Math.max(stats.ctimeMs, ...inside);
-}
-
 /** Differs for each install, and after each edit in a checkout. pnpm's installs share their files, but no folder. */
 function sourceKey() {
   const [{ ino }, { ctimeMs }] = [lstatSync(ROOT), lstatSync(join(ROOT, "package.json"))];
   const isInstalled = basename(dirname(ROOT)) === "node_modules";
-  return `${ino}-${isInstalled ? ctimeMs : Math.max(ctimeMs, lastChange(join(ROOT, "src")))}`;
+  return `${ino}-${isInstalled ? ctimeMs : ctimeMs + require("../change-stamp.cjs").changeStamp(join(ROOT, "src"))}`;
 }
 
 function cacheFolder() {

@@ -1,4 +1,4 @@
-// Most sessions never have a goal, so the goal machinery (open-session.ts and all below it) loads when one first needs it.
+// Most sessions never have a goal, so the goal machinery (machinery.ts and all below it) loads when one first needs it.
 import { join } from "node:path";
 import type {
   ExtensionAPI,
@@ -11,22 +11,33 @@ import type {
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { ENTRY_TYPE, isOurCommand } from "../names.ts";
 import { hasInterruptedOverlay } from "../workspace/overlay-records.ts";
+import type { Machinery } from "./bundle/load.ts";
 import { moving, ownsProcess } from "./host/process.ts";
 import type { Session } from "./open-session.ts";
 
-/** Ours, or another goal extension's. */
+let loaded: Promise<Machinery> | undefined;
+
+export function machinery(): Promise<Machinery> {
+  loaded ??= import("./bundle/load.ts").then(({ loadMachinery }) => loadMachinery());
+  return loaded;
+}
+
+/** Ours, or another goal extension's. Our hidden messages count, since a running goal has one near the leaf. */
 const isGoalEntry = (entry: SessionEntry): boolean =>
-  entry.type === "custom" && /^goal|^pi-codex-goal$/.test(entry.customType);
+  entry.type === "custom"
+    ? /^goal|^pi-codex-goal$/.test(entry.customType)
+    : entry.type === "custom_message" && entry.customType === ENTRY_TYPE;
+
+const isCompletion = (entry: SessionEntry | undefined): boolean =>
+  entry?.type === "custom" &&
+  entry.customType === ENTRY_TYPE &&
+  (entry.data as { type?: unknown })?.type === "complete";
 
 /** Without a screen to show it on, a goal that is complete has nothing more to do or to tell the model. */
-function needsNothing({ hasUI, sessionManager }: ExtensionContext): boolean {
+function needsMachinery({ hasUI, sessionManager }: ExtensionContext): boolean {
   let entry = hasUI ? undefined : sessionManager.getLeafEntry();
   while (entry && !isGoalEntry(entry)) entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined;
-  return (
-    entry?.type === "custom" &&
-    entry.customType === ENTRY_TYPE &&
-    (entry.data as { type?: unknown })?.type === "complete"
-  );
+  return entry ? !isCompletion(entry) : sessionManager.getEntries().some(isGoalEntry);
 }
 
 type Delivery = (session: Session) => void | Promise<void>;
@@ -40,8 +51,6 @@ export class LazySession {
   /** The events of the run under way. A goal that starts in mid-run needs to know who spoke and what is running. */
   #missed: Delivery[] = [];
   #isFirstInput = true;
-  /** pi's loader hands a half-loaded module to an import that overlaps another. */
-  #noticeCode: Promise<unknown> | undefined;
 
   constructor(pi: ExtensionAPI, flags: string[]) {
     this.#pi = pi;
@@ -59,8 +68,9 @@ export class LazySession {
       hasInterruptedOverlay: hasInterruptedOverlay(place),
     };
     this.#load = async () => {
-      await this.#noticeCode;
-      const session = await (await import("./open-session.ts")).Session.open(this.#pi, ctx, opening);
+      const { sessionCode, keepCompiled } = await machinery();
+      const session = await (await sessionCode()).Session.open(this.#pi, ctx, opening);
+      await keepCompiled?.();
       for (let deliver = this.#missed.shift(); deliver; deliver = this.#missed.shift()) await deliver(session);
       this.session = session;
       return session;
@@ -69,20 +79,17 @@ export class LazySession {
     if (move && move.sessionFile === ctx.sessionManager.getSessionFile())
       move.arrive = async (arrival) => (await this.wake()).arrive(arrival);
     const hasFlags = this.#flags.some((flag) => this.#pi.getFlag(flag) !== undefined);
-    const hasGoal = !needsNothing(ctx) && ctx.sessionManager.getEntries().some(isGoalEntry);
-    if (hasFlags || opening.hasInterruptedOverlay || hasGoal) await this.wake();
-    if (ctx.mode === "tui" && reason === "startup") setImmediate(() => void this.#tellOfOtherGoals(ctx, place.home));
+    if (hasFlags || opening.hasInterruptedOverlay || needsMachinery(ctx)) await this.wake();
+    // The session may be gone before the notice is ready.
+    if (ctx.mode === "tui" && reason === "startup")
+      setImmediate(() => this.#tellOfOtherGoals(ctx, place.home).catch(() => {}));
   }
 
   async #tellOfOtherGoals(ctx: ExtensionContext, home: string): Promise<void> {
     await this.#loading?.catch(() => {});
-    this.#noticeCode = import("../engine/goal-list.ts")
-      .then(({ otherGoalNotice }) => {
-        const line = otherGoalNotice(home, ctx.cwd, ctx.sessionManager.getSessionFile());
-        if (line) ctx.ui.notify(line, "info");
-      })
-      // The session may be gone by now.
-      .catch(() => {});
+    const { otherGoalNotice } = await (await machinery()).goalListCode();
+    const line = otherGoalNotice(home, ctx.cwd, ctx.sessionManager.getSessionFile());
+    if (line) ctx.ui.notify(line, "info");
   }
 
   wake(): Promise<Session> {
