@@ -6,7 +6,7 @@ import { describe, it } from "node:test";
 import { otherGoalNotice } from "../../src/engine/goal-list.ts";
 import { eventually } from "../harness/eventually.ts";
 import { assertExit, Lab, type LabOptions, writeFiles } from "../harness/lab.ts";
-import { block, claim, held, runGates, shell, use, work } from "../harness/replies.ts";
+import { block, claim, held, runGates, shell, together, use, work } from "../harness/replies.ts";
 import { hasTmux } from "../harness/terminal.ts";
 
 async function checkout(options: LabOptions) {
@@ -24,7 +24,12 @@ const tick = (id: string) => use("check_goal", { completed_items: [{ id, evidenc
 describe("--worktree", () => {
   it("keeps the subfolder, the trust, the prompt and the receipt's place, and takes the plan along", async () => {
     const files = { "sub/.pi/settings.json": '{ "goal": { "check": "test -f work-1" } }', a: "1\n" };
-    const stray = () => use("write", { path: join(lab.project, "a"), content: "the agent's" });
+    const stray = () =>
+      together(
+        ...["", "@", "file://", "@file://"].map((prefix) =>
+          use("write", { path: prefix + join(lab.project, "a"), content: `the agent's, as ${prefix}` }),
+        ),
+      );
     await using lab = await checkout({ files, worker: [stray, work(1), tick("item-1"), claim] });
     lab.write({
       a: "mine\n",

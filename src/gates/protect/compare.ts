@@ -1,5 +1,4 @@
 // Which files a goal protects, and how they differ from when the user named them.
-import { fileURLToPath } from "node:url";
 import picomatch from "picomatch";
 import { exact } from "../../text/format.ts";
 import { digestFiles } from "../../workspace/digests.ts";
@@ -7,7 +6,7 @@ import { realPathOf } from "../../workspace/disk.ts";
 import { type Selection, selectionOf } from "../../workspace/globs.ts";
 import { IgnoreMatcher } from "../../workspace/ignore-matcher.ts";
 import { listFiles } from "../../workspace/ignore-rules.ts";
-import { isException, projectPath, userPath } from "../../workspace/paths.ts";
+import { isException, projectPath, toolPath, userPath } from "../../workspace/paths.ts";
 import type { ProtectedSet, ProtectTerms } from "./terms.ts";
 
 const MAX_FILES = 100_000;
@@ -102,7 +101,6 @@ export async function differences(terms: ProtectTerms, place: ProtectContext): P
 
 /** Whether the path that pi's `edit` or `write` was given is protected. */
 export function isProtected(terms: ProtectTerms, cwd: string, typed: string): boolean {
-  const path = userPath(cwd, typed.startsWith("file://") ? fileURLToPath(typed) : typed.replace(/^@/, ""));
-  const names = namesOf(cwd, path);
+  const names = namesOf(cwd, toolPath(cwd, typed));
   return unprotected(terms, cwd, names).length < names.length;
 }

@@ -5,19 +5,17 @@ import { fromEachGate } from "../../gates/state.ts";
 import { type Goal, isRunning } from "../../goal/state.ts";
 import { blockFor, type ToolUse } from "../../goal/tool-use.ts";
 import { BASELINE_FIRST, NO_MORE_WORK, outsideWorktree } from "../../prompts/replies.ts";
-import { isWithin, userPath } from "../../workspace/paths.ts";
+import { isWithin, toolPath } from "../../workspace/paths.ts";
 import type { Using } from "./parts.ts";
 import { isWriteTool, kindOfTool } from "./turn.ts";
 
 /** The most that pi's shell tools take. */
 const LONGEST_TIMEOUT_SECONDS = 2_147_483;
 
-const fileOf = (cwd: string, path: string): string => userPath(cwd, path.replace(/^@/, ""));
-
 async function whyNotWritable(cwd: string, goal: Goal, path: string): Promise<string | undefined> {
   const { worktree } = goal.branch ?? {};
   // The conversation from before the move may have the checkout's paths in it.
-  if (worktree && isWithin(worktree.checkout, fileOf(cwd, path))) return outsideWorktree(worktree.path);
+  if (worktree && isWithin(worktree.checkout, toolPath(cwd, path))) return outsideWorktree(worktree.path);
   const reasons = fromEachGate(goal, (gate, { terms }) => [gate.hooks.refuseWrite?.(terms, cwd, path)]);
   return (await Promise.all(reasons)).find(Boolean);
 }
@@ -43,6 +41,6 @@ export async function guardTool(
   if (!isWriteTool(toolName)) return undefined;
   const reason = await whyNotWritable(cwd, goal, String(input.path));
   if (reason) return { block: true, reason };
-  await engine.noteWrite(fileOf(cwd, String(input.path)));
+  await engine.noteWrite(toolPath(cwd, String(input.path)));
   return undefined;
 }
