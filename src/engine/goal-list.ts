@@ -14,12 +14,15 @@ function age(ms: number): string {
 
 const COLUMNS = ["id", "status", "age", "cost", "branch", "objective"];
 
-const cellsOf = ({ id, status, updatedAt, costUsd, branch, objective }: GoalRecord, now: number): string[] => [
+const cellsOf = (
+  { id, status, updatedAt, costUsd, branch, isUncommitted, objective }: GoalRecord,
+  now: number,
+): string[] => [
   id,
   status,
   age(now - updatedAt),
   dollars(costUsd),
-  branch ? oneLine(branch, 40) : "-",
+  branch ? `${oneLine(branch, 40)}${isUncommitted ? " (not committed)" : ""}` : "-",
   oneLine(objective.slice(0, 120), 80),
 ];
 

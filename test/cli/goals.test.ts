@@ -147,6 +147,7 @@ describe("finding a goal again", { concurrency: 2 }, () => {
     assert.match(run.stderr, /leaves out lib\/mul\.js \(ignored by git/);
     const [{ id, cwd }] = await listed(lab);
     assert.match(otherGoalNotice(join(lab.home, "goalpost"), lab.project, undefined), /complete but not committed/);
+    assert.match((await goalpost(lab, "list")).stdout, / complete .* night \(not committed\) /);
     assert.match((await goalpost(lab, "remove", id)).stderr, /git ignores: lib\/mul\.js,? .*lib\/notes\.txt/);
     rmSync(cwd, { recursive: true });
     const refused = await goalpost(lab, "remove", id);
