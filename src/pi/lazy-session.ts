@@ -22,7 +22,7 @@ export function machinery(): Promise<Machinery> {
   return loaded;
 }
 
-/** Ours, or another goal extension's. Our hidden messages count, since a running goal has one near the leaf. */
+/** Ours, or another goal extension's. Our hidden messages count too, which only shortens the search in a long run. */
 const isGoalEntry = (entry: SessionEntry): boolean =>
   entry.type === "custom"
     ? /^goal|^pi-codex-goal$/.test(entry.customType)
@@ -33,7 +33,7 @@ const isCompletion = (entry: SessionEntry | undefined): boolean =>
   entry.customType === ENTRY_TYPE &&
   (entry.data as { type?: unknown })?.type === "complete";
 
-/** Without a screen to show it on, a goal that is complete has nothing more to do or to tell the model. */
+/** Whether the session has a goal. Without a screen to show it on, one that is complete has nothing more to do or tell. */
 function needsMachinery({ hasUI, sessionManager }: ExtensionContext): boolean {
   let entry = hasUI ? undefined : sessionManager.getLeafEntry();
   while (entry && !isGoalEntry(entry)) entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined;

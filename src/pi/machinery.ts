@@ -1,4 +1,7 @@
-// Each way from index.ts into the code that an idle session does without. This is the entry point of the bundle.
+// Each way from index.ts into the code that loads on demand. This is the entry point of the bundle, so below here:
+// - A module that index.ts loads too exists twice. State that both sides need goes in `processWide`.
+// - Of `import.meta`, only `url` works.
+// - An import from pi or typebox must be among the PEERS of bundle/load.ts.
 import { lazily } from "../lazily.ts";
 
 export const flagCode = lazily(() => import("./flags.ts"));

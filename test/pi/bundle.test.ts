@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import {
+  chownSync,
   cpSync,
+  existsSync,
   globSync,
   mkdirSync,
   readdirSync,
@@ -71,6 +74,35 @@ describe("the bundle", { concurrency: 2 }, () => {
     assert.ok(statSync(compiled).size > 1000);
     truncateSync(cached(".js")[0], 1000);
     assert.match(await goal(), /Goal started/);
+    await goal();
+    assert.ok(statSync(cached(".js")[0]).size > 1000, "the next start makes the bundle again");
+  });
+
+  it("leaves nothing in the way of other users", { skip: process.getuid() !== 0 }, async () => {
+    await using lab = await Lab.open({ extensions: [], worker, newPrefixes: 9 });
+    const { folder, goal } = install(lab);
+    chownSync(folder, 65534, 65534);
+    await goal();
+    assert.ok(!existsSync(join(folder, "node_modules")), "its owner could not upgrade it");
+
+    chownSync(folder, 0, 0);
+    await goal();
+    assert.equal(statSync(join(folder, "node_modules")).mode, statSync(join(lab.root, "node_modules")).mode);
+  });
+
+  it("is made for sessions that an app opens together", async () => {
+    await using lab = await Lab.open({ extensions: [] });
+    const { folder, cached } = install(lab);
+    const app = `import * as pi from "@earendil-works/pi-coding-agent";
+      const [cwd, path] = process.argv.slice(1);
+      await Promise.all([1, 2, 3].map(async () => {
+        const loader = new pi.DefaultResourceLoader({ cwd, agentDir: pi.getAgentDir(), additionalExtensionPaths: [path] });
+        await loader.reload();
+        console.log(loader.getExtensions().extensions.length);
+      }));`;
+    const args = ["--input-type=module", "-e", app, lab.project, folder];
+    assert.equal(execFileSync(process.execPath, args, { cwd: REPO, env: lab.env, encoding: "utf8" }), "1\n1\n1\n");
+    assert.equal(cached(".js").length, 1);
   });
 
   it("is not needed by an install that cannot be written to", async () => {
