@@ -56,7 +56,8 @@ const FORBIDDEN_NAME =
 export const isProjectPath = (path: string): boolean => !FORBIDDEN_NAME.test(path);
 
 /** No shell has expanded a path that was typed into pi, so "~" is still in it. */
-export const userPath = (cwd: string, typed: string): string => resolve(cwd, typed.replace(/^~(?=[/\\]|$)/, homedir()));
+export const userPath = (cwd: string, typed: string): string =>
+  ["~", "~/", `~${sep}`].includes(typed.slice(0, 2)) ? resolve(cwd, homedir() + typed.slice(1)) : resolve(cwd, typed);
 
 /** The file that pi's `edit` or `write` takes this path for. */
 export function toolPath(cwd: string, given: string): string {

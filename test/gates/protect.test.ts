@@ -241,12 +241,12 @@ describe("a run", () => {
   });
 
   it("refuses a write to a protected path, however it is spelled", async () => {
-    using project = repository({ ".gitignore": "*.log", ...empty("test/a", "test/free", "src/b", "c d") });
+    using project = repository({ ".gitignore": "*.log", ...empty("test/a", "test/free", "src/b", "c d", "~\\e") });
     symlinkSync("test", project.path("alias"));
-    const terms = await prepare(project, ["test", "!test/free", "c d"]);
+    const terms = await prepare(project, ["test", "!test/free", "c d", "*e"]);
     const refusal = (path: string) => protect.hooks.refuseWrite(terms, project.cwd, path);
     const url = `file://${project.path("test/a")}`;
-    for (const path of ["test/a", "@test/a", "src/../test/new/c", "alias/d", url, `@${url}`, "c\u00a0d"])
+    for (const path of ["test/a", "@test/a", "src/../test/new/c", "alias/d", url, `@${url}`, "c\u00a0d", "~\\e"])
       assert.match(await refusal(path), /is protected.*not a way round/, path);
     for (const path of ["src/b", "test/free", "test/out.log", "../test/a"])
       assert.equal(await refusal(path), undefined, path);
