@@ -31,8 +31,20 @@ export const listTable = (records: GoalRecord[], now: number): string[][] =>
   aligned([COLUMNS, ...records.map((record) => cellsOf(record, now))]);
 
 /** Scripts read it: a field may be added, and never removed or changed. */
-export function listItem({ id, status, objective, cwd, session, branch, updatedAt, costUsd }: GoalRecord) {
-  return { id, status, objective, cwd, session, branch, updatedAt: new Date(updatedAt).toISOString(), costUsd };
+export function listItem(record: GoalRecord) {
+  const { id, status, objective, cwd, session, branch, costUsd, isUncommitted } = record;
+  const updatedAt = new Date(record.updatedAt).toISOString();
+  return {
+    id,
+    status,
+    objective,
+    cwd,
+    session,
+    branch,
+    updatedAt,
+    costUsd,
+    ...(isUncommitted && { uncommitted: true }),
+  };
 }
 
 /** For a folder that is gone, pi offers to go on in the present one. */

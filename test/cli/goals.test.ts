@@ -145,7 +145,8 @@ describe("finding a goal again", { concurrency: 2 }, () => {
     const run = await lab.print("/goal --worktree night Ship");
     assertExit(run, 1);
     assert.match(run.stderr, /leaves out lib\/mul\.js \(ignored by git/);
-    const [{ id, cwd }] = await listed(lab);
+    const [{ id, cwd, uncommitted }] = await listed(lab);
+    assert.equal(uncommitted, true);
     assert.match(otherGoalNotice(join(lab.home, "goalpost"), lab.project, undefined), /complete but not committed/);
     assert.match((await goalpost(lab, "list")).stdout, / complete .* night \(not committed\) /);
     assert.match((await goalpost(lab, "remove", id)).stderr, /git ignores: lib\/mul\.js,? .*lib\/notes\.txt/);
