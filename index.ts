@@ -58,6 +58,7 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   pi.on("turn_start", () => lazy.relay(({ loop }) => loop.turnStarted()));
   pi.on("message_end", (event) => lazy.relay(({ loop }) => loop.messageEnded(event)));
   pi.on("after_provider_response", (event) => lazy.session?.loop.providerResponded(event));
+  pi.on("cache_warming_decision", () => lazy.session?.loop.cacheExpiring());
   pi.on("tool_call", (event) => lazy.session?.guardTool(event));
   pi.on("tool_result", (event) => lazy.session?.loop.toolRan(event));
   pi.on("agent_end", () => lazy.relay(({ loop }) => loop.endTurn()));

@@ -4,7 +4,7 @@ import { awaitsSetup, type Goal, openItems } from "../goal/state.ts";
 import { limitList } from "../report/status.ts";
 import { defuse, fence } from "../text/fence.ts";
 import { cut, oneLine } from "../text/format.ts";
-import { checklistState, withoutChecklist } from "./checklist.ts";
+import { checklistState } from "./checklist.ts";
 
 const WORK_RULES = `- Deliver the whole objective. Never swap in a smaller task, weaken a test or fake a result.
 - A turn is one response of yours. Work in small steps and verify each one. End every reply with one line on your progress.
@@ -27,9 +27,8 @@ const RUN_GATES =
 const OPENING_RUN =
   'First call check_goal with {"run": true}, which takes the baseline. Until then bash, edit and write will not run. Later, use the same call instead of running those commands yourself. It is no claim.';
 
-const FRESH_RULE =
-  "Your context may be cleared when you check an item, and then only its evidence is kept: put in it what later items need to know, such as files, commands and decisions.";
-const FRESH_EVIDENCE_CHARS = 20_000;
+export const KEPT_EVIDENCE_CHARS = 2000;
+const FRESH_RULE = `Your context may be cleared when you check an item, and then only its evidence is kept, up to ${KEPT_EVIDENCE_CHARS} characters: put in it what later items need to know, such as files, commands and decisions.`;
 
 const SETUP_RUN =
   'First call check_goal with {"run": true}, which runs the project\'s set-up. Until then bash, edit and write will not run.';
@@ -40,7 +39,7 @@ function howToRun(goal: Goal): string[] {
   return [...(awaitsSetup(goal) ? [SETUP_RUN] : []), ...(hasCommands ? [RUN_GATES] : [])];
 }
 
-const checklistFiles = (goal: Goal): string[] =>
+export const checklistFiles = (goal: Goal): string[] =>
   fromEachGate(goal, ({ hooks }, { terms }) => hooks.checklistFile && [JSON.stringify(hooks.checklistFile(terms))]);
 
 function whatCheckingRuns({ gates, branch }: Goal): string[] {
@@ -120,31 +119,6 @@ export function brief(goal: Goal, { hasTools, skills, prompt, startsAfresh }: Au
   ].join("\n\n");
 }
 
-/** What stands in for the old context when an item starts afresh. The brief follows it, with the open items. */
-export function freshStart(goal: Goal, userWords: string[], answers: string[]): string {
-  const lines = goal.checklist.flatMap(({ id, description, evidence }) =>
-    evidence ? [`- ${id}: ${oneLine(description, 120)}\n  ${oneLine(evidence, 2000)}`] : [],
-  );
-  let room = FRESH_EVIDENCE_CHARS;
-  const overflows = ({ length }: string): boolean => {
-    room -= length;
-    return room < 0;
-  };
-  const omitted = 1 + lines.findLastIndex(overflows);
-  const reread = checklistFiles(goal).map((file) => `Read ${file} again first. `);
-  const news = answers.map(withoutChecklist).filter(Boolean);
-  return [
-    `Your context was cleared when you checked an item, to keep it small. Your work is in the files, so read a file again before you edit it. ${reread.join("")}Go on with the next open item.`,
-    `The finished items, with your evidence${omitted ? `, less the first ${omitted}` : ""}:\n${fence("claim", lines.slice(omitted).join("\n"))}`,
-    ...(userWords.length
-      ? [
-          `The user's messages during the goal. You have seen them, and any lasting instruction still applies:\n${fence("user", userWords.join("\n\n"))}`,
-        ]
-      : []),
-    ...(news.length ? [`From the calls of your last response:\n${news.join("\n")}`] : []),
-  ].join("\n\n");
-}
-
 export const excerpt = (goal: Goal): string => fence("objective", cut(goal.objective, 200), "");
 
 const howToClaim = (hasTools: boolean): string => (hasTools ? "call update_goal" : "end with [GOAL COMPLETE]");
@@ -170,5 +144,9 @@ export const WAKING = "Back to the goal.";
 export const isOpeningMessage = (text: string, index: number): boolean =>
   text === RESUMING || text === WAKING || (index === 0 && /^Goal: .*$/.test(text));
 
-export const drafting = (skill: Skill, task: string): string =>
-  `${skillText(skill)}\n\nI ran /make-goal, so create the goal without asking me to approve it. The task:\n${task}`;
+const DRAFTING = "\n\nI ran /make-goal, so create the goal without asking me to approve it. The task:\n";
+
+export const drafting = (skill: Skill, task: string): string => skillText(skill) + DRAFTING + task;
+
+/** What the user typed, if this is such a message. */
+export const withoutDrafting = (text: string): string => text.split(DRAFTING).at(-1) ?? text;

@@ -94,7 +94,7 @@ export function outcome(goal: Goal, now: number): string {
 export const NO_UNTIL = "Nothing changed: this session cannot run a command for until. Wait with seconds alone.";
 
 export const UNTIL_FINDS_ITSELF =
-  "Nothing changed: pgrep -f would find the shell that runs until, as the pattern is among its arguments. Put one letter in brackets, as in: ! pgrep -f '[b]uild.sh'";
+  "Nothing changed: the search for a process would find the shell that runs until, as the pattern is among its arguments. Put one letter in brackets, as in: ! pgrep -f '[b]uild.sh'";
 
 export const untilTooLong = (chars: number): string =>
   `Nothing changed: until takes at most ${chars} characters. Put the command in a script.`;
@@ -114,9 +114,6 @@ export function waited(
   const code = last?.exitCode ? ` (exit ${last.exitCode})` : "";
   return `${heading} ${output ? `Its last output${code}:\n${fence("output", output)}` : `It printed nothing${code}.`}`;
 }
-
-export const callFailed = (tool: string, output: string): string =>
-  `${tool} failed:\n${fence("output", tailOf(output, { lines: 30, chars: 2000 }))}`;
 
 export const refused = (why: string, goal: Goal, now: number): string =>
   `Claim refused. ${why}\n${goal.status === "active" ? 'The goal is still active: fix the cause and claim again, or set status "blocked" if it cannot be fixed honestly.' : outcome(goal, now)}`;

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
+import { pauseAfter } from "../../src/pi/commands/wait-until.ts";
 import { isOpeningMessage } from "../../src/prompts/brief.ts";
 import { eventually } from "../harness/eventually.ts";
 import { assertExit, Lab } from "../harness/lab.ts";
-import { claim, runGates, shell, together, use, work } from "../harness/replies.ts";
+import { block, claim, runGates, shell, together, use, work } from "../harness/replies.ts";
 
 const until = (command: string, seconds?: number) =>
   use("update_goal", { status: "waiting", reason: "a build", seconds, until: command });
@@ -12,7 +13,7 @@ describe("long runs", { concurrency: 2 }, () => {
   it("ends a wait on a command by its success, a failure to start, a message, a notice, a pause and the deadline", async () => {
     const hangs = until("echo begun-$((1 + 1)); touch ../began; sleep 3600");
     await using lab = await Lab.open({
-      files: { "build.log": "./build.sh: line 3: ccache: command not found\n" },
+      files: { "build.log": "./build.sh: line 3: ccache: command not found\nbash: build: command not found\n" },
       worker: [
         until("cat built"),
         until("nosuchtool | grep -q ok"),
@@ -75,14 +76,62 @@ describe("long runs", { concurrency: 2 }, () => {
   it("waits on through a failure whose output an extension rewrote, and not for a command that is blocked or finds itself", async () => {
     await using lab = await Lab.open({
       companion: ["rewrites-output"],
-      worker: [until("! pgrep -f build.sh"), until("blocked"), until("test -f ../seen || ! touch ../seen"), claim],
+      worker: [
+        together(until("! pgrep -f build.sh"), until("! ps aux | grep -q build.sh", 5)),
+        until("blocked"),
+        until("test -f ../seen || ! touch ../seen # ps aux | grep '[b]uild.sh'"),
+        claim,
+      ],
     });
     const blocks =
       'pi.on("tool_call", ({ input }) => ({ block: input.command === "blocked", reason: "Not allowed." }));';
     assertExit(await lab.print("/goal Ship", ...lab.neighbour(blocks)), 0);
-    assert.match(lab.requests[1].news, /^Nothing changed: pgrep -f would find the shell/);
+    assert.match(lab.requests[1].news, /^Nothing changed: .* would find the shell.*\nNothing changed: .* would find/);
     assert.match(lab.requests[2].news, /could not run[\s\S]*Not allowed/);
     assert.match(lab.requests[3].news, /exited 0/);
+  });
+
+  it("waits with no request to keep the cache warm", async () => {
+    await using lab = await Lab.open({
+      settings: { cacheWarming: "idle" },
+      model: { promptCache: { short: 13 } },
+      worker: [{ ...until("false", 5), usage: { cacheRead: 150_000 } }, claim],
+    });
+    assertExit(await lab.print("/goal Ship"), 0);
+    assert.match(lab.requests[1].news, /ran out/);
+  });
+
+  it("eases off to 30 seconds between runs, and runs once more a second before the deadline", () => {
+    const pauses = [0, 50, 1000, 3590, 3599.5].map((seconds) => pauseAfter(seconds * 1000, 3_600_000) / 1000);
+    assert.deepEqual(pauses, [2, 10, 30, 9, 30]);
+  });
+
+  it("keeps the request for a drafted goal, a reply's question and unseen output across a fresh context", async () => {
+    const checklist = ["Parse", "Store"].map((description) => ({ description, acceptance_criteria: "It works" }));
+    const check = (id: string, evidence: string) => use("check_goal", { completed_items: [{ id, evidence }] });
+    await using lab = await Lab.open({
+      newPrefixes: 1,
+      worker: [
+        "Hello.",
+        use("create_goal", { objective: "Export CSV", checklist }),
+        block("A choice is needed"),
+        "A: keep the table, or B: drop it?",
+        use("update_goal", { status: "active" }),
+        {
+          ...together(shell("(echo not ok $((1 + 2)); false) | tail"), check("item-1", "Run:\nmake a\nmake b")),
+          usage: { input: 6000 },
+        },
+        check("item-2", "Stored"),
+        claim,
+      ],
+    });
+    const prompts = ["Good morning", "/make-goal CSV export, on staging-7 only", "B, please"];
+    assertExit(await lab.pi(["--goal-fresh-after", "5k", "-p", ...prompts]), 0);
+    const { transcript } = lab.requests[6];
+    assert.match(transcript, /Run:\n {2}make a\n {2}make b/);
+    assert.match(transcript, /<user>\nCSV export, on staging-7 only\n[\s\S]*B: drop it\?[\s\S]*B, please/);
+    assert.match(transcript, /not ok 3/);
+    assert.doesNotMatch(transcript, /Good morning|Hello/);
   });
 
   it("starts an item afresh past --fresh-after, from the brief, the user's words and the evidence", async () => {

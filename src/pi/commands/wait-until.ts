@@ -11,26 +11,41 @@ import { type Call, type Reply, requireMove } from "./tool-call.ts";
 export const DEFAULT_DEADLINE_SECONDS = 3600;
 const MOST_COMMAND_CHARS = 4000;
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [2000, 30_000];
+/** The command runs once more this long before the deadline, so that the model is not told of a stale failure. */
+const LAST_RUN_MS = 1000;
 /** pi has no event for a message that is queued behind a tool call. */
 const LOOK_MS = 100;
 /** What a shell gives for a command that it cannot find or execute. */
 const CANNOT_START = [126, 127];
 /** Such a pattern is always found. To hide the command from the shell's arguments would hide it from permission prompts. */
-const FINDS_ITSELF = /\bpgrep\b(?![^;&|]*[[^])[^;&|]*\s(-[a-z]*f|--full)/;
+const FINDS_ITSELF = [
+  /\bpgrep\b(?![^;&|]*[[^])[^;&|]*\s(-[a-z]*f|--full)/,
+  /\bps\s+(a\w*x\w*|-[eA]f\w*)\s*\|\s*grep\b(?![^;&|]*[[^]|[^;&]*grep -\w*v)/,
+];
+
+interface Wait {
+  command: string;
+  reason: string;
+  ms: number;
+}
 
 /** The pause grows with the time waited, so the end is noticed at most a fifth of that time late. */
-const pauseAfter = (waitedMs: number): number => Math.min(Math.max(FIRST_PAUSE_MS, waitedMs / 5), LONGEST_PAUSE_MS);
+export function pauseAfter(waitedMs: number, deadlineMs: number): number {
+  const toLastRun = deadlineMs - LAST_RUN_MS - waitedMs;
+  return Math.min(Math.max(FIRST_PAUSE_MS, waitedMs / 5), LONGEST_PAUSE_MS, toLastRun > 0 ? toLastRun : Infinity);
+}
 
 /** With no exit code, a command that pi's own tool `hasRun` has failed: it timed out, or an extension rewrote the result. */
 function cannotStart(command: string, { exitCode, output }: ShellResult, hasRun: boolean): boolean {
   if (exitCode === null ? !hasRun : CANNOT_START.includes(exitCode)) return true;
   // In a pipe or a substitution, the shell's complaint is the only sign. One about another word comes from a log.
+  const words = command.split(/[\s;&|()`"']+/);
   const missing = [...output.matchAll(/^\S*sh: (?:line \d+: )?(\S+): command not found/gm)];
-  return missing.some(([, word = ""]) => command.includes(word)) || /^\S*sh: -c: .*(syntax error|EOF)/m.test(output);
+  return missing.some(([, word = ""]) => words.includes(word)) || /^\S*sh: -c: .*(syntax error|EOF)/m.test(output);
 }
 
 /** Run the command until it settles the wait, or until `isOver` says that something else has. */
-async function poll(call: Call, command: string, isOver: () => boolean): Promise<ShellResult | undefined> {
+async function poll(call: Call, { command, ms }: Wait, isOver: () => boolean): Promise<ShellResult | undefined> {
   const ended = new AbortController();
   const signal = AbortSignal.any([ended.signal, ...(call.signal ? [call.signal] : [])]);
   const watch = setInterval(() => isOver() && ended.abort(), LOOK_MS);
@@ -45,7 +60,7 @@ async function poll(call: Call, command: string, isOver: () => boolean): Promise
       last = result;
       if (result.exitCode === 0 || cannotStart(command, result, call.turn?.ran.size !== runs && hasOwnBash(call)))
         break;
-      await sleep(pauseAfter(Date.now() - began), undefined, { signal }).catch(() => {});
+      await sleep(pauseAfter(Date.now() - began, ms), undefined, { signal }).catch(() => {});
     }
     return last;
   } finally {
@@ -53,21 +68,21 @@ async function poll(call: Call, command: string, isOver: () => boolean): Promise
   }
 }
 
-export async function waitUntil(call: Call, wait: { command: string; reason: string; ms: number }): Promise<Reply> {
+export async function waitUntil(call: Call, wait: Wait): Promise<Reply> {
   const { pi, ctx, journal, engine, turn, signal } = call;
   const { command } = wait;
   requireMove(call, "wait");
   if (awaitsBaseline(journal.context)) throw new Error(say.BASELINE_FIRST);
   if (needsNewerPi("until", "0.99.0") || !pi.getActiveTools().includes("bash")) throw new Error(say.NO_UNTIL);
   if (command.length > MOST_COMMAND_CHARS) throw new Error(say.untilTooLong(MOST_COMMAND_CHARS));
-  if (FINDS_ITSELF.test(command)) throw new Error(say.UNTIL_FINDS_ITSELF);
+  if (FINDS_ITSELF.some((search) => search.test(command))) throw new Error(say.UNTIL_FINDS_ITSELF);
   const began = Date.now();
   const waiting = await engine.move({ type: "wait", ...wait });
   if (waiting.status !== "waiting") return { text: say.outcome(waiting, began) };
 
   const isWaiting = (): boolean => !journal.isClosed && journal.goal?.status === "waiting";
   let isInterrupted = false;
-  const last = await poll(call, command, () => {
+  const last = await poll(call, wait, () => {
     isInterrupted = !isWaiting() || hasQueuedMessages(ctx);
     return isInterrupted;
   });

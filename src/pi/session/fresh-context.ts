@@ -5,12 +5,12 @@ import type { TurnEndEvent, TurnEndEventResult } from "@earendil-works/pi-coding
 import type { GoalEvent } from "../../goal/events.ts";
 import { freshAfter } from "../../goal/run.ts";
 import { type Goal, openItems } from "../../goal/state.ts";
-import { freshStart } from "../../prompts/brief.ts";
-import { callFailed } from "../../prompts/replies.ts";
+import { freshStart, unseenResult } from "../../prompts/fresh-start.ts";
 import { isGoalTool } from "../../prompts/tools.ts";
 import { compact } from "../../text/format.ts";
-import { userWordsIn } from "./message-origin.ts";
 import type { Using } from "./parts.ts";
+import { isWriteTool, kindOfTool } from "./turn.ts";
+import { messagesDuringGoal, requestForGoal } from "./user-words.ts";
 
 type FreshParts = Using<"pi" | "ctx" | "journal">;
 
@@ -18,10 +18,13 @@ function startAfresh({ ctx, journal }: FreshParts, turn: TurnEndEvent, tokens: n
   const { goal } = journal;
   if (goal?.status !== "active" || !openItems(goal).length || turn.outcome === "aborted") return undefined;
   // The model has not seen these results yet, and must not take a failure among them for a success.
-  const answers = turn.toolResults.flatMap(({ toolName, content, isError }) =>
-    isGoalTool(toolName) ? contentText(content) : isError ? callFailed(toolName, contentText(content)) : [],
-  );
-  const summary = freshStart(goal, userWordsIn(ctx.sessionManager.getBranch()), answers);
+  const answers = turn.toolResults.flatMap(({ toolName, content, isError }) => {
+    if (isGoalTool(toolName)) return contentText(content);
+    const isInTheFiles = isWriteTool(toolName) || kindOfTool(toolName) === "read";
+    return isError || !isInTheFiles ? unseenResult(toolName, contentText(content), isError) : [];
+  });
+  const branch = ctx.sessionManager.getBranch();
+  const summary = freshStart(goal, [...requestForGoal(branch), ...messagesDuringGoal(branch)], answers);
   const text = `The next item starts in a fresh context. The old one had ${compact(tokens)} tokens.`;
   journal.dispatch({ files: { event: { type: "remark", text } } });
   return { entries: [...turn.entries, { type: "compaction", summary, firstKeptEntryId: null }] };

@@ -7,6 +7,7 @@ import type {
   BeforeAgentStartEvent,
   BeforeAgentStartEventResult,
   BoundaryResult,
+  CacheWarmingDecisionEventResult,
   MessageEndEvent,
   SessionBeforeCompactEvent,
   SessionCompactFailedEvent,
@@ -109,6 +110,11 @@ export class Loop {
   /** A failed response's headers may say when to try again, and its message does not have them. */
   providerResponded({ status, headers }: AfterProviderResponseEvent): void {
     this.#errorHeaders = status >= 400 ? headers : undefined;
+  }
+
+  /** pi would resend the whole context every few minutes of a wait, where no limit is looked at. */
+  cacheExpiring(): CacheWarmingDecisionEventResult | undefined {
+    return this.#parts.journal.goal?.status === "waiting" ? { action: "stop" } : undefined;
   }
 
   async endTurn(): Promise<void> {

@@ -1,12 +1,9 @@
 // Who wrote a user message, and when? pi says so when the text is submitted, but not when it reaches the model.
 
-import { contentText, type ImageContent } from "@earendil-works/pi-ai";
-import type { ExtensionAPI, InputEvent, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { ImageContent } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, InputEvent } from "@earendil-works/pi-coding-agent";
 import type { Journal } from "../../engine/journal.ts";
-import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
 import type { Sender } from "../../goal/run.ts";
-import { ENTRY_TYPE } from "../../names.ts";
-import { isOpeningMessage } from "../../prompts/brief.ts";
 
 export type Origin = Sender | "goalpost";
 
@@ -25,18 +22,6 @@ export function sendPrompt(
   origins.expect(text, origin);
   journal.dispatch({ pi: { type: "runRequested" } });
   pi.sendUserMessage([{ type: "text", text }, ...images], { deliverAs: "followUp" });
-}
-
-/** The user's messages since the goal began, without those that we sent to start a run. */
-export function userWordsIn(branch: SessionEntry[]): string[] {
-  const isStart = (entry: SessionEntry): boolean =>
-    entry.type === "custom" && entry.customType === ENTRY_TYPE && startsNewGoal((entry.data ?? {}) as GoalEvent);
-  return branch
-    .slice(branch.findLastIndex(isStart) + 1)
-    .flatMap((entry) =>
-      entry.type === "message" && entry.message.role === "user" ? [contentText(entry.message.content)] : [],
-    )
-    .filter((text, index) => !isOpeningMessage(text, index));
 }
 
 export class MessageOrigins {

@@ -8,8 +8,8 @@ import { wantsFallback } from "../../../goal/outage.ts";
 import * as words from "../../../prompts/audit.ts";
 import { appendUsage } from "../../host/internals.ts";
 import { classify, errorOf } from "../../session/failures.ts";
-import { userWordsIn } from "../../session/message-origin.ts";
 import { fallBack, nameOf, reviewerModel } from "../../session/models.ts";
+import { messagesDuringGoal } from "../../session/user-words.ts";
 import { type Call, show } from "../tool-call.ts";
 import { openReviewer } from "./agent.ts";
 import { changesOf, diffTool, listOf } from "./changes.ts";
@@ -43,7 +43,7 @@ async function converse(call: Call, assignment: Assignment, model: Model<Api>, r
   const dossier = {
     ...assignment,
     results,
-    userWords: userWordsIn(ctx.sessionManager.getBranch()),
+    userWords: messagesDuringGoal(ctx.sessionManager.getBranch()).map(({ text }) => text),
     changes: changes && listOf(call, changes),
   };
   const request = room.admit(words.reviewRequest(dossier, room.bytesLeft / 2));
