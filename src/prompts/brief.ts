@@ -12,7 +12,7 @@ const WORK_RULES = `- Deliver the whole objective. Never swap in a smaller task,
 - Claim completion only when fresh evidence proves every requirement. Nearing a limit is not completion.`;
 
 const WHEN_BLOCKED =
-  "if the objective is impossible as stated, if a gate forbids what it asks for, if only the user can remove an obstacle, or if one obstacle has stood for three turns. That is a right answer, and a way round a gate is not.";
+  "if the objective is impossible as stated, if a gate forbids what it asks for, if only the user can remove an obstacle, if you were told to ask them something now, or if one obstacle has stood for three turns. That is a right answer, and a way round a gate is not.";
 
 const TOOL_RULES = `- To claim, call update_goal with status "complete" and the evidence, as your last tool call. Finish all other work first.
 - Use status "blocked", with a reason, ${WHEN_BLOCKED}
@@ -28,7 +28,7 @@ const OPENING_RUN =
   'First call check_goal with {"run": true}, which takes the baseline. Until then bash, edit and write will not run. Later, use the same call instead of running those commands yourself. It is no claim.';
 
 export const KEPT_EVIDENCE_CHARS = 2000;
-const FRESH_RULE = `Your context may be cleared when you check an item, and then only its evidence is kept, up to ${KEPT_EVIDENCE_CHARS} characters: put in it what later items need to know, such as files, commands and decisions.`;
+const FRESH_RULE = `Your context may be cleared when you check an item, and of your work on it only the evidence is kept, up to ${KEPT_EVIDENCE_CHARS} characters: put in it what later items need to know, such as files, commands and decisions.`;
 
 const SETUP_RUN =
   'First call check_goal with {"run": true}, which runs the project\'s set-up. Until then bash, edit and write will not run.';

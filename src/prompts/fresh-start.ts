@@ -1,6 +1,6 @@
 // What stands in for the old context when an item starts afresh. The brief follows it, with the open items.
 import type { Goal } from "../goal/state.ts";
-import { fence } from "../text/fence.ts";
+import { defuse, fence } from "../text/fence.ts";
 import { cut, oneLine, plain, tailOf } from "../text/format.ts";
 import { checklistFiles, KEPT_EVIDENCE_CHARS } from "./brief.ts";
 import { withoutChecklist } from "./checklist.ts";
@@ -34,10 +34,13 @@ function messageText({ text, after = "" }: UserMessage): string {
 }
 
 /** A failure needs more of its output than a success, which may still hide one, as `npm test | tail` does. */
-export const unseenResult = (tool: string, output: string, isError: boolean): string =>
-  isError
-    ? `${tool} failed:\n${fence("output", tailOf(output, { lines: 30, chars: 2000 }))}`
-    : `${tool} ended with:\n${fence("output", tailOf(output, { lines: 10, chars: 500 }))}`;
+export function unseenResult(tool: string, args: Record<string, unknown>, output: string, isError: boolean): string {
+  const subject = args.command ?? args.path;
+  const call = typeof subject === "string" ? `${tool} ${defuse(JSON.stringify(oneLine(subject)))}` : tool;
+  return isError
+    ? `${call} failed:\n${fence("output", tailOf(output, { lines: 30, chars: 2000 }))}`
+    : `${call} ended with:\n${fence("output", tailOf(output, { lines: 10, chars: 500 }))}`;
+}
 
 export function freshStart(goal: Goal, messages: UserMessage[], answers: string[]): string {
   const reread = checklistFiles(goal).map((file) => `Read ${file} again first. `);
@@ -47,9 +50,13 @@ export function freshStart(goal: Goal, messages: UserMessage[], answers: string[
     evidenceText(goal),
     ...(messages.length
       ? [
-          `The user's messages for this goal, oldest first. You have seen them, so do not repeat what they asked for once, but any lasting instruction still applies:\n${messages.map(messageText).join("\n")}`,
+          `The user's messages for this goal, oldest first. None is new. They still apply, but do not redo what is already done:\n${messages.map(messageText).join("\n")}`,
         ]
       : []),
-    ...(news.length ? [`From the calls of your last response:\n${news.join("\n")}`] : []),
+    ...(news.length
+      ? [
+          `Results of your last response, which you have not seen. If one shows that an item is not done, first give it to check_goal in reopened_item_ids:\n${news.join("\n")}`,
+        ]
+      : []),
   ].join("\n\n");
 }

@@ -126,11 +126,13 @@ describe("long runs", { concurrency: 2 }, () => {
       ],
     });
     const prompts = ["Good morning", "/make-goal CSV export, on staging-7 only", "B, please"];
-    assertExit(await lab.pi(["--goal-fresh-after", "5k", "-p", ...prompts]), 0);
+    const outcome = await lab.pi(["--goal-fresh-after", "5k", "-p", ...prompts]);
+    assertExit(outcome, 0);
+    assert.doesNotMatch(outcome.stderr, /this goal has none/);
     const { transcript } = lab.requests[6];
     assert.match(transcript, /Run:\n {2}make a\n {2}make b/);
     assert.match(transcript, /<user>\nCSV export, on staging-7 only\n[\s\S]*B: drop it\?[\s\S]*B, please/);
-    assert.match(transcript, /not ok 3/);
+    assert.match(transcript, /reopened_item_ids[\s\S]*false\) \| tail" ended with:\n.*\nnot ok 3/);
     assert.doesNotMatch(transcript, /Good morning|Hello/);
   });
 
@@ -158,7 +160,7 @@ describe("long runs", { concurrency: 2 }, () => {
       third.transcript,
       /seen-1[\s\S]*seen-2[\s\S]*Keep the old names[\s\S]*Every task in PLAN.md[\s\S]*item-3: Print/,
     );
-    assert.match(third.transcript, /Read "PLAN.md" again[\s\S]*bash failed:\n.*\nunseen-22/);
+    assert.match(third.transcript, /Read "PLAN.md" again[\s\S]*bash ".*" failed:\n.*\nunseen-22/);
     assert.equal(third.transcript.match(/item-3: Print/g).length, 1, "there is one list of open items");
     assert.match(fourth.news, /3 of 3 items checked.*claim now.*update_goal/);
     assert.ok(fourth.extends(third), "the last item leaves nothing to start afresh");

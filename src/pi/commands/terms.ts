@@ -52,7 +52,8 @@ export async function newTerms(parts: PreflightParts, proposal: Proposal): Promi
   const flagged = withFlags<Terms>({ objective, checklist, gates, limits }, config.flags);
   const freshAfter = freshAfterIn(given.over(config.flagOptions.has("fresh-after") ? config.flagOptions : ofFiles));
   const terms = { ...flagged, limits: withAmounts(flagged.limits, amounts), freshAfter };
-  if (freshAfter && !checklist.length)
+  // /make-goal tries the terms out before the agent has drafted its checklist.
+  if (freshAfter && !checklist.length && (by === "user" || proposal.checklist))
     parts.warnings.once("--fresh-after acts when an item is checked, and this goal has none. --plan gives it some.");
   await requireRunnable(parts, terms);
   return terms;

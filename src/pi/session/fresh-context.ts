@@ -14,17 +14,22 @@ import { messagesDuringGoal, requestForGoal } from "./user-words.ts";
 
 type FreshParts = Using<"pi" | "ctx" | "journal">;
 
+/** The model has not seen these results yet, and must not take a failure among them for a success. */
+function unseenIn({ message, toolResults }: TurnEndEvent): string[] {
+  const calls = message.role === "assistant" ? message.content.filter((part) => part.type === "toolCall") : [];
+  return toolResults.flatMap(({ toolName, content, isError }, index) => {
+    if (isGoalTool(toolName)) return contentText(content);
+    const isInTheFiles = isWriteTool(toolName) || kindOfTool(toolName) === "read";
+    if (isInTheFiles && !isError) return [];
+    return unseenResult(toolName, calls[index]?.arguments ?? {}, contentText(content), isError);
+  });
+}
+
 function startAfresh({ ctx, journal }: FreshParts, turn: TurnEndEvent, tokens: number): TurnEndEventResult | undefined {
   const { goal } = journal;
   if (goal?.status !== "active" || !openItems(goal).length || turn.outcome === "aborted") return undefined;
-  // The model has not seen these results yet, and must not take a failure among them for a success.
-  const answers = turn.toolResults.flatMap(({ toolName, content, isError }) => {
-    if (isGoalTool(toolName)) return contentText(content);
-    const isInTheFiles = isWriteTool(toolName) || kindOfTool(toolName) === "read";
-    return isError || !isInTheFiles ? unseenResult(toolName, contentText(content), isError) : [];
-  });
   const branch = ctx.sessionManager.getBranch();
-  const summary = freshStart(goal, [...requestForGoal(branch), ...messagesDuringGoal(branch)], answers);
+  const summary = freshStart(goal, [...requestForGoal(branch), ...messagesDuringGoal(branch)], unseenIn(turn));
   const text = `The next item starts in a fresh context. The old one had ${compact(tokens)} tokens.`;
   journal.dispatch({ files: { event: { type: "remark", text } } });
   return { entries: [...turn.entries, { type: "compaction", summary, firstKeptEntryId: null }] };
