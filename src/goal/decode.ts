@@ -1,5 +1,6 @@
 // From a stored entry to its event.
 import type { TSchema } from "typebox";
+import { Compile, type Validator } from "typebox/compile";
 import { Check } from "typebox/value";
 import { EVENT, FORMAT_VERSION, type GoalEvent } from "./events.ts";
 import { type Gates, gateIds, type Proof } from "./state.ts";
@@ -9,6 +10,18 @@ export interface GateForms {
   id: string;
   stored: { terms: TSchema; proof: TSchema; proofKey: string };
   baseline: { stored: TSchema } | null;
+}
+
+const validators = new Map<unknown, Validator | undefined>();
+
+/** A long session has thousands of events, so each meets only the schema of its own type, compiled at first need. */
+function isEvent(data: unknown): data is GoalEvent {
+  const { type } = data as { type?: unknown };
+  if (!validators.has(type)) {
+    const schema = EVENT.anyOf.find(({ properties }) => properties.type.const === type);
+    validators.set(type, schema && Compile(schema));
+  }
+  return validators.get(type)?.Check(data) ?? false;
 }
 
 function hasSoundGates(event: GoalEvent, version: number, forms: GateForms[]): boolean {
@@ -31,7 +44,7 @@ function hasSoundGates(event: GoalEvent, version: number, forms: GateForms[]): b
 export function decode(data: unknown, forms: GateForms[]): GoalEvent | { type: "unreadable"; reason: string } {
   const version = (data as { v?: unknown } | null | undefined)?.v;
   const isKnown = typeof version === "number" && Number.isInteger(version) && version >= 1 && version <= FORMAT_VERSION;
-  if (isKnown && Check(EVENT, data) && hasSoundGates(data, version, forms)) return data;
+  if (isKnown && isEvent(data) && hasSoundGates(data, version, forms)) return data;
   const isNewer = typeof version === "number" && version > FORMAT_VERSION;
   const reason = isNewer ? `is from a newer pi-goalpost (format ${version})` : "is unreadable";
   return { type: "unreadable", reason: `a goal entry in this session ${reason}` };

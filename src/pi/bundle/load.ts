@@ -9,6 +9,7 @@ import * as ai from "@earendil-works/pi-ai";
 import * as agent from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
 import * as typebox from "typebox";
+import * as typeboxCompile from "typebox/compile";
 import * as typeboxValue from "typebox/value";
 import { changeStamp } from "../../change-stamp.cjs";
 import type * as machinery from "../machinery.ts";
@@ -24,6 +25,7 @@ const PEERS: Record<string, unknown> = {
   "@earendil-works/pi-coding-agent": agent,
   "@earendil-works/pi-tui": tui,
   typebox,
+  "typebox/compile": typeboxCompile,
   "typebox/value": typeboxValue,
 };
 
