@@ -62,7 +62,8 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   pi.on("tool_call", (event) => lazy.session?.guardTool(event));
   pi.on("tool_result", (event) => lazy.session?.loop.toolRan(event));
   pi.on("agent_end", () => lazy.relay(({ loop }) => loop.endTurn()));
-  pi.on("agent_before_settle", (event) => lazy.session?.loop.runEnding(event));
+  // For any handler of this event pi copies the whole session, so one that never has a goal goes without.
+  lazy.onWake = ({ loop }) => pi.on("agent_before_settle", (event) => loop.runEnding(event));
   pi.on("agent_settled", () => lazy.runEnded());
   pi.on("session_before_compact", (event) => lazy.session?.loop.compacting(event));
   pi.on("session_compact", () => lazy.session?.loop.compacted());

@@ -44,6 +44,7 @@ type Delivery = (session: Session) => void | Promise<void>;
 
 export class LazySession {
   session: Session | undefined;
+  onWake: ((session: Session) => void) | undefined;
   #pi: ExtensionAPI;
   #flags: string[];
   #load: (() => Promise<Session>) | undefined;
@@ -73,6 +74,7 @@ export class LazySession {
       await keepCompiled?.();
       for (let deliver = this.#missed.shift(); deliver; deliver = this.#missed.shift()) await deliver(session);
       this.session = session;
+      this.onWake?.(session);
       return session;
     };
     const move = moving.current;

@@ -84,6 +84,15 @@ describe("an app that embeds pi", { concurrency: 2 }, () => {
     assert.match(await runApp(lab, prompts), /The app goes on/);
   });
 
+  it("is spared pi's copy of the session at the end of each run, until it has a goal", async () => {
+    await using lab = await Lab.open({ worker: ["Hello.", claim] });
+    const body = `for (const text of ["Hello", "/goal status"]) {
+      await session.prompt(text);
+      console.log(session.hasExtensionHandlers("agent_before_settle"));
+    }`;
+    assert.match(await runApp(lab, body), /^false\ntrue\n/);
+  });
+
   for (const [during, reply, event] of [
     ["a wait", wait(600), "agent_settled"],
     ["a response", hang, "turn_start"],
