@@ -5,7 +5,7 @@ import { eventually } from "../../test/harness/eventually.ts";
 import { assertExit, Lab, REPO } from "../../test/harness/lab.ts";
 import type { ModelRequest } from "../../test/harness/model.ts";
 import { claim, use, work } from "../../test/harness/replies.ts";
-import { interleaved, ratio } from "./measure.ts";
+import { interleaved, overFirst, ratio } from "./measure.ts";
 
 const FLOOR = join(import.meta.dirname, "floor.ts");
 const OBJECTIVE =
@@ -97,17 +97,15 @@ export async function firstRequest(lab: Lab, args: string[]) {
 
 export async function idleCost(runs: number) {
   await using lab = await Lab.open({ extensions: [], keepsRequests: false });
-  const [bare, ours] = await interleaved(
-    4 * runs,
-    () => firstRequest(lab, []),
-    () => firstRequest(lab, ["-e", REPO]),
-  );
+  const [bare, ours] = [() => firstRequest(lab, []), () => firstRequest(lab, ["-e", REPO])];
+  const added = (await ours()).characters - (await bare()).characters;
+  const [startUp] = await overFirst(12 * runs, bare, ours);
   lab.commitAll();
   lab.env.GIT_TRACE = join(lab.project, "git-trace");
   await firstRequest(lab, ["-e", REPO]);
   return {
-    "characters added": ours.characters - bare.characters,
-    "start-up over bare pi": ratio(ours.ms, bare.ms),
+    "characters added": added,
+    "start-up over bare pi": startUp,
     "git processes, in a repository": lab.read("git-trace")?.match(/built-in: git/g)?.length ?? 0,
   };
 }

@@ -13,3 +13,12 @@ export async function interleaved<Sample extends { ms: number }>(
     }
   return best;
 }
+
+/** The same, for times that differ by less than the machine's noise: the median ratio of each to the first in its round. */
+export async function overFirst(rounds: number, ...subjects: (() => Promise<{ ms: number }>)[]): Promise<number[]> {
+  const times: number[][] = subjects.map(() => []);
+  for (let round = 0; round < rounds; round++)
+    for (const [index, subject] of subjects.entries()) times[index].push((await subject()).ms);
+  const [base, ...others] = times;
+  return others.map((own) => ratio(own.map((ms, round) => ms / base[round]).sort((a, b) => a - b)[rounds >> 1], 1));
+}

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { assertExit, Lab, REPO } from "../../test/harness/lab.ts";
 import { firstRequest } from "./cost.ts";
 import { LONG_TURNS, longGoalOptions } from "./long-goal.ts";
-import { interleaved, ratio } from "./measure.ts";
+import { overFirst } from "./measure.ts";
 
 const REAL_TURNS = 250;
 
@@ -29,8 +29,10 @@ export function longSessions([header, ...entries]) {
   return { unfinished: asFile(unfinished), complete: asFile([...unfinished, ...entries.slice(to)]) };
 }
 
-export async function reopenCost(runs: number) {
-  await using lab = await Lab.open({ ...longGoalOptions(REAL_TURNS), extensions: [] });
+/** The ratios to bare pi, with the goal complete and unfinished. */
+async function reopenRatios(runs: number, isRepository: boolean): Promise<number[]> {
+  await using lab = await Lab.open({ ...longGoalOptions(REAL_TURNS), files: { README: "" }, extensions: [] });
+  if (isRepository) lab.commitAll();
   assertExit(await lab.pi(["-e", REPO, "-p", "/goal Keep going"]), 0);
   const sessions = longSessions(lab.entries);
   const reopen = (session: string, args: string[]) => () => {
@@ -38,14 +40,21 @@ export async function reopenCost(runs: number) {
     writeFileSync(copy, session);
     return firstRequest(lab, ["--session", copy, ...args]);
   };
-  const [bare, complete, unfinished] = await interleaved(
-    4 * runs,
+  return await overFirst(
+    12 * runs,
     reopen(sessions.complete, []),
     reopen(sessions.complete, ["-e", REPO]),
     reopen(sessions.unfinished, ["-e", REPO]),
   );
+}
+
+export async function reopenCost(runs: number) {
+  const [complete, unfinished] = await reopenRatios(runs, false);
+  const [completeWith, unfinishedWith] = await reopenRatios(runs, true);
   return {
-    "over bare pi, the goal complete": ratio(complete.ms, bare.ms),
-    "over bare pi, the goal unfinished": ratio(unfinished.ms, bare.ms),
+    "over bare pi, the goal complete": complete,
+    "over bare pi, the goal unfinished": unfinished,
+    "with 2,000 snapshots, the goal complete": completeWith,
+    "with 2,000 snapshots, the goal unfinished": unfinishedWith,
   };
 }
