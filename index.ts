@@ -1,19 +1,20 @@
 // Wiring only: what pi-goalpost registers with pi, and where each event goes. docs/architecture.md is the map.
+
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { ENTRY_TYPE } from "./src/names.ts";
 import { isPiCommandLine } from "./src/pi/host/process.ts";
 import { needsNewerPi } from "./src/pi/host/versions.ts";
-import { LazySession, machinery } from "./src/pi/lazy-session.ts";
+import { LazySession, loadMachinery } from "./src/pi/lazy-session.ts";
 import { prepareArguments, TOOLS, type ToolName } from "./src/prompts/tools.ts";
+import { cardView, toolView } from "./src/ui/transcript.ts";
 
 export default async function goalpost(pi: ExtensionAPI): Promise<void> {
-  const tooOld = needsNewerPi("pi-goalpost", "0.87.0");
+  const tooOld = needsNewerPi("pi-goalpost", "0.99.0");
   if (tooOld) throw new Error(tooOld);
   // Loading every gate for its flags would slow down each start of pi, so a command line that names none goes without.
   const hasFlags = process.argv.some((arg) => /^(--goal|--help$|-h$)/.test(arg));
-  const flags = hasFlags || !isPiCommandLine() ? await (await machinery()).flagCode() : undefined;
+  const flags = hasFlags || !isPiCommandLine() ? await loadMachinery() : undefined;
   if (hasFlags) flags?.watchStartUp();
-  const views = process.stdout.isTTY ? await (await machinery()).transcriptCode() : undefined;
   const lazy = new LazySession(pi, flags?.registerFlags(pi) ?? []);
 
   pi.registerCommand("goal", {
@@ -32,7 +33,7 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
       name,
       label: name,
       ...TOOLS[name],
-      ...views?.toolView(name),
+      ...toolView(name),
       // A script that calls tools could otherwise claim in the middle of its work.
       exposure: "model-only",
       executionMode: "sequential",
@@ -40,12 +41,10 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
       execute: async (_id, args, signal, onUpdate, ctx) =>
         (await lazy.wake()).tool(name, args, { ctx, signal, onUpdate }),
     });
-  if (views) pi.registerEntryRenderer(ENTRY_TYPE, views.cardView);
+  pi.registerEntryRenderer(ENTRY_TYPE, cardView);
 
   pi.on("project_trust", async ({ cwd }) =>
-    /goalpost[\\/]worktrees/.test(cwd)
-      ? (await (await machinery()).trustCode()).trustIn(cwd)
-      : { trusted: "undecided" },
+    /goalpost[\\/]worktrees/.test(cwd) ? (await loadMachinery()).trustIn(cwd) : { trusted: "undecided" },
   );
   pi.on("session_start", (event, ctx) => lazy.open(event, ctx));
   pi.on("resources_discover", () => lazy.session?.begin());

@@ -1,12 +1,15 @@
 // The goalpost command: its subcommands, their help, and the exit code of an error. goalpost.js starts it.
+import "./node-20.ts";
 import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { withCheckout } from "../workspace/lock.ts";
 import { hasInterruptedOverlay } from "../workspace/overlay-records.ts";
 import { home } from "./home.ts";
 import { list } from "./list.ts";
+import { remove } from "./remove.ts";
+import { diff, log, show } from "./show.ts";
 import { note } from "./terminal.ts";
-
-const subcommands = () => import("./subcommands.ts");
+import { defineVerify } from "./verify-command.ts";
 
 const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 
@@ -16,7 +19,6 @@ const ID = ["[ID]", "a goal's ID, or any unique start of it (default: the latest
 async function recover(): Promise<void> {
   const place = { home: home(), cwd: process.cwd() };
   if (!hasInterruptedOverlay(place)) return;
-  const { withCheckout } = await subcommands();
   await withCheckout(place, async () => {}, { warn: note });
 }
 
@@ -43,21 +45,21 @@ program
   .addOption(new Option("--json", "print the receipt as JSON").conflicts("markdown"))
   .option("--markdown", "print it as the text of a pull request")
   .addHelpText("after", examples("goalpost show", "goalpost show 3f9a --markdown | gh pr create --fill --body-file -"))
-  .action(async (id, options) => (await subcommands()).show(id, options));
+  .action(show);
 
 program
   .command("log")
   .description("list a goal's snapshots, and what happened between them")
   .argument(...ID)
   .addHelpText("after", examples("goalpost log", "goalpost log 3f9a"))
-  .action(async (id) => (await subcommands()).log(id));
+  .action(log);
 
 program
   .command("diff")
   .description("print the patch from a goal's first snapshot to its last")
   .argument(...ID)
   .addHelpText("after", examples("goalpost diff", "goalpost diff 3f9a > goal.patch"))
-  .action(async (id) => (await subcommands()).diff(id));
+  .action(diff);
 
 program
   .command("remove")
@@ -65,7 +67,7 @@ program
   .argument("<ID>", "a goal's ID, or any unique start of it")
   .option("--force", "remove it whatever would be lost, unless a goal is running there")
   .addHelpText("after", examples("goalpost remove 3f9a"))
-  .action(async (id, options) => (await subcommands()).remove(id, options));
+  .action(remove);
 
 const verify = program
   .command("verify")
@@ -90,19 +92,15 @@ ${examples(
 )}`,
   );
 
+defineVerify(verify);
+
 // A reader that has had enough, such as `head`, is no failure.
 for (const stream of [process.stdout, process.stderr])
   stream.on("error", (error: NodeJS.ErrnoException) => {
     if (error.code !== "EPIPE" && error.code !== "EIO") throw error;
   });
 
-async function main(): Promise<void> {
-  // Its options come from the gates.
-  if (process.argv.includes("verify")) (await subcommands()).defineVerify(verify);
-  await program.parseAsync();
-}
-
-main().catch((error: Error & { exitCode?: number }) => {
+program.parseAsync().catch((error: Error & { exitCode?: number }) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode && 2;
   else {
     note(error.message);

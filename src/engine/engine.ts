@@ -9,16 +9,16 @@ import type { Move } from "../goal/moves.ts";
 import { awaitsSetup, type Goal, isRunning, isSameGoal } from "../goal/state.ts";
 import { type Input, step, type Transition } from "../goal/step.ts";
 import { awaitsBaseline, type ToolUse } from "../goal/tool-use.ts";
-import { lazily } from "../lazily.ts";
 import { Queue } from "../queue.ts";
 import { type Receipt, receiptOf } from "../report/receipt.ts";
+import { onOwnSource } from "../suites/other-checkouts.ts";
 import { ABSENT, unless } from "../workspace/disk.ts";
 import { headCommit } from "../workspace/git.ts";
 import { withCheckout } from "../workspace/lock.ts";
 import { overlaysAt } from "../workspace/overlay-records.ts";
 import { isWithin } from "../workspace/paths.ts";
 import type { FileChange } from "../workspace/snapshots.ts";
-import type { Commits } from "./commits.ts";
+import { Commits } from "./commits.ts";
 import { Denied, requireAllowed } from "./journal.ts";
 import { fileFacts, NO_FILE_FACTS, writePullRequest, writeReceipts } from "./receipts.ts";
 import { Recorder } from "./recorder.ts";
@@ -26,9 +26,6 @@ import { bestSnapshot, type Restorer, requireStore, restoreFiles, snapshotOf, Us
 import type { EngineSetup } from "./setup.ts";
 import { runSetup } from "./setup-command.ts";
 import { type GateTools, type TrialResult, Trials } from "./trials.ts";
-
-const commitCode = lazily(() => import("./commits.ts"));
-const watchCode = lazily(() => import("../suites/other-checkouts.ts"));
 
 /** A host that is closing waits this long for another goal's run, and then does without its last look at the files. */
 const PATIENCE_AT_CLOSE_MS = 10_000;
@@ -63,8 +60,7 @@ export class Engine {
   }
 
   async #commits(): Promise<Commits> {
-    const code = await commitCode();
-    this.#loadedCommits ??= new code.Commits(this.#setup, this.#recorder, this.#trials);
+    this.#loadedCommits ??= new Commits(this.#setup, this.#recorder, this.#trials);
     return this.#loadedCommits;
   }
 
@@ -86,7 +82,7 @@ export class Engine {
     const { home, cwd } = this.#setup;
     const [worktrees, here] = [join(home, "worktrees"), cwd].map((path) => unless(ABSENT, () => realpathSync(path)));
     if (!worktrees || !here || !isWithin(worktrees, here)) return tools;
-    return { ...tools, shell: await (await watchCode()).onOwnSource(here, tools.shell) };
+    return { ...tools, shell: await onOwnSource(here, tools.shell) };
   }
 
   /** Resolves when no job is left. The host sends no request and runs no tool until then. */

@@ -4,7 +4,7 @@
 import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Status } from "../goal/state.ts";
-import { checkoutOf } from "../workspace/overlay-records.ts";
+import { checkoutOf } from "../workspace/git.ts";
 import { isAlive, type Owner } from "../workspace/owner.ts";
 
 export interface GoalRecord {

@@ -1,17 +1,16 @@
 // Recording a goal's files as snapshots.
+
 import { randomUUID } from "node:crypto";
 import { basename, join } from "node:path";
 import { fromEachGate } from "../gates/state.ts";
 import { type Goal, isSameGoal, type LineCounts, type Snapshot } from "../goal/state.ts";
-import { lazily } from "../lazily.ts";
+import { dependedOn } from "../suites/depended-on.ts";
 import { oneLine, someOf } from "../text/format.ts";
 import { repositoryAt } from "../workspace/git.ts";
 import { isWithin } from "../workspace/paths.ts";
 import type { Capture, FileChange, Snapshots } from "../workspace/snapshots.ts";
+import { openSnapshots, pruneStores, TooLargeError } from "../workspace/store/open.ts";
 import type { EngineSetup } from "./setup.ts";
-
-const workspaceCode = lazily(() => import("../workspace/store/open.ts"));
-const dependenceCode = lazily(() => import("../suites/depended-on.ts"));
 
 const MOST_GATE_FILES_STORED = 20;
 const WHY_LEFT = { large: "over 10 MB", repository: "another repository" };
@@ -66,10 +65,12 @@ export class Recorder {
     const [id, home] = [this.#storeId(goal), join(this.#setup.home, "snapshots")];
     this.#ownFiles = [...new Set([...(goal.store?.ownFiles ?? []), ...(await ownFiles())])];
     if (this.#opened?.id === id) return this.#opened.snapshots;
-    const code = (await repositoryAt(cwd)) && (await workspaceCode());
+    const isRepository = (await repositoryAt(cwd)) !== undefined;
     const warn = (text: string): void => warnings.remark(text);
-    const snapshots = await code?.openSnapshots({ home, id, cwd, ownFiles: () => this.#ownFiles, warn });
-    if (code && !goal.store) await warnings.ifFails(() => code.pruneStores(home, Date.now()));
+    const snapshots = isRepository
+      ? await openSnapshots({ home, id, cwd, ownFiles: () => this.#ownFiles, warn })
+      : undefined;
+    if (isRepository && !goal.store) await warnings.ifFails(() => pruneStores(home, Date.now()));
     this.#opened = { id, snapshots };
     return snapshots;
   }
@@ -83,7 +84,7 @@ export class Recorder {
   async gateFilesIn(goal: Goal, top: string, changes: FileChange[]): Promise<string[]> {
     const commands = fromEachGate(goal, (gate, { terms }) => gate.hooks.commands?.(terms));
     const paths = changes.map(({ path }) => path);
-    return (await dependenceCode()).dependedOn(commands, paths, this.#setup.cwd, top);
+    return dependedOn(commands, paths, this.#setup.cwd, top);
   }
 
   /** Record the files, unless they are as in the latest snapshot. Undefined if the goal keeps none. */
@@ -135,7 +136,7 @@ export class Recorder {
     try {
       return await this.record(goal);
     } catch (error) {
-      const isFull = this.#opened?.snapshots && error instanceof (await workspaceCode()).TooLargeError;
+      const isFull = this.#opened?.snapshots && error instanceof TooLargeError;
       if (isFull) this.#full.add(this.#storeId(goal));
       warnings.once(`${isFull ? "Snapshots have stopped" : "A snapshot failed"}: ${(error as Error).message}`);
       return undefined;

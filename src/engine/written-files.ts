@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { importsOf } from "../suites/imports.ts";
 import { Project } from "../suites/project.ts";
-import { checkoutOf } from "../workspace/overlay-records.ts";
+import { checkoutOf } from "../workspace/git.ts";
 import { isWithin, relativeTo } from "../workspace/paths.ts";
 import type { Snapshots } from "../workspace/snapshots.ts";
 import { saveWorktree, worktreeAt } from "../workspace/worktrees.ts";

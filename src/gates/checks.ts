@@ -1,10 +1,10 @@
 // --check: each command exits 0.
 import { Type } from "typebox";
-import { lazily } from "../lazily.ts";
 import type { OptionValues } from "../options/spec.ts";
 import { fence } from "../text/fence.ts";
 import { oneLine, plain, tailOf } from "../text/format.ts";
 import { span } from "../text/markdown.ts";
+import { hidesExitCode } from "../workspace/shell-words.ts";
 import type { Gate, GateOutcome, GateState, Prepared, Setup, Trial } from "./gate.ts";
 
 interface Outcome {
@@ -12,13 +12,11 @@ interface Outcome {
   exitCode: number | null;
 }
 
-const shellWords = lazily(() => import("../workspace/shell-words.ts"));
-
 const TAIL = { ofClaim: { lines: 60, chars: 4000 }, ofRun: { lines: 20, chars: 1500 } };
 
 async function prepare(given: OptionValues, { warn }: Setup<string[]>): Promise<Prepared<string[]>> {
   const terms = given.many("check") ?? [];
-  for (const command of terms.filter((await shellWords()).hidesExitCode))
+  for (const command of terms.filter(hidesExitCode))
     warn(
       `A pipe hides the exit code in the check \`${oneLine(command, 100)}\`: only its last command counts. Start it with \`set -o pipefail;\`.`,
     );

@@ -1,6 +1,6 @@
 // What follows "/goal": a subcommand, or options and then an objective that is kept verbatim.
 
-import { oneLine } from "../text/format.ts";
+import { oneLine, shellWord } from "../text/format.ts";
 import { isNone, readSwitch } from "./amounts.ts";
 import { SUBCOMMANDS } from "./help.ts";
 import { needsArguments, startsSentence } from "./parse/clues.ts";
@@ -11,7 +11,6 @@ import {
   type Options,
   optionNameIn,
   proseWords,
-  quoted,
   specOf,
   spelled,
   type TypedOption,
@@ -96,7 +95,7 @@ function takeOption(text: string, options: Options, cwd: string): ParsedOptions 
   const whole = wholeValue({ name, value, isQuoted }, following, options, cwd);
   const end = following[whole.taken - 1]?.end ?? 0;
   if (end) {
-    const question = `Is "${oneLine(rest.slice(0, end), 80)}" part of --${name} ${quoted(value)}?`;
+    const question = `Is "${oneLine(rest.slice(0, end), 80)}" part of --${name} ${shellWord(value)}?`;
     return { meant: whole.meant, rest: rest.slice(end), problem: problem ?? question };
   }
   if (spec.value === "CMD" && !isQuoted && needsArguments(value))

@@ -1,7 +1,10 @@
 // A goal kept in a file: its objective, and the options under `goal` in its front matter, or at the top of a JSON plan.
+
 import { createReadStream } from "node:fs";
 import { text as textOf } from "node:stream/consumers";
-import { lazily } from "../lazily.ts";
+import { parse as parseJsonc } from "jsonc-parser";
+import { parse as parseYaml } from "yaml";
+
 import { oneLine } from "../text/format.ts";
 import { userPath } from "../workspace/paths.ts";
 import { isNone } from "./amounts.ts";
@@ -13,9 +16,6 @@ import { type OptionTable, optionsAt } from "./table.ts";
 /** No plan is larger, and in JSON its options may come last. */
 const MAX_PLAN_BYTES = 2 * 2 ** 20;
 const FRONT_MATTER = /^---(.*?)\n---(.*)$/s;
-
-const yaml = lazily(() => import("yaml"));
-const jsonc = lazily(() => import("jsonc-parser"));
 
 interface FileContext {
   cwd: string;
@@ -30,7 +30,7 @@ async function split(text: string, name: string, { table, warn }: FileContext) {
   const [, head, body = ""] = FRONT_MATTER.exec(text.trim().replace(/\r\n?/g, "\n")) ?? [];
   let parsed: unknown;
   try {
-    parsed = head && (await yaml()).parse(head);
+    parsed = head && parseYaml(head);
   } catch (error) {
     // Prose between two rules is no YAML either.
     if (!/^\s*goal\s*:/im.test(text)) return whole;
@@ -51,8 +51,7 @@ async function split(text: string, name: string, { table, warn }: FileContext) {
 /** The options at the top of a JSON file. Other tools keep their own things under that key, which is only a warning. */
 async function optionsInJson(text: string, name: string, { table, warn }: FileContext): Promise<OptionValues> {
   const options = optionsAt(table, "file");
-  const [, ours] =
-    Object.entries((await jsonc()).parse(text) ?? {}).find(([key]) => key.toLowerCase() === "goal") ?? [];
+  const [, ours] = Object.entries(parseJsonc(text) ?? {}).find(([key]) => key.toLowerCase() === "goal") ?? [];
   if (ours == null) return new OptionValues();
   if (Object.keys(ours).some((key) => optionFor(key, options)))
     return readKeyed(ours, options, `In ${name}, goal`, "refused");

@@ -9,16 +9,18 @@ import type {
   SessionStartEvent,
 } from "@earendil-works/pi-coding-agent";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import { otherGoalNotice } from "../engine/goal-list.ts";
 import { ENTRY_TYPE, isOurCommand } from "../names.ts";
 import { hasInterruptedOverlay } from "../workspace/overlay-records.ts";
-import type { Machinery } from "./bundle/load.ts";
 import { moving, ownsProcess } from "./host/process.ts";
+import type * as Machinery from "./machinery.ts";
 import type { Session } from "./open-session.ts";
 
-let loaded: Promise<Machinery> | undefined;
+let loaded: Promise<typeof Machinery> | undefined;
 
-export function machinery(): Promise<Machinery> {
-  loaded ??= import("./bundle/load.ts").then(({ loadMachinery }) => loadMachinery());
+/** The import is made only once, because pi's loader hands a half-loaded module to an import that overlaps another. */
+export function loadMachinery(): Promise<typeof Machinery> {
+  loaded ??= import("./machinery.ts");
   return loaded;
 }
 
@@ -59,8 +61,6 @@ export class LazySession {
   }
 
   async open({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
-    // In RPC mode, pi 0.87 announces a new session twice.
-    if (this.#load) return;
     const place = { home: join(getAgentDir(), "goalpost"), cwd: ctx.cwd };
     const opening = {
       ...place,
@@ -69,9 +69,8 @@ export class LazySession {
       hasInterruptedOverlay: hasInterruptedOverlay(place),
     };
     this.#load = async () => {
-      const { sessionCode, keepCompiled } = await machinery();
-      const session = await (await sessionCode()).Session.open(this.#pi, ctx, opening);
-      await keepCompiled?.();
+      const { Session } = await loadMachinery();
+      const session = await Session.open(this.#pi, ctx, opening);
       for (let deliver = this.#missed.shift(); deliver; deliver = this.#missed.shift()) await deliver(session);
       this.session = session;
       this.onWake?.(session);
@@ -88,8 +87,6 @@ export class LazySession {
   }
 
   async #tellOfOtherGoals(ctx: ExtensionContext, home: string): Promise<void> {
-    await this.#loading?.catch(() => {});
-    const { otherGoalNotice } = await (await machinery()).goalListCode();
     const line = otherGoalNotice(home, ctx.cwd, ctx.sessionManager.getSessionFile());
     if (line) ctx.ui.notify(line, "info");
   }

@@ -15,7 +15,6 @@ import { Engine } from "../engine/engine.ts";
 import { Warnings } from "../engine/setup.ts";
 import { isOfferDue } from "../goal/controls.ts";
 import { hasGates } from "../goal/state.ts";
-import { lazily } from "../lazily.ts";
 import { isNone } from "../options/amounts.ts";
 import type { Completion } from "../options/help.ts";
 import type { ToolName } from "../prompts/tools.ts";
@@ -23,13 +22,21 @@ import { Queue } from "../queue.ts";
 import { oneLine } from "../text/format.ts";
 import { outputFiles } from "../workspace/output-files.ts";
 import { isWithin } from "../workspace/paths.ts";
+import { completeCommand, runCommand } from "./commands/goal-command.ts";
+import { afterTreeMove } from "./commands/history.ts";
 import type { Launch } from "./commands/launch.ts";
+import { readFlags } from "./commands/launch.ts";
+import { offerResume } from "./commands/start.ts";
 import type { Args, Call } from "./commands/tool-call.ts";
+import { runTool } from "./commands/tools.ts";
+import { arrive } from "./commands/worktree/arrival.ts";
 import type { Arrival } from "./commands/worktree/departure.ts";
+import { embedded } from "./frontends/embedded.ts";
 import type { Frontend } from "./frontends/frontend.ts";
 import type { Invocation } from "./frontends/headless.ts";
+import { headless } from "./frontends/headless.ts";
+import { screen } from "./frontends/screen.ts";
 import { flagsInForce, readArgv, startsGoal } from "./host/argv.ts";
-import { settingsOf } from "./host/internals.ts";
 import { moving, processWide } from "./host/process.ts";
 import { SessionConfig } from "./session/config.ts";
 import { Driver } from "./session/driver.ts";
@@ -40,9 +47,6 @@ import { later, orRefuse, type Parts } from "./session/parts.ts";
 import { PendingNotes } from "./session/pending-notes.ts";
 import { guardTool } from "./session/tool-guard.ts";
 
-const commands = lazily(() => import("./commands/index.ts"));
-const arrivalCode = lazily(() => import("./commands/worktree/arrival.ts"));
-
 interface Opening {
   reason: SessionStartEvent["reason"];
   ownsProcess: boolean;
@@ -50,15 +54,15 @@ interface Opening {
   hasInterruptedOverlay: boolean;
 }
 
-async function frontendFor(
+function frontendFor(
   pi: ExtensionAPI,
   ctx: ExtensionContext,
   { ownsProcess }: Opening,
   invocation: Invocation,
-): Promise<Frontend> {
-  if (ctx.hasUI) return (await import("./frontends/screen.ts")).screen(ctx);
-  if (!ownsProcess) return (await import("./frontends/embedded.ts")).embedded(pi, ctx);
-  return (await import("./frontends/headless.ts")).headless(pi, ctx, invocation);
+): Frontend {
+  if (ctx.hasUI) return screen(ctx);
+  if (!ownsProcess) return embedded(pi, ctx);
+  return headless(pi, ctx, invocation);
 }
 
 /** The files and folders that pi writes for itself. */
@@ -102,29 +106,29 @@ export class Session {
   static async open(pi: ExtensionAPI, ctx: ExtensionContext, opening: Opening): Promise<Session> {
     const argv = readArgv(process.argv.slice(2));
     const given = flagsInForce(pi, argv);
-    const config = new SessionConfig(settingsOf(pi, ctx).goal, !ctx.hasUI);
+    const config = new SessionConfig((pi.getSettings() as { goal?: unknown }).goal, !ctx.hasUI);
     const hasGoalFlag = Object.keys(given.values).some(startsGoal);
     const asksForBranch = (): boolean =>
       ["commit", "worktree"].some((name) => given.values[name]?.every((value) => !isNone(value)));
     // A session that moves hands its goal on.
     const expectsGoal = (): boolean =>
       !moving.current && (hasGoalFlag || hasGates(config.current.flagGates) || asksForBranch());
-    const frontend = await frontendFor(pi, ctx, opening, { prompts: argv.prompts, expectsGoal });
+    const frontend = frontendFor(pi, ctx, opening, { prompts: argv.prompts, expectsGoal });
     const parts = partsOf({ pi, ctx, config, frontend }, opening.home);
     const session = new Session(parts, opening.ownsProcess && !ctx.hasUI);
     const isStartUp = opening.reason === "startup";
     if (opening.hasInterruptedOverlay) await parts.engine.recover();
     session.#driver.reopen();
-    const readFlags = async (): Promise<void> => {
-      session.#launch = await (await commands()).readFlags(parts, argv, given, isStartUp);
+    const takeFlags = async (): Promise<void> => {
+      session.#launch = await readFlags(parts, argv, given, isStartUp);
     };
     if (Object.keys(given.values).length)
-      await orRefuse(parts, readFlags, given.values[""] && `/goal -- ${given.values[""][0]}`);
+      await orRefuse(parts, takeFlags, given.values[""] && `/goal -- ${given.values[""][0]}`);
 
     const hasPlans = hasGoalFlag || argv.prompts.length + argv.swallowed.length > 0;
     const isReopening = isStartUp ? !hasPlans : opening.reason === "resume" && !moving.current;
     if (ctx.mode === "tui" && isReopening && isOfferDue(parts.journal.goal))
-      later(parts, async () => (await commands()).offerResume(parts));
+      later(parts, async () => offerResume(parts));
     return session;
   }
 
@@ -135,7 +139,7 @@ export class Session {
 
   /** This session is where another has moved to, with a goal to start. */
   async arrive(arrival: unknown): Promise<void> {
-    await (await arrivalCode()).arrive(this.#parts, arrival as Arrival);
+    await arrive(this.#parts, arrival as Arrival);
   }
 
   close(): Promise<void> {
@@ -149,8 +153,7 @@ export class Session {
     void this.#commands.add(() => isOutOfTheWay);
     await myTurn;
     const request = { ...this.#parts, attachment, typed, letNextRun };
-    // A dependency that is not installed is a cause like any other, and must not end in exit code 0.
-    await orRefuse(request, async () => (await commands()).runCommand(request, typed), typed);
+    await orRefuse(request, async () => runCommand(request, typed), typed);
     letNextRun();
   }
 
@@ -173,12 +176,11 @@ export class Session {
   async treeMoved(): Promise<void> {
     const { journal } = this.#parts;
     const left = this.#driver.reopen();
-    if (left?.snapshots.length || journal.goal?.snapshots.length)
-      await (await commands()).afterTreeMove(this.#parts, left);
+    if (left?.snapshots.length || journal.goal?.snapshots.length) await afterTreeMove(this.#parts, left);
   }
 
   async complete(typed: string): Promise<Completion[] | null> {
-    return (await commands()).completeCommand(typed);
+    return completeCommand(typed);
   }
 
   async tool(
@@ -186,7 +188,6 @@ export class Session {
     args: unknown,
     call: Pick<Call, "ctx" | "signal" | "onUpdate">,
   ): Promise<AgentToolResult<unknown>> {
-    const { runTool } = await commands();
     return runTool(name, args as Args<ToolName>, { ...this.#parts, ...call, turn: this.loop.turn });
   }
 }

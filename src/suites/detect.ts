@@ -1,6 +1,6 @@
 // Finding the project's test command from its files. Nothing of the project is run.
 import { posix } from "node:path";
-import { quote } from "shell-quote";
+import { shellWord } from "../text/format.ts";
 import { foldersAbove, inFolder, isAtOrBelow } from "../workspace/paths.ts";
 import { dependsOn, managerOf, manifestIn, workspaceCommand } from "./package-json.ts";
 import { Project } from "./project.ts";
@@ -18,7 +18,7 @@ export const runsKnownRunner = (steps: ShellStep[], project: Project): boolean =
 
 function commandsIn(folder: string, project: Project, which: "any" | "known"): string[] {
   const way = posix.relative(`/${project.cwd}`, `/${folder}`);
-  const fromCwd = (command: string): string => (way ? `cd ${quote([way])} && ${command}` : command);
+  const fromCwd = (command: string): string => (way ? `cd ${shellWord(way)} && ${command}` : command);
   const stepsIn = (command: string | undefined): ShellStep[] => (command ? stepsOf(fromCwd(command), project) : []);
 
   const script = manifestIn(project, folder)?.scripts?.test;

@@ -2,8 +2,7 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { quote } from "shell-quote";
-import { oneLine, plain } from "../text/format.ts";
+import { oneLine, plain, shellWord } from "../text/format.ts";
 import { runsKnownRunner } from "./detect.ts";
 import { leftOutOf } from "./left-out.ts";
 import { installProbes, keepingProbes, lostVariableIn } from "./probes.ts";
@@ -41,9 +40,9 @@ const endOf = (printed: string): string =>
  * set up with `set -e`, that holds for the command, and must not keep its exit code from being written.
  */
 function shellLine({ command, report, hangSeconds }: Suite, folder: string): string {
-  const [environment, output, exit] = ["environment", "output", "exit"].map((name) => quote([join(folder, name)]));
-  const watch = `watched=$(exec sh -c 'echo $PPID'); (sh ${quote([join(folder, "end-hangs.sh")])} "$watched" ${hangSeconds} >/dev/null 2>&1 &); `;
-  const line = `${hangSeconds ? watch : ""}. ${environment} && eval ${quote([report ? command : keepingProbes(command)])}`;
+  const [environment, output, exit] = ["environment", "output", "exit"].map((name) => shellWord(join(folder, name)));
+  const watch = `watched=$(exec sh -c 'echo $PPID'); (sh ${shellWord(join(folder, "end-hangs.sh"))} "$watched" ${hangSeconds} >/dev/null 2>&1 &); `;
+  const line = `${hangSeconds ? watch : ""}. ${environment} && eval ${shellWord(report ? command : keepingProbes(command))}`;
   return `(GOALPOST_SHELL_FLAGS=$-; set +e; (${line}) >${output} 2>&1 </dev/null; echo $? >${exit})`;
 }
 

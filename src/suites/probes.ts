@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { quote } from "shell-quote";
+import { shellWord } from "../text/format.ts";
 import { TAP_ENVIRONMENT } from "./formats/tap.ts";
 import type { Project } from "./project.ts";
 import { RUNNERS } from "./runners/list.ts";
@@ -46,7 +46,7 @@ function exportsFor(folder: string, project: Project, form = "same"): string[] {
     ...Object.entries(Object.assign({}, TAP_ENVIRONMENT, ...RUNNERS.map(({ environment }) => environment))),
   ];
   return [
-    ...values.map(([name, value]) => `export ${name}=${quote([String(value)])}`),
+    ...values.map(([name, value]) => `export ${name}=${shellWord(String(value))}`),
     '. "$GOALPOST_SHIMS/variables"',
   ];
 }
@@ -72,7 +72,7 @@ export async function installProbes(
   await writeFile(join(folder, "variables"), VARIABLES.map(adding).join(""));
   const lines = [
     // Git Bash has its own form of a path, which is the only one that its PATH takes.
-    `export GOALPOST_SHIMS="$(cd ${quote([folder])} >/dev/null && pwd)"`,
+    `export GOALPOST_SHIMS="$(cd ${shellWord(folder)} >/dev/null && pwd)"`,
     // A stand-in must not make a program seem to be installed.
     ...standIns.map(
       ([name, probe]) => `command -v ${name} >/dev/null && cp "$GOALPOST_SHIMS/${probe}" "$GOALPOST_SHIMS/${name}"`,

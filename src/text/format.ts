@@ -22,9 +22,9 @@ export const oneLine = (text: string, chars = 200): string =>
     chars,
   );
 
-/** The text as one word of a command, which a script and an interactive shell read alike. */
+/** The text as one word of a command, which a script, an interactive shell and /goal all read alike. */
 export const shellWord = (text: string): string =>
-  /^[\w./:,+@%-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+  /^[\w./:,+@%-][\w./:=,+@%-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** The end of a command's output. */
 export const tailOf = (text: string, most: { lines: number; chars: number }): string =>

@@ -6,7 +6,7 @@ import { readdir, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { askGit, currentBranch, refOf, tipOf } from "./branches.ts";
-import { fieldsOf, type GitOptions, runGit, runGitUnattended } from "./git.ts";
+import { fieldsOf, type GitOptions, runGit } from "./git.ts";
 import { bytesOf, recordsOf } from "./paths.ts";
 import type { Capture, Snapshots } from "./snapshots.ts";
 import { onlyUsersFilters, uncommittedPaths } from "./status.ts";
@@ -244,7 +244,9 @@ export async function commitSnapshot(snapshots: Snapshots, request: CommitReques
   if (isNew) {
     // Unlike `git commit`, this does not read commit.gpgSign.
     const args = ["commit-tree", committer.signs ? "-S" : "--no-gpg-sign", ...(parent ? ["-p", parent] : []), tree];
-    const sha = await runGitUnattended(top, args, signingMs, { settings, env: committer.identity, input: message });
+    const sha = String(
+      await runGit(top, args, { settings, env: committer.identity, input: message, timeoutMs: signingMs }),
+    );
     await requireOn(top, branch);
     await stage(top, tree, settings);
     const reason = `commit: ${message.split("\n", 1)[0]?.slice(0, 200)}`;

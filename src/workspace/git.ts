@@ -1,7 +1,8 @@
 // Running git. It never blocks the event loop, and a failure is an error: only "there is no repository" is an answer.
-import { execFile, spawn } from "node:child_process";
-import { dirname, resolve } from "node:path";
-import { checkoutOf } from "./overlay-records.ts";
+
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { exec } from "../util/exec.ts";
 
 /** Git for Windows understands this name too, and fails on the one that Node gives there. */
 export const NO_FILE = "/dev/null";
@@ -17,6 +18,7 @@ export interface GitOptions {
   /** Exit codes that are answers, as 1 is from a search that finds nothing. */
   alsoOk?: number[];
   failsOnWarning?: boolean;
+  timeoutMs?: number;
   signal?: AbortSignal | undefined;
 }
 
@@ -30,7 +32,7 @@ function environment({ settings, env }: GitOptions): NodeJS.ProcessEnv {
     [`GIT_CONFIG_VALUE_${first + index}`, value],
   ]);
   const count = String(first + pairs.length);
-  return { ...base, ...Object.fromEntries(config), GIT_CONFIG_COUNT: count, LC_ALL: "C" };
+  return { ...base, ...Object.fromEntries(config), GIT_CONFIG_COUNT: count, LC_ALL: "C", GPG_TTY: undefined };
 }
 
 /** An `env` that removes git's inherited variables, such as the GIT_DIR of a hook, except those that `keep` matches. */
@@ -43,61 +45,36 @@ export function withoutGitVariables(keep: RegExp): Record<string, undefined> {
 export const withoutRepositoryVariables = (): Record<string, undefined> =>
   withoutGitVariables(/^GIT_(CONFIG_|EXEC_PATH|DISCOVERY_)/);
 
-export function runGit(folder: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
-  const { promise, resolve: succeed, reject } = Promise.withResolvers<Buffer>();
-  const child = execFile(
-    "git",
-    ["-C", folder, "--no-optional-locks", ...args],
-    {
-      // Windows looks for a program in the working directory first.
-      cwd: dirname(process.execPath),
-      env: environment(options),
-      encoding: "buffer",
-      maxBuffer: 2 ** 30,
-      timeout: TIMEOUT_MS,
-      signal: options.signal,
-    },
-    (error, stdout, stderr) => {
-      const isOk = error ? options.alsoOk?.includes(Number(error.code)) : !(options.failsOnWarning && stderr.length);
-      if (isOk) return succeed(stdout);
-      // A terminal sends Ctrl-C to our children too, but what it stops is for `signal` to say.
-      if (error?.signal === "SIGINT") return succeed(runGit(folder, args, options));
-      const command = args.find((arg) => !arg.startsWith("-"));
-      reject(new Error(`git ${command} failed: ${String(stderr).trim() || error?.message}`, { cause: error }));
-    },
-  );
-  // A git that exits before it has read its input reports that through its exit code.
-  child.stdin?.on("error", () => {}).end(options.input);
-  return promise;
-}
-
-/** For a command that may start a program that prompts, as a signer does. It has no terminal, and `ms` to finish. */
-export function runGitUnattended(folder: string, args: string[], ms: number, options: GitOptions): Promise<string> {
-  const { promise, resolve: succeed, reject } = Promise.withResolvers<string>();
-  const env = { ...environment(options), GPG_TTY: undefined };
-  const child = spawn("git", ["-C", folder, ...args], { cwd: dirname(process.execPath), env, detached: true });
-  const output = { stdout: "", stderr: "" };
-  for (const name of ["stdout", "stderr"] as const)
-    child[name].setEncoding("utf8").on("data", (text) => {
-      output[name] += text;
-    });
-  const fail = (cause: string): void => reject(new Error(`git ${args[0]} failed: ${cause}`));
-  const timer = setTimeout(() => {
-    fail(`it had no answer in ${ms / 1000} s, as when a signer waits for a passphrase`);
-    try {
-      process.kill(-Number(child.pid), "SIGKILL");
-    } catch {
-      child.kill("SIGKILL");
-    }
-  }, ms);
-  child.on("error", ({ message }) => fail(message));
-  child.on("close", (code) => (code === 0 ? succeed(output.stdout) : fail(output.stderr.trim())));
-  child.stdin.on("error", () => {}).end(options.input);
-  return promise.finally(() => clearTimeout(timer));
+export async function runGit(folder: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
+  const { input, signal, alsoOk = [], timeoutMs = TIMEOUT_MS } = options;
+  const fail = (cause: string): never => {
+    throw new Error(`git ${args.find((arg) => !arg.startsWith("-"))} failed: ${cause}`);
+  };
+  const { exitCode, timedOut, stdout, stderr } = await exec("git", ["-C", folder, "--no-optional-locks", ...args], {
+    // Windows looks for a program in the working directory first.
+    cwd: dirname(process.execPath),
+    env: environment(options),
+    input,
+    signal,
+    timeoutMs,
+  }).catch((error: Error) => fail(error.message));
+  if (timedOut) fail(`it had no answer in ${timeoutMs / 1000} s, as when a signer waits for a passphrase`);
+  if (exitCode === 0 && !(options.failsOnWarning && stderr.length)) return stdout;
+  if (exitCode !== null && alsoOk.includes(exitCode)) return stdout;
+  return fail(String(stderr).trim() || `it ended with ${exitCode ?? "a signal"}`);
 }
 
 /** The fields of git's `-z` output. */
 export const fieldsOf = (output: Buffer): string[] => String(output).split("\0").filter(Boolean);
+
+/** The root of the checkout that holds the folder. */
+export function checkoutOf(cwd: string): string | undefined {
+  if (!existsSync(cwd)) return undefined;
+  for (let folder = realpathSync.native(cwd); ; folder = dirname(folder)) {
+    if (existsSync(join(folder, ".git"))) return folder;
+    if (dirname(folder) === folder) return undefined;
+  }
+}
 
 export interface Repository {
   /** The root of the working tree. */

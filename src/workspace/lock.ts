@@ -3,12 +3,11 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { lazily } from "../lazily.ts";
 import { ABSENT, namesIn, statOf, unless } from "./disk.ts";
-import { checkoutOf, overlaysAt, type Place } from "./overlay-records.ts";
+import { checkoutOf } from "./git.ts";
+import { recoverOverlay } from "./overlay.ts";
+import { overlaysAt, type Place } from "./overlay-records.ts";
 import { isAlive, isAncestor, isAnotherLiveProcess, type Owner, thisProcess } from "./owner.ts";
-
-const overlayCode = lazily(() => import("./overlay.ts"));
 
 const POLL_MS = 100;
 /** Names the locks that were held when a process was started. */
@@ -148,7 +147,7 @@ export async function withCheckout<Result>(
     for (const record of overlaysAt(place).reverse()) {
       // The outer holder's overlay is in use, and so is that of a release which took no lock.
       if ((held.isInner || !record.identity) && isAnotherLiveProcess(record.owner)) continue;
-      const text = await (await overlayCode()).recoverOverlay(place.home, top, record);
+      const text = await recoverOverlay(place.home, top, record);
       if (text) options.warn?.(text);
     }
   };

@@ -1,6 +1,8 @@
 // The records of overlays that are in place. Every start of pi looks here, so this file imports next to nothing.
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { checkoutOf } from "./git.ts";
 import { isAlive, type Owner } from "./owner.ts";
 
 export interface Place {
@@ -27,15 +29,6 @@ export interface OverlayRecord {
   store: string;
   /** The files that it has replaced. Release 1.1 did not record them here. */
   changes?: { path: string }[];
-}
-
-/** The root of the checkout that holds the folder. */
-export function checkoutOf(cwd: string): string | undefined {
-  if (!existsSync(cwd)) return undefined;
-  for (let folder = realpathSync.native(cwd); ; folder = dirname(folder)) {
-    if (existsSync(join(folder, ".git"))) return folder;
-    if (dirname(folder) === folder) return undefined;
-  }
 }
 
 export function identityOf(top: string): Identity {

@@ -30,7 +30,7 @@ export interface LabOptions extends Scripts {
   /** Overrides for the models in models.json. */
   model?: object;
   /** A release from test/old-hosts, in place of the current one. */
-  host?: "0.87.0" | "0.86.1";
+  host?: "0.99.1" | "0.87.0";
   /** What `-e` loads. The default is this package. */
   extensions?: string[];
   /** Load companion.ts first, with these of its habits. */

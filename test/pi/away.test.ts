@@ -42,7 +42,7 @@ describe("the fallback model", { concurrency: 2 }, () => {
 
   for (const [when, failure, flags, host] of [
     ["at a usage limit", LIMIT, []],
-    ["at a usage limit on pi 0.87.0", LIMIT, [], "0.87.0"],
+    ["at a usage limit on pi 0.99.1", LIMIT, [], "0.99.1"],
     ["when an outage would pause the goal", { fail: [503, "overloaded"] }, ["--goal-max-wait", "0"]],
   ])
     it(`takes over ${when}, says so, and leaves pi's default alone`, async () => {

@@ -31,7 +31,6 @@ const CASES = [
   [["-p", "/make-goal"], /task after \/make-goal is empty/],
   [["--tools", "read,bash", "-p", "/goal --check true Ship"], /needs the update_goal tool/],
   [["--tools", "read,update_goal", "-p", "/goal --check true Ship"], /needs the bash tool/],
-  [["-p", "/goal --check true Ship"], /check needs pi 0\.99\.0/, { host: "0.87.0" }],
   [["-p", "/goal Ship"], /goal\.maxTokens takes/, { settings: { goal: { maxTokens: "lots" } } }],
   [["-p", "/goal Ship"], /goal\.maxTrns is unknown/, { settings: { goal: { maxTrns: 5 } } }],
   [["--model", "anthropic/claude-haiku-4-5", "-p", "/goal Ship"], /no API key for the model anthropic/],

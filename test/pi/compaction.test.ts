@@ -15,7 +15,7 @@ function assertBriefed(lab) {
 }
 
 describe("the brief is in the first request after a compaction", { concurrency: 2 }, () => {
-  for (const host of [undefined, "0.87.0"] as const)
+  for (const host of [undefined, "0.99.1"] as const)
     for (const [when, trigger] of [
       ["between two turns", full(bulky(3))],
       ["at the end of a run", full({ say: "Half." })],

@@ -127,7 +127,7 @@ describe("checks and protected files", { concurrency: 2 }, () => {
 });
 
 describe("the audit", { concurrency: 2 }, () => {
-  for (const host of [undefined, "0.87.0"] as const)
+  for (const host of [undefined, "0.99.1"] as const)
     it(`is a fresh, read-only agent whose findings and cost count, on pi ${host ?? "1.10.0"}`, async () => {
       await using lab = await Lab.open({
         host,

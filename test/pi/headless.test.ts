@@ -7,7 +7,7 @@ import { CLOSING_WORDS } from "../harness/model.ts";
 import { block, claim, hang, shell, use, wait, work } from "../harness/replies.ts";
 
 describe("a headless run", { concurrency: 2 }, () => {
-  for (const host of [undefined, "0.87.0"] as const) {
+  for (const host of [undefined, "0.99.1"] as const) {
     const on = `on pi ${host ?? "1.10.0"}`;
     for (const args of [
       ["-p", "/goal Fix the parser"],
@@ -38,10 +38,10 @@ describe("a headless run", { concurrency: 2 }, () => {
   }
 
   it("is refused by a pi that is too old", async () => {
-    await using lab = await Lab.open({ host: "0.86.1" });
+    await using lab = await Lab.open({ host: "0.87.0" });
     const run = await lab.pi(["-p", "/goal Ship"]);
     assert.notEqual(run.code, 0);
-    assert.match(run.stderr, /needs pi 0\.87\.0 or later, and this is pi 0\.86\.1/);
+    assert.match(run.stderr, /needs pi 0\.99\.0 or later, and this is pi 0\.87\.0/);
     assert.equal(lab.requests.length, 0);
   });
 

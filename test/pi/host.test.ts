@@ -8,7 +8,7 @@ import { assertExit, Lab, REPO, writeFiles } from "../harness/lab.ts";
 import { claim, hang, shell, wait, work } from "../harness/replies.ts";
 
 describe("pi's process and session", { concurrency: 2 }, () => {
-  for (const host of [undefined, "0.87.0"] as const)
+  for (const host of [undefined, "0.99.1"] as const)
     it(`are what the host modules take them for, on pi ${host ?? "1.10.0"}`, async () => {
       await using lab = await Lab.open({ host, settings: { goal: { maxTurns: 7 } } });
       const probe = lab.neighbour(

@@ -1,8 +1,9 @@
 // A number that a command prints must reach a target. The extension measures it, and the model never supplies it.
 
-import { lazily } from "../../lazily.ts";
 import type { Gate } from "../gate.ts";
 import { summarizeAttempts, targetOf } from "./attempts.ts";
+import { takeBaseline } from "./baseline.ts";
+import { runAttempt } from "./measure.ts";
 import {
   BASELINE,
   type Baseline,
@@ -15,9 +16,6 @@ import {
 } from "./stored.ts";
 import { mergeTerms, prepareTerms } from "./terms.ts";
 import { brief, card, markdown, status, widget } from "./wording.ts";
-
-const baselineCode = lazily(() => import("./baseline.ts"));
-const attemptCode = lazily(() => import("./measure.ts"));
 
 function receiptOf({ terms, baseline, history }: MetricState): Record<string, unknown> {
   return {
@@ -51,12 +49,10 @@ export const metric: Gate<MetricTerms, Proof, Baseline> = {
 
   prepare: async (given, setup) => prepareTerms(given, setup),
   merge: mergeTerms,
-  async load() {
-    await Promise.all([baselineCode(), attemptCode()]);
-  },
+  async load() {},
 
-  baseline: { stored: BASELINE, take: async (terms, trial) => (await baselineCode()).takeBaseline(terms, trial) },
-  run: async (state, trial) => (await attemptCode()).runAttempt(state, trial),
+  baseline: { stored: BASELINE, take: async (terms, trial) => takeBaseline(terms, trial) },
+  run: async (state, trial) => runAttempt(state, trial),
   hooks: {
     commands: ({ command }) => [{ command }],
     bestSnapshot: ({ terms, history }) => summarizeAttempts(terms, history).best?.snapshot,

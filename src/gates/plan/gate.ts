@@ -1,14 +1,12 @@
 // A plan file's tasks are the checklist. The core enforces that list, so this gate only keeps the file in step with it.
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { lazily } from "../../lazily.ts";
 import { isNone } from "../../options/amounts.ts";
 import { count, oneLine } from "../../text/format.ts";
 import { span } from "../../text/markdown.ts";
 import type { Gate, GateOutcome, GateState, Trial } from "../gate.ts";
+import { openPlan, stillOpen, tick } from "./checklist.ts";
 import { type PlanProof, type PlanTerms, planProof, planTerms, type StillOpen, stillOpenText } from "./stored.ts";
-
-const checklistCode = lazily(() => import("./checklist.ts"));
 
 /** pi's editor completes a file's name after an "@", and leaves that in. */
 const pathIn = (typed: string): string => typed.replace(/^@(?=.)/, "");
@@ -18,7 +16,7 @@ const openIn = (proof: PlanProof | undefined): StillOpen | undefined =>
 
 /** It never refuses: the goal owes the tasks of the start, and only tells of any others. */
 async function run({ terms }: GateState<PlanTerms>, { cwd, goal }: Trial<PlanProof>): Promise<GateOutcome<PlanProof>> {
-  const proof = (await checklistCode()).stillOpen(terms, cwd, goal.checklist) ?? true;
+  const proof = stillOpen(terms, cwd, goal.checklist) ?? true;
   const open = openIn(proof);
   if (!open) return { proof, summary: "", explanation: "" };
   const explanation = `${stillOpenText(JSON.stringify(terms.path), open)}. You owe only the checklist.`;
@@ -57,15 +55,13 @@ export const plan: Gate<PlanTerms, PlanProof> = {
   async prepare(given, setup) {
     const typed = given.one("plan");
     if (typed === undefined || isNone(typed)) return { terms: null };
-    return (await checklistCode()).openPlan(pathIn(typed), given.label("plan"), setup);
+    return openPlan(pathIn(typed), given.label("plan"), setup);
   },
   merge(own, added) {
     if (own.path === added.path) return own;
     throw new Error(`The goal follows the plan ${oneLine(own.path)}, and cannot follow ${oneLine(added.path)} too.`);
   },
-  async load() {
-    await checklistCode();
-  },
+  async load() {},
 
   baseline: null,
   run,
@@ -76,10 +72,10 @@ export const plan: Gate<PlanTerms, PlanProof> = {
     },
     checklistFile: ({ path }) => path,
     async onTick(terms, cwd, ticks) {
-      (await checklistCode()).tick(terms, cwd, ticks);
+      tick(terms, cwd, ticks);
     },
     async remark(terms, cwd, goal) {
-      const open = openIn((await checklistCode()).stillOpen(terms, cwd, goal.checklist));
+      const open = openIn(stillOpen(terms, cwd, goal.checklist));
       return open && `${stillOpenText(oneLine(terms.path), open)}.`;
     },
     shown({ terms, proof }) {

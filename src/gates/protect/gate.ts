@@ -1,15 +1,13 @@
 // Protected files have the contents that they had when the user named them.
 import { Type } from "typebox";
-import { lazily } from "../../lazily.ts";
 import { count, exact, oneLine, plain, someOf } from "../../text/format.ts";
 import { span } from "../../text/markdown.ts";
 import type { Gate } from "../gate.ts";
+import { differences, isProtected } from "./compare.ts";
+import { termsFor } from "./prepare.ts";
 import { fileCount, globsOf, mergeTerms, type ProtectTerms, protectTerms } from "./terms.ts";
 
 const MOST_CHANGES_KEPT = 100;
-
-const compareCode = lazily(() => import("./compare.ts"));
-const prepareCode = lazily(() => import("./prepare.ts"));
 
 const NO_WAY_ROUND =
   'If the objective cannot be met without that change, the right move is update_goal with status "blocked", and not a way round.';
@@ -36,19 +34,17 @@ export const protect: Gate<ProtectTerms, string[]> = {
   async prepare(given, setup) {
     const globs = given.many("protect") ?? [];
     try {
-      return { terms: await (await prepareCode()).termsFor(globs, setup) };
+      return { terms: await termsFor(globs, setup) };
     } catch (error) {
       throw new Error(`${given.label("protect")}: ${(error as Error).message}.`, { cause: error });
     }
   },
   merge: mergeTerms,
-  async load() {
-    await compareCode();
-  },
+  async load() {},
 
   baseline: null,
   async run({ terms }, trial) {
-    const changes = await (await compareCode()).differences(terms, trial);
+    const changes = await differences(terms, trial);
     const proof = changes.slice(0, MOST_CHANGES_KEPT);
     if (!changes.length) return { proof, summary: "", explanation: "Protected files are unchanged." };
     const names = changes.map((change) => oneLine(change, 500));
@@ -61,7 +57,7 @@ export const protect: Gate<ProtectTerms, string[]> = {
   },
   hooks: {
     async refuseWrite(terms, cwd, path) {
-      if (!(await compareCode()).isProtected(terms, cwd, path)) return undefined;
+      if (!isProtected(terms, cwd, path)) return undefined;
       return `${path} is protected by the goal and may not be changed or added. ${NO_WAY_ROUND}`;
     },
   },

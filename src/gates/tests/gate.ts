@@ -1,14 +1,12 @@
 // The gate of --tests, which shows that nothing broke, and of --prove, where a test must show the change too.
 
-import { lazily } from "../../lazily.ts";
+import { detectCommands } from "../../suites/detect.ts";
 import { oneLine } from "../../text/format.ts";
 import type { Gate } from "../gate.ts";
 import { reports, shownLine, tally } from "./report.ts";
+import { openingRun, runTests, whyWorse } from "./run.ts";
 import { type Baseline, baselineSchema, type Proof, proofSchema, type Terms, termsSchema } from "./stored.ts";
 import { mergeTerms, prepareTerms } from "./terms.ts";
-
-const detection = lazily(() => import("../../suites/detect.ts"));
-const running = lazily(() => import("./run.ts"));
 
 const conditions = ({ prove, mayChange, noWorse, files }: Terms): string =>
   [
@@ -43,20 +41,20 @@ export const tests: Gate<Terms, Proof, Baseline> = {
   },
   stored: { terms: termsSchema, proof: proofSchema, proofKey: "tests", none: null },
 
-  prepare: (given, setup) => prepareTerms(given, setup, detection),
+  prepare: prepareTerms,
   merge: mergeTerms,
-  load: async () => void (await running()),
+  async load() {},
 
-  baseline: { stored: baselineSchema, take: async (terms, trial) => (await running()).openingRun(terms, trial) },
-  run: async (state, trial) => (await running()).runTests(state, trial),
+  baseline: { stored: baselineSchema, take: async (terms, trial) => openingRun(terms, trial) },
+  run: async (state, trial) => runTests(state, trial),
 
   hooks: {
     // In `eslint src && mocha test`, one folder is the work, and this gate judges the other itself.
     commands: ({ command }) => [{ command, onlyFilesCount: true }],
     shown: ({ proof }) => (proof ? shownLine(proof) : ""),
-    isNoWorse: async (state, trial) => (await running()).whyWorse(state, trial),
+    isNoWorse: async (state, trial) => whyWorse(state, trial),
     async suggest(cwd) {
-      const [command, other] = await (await detection()).detectCommands(cwd, "known").catch(() => []);
+      const [command, other] = await detectCommands(cwd, "known").catch(() => []);
       return command && !other
         ? `/goal --tests would add a gate: every test of \`${command}\` must pass. With --prove, a test must show the change too.`
         : undefined;

@@ -1,6 +1,7 @@
 // From the options to the terms.
 
 import type { OptionValues } from "../../options/spec.ts";
+import { detectCommands, runnerNames } from "../../suites/detect.ts";
 import type { Prepared, Setup } from "../gate.ts";
 import type { Terms } from "./stored.ts";
 
@@ -21,7 +22,6 @@ function whyUndetected(found: string[], runners: string[], given: OptionValues):
 export async function prepareTerms(
   given: OptionValues,
   { current, cwd, warn }: Setup<Terms>,
-  detection: () => Promise<typeof import("../../suites/detect.ts")>,
 ): Promise<Prepared<Terms>> {
   const isOn = given.isOn("tests");
   const typed = given.one("tests-command");
@@ -35,7 +35,6 @@ export async function prepareTerms(
 
   let command = typed ?? current?.command;
   if (!command || (isOn && !typed && !current?.isTyped)) {
-    const { detectCommands, runnerNames } = await detection();
     const found = await detectCommands(cwd);
     if (found.length === 1) command = found[0];
     if (!command) throw new Error(whyUndetected(found, runnerNames, given));

@@ -1,6 +1,6 @@
 // An option inside the objective would not apply. These rules tell one of ours from prose about another program's.
 
-import { oneLine } from "../../text/format.ts";
+import { oneLine, shellWord } from "../../text/format.ts";
 import { isNone } from "../amounts.ts";
 import type { OptionSpec } from "../spec.ts";
 import * as clues from "./clues.ts";
@@ -10,7 +10,6 @@ import {
   type Options,
   optionNameIn,
   proseWords,
-  quoted,
   specOf,
   spelled,
   type TypedOption,
@@ -150,6 +149,6 @@ export function requireNoLostOptions(text: string, options: Options, cwd: string
   if (/^--(\s|$)/.test(trimmed)) return trimmed.slice(2).trimStart();
   const { lost, objective, problem } = findLostOptions(trimmed, options, cwd);
   if (!problem) return trimmed;
-  const flags = [source, quoted(oneLine(objective, 300)), ...spelled(lost, options, "--goal-")].join(" ");
+  const flags = [source, shellWord(oneLine(objective, 300)), ...spelled(lost, options, "--goal-")].join(" ");
   throw new Error(`In ${source}, ${problem} Write:\n  ${flags}\nTo keep it as text, write ${source}="-- …".`);
 }

@@ -1,7 +1,9 @@
-// The shell splits a flag's value that is not quoted, and pi sends all but the first word to the model as prompts.
+// The shell splits a flag's value that is not shellWord, and pi sends all but the first word to the model as prompts.
+
+import { shellWord } from "../../text/format.ts";
 import { exists, needsArguments } from "./clues.ts";
 import { wholeValue } from "./split-values.ts";
-import { type Options, quoted, specOf, spelled, type Word } from "./words.ts";
+import { type Options, specOf, spelled, type Word } from "./words.ts";
 
 const asWord = (text: string): Word => ({ text, isQuoted: /\s/.test(text), startsLine: false, start: 0, end: 0 });
 
@@ -14,7 +16,7 @@ function strayWords(args: string[], cwd: string): string[] {
 /** The flag as it was meant, if that is not as it was given. */
 function mended(name: string, value: string, stray: string[], options: Options, cwd: string): string | undefined {
   const isOneWord = !/\s/.test(value);
-  const whole = quoted([value, ...stray].join(" "));
+  const whole = shellWord([value, ...stray].join(" "));
   if (name === "") return stray.length > (isOneWord ? 0 : 1) ? `--goal ${whole}` : undefined;
   if (specOf(options, name)?.value === "CMD" && isOneWord && !/^(true|false|none)$/i.test(value)) {
     if (stray.length) return `--goal-${name} ${whole}`;
@@ -37,7 +39,7 @@ export function requireWholeValues(args: string[], options: Options, cwd: string
     const keepsGlob =
       specOf(options, name)?.value === "GLOB" ? "Quote a glob, so that the shell leaves it whole. " : "";
     throw new Error(
-      `${flag} got only ${quoted(value)}, because the shell ends a value at a space. Write:\n  ${flags}\n` +
+      `${flag} got only ${shellWord(value)}, because the shell ends a value at a space. Write:\n  ${flags}\n` +
         `${keepsGlob}A prompt can go before the flags.`,
     );
   }

@@ -1,8 +1,10 @@
 // A value ends at the first space. These rules tell when the words after it were meant as a part of it.
+
+import { shellWord } from "../../text/format.ts";
 import { isNone } from "../amounts.ts";
 import type { OptionSpec } from "../spec.ts";
 import * as clues from "./clues.ts";
-import { type Options, optionNameIn, quoted, specOf, type TypedOption, type Word } from "./words.ts";
+import { type Options, optionNameIn, specOf, type TypedOption, type Word } from "./words.ts";
 
 /** What is left of `2 M`, `1 000`, `1h 30m` or `140 ms` when the amount is not quoted. */
 const REST_OF_AMOUNT =
@@ -55,7 +57,7 @@ export function wholeValue(
 ): { meant: TypedOption[]; taken: number } {
   const spec = specOf(options, name);
   const joined = (taken: number) => {
-    const rest = following.slice(0, taken).map((word) => (word.isQuoted ? quoted(word.text) : word.text));
+    const rest = following.slice(0, taken).map((word) => (word.isQuoted ? shellWord(word.text) : word.text));
     return { meant: [{ name, value: [value, ...rest].join(" ") }], taken };
   };
   const repeated = (taken: number) => {

@@ -1,4 +1,5 @@
 // Typed text as words, and words as text to type.
+import { shellWord } from "../../text/format.ts";
 import type { OptionSpec } from "../spec.ts";
 
 export type Options = Record<string, OptionSpec>;
@@ -69,13 +70,9 @@ export function nearestOption(options: Options, typed: string): string | undefin
   });
 }
 
-/** Both a shell and /goal read the result back as `value`. */
-export const quoted = (value: string): string =>
-  /^[\w./:=,%@+-]+$/.test(value) ? value : `'${value.replaceAll("'", String.raw`'\''`)}'`;
-
 /** `prefix` is "--" for /goal, and "--goal-" for pi's flags. */
 export const spelled = (typed: TypedOption[], options: Options, prefix: string): string[] =>
   typed.map(({ name, value }) => {
     if (value === undefined) return prefix + name;
-    return `${prefix}${name}${specOf(options, name)?.value ? " " : "="}${quoted(value)}`;
+    return `${prefix}${name}${specOf(options, name)?.value ? " " : "="}${shellWord(value)}`;
   });

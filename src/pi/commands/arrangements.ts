@@ -1,15 +1,12 @@
 // --setup, --commit and --worktree: the terms that say how a goal's work is prepared and where it goes.
 import type { Changes } from "../../goal/controls.ts";
 import type { GitBranch, Terms } from "../../goal/state.ts";
-import { lazily } from "../../lazily.ts";
 import { isNone } from "../../options/amounts.ts";
 import { OptionValues } from "../../options/spec.ts";
-import { needsNewerPi } from "../host/versions.ts";
 import type { Using } from "../session/parts.ts";
+import { branchHere, requireClean, requireCommittable } from "./branch-terms.ts";
 import type { PreflightParts } from "./preflight.ts";
 import { newTerms, type Proposal } from "./terms.ts";
-
-const branchCode = lazily(() => import("./branch-terms.ts"));
 
 /** The name of the branch, if these options ask for a worktree. */
 export function worktreeNamed(options: OptionValues): string | undefined {
@@ -26,8 +23,6 @@ function setupNamed(options: OptionValues): string | null | undefined {
 }
 
 function requireSetupServed({ pi }: Using<"pi">, setup: string | null | undefined): void {
-  const tooOld = setup && needsNewerPi("A goal with a set-up", "0.99.0");
-  if (tooOld) throw new Error(`${tooOld} --setup none goes without.`);
   const lacking = setup && ["bash", "check_goal"].find((tool) => !pi.getActiveTools().includes(tool));
   if (lacking)
     throw new Error(`A goal with a set-up needs the ${lacking} tool, which is not active. Add it to --tools.`);
@@ -51,8 +46,7 @@ export async function arrangedTerms(
   const worktree = worktreeNamed(options);
   const inherited = options.isOn("next") && parts.journal.goal?.branch?.worktree;
   const commits = worktree !== undefined || options.isOn("commit") || inherited;
-  const branch =
-    inWorktree?.branch ?? (commits ? await (await branchCode()).branchHere(parts, options, worktree) : undefined);
+  const branch = inWorktree?.branch ?? (commits ? await branchHere(parts, options, worktree) : undefined);
   return { ...terms, ...(setup && { setup }), ...(branch && { branch }) };
 }
 
@@ -70,7 +64,7 @@ export async function rearranged(
     throw new Error(
       `${options.label(movesIt ? "worktree" : "commit")} is settled when a goal starts. Give it with an objective, and with --replace if the goal is unfinished.`,
     );
-  if (branch) await (await branchCode()).requireCommittable(parts, branch);
+  if (branch) await requireCommittable(parts, branch);
   // A flag joins a goal once, and one that repeats its set-up does not run that again.
   const ofFlag = terms.process === flags.process ? undefined : setupNamed(flagOptions);
   const setup = given.has("setup") ? setupNamed(given) : (ofFlag ?? undefined) === terms.setup ? undefined : ofFlag;
@@ -80,5 +74,5 @@ export async function rearranged(
 
 /** A queued goal that commits must start on clean files too. */
 export async function requireQueuedCanStart(parts: PreflightParts, { branch }: Terms): Promise<void> {
-  if (branch ?? parts.journal.goal?.branch?.worktree) await (await branchCode()).requireClean(parts, "The next goal");
+  if (branch ?? parts.journal.goal?.branch?.worktree) await requireClean(parts, "The next goal");
 }

@@ -7,18 +7,15 @@ import { gatesIn } from "../../gates/state.ts";
 import { loadGates, type SharedSetup } from "../../gates/terms.ts";
 import { withFlags } from "../../goal/flags.ts";
 import { type Gates, hasGates, openItems, type Terms } from "../../goal/state.ts";
-import { lazily } from "../../lazily.ts";
+
 import { repositoryAt } from "../../workspace/git.ts";
 import { usersFilters } from "../../workspace/status.ts";
-import { needsNewerPi } from "../host/versions.ts";
 import { warnAtStart } from "../session/blind-spots.ts";
 import { fallbackModelOf, nameOf, reviewerModel, sessionModel } from "../session/models.ts";
 import type { Using } from "../session/parts.ts";
 
 /** All that it takes to tell whether a goal could run. */
 export type PreflightParts = Using<"pi" | "ctx" | "cwd" | "home" | "config" | "journal" | "engine" | "warnings">;
-
-export const reviewerCode = lazily(() => import("./reviewer/review.ts"));
 
 /** `models` collects the reviewers' models. */
 export async function setupFor(parts: PreflightParts, models = new Set<Model<Api>>()): Promise<SharedSetup> {
@@ -32,7 +29,6 @@ export async function setupFor(parts: PreflightParts, models = new Set<Model<Api
     async requireReviewer(id) {
       const model = await reviewerModel(ctx, id);
       models.add(model);
-      await reviewerCode();
       return nameOf(model);
     },
   };
@@ -55,8 +51,6 @@ export function requireGatesServed({ pi }: Using<"pi">, gates: Gates): void {
   const command = gatesIn(gates).find(({ kind }) => kind === "command");
   if (!command) return;
   const subject = subjectOf(command);
-  const tooOld = needsNewerPi(subject, "0.99.0");
-  if (tooOld) throw new Error(tooOld);
   if (!tools.includes("bash"))
     throw new Error(`${subject} needs the bash tool, which is not active. Add it to --tools.`);
 }

@@ -4,14 +4,14 @@ import { firstRefusal } from "../../gates/judge.ts";
 import { isRunning } from "../../goal/state.ts";
 import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
-import { reviewerCode } from "./preflight.ts";
+import { review } from "./reviewer/review.ts";
 import { runInShell } from "./shell.ts";
 import { type Call, type Reply, requireMove } from "./tool-call.ts";
 
 export const gateToolsOf = (call: Call): GateTools => ({
   signal: call.signal,
   shell: (command) => runInShell(call, command),
-  review: async (assignment) => (await reviewerCode()).review(call, assignment),
+  review: (assignment) => review(call, assignment),
 });
 
 export async function runWithoutClaim(call: Call): Promise<string> {

@@ -6,7 +6,6 @@ import { gateNotIn, OPTIONS } from "../../gates/terms.ts";
 import { isOfferDue } from "../../goal/controls.ts";
 import { limitName } from "../../goal/limits.ts";
 import { type Goal, hasGates, isUnfinished, LIMIT_KINDS, type Terms } from "../../goal/state.ts";
-import { lazily } from "../../lazily.ts";
 import { readGoalFiles } from "../../options/goal-file.ts";
 import { OptionValues } from "../../options/spec.ts";
 import { limitsIn } from "../../options/table.ts";
@@ -19,8 +18,7 @@ import { arrangedTerms, rearranged, requireQueuedCanStart, worktreeNamed } from 
 import { setupFor } from "./preflight.ts";
 import { changesFor, type Proposal } from "./terms.ts";
 import { currentGoal, sendControl, type UserRequest } from "./user-request.ts";
-
-const departureCode = lazily(() => import("./worktree/departure.ts"));
+import { isStaying, moveToWorktree } from "./worktree/departure.ts";
 
 /** Tell a user whose goal has no gate of one that would work here. */
 export async function suggestGate(
@@ -65,7 +63,6 @@ export async function start(request: UserRequest, proposal: Proposal): Promise<v
     const { goal } = journal;
     const isItsLine = goal?.branch?.worktree && goal.branch.name === worktree && goal.objective === objective;
     if (isItsLine && isUnfinished(goal) && !given.isOn("replace")) return resumeSameLine(request, proposal);
-    const { isStaying, moveToWorktree } = await departureCode();
     if (!isStaying(request, given, worktree))
       return moveToWorktree(request, proposal, worktree, () => mayReplace(request, proposal));
   }

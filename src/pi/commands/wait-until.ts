@@ -4,7 +4,6 @@ import type { ShellResult } from "../../gates/gate.ts";
 import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
 import { hasQueuedMessages } from "../host/internals.ts";
-import { needsNewerPi } from "../host/versions.ts";
 import { hasOwnBash, runInShell } from "./shell.ts";
 import { type Call, type Reply, requireMove } from "./tool-call.ts";
 
@@ -73,7 +72,7 @@ export async function waitUntil(call: Call, wait: Wait): Promise<Reply> {
   const { command } = wait;
   requireMove(call, "wait");
   if (awaitsBaseline(journal.context)) throw new Error(say.BASELINE_FIRST);
-  if (needsNewerPi("until", "0.99.0") || !pi.getActiveTools().includes("bash")) throw new Error(say.NO_UNTIL);
+  if (!pi.getActiveTools().includes("bash")) throw new Error(say.NO_UNTIL);
   if (command.length > MOST_COMMAND_CHARS) throw new Error(say.untilTooLong(MOST_COMMAND_CHARS));
   if (FINDS_ITSELF.some((search) => search.test(command))) throw new Error(say.UNTIL_FINDS_ITSELF);
   const began = Date.now();

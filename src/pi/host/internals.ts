@@ -5,23 +5,11 @@ import {
   AgentSession,
   type ExtensionAPI,
   type ExtensionContext,
-  getAgentDir,
   type ModelRuntime,
   type SessionManager,
-  SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 
-type Settings = ReturnType<ExtensionAPI["getSettings"]> & { goal?: unknown };
 type UsageRecord = Parameters<ExtensionAPI["appendUsage"]>[0];
-
-/** Releases before `getSettings` give an extension no way to the settings but to read them again. */
-export function settingsOf(pi: ExtensionAPI, ctx: ExtensionContext): Settings {
-  if (pi.getSettings) return pi.getSettings();
-  const manager = SettingsManager.create(ctx.cwd, getAgentDir(), { projectTrusted: ctx.isProjectTrusted() });
-  const [user, project]: [Settings, Settings] = [manager.getGlobalSettings(), manager.getProjectSettings()];
-  const goal = user.goal && project.goal ? { ...user.goal, ...project.goal } : (project.goal ?? user.goal);
-  return { ...user, ...project, goal };
-}
 
 /** Extensions get the session's real manager, typed as read-only. */
 const writable = (ctx: ExtensionContext): SessionManager => ctx.sessionManager as SessionManager;

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { quote } from "shell-quote";
+import { shellWord } from "../../text/format.ts";
 import { foldersAbove, inFolder, isAtOrBelow, parentOf } from "../../workspace/paths.ts";
 import type { Project } from "../project.ts";
 import type { TestResult } from "../results.ts";
@@ -57,7 +57,7 @@ const modulesUsedBy = (workspace: string): string[] =>
 /** `./...` stops at the edge of a module, so each one that is nested and has tests needs a run of its own. */
 function commandIn(folder: string, project: Project): string | undefined {
   const used = modulesUsedBy(project.read(inFolder(folder, "go.work")));
-  if (used.length) return `go test ${quote(used.map((module) => `${module}/...`))}`;
+  if (used.length) return `go test ${used.map((module) => shellWord(`${module}/...`)).join(" ")}`;
   const fromFolder = (path: string): string => `.${path.slice(folder.length).replace(/^(?=[^/])/, "/")}`;
   const modules = new Set<string>();
   for (const path of project.files) {
@@ -68,7 +68,7 @@ function commandIn(folder: string, project: Project): string | undefined {
   }
   if ([...modules].every((module) => module === "."))
     return project.files.has(inFolder(folder, "go.mod")) ? "go test ./..." : undefined;
-  const list = quote([...modules].sort());
+  const list = [...modules].sort().map(shellWord).join(" ");
   return `(code=0; for module in ${list}; do (cd "$module" && go test ./...) || code=1; done; exit $code)`;
 }
 

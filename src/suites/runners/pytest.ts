@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { delimiter, join, posix } from "node:path";
-import { quote } from "shell-quote";
+import { shellWord } from "../../text/format.ts";
 import { foldersAbove, inFolder, isAtOrBelow } from "../../workspace/paths.ts";
 import { resolveName } from "../imports.ts";
 import type { Project } from "../project.ts";
@@ -30,7 +30,7 @@ const LAUNCHERS = {
 function pythonFor(folder: string, project: Project): string {
   for (const place of [folder, ...foldersAbove(folder)]) {
     const own = INTERPRETERS.map((path) => inFolder(place, path)).find((path) => existsSync(join(project.top, path)));
-    if (own) return quote([posix.relative(`/${folder}`, `/${own}`)]);
+    if (own) return shellWord(posix.relative(`/${folder}`, `/${own}`));
     const launcher = Object.entries(LAUNCHERS).find(([lockfile]) => project.files.has(inFolder(place, lockfile)));
     if (launcher) return `${launcher[1]} python`;
   }
@@ -73,7 +73,9 @@ export const pytest: Runner = {
       hasTestFiles || isConfigured
         ? []
         : own.filter(isUnittest).map((path) => posix.relative(`/${folder}`, `/${path}`));
-    return isUsed || named.length ? `${pythonFor(folder, project)} -m pytest ${quote(named)}`.trim() : undefined;
+    return isUsed || named.length
+      ? `${pythonFor(folder, project)} -m pytest ${named.map(shellWord).join(" ")}`.trim()
+      : undefined;
   },
   variables: [
     { name: "PYTEST_PLUGINS", separator: ",", readers: [], value: () => "goalpost_pytest" },

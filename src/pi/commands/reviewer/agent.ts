@@ -11,7 +11,7 @@ import {
   SettingsManager,
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
-import { modelRuntimeOf, settingsOf } from "../../host/internals.ts";
+import { modelRuntimeOf } from "../../host/internals.ts";
 import type { Call } from "../tool-call.ts";
 
 export interface ReviewerSetup {
@@ -26,10 +26,7 @@ export async function openReviewer(
   { pi, ctx }: Pick<Call, "pi" | "ctx">,
   { model, rules, tools, listener }: ReviewerSetup,
 ): Promise<AgentSession> {
-  const { retry, transport, thinkingBudgets, httpIdleTimeoutMs, websocketConnectTimeoutMs, images } = settingsOf(
-    pi,
-    ctx,
-  );
+  const { retry, transport, thinkingBudgets, httpIdleTimeoutMs, websocketConnectTimeoutMs, images } = pi.getSettings();
   const settingsManager = SettingsManager.inMemory({
     retry,
     transport,
