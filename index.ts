@@ -1,12 +1,12 @@
 // Wiring only: what pi-goalpost registers with pi, and where each event goes. docs/architecture.md is the map.
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { ENTRY_TYPE } from "./src/names.ts";
+import { ENTRY_TYPE } from "./src/goal/names.ts";
 import { isPiCommandLine } from "./src/pi/host/process.ts";
 import { needsNewerPi } from "./src/pi/host/versions.ts";
 import { LazySession, loadMachinery } from "./src/pi/lazy-session.ts";
+import { cardView, toolView } from "./src/pi/ui/transcript.ts";
 import { prepareArguments, TOOLS, type ToolName } from "./src/prompts/tools.ts";
-import { cardView, toolView } from "./src/ui/transcript.ts";
 
 export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   const tooOld = needsNewerPi("pi-goalpost", "0.99.0");

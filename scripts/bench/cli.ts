@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { locate, recordFile } from "../../src/engine/goal-index.ts";
-import { writePrivately } from "../../src/workspace/write.ts";
+import { writePrivately } from "../../src/util/write.ts";
 import { BIN, MACHINE_NODE } from "../../test/harness/goalpost.ts";
 import { Lab } from "../../test/harness/lab.ts";
 import { SAMPLE } from "../sample.ts";

@@ -1,7 +1,7 @@
 // One goal of 10,000 turns: whether a late turn costs more than an early one.
 import { join } from "node:path";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
-import { DEFAULT_POLICY, IDLE_RUN } from "../../src/goal/run.ts";
+import { DEFAULT_POLICY, IDLE_RUN } from "../../src/goal/loop-state.ts";
 import { step } from "../../src/goal/step.ts";
 import { branchReader } from "../../src/pi/session/journal.ts";
 import { eventually } from "../../test/harness/eventually.ts";

@@ -1,7 +1,7 @@
 // From the ID that the user typed to a goal's record.
 import { type GoalRecord, goalsHere, readIndex } from "../engine/goal-index.ts";
-import { oneLine } from "../text/format.ts";
-import { home } from "./home.ts";
+import { oneLine } from "../util/text.ts";
+import { findDataDir } from "./home.ts";
 import { UsageError } from "./terminal.ts";
 
 const MOST_CANDIDATES = 10;
@@ -9,13 +9,13 @@ const MOST_CANDIDATES = 10;
 /** Any unique start of an ID will do. With none, it is the latest goal here. */
 export function findGoal(typed: string | undefined): GoalRecord {
   if (typed === undefined) {
-    const [latest] = goalsHere(home(), process.cwd());
+    const [latest] = goalsHere(findDataDir(), process.cwd());
     if (latest) return latest;
     throw new UsageError("No goals are on record here. goalpost list --all shows those elsewhere.");
   }
   const prefix = typed.trim().toLowerCase();
   if (!prefix) throw new UsageError("The ID is empty. goalpost list shows the IDs.");
-  const found = readIndex(home()).filter(({ id }) => id.startsWith(prefix));
+  const found = readIndex(findDataDir()).filter(({ id }) => id.startsWith(prefix));
   const [only, other] = found;
   if (!only) throw new UsageError(`No goal's ID starts with "${oneLine(typed)}". goalpost list --all shows the IDs.`);
   if (!other) return only;

@@ -2,9 +2,9 @@
 import "./node-20.ts";
 import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { withCheckout } from "../workspace/lock.ts";
-import { hasInterruptedOverlay } from "../workspace/overlay-records.ts";
-import { home } from "./home.ts";
+import { withCheckout } from "../snapshots/lock.ts";
+import { hasInterruptedSwap } from "../snapshots/swap-records.ts";
+import { findDataDir } from "./home.ts";
 import { list } from "./list.ts";
 import { remove } from "./remove.ts";
 import { diff, log, show } from "./show.ts";
@@ -17,8 +17,8 @@ const ID = ["[ID]", "a goal's ID, or any unique start of it (default: the latest
 
 /** Put back the files of a run that was killed here. Taking the lock does that. */
 async function recover(): Promise<void> {
-  const place = { home: home(), cwd: process.cwd() };
-  if (!hasInterruptedOverlay(place)) return;
+  const place = { dataDir: findDataDir(), cwd: process.cwd() };
+  if (!hasInterruptedSwap(place)) return;
   await withCheckout(place, async () => {}, { warn: note });
 }
 

@@ -3,12 +3,12 @@ import { lstatSync } from "node:fs";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { shellWord } from "../text/format.ts";
-import { runGit } from "../workspace/git.ts";
-import { type Conflict, type Overlay, withOverlay } from "../workspace/overlay.ts";
-import { bytesOf, covers, foldersAbove, onDisk, recordsOf } from "../workspace/paths.ts";
-import type { Snapshots } from "../workspace/snapshots.ts";
-import { ignoredPaths } from "../workspace/store/project.ts";
+import { runGit } from "../git/git.ts";
+import { ignoredPaths } from "../snapshots/project.ts";
+import type { Snapshots } from "../snapshots/snapshots.ts";
+import { type Conflict, type Swap, withTree } from "../snapshots/swap.ts";
+import { covers, encodePath, foldersAbove, onDisk, splitPaths } from "../util/paths.ts";
+import { shellQuote } from "../util/text.ts";
 import { UsageError } from "./terminal.ts";
 
 /** A partial clone has yet to fetch the base's files. */
@@ -25,7 +25,7 @@ async function whyNoMergeBase(cwd: string, ref: string, isKnown: boolean): Promi
   const remote = remotes.find((name) => ref.startsWith(`${name}/`));
   const branch = remote && ref.slice(remote.length + 1).replace(/[~^].*/, "");
   const what = remote ? [remote, `${branch}:refs/remotes/${remote}/${branch}`] : ["--tags", remotes[0] ?? "origin"];
-  const fetch = ["git", "fetch", ...(isShallow ? ["--unshallow"] : []), ...what].map(shellWord).join(" ");
+  const fetch = ["git", "fetch", ...(isShallow ? ["--unshallow"] : []), ...what].map(shellQuote).join(" ");
   const problem = isKnown ? "shares no history with HEAD" : "names no commit";
   return [
     `--base ${ref} ${problem}${isShallow ? " in this shallow clone" : ""}.`,
@@ -64,9 +64,9 @@ async function checkedOut(snapshots: Snapshots, commit: string, paths: string[],
     signal,
   };
   try {
-    await runGit(snapshots.top, ["read-tree", commit], options);
-    const input = bytesOf(paths.join("\0"));
-    await runGit(snapshots.top, ["checkout-index", `--prefix=${folder}/files/`, "-z", "--stdin"], {
+    await runGit(snapshots.repoRoot, ["read-tree", commit], options);
+    const input = encodePath(paths.join("\0"));
+    await runGit(snapshots.repoRoot, ["checkout-index", `--prefix=${folder}/files/`, "-z", "--stdin"], {
       ...options,
       input,
     });
@@ -87,14 +87,16 @@ export interface Change {
   baseFiles: string[];
 }
 
-export async function changeSince(mergeBase: string, top: string, signal: AbortSignal): Promise<Change> {
-  const git = async (...args: string[]) => recordsOf(await runGit(top, args, { env: MAY_FETCH, signal }));
+export async function changeSince(mergeBase: string, repoRoot: string, signal: AbortSignal): Promise<Change> {
+  const git = async (...args: string[]) => splitPaths(await runGit(repoRoot, args, { env: MAY_FETCH, signal }));
   const [raw, listed] = await Promise.all([
     git("diff", "--raw", "-z", "--no-renames", "--no-relative", "--ignore-submodules=untracked", mergeBase, "--"),
     git("ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"),
   ]);
   const tagged = (tag: string): string[] => listed.filter((line) => line[0] === tag).map((line) => line.slice(2));
-  const outsideSparse = new Set(tagged("S").filter((path) => !lstatSync(onDisk(top, path), { throwIfNoEntry: false })));
+  const outsideSparse = new Set(
+    tagged("S").filter((path) => !lstatSync(onDisk(repoRoot, path), { throwIfNoEntry: false })),
+  );
   const changes = raw
     .flatMap((line, index) => (index % 2 ? [] : [{ modes: line.slice(1).split(" ", 2), path: raw[index + 1] ?? "" }]))
     .filter(({ path }) => !outsideSparse.has(path));
@@ -109,7 +111,7 @@ export async function changeSince(mergeBase: string, top: string, signal: AbortS
   };
 }
 
-interface BaseOverlay extends Overlay {
+interface BaseOverlay extends Swap {
   unswapped: string[];
 }
 
@@ -165,7 +167,7 @@ export async function withMergeBase<Result>(
   const { project } = snapshots.store;
   const changesIgnores = overlay.paths.some((path) => basename(path) === ".gitignore");
   const ignoredNow = changesIgnores ? await ignoredPaths(project) : [];
-  const outcome = await withOverlay(snapshots, overlay, async () => {
+  const outcome = await withTree(snapshots, overlay, async () => {
     const ignoredThen = new Set(await ignoredPaths(project));
     const laid = new Set(overlay.paths.flatMap((path) => [path, ...foldersAbove(path)]));
     const foreign = ignoredNow.filter((path) => !covers(ignoredThen, path) && !laid.has(path));

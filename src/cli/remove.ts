@@ -3,12 +3,12 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type GoalRecord, isRunningNow, isUnfinishedRecord, readIndex, recordFile } from "../engine/goal-index.ts";
-import { plain } from "../text/format.ts";
-import { withCheckout } from "../workspace/lock.ts";
-import { hasInterruptedOverlay } from "../workspace/overlay-records.ts";
-import { reasonsToKeepWorktree, removeWorktree } from "../workspace/worktrees.ts";
+import { reasonsToKeepWorktree, removeWorktree } from "../git/worktrees.ts";
+import { withCheckout } from "../snapshots/lock.ts";
+import { hasInterruptedSwap } from "../snapshots/swap-records.ts";
+import { plain } from "../util/text.ts";
 import { findGoal } from "./find.ts";
-import { home } from "./home.ts";
+import { findDataDir } from "./home.ts";
 import { answer, note } from "./terminal.ts";
 
 function requireNoneRunning(records: GoalRecord[]): void {
@@ -17,7 +17,7 @@ function requireNoneRunning(records: GoalRecord[]): void {
 }
 
 async function removeWorktreeOf({ branch, isUncommitted }: GoalRecord, path: string, force: boolean): Promise<void> {
-  const users = (): GoalRecord[] => readIndex(home()).filter((other) => other.checkout === path);
+  const users = (): GoalRecord[] => readIndex(findDataDir()).filter((other) => other.checkout === path);
   requireNoneRunning(users());
   const onWait = (pid: number): void => note(`Waiting for process ${pid}, which is using the worktree`);
   async function removeIfUnused(): Promise<void> {
@@ -40,7 +40,7 @@ async function removeWorktreeOf({ branch, isUncommitted }: GoalRecord, path: str
       );
     await removeWorktree(path);
   }
-  await withCheckout({ home: home(), cwd: path }, removeIfUnused, { onWait, warn: note });
+  await withCheckout({ dataDir: findDataDir(), cwd: path }, removeIfUnused, { onWait, warn: note });
 }
 
 export async function remove(typed: string, { force = false }: { force?: boolean }): Promise<void> {
@@ -48,16 +48,16 @@ export async function remove(typed: string, { force = false }: { force?: boolean
   const { id, store, worktree, branch } = record;
   requireNoneRunning([record]);
   // The snapshots may hold the only copy of files that a killed run had set aside.
-  const place = { home: home(), cwd: record.checkout };
-  if (hasInterruptedOverlay(place)) await withCheckout(place, async () => {}, { warn: note });
+  const place = { dataDir: findDataDir(), cwd: record.checkout };
+  if (hasInterruptedSwap(place)) await withCheckout(place, async () => {}, { warn: note });
 
-  const others = readIndex(home()).filter((other) => other.id !== id);
+  const others = readIndex(findDataDir()).filter((other) => other.id !== id);
   const hadWorktree = worktree !== null && existsSync(worktree);
   if (worktree) await removeWorktreeOf(record, worktree, force);
   // A session that was forked into another project has the same store.
   if (store && !others.some((other) => other.store === store))
-    await rm(join(home(), "snapshots", store), { recursive: true, force: true });
-  await rm(recordFile(home(), id), { force: true });
+    await rm(join(findDataDir(), "snapshots", store), { recursive: true, force: true });
+  await rm(recordFile(findDataDir(), id), { force: true });
   const parts = [`Removed goal ${id}${hadWorktree ? ` and its worktree, ${worktree}` : ""}.`];
   answer(plain([...parts, ...(branch ? [`The branch ${branch} stays.`] : [])].join(" ")));
 }

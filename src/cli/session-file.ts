@@ -2,8 +2,8 @@
 import { open } from "node:fs/promises";
 import type { GoalRecord } from "../engine/goal-index.ts";
 import { foldEntries, type SessionEntry } from "../engine/session-entries.ts";
+import { ENTRY_TYPE } from "../goal/names.ts";
 import { EMPTY_BRANCH, type Goal } from "../goal/state.ts";
-import { ENTRY_TYPE } from "../names.ts";
 
 type Entry = SessionEntry & { id: string; parentId: string | null };
 

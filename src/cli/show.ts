@@ -7,18 +7,18 @@ import type { Journal } from "../engine/journal.ts";
 import { factsOfSnapshots, fileFacts, NO_FILE_FACTS } from "../engine/receipts.ts";
 import { Recorder } from "../engine/recorder.ts";
 import { snapshotOf } from "../engine/restore.ts";
-import { type EngineSetup, Warnings } from "../engine/setup.ts";
+import { type EngineOptions, Warnings } from "../engine/setup.ts";
 import { apply } from "../goal/fold.ts";
-import { DEFAULT_POLICY, IDLE_RUN, stop } from "../goal/run.ts";
+import { DEFAULT_POLICY, IDLE_RUN, stop } from "../goal/loop-state.ts";
 import { EMPTY_BRANCH, type Goal, isRunning } from "../goal/state.ts";
 import { logOf, logText } from "../report/log.ts";
-import { type FileFacts, receiptOf } from "../report/receipt.ts";
+import { buildReceipt, type FileFacts } from "../report/receipt.ts";
 import { receiptMarkdown } from "../report/receipt-markdown.ts";
 import { closingRows, nextStep, type Row, rowsAsText, statusRows } from "../report/status.ts";
-import { plain } from "../text/format.ts";
-import { withCheckout } from "../workspace/lock.ts";
+import { withCheckout } from "../snapshots/lock.ts";
+import { plain } from "../util/text.ts";
 import { findGoal } from "./find.ts";
-import { home } from "./home.ts";
+import { findDataDir } from "./home.ts";
 import { readGoal } from "./session-file.ts";
 import { answer, answerJson, type Colour, colourOf, note, paint } from "./terminal.ts";
 
@@ -33,10 +33,10 @@ async function goalOf(record: GoalRecord): Promise<Goal> {
 }
 
 const hasSnapshots = ({ store }: Goal): boolean =>
-  store !== undefined && existsSync(join(home(), "snapshots", store.id));
+  store !== undefined && existsSync(join(findDataDir(), "snapshots", store.id));
 
 /** The snapshots borrow from the repository, so once the goal's worktree is gone, another checkout of it will do. */
-function setupFor(record: GoalRecord, goal: Goal): EngineSetup | undefined {
+function setupFor(record: GoalRecord, goal: Goal): EngineOptions | undefined {
   const cwd = [record.cwd, record.checkout, dirname(record.repository), process.cwd()].find(
     (folder) => existsSync(folder) && locate(folder).repository === record.repository,
   );
@@ -48,7 +48,7 @@ function setupFor(record: GoalRecord, goal: Goal): EngineSetup | undefined {
   };
   const ownFiles = async (): Promise<string[]> => goal.store?.ownFiles ?? [];
   return cwd
-    ? { journal, warnings: new Warnings(journal, note), home: home(), cwd, keepsSnapshots: true, ownFiles }
+    ? { journal, warnings: new Warnings(journal, note), dataDir: findDataDir(), cwd, keepsSnapshots: true, ownFiles }
     : undefined;
 }
 
@@ -92,7 +92,7 @@ export async function show(
     );
     return;
   }
-  const receipt = { ...receiptOf(goal, Date.now()), ...(await factsOf(record, goal)) };
+  const receipt = { ...buildReceipt(goal, Date.now()), ...(await factsOf(record, goal)) };
   if (json) answerJson(receipt);
   else answer(receiptMarkdown(goal, receipt));
   note(rowsAsText([reopenRow(record)]));

@@ -1,6 +1,6 @@
 // How the command speaks: the answer goes to stdout, and all else to stderr.
 import { styleText } from "node:util";
-import { plain } from "../text/format.ts";
+import { plain } from "../util/text.ts";
 
 export class UsageError extends Error {
   readonly exitCode = 2;

@@ -8,7 +8,7 @@ import { type OptionSpec, OptionValues, type Values } from "../options/spec.ts";
 import { logOf } from "../report/log.ts";
 import { receiptMarkdown } from "../report/receipt-markdown.ts";
 import { approvalRows, filesRows, type Row, rowsAsText } from "../report/status.ts";
-import { plain } from "../text/format.ts";
+import { plain } from "../util/text.ts";
 import { answer, answerJson, asUsage, note, paint } from "./terminal.ts";
 import { STALE_OUTPUT, type Verification, verify } from "./verify.ts";
 
@@ -38,7 +38,7 @@ function verdictText({ goal, mergeBase, isJudged }: Verification, base: string):
   const verdict = verdictOf(goal);
   const { results = {} } = latestRun(goal) ?? {};
   const shown = fromEachGate(goal, (gate, state) =>
-    isJudged && results[gate.id]?.passed ? gate.card({ ...state, proof: state.proof }) : [],
+    isJudged && results[gate.id]?.passed ? gate.card({ ...state, result: state.result }) : [],
   );
   const rows: Row[] = [
     ["Why", verdict === "refused" ? (goal.reason ?? "") : ""],

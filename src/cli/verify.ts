@@ -9,18 +9,18 @@ import type { GateTools } from "../engine/trials.ts";
 import { firstRefusal, type GateOutcomes } from "../gates/judge.ts";
 import { loadGates, NO_GATES, prepareGates, type SharedSetup } from "../gates/terms.ts";
 import type { Counts } from "../gates/tests/stored.ts";
-import { type Gates, type Goal, hasGates, isRunning } from "../goal/state.ts";
+import { type GateConfigs, type Goal, hasGates, isRunning } from "../goal/state.ts";
 import { OptionValues } from "../options/spec.ts";
-import { type Receipt, receiptOf } from "../report/receipt.ts";
-import { count, oneLine, somePaths, tailOf } from "../text/format.ts";
-import { selectionOf } from "../workspace/globs.ts";
-import { withCheckout } from "../workspace/lock.ts";
-import { outputFiles } from "../workspace/output-files.ts";
-import { overlaysAt } from "../workspace/overlay-records.ts";
-import { isWithin, projectPath } from "../workspace/paths.ts";
-import type { Snapshots } from "../workspace/snapshots.ts";
-import { openSnapshots, pruneStores } from "../workspace/store/open.ts";
-import { home } from "./home.ts";
+import { buildReceipt, type Receipt } from "../report/receipt.ts";
+import { withCheckout } from "../snapshots/lock.ts";
+import { openSnapshots, pruneStores } from "../snapshots/open.ts";
+import type { Snapshots } from "../snapshots/snapshots.ts";
+import { listSwaps } from "../snapshots/swap-records.ts";
+import { compileSelection } from "../util/globs.ts";
+import { outputFiles } from "../util/output-files.ts";
+import { isWithin, projectPath } from "../util/paths.ts";
+import { count, keepTail, listPaths, oneLine } from "../util/text.ts";
+import { findDataDir } from "./home.ts";
 import { type Change, changeSince, mergeBaseWith, requireFolderAt, withMergeBase } from "./merge-base.ts";
 import { runInShell } from "./shell.ts";
 import { asUsage, note, UsageError } from "./terminal.ts";
@@ -48,7 +48,7 @@ const MOST_SWAPPED_BYTES = 100 * 2 ** 20;
 
 type Side = "the merge base" | "the change";
 
-async function gatesFor(given: OptionValues, cwd: string, ownFiles: string[]): Promise<Gates> {
+async function gatesFor(given: OptionValues, cwd: string, ownFiles: string[]): Promise<GateConfigs> {
   const setup: SharedSetup = {
     cwd,
     ownFiles,
@@ -67,9 +67,9 @@ async function gatesFor(given: OptionValues, cwd: string, ownFiles: string[]): P
 /** The gate's line for the shell is no use to a reader, but which files are in place is. */
 function testRunOn(side: Side, cwd: string): string {
   const overlay =
-    side === "the change" && overlaysAt({ home: home(), cwd }).find(({ owner }) => owner.pid === process.pid);
+    side === "the change" && listSwaps({ dataDir: findDataDir(), cwd }).find(({ owner }) => owner.pid === process.pid);
   const paths = overlay ? (overlay.changes ?? []) : [];
-  return `the tests on ${side}${paths.length ? `, with the merge base's ${somePaths(paths, 3)}` : ""}`;
+  return `the tests on ${side}${paths.length ? `, with the merge base's ${listPaths(paths, 3)}` : ""}`;
 }
 
 function toolsFor(side: Side, { cwd, given, signal }: Request): GateTools {
@@ -95,7 +95,7 @@ async function setUp(side: Side, { cwd, given, signal }: Request): Promise<strin
   signal.throwIfAborted();
   if (exitCode === 0) return undefined;
   const ending = exitCode === null ? "was stopped" : `exited ${exitCode}`;
-  return `the setup \`${oneLine(command, 100)}\` ${ending} on ${side}:\n${tailOf(output, { lines: 20, chars: 1500 })}`;
+  return `the setup \`${oneLine(command, 100)}\` ${ending} on ${side}:\n${keepTail(output, { lines: 20, chars: 1500 })}`;
 }
 
 /** A refusal of one line leaves the command's output to the explanation, which is worded for an agent. */
@@ -107,17 +107,17 @@ function whyRefused(outcomes: GateOutcomes | undefined): string {
 
 /** Without this, a reviewer would blame the change for a test that it did not break. */
 function adviceOnRedBase(goal: Goal, { given }: Request): string | undefined {
-  const { before, after } = (receiptOf(goal, 0).tests ?? {}) as Partial<Record<"before" | "after", Counts | null>>;
+  const { before, after } = (buildReceipt(goal, 0).tests ?? {}) as Partial<Record<"before" | "after", Counts | null>>;
   const failed = before?.failed;
   if (!failed || !after?.failed || given.has("tests-no-worse")) return undefined;
   return `On the merge base, ${count(failed, "test")} failed already. With --tests-no-worse, those may go on failing.`;
 }
 
 /** The gate compares the files of the two sides, so it cannot see a change that the base's side does not show. */
-function whyProtectRefuses({ cwd, given }: Request, top: string, { submodules }: Change, unseen: string[]) {
-  const { wants } = selectionOf(cwd, given.many("protect") ?? []);
-  const changed = unseen.filter((path) => wants(projectPath(cwd, join(top, path)), submodules.includes(path)));
-  return changed.length ? `protected files differ, or may: ${somePaths(changed)}` : undefined;
+function whyProtectRefuses({ cwd, given }: Request, repoRoot: string, { submodules }: Change, unseen: string[]) {
+  const { wants } = compileSelection(cwd, given.many("protect") ?? []);
+  const changed = unseen.filter((path) => wants(projectPath(cwd, join(repoRoot, path)), submodules.includes(path)));
+  return changed.length ? `protected files differ, or may: ${listPaths(changed)}` : undefined;
 }
 
 async function judge(
@@ -133,7 +133,7 @@ async function judge(
     change,
     signal,
     async ({ foreign, unswapped, hidden }) => {
-      ownFiles.push(...foreign.map((path) => join(snapshots.top, path)));
+      ownFiles.push(...foreign.map((path) => join(snapshots.repoRoot, path)));
       // The test command and the protected files are found here, so the change has no say in them.
       const gates = await asUsage(() => gatesFor(given, cwd, ownFiles));
       const objective = `Verify the change against ${base}`;
@@ -142,7 +142,7 @@ async function judge(
       const engine = new Engine({
         journal,
         warnings,
-        home: home(),
+        dataDir: findDataDir(),
         cwd,
         keepsSnapshots: true,
         ownFiles: async () => ownFiles,
@@ -151,7 +151,7 @@ async function judge(
       });
       if (unswapped.length)
         warnings.remark(
-          `Submodules and very large files are not swapped, so both sides ran with the change's ${somePaths(unswapped)}.`,
+          `Submodules and very large files are not swapped, so both sides ran with the change's ${listPaths(unswapped)}.`,
         );
       const failure = await setUp("the merge base", request);
       if (!failure) await engine.runGates(toolsFor("the merge base", request));
@@ -164,7 +164,7 @@ async function judge(
   engine.noteToolCall({ kind: "work" });
   // Also when the base has failed, so that the checkout is not left with the base's dependencies.
   const ownFailure = await setUp("the change", request);
-  const failure = result.failure ?? ownFailure ?? whyProtectRefuses(request, snapshots.top, change, unseen);
+  const failure = result.failure ?? ownFailure ?? whyProtectRefuses(request, snapshots.repoRoot, change, unseen);
   const claim =
     isRunning(journal.goal) && !failure
       ? await engine.claim({ evidence: "The checkout as it is.", place: "last" }, toolsFor("the change", request))
@@ -196,14 +196,16 @@ async function requireWritable(folder: string): Promise<void> {
 
 export async function verify(request: Request): Promise<Verification> {
   const { cwd, base, signal } = request;
-  const place = { home: home(), cwd };
-  await requireWritable(place.home);
+  const place = { dataDir: findDataDir(), cwd };
+  await requireWritable(place.dataDir);
   // The second is where this code was bundled to. A CI job may have its home inside the checkout.
-  const ownFiles = [place.home, import.meta.dirname, ...(await outputFiles())].filter((path) => !isWithin(path, cwd));
+  const ownFiles = [place.dataDir, import.meta.dirname, ...(await outputFiles())].filter(
+    (path) => !isWithin(path, cwd),
+  );
   const id = `verify-${randomUUID()}`;
   const changed = new Set<string>();
   const snapshots = await openSnapshots({
-    home: join(place.home, "snapshots"),
+    home: join(place.dataDir, "snapshots"),
     id,
     cwd,
     ownFiles: () => ownFiles,
@@ -214,7 +216,7 @@ export async function verify(request: Request): Promise<Verification> {
   const work = async (): Promise<Verification> => {
     const mergeBase = await mergeBaseWith(cwd, base);
     await requireFolderAt(mergeBase, cwd);
-    const change = await changeSince(mergeBase, snapshots.top, signal);
+    const change = await changeSince(mergeBase, snapshots.repoRoot, signal);
     for (const path of change.tracked) changed.add(path);
     return judge(request, change, snapshots, ownFiles);
   };
@@ -222,7 +224,7 @@ export async function verify(request: Request): Promise<Verification> {
     return await withCheckout(place, work, { signal, onWait, warn: note });
   } finally {
     // Files that could not be put back are in it.
-    if (!overlaysAt(place).some(({ store }) => store === id))
+    if (!listSwaps(place).some(({ store }) => store === id))
       await rm(snapshots.folder, { recursive: true, force: true });
     // A verify that was killed has left its store, and no pi may ever run here.
     await pruneStores(dirname(snapshots.folder), Date.now());

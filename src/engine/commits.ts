@@ -1,15 +1,15 @@
 // --commit: which states of the files become commits, and what the goal then knows of its branch.
 import { join } from "node:path";
 import type { SharedTrial } from "../gates/judge.ts";
-import { gatesIn, stateOf } from "../gates/state.ts";
-import { type Goal, type Item, isSameGoal } from "../goal/state.ts";
+import { listGates, readGateState } from "../gates/state.ts";
+import { commitsSince } from "../git/branches.ts";
+import { type Committer, commitSnapshot, readCommitter } from "../git/commits.ts";
+import { readWorktree } from "../git/worktrees.ts";
+import { type ChecklistItem, type Goal, isSameGoal } from "../goal/state.ts";
 import { subjectOf } from "../report/branch.ts";
-import { cut, oneLine, plain, someOf } from "../text/format.ts";
-import { commitsSince } from "../workspace/branches.ts";
-import { type Committer, commitSnapshot, committerAt } from "../workspace/commits.ts";
-import { worktreeAt } from "../workspace/worktrees.ts";
+import { listSome, oneLine, plain, truncate } from "../util/text.ts";
 import { describeLeftAlone, type Recorded, type Recorder } from "./recorder.ts";
-import type { EngineSetup } from "./setup.ts";
+import type { EngineOptions } from "./setup.ts";
 import type { GateTools, Trials } from "./trials.ts";
 import { WrittenFiles } from "./written-files.ts";
 
@@ -25,14 +25,14 @@ function messageOf(line: string, body: string): string {
 
 function goalMessage({ objective }: Goal): string {
   const [first = "", ...rest] = plain(objective).trim().split("\n");
-  return messageOf(first, cut(rest.join("\n").trim(), 4000));
+  return messageOf(first, truncate(rest.join("\n").trim(), 4000));
 }
 
 /** The items that were checked since the last commit have their work in this one too. */
 function itemsMessage({ checklist, log }: Goal, ids: string[]): string {
   const since = log.slice(log.findLastIndex(({ event }) => event.type === "commit") + 1);
   const held = new Set(since.flatMap(({ event }) => (event.type === "tick" ? Object.keys(event.done) : [])));
-  const textOf = ({ description }: Item): string => oneLine(description, 1000);
+  const textOf = ({ description }: ChecklistItem): string => oneLine(description, 1000);
   const named = checklist
     .filter(({ id }) => ids.includes(id))
     .map(textOf)
@@ -43,14 +43,16 @@ function itemsMessage({ checklist, log }: Goal, ids: string[]): string {
 }
 
 async function whyWorse(shared: SharedTrial): Promise<string | undefined> {
-  for (const gate of gatesIn(shared.goal.gates)) {
+  for (const gate of listGates(shared.goal.gates)) {
     const trial = {
       ...shared,
       earlier: [],
       reusablePass: undefined,
       review: () => shared.review(undefined, undefined, []),
     };
-    const why = await gate.hooks.isNoWorse?.(stateOf(gate, shared.goal), trial).catch((error: Error) => error.message);
+    const why = await gate.hooks
+      .isNoWorse?.(readGateState(gate, shared.goal), trial)
+      .catch((error: Error) => error.message);
     if (why !== undefined) return why;
   }
   return undefined;
@@ -59,12 +61,12 @@ async function whyWorse(shared: SharedTrial): Promise<string | undefined> {
 /** Each method that touches the files is one job of the engine's. */
 export class Commits {
   readonly written = new WrittenFiles();
-  readonly #setup: EngineSetup;
+  readonly #setup: EngineOptions;
   readonly #recorder: Recorder;
   readonly #trials: Trials;
   #committer: Committer | undefined;
 
-  constructor(setup: EngineSetup, recorder: Recorder, trials: Trials) {
+  constructor(setup: EngineOptions, recorder: Recorder, trials: Trials) {
     this.#setup = setup;
     this.#recorder = recorder;
     this.#trials = trials;
@@ -72,7 +74,7 @@ export class Commits {
 
   /** Whether git knows who commits. `isAtRest`: no agent is at work, so git's settings are taken anew as the user's. */
   async learnCommitter(isAtRest: boolean): Promise<boolean> {
-    if (isAtRest || !this.#committer) this.#committer = await committerAt(this.#setup.cwd);
+    if (isAtRest || !this.#committer) this.#committer = await readCommitter(this.#setup.cwd);
     return this.#committer !== undefined;
   }
 
@@ -88,7 +90,7 @@ export class Commits {
     if (!isSameGoal(journal.goal, goal) || journal.goal?.status !== "active") return "the goal has stopped";
     const { error, leftOut } = await this.#commit(goal, files, itemsMessage(goal, ids));
     if (error)
-      warnings.remark(`The work of ${someOf(ids, 5)} is not committed, and goes with the next commit: ${error}`);
+      warnings.remark(`The work of ${listSome(ids, 5)} is not committed, and goes with the next commit: ${error}`);
     else await this.#store(goal);
     if (leftOut) warnings.once(`A commit cannot hold these changes: ${leftOut}.`);
     return error;
@@ -96,7 +98,7 @@ export class Commits {
 
   /** Commit the snapshot that is about to complete the goal, or else the present files. */
   async commitLast(number: number | undefined): Promise<void> {
-    const { journal, home, warnings } = this.#setup;
+    const { journal, dataDir, warnings } = this.#setup;
     const present = number === undefined ? await this.#recorder.tryRecord() : undefined;
     const goal = journal.goal as Goal;
     const [snapshots, judged] = [
@@ -107,7 +109,7 @@ export class Commits {
     const { error, leftOut } = await this.#commit(goal, files, goalMessage(goal));
     const failure = error ? `the last commit failed: ${error}` : leftOut && `the last commit leaves out ${leftOut}`;
     const name = `${goal.branch?.name.replace(/[^\w-]+/g, "-").slice(0, 60)}-${goal.startedAt.toString(36)}.md`;
-    await this.#store(goal, { failure, pullRequest: join(home, "pull-requests", name) });
+    await this.#store(goal, { failure, pullRequest: join(dataDir, "pull-requests", name) });
   }
 
   /** `leftOut` names the changes that the commit does not hold. */
@@ -118,11 +120,11 @@ export class Commits {
   ): Promise<{ error?: string; leftOut?: string | undefined }> {
     if (!files || !goal.branch) return { error: UNRECORDED };
     const { snapshots, tree } = files;
-    const { top } = snapshots;
+    const { repoRoot } = snapshots;
     try {
       if (!(await this.learnCommitter(false))) return { error: NO_IDENTITY };
       // These are often secrets, and the agent can stop git from ignoring them.
-      const copies = Object.keys(worktreeAt(top)?.copies?.included ?? {}).map((path) => join(top, path));
+      const copies = Object.keys(readWorktree(repoRoot)?.copies?.included ?? {}).map((path) => join(repoRoot, path));
       const firstTree = goal.snapshots[0]?.tree ?? tree;
       const left = await commitSnapshot(snapshots, {
         tree,
@@ -134,7 +136,7 @@ export class Commits {
         committer: this.#committer as Committer,
       });
       const missed = await this.written.missedIn(snapshots, firstTree, tree);
-      const ignored = missed.length ? `${oneLine(someOf(missed, 5), 400)} (ignored by git, and imported)` : undefined;
+      const ignored = missed.length ? `${oneLine(listSome(missed, 5), 400)} (ignored by git, and imported)` : undefined;
       return { leftOut: describeLeftAlone(left, 5) || ignored };
     } catch (error) {
       return { error: oneLine((error as Error).message, 400) };

@@ -3,27 +3,27 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { runOutcomeOf } from "../gates/judge.ts";
-import { gatesIn } from "../gates/state.ts";
+import { listGates } from "../gates/state.ts";
+import { headCommit } from "../git/git.ts";
+import type { AgentAction } from "../goal/agent-actions.ts";
 import { type Claim, type Objection, objectionTo } from "../goal/claim.ts";
-import type { Move } from "../goal/moves.ts";
 import { awaitsSetup, type Goal, isRunning, isSameGoal } from "../goal/state.ts";
 import { type Input, step, type Transition } from "../goal/step.ts";
 import { awaitsBaseline, type ToolUse } from "../goal/tool-use.ts";
-import { Queue } from "../queue.ts";
-import { type Receipt, receiptOf } from "../report/receipt.ts";
-import { onOwnSource } from "../suites/other-checkouts.ts";
-import { ABSENT, unless } from "../workspace/disk.ts";
-import { headCommit } from "../workspace/git.ts";
-import { withCheckout } from "../workspace/lock.ts";
-import { overlaysAt } from "../workspace/overlay-records.ts";
-import { isWithin } from "../workspace/paths.ts";
-import type { FileChange } from "../workspace/snapshots.ts";
+import { buildReceipt, type Receipt } from "../report/receipt.ts";
+import { withCheckout } from "../snapshots/lock.ts";
+import type { FileChange } from "../snapshots/snapshots.ts";
+import { listSwaps } from "../snapshots/swap-records.ts";
+import { onOwnSource } from "../testing/other-checkouts.ts";
+import { ABSENT, unless } from "../util/files.ts";
+import { isWithin } from "../util/paths.ts";
+import { Queue } from "../util/queue.ts";
 import { Commits } from "./commits.ts";
 import { Denied, requireAllowed } from "./journal.ts";
 import { fileFacts, NO_FILE_FACTS, writePullRequest, writeReceipts } from "./receipts.ts";
 import { Recorder } from "./recorder.ts";
 import { bestSnapshot, type Restorer, requireStore, restoreFiles, snapshotOf, UsersWorkAtStake } from "./restore.ts";
-import type { EngineSetup } from "./setup.ts";
+import type { EngineOptions } from "./setup.ts";
 import { runSetup } from "./setup-command.ts";
 import { type GateTools, type TrialResult, Trials } from "./trials.ts";
 
@@ -31,7 +31,7 @@ import { type GateTools, type TrialResult, Trials } from "./trials.ts";
 const PATIENCE_AT_CLOSE_MS = 10_000;
 
 export class Engine {
-  readonly #setup: EngineSetup;
+  readonly #setup: EngineOptions;
   readonly #recorder: Recorder;
   readonly #trials: Trials;
   readonly #queue = new Queue();
@@ -39,7 +39,7 @@ export class Engine {
   #receiptPaths: string[] = [];
   #loadedCommits: Commits | undefined;
 
-  constructor(setup: EngineSetup) {
+  constructor(setup: EngineOptions) {
     this.#setup = { ...setup, ownFiles: async () => [...this.#receiptPaths, ...(await setup.ownFiles())] };
     this.#recorder = new Recorder(this.#setup);
     this.#trials = new Trials(this.#setup, this.#recorder);
@@ -79,8 +79,8 @@ export class Engine {
 
   /** In a goal's worktree, a gate's command that runs another checkout's source fails. */
   async #watched(tools: GateTools): Promise<GateTools> {
-    const { home, cwd } = this.#setup;
-    const [worktrees, here] = [join(home, "worktrees"), cwd].map((path) => unless(ABSENT, () => realpathSync(path)));
+    const { dataDir, cwd } = this.#setup;
+    const [worktrees, here] = [join(dataDir, "worktrees"), cwd].map((path) => unless(ABSENT, () => realpathSync(path)));
     if (!worktrees || !here || !isWithin(worktrees, here)) return tools;
     return { ...tools, shell: await onOwnSource(here, tools.shell) };
   }
@@ -103,7 +103,7 @@ export class Engine {
 
   /** Read the user's files, and not those that some goal's run has in their place. It waits only for such a run. */
   reading<Result>(job: () => Promise<Result>): Promise<Result> {
-    return overlaysAt(this.#setup).length ? this.#withCheckout(job) : job();
+    return listSwaps(this.#setup).length ? this.#withCheckout(job) : job();
   }
 
   ownFiles(): Promise<string[]> {
@@ -141,7 +141,7 @@ export class Engine {
   }
 
   /** Make a move of the agent's, or throw `Denied`. */
-  async move(agent: Move): Promise<Goal> {
+  async move(agent: AgentAction): Promise<Goal> {
     const { journal } = this.#setup;
     // The gates have just recorded the files for a move that comes from them, and a new goal has none to record yet.
     const isDirect = "runOutcome" in agent || agent.type === "create";
@@ -170,12 +170,12 @@ export class Engine {
   /** Check items with their evidence, and reopen others. */
   async tick(done: Record<string, string>, reopened: string[]): Promise<Goal> {
     const { journal, warnings, cwd } = this.#setup;
-    const tick: Move = { type: "tick", done, reopened };
+    const tick: AgentAction = { type: "tick", done, reopened };
     const { denial } = step(journal.context, { agent: tick });
     if (denial) throw new Denied(denial);
     const { gates } = journal.goal as Goal;
     // The marks go into a plan's file first, so that the tick's snapshot has them.
-    for (const { id, hooks } of gatesIn(gates).filter(({ hooks }) => hooks.onTick)) {
+    for (const { id, hooks } of listGates(gates).filter(({ hooks }) => hooks.onTick)) {
       this.#recorder.noteWork();
       await warnings.ifFails(() =>
         this.#inTurn(async () => hooks.onTick?.(gates[id], cwd, { done: Object.keys(done), reopened })),
@@ -271,7 +271,7 @@ export class Engine {
   /** Tell the user what the gates find in the files, at a resume or a stop. */
   async remark(goal: Goal): Promise<void> {
     const { journal, warnings, cwd } = this.#setup;
-    const gates = gatesIn(goal.gates).filter(({ hooks }) => hooks.remark);
+    const gates = listGates(goal.gates).filter(({ hooks }) => hooks.remark);
     const remark = async (): Promise<void> => {
       for (const { id, hooks } of gates) {
         const text = await hooks.remark?.(goal.gates[id], cwd, goal);
@@ -302,7 +302,7 @@ export class Engine {
   async #receiptOf(goal: Goal | undefined): Promise<Receipt> {
     const look = () => this.#withCheckout(() => fileFacts(this.#setup, this.#recorder, goal));
     const facts = (await this.#setup.warnings.ifFails(look)) ?? NO_FILE_FACTS;
-    return { ...receiptOf(goal, Date.now()), ...facts };
+    return { ...buildReceipt(goal, Date.now()), ...facts };
   }
 
   receipt(goal: Goal): Promise<Receipt> {

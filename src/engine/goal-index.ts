@@ -3,9 +3,9 @@
 // terminal read it, so it imports nothing heavy.
 import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { findRepoRoot } from "../git/git.ts";
 import type { Status } from "../goal/state.ts";
-import { checkoutOf } from "../workspace/git.ts";
-import { isAlive, type Owner } from "../workspace/owner.ts";
+import { isAlive, type Owner } from "../util/processes.ts";
 
 export interface GoalRecord {
   id: string;
@@ -32,10 +32,10 @@ export interface GoalRecord {
   owner: Owner | null;
 }
 
-const folderOf = (home: string): string => join(home, "goals");
+const folderOf = (dataDir: string): string => join(dataDir, "goals");
 
 /** Each goal has its own, which is replaced in one step, so writers need no lock. */
-export const recordFile = (home: string, id: string): string => join(folderOf(home), `${id}.json`);
+export const recordFile = (dataDir: string, id: string): string => join(folderOf(dataDir), `${id}.json`);
 
 function attempt<Result>(action: () => Result): Result | undefined {
   try {
@@ -50,7 +50,7 @@ export function locate(cwd: string): Pick<GoalRecord, "checkout" | "repository">
   const real = (path: string): string => attempt(() => realpathSync.native(path)) ?? path;
   const pathIn = (file: string): string | undefined =>
     attempt(() => resolve(dirname(file), readFileSync(file, "utf8").replace("gitdir:", "").trim()));
-  const checkout = checkoutOf(cwd);
+  const checkout = findRepoRoot(cwd);
   if (!checkout) return { checkout: real(cwd), repository: real(cwd) };
   const gitDir = pathIn(join(checkout, ".git")) ?? join(checkout, ".git");
   return { checkout, repository: real(pathIn(join(gitDir, "commondir")) ?? gitDir) };
@@ -87,8 +87,8 @@ export function readRecord(file: string): GoalRecord | undefined {
 }
 
 /** Newest first. `home` is the goalpost folder in pi's agent folder. */
-export function readIndex(home: string): GoalRecord[] {
-  const folder = folderOf(home);
+export function readIndex(dataDir: string): GoalRecord[] {
+  const folder = folderOf(dataDir);
   return (attempt(() => readdirSync(folder)) ?? [])
     .map((name) => readRecord(`${folder}/${name}`))
     .filter((record) => record !== undefined)
@@ -96,7 +96,7 @@ export function readIndex(home: string): GoalRecord[] {
 }
 
 /** The goals of this repository and all of its worktrees, newest first. */
-export function goalsHere(home: string, cwd: string): GoalRecord[] {
+export function goalsHere(dataDir: string, cwd: string): GoalRecord[] {
   const { repository } = locate(cwd);
-  return readIndex(home).filter((record) => record.repository === repository);
+  return readIndex(dataDir).filter((record) => record.repository === repository);
 }

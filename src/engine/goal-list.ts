@@ -1,7 +1,7 @@
 // The index in words, for `goalpost list`, `/goal list` and the start of pi's terminal.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { aligned, count, dollars, duration, oneLine, shellWord } from "../text/format.ts";
+import { aligned, count, dollars, duration, oneLine, shellQuote } from "../util/text.ts";
 import { type GoalRecord, goalsHere, isRunningNow, isUnfinishedRecord } from "./goal-index.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
@@ -49,14 +49,14 @@ export function listItem(record: GoalRecord) {
 
 /** For a folder that is gone, pi offers to go on in the present one. */
 export const reopenLine = ({ cwd, session }: GoalRecord): string =>
-  `${existsSync(cwd) ? `cd ${shellWord(cwd)} && ` : ""}pi --session ${shellWord(session ?? "")}`;
+  `${existsSync(cwd) ? `cd ${shellQuote(cwd)} && ` : ""}pi --session ${shellQuote(session ?? "")}`;
 
 /** `pi --continue` in the checkout does not find a goal that ended in a worktree, so it is named for this long. */
 const NEWS_MS = DAY_MS;
 
 /** The goal in another session here that has stopped short, or has just ended in a worktree, and how to reopen it. */
-export function otherGoalNotice(home: string, cwd: string, ownSession: string | undefined): string | undefined {
-  const records = goalsHere(home, cwd);
+export function otherGoalNotice(dataDir: string, cwd: string, ownSession: string | undefined): string | undefined {
+  const records = goalsHere(dataDir, cwd);
   const isNews = (record: GoalRecord): boolean =>
     record === records[0] &&
     record.status === "complete" &&

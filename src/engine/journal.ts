@@ -1,8 +1,9 @@
 // Where the engine reads a goal and stores what happens to it: pi's session, or only memory.
+
+import { type AgentAction, deny } from "../goal/agent-actions.ts";
 import { apply } from "../goal/fold.ts";
-import { deny, type Move } from "../goal/moves.ts";
-import { DEFAULT_POLICY, type Denial, IDLE_RUN, type StepContext } from "../goal/run.ts";
-import { EMPTY_BRANCH, type Goal, type Terms } from "../goal/state.ts";
+import { DEFAULT_POLICY, type Denial, IDLE_RUN, type StepContext } from "../goal/loop-state.ts";
+import { EMPTY_BRANCH, type Goal, type GoalSpec } from "../goal/state.ts";
 import { type Input, step, type Transition } from "../goal/step.ts";
 
 export interface Journal {
@@ -25,7 +26,7 @@ export class Denied extends Error {
 }
 
 /** Throw if the core would deny the move, before troubling the user or running a gate. */
-export function requireAllowed({ context }: Journal, type: Move["type"], replace?: boolean): void {
+export function requireAllowed({ context }: Journal, type: AgentAction["type"], replace?: boolean): void {
   const denial = deny(context, type, replace);
   if (denial) throw new Denied(denial);
 }
@@ -36,8 +37,8 @@ export class MemoryJournal implements Journal {
   #branch = EMPTY_BRANCH;
   #run = IDLE_RUN;
 
-  constructor(terms: Terms, head?: string) {
-    this.dispatch({ user: { type: "start", terms, replace: false, head } });
+  constructor(spec: GoalSpec, head?: string) {
+    this.dispatch({ user: { type: "start", spec, replace: false, head } });
   }
 
   get context(): StepContext {

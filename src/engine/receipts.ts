@@ -1,14 +1,14 @@
 // The receipt with what only the files can tell, and the files of --goal-report.
 
 import { statSync } from "node:fs";
+import { gitState } from "../git/status.ts";
 import { type Goal, latestVerdict, type Snapshot } from "../goal/state.ts";
-import { type FileFacts, type Receipt, receiptOf } from "../report/receipt.ts";
+import { buildReceipt, type FileFacts, type Receipt } from "../report/receipt.ts";
 import { receiptMarkdown } from "../report/receipt-markdown.ts";
-import { textOf } from "../workspace/disk.ts";
-import { gitState } from "../workspace/status.ts";
-import { replaceFile, writePrivately } from "../workspace/write.ts";
+import { readTextIfExists } from "../util/files.ts";
+import { replaceFile, writePrivately } from "../util/write.ts";
 import { lineCounts, type Recorder } from "./recorder.ts";
-import type { EngineSetup } from "./setup.ts";
+import type { EngineOptions } from "./setup.ts";
 
 function writeReceipt(path: string, goal: Goal | undefined, receipt: Receipt): void {
   try {
@@ -20,7 +20,7 @@ function writeReceipt(path: string, goal: Goal | undefined, receipt: Receipt): v
 
 /** The goals before it on the same branch are in the same pull request, so their text follows its own. */
 export function writePullRequest(goal: Goal, receipt: Receipt): void {
-  const earlier = goal.earlierPullRequest && textOf(goal.earlierPullRequest);
+  const earlier = goal.earlierPullRequest && readTextIfExists(goal.earlierPullRequest);
   const text = [receiptMarkdown(goal, receipt), earlier].filter(Boolean).join("\n---\n\n");
   if (goal.pullRequest) writePrivately(goal.pullRequest, text);
 }
@@ -28,14 +28,14 @@ export function writePullRequest(goal: Goal, receipt: Receipt): void {
 /** No session will start, and an earlier run's receipt must not be left to be read as this one's. */
 export function voidReceipt(path: string): void {
   if (statSync(path, { throwIfNoEntry: false })?.isFile())
-    writeReceipt(path, undefined, { ...receiptOf(undefined, 0), ...NO_FILE_FACTS });
+    writeReceipt(path, undefined, { ...buildReceipt(undefined, 0), ...NO_FILE_FACTS });
 }
 
 export const NO_FILE_FACTS: FileFacts = { changes: null, verdict: null, gateFilesChanged: null };
 
 /** Without `seesPresent`, what has changed since the verdict is not known. */
 export async function factsOfSnapshots(
-  { warnings }: EngineSetup,
+  { warnings }: EngineOptions,
   recorder: Recorder,
   goal: Goal,
   seesPresent = true,
@@ -52,12 +52,12 @@ export async function factsOfSnapshots(
   return {
     changes: changed ? { ...lineCounts(changed), paths: changed.map(({ path }) => path) } : null,
     verdict: tree ? { snapshot, tree, head, changedSince: since?.map(({ path }) => path) ?? null } : null,
-    gateFilesChanged: changed ? await recorder.gateFilesIn(goal, snapshots.top, changed) : null,
+    gateFilesChanged: changed ? await recorder.gateFilesIn(goal, snapshots.repoRoot, changed) : null,
   };
 }
 
 /** A repository that git cannot read costs the receipt those fields, and not its status. */
-export async function fileFacts(setup: EngineSetup, recorder: Recorder, goal: Goal | undefined): Promise<FileFacts> {
+export async function fileFacts(setup: EngineOptions, recorder: Recorder, goal: Goal | undefined): Promise<FileFacts> {
   const git = await setup.warnings.ifFails(async () => gitState(setup.cwd, await setup.ownFiles()));
   return { ...(goal?.snapshots.length ? await factsOfSnapshots(setup, recorder, goal) : NO_FILE_FACTS), git };
 }

@@ -3,14 +3,14 @@
 import { randomUUID } from "node:crypto";
 import { basename, join } from "node:path";
 import { fromEachGate } from "../gates/state.ts";
+import { findRepository } from "../git/git.ts";
 import { type Goal, isSameGoal, type LineCounts, type Snapshot } from "../goal/state.ts";
-import { dependedOn } from "../suites/depended-on.ts";
-import { oneLine, someOf } from "../text/format.ts";
-import { repositoryAt } from "../workspace/git.ts";
-import { isWithin } from "../workspace/paths.ts";
-import type { Capture, FileChange, Snapshots } from "../workspace/snapshots.ts";
-import { openSnapshots, pruneStores, TooLargeError } from "../workspace/store/open.ts";
-import type { EngineSetup } from "./setup.ts";
+import { openSnapshots, pruneStores, TooLargeError } from "../snapshots/open.ts";
+import type { Capture, FileChange, Snapshots } from "../snapshots/snapshots.ts";
+import { dependedOn } from "../testing/depended-on.ts";
+import { isWithin } from "../util/paths.ts";
+import { listSome, oneLine } from "../util/text.ts";
+import type { EngineOptions } from "./setup.ts";
 
 const MOST_GATE_FILES_STORED = 20;
 const WHY_LEFT = { large: "over 10 MB", repository: "another repository" };
@@ -29,11 +29,11 @@ export const lineCounts = (changes: FileChange[]): LineCounts => ({
 
 export function describeLeftAlone(files: Capture["leftAlone"], most: number): string | undefined {
   const names = files.map(({ path, why }) => `${oneLine(path)} (${WHY_LEFT[why]})`);
-  return someOf(names, most) || undefined;
+  return listSome(names, most) || undefined;
 }
 
 export class Recorder {
-  readonly #setup: EngineSetup;
+  readonly #setup: EngineOptions;
   #opened: { id: string; snapshots: Snapshots | undefined } | undefined;
   #ownFiles: string[] = [];
   /** The name for the store of the goal that began at `startedAt`, until its first snapshot has stored it. */
@@ -47,7 +47,7 @@ export class Recorder {
   /** A snapshot failed after a time without work, so the next one may hold what someone else did then. */
   #hasMissedRest = false;
 
-  constructor(setup: EngineSetup) {
+  constructor(setup: EngineOptions) {
     this.#setup = setup;
     this.#opened = setup.snapshots && { id: basename(setup.snapshots.folder), snapshots: setup.snapshots };
   }
@@ -62,10 +62,10 @@ export class Recorder {
   /** Undefined outside a repository. */
   async storeOf(goal: Goal): Promise<Snapshots | undefined> {
     const { cwd, warnings, ownFiles } = this.#setup;
-    const [id, home] = [this.#storeId(goal), join(this.#setup.home, "snapshots")];
+    const [id, home] = [this.#storeId(goal), join(this.#setup.dataDir, "snapshots")];
     this.#ownFiles = [...new Set([...(goal.store?.ownFiles ?? []), ...(await ownFiles())])];
     if (this.#opened?.id === id) return this.#opened.snapshots;
-    const isRepository = (await repositoryAt(cwd)) !== undefined;
+    const isRepository = (await findRepository(cwd)) !== undefined;
     const warn = (text: string): void => warnings.remark(text);
     const snapshots = isRepository
       ? await openSnapshots({ home, id, cwd, ownFiles: () => this.#ownFiles, warn })
@@ -81,10 +81,10 @@ export class Recorder {
   }
 
   /** The files of the goal's checks, among these changes. */
-  async gateFilesIn(goal: Goal, top: string, changes: FileChange[]): Promise<string[]> {
-    const commands = fromEachGate(goal, (gate, { terms }) => gate.hooks.commands?.(terms));
+  async gateFilesIn(goal: Goal, repoRoot: string, changes: FileChange[]): Promise<string[]> {
+    const commands = fromEachGate(goal, (gate, { config: terms }) => gate.hooks.commands?.(terms));
     const paths = changes.map(({ path }) => path);
-    return dependedOn(commands, paths, this.#setup.cwd, top);
+    return dependedOn(commands, paths, this.#setup.cwd, repoRoot);
   }
 
   /** Record the files, unless they are as in the latest snapshot. Undefined if the goal keeps none. */
@@ -107,8 +107,8 @@ export class Recorder {
       (earlier && (await warnings.ifFails(() => snapshots.changes(earlier.tree, tree)))) ?? [];
     const step = await since(last);
     const total = first === last ? step : await since(first);
-    const ownFiles = this.#ownFiles.filter((path) => isWithin(snapshots.top, path) || isWithin(cwd, path));
-    const store = { id: this.#storeId(goal), top: goal.store?.top ?? snapshots.top, ownFiles };
+    const ownFiles = this.#ownFiles.filter((path) => isWithin(snapshots.repoRoot, path) || isWithin(cwd, path));
+    const store = { id: this.#storeId(goal), top: goal.store?.top ?? snapshots.repoRoot, ownFiles };
     const event = {
       type: "snapshot",
       number,
@@ -118,7 +118,7 @@ export class Recorder {
       isOutside: (last && (hadMissedRest || !(hadWorked || this.#hasWorked))) || undefined,
       step: lineCounts(step),
       total: lineCounts(total),
-      gateFiles: (await this.gateFilesIn(goal, snapshots.top, total)).slice(0, MOST_GATE_FILES_STORED),
+      gateFiles: (await this.gateFilesIn(goal, snapshots.repoRoot, total)).slice(0, MOST_GATE_FILES_STORED),
       leftAlone: describeLeftAlone(leftAlone, 3),
       store: goal.store?.ownFiles.length === ownFiles.length ? undefined : store,
     } as const;

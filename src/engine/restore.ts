@@ -1,11 +1,11 @@
 // Putting the files back to a snapshot.
 import { fromEachGate } from "../gates/state.ts";
 import type { Goal, Snapshot } from "../goal/state.ts";
-import { oneLine, someOf, somePaths } from "../text/format.ts";
-import type { Snapshots } from "../workspace/snapshots.ts";
+import type { Snapshots } from "../snapshots/snapshots.ts";
+import { listPaths, listSome, oneLine } from "../util/text.ts";
 import { locate, readIndex } from "./goal-index.ts";
 import type { Recorded, Recorder } from "./recorder.ts";
-import type { EngineSetup } from "./setup.ts";
+import type { EngineOptions } from "./setup.ts";
 
 export function snapshotOf({ snapshots }: Goal, number: number): Snapshot {
   const snapshot = snapshots[number];
@@ -24,22 +24,22 @@ export const bestSnapshot = (goal: Goal): number | undefined =>
 export async function requireStore(recorder: Recorder, goal: Goal): Promise<Snapshots> {
   snapshotOf(goal, 0);
   const snapshots = await recorder.storeOf(goal);
-  if (snapshots && snapshots.top === goal.store?.top) return snapshots;
+  if (snapshots && snapshots.repoRoot === goal.store?.top) return snapshots;
   throw new Error(`The goal's snapshots are of the repository at ${goal.store?.top}, and pi is not in it.`);
 }
 
 /** Going back would take with it what the user has done, so only they may ask for it. */
 export class UsersWorkAtStake extends Error {}
 
-function hasAnotherGoalWorked({ home, cwd }: EngineSetup, { log, store }: Goal, since: number): boolean {
+function hasAnotherGoalWorked({ dataDir, cwd }: EngineOptions, { log, store }: Goal, since: number): boolean {
   const takenAt = log.find(({ event }) => event.type === "snapshot" && event.number === since)?.at ?? 0;
   const { checkout } = locate(cwd);
-  return readIndex(home)
+  return readIndex(dataDir)
     .filter((other) => other.checkout === checkout && other.store !== store?.id)
     .some(({ status, updatedAt }) => status === "active" || updatedAt > takenAt);
 }
 
-function requireNoWorkAtStake(setup: EngineSetup, goal: Goal, to: number, present: Recorded): void {
+function requireNoWorkAtStake(setup: EngineOptions, goal: Goal, to: number, present: Recorded): void {
   const { snapshots } = goal;
   // Snapshots of earlier releases do not say which branch they were on.
   const branches = [snapshots[0]?.branch, snapshots[to]?.branch].filter((branch) => branch !== undefined);
@@ -55,7 +55,7 @@ export type Restorer = "user" | "agent" | "goal";
 
 /** Returns the snapshot that undoes it, or undefined if the files were already as wanted. */
 export async function restoreFiles(
-  setup: EngineSetup,
+  setup: EngineOptions,
   recorder: Recorder,
   to: number,
   by: Restorer,
@@ -82,8 +82,8 @@ export async function restoreFiles(
   const kept = restored.kept.map(({ path, why }) => `${oneLine(path)} (${why})`);
   const { deleted } = restored;
   if (by !== "user" && deleted.length)
-    warnings.remark(`Going back to snapshot ${to} deleted ${somePaths(deleted, 20)}.`);
-  if (kept.length) warnings.remark(`These were not restored: ${someOf(kept, 20)}.`);
+    warnings.remark(`Going back to snapshot ${to} deleted ${listPaths(deleted, 20)}.`);
+  if (kept.length) warnings.remark(`These were not restored: ${listSome(kept, 20)}.`);
   await recorder.tryRecord();
   return present.number;
 }

@@ -1,11 +1,11 @@
 // What the entries of a pi session mean for the goal. They are plain JSON, so pi need not be loaded to read them.
 import { GATES } from "../gates/list.ts";
-import { decode } from "../goal/decode.ts";
 import { apply, type BranchEvent, type Spend, type Topic } from "../goal/fold.ts";
 import { importGoal } from "../goal/imported.ts";
-import { checkpointOf } from "../goal/marker.ts";
+import { readCheckpoint } from "../goal/marker.ts";
+import { decode } from "../goal/migrate.ts";
+import { ENTRY_TYPE } from "../goal/names.ts";
 import { type BranchState, isRunning } from "../goal/state.ts";
-import { ENTRY_TYPE } from "../names.ts";
 
 interface Usage {
   input?: number;
@@ -68,7 +68,7 @@ function workIn(entries: SessionEntry[]): BranchEvent {
     turns++;
     model ??= `${message.provider}/${message.model}`;
     const parts = Array.isArray(message.content) ? message.content : [];
-    checkpoint ??= checkpointOf(parts.flatMap(({ type, text }) => (type === "text" ? text : [])).join("\n"));
+    checkpoint ??= readCheckpoint(parts.flatMap(({ type, text }) => (type === "text" ? text : [])).join("\n"));
     endsExchange ??= !parts.some(({ type }) => type === "toolCall");
   }
   return { type: "work", spend, turns, checkpoint, model, endsExchange: endsExchange ?? false };

@@ -1,11 +1,11 @@
 // --setup: the command that makes the project ready, before any gate runs and before the agent may write.
 import type { GateOutcome, ShellResult } from "../gates/gate.ts";
 import { type Goal, isSameGoal } from "../goal/state.ts";
-import { fence } from "../text/fence.ts";
-import { oneLine, somePaths, tailOf } from "../text/format.ts";
+import { fence } from "../util/fence.ts";
+import { keepTail, listPaths, oneLine } from "../util/text.ts";
 import { Denied } from "./journal.ts";
 import type { Recorder } from "./recorder.ts";
-import type { EngineSetup } from "./setup.ts";
+import type { EngineOptions } from "./setup.ts";
 import type { GateTools } from "./trials.ts";
 
 /** An installer may give the cause first, and then pages of usage. */
@@ -17,7 +17,7 @@ function bothEnds(output: string): string {
 function failure(command: string, { exitCode, output }: ShellResult): GateOutcome {
   const result = exitCode === null ? "gave no exit code" : `exited ${exitCode}`;
   const reason = [`the set-up \`${oneLine(command, 80)}\` ${result}`, bothEnds(output)].filter(Boolean).join(": ");
-  const tail = fence("output", tailOf(output, { lines: 60, chars: 4000 }));
+  const tail = fence("output", keepTail(output, { lines: 60, chars: 4000 }));
   return {
     summary: "set-up failed",
     refusal: reason,
@@ -28,7 +28,7 @@ function failure(command: string, { exitCode, output }: ShellResult): GateOutcom
 
 /** Its outcome blocks the goal unless it exited 0. */
 export async function runSetup(
-  { journal, warnings }: EngineSetup,
+  { journal, warnings }: EngineOptions,
   recorder: Recorder,
   tools: GateTools,
 ): Promise<GateOutcome> {
@@ -45,7 +45,7 @@ export async function runSetup(
   const changes = before && after && (await warnings.ifFails(() => after.snapshots.changes(before.tree, after.tree)));
   if (changes?.length)
     warnings.remark(
-      `The set-up changed files that git does not ignore, so they will be committed: ${somePaths(changes)}.`,
+      `The set-up changed files that git does not ignore, so they will be committed: ${listPaths(changes)}.`,
     );
   return { summary: "", explanation: `The set-up ${JSON.stringify(command)} exited 0.` };
 }

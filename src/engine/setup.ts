@@ -1,5 +1,5 @@
 // What the engine is handed, and how it tells the user of something that the goal goes on in spite of.
-import type { Snapshots } from "../workspace/snapshots.ts";
+import type { Snapshots } from "../snapshots/snapshots.ts";
 import type { Journal } from "./journal.ts";
 
 export class Warnings {
@@ -38,11 +38,11 @@ export class Warnings {
   }
 }
 
-export interface EngineSetup {
+export interface EngineOptions {
   journal: Journal;
   warnings: Warnings;
   /** The folder for our stores and locks. */
-  home: string;
+  dataDir: string;
   cwd: string;
   keepsSnapshots: boolean;
   /** Absolute files and folders that the host writes for itself. They are no change of the agent's. */

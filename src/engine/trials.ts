@@ -1,17 +1,17 @@
 // One run of the gates, on one state of the files.
 import type { GateOutcome, Review, ShellResult } from "../gates/gate.ts";
 import { type GateOutcomes, runGates, runOutcomeOf, type SharedTrial } from "../gates/judge.ts";
-import { fromEachGate, gatesIn, lacksBaseline } from "../gates/state.ts";
-import type { RunOutcome } from "../goal/claim.ts";
+import { fromEachGate, lacksBaseline, listGates } from "../gates/state.ts";
+import type { Verdict } from "../goal/claim.ts";
 import { hasBudget } from "../goal/limits.ts";
 import { type Goal, hasGates, isSameGoal } from "../goal/state.ts";
-import { somePaths } from "../text/format.ts";
+import { listPaths } from "../util/text.ts";
 import { Denied } from "./journal.ts";
 import type { Recorded, Recorder } from "./recorder.ts";
-import type { EngineSetup } from "./setup.ts";
+import type { EngineOptions } from "./setup.ts";
 
 /** What a reviewer is asked to judge. */
-export interface Assignment {
+export interface ReviewRequest {
   goal: Goal;
   evidence: string;
   files: Recorded | undefined;
@@ -25,7 +25,7 @@ export interface Assignment {
 /** What the gates may use. In pi these last only as long as one tool call, so they come with each run. */
 export interface GateTools {
   shell(command: string): Promise<ShellResult>;
-  review(assignment: Assignment): Promise<Review>;
+  review(assignment: ReviewRequest): Promise<Review>;
   signal?: AbortSignal | undefined;
   /** No agent made the change, so every changed test counts as declared. */
   declaresAll?: boolean;
@@ -35,7 +35,7 @@ export interface GateTools {
 
 export interface TrialResult {
   outcomes: GateOutcomes;
-  runOutcome: RunOutcome;
+  runOutcome: Verdict;
 }
 
 interface LatestTrial {
@@ -50,16 +50,16 @@ interface LatestTrial {
 }
 
 function withBaselineGates(goal: Goal): Goal {
-  const gates = gatesIn(goal.gates).filter(({ baseline }) => baseline);
+  const gates = listGates(goal.gates).filter(({ baseline }) => baseline);
   return { ...goal, gates: Object.fromEntries(gates.map(({ id }) => [id, goal.gates[id]])) };
 }
 
 export class Trials {
-  readonly #setup: EngineSetup;
+  readonly #setup: EngineOptions;
   readonly #recorder: Recorder;
   #latest: LatestTrial | undefined;
 
-  constructor(setup: EngineSetup, recorder: Recorder) {
+  constructor(setup: EngineOptions, recorder: Recorder) {
     this.#setup = setup;
     this.#recorder = recorder;
   }
@@ -89,7 +89,7 @@ export class Trials {
     const outcomes = await runGates(trial, stands ? latest.outcomes : undefined);
     tools.signal?.throwIfAborted();
     for (const { notice } of outcomes.values()) if (notice) warnings.remark(notice);
-    const ranCode = gatesIn(goal.gates).some(({ kind }) => kind === "command");
+    const ranCode = listGates(goal.gates).some(({ kind }) => kind === "command");
     const treeAfter = files && ranCode ? await this.#recorder.afterGates(files) : files?.tree;
     this.#latest = { goal, outcomes, revision, tree: files?.tree, treeAfter, since: "nothing" };
     return {
@@ -106,7 +106,10 @@ export class Trials {
       evidence,
       declared: tools.declaresAll ? "all" : goal.declared,
       cwd,
-      ownFiles: [...(await ownFiles()), ...fromEachGate(goal, (gate, { terms }) => gate.hooks.ownFiles?.(terms, cwd))],
+      ownFiles: [
+        ...(await ownFiles()),
+        ...fromEachGate(goal, (gate, { config: terms }) => gate.hooks.ownFiles?.(terms, cwd)),
+      ],
       files,
       signal: tools.signal,
       shell: tools.shell,
@@ -122,7 +125,7 @@ export class Trials {
     const changes = await warnings.ifFails(() => snapshots.changes(goal.snapshots[0]?.tree ?? tree, tree));
     if (changes?.length)
       warnings.remark(
-        `The baseline is taken now, when these files already differ from the goal's start: ${somePaths(changes, 20)}.`,
+        `The baseline is taken now, when these files already differ from the goal's start: ${listPaths(changes, 20)}.`,
       );
   }
 

@@ -3,10 +3,10 @@ import { Type } from "typebox";
 import type { Goal } from "../goal/state.ts";
 import { isNone } from "../options/amounts.ts";
 import type { OptionValues } from "../options/spec.ts";
-import { fence } from "../text/fence.ts";
-import { cut, oneLine, plain } from "../text/format.ts";
-import { block, span } from "../text/markdown.ts";
-import type { Gate, GateOutcome, GateState, Prepared, Setup, Trial } from "./gate.ts";
+import { fence } from "../util/fence.ts";
+import { block, span } from "../util/markdown.ts";
+import { oneLine, plain, truncate } from "../util/text.ts";
+import type { ConfigureContext, Gate, GateContext, GateOutcome, GateState, Prepared } from "./gate.ts";
 
 interface Audit {
   /** With no model, the reviewer uses the session's. */
@@ -26,26 +26,29 @@ type State = GateState<Audit, Opinion>;
 const MAX_FINDINGS_CHARS = 4000;
 const MAX_REFUSALS = 5;
 
-async function prepare(given: OptionValues, { current, requireReviewer }: Setup<Audit>): Promise<Prepared<Audit>> {
+async function prepare(
+  given: OptionValues,
+  { current, requireReviewer }: ConfigureContext<Audit>,
+): Promise<Prepared<Audit>> {
   const [isOn, model] = [given.isOn("audit"), given.one("audit-model")?.trim()];
-  if (model === undefined || isNone(model)) return { terms: (isOn ?? current) ? {} : null };
+  if (model === undefined || isNone(model)) return { config: (isOn ?? current) ? {} : null };
   if (isOn === false) throw new Error(`${given.label("audit-model")} needs the audit, which is turned off.`);
-  return { terms: { model: await requireReviewer(model) } };
+  return { config: { model: await requireReviewer(model) } };
 }
 
 const lastFindings = ({ history }: State): string | undefined =>
-  history.findLast(({ proof }) => !proof.approved && proof.findings)?.proof.findings;
+  history.findLast(({ result }) => !result.approved && result.findings)?.result.findings;
 
-function refused(goal: Goal, proof: Opinion, refusal: string, explanation: string): GateOutcome<Opinion> {
+function refused(goal: Goal, result: Opinion, refusal: string, explanation: string): GateOutcome<Opinion> {
   const earlier = goal.runs.slice(goal.runsBefore.resume).filter((run) => run.proof.audit !== undefined);
   const count = earlier.filter(({ results }) => !results.audit?.passed).length + 1;
   const reason = `the reviewer refused ${MAX_REFUSALS} claims, the last because ${refusal}`;
   const stop = count >= MAX_REFUSALS ? ({ status: "blocked", reason } as const) : undefined;
-  return { proof, refusal, explanation, stop, summary: "audit refused" };
+  return { result, refusal, explanation, stop, summary: "audit refused" };
 }
 
-async function run(state: State, { goal, review, hasBudget }: Trial<Opinion>): Promise<GateOutcome<Opinion>> {
-  const answer = await review(state.terms.model, lastFindings(state));
+async function run(state: State, { goal, review, hasBudget }: GateContext<Opinion>): Promise<GateOutcome<Opinion>> {
+  const answer = await review(state.config.model, lastFindings(state));
   if ("failure" in answer) {
     const failure = { ...answer.failure, message: `the reviewer failed: ${answer.failure.message}` };
     return { failure, summary: "audit failed", explanation: failure.message };
@@ -57,13 +60,13 @@ async function run(state: State, { goal, review, hasBudget }: Trial<Opinion>): P
       summary: "audit not run",
       explanation: "The goal's limits left no room for the review.",
     };
-  const findings = cut(verdict?.findings?.trim() ?? "", MAX_FINDINGS_CHARS);
-  const unverified = cut(verdict?.unverified?.trim() ?? "", MAX_FINDINGS_CHARS);
-  const proof = { model, approved: verdict?.approved === true, findings, ...(unverified && { unverified }) };
-  if (!verdict) return refused(goal, proof, "the reviewer gave no verdict", "The reviewer gave no verdict.");
-  if (verdict.approved) return { proof, summary: "audit approved", explanation: "The reviewer agreed." };
+  const findings = truncate(verdict?.findings?.trim() ?? "", MAX_FINDINGS_CHARS);
+  const unverified = truncate(verdict?.unverified?.trim() ?? "", MAX_FINDINGS_CHARS);
+  const result = { model, approved: verdict?.approved === true, findings, ...(unverified && { unverified }) };
+  if (!verdict) return refused(goal, result, "the reviewer gave no verdict", "The reviewer gave no verdict.");
+  if (verdict.approved) return { result, summary: "audit approved", explanation: "The reviewer agreed." };
   const explanation = `The reviewer did not agree:\n${fence("findings", findings || "No reasons were given.")}`;
-  return refused(goal, proof, `the reviewer disagreed${findings && `: ${oneLine(findings, 400)}`}`, explanation);
+  return refused(goal, result, `the reviewer disagreed${findings && `: ${oneLine(findings, 400)}`}`, explanation);
 }
 
 export const audit: Gate<Audit, Opinion> = {
@@ -74,8 +77,8 @@ export const audit: Gate<Audit, Opinion> = {
     "audit-model": { value: "ID", help: "The reviewer's model, as provider/id" },
   },
   stored: {
-    terms: Type.Object({ model: Type.Optional(Type.String()) }),
-    proof: Type.Object({
+    config: Type.Object({ model: Type.Optional(Type.String()) }),
+    result: Type.Object({
       model: Type.String(),
       approved: Type.Boolean(),
       findings: Type.String(),
@@ -95,20 +98,20 @@ export const audit: Gate<Audit, Opinion> = {
     const earlier = findings ? ` Its last findings:\n${fence("findings", findings)}` : "";
     return [`An independent reviewer inspects the workspace and agrees.${earlier}`];
   },
-  status: ({ terms }) => [`audit: by ${plain(terms.model ?? "the session's model")}`],
-  card: ({ proof }) => [
-    `${oneLine(proof.model)} approved${proof.unverified ? `, but could not verify: ${oneLine(proof.unverified, 500)}` : ""}`,
+  status: ({ config }) => [`audit: by ${plain(config.model ?? "the session's model")}`],
+  card: ({ result }) => [
+    `${oneLine(result.model)} approved${result.unverified ? `, but could not verify: ${oneLine(result.unverified, 500)}` : ""}`,
   ],
   receipt: (state) => ({
-    audit: state ? (state.proof ?? { model: state.terms.model ?? null, approved: null, findings: null }) : null,
+    audit: state ? (state.result ?? { model: state.config.model ?? null, approved: null, findings: null }) : null,
   }),
-  markdown({ terms, proof }) {
-    const model = proof?.model ?? terms.model;
-    const result = proof ? (proof.approved ? "approved" : "refused") : "no result";
+  markdown({ config, result }) {
+    const model = result?.model ?? config.model;
+    const outcome = result ? (result.approved ? "approved" : "refused") : "no result";
     return {
-      items: [`Audit${model ? ` by ${span(model)}` : ""}: ${result}`],
-      sections: { Findings: proof?.findings ? block(proof.findings) : "" },
-      attention: proof?.unverified ? [`**Not verified by the reviewer:** ${span(proof.unverified)}`] : [],
+      items: [`Audit${model ? ` by ${span(model)}` : ""}: ${outcome}`],
+      sections: { Findings: result?.findings ? block(result.findings) : "" },
+      attention: result?.unverified ? [`**Not verified by the reviewer:** ${span(result.unverified)}`] : [],
     };
   },
 };

@@ -1,11 +1,11 @@
 // --check: each command exits 0.
 import { Type } from "typebox";
 import type { OptionValues } from "../options/spec.ts";
-import { fence } from "../text/fence.ts";
-import { oneLine, plain, tailOf } from "../text/format.ts";
-import { span } from "../text/markdown.ts";
-import { hidesExitCode } from "../workspace/shell-words.ts";
-import type { Gate, GateOutcome, GateState, Prepared, Setup, Trial } from "./gate.ts";
+import { fence } from "../util/fence.ts";
+import { span } from "../util/markdown.ts";
+import { hidesExitCode } from "../util/shell-words.ts";
+import { keepTail, oneLine, plain } from "../util/text.ts";
+import type { ConfigureContext, Gate, GateContext, GateOutcome, GateState, Prepared } from "./gate.ts";
 
 interface Outcome {
   command: string;
@@ -14,13 +14,13 @@ interface Outcome {
 
 const TAIL = { ofClaim: { lines: 60, chars: 4000 }, ofRun: { lines: 20, chars: 1500 } };
 
-async function prepare(given: OptionValues, { warn }: Setup<string[]>): Promise<Prepared<string[]>> {
-  const terms = given.many("check") ?? [];
-  for (const command of terms.filter(hidesExitCode))
+async function prepare(given: OptionValues, { warn }: ConfigureContext<string[]>): Promise<Prepared<string[]>> {
+  const config = given.many("check") ?? [];
+  for (const command of config.filter(hidesExitCode))
     warn(
       `A pipe hides the exit code in the check \`${oneLine(command, 100)}\`: only its last command counts. Start it with \`set -o pipefail;\`.`,
     );
-  return { terms };
+  return { config };
 }
 
 function failure({ command, exitCode }: Outcome, tail: string): { refusal: string; explanation: string } {
@@ -32,34 +32,40 @@ function failure({ command, exitCode }: Outcome, tail: string): { refusal: strin
   };
 }
 
-async function run({ terms }: GateState<string[]>, trial: Trial<Outcome[]>): Promise<GateOutcome<Outcome[]>> {
-  const proof: Outcome[] = [];
+async function run({ config }: GateState<string[]>, context: GateContext<Outcome[]>): Promise<GateOutcome<Outcome[]>> {
+  const result: Outcome[] = [];
   const explanations: string[] = [];
-  const most = trial.evidence === undefined ? TAIL.ofRun : TAIL.ofClaim;
+  const most = context.evidence === undefined ? TAIL.ofRun : TAIL.ofClaim;
   let refusal: string | undefined;
-  for (const command of terms) {
-    const { exitCode, output } = await trial.shell(command);
-    proof.push({ command, exitCode });
-    const failed = exitCode === 0 ? undefined : failure({ command, exitCode }, tailOf(output, most));
+  for (const command of config) {
+    const { exitCode, output } = await context.shell(command);
+    result.push({ command, exitCode });
+    const failed = exitCode === 0 ? undefined : failure({ command, exitCode }, keepTail(output, most));
     explanations.push(failed?.explanation ?? `The check ${JSON.stringify(command)} exited 0.`);
     refusal ??= failed?.refusal;
     // A run without a claim is for learning where things stand, so it goes on to the other checks.
-    if (failed && trial.evidence !== undefined) break;
+    if (failed && context.evidence !== undefined) break;
   }
-  const score = proof.filter(({ exitCode }) => exitCode === 0).length;
-  return { proof, refusal, score, summary: `checks ${score}/${terms.length}`, explanation: explanations.join("\n") };
+  const score = result.filter(({ exitCode }) => exitCode === 0).length;
+  return {
+    result,
+    refusal,
+    score,
+    summary: `checks ${score}/${config.length}`,
+    explanation: explanations.join("\n"),
+  };
 }
 
-const outcomes = ({ terms, proof }: GateState<string[], Outcome[]>): Outcome[] =>
-  terms.map((command) => proof?.find((outcome) => outcome.command === command) ?? { command, exitCode: null });
+const outcomes = ({ config, result }: GateState<string[], Outcome[]>): Outcome[] =>
+  config.map((command) => result?.find((outcome) => outcome.command === command) ?? { command, exitCode: null });
 
 export const checks: Gate<string[], Outcome[]> = {
   id: "checks",
   kind: "command",
   options: { check: { value: "CMD", help: "A command that must exit 0", repeats: true, hasSetting: true } },
   stored: {
-    terms: Type.Array(Type.String()),
-    proof: Type.Array(Type.Object({ command: Type.String(), exitCode: Type.Union([Type.Number(), Type.Null()]) })),
+    config: Type.Array(Type.String()),
+    result: Type.Array(Type.Object({ command: Type.String(), exitCode: Type.Union([Type.Number(), Type.Null()]) })),
     proofKey: "checks",
     none: [],
   },
@@ -68,10 +74,10 @@ export const checks: Gate<string[], Outcome[]> = {
   async load() {},
   baseline: null,
   run,
-  hooks: { commands: (terms) => terms.map((command) => ({ command })) },
-  brief: ({ terms }) => terms.map((command) => `This command exits 0: ${command}`),
-  status: ({ terms }) => terms.map((command) => `check: ${plain(command)}`),
-  card: ({ proof }) => proof.map(({ command }) => `the check \`${oneLine(command, 100)}\` exited 0`),
+  hooks: { commands: (config) => config.map((command) => ({ command })) },
+  brief: ({ config }) => config.map((command) => `This command exits 0: ${command}`),
+  status: ({ config }) => config.map((command) => `check: ${plain(command)}`),
+  card: ({ result }) => result.map(({ command }) => `the check \`${oneLine(command, 100)}\` exited 0`),
   receipt: (state) => ({ checks: state ? outcomes(state) : [] }),
   markdown: (state) => ({
     items: outcomes(state).map(

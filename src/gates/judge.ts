@@ -1,12 +1,12 @@
 // Running a goal's gates.
 
-import type { RunOutcome } from "../goal/claim.ts";
-import { oneLine, somePaths } from "../text/format.ts";
-import type { Gate, GateOutcome, Review, Trial } from "./gate.ts";
+import type { Verdict } from "../goal/claim.ts";
+import { listPaths, oneLine } from "../util/text.ts";
+import type { Gate, GateContext, GateOutcome, Review } from "./gate.ts";
 import { GATES } from "./list.ts";
-import { gatesIn, stateOf, unknownGates } from "./state.ts";
+import { listGates, readGateState, unknownGates } from "./state.ts";
 
-export type SharedTrial = Omit<Trial, "earlier" | "reusablePass" | "review"> & {
+export type SharedTrial = Omit<GateContext, "earlier" | "reusablePass" | "review"> & {
   review(model: string | undefined, findings: string | undefined, earlier: GateOutcome[]): Promise<Review>;
 };
 
@@ -32,13 +32,13 @@ function inOrder(gates: Gate[]): Gate[] {
 async function takeBaseline(
   id: string,
   { take }: NonNullable<Gate["baseline"]>,
-  terms: unknown,
-  trial: Trial,
+  config: unknown,
+  context: GateContext,
 ): Promise<GateOutcome & { baseline?: unknown }> {
-  if (trial.evidence !== undefined) return couldNotRun(id, "it has had no opening run");
+  if (context.evidence !== undefined) return couldNotRun(id, "it has had no opening run");
   try {
-    if (!trial.files) throw new Error("it needs a snapshot of the files, and none could be taken");
-    const { baseline, outcome } = await take(terms, trial);
+    if (!context.files) throw new Error("it needs a snapshot of the files, and none could be taken");
+    const { baseline, outcome } = await take(config, context);
     return { ...outcome, baseline };
   } catch (error) {
     const cause = (error as Error).message;
@@ -48,7 +48,7 @@ async function takeBaseline(
 }
 
 /** A review only reads. If the files change meanwhile, something else is at work, and the earlier passes are of other files. */
-async function onStillFiles(review: () => Promise<GateOutcome>, { files, earlier }: Trial): Promise<GateOutcome> {
+async function onStillFiles(review: () => Promise<GateOutcome>, { files, earlier }: GateContext): Promise<GateOutcome> {
   if (!files || !earlier.length) return review();
   const before = await files.snapshots.capture();
   const outcome = await review();
@@ -56,7 +56,7 @@ async function onStillFiles(review: () => Promise<GateOutcome>, { files, earlier
     ? await files.snapshots.changes(before.tree, (await files.snapshots.capture()).tree)
     : [];
   if (!changes.length) return outcome;
-  const paths = somePaths(changes);
+  const paths = listPaths(changes);
   return {
     summary: "files changed",
     refusal: `files changed during the review: ${paths}`,
@@ -72,13 +72,13 @@ async function rule(
 ): Promise<GateOutcome> {
   const reusablePass = reusable && isPass(reusable) ? reusable : undefined;
   const earlier = [...outcomes].filter(([id]) => id !== gate.id).map(([, outcome]) => outcome);
-  const review: Trial["review"] = (model, findings) => shared.review(model, findings, earlier);
-  const trial = { ...shared, earlier, reusablePass, review };
-  const state = stateOf(gate, shared.goal);
-  if (gate.baseline && state.baseline === undefined) return takeBaseline(gate.id, gate.baseline, state.terms, trial);
+  const review: GateContext["review"] = (model, findings) => shared.review(model, findings, earlier);
+  const context = { ...shared, earlier, reusablePass, review };
+  const state = readGateState(gate, shared.goal);
+  if (gate.baseline && state.baseline === undefined) return takeBaseline(gate.id, gate.baseline, state.config, context);
   try {
-    const run = (): Promise<GateOutcome> => gate.run(state, trial);
-    return await (gate.kind === "review" ? onStillFiles(run, trial) : run());
+    const run = (): Promise<GateOutcome> => gate.run(state, context);
+    return await (gate.kind === "review" ? onStillFiles(run, context) : run());
   } catch (error) {
     return couldNotRun(gate.id, (error as Error).message);
   }
@@ -88,19 +88,19 @@ async function rule(
  * A claim runs the gates up to the first that does not pass. A run without one runs all but the review.
  * `reusable` are the outcomes of the run just before, if nothing has happened since.
  */
-export async function runGates(trial: SharedTrial, reusable?: GateOutcomes): Promise<GateOutcomes> {
-  const { gates } = trial.goal;
+export async function runGates(context: SharedTrial, reusable?: GateOutcomes): Promise<GateOutcomes> {
+  const { gates } = context.goal;
   const unknown = (id: string): GateOutcome => couldNotRun(id, `"${id}" needs a newer pi-goalpost`);
   const outcomes: GateOutcomes = new Map(unknownGates(gates).map((id) => [id, unknown(id)]));
-  const isClaim = trial.evidence !== undefined;
-  for (const gate of inOrder(gatesIn(gates).filter(({ kind }) => isClaim || kind !== "review"))) {
+  const isClaim = context.evidence !== undefined;
+  for (const gate of inOrder(listGates(gates).filter(({ kind }) => isClaim || kind !== "review"))) {
     if (
-      trial.signal?.aborted ||
+      context.signal?.aborted ||
       [...outcomes.values()].some((outcome) => (isClaim ? !isPass(outcome) : outcome.stop?.status === "blocked"))
     )
       break;
     const earlier = outcomes.get(gate.id);
-    if (!earlier || isPass(earlier)) outcomes.set(gate.id, await rule(gate, trial, outcomes, reusable?.get(gate.id)));
+    if (!earlier || isPass(earlier)) outcomes.set(gate.id, await rule(gate, context, outcomes, reusable?.get(gate.id)));
   }
   return outcomes;
 }
@@ -109,10 +109,10 @@ export const firstRefusal = (outcomes: GateOutcomes): GateOutcome | undefined =>
   [...outcomes.values()].find((outcome) => !isPass(outcome));
 
 /** The outcomes as the core takes them. */
-export function runOutcomeOf(outcomes: GateOutcomes): RunOutcome {
+export function runOutcomeOf(outcomes: GateOutcomes): Verdict {
   const { refusal, failure } = firstRefusal(outcomes) ?? {};
   const stop = [...outcomes.values()].find((outcome) => outcome.stop)?.stop;
-  const proofs = GATES.map(({ id, stored }) => [stored.proofKey, outcomes.get(id)?.proof]);
+  const proofs = GATES.map(({ id, stored }) => [stored.proofKey, outcomes.get(id)?.result]);
   const results = [...outcomes].map(([id, outcome]) => [
     id,
     { passed: isPass(outcome), summary: outcome.summary, score: outcome.score },
@@ -128,7 +128,7 @@ export function runOutcomeOf(outcomes: GateOutcomes): RunOutcome {
         }
       : undefined,
     baselines: baselines.length ? Object.fromEntries(baselines) : undefined,
-    proof: Object.fromEntries(proofs.filter(([, proof]) => proof !== undefined)),
+    proof: Object.fromEntries(proofs.filter(([, result]) => result !== undefined)),
     results: Object.fromEntries(results),
     refusal,
     failure,

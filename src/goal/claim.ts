@@ -1,15 +1,15 @@
 // What becomes of a claim that the goal is complete. This is the only place that completes a goal.
 
-import { someOf } from "../text/format.ts";
+import { listSome } from "../util/text.ts";
 import type { GoalEvent } from "./events.ts";
 import { changedGates, withFlags } from "./flags.ts";
-import { type Failure, sitOut } from "./outage.ts";
-import { improves, NOT_QUIET, type Quiet } from "./progress.ts";
-import { type Decision, inWrapUp, LAST_WORD, type StepContext, SUMMARY, stop } from "./run.ts";
+import { type Decision, inWrapUp, LAST_WORD, type StepContext, SUMMARY, stop } from "./loop-state.ts";
+import { backOff, type ProviderFailure } from "./outage.ts";
+import { improves, NO_STALL, type StallCounters } from "./progress.ts";
 import { type ApprovalRequest, type GateRun, type Goal, gateIds, isRunning, openItems } from "./state.ts";
 
 /** What came of a run of the gates. */
-export interface RunOutcome extends GateRun {
+export interface Verdict extends GateRun {
   /** In a few words, why a gate did not pass. */
   refusal?: string | undefined;
   /** A gate says that the goal cannot go on. */
@@ -21,7 +21,7 @@ export interface RunOutcome extends GateRun {
   /** By gate id, those that this run took. */
   baselines?: Record<string, unknown> | undefined;
   /** The reviewer's provider failed, which is no verdict. */
-  failure?: Failure | undefined;
+  failure?: ProviderFailure | undefined;
 }
 
 export interface Claim {
@@ -48,12 +48,12 @@ function reasonFor(objection: Objection, goal: Goal): string {
     notLast: "it was not the last tool call",
     workSkipped: "the work beside it was not run",
     noEvidence: "it gave no evidence",
-    openItems: `the checklist is open at ${someOf(open, 5)}`,
+    openItems: `the checklist is open at ${listSome(open, 5)}`,
   }[objection];
 }
 
 /** A gate with no result has not passed, so a gate that nothing ran, or that this release does not know, refuses. */
-function whyUnproven(context: StepContext, goal: Goal, claim: Claim, runOutcome: RunOutcome): string | undefined {
+function whyUnproven(context: StepContext, goal: Goal, claim: Claim, runOutcome: Verdict): string | undefined {
   const objection = objectionTo(context, goal, claim);
   const unpassed = gateIds(goal.gates).find((id) => runOutcome.results[id]?.passed !== true);
   if (runOutcome.refusal !== undefined) return runOutcome.refusal;
@@ -61,23 +61,23 @@ function whyUnproven(context: StepContext, goal: Goal, claim: Claim, runOutcome:
   return unpassed === undefined ? undefined : `the gate "${unpassed}" gave no pass`;
 }
 
-const stored = ({ proof, results, snapshot, head }: RunOutcome): GateRun => ({ proof, results, snapshot, head });
+const stored = ({ proof, results, snapshot, head }: Verdict): GateRun => ({ proof, results, snapshot, head });
 
-const quietAfter = ({ run }: StepContext, goal: Goal, runOutcome: RunOutcome): Quiet =>
-  improves(goal, runOutcome) ? NOT_QUIET : run.quiet;
+const quietAfter = ({ run }: StepContext, goal: Goal, runOutcome: Verdict): StallCounters =>
+  improves(goal, runOutcome) ? NO_STALL : run.stall;
 
 /** The gates were run without a claim. Whatever they found, that neither completes the goal nor counts as a refusal. */
-export function settleRun(context: StepContext, goal: Goal, runOutcome: RunOutcome): Decision {
+export function settleRun(context: StepContext, goal: Goal, runOutcome: Verdict): Decision {
   const ran: GoalEvent = { type: "run", ...stored(runOutcome), baselines: runOutcome.baselines };
   if (runOutcome.stop)
     return { events: [ran, stop(runOutcome.stop.status, "gate", runOutcome.stop.reason)], run: LAST_WORD };
-  return { events: [ran], run: { quiet: quietAfter(context, goal, runOutcome) } };
+  return { events: [ran], run: { stall: quietAfter(context, goal, runOutcome) } };
 }
 
-export function settleClaim(context: StepContext, goal: Goal, claim: Claim, runOutcome: RunOutcome): Decision {
+export function settleClaim(context: StepContext, goal: Goal, claim: Claim, runOutcome: Verdict): Decision {
   if (runOutcome.failure) {
     if (!isRunning(goal)) return {};
-    const outage = sitOut(context, runOutcome.failure, "reviewer");
+    const outage = backOff(context, runOutcome.failure, "reviewer");
     return { ...outage, run: { ...outage.run, ...LAST_WORD } };
   }
   const reason = whyUnproven(context, goal, claim, runOutcome);
@@ -108,7 +108,7 @@ export function settleClaim(context: StepContext, goal: Goal, claim: Claim, runO
   }
   // If every gate gave its answer, the reviewer's provider is up again.
   const outages = gateIds(goal.gates).every((id) => id in runOutcome.results) ? {} : context.run.outages;
-  return { events: [refuse], run: { quiet: { ...quiet, refusals }, outages } };
+  return { events: [refuse], run: { stall: { ...quiet, refusals }, outages } };
 }
 
 /** The user agrees. That completes the goal only if all else is as it was judged. `tree` holds the present files. */

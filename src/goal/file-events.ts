@@ -1,7 +1,7 @@
 // What was found in the files, or done to them. The core records it; only a new state of the files moves anything.
 import type { GoalEvent } from "./events.ts";
-import { NOT_QUIET } from "./progress.ts";
-import type { Decision, StepContext } from "./run.ts";
+import type { Decision, StepContext } from "./loop-state.ts";
+import { NO_STALL } from "./progress.ts";
 
 type EventOf<Type> = Extract<GoalEvent, { type: Type }>;
 
@@ -13,5 +13,5 @@ export function onFileEvent({ branch: { goal } }: StepContext, found: FileEvent)
   if (!goal || goal.cause === "damage") return {};
   if (!("isOwnDoing" in found)) return { events: [found.event] };
   const isNew = !found.isOwnDoing && goal.snapshots.every(({ tree }) => tree !== found.event.tree);
-  return { events: [found.event], run: isNew ? { quiet: NOT_QUIET } : {} };
+  return { events: [found.event], run: isNew ? { stall: NO_STALL } : {} };
 }

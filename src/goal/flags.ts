@@ -2,17 +2,17 @@
 import { isDeepStrictEqual } from "node:util";
 import type { GoalEvent } from "./events.ts";
 import { type Amounts, withAmounts } from "./limits.ts";
-import { type Gates, LIMIT_KINDS, type Terms } from "./state.ts";
+import { type GateConfigs, type GoalSpec, LIMIT_KINDS } from "./state.ts";
 
 export interface Flags {
   /** Tells this process from the others that have run the session. */
   process: number;
   amounts: Amounts;
   /** The gates with those of the flags added. Only each gate knows how its terms join. */
-  addTo(gates: Gates): Gates;
+  addTo(gates: GateConfigs): GateConfigs;
 }
 
-export function withFlags<Agreed extends Terms>(terms: Agreed, { process, addTo, amounts }: Flags): Agreed {
+export function withFlags<Agreed extends GoalSpec>(terms: Agreed, { process, addTo, amounts }: Flags): Agreed {
   if (terms.process === process) return terms;
   // A flag that repeats the goal's limit leaves it alone, so that the resume can grant that amount once more.
   const differing = LIMIT_KINDS.filter((kind) => amounts[kind] !== terms.limits[kind]?.grant);
@@ -21,11 +21,11 @@ export function withFlags<Agreed extends Terms>(terms: Agreed, { process, addTo,
 }
 
 /** Only the gates that differ, so that long terms are not stored a second time. */
-export const changedGates = (before: Gates, after: Gates): Gates =>
+export const changedGates = (before: GateConfigs, after: GateConfigs): GateConfigs =>
   Object.fromEntries(Object.entries(after).filter(([id, terms]) => !isDeepStrictEqual(terms, before[id])));
 
 /** The event, if one is needed, that takes the terms from `before` to `after`. */
-export function amendment(before: Terms, after: Terms, retake?: string[]): GoalEvent[] {
+export function amendment(before: GoalSpec, after: GoalSpec, retake?: string[]): GoalEvent[] {
   const retaken = Object.fromEntries((retake ?? []).map((id) => [id, after.gates[id]]));
   const gates = { ...changedGates(before.gates, after.gates), ...retaken };
   if (!Object.keys(gates).length && isDeepStrictEqual(after.limits, before.limits)) return [];
@@ -33,7 +33,7 @@ export function amendment(before: Terms, after: Terms, retake?: string[]): GoalE
 }
 
 /** Start the next goal of the queue. */
-export const advance = (next: Terms, flagged: Terms, head: string | undefined): GoalEvent[] => [
+export const advance = (next: GoalSpec, flagged: GoalSpec, head: string | undefined): GoalEvent[] => [
   { type: "advance", head, process: flagged.process },
   ...amendment(next, flagged),
 ];

@@ -2,13 +2,13 @@
 import type { GoalEvent } from "./events.ts";
 import {
   type BranchState,
+  type ChecklistItem,
   type GateRun,
   type Goal,
   gateIds,
-  type Item,
   isRunning,
   isUnfinished,
-  type News,
+  type Notice,
   newGoal,
   usageAt,
 } from "./state.ts";
@@ -18,7 +18,7 @@ export interface Spend {
   cost: number;
 }
 
-export type Topic = News | "brief";
+export type Topic = Notice | "brief";
 
 /** What one session entry means for the goal: one of our events, or something read off pi's own entries. */
 export type BranchEvent =
@@ -39,7 +39,7 @@ export function apply(branch: BranchState, entry: BranchEvent, at: number): Bran
     case "imported":
       return branch.hasOwnEntry
         ? branch
-        : { ...branch, goal: entry.goal, news: isUnfinished(entry.goal) ? ["stopped"] : [] };
+        : { ...branch, goal: entry.goal, notices: isUnfinished(entry.goal) ? ["stopped"] : [] };
     case "importedUsage":
       if (branch.hasOwnEntry || !goal) return branch;
       return { ...branch, goal: { ...goal, usage: { ...goal.usage, tokens: entry.tokens, time: entry.time } } };
@@ -47,15 +47,19 @@ export function apply(branch: BranchState, entry: BranchEvent, at: number): Bran
       return goal?.billing ? { ...branch, goal: afterWork(charge(goal, entry.spend, at), entry) } : branch;
     case "compaction": {
       if (!goal) return branch;
-      const news = isUnfinished(goal) && !isRunning(goal) ? add(branch.news, "stopped") : branch.news;
-      return { ...branch, news, goal: { ...(goal.billing ? charge(goal, entry.spend, at) : goal), briefed: false } };
+      const news = isUnfinished(goal) && !isRunning(goal) ? add(branch.notices, "stopped") : branch.notices;
+      return {
+        ...branch,
+        notices: news,
+        goal: { ...(goal.billing ? charge(goal, entry.spend, at) : goal), briefed: false },
+      };
     }
     case "told":
       // The terms changed while the note was on its way.
       if (entry.revision !== branch.revision) return branch;
       return {
         ...branch,
-        news: branch.news.filter((news) => !entry.topics.includes(news)),
+        notices: branch.notices.filter((news) => !entry.topics.includes(news)),
         goal: goal && entry.topics.includes("brief") ? { ...goal, briefed: true } : goal,
       };
     default:
@@ -68,10 +72,10 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
   const revision = branch.revision + 1;
   if (event.type === "enqueue") return { ...branch, queue: [...queue, event.terms] };
   if (event.type === "clearQueue") return { ...branch, queue: [] };
-  if (event.type === "clear") return { ...branch, revision, goal: undefined, news: goal ? ["cleared"] : [] };
+  if (event.type === "clear") return { ...branch, revision, goal: undefined, notices: goal ? ["cleared"] : [] };
   if (event.type === "start") {
-    const news: News[] = isUnfinished(goal) ? ["replaced"] : [];
-    return { ...branch, revision, news, goal: newGoal(event.terms, at, event.head) };
+    const news: Notice[] = isUnfinished(goal) ? ["replaced"] : [];
+    return { ...branch, revision, notices: news, goal: newGoal(event.terms, at, event.head) };
   }
   // The entry that could not be read may have added a gate, so nothing but a new goal moves on from it.
   if (goal?.cause === "damage") return branch;
@@ -79,7 +83,7 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
     return {
       ...branch,
       revision,
-      news: [],
+      notices: [],
       queue: queue.slice(1),
       goal: following(goal, newGoal({ ...queue[0], process: event.process }, at, event.head)),
     };
@@ -93,7 +97,7 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
   return {
     ...branch,
     goal: logged(change(timed, event), event, at),
-    news: newsAfter(branch.news, event, goal),
+    notices: newsAfter(branch.notices, event, goal),
     revision: movesTheBar ? revision : branch.revision,
   };
 }
@@ -117,7 +121,7 @@ const withRun = (goal: Goal, event: Extract<GoalEvent, { proof: unknown }>): Goa
   ],
 });
 
-function checklistAt({ checklist, snapshots }: Goal, number: number): Item[] {
+function checklistAt({ checklist, snapshots }: Goal, number: number): ChecklistItem[] {
   return checklist.map((item, index) => {
     const { evidence } = snapshots[number]?.checklist[index] ?? item;
     return { ...item, evidence, wasReopened: item.wasReopened || item.evidence !== undefined };
@@ -251,7 +255,7 @@ function change(goal: Goal, event: Change): Goal {
   }
 }
 
-function newsAfter(news: News[], event: Change, before: Goal): News[] {
+function newsAfter(news: Notice[], event: Change, before: Goal): Notice[] {
   const ofTerms = news.filter((item) => item !== "stopped" && item !== "resumed" && item !== "woke");
   switch (event.type) {
     case "edit":
@@ -276,7 +280,7 @@ function newsAfter(news: News[], event: Change, before: Goal): News[] {
   }
 }
 
-const add = (news: News[], item: News): News[] => (news.includes(item) ? news : [...news, item]);
+const add = (news: Notice[], item: Notice): Notice[] => (news.includes(item) ? news : [...news, item]);
 
 function charge(goal: Goal, { tokens, cost }: Spend, at: number): Goal {
   const usage = usageAt(goal, at);
@@ -300,5 +304,5 @@ function damage(branch: BranchState, reason: string, at: number): BranchState {
   const unknown = { objective: "(unreadable)", checklist: [], gates: {}, limits: {} };
   const known = branch.goal && isUnfinished(branch.goal) ? branch.goal : newGoal(unknown, at);
   const goal: Goal = { ...known, ...NO_REASON, status: "paused", cause: "damage", reason, billing: false };
-  return { ...branch, hasOwnEntry: true, goal, news: ["stopped"] };
+  return { ...branch, hasOwnEntry: true, goal, notices: ["stopped"] };
 }

@@ -1,6 +1,6 @@
 // The two text markers, which let a goal end when the goal tools are hidden.
-import { type Move, move } from "./moves.ts";
-import type { Decision, StepContext } from "./run.ts";
+import { type AgentAction, onAgentAction } from "./agent-actions.ts";
+import type { Decision, StepContext } from "./loop-state.ts";
 import { type Goal, hasGates } from "./state.ts";
 
 const MARKER = /^\[GOAL (?:COMPLETE|BLOCKED:(.*\S.*))\]$/;
@@ -12,7 +12,7 @@ function splitLastLine(text: string): [before: string, last: string] {
 }
 
 /** The last line of a reply that is not a marker. */
-export function checkpointOf(reply: string): string | undefined {
+export function readCheckpoint(reply: string): string | undefined {
   const [before, last] = splitLastLine(reply);
   return (MARKER.test(last) ? splitLastLine(before)[1] : last) || undefined;
 }
@@ -36,12 +36,12 @@ export function readMarker(context: StepContext, goal: Goal, reply: string): Dec
     snapshot: hasGates(goal.gates) ? undefined : snapshot,
     refusal: objection(goal, evidence),
   };
-  const made: Move = blocker
+  const made: AgentAction = blocker
     ? { type: "block", reason: blocker }
     : { type: "claim", evidence, place: "last", revision: context.branch.revision, runOutcome };
-  const { events = [], denial } = move(context, made);
+  const { events = [], denial } = onAgentAction(context, made);
   if (denial) return undefined;
   const refusal = events.find((event) => event.type === "refuse");
   // The reply is its own summary, so nothing more is asked for.
-  return { events, nudges: refusal ? [{ type: "markerRefused", reason: refusal.reason }] : [] };
+  return { events, reminders: refusal ? [{ type: "markerRefused", reason: refusal.reason }] : [] };
 }

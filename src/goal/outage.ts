@@ -1,9 +1,9 @@
 // Provider errors, once pi's own retries are spent.
 
-import { clock } from "../text/format.ts";
-import { type Decision, type Party, type StepContext, stop } from "./run.ts";
+import { clock } from "../util/text.ts";
+import { type Decision, type Party, type StepContext, stop } from "./loop-state.ts";
 
-export interface Failure {
+export interface ProviderFailure {
   /** A `malformed` response is one that the provider could not read as a reply or a tool call. */
   kind: "transient" | "usageLimit" | "malformed" | "fatal";
   message: string;
@@ -16,7 +16,7 @@ const LONGEST_BACKOFF_MS = 10 * 60_000;
 const MALFORMED_RETRIES = 4;
 const UNSTATED_RESET_MS = 15 * 60_000;
 
-export function sitOut({ run, policy, now }: StepContext, failure: Failure, party: Party): Decision {
+export function backOff({ run, policy, now }: StepContext, failure: ProviderFailure, party: Party): Decision {
   if (failure.kind === "fatal") return { events: [stop("paused", "error", failure.message)] };
   const outage = run.outages[party] ?? { waitedMs: 0, attempts: 0, malformed: 0 };
   const { waitedMs, attempts, malformed } = outage;
@@ -40,7 +40,7 @@ export function sitOut({ run, policy, now }: StepContext, failure: Failure, part
 }
 
 /** Another model is better than hours of waiting or a pause. It is no cure for a bad key or a rejected request. */
-export function wantsFallback(context: StepContext, failure: Failure, party: Party): boolean {
+export function wantsFallback(context: StepContext, failure: ProviderFailure, party: Party): boolean {
   if (failure.kind === "fatal" || context.branch.goal?.status !== "active") return false;
-  return failure.kind === "usageLimit" || sitOut(context, failure, party).events?.[0]?.type === "stop";
+  return failure.kind === "usageLimit" || backOff(context, failure, party).events?.[0]?.type === "stop";
 }

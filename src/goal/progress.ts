@@ -5,7 +5,7 @@ import type { GateRun, Goal } from "./state.ts";
 export type Progress = "new" | "variation" | "none";
 
 /** Counts of getting nowhere. Progress sets them back. */
-export interface Quiet {
+export interface StallCounters {
   turns: number;
   continuations: number;
   waits: number;
@@ -16,7 +16,7 @@ export interface Quiet {
   turnsSinceNew: number;
 }
 
-export const NOT_QUIET: Quiet = {
+export const NO_STALL: StallCounters = {
   turns: 0,
   continuations: 0,
   waits: 0,
@@ -26,22 +26,22 @@ export const NOT_QUIET: Quiet = {
   turnsSinceNew: 0,
 };
 
-export const MAX_QUIET_TURNS = 12;
-export const WARN_AT_QUIET_TURNS = 9;
-export const MAX_QUIET_CONTINUATIONS = 3;
+export const MAX_IDLE_TURNS = 12;
+export const WARN_AT_IDLE_TURNS = 9;
+export const MAX_IDLE_CONTINUATIONS = 3;
 /** A download that grows and a failure with a new process id look alike, so both get this long. */
 const MAX_TURNS_OF_VARIATIONS = 30;
 
-const keepsGoing = (quiet: Quiet, progress: Progress): boolean =>
+const keepsGoing = (quiet: StallCounters, progress: Progress): boolean =>
   progress === "new" || (progress === "variation" && quiet.turnsSinceNew < MAX_TURNS_OF_VARIATIONS);
 
-export function afterProgress(quiet: Quiet, progress: Progress): Quiet {
+export function afterProgress(quiet: StallCounters, progress: Progress): StallCounters {
   if (!keepsGoing(quiet, progress)) return quiet;
-  return progress === "new" ? NOT_QUIET : { ...NOT_QUIET, turnsSinceNew: quiet.turnsSinceNew };
+  return progress === "new" ? NO_STALL : { ...NO_STALL, turnsSinceNew: quiet.turnsSinceNew };
 }
 
 /** `progress` is the best that any call of the turn made. */
-export const afterTurn = (quiet: Quiet, progress: Progress): Quiet => ({
+export const afterTurn = (quiet: StallCounters, progress: Progress): StallCounters => ({
   ...quiet,
   turns: keepsGoing(quiet, progress) ? quiet.turns : quiet.turns + 1,
   turnsSinceNew: progress === "new" ? 0 : quiet.turnsSinceNew + 1,

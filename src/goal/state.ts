@@ -19,7 +19,7 @@ export type Usage = Record<LimitKind, number>;
 /** `max` is a ceiling on the goal's total. `grant` is the amount that the user named, which a resume gives again. */
 export type Limits = Partial<Record<LimitKind, { max: number; grant: number }>>;
 
-export interface Item {
+export interface ChecklistItem {
   id: string;
   description: string;
   criteria: string;
@@ -30,12 +30,12 @@ export interface Item {
 }
 
 /** Each gate's terms by its id. The core does not look inside them. Null or an empty list means no such gate. */
-export type Gates = Record<string, unknown>;
+export type GateConfigs = Record<string, unknown>;
 
 /** What the gates found, in their own forms, which the core only stores. A gate that was not reached has no field. */
 export type Proof = Record<string, unknown>;
 
-export interface GateResult {
+export interface GateSummary {
   passed: boolean;
   /** The result in a few characters, such as "tests 943/956". */
   summary: string;
@@ -47,7 +47,7 @@ export interface GateResult {
 export interface GateRun {
   proof: Proof;
   /** By gate id. A claim's run ends at the first gate that refuses. */
-  results: Record<string, GateResult>;
+  results: Record<string, GateSummary>;
   /** The number of the snapshot that the gates ran on, and the user's commit at that moment. */
   snapshot?: number | undefined;
   head?: string | undefined;
@@ -104,7 +104,7 @@ export interface Snapshot {
   /** Large files and nested repositories that it does not hold, in words. */
   leftAlone?: string | undefined;
   /** As it stood with these files, so that undoing a task's work opens the task again. */
-  checklist: Item[];
+  checklist: ChecklistItem[];
 }
 
 /** The private store of a goal's snapshots. */
@@ -139,10 +139,10 @@ export interface GitBranch {
 }
 
 /** Everything that is agreed before work starts. */
-export interface Terms {
+export interface GoalSpec {
   objective: string;
-  checklist: Item[];
-  gates: Gates;
+  checklist: ChecklistItem[];
+  gates: GateConfigs;
   limits: Limits;
   /** The process whose flags these terms have taken in (flags.ts). */
   process?: number;
@@ -153,7 +153,7 @@ export interface Terms {
   freshAfter?: number | undefined;
 }
 
-export interface Goal extends Terms {
+export interface Goal extends GoalSpec {
   status: Status;
   cause?: Cause;
   reason?: string;
@@ -201,20 +201,20 @@ export interface Goal extends Terms {
 }
 
 /** A change that the model has yet to be told of. */
-export type News =
+export type Notice =
   "stopped" | "resumed" | "woke" | "cleared" | "edited" | "replaced" | "configured" | "restored" | "approved";
 
 export interface BranchState {
   goal?: Goal;
-  queue: Terms[];
-  news: News[];
+  queue: GoalSpec[];
+  notices: Notice[];
   /** Counts changes of objective or gates, so that slow work can tell that the goal moved under it. */
   revision: number;
   /** The branch has one of our entries, so other goal extensions' entries no longer count. */
   hasOwnEntry: boolean;
 }
 
-export const EMPTY_BRANCH: BranchState = { queue: [], news: [], revision: 0, hasOwnEntry: false };
+export const EMPTY_BRANCH: BranchState = { queue: [], notices: [], revision: 0, hasOwnEntry: false };
 
 export const isRunning = (goal?: Goal): boolean => goal?.status === "active" || goal?.status === "waiting";
 
@@ -223,10 +223,10 @@ export const isSameGoal = (one?: Goal, other?: Goal): boolean => one?.startedAt 
 
 export const isUnfinished = (goal?: Goal): boolean => goal !== undefined && goal.status !== "complete";
 
-export const gateIds = (gates: Gates): string[] =>
+export const gateIds = (gates: GateConfigs): string[] =>
   Object.keys(gates).filter((id) => (Array.isArray(gates[id]) ? gates[id].length > 0 : gates[id] != null));
 
-export const hasGates = (gates: Gates): boolean => gateIds(gates).length > 0;
+export const hasGates = (gates: GateConfigs): boolean => gateIds(gates).length > 0;
 
 /** A run from before an edit was about another objective. */
 export const latestRun = (goal: Goal): GateRun | undefined =>
@@ -238,9 +238,9 @@ export const latestVerdict = (goal: Goal): GateRun | undefined =>
 
 export const awaitsSetup = ({ setup, isSetUp }: Goal): boolean => setup !== undefined && !isSetUp;
 
-export const openItems = (goal: Terms): Item[] => goal.checklist.filter((item) => !item.evidence);
+export const openItems = (goal: GoalSpec): ChecklistItem[] => goal.checklist.filter((item) => !item.evidence);
 
-export function newGoal(terms: Terms, at: number, head?: string): Goal {
+export function newGoal(terms: GoalSpec, at: number, head?: string): Goal {
   return {
     ...terms,
     status: "active",

@@ -1,19 +1,28 @@
 // The core's one entry: (context, input) → what to store, what to remember and what to do. It executes nothing.
-import { type Control, control } from "./controls.ts";
+
+import { type AgentAction, onAgentAction } from "./agent-actions.ts";
 import type { GoalEvent } from "./events.ts";
 import { type FileEvent, onFileEvent } from "./file-events.ts";
 import type { Topic } from "./fold.ts";
-import { isWrapUpDue, onSignal, type Signal } from "./loop.ts";
-import { type Move, move } from "./moves.ts";
-import { NOT_QUIET } from "./progress.ts";
-import { type Decision, IDLE_RUN, inWrapUp, type Policy, type Run, type StepContext, summaryIn } from "./run.ts";
+import { type HostEvent, isWrapUpDue, onHostEvent } from "./host-events.ts";
+import {
+  type Decision,
+  IDLE_RUN,
+  inWrapUp,
+  type LoopState,
+  type Policy,
+  type StepContext,
+  summaryIn,
+} from "./loop-state.ts";
+import { NO_STALL } from "./progress.ts";
 import { isRunning } from "./state.ts";
+import { onUserCommand, type UserCommand } from "./user-commands.ts";
 
-export type Input = { user: Control } | { agent: Move } | { pi: Signal } | { files: FileEvent };
+export type Input = { user: UserCommand } | { agent: AgentAction } | { pi: HostEvent } | { files: FileEvent };
 
 export interface Transition extends Decision {
   events: GoalEvent[];
-  run: Run;
+  run: LoopState;
 }
 
 export function step(context: StepContext, input: Input): Transition {
@@ -28,9 +37,9 @@ export function step(context: StepContext, input: Input): Transition {
 }
 
 function decide(context: StepContext, input: Input): Decision {
-  if ("user" in input) return control(context, input.user);
+  if ("user" in input) return onUserCommand(context, input.user);
   if ("files" in input) return onFileEvent(context, input.files);
-  return "agent" in input ? move(context, input.agent) : onSignal(context, input.pi);
+  return "agent" in input ? onAgentAction(context, input.agent) : onHostEvent(context, input.pi);
 }
 
 export function isMilestone(event: GoalEvent): boolean {
@@ -41,7 +50,7 @@ export function isMilestone(event: GoalEvent): boolean {
 }
 
 /** What an event means for the run, whoever caused it. */
-function react(run: Run, event: GoalEvent, { isHeadless }: Policy): Run {
+function react(run: LoopState, event: GoalEvent, { isHeadless }: Policy): LoopState {
   switch (event.type) {
     case "start":
     case "advance":
@@ -53,7 +62,7 @@ function react(run: Run, event: GoalEvent, { isHeadless }: Policy): Run {
         noted: event.type === "resume" ? run.noted : {},
       };
     case "edit":
-      return { ...run, quiet: NOT_QUIET };
+      return { ...run, stall: NO_STALL };
     case "wake":
       return { ...run, closing: undefined, turnsSinceReminder: 0 };
     case "complete":
@@ -84,7 +93,7 @@ export function nextAlarm({ branch: { goal }, run }: StepContext): number | unde
 }
 
 /** What the model must be told before its next request. */
-export function dueTopics({ branch: { goal, news }, run }: StepContext): Topic[] {
+export function dueTopics({ branch: { goal, notices: news }, run }: StepContext): Topic[] {
   if (!goal) return news;
   if (isRunning(goal) || inWrapUp(goal, run)) return goal.briefed ? news : ["brief", ...news];
   // New terms keep until the goal runs again.

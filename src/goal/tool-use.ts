@@ -1,5 +1,5 @@
 // Whether a tool call may run, and whether its result ends the run.
-import type { StepContext } from "./run.ts";
+import type { StepContext } from "./loop-state.ts";
 import { awaitsSetup, gateIds, isRunning } from "./state.ts";
 
 export interface ToolUse {

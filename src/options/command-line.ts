@@ -1,6 +1,6 @@
 // What follows "/goal": a subcommand, or options and then an objective that is kept verbatim.
 
-import { oneLine, shellWord } from "../text/format.ts";
+import { oneLine, shellQuote } from "../util/text.ts";
 import { isNone, readSwitch } from "./amounts.ts";
 import { SUBCOMMANDS } from "./help.ts";
 import { needsArguments, startsSentence } from "./parse/clues.ts";
@@ -95,7 +95,7 @@ function takeOption(text: string, options: Options, cwd: string): ParsedOptions 
   const whole = wholeValue({ name, value, isQuoted }, following, options, cwd);
   const end = following[whole.taken - 1]?.end ?? 0;
   if (end) {
-    const question = `Is "${oneLine(rest.slice(0, end), 80)}" part of --${name} ${shellWord(value)}?`;
+    const question = `Is "${oneLine(rest.slice(0, end), 80)}" part of --${name} ${shellQuote(value)}?`;
     return { meant: whole.meant, rest: rest.slice(end), problem: problem ?? question };
   }
   if (spec.value === "CMD" && !isQuoted && needsArguments(value))

@@ -4,9 +4,8 @@ import { createReadStream } from "node:fs";
 import { text as textOf } from "node:stream/consumers";
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseYaml } from "yaml";
-
-import { oneLine } from "../text/format.ts";
-import { userPath } from "../workspace/paths.ts";
+import { userPath } from "../util/paths.ts";
+import { oneLine } from "../util/text.ts";
 import { isNone } from "./amounts.ts";
 import { optionFor, readKeyed } from "./keyed.ts";
 import { cleanObjective, readObjectiveFile } from "./objective.ts";

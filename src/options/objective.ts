@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { MAX_OBJECTIVE_CHARS } from "../goal/state.ts";
-import { exact } from "../text/format.ts";
-import { userPath } from "../workspace/paths.ts";
+import { userPath } from "../util/paths.ts";
+import { exact } from "../util/text.ts";
 
 /** No text within the limit takes more: four bytes a character, and a byte order mark. */
 const MAX_BYTES = 4 * MAX_OBJECTIVE_CHARS + 3;

@@ -1,5 +1,5 @@
 // The options that hold for the whole process, and not for one goal.
-import { DEFAULT_POLICY, type Policy } from "../goal/run.ts";
+import { DEFAULT_POLICY, type Policy } from "../goal/loop-state.ts";
 import type { LimitKind } from "../goal/state.ts";
 import { isNone, parseAmount } from "./amounts.ts";
 import type { Option, OptionValues } from "./spec.ts";

@@ -5,7 +5,7 @@ import { voidReceipt } from "../engine/receipts.ts";
 import { OPTIONS } from "../gates/terms.ts";
 import { flagsOf } from "../options/table.ts";
 import { BAD_USAGE } from "../report/exit-code.ts";
-import { userPath } from "../workspace/paths.ts";
+import { userPath } from "../util/paths.ts";
 import { readArgv, watchStdin } from "./host/argv.ts";
 import { exitWith, hasSessionStarted, isPiCommandLine } from "./host/process.ts";
 

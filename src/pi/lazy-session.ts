@@ -10,8 +10,8 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { otherGoalNotice } from "../engine/goal-list.ts";
-import { ENTRY_TYPE, isOurCommand } from "../names.ts";
-import { hasInterruptedOverlay } from "../workspace/overlay-records.ts";
+import { ENTRY_TYPE, isOurCommand } from "../goal/names.ts";
+import { hasInterruptedSwap } from "../snapshots/swap-records.ts";
 import { moving, ownsProcess } from "./host/process.ts";
 import type * as Machinery from "./machinery.ts";
 import type { Session } from "./open-session.ts";
@@ -61,12 +61,12 @@ export class LazySession {
   }
 
   async open({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
-    const place = { home: join(getAgentDir(), "goalpost"), cwd: ctx.cwd };
+    const place = { dataDir: join(getAgentDir(), "goalpost"), cwd: ctx.cwd };
     const opening = {
       ...place,
       reason,
       ownsProcess: ownsProcess(reason),
-      hasInterruptedOverlay: hasInterruptedOverlay(place),
+      hasInterruptedSwap: hasInterruptedSwap(place),
     };
     this.#load = async () => {
       const { Session } = await loadMachinery();
@@ -80,14 +80,14 @@ export class LazySession {
     if (move && move.sessionFile === ctx.sessionManager.getSessionFile())
       move.arrive = async (arrival) => (await this.wake()).arrive(arrival);
     const hasFlags = this.#flags.some((flag) => this.#pi.getFlag(flag) !== undefined);
-    if (hasFlags || opening.hasInterruptedOverlay || needsMachinery(ctx)) await this.wake();
+    if (hasFlags || opening.hasInterruptedSwap || needsMachinery(ctx)) await this.wake();
     // The session may be gone before the notice is ready.
     if (ctx.mode === "tui" && reason === "startup")
-      setImmediate(() => this.#tellOfOtherGoals(ctx, place.home).catch(() => {}));
+      setImmediate(() => this.#tellOfOtherGoals(ctx, place.dataDir).catch(() => {}));
   }
 
-  async #tellOfOtherGoals(ctx: ExtensionContext, home: string): Promise<void> {
-    const line = otherGoalNotice(home, ctx.cwd, ctx.sessionManager.getSessionFile());
+  async #tellOfOtherGoals(ctx: ExtensionContext, dataDir: string): Promise<void> {
+    const line = otherGoalNotice(dataDir, ctx.cwd, ctx.sessionManager.getSessionFile());
     if (line) ctx.ui.notify(line, "info");
   }
 

@@ -13,29 +13,20 @@ import type {
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { Engine } from "../engine/engine.ts";
 import { Warnings } from "../engine/setup.ts";
-import { isOfferDue } from "../goal/controls.ts";
 import { hasGates } from "../goal/state.ts";
+import { isOfferDue } from "../goal/user-commands.ts";
 import { isNone } from "../options/amounts.ts";
 import type { Completion } from "../options/help.ts";
 import type { ToolName } from "../prompts/tools.ts";
-import { Queue } from "../queue.ts";
-import { oneLine } from "../text/format.ts";
-import { outputFiles } from "../workspace/output-files.ts";
-import { isWithin } from "../workspace/paths.ts";
+import { outputFiles } from "../util/output-files.ts";
+import { isWithin } from "../util/paths.ts";
+import { Queue } from "../util/queue.ts";
+import { oneLine } from "../util/text.ts";
 import { completeCommand, runCommand } from "./commands/goal-command.ts";
 import { afterTreeMove } from "./commands/history.ts";
 import type { Launch } from "./commands/launch.ts";
 import { readFlags } from "./commands/launch.ts";
 import { offerResume } from "./commands/start.ts";
-import type { Args, Call } from "./commands/tool-call.ts";
-import { runTool } from "./commands/tools.ts";
-import { arrive } from "./commands/worktree/arrival.ts";
-import type { Arrival } from "./commands/worktree/departure.ts";
-import { embedded } from "./frontends/embedded.ts";
-import type { Frontend } from "./frontends/frontend.ts";
-import type { Invocation } from "./frontends/headless.ts";
-import { headless } from "./frontends/headless.ts";
-import { screen } from "./frontends/screen.ts";
 import { flagsInForce, readArgv, startsGoal } from "./host/argv.ts";
 import { moving, processWide } from "./host/process.ts";
 import { SessionConfig } from "./session/config.ts";
@@ -46,12 +37,21 @@ import { MessageOrigins, type Prompt } from "./session/message-origin.ts";
 import { later, orRefuse, type Parts } from "./session/parts.ts";
 import { PendingNotes } from "./session/pending-notes.ts";
 import { guardTool } from "./session/tool-guard.ts";
+import type { Args, Call } from "./tools/tool-call.ts";
+import { runTool } from "./tools/tools.ts";
+import { embedded } from "./ui/embedded.ts";
+import type { Frontend } from "./ui/frontend.ts";
+import type { Invocation } from "./ui/headless.ts";
+import { headless } from "./ui/headless.ts";
+import { screen } from "./ui/screen.ts";
+import type { Arrival } from "./worktree/enter.ts";
+import { arrive } from "./worktree/start.ts";
 
 interface Opening {
   reason: SessionStartEvent["reason"];
   ownsProcess: boolean;
-  home: string;
-  hasInterruptedOverlay: boolean;
+  dataDir: string;
+  hasInterruptedSwap: boolean;
 }
 
 function frontendFor(
@@ -75,15 +75,15 @@ async function ownFilesOf({
   return [...folders, ...(sessionFile ? [sessionFile] : []), ...(await processWide("output files", outputFiles))];
 }
 
-function partsOf(given: Pick<Parts, "pi" | "ctx" | "config" | "frontend">, home: string): Parts {
+function partsOf(given: Pick<Parts, "pi" | "ctx" | "config" | "frontend">, dataDir: string): Parts {
   const { pi, ctx, config, frontend } = given;
   const { cwd, sessionManager } = ctx;
-  const journal = new SessionJournal(pi, sessionManager, home, () => config.current);
+  const journal = new SessionJournal(pi, sessionManager, dataDir, () => config.current);
   const warnings = new Warnings(journal, (text) => frontend.warn(text));
   const { keepsSnapshots } = config.current;
   const ownFiles = (): Promise<string[]> => ownFilesOf({ cwd, sessionManager });
-  const engine = new Engine({ journal, warnings, home, cwd, keepsSnapshots, ownFiles });
-  return { ...given, cwd, home, journal, warnings, engine, origins: new MessageOrigins() };
+  const engine = new Engine({ journal, warnings, dataDir, cwd, keepsSnapshots, ownFiles });
+  return { ...given, cwd, dataDir, journal, warnings, engine, origins: new MessageOrigins() };
 }
 
 export class Session {
@@ -114,10 +114,10 @@ export class Session {
     const expectsGoal = (): boolean =>
       !moving.current && (hasGoalFlag || hasGates(config.current.flagGates) || asksForBranch());
     const frontend = frontendFor(pi, ctx, opening, { prompts: argv.prompts, expectsGoal });
-    const parts = partsOf({ pi, ctx, config, frontend }, opening.home);
+    const parts = partsOf({ pi, ctx, config, frontend }, opening.dataDir);
     const session = new Session(parts, opening.ownsProcess && !ctx.hasUI);
     const isStartUp = opening.reason === "startup";
-    if (opening.hasInterruptedOverlay) await parts.engine.recover();
+    if (opening.hasInterruptedSwap) await parts.engine.recover();
     session.#driver.reopen();
     const takeFlags = async (): Promise<void> => {
       session.#launch = await readFlags(parts, argv, given, isStartUp);

@@ -1,9 +1,9 @@
 // What the reviewer reads.
 import { Type } from "typebox";
 import type { Goal } from "../goal/state.ts";
-import { fence } from "../text/fence.ts";
-import { cut, oneLine } from "../text/format.ts";
-import type { FileChange } from "../workspace/snapshots.ts";
+import type { FileChange } from "../snapshots/snapshots.ts";
+import { fence } from "../util/fence.ts";
+import { oneLine, truncate } from "../util/text.ts";
 import { itemText } from "./checklist.ts";
 
 export const reviewerRules = (
@@ -59,7 +59,7 @@ export function reviewRequest(dossier: Dossier, bytes: number): string {
   const items = goal.checklist.map(({ id, evidence }) => `${id}: ${evidence}`);
   const requestWithin = (chars: number): string => {
     const fit = (text: string, most = chars): string =>
-      text.length > most ? `${cut(text, most)}\n${CUT_SHORT}` : text;
+      text.length > most ? `${truncate(text, most)}\n${CUT_SHORT}` : text;
     return [
       fence("objective", fit(goal.objective, 2 * chars)),
       goal.checklist.length ? `Its checklist:\n${fit(goal.checklist.map(itemText).join("\n"))}` : "",

@@ -1,9 +1,9 @@
 // The brief, sent at the start, after an edit and after each compaction; and the continuation, sent far more often.
-import { fromEachGate, gatesIn, lacksBaseline } from "../gates/state.ts";
+import { fromEachGate, lacksBaseline, listGates } from "../gates/state.ts";
 import { awaitsSetup, type Goal, openItems } from "../goal/state.ts";
 import { limitList } from "../report/status.ts";
-import { defuse, fence } from "../text/fence.ts";
-import { cut, oneLine } from "../text/format.ts";
+import { defuse, fence } from "../util/fence.ts";
+import { oneLine, truncate } from "../util/text.ts";
 import { checklistState } from "./checklist.ts";
 
 const WORK_RULES = `- Deliver the whole objective. Never swap in a smaller task, weaken a test or fake a result.
@@ -34,18 +34,21 @@ const SETUP_RUN =
   'First call check_goal with {"run": true}, which runs the project\'s set-up. Until then bash, edit and write will not run.';
 
 function howToRun(goal: Goal): string[] {
-  const hasCommands = gatesIn(goal.gates).some(({ kind }) => kind === "command");
+  const hasCommands = listGates(goal.gates).some(({ kind }) => kind === "command");
   if (hasCommands && lacksBaseline(goal)) return [OPENING_RUN];
   return [...(awaitsSetup(goal) ? [SETUP_RUN] : []), ...(hasCommands ? [RUN_GATES] : [])];
 }
 
 export const checklistFiles = (goal: Goal): string[] =>
-  fromEachGate(goal, ({ hooks }, { terms }) => hooks.checklistFile && [JSON.stringify(hooks.checklistFile(terms))]);
+  fromEachGate(
+    goal,
+    ({ hooks }, { config: spec }) => hooks.checklistFile && [JSON.stringify(hooks.checklistFile(spec))],
+  );
 
 function whatCheckingRuns({ gates, branch }: Goal): string[] {
-  if (branch && gatesIn(gates).some(({ hooks }) => hooks.isNoWorse))
+  if (branch && listGates(gates).some(({ hooks }) => hooks.isNoWorse))
     return ["Checking one runs the tests, only to decide whether its work can be committed."];
-  return gatesIn(gates).some(({ kind }) => kind === "command") ? ["Checking one runs no test or other gate."] : [];
+  return listGates(gates).some(({ kind }) => kind === "command") ? ["Checking one runs no test or other gate."] : [];
 }
 
 function checklistText(goal: Goal, startsAfresh: boolean): string {
@@ -119,7 +122,7 @@ export function brief(goal: Goal, { hasTools, skills, prompt, startsAfresh }: Au
   ].join("\n\n");
 }
 
-export const excerpt = (goal: Goal): string => fence("objective", cut(goal.objective, 200), "");
+export const excerpt = (goal: Goal): string => fence("objective", truncate(goal.objective, 200), "");
 
 const howToClaim = (hasTools: boolean): string => (hasTools ? "call update_goal" : "end with [GOAL COMPLETE]");
 

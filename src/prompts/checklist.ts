@@ -1,13 +1,13 @@
 // The checklist for the model. It may have 1,000 items, so the model is shown the next few and never all of them.
-import { type Goal, type Item, openItems } from "../goal/state.ts";
-import { defuse } from "../text/fence.ts";
-import { count, cut, exact, oneLine, plain } from "../text/format.ts";
+import { type ChecklistItem, type Goal, openItems } from "../goal/state.ts";
+import { defuse } from "../util/fence.ts";
+import { count, exact, oneLine, plain, truncate } from "../util/text.ts";
 
 const ITEM_CHARS = 6000;
 
-export function itemText({ id, description, criteria, evidence }: Item): string {
+export function itemText({ id, description, criteria, evidence }: ChecklistItem): string {
   const details = criteria ? `\n  ${plain(criteria).replaceAll("\n", "\n  ")}` : "";
-  return defuse(cut(`- [${evidence ? "x" : " "}] ${id}: ${oneLine(description, 2000)}${details}`, ITEM_CHARS));
+  return defuse(truncate(`- [${evidence ? "x" : " "}] ${id}: ${oneLine(description, 2000)}${details}`, ITEM_CHARS));
 }
 
 /** The first open item, and as many more as are short enough to be worth sending now. */

@@ -1,7 +1,7 @@
 // What stands in for the old context when an item starts afresh. The brief follows it, with the open items.
 import type { Goal } from "../goal/state.ts";
-import { defuse, fence } from "../text/fence.ts";
-import { cut, oneLine, plain, tailOf } from "../text/format.ts";
+import { defuse, fence } from "../util/fence.ts";
+import { keepTail, oneLine, plain, truncate } from "../util/text.ts";
 import { checklistFiles, KEPT_EVIDENCE_CHARS } from "./brief.ts";
 import { withoutChecklist } from "./checklist.ts";
 
@@ -15,7 +15,7 @@ export interface UserMessage {
 
 function evidenceText({ checklist }: Goal): string {
   const items = checklist.flatMap(({ id, description, evidence }) => {
-    const text = cut(plain(evidence ?? ""), KEPT_EVIDENCE_CHARS).replaceAll("\n", "\n  ");
+    const text = truncate(plain(evidence ?? ""), KEPT_EVIDENCE_CHARS).replaceAll("\n", "\n  ");
     return text ? [`- ${id}: ${oneLine(description, 120)}\n  ${text}`] : [];
   });
   let room = ALL_EVIDENCE_CHARS;
@@ -29,7 +29,7 @@ function evidenceText({ checklist }: Goal): string {
 
 /** An answer such as "the second one" means nothing without its question. */
 function messageText({ text, after = "" }: UserMessage): string {
-  const question = tailOf(after, { lines: 20, chars: 1000 });
+  const question = keepTail(after, { lines: 20, chars: 1000 });
   return (question && `You had said:\n${fence("claim", question)}\n`) + fence("user", text);
 }
 
@@ -38,8 +38,8 @@ export function unseenResult(tool: string, args: Record<string, unknown>, output
   const subject = args.command ?? args.path;
   const call = typeof subject === "string" ? `${tool} ${defuse(JSON.stringify(oneLine(subject)))}` : tool;
   return isError
-    ? `${call} failed:\n${fence("output", tailOf(output, { lines: 30, chars: 2000 }))}`
-    : `${call} ended with:\n${fence("output", tailOf(output, { lines: 10, chars: 500 }))}`;
+    ? `${call} failed:\n${fence("output", keepTail(output, { lines: 30, chars: 2000 }))}`
+    : `${call} ended with:\n${fence("output", keepTail(output, { lines: 10, chars: 500 }))}`;
 }
 
 export function freshStart(goal: Goal, messages: UserMessage[], answers: string[]): string {

@@ -1,10 +1,10 @@
 // What the model is told between turns.
 import type { GoalEvent } from "../goal/events.ts";
 import type { Topic } from "../goal/fold.ts";
-import type { Nudge } from "../goal/run.ts";
+import type { Reminder } from "../goal/loop-state.ts";
 import { type Goal, usageAt } from "../goal/state.ts";
 import { statusWord, withUnit } from "../report/status.ts";
-import { count, oneLine, sentence } from "../text/format.ts";
+import { count, oneLine, sentence } from "../util/text.ts";
 import { type Audience, brief, continuation, excerpt, termsText } from "./brief.ts";
 import { checklistState } from "./checklist.ts";
 
@@ -54,7 +54,7 @@ function topicText(topic: Topic, audience: Audience, hasBrief: boolean): string 
   }
 }
 
-function nudgeText(nudge: Nudge, goal: Goal, { hasTools, now }: Audience): string {
+function nudgeText(nudge: Reminder, goal: Goal, { hasTools, now }: Audience): string {
   switch (nudge.type) {
     case "continue":
       return continuation(goal, hasTools);
@@ -85,10 +85,10 @@ function nudgeText(nudge: Nudge, goal: Goal, { hasTools, now }: Audience): strin
 export const NOT_REWOUND =
   "The user moved to another point of the conversation, but the files were not rewound with it. They may hold changes that you do not remember, so look before you edit.";
 
-export function note(topics: Topic[], nudges: Nudge[], audience: Audience): string {
+export function note(topics: Topic[], nudges: Reminder[], audience: Audience): string {
   const { goal } = audience;
   const isRestated = topics.some((topic) => topic === "brief" || topic === "resumed" || topic === "woke");
-  const isWorthSaying = ({ type }: Nudge): boolean =>
+  const isWorthSaying = ({ type }: Reminder): boolean =>
     type === "mayResume"
       ? goal?.status === "blocked"
       : goal?.status === "active" && (type !== "continue" || !isRestated);

@@ -1,13 +1,13 @@
 // The results of the goal tools, and the reasons that other tools are blocked.
 
 import type { ShellResult } from "../gates/gate.ts";
-import { gatesIn } from "../gates/state.ts";
+import { listGates } from "../gates/state.ts";
 import type { Objection } from "../goal/claim.ts";
-import type { Denial } from "../goal/run.ts";
+import type { Denial } from "../goal/loop-state.ts";
 import { type Goal, openItems } from "../goal/state.ts";
 import { rowsAsText, statusRows, statusWord, usageLine } from "../report/status.ts";
-import { fence } from "../text/fence.ts";
-import { count, duration, oneLine, sentence, someOf, tailOf } from "../text/format.ts";
+import { fence } from "../util/fence.ts";
+import { count, duration, keepTail, listSome, oneLine, sentence } from "../util/text.ts";
 import { checklistState, nextItems } from "./checklist.ts";
 
 export const NO_GOAL = "There is no goal.";
@@ -53,7 +53,7 @@ export function denied(denial: Denial, goal: Goal | undefined): string {
 }
 
 export const unknownItems = (ids: string[], { checklist }: Goal): string =>
-  `Nothing changed: ${someOf(
+  `Nothing changed: ${listSome(
     ids.map((id) => JSON.stringify(oneLine(id, 40))),
     5,
   )} is an unknown item id. ${checklist.length ? `The ids run from item-1 to item-${checklist.length}.` : "This goal has no checklist."}`;
@@ -110,7 +110,7 @@ export function waited(
     cannotStart: "The wait is over, because the command could not run, or gave no exit code.",
     interrupted: `The wait was cut short after ${duration(ms)}, before the command exited 0.`,
   }[ending];
-  const output = tailOf(last?.output ?? "", { lines: 60, chars: 4000 });
+  const output = keepTail(last?.output ?? "", { lines: 60, chars: 4000 });
   const code = last?.exitCode ? ` (exit ${last.exitCode})` : "";
   return `${heading} ${output ? `Its last output${code}:\n${fence("output", output)}` : `It printed nothing${code}.`}`;
 }
@@ -125,7 +125,9 @@ export function gateResults(
   now: number,
 ): string {
   if (!explanations.length) return "This goal has no gates that run without a claim.";
-  const rest = gatesIn(goal.gates).some(({ kind }) => kind === "review") ? " The review runs only when you claim." : "";
+  const rest = listGates(goal.gates).some(({ kind }) => kind === "review")
+    ? " The review runs only when you claim."
+    : "";
   const open = openItems(goal).length;
   const next = {
     opening: "That is the baseline. You can start work now.",

@@ -1,7 +1,8 @@
 // Where a goal's work is, and the lines that take it from there to a pull request.
-import type { PlanTerms } from "../gates/plan/stored.ts";
-import type { Goal, Terms } from "../goal/state.ts";
-import { count, cut, oneLine, plain, shellWord } from "../text/format.ts";
+
+import type { Goal, GoalSpec } from "../goal/state.ts";
+import type { PlanTerms } from "../plan/stored.ts";
+import { count, oneLine, plain, shellQuote, truncate } from "../util/text.ts";
 
 type Row = [label: string, value: string];
 
@@ -16,28 +17,28 @@ export function subjectOf(text: string): string {
   if ([...line].length <= SUBJECT.whole) return line;
   const first = new RegExp(`^.{${SUBJECT.least},}?(?:(?<!\\.\\p{L})[.!?](?= \\P{Ll})|[。！？])`, "u").exec(line)?.[0];
   if (first) return first.replace(/[.。]$/, "");
-  const start = cut(line, SUBJECT.cut - 1);
+  const start = truncate(line, SUBJECT.cut - 1);
   return start.replace(new RegExp(`(?<=.{${SUBJECT.least}})[,;:]? \\S*$`), "…");
 }
 
 /** The user gave a plan and no objective. */
-export const isOnlyPlan = ({ objective, gates }: Terms): boolean =>
+export const isOnlyPlan = ({ objective, gates }: GoalSpec): boolean =>
   gates.plan != null && /^Every task in .* is done\.$/.test(objective);
 
 /** The objective's first line, or the heading of a plan that stands for it. */
-export function titleOf(terms: Terms): string {
-  const heading = isOnlyPlan(terms) && (terms.gates.plan as PlanTerms).title;
-  return subjectOf(heading || firstLine(terms.objective).replace(/^#+ /, ""));
+export function titleOf(spec: GoalSpec): string {
+  const heading = isOnlyPlan(spec) && (spec.gates.plan as PlanTerms).title;
+  return subjectOf(heading || firstLine(spec.objective).replace(/^#+ /, ""));
 }
 
 /** What the terms say besides gates and limits. */
-export const arrangementRows = ({ setup, branch }: Terms): Row[] => [
+export const arrangementRows = ({ setup, branch }: GoalSpec): Row[] => [
   ...(setup ? [["Set-up", oneLine(setup, 400)] as Row] : []),
   ...(branch ? [["Branch", `${branch.name}${branch.worktree ? `, in ${branch.worktree.path}` : ""}`] as Row] : []),
 ];
 
-export const reopenLine = ({ branch }: Terms): string | undefined =>
-  branch?.worktree?.session && `pi --session ${shellWord(branch.worktree.session)}`;
+export const reopenLine = ({ branch }: GoalSpec): string | undefined =>
+  branch?.worktree?.session && `pi --session ${shellQuote(branch.worktree.session)}`;
 
 function publishRows(goal: Goal): Row[] {
   const { branch, pullRequest, commitFailure, commits, earlierPullRequest } = goal;
@@ -57,10 +58,10 @@ function publishRows(goal: Goal): Row[] {
     "--body-file",
     pullRequest,
   ];
-  const push: Row = ["Push", ["git", "push", "-u", branch.remote, pushed].map(shellWord).join(" ")];
+  const push: Row = ["Push", ["git", "push", "-u", branch.remote, pushed].map(shellQuote).join(" ")];
   // Pull requests go into these, and not out of them.
   const isTrunk = !branch.from && ["main", "master"].includes(branch.name);
-  return isTrunk ? [push] : [push, ["Open PR", open.map(shellWord).join(" ")]];
+  return isTrunk ? [push] : [push, ["Open PR", open.map(shellQuote).join(" ")]];
 }
 
 /** For the card of a goal that has stopped or completed. */

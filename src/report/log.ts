@@ -1,7 +1,7 @@
 // The goal's log: a line for each snapshot, and one for each thing that the user would want to find between them.
 import type { GoalEvent } from "../goal/events.ts";
 import { type Goal, gateIds, type LineCounts, type LogEntry } from "../goal/state.ts";
-import { aligned, dollars, duration, exact, oneLine, someOf, timeOfDay } from "../text/format.ts";
+import { aligned, dollars, duration, exact, listSome, oneLine, timeOfDay } from "../util/text.ts";
 import { changesText, gateList, limitList, resultsText, statusWord } from "./status.ts";
 
 /** Part of the receipt. */
@@ -35,7 +35,7 @@ function textOf({ event, at }: LogEntry, goal: Goal): string | undefined {
     case "resume":
       return `resumed by the ${event.by}`;
     case "declare":
-      return `the agent declared changed tests: ${someOf(
+      return `the agent declared changed tests: ${listSome(
         event.tests.map(({ name }) => name),
         5,
       )}`;
@@ -45,7 +45,8 @@ function textOf({ event, at }: LogEntry, goal: Goal): string | undefined {
     case "commit": {
       const commits = event.commits.map(({ sha, subject }) => `${sha.slice(0, 7)} ${oneLine(subject, 60)}`);
       return (
-        [commits.length > 0 && `committed ${someOf(commits, 3)}`, event.failure].filter(Boolean).join("; ") || undefined
+        [commits.length > 0 && `committed ${listSome(commits, 3)}`, event.failure].filter(Boolean).join("; ") ||
+        undefined
       );
     }
     case "approve":

@@ -1,10 +1,11 @@
 // The receipt as Markdown, written for whoever reviews the change: it is the text of the pull request.
-import type { PlanTerms } from "../gates/plan/stored.ts";
+
 import { fromEachGate } from "../gates/state.ts";
+import type { Commit } from "../git/branches.ts";
 import { type Goal, hasGates, openItems } from "../goal/state.ts";
-import { count, dollars, duration, exact, plain, sentence, someOf } from "../text/format.ts";
-import { block, prose, span } from "../text/markdown.ts";
-import type { Commit } from "../workspace/branches.ts";
+import type { PlanTerms } from "../plan/stored.ts";
+import { block, prose, span } from "../util/markdown.ts";
+import { count, dollars, duration, exact, listSome, plain, sentence } from "../util/text.ts";
 import { isOnlyPlan, subjectOf, titleOf } from "./branch.ts";
 import { logText } from "./log.ts";
 import type { Receipt } from "./receipt.ts";
@@ -13,7 +14,7 @@ import { changesText, checked, shownWords, statusWord } from "./status.ts";
 /** GitHub takes 65,536 characters, and the JSON receipt has the rest. */
 const MOST = { paths: 200, commits: 100, logLines: 100 };
 
-const pathList = (paths: string[]): string => someOf(paths.map(span), MOST.paths);
+const pathList = (paths: string[]): string => listSome(paths.map(span), MOST.paths);
 const list = (items: (string | false | null | undefined)[]): string =>
   items.flatMap((item) => (item ? [`- ${item.replace(/\n(?=.)/g, "\n  ")}`] : [])).join("\n");
 const folded = (summary: string, body: string): string =>

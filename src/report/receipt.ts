@@ -1,8 +1,8 @@
 // The receipt. Scripts read it: a field may be added, and never removed or changed.
 import { GATES } from "../gates/list.ts";
-import { gatesIn, stateOf } from "../gates/state.ts";
+import { listGates, readGateState } from "../gates/state.ts";
+import type { GitState } from "../git/status.ts";
 import { type Goal, type LineCounts, usageAt } from "../goal/state.ts";
-import type { GitState } from "../workspace/status.ts";
 import { type LogLine, logOf } from "./log.ts";
 
 /** What only the files can tell. Each is null when the goal has no snapshots. */
@@ -37,10 +37,10 @@ export interface Receipt extends Partial<FileFacts> {
 }
 
 /** With no goal the status is null, so that an earlier run's "complete" is never left to be read as this one's. */
-export function receiptOf(goal: Goal | undefined, now: number): Receipt {
+export function buildReceipt(goal: Goal | undefined, now: number): Receipt {
   const usage = goal && usageAt(goal, now);
   const ofGates = GATES.map((gate) =>
-    gate.receipt(goal && gatesIn(goal.gates).includes(gate) ? stateOf(gate, goal) : undefined),
+    gate.receipt(goal && listGates(goal.gates).includes(gate) ? readGateState(gate, goal) : undefined),
   );
   return {
     version: 1,

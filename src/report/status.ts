@@ -1,9 +1,10 @@
 // A goal in words, as the user and the model both read it.
 import { fromEachGate, unknownGates } from "../gates/state.ts";
 import {
+  type ChecklistItem,
   type GateRun,
   type Goal,
-  type Item,
+  type GoalSpec,
   LIMIT_KINDS,
   type LimitKind,
   type Limits,
@@ -11,10 +12,9 @@ import {
   latestVerdict,
   openItems,
   type Status,
-  type Terms,
   usageAt,
 } from "../goal/state.ts";
-import { clock, compact, count, dollars, duration, exact, oneLine, plain, someOf } from "../text/format.ts";
+import { clock, compact, count, dollars, duration, exact, listSome, oneLine, plain } from "../util/text.ts";
 import { arrangementRows, branchRows } from "./branch.ts";
 
 export type Row = [label: string, value: string];
@@ -34,7 +34,7 @@ export function withUnit(kind: LimitKind, amount: number): string {
 /** A status as it reads in a sentence. Where scripts may read it, it keeps its own name. */
 export const statusWord = (status: Status): string => (status === "budgetLimited" ? "stopped" : status);
 
-export const checked = (goal: Terms): string =>
+export const checked = (goal: GoalSpec): string =>
   `${goal.checklist.length - openItems(goal).length}/${goal.checklist.length}`;
 
 export const resultsText = ({ results = {} }: Partial<GateRun>): string =>
@@ -61,7 +61,7 @@ export function filesRows({ snapshots }: Goal): Row[] {
   const suspect = `changed, and a check depends on ${gateFiles.length > 1 ? "them" : "it"}`;
   return [
     ...(total ? [["Files", changed] as Row] : []),
-    ...(gateFiles.length ? [["Look at", `${oneLine(someOf(gateFiles, 5), 400)}: ${suspect}`] as Row] : []),
+    ...(gateFiles.length ? [["Look at", `${oneLine(listSome(gateFiles, 5), 400)}: ${suspect}`] as Row] : []),
   ];
 }
 
@@ -71,7 +71,7 @@ export const approvalRows = ({ pendingApproval }: Goal): Row[] =>
 
 function passed(goal: Goal): string {
   const lines = fromEachGate(goal, (gate, state) =>
-    state.proof === undefined ? [] : gate.card({ ...state, proof: state.proof }),
+    state.result === undefined ? [] : gate.card({ ...state, result: state.result }),
   );
   return lines.join("\n") || "no gates were set";
 }
@@ -114,7 +114,7 @@ export function usageLine(goal: Goal, now: number): string {
   return `${count(turns, "turn")} · ${exact(tokens)} tokens · ${dollars(cost)} · ${duration(time)}`;
 }
 
-export const gateList = (goal: Terms | Goal): string[] => [
+export const gateList = (goal: GoalSpec | Goal): string[] => [
   ...fromEachGate(goal, (gate, state) => gate.status(state)),
   ...unknownGates(goal.gates).map((id) => `${oneLine(id)}: needs a newer pi-goalpost, and refuses every claim`),
 ];
@@ -122,7 +122,7 @@ export const gateList = (goal: Terms | Goal): string[] => [
 export const limitList = (limits: Limits): string[] =>
   LIMIT_KINDS.flatMap((kind) => (limits[kind] ? [withUnit(kind, limits[kind].max)] : []));
 
-export const termsRows = (goal: Terms | Goal): Row[] => [
+export const termsRows = (goal: GoalSpec | Goal): Row[] => [
   ["Gates", gateList(goal).join("\n") || "none (the agent's word is enough)"],
   ["Limits", limitList(goal.limits).join(" · ") || "none"],
   ...arrangementRows(goal),
@@ -158,8 +158,8 @@ export function nextStep(goal: Goal): string | undefined {
 const MOST_ITEMS_SHOWN = 12;
 
 /** All of a short checklist. Of a long one, the count and the next open items. */
-export function checklistLines(goal: Terms): string[] {
-  const line = ({ id, description, evidence }: Item): string =>
+export function checklistLines(goal: GoalSpec): string[] {
+  const line = ({ id, description, evidence }: ChecklistItem): string =>
     `${evidence ? "[x]" : "[ ]"} ${id} ${oneLine(description, 100)}`;
   if (goal.checklist.length <= MOST_ITEMS_SHOWN) return goal.checklist.map(line);
   const open = openItems(goal);

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
 import { locate, recordFile } from "../../src/engine/goal-index.ts";
-import { writePrivately } from "../../src/workspace/write.ts";
+import { writePrivately } from "../../src/util/write.ts";
 import { BIN, goalpost, listed, MACHINE_NODE, startGoalpost } from "../harness/goalpost.ts";
 import { assertExit, Lab, REPO } from "../harness/lab.ts";
 

@@ -3,7 +3,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { isAlive } from "../../src/workspace/owner.ts";
+import { isAlive } from "../../src/util/processes.ts";
 import { eventually } from "../harness/eventually.ts";
 import { BIN, envOf, goalpost, MACHINE_NODE, startGoalpost } from "../harness/goalpost.ts";
 import { assertExit, Lab } from "../harness/lab.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { GATES } from "../../src/gates/list.ts";
-import { decode } from "../../src/goal/decode.ts";
+import { decode } from "../../src/goal/migrate.ts";
 import { newGoal } from "../../src/goal/state.ts";
 import { exitCodeOf } from "../../src/report/exit-code.ts";
 import { claimWith, EVERY_GATE, terms, World } from "./world.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { apply } from "../../src/goal/fold.ts";
-import { IDLE_RUN } from "../../src/goal/run.ts";
+import { IDLE_RUN } from "../../src/goal/loop-state.ts";
 import { step } from "../../src/goal/step.ts";
 import { claimWith, HOUR, NO_CHANGES, RESUME, terms, World } from "./world.ts";
 

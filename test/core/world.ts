@@ -2,21 +2,21 @@
 import assert from "node:assert/strict";
 import { GATES } from "../../src/gates/list.ts";
 import { mergeGates, NO_GATES } from "../../src/gates/terms.ts";
-import type { Control } from "../../src/goal/controls.ts";
-import { decode } from "../../src/goal/decode.ts";
+import type { AgentAction } from "../../src/goal/agent-actions.ts";
 import { FORMAT_VERSION } from "../../src/goal/events.ts";
 import { apply, type BranchEvent } from "../../src/goal/fold.ts";
 import { type Amounts, spentLimits, withAmounts } from "../../src/goal/limits.ts";
-import type { Move } from "../../src/goal/moves.ts";
-import type { Failure } from "../../src/goal/outage.ts";
-import { IDLE_RUN, type Nudge, type Sender, type StepContext } from "../../src/goal/run.ts";
-import { EMPTY_BRANCH, type Gates, type Terms } from "../../src/goal/state.ts";
+import { IDLE_RUN, type Reminder, type Sender, type StepContext } from "../../src/goal/loop-state.ts";
+import { decode } from "../../src/goal/migrate.ts";
+import type { ProviderFailure } from "../../src/goal/outage.ts";
+import { EMPTY_BRANCH, type GateConfigs, type GoalSpec } from "../../src/goal/state.ts";
 import { dueTopics, type Input, nextAlarm, step, type Transition, wantsRun } from "../../src/goal/step.ts";
 import { blockFor, endsRun } from "../../src/goal/tool-use.ts";
+import type { UserCommand } from "../../src/goal/user-commands.ts";
 
 export const HOUR = 3_600_000;
 export const NO_CHANGES = { gates: {}, amounts: {} };
-export const RESUME: Control = { type: "resume", changes: NO_CHANGES };
+export const RESUME: UserCommand = { type: "resume", changes: NO_CHANGES };
 
 /** Sound terms for each gate. */
 export const EVERY_GATE = {
@@ -28,7 +28,7 @@ export const EVERY_GATE = {
   audit: {},
 };
 
-export function terms(amounts: Amounts = {}, gates: Gates = {}): Terms {
+export function terms(amounts: Amounts = {}, gates: GateConfigs = {}): GoalSpec {
   return {
     objective: "Ship",
     checklist: [],
@@ -39,12 +39,13 @@ export function terms(amounts: Amounts = {}, gates: Gates = {}): Terms {
 }
 
 /** A response: text, a tool call that is or is not progress, a goal tool's move, or a provider's error. */
-export type Response = { text: string } | { progress: boolean | "variation" } | { move: Move } | { failure: Failure };
+export type Response =
+  { text: string } | { progress: boolean | "variation" } | { move: AgentAction } | { failure: ProviderFailure };
 
 const flags = (process: number, { gates = {}, amounts = {} } = {}) => ({
   process,
   amounts,
-  addTo: (own: Gates) => mergeGates(own, gates),
+  addTo: (own: GateConfigs) => mergeGates(own, gates),
 });
 
 /** A claim on which the gates gave these results, each true for a pass. */
@@ -72,10 +73,10 @@ export class World {
   requests = 0;
   /** Turns that the goal took after a limit was spent. */
   overshoot = 0;
-  nudges: Nudge[] = [];
+  nudges: Reminder[] = [];
   steering: Sender[] = [];
 
-  static withGoal(amounts?: Amounts, gates?: Gates): World {
+  static withGoal(amounts?: Amounts, gates?: GateConfigs): World {
     const world = new World();
     world.user({ type: "start", terms: terms(amounts, gates), replace: false });
     return world;
@@ -93,7 +94,7 @@ export class World {
     return this.entries.reduce((branch, { fact, at }) => apply(branch, fact, at), EMPTY_BRANCH);
   }
 
-  user(control: Control): Transition {
+  user(control: UserCommand): Transition {
     const result = this.#dispatch({ user: control });
     this.#startIfWanted();
     return result;
@@ -189,7 +190,7 @@ export class World {
     const result = step(this.context, input);
     this.run = result.run;
     for (const event of result.events) this.#store(event, true);
-    this.nudges.push(...(result.nudges ?? []));
+    this.nudges.push(...(result.reminders ?? []));
     const mayGoOn =
       this.goal?.status === "active" || (this.goal?.status === "budgetLimited" && this.run.closing?.stage === "wrapUp");
     if (result.effect === "continue") assert.ok(mayGoOn, `a ${this.goal?.status} goal asked for a continuation`);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { receiptOf } from "../../src/report/receipt.ts";
+import { buildReceipt } from "../../src/report/receipt.ts";
 import { closingRows, nextStep, rowsAsText } from "../../src/report/status.ts";
 import { repository, startGoal } from "../harness/engine.ts";
 
@@ -16,7 +16,7 @@ async function claimed(project, options = {}) {
   await goal.engine.move({ type: "declare", tests: [{ name: "answers", reason: "The answer is another now." }] });
   await goal.claim();
   const resume = () => goal.journal.dispatch({ user: { type: "resume", changes: { gates: {}, amounts: {} } } });
-  return { ...goal, resume, receipt: () => receiptOf(goal.journal.goal, 0) };
+  return { ...goal, resume, receipt: () => buildReceipt(goal.journal.goal, 0) };
 }
 
 it("shows the test, its reason and its diff, and completes on approval though a check left a file", async () => {

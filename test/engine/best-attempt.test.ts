@@ -4,8 +4,8 @@ import { readFileSync } from "node:fs";
 import { it } from "node:test";
 import { locate, recordFile } from "../../src/engine/goal-index.ts";
 import { bestSnapshot } from "../../src/engine/restore.ts";
-import { thisProcess } from "../../src/workspace/owner.ts";
-import { writePrivately } from "../../src/workspace/write.ts";
+import { thisProcess } from "../../src/util/processes.ts";
+import { writePrivately } from "../../src/util/write.ts";
 import { repository, startGoal } from "../harness/engine.ts";
 
 /** The best attempt is snapshot 1, and the files are at a worse one. */

@@ -8,26 +8,26 @@ export function prepare(options, current = undefined, warn = () => {}) {
 }
 
 export async function openGoal(options, shell, { othersPassed = true } = {}) {
-  const { terms } = await prepare(options);
-  const state = { terms, history: [] };
-  const trial = (evidence, othersPassed) => ({
+  const { config } = await prepare(options);
+  const state = { config, history: [] };
+  const context = (evidence, othersPassed) => ({
     evidence,
     shell,
     files: { number: state.history.length },
     earlier: [othersPassed ? {} : { refusal: "the check failed" }],
   });
   function record(outcome, othersPassed) {
-    state.proof = JSON.parse(JSON.stringify(outcome.proof));
-    state.history.push({ proof: state.proof, snapshot: state.history.length, othersPassed });
+    state.result = JSON.parse(JSON.stringify(outcome.result));
+    state.history.push({ result: state.result, snapshot: state.history.length, othersPassed });
     return outcome;
   }
-  const { baseline, outcome } = await metric.baseline.take(terms, trial(undefined, othersPassed));
+  const { baseline, outcome } = await metric.baseline.take(config, context(undefined, othersPassed));
   state.baseline = baseline;
   return {
     state,
     opening: record(outcome, othersPassed),
     run: async ({ othersPassed = true } = {}) =>
-      record(await metric.run(state, trial(undefined, othersPassed)), othersPassed),
-    claim: async () => record(await metric.run(state, trial("It is done.", true)), true),
+      record(await metric.run(state, context(undefined, othersPassed)), othersPassed),
+    claim: async () => record(await metric.run(state, context("It is done.", true)), true),
   };
 }

@@ -48,7 +48,7 @@ describe("the options", () => {
   const minimize = "bench";
   it("take targets as people type them", async () => {
     for (const [target, value] of Object.entries({ "90%": 90, "140ms": 140, "1,000": 1000, "-3": -3, "0": 0 }))
-      assert.equal((await prepare({ minimize, target })).terms.target.value, value);
+      assert.equal((await prepare({ minimize, target })).config.target.value, value);
   });
 
   for (const [options, cause] of [
@@ -67,24 +67,27 @@ describe("the options", () => {
     it(`refuse ${JSON.stringify(options)}`, () => assert.rejects(prepare(options), cause));
 
   it("amend a goal, and retake the baseline only for a command", async () => {
-    const { terms } = await prepare({ minimize, improve: "30%" });
+    const { config } = await prepare({ minimize, improve: "30%" });
     const own = { command: "bench", direction: "minimize" };
-    const amended = { terms: { ...own, target: { value: 5, unit: "" } }, retakesBaseline: false };
-    assert.deepEqual(await prepare({ target: "5" }, terms), amended);
-    assert.deepEqual(await prepare({ minimize }, terms), { terms, retakesBaseline: true });
-    assert.deepEqual((await prepare({ improve: "none" }, terms)).terms, own);
-    assert.equal((await prepare({ minimize: "none" }, terms)).terms, null);
+    const amended = { config: { ...own, target: { value: 5, unit: "" } }, retakesBaseline: false };
+    assert.deepEqual(await prepare({ target: "5" }, config), amended);
+    assert.deepEqual(await prepare({ minimize }, config), { config, retakesBaseline: true });
+    assert.deepEqual((await prepare({ improve: "none" }, config)).config, own);
+    assert.equal((await prepare({ minimize: "none" }, config)).config, null);
     const warnings = [];
-    assert.equal((await prepare({ maximize: "b" }, terms, (text) => warnings.push(text))).terms.improve, undefined);
+    assert.equal((await prepare({ maximize: "b" }, config, (text) => warnings.push(text))).config.improve, undefined);
     assert.match(warnings.join(), /target is dropped/);
   });
 
   it("retake the baseline for another METRIC line, and keep the line for a corrected command", async () => {
-    const { terms } = await prepare({ minimize, metric: "a" });
-    assert.equal((await prepare({ metric: "a" }, terms)).retakesBaseline, false);
-    assert.deepEqual(await prepare({ metric: "b" }, terms), { terms: { ...terms, name: "b" }, retakesBaseline: true });
-    assert.equal((await prepare({ minimize: "other" }, terms)).terms.name, "a");
-    assert.throws(() => metric.merge(terms, { ...terms, name: "b" }), /already has --metric a/);
+    const { config } = await prepare({ minimize, metric: "a" });
+    assert.equal((await prepare({ metric: "a" }, config)).retakesBaseline, false);
+    assert.deepEqual(await prepare({ metric: "b" }, config), {
+      config: { ...config, name: "b" },
+      retakesBaseline: true,
+    });
+    assert.equal((await prepare({ minimize: "other" }, config)).config.name, "a");
+    assert.throws(() => metric.merge(config, { ...config, name: "b" }), /already has --metric a/);
   });
 
   it("warn that one sample may be a cold run", async () => {
@@ -94,11 +97,11 @@ describe("the options", () => {
   });
 
   it("merge to the harder target, and never to a second metric", async () => {
-    const termsOf = async (options) => (await prepare({ minimize, ...options })).terms;
+    const termsOf = async (options) => (await prepare({ minimize, ...options })).config;
     const [own, harder] = [await termsOf({ target: "1s" }), await termsOf({ target: "900ms" })];
     assert.deepEqual(metric.merge(own, await termsOf({})), own);
     assert.deepEqual([metric.merge(own, harder), metric.merge(harder, own)], [harder, harder]);
-    const [low, high] = [harder, own].map((terms) => ({ ...terms, direction: "maximize" }));
+    const [low, high] = [harder, own].map((config) => ({ ...config, direction: "maximize" }));
     assert.deepEqual([metric.merge(low, high), metric.merge(high, low)], [high, high]);
     assert.throws(() => metric.merge(own, { ...own, command: "other" }), /one metric/);
   });
@@ -161,7 +164,7 @@ describe("the source of the value", () => {
     assert.match((await goal.claim(`${figures(1, 100)}; echo METRIC new=1`)).refusal, /is 100/);
     assert.match(metric.card(goal.state)[0], /METRIC bytes/);
     assert.equal(goal.receipt().name, "bytes");
-    goal.state.terms.name = "ms";
+    goal.state.config.name = "ms";
     await assert.rejects(goal.run(), /baseline is not of METRIC ms/);
   });
 
@@ -271,13 +274,13 @@ describe("a baseline that meets the target", () => {
   it("is refused for a command that wrote to stderr, also if the target is set later", async () => {
     const script = "gzip -c missing.js | wc -c";
     const goal = await open(script);
-    goal.state.terms.target = { value: 1000, unit: "" };
+    goal.state.config.target = { value: 1000, unit: "" };
     await assert.rejects(goal.claim(script), /wrote to stderr: .*missing.js/);
   });
 
   it("is refused for a target in a unit that the output lacks, also if that is set later", async () => {
     const goal = await open("echo 151; echo deprecated >&2", { target: "140ms" });
-    goal.state.terms.target.value = 200;
+    goal.state.config.target.value = 200;
     await assert.rejects(goal.claim(151), /with no unit/);
   });
 });
@@ -296,8 +299,8 @@ describe("a claim", () => {
     const measured = { baseline: 200, target: 140, best: 140, last: 140, attempts };
     assert.deepEqual(goal.receipt(), { command: "bash bench.sh", direction: "minimize", name: null, ...measured });
     assert.match(metric.card(goal.state)[0], /from 200 to 140 \(-30%\)/);
-    const { terms, proof, baseline } = goal.state;
-    assert.ok(Value.Check(metric.stored.terms, terms) && Value.Check(metric.stored.proof, proof));
+    const { config, result, baseline } = goal.state;
+    assert.ok(Value.Check(metric.stored.config, config) && Value.Check(metric.stored.result, result));
     assert.ok(Value.Check(metric.baseline.stored, baseline));
     assert.deepEqual(metric.receipt(undefined), { metric: null });
   });

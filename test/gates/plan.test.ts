@@ -3,22 +3,22 @@ import { chmodSync, lstatSync, readdirSync, statSync, symlinkSync } from "node:f
 import { describe, it } from "node:test";
 import * as fc from "fast-check";
 import { Check } from "typebox/value";
-import { plan } from "../../src/gates/plan/gate.ts";
 import { OPTIONS } from "../../src/gates/terms.ts";
 import { readGoalFiles } from "../../src/options/goal-file.ts";
 import { OptionValues } from "../../src/options/spec.ts";
+import { plan } from "../../src/plan/gate.ts";
 import { stored, tempProject } from "./temp-project.ts";
 
 const prepare = (project, path: string) => plan.prepare(new OptionValues({ plan: [path] }), project.setup());
 
 async function opened(text: string, name = "PLAN.md") {
   const project = tempProject({ [name]: text });
-  const { terms, checklist } = await prepare(project, name);
-  assert.ok(Check(plan.stored.terms, terms));
+  const { config, checklist } = await prepare(project, name);
+  assert.ok(Check(plan.stored.config, config));
   const ids = (numbers: number[]) => numbers.map((number) => `item-${number}`);
   return {
     ...project,
-    terms,
+    config,
     checklist,
     words: checklist.map((item) => item.description),
     text: () => project.read(name),
@@ -27,12 +27,12 @@ async function opened(text: string, name = "PLAN.md") {
     /** The gate's state after a run at which these items were checked. */
     async ran(done: number[]) {
       const items = checklist.map((item) => (ids(done).includes(item.id) ? { ...item, evidence: "seen" } : item));
-      const outcome = await plan.run({ terms }, { cwd: project.cwd, goal: { checklist: items } });
-      assert.ok(Check(plan.stored.proof, outcome.proof) && outcome.refusal === undefined);
-      return { terms, proof: stored(outcome.proof) };
+      const outcome = await plan.run({ config }, { cwd: project.cwd, goal: { checklist: items } });
+      assert.ok(Check(plan.stored.result, outcome.result) && outcome.refusal === undefined);
+      return { config, result: stored(outcome.result) };
     },
     tick: (done: number[], reopened: number[] = []) =>
-      plan.hooks.onTick(stored(terms), project.cwd, { done: ids(done), reopened: ids(reopened) }),
+      plan.hooks.onTick(stored(config), project.cwd, { done: ids(done), reopened: ids(reopened) }),
   };
 }
 
@@ -249,7 +249,7 @@ it("keeps the plan's title", async () => {
     ['[{"title": "a", "passes": false}]', undefined],
   ]) {
     using file = await opened(text);
-    assert.equal(file.terms.title, title);
+    assert.equal(file.config.title, title);
   }
 });
 
@@ -417,15 +417,15 @@ describe("ticking", () => {
     using project = tempProject({ "docs/plan.md": "- [ ] a\n- [ ] b\n" });
     chmodSync(project.path("docs/plan.md"), 0o766);
     symlinkSync("docs/plan.md", project.path("PLAN.md"));
-    const { terms } = await prepare(project, "PLAN.md");
+    const { config } = await prepare(project, "PLAN.md");
     await Promise.all(
-      ["item-1", "item-2"].map((id) => plan.hooks.onTick(terms, project.cwd, { done: [id], reopened: [] })),
+      ["item-1", "item-2"].map((id) => plan.hooks.onTick(config, project.cwd, { done: [id], reopened: [] })),
     );
     assert.equal(project.read("docs/plan.md"), "- [x] a\n- [x] b\n");
     assert.ok(lstatSync(project.path("PLAN.md")).isSymbolicLink());
     assert.equal(statSync(project.path("docs/plan.md")).mode & 0o777, 0o766);
     assert.deepEqual(readdirSync(project.path("docs")), ["plan.md"]);
-    assert.deepEqual(plan.hooks.ownFiles(terms, project.cwd), ["PLAN.md", "docs/plan.md"].map(project.path));
+    assert.deepEqual(plan.hooks.ownFiles(config, project.cwd), ["PLAN.md", "docs/plan.md"].map(project.path));
   });
 });
 
@@ -456,11 +456,11 @@ describe("what is open in the file", () => {
 it("keeps the plan of the start when a rerun names it again, and takes no second plan", async () => {
   using file = await opened("- [ ] a\n- [ ] b\n");
   file.write({ "PLAN.md": "- [ ] b\n", "other.md": "- [ ] c\n" });
-  assert.deepEqual(plan.merge(file.terms, (await prepare(file, "./PLAN.md")).terms), file.terms);
+  assert.deepEqual(plan.merge(file.config, (await prepare(file, "./PLAN.md")).config), file.config);
   const other = await prepare(file, "other.md");
-  assert.throws(() => plan.merge(file.terms, other.terms), /cannot follow other.md/);
+  assert.throws(() => plan.merge(file.config, other.config), /cannot follow other.md/);
   assert.deepEqual(
-    [plan.receipt({ terms: file.terms }), plan.receipt(undefined)],
+    [plan.receipt({ config: file.config }), plan.receipt(undefined)],
     [{ plan: { path: "PLAN.md", open: null, openCount: null } }, { plan: null }],
   );
 });

@@ -5,8 +5,8 @@ import { describe, it } from "node:test";
 import * as fc from "fast-check";
 import { Check } from "typebox/value";
 import { protect } from "../../src/gates/protect/gate.ts";
+import { freezeIgnoreRules, listFiles } from "../../src/git/ignore-rules.ts";
 import { OptionValues } from "../../src/options/spec.ts";
-import { freezeIgnoreRules, listFiles } from "../../src/workspace/ignore-rules.ts";
 import { stored, tempProject } from "./temp-project.ts";
 
 const empty = (...names: string[]) => Object.fromEntries(names.map((name) => [name, ""]));
@@ -18,18 +18,18 @@ function repository(files) {
 }
 
 async function prepare(project, globs: string[], setup = {}) {
-  const { terms } = await protect.prepare(new OptionValues({ protect: globs }), project.setup(setup));
-  assert.ok(terms === null || Check(protect.stored.terms, terms));
-  return stored(terms);
+  const { config } = await protect.prepare(new OptionValues({ protect: globs }), project.setup(setup));
+  assert.ok(config === null || Check(protect.stored.config, config));
+  return stored(config);
 }
 
 const matches = async (project, globs: string[], setup = {}) =>
   Object.keys((await prepare(project, globs, setup))[0].digests).sort();
 
-const run = (project, terms, trial = {}) =>
-  protect.run({ terms, history: [] }, { cwd: project.cwd, ownFiles: [], earlier: [], ...trial });
+const run = (project, config, context = {}) =>
+  protect.run({ config, history: [] }, { cwd: project.cwd, ownFiles: [], earlier: [], ...context });
 
-const changed = async (project, terms, trial = {}) => (await run(project, terms, trial)).proof;
+const changed = async (project, config, context = {}) => (await run(project, config, context)).result;
 
 describe("matching", () => {
   const TESTS = ["test/.hidden", "test/_gen.ts", "test/a b.ts", "test/deep/é.ts"];
@@ -103,9 +103,9 @@ describe("matching", () => {
     using project = tempProject(empty("test/a", "shared/b"));
     for (const [name, target] of Object.entries({ in: "../shared", loop: ".", broken: "nowhere" }))
       symlinkSync(target, project.path(`test/${name}`));
-    const terms = await prepare(project, ["test"]);
+    const config = await prepare(project, ["test"]);
     project.write({ "shared/b": "x" });
-    assert.deepEqual(await changed(project, terms), ["test/in/b (changed)"]);
+    assert.deepEqual(await changed(project, config), ["test/in/b (changed)"]);
   });
 
   it("refuses more than 100,000 matches", async () => {
@@ -190,10 +190,10 @@ describe("ignore rules", () => {
     project.git("-c", "protocol.file.allow=always", "submodule", "add", "-f", library.cwd, "vendor/sub");
     project.git("init", "-q", "nested");
     project.write({ "nested/.git/info/exclude": "b", ...empty("vendor/sub/x.tmp", "vendor/other") });
-    const terms = await prepare(project, ["{vendor,nested,fake}"]);
-    assert.deepEqual(Object.keys(terms[0].digests), ["nested/a.log", "vendor/sub/.gitignore", "vendor/sub/kept.log"]);
+    const config = await prepare(project, ["{vendor,nested,fake}"]);
+    assert.deepEqual(Object.keys(config[0].digests), ["nested/a.log", "vendor/sub/.gitignore", "vendor/sub/kept.log"]);
     project.write(empty("vendor/sub/new.log", "vendor/sub/new.tmp"));
-    assert.deepEqual(await changed(project, terms), ["vendor/sub/new.log (new)"]);
+    assert.deepEqual(await changed(project, config), ["vendor/sub/new.log (new)"]);
   });
 
   it("ignores nothing outside a repository, and fails in one that git cannot read", async () => {
@@ -209,42 +209,42 @@ describe("a run", () => {
   it("finds changed, deleted and new files, by the ignore rules of the start", async () => {
     using project = repository({ ".gitignore": "*.log\ncache/", ...empty("test/a", "test/deep/b", "test/cache/kept") });
     project.git("add", "-f", "test/cache/kept");
-    const terms = await prepare(project, ["test/**"]);
+    const config = await prepare(project, ["test/**"]);
     project.write(empty("test/new.log", "test/cache/y.ts", "test/a"));
-    assert.equal((await run(project, terms)).refusal, undefined);
+    assert.equal((await run(project, config)).refusal, undefined);
     project.write({ "test/cache/kept": "x", "test/new.ts": "", ".gitignore": "new.ts" });
     project.remove("test/deep");
-    const outcome = await run(project, terms);
-    assert.deepEqual(outcome.proof, ["test/cache/kept (changed)", "test/deep/b (deleted)", "test/new.ts (new)"]);
+    const outcome = await run(project, config);
+    assert.deepEqual(outcome.result, ["test/cache/kept (changed)", "test/deep/b (deleted)", "test/new.ts (new)"]);
     assert.match(outcome.refusal, /^protected files differ/);
     assert.match(outcome.explanation, /^Protected files differ.*"blocked", and not a way round/);
-    assert.match((await run(project, terms, { earlier: [{}] })).explanation, /^Running the checks changed/);
+    assert.match((await run(project, config, { earlier: [{}] })).explanation, /^Running the checks changed/);
   });
 
   it("leaves out the goal's own files", async () => {
     using project = tempProject(empty("a", "receipt.json", "PLAN.md"));
-    const terms = await prepare(project, ["."], { ownFiles: [project.path("receipt.json")] });
-    assert.deepEqual(Object.keys(terms[0].digests), ["PLAN.md", "a"]);
+    const config = await prepare(project, ["."], { ownFiles: [project.path("receipt.json")] });
+    assert.deepEqual(Object.keys(config[0].digests), ["PLAN.md", "a"]);
     project.write({ "PLAN.md": "x" });
-    assert.deepEqual(await changed(project, terms, { ownFiles: ["receipt.json", "PLAN.md"].map(project.path) }), []);
+    assert.deepEqual(await changed(project, config, { ownFiles: ["receipt.json", "PLAN.md"].map(project.path) }), []);
   });
 
   it("reads terms from version 1.0 as they were meant", async () => {
     using project = tempProject(empty("test/a", "test/deep/b", "test/c.log", "lib/d"));
     const digest = createHash("sha256").digest("base64url");
-    const terms = [
+    const config = [
       { globs: ["test/*", "lib"], digests: { "test/a": digest, "lib/d": digest }, ignores: { ".": "*.log\n" } },
     ];
-    assert.deepEqual(await changed(project, terms), []);
+    assert.deepEqual(await changed(project, config), []);
     project.write({ "test/a": "x", ...empty("test/e", "lib/deep/f") });
-    assert.deepEqual(await changed(project, terms), ["test/a (changed)", "lib/deep/f (new)", "test/e (new)"]);
+    assert.deepEqual(await changed(project, config), ["test/a (changed)", "lib/deep/f (new)", "test/e (new)"]);
   });
 
   it("refuses a write to a protected path, however it is spelled", async () => {
     using project = repository({ ".gitignore": "*.log", ...empty("test/a", "test/free", "src/b", "c d", "~\\e") });
     symlinkSync("test", project.path("alias"));
-    const terms = await prepare(project, ["test", "!test/free", "c d", "*e"]);
-    const refusal = (path: string) => protect.hooks.refuseWrite(terms, project.cwd, path);
+    const config = await prepare(project, ["test", "!test/free", "c d", "*e"]);
+    const refusal = (path: string) => protect.hooks.refuseWrite(config, project.cwd, path);
     const url = `file://${project.path("test/a")}`;
     for (const path of ["test/a", "@test/a", "src/../test/new/c", "alias/d", url, `@${url}`, "c\u00a0d", "~\\e"])
       assert.match(await refusal(path), /is protected.*not a way round/, path);
@@ -254,12 +254,12 @@ describe("a run", () => {
 
   it("reads the same in the brief, the status and the receipts", async () => {
     using project = tempProject(empty("test/a", "test/b"));
-    const state = { terms: await prepare(project, ["test"]), history: [] };
+    const state = { config: await prepare(project, ["test"]), history: [] };
     assert.deepEqual(protect.brief(state), ['No file matching "test" is changed, deleted or added.']);
     assert.deepEqual(protect.status(state), ["protect: test (2 files)"]);
     assert.deepEqual(protect.receipt(state), { protected: { globs: ["test"], files: 2, changed: null } });
     assert.deepEqual(protect.receipt(undefined), { protected: null });
-    assert.deepEqual(protect.markdown({ ...state, proof: [] }).items, ["Protected `test` (2 files): unchanged"]);
+    assert.deepEqual(protect.markdown({ ...state, result: [] }).items, ["Protected `test` (2 files): unchanged"]);
   });
 });
 
@@ -272,12 +272,12 @@ describe("changing the list", () => {
     project.write({ "test/a": "gutted", "test/added": "" });
     assert.deepEqual(protect.merge(own, await prepare(project, ["test"])), own);
     const added = await prepare(project, ["test", "**"]);
-    const terms = protect.merge(own, added);
-    assert.deepEqual(protect.merge(terms, added), terms);
-    assert.deepEqual(await changed(project, terms), ["test/a (changed)", "test/added (new)"]);
+    const config = protect.merge(own, added);
+    assert.deepEqual(protect.merge(config, added), config);
+    assert.deepEqual(await changed(project, config), ["test/a (changed)", "test/added (new)"]);
     project.write({ "test/a": "", "package.json": "x" });
     project.remove("test/added");
-    assert.deepEqual(await changed(project, terms), ["package.json (changed)"]);
+    assert.deepEqual(await changed(project, config), ["package.json (changed)"]);
   });
 
   it("applies a rerun's exception to the old digests, and can protect that file again", async () => {
@@ -307,9 +307,9 @@ describe("changing the list", () => {
     using project = tempProject(files);
     const current = await prepare(project, ["test"]);
     project.write({ "test/a": "x", "test/b": "x" });
-    const terms = await prepare(project, ["!test/a"], { current });
-    assert.deepEqual(await changed(project, terms), ["test/b (changed)"]);
-    assert.deepEqual([protect.status({ terms }), project.warnings], [["protect: test, !test/a (1 file)"], []]);
+    const config = await prepare(project, ["!test/a"], { current });
+    assert.deepEqual(await changed(project, config), ["test/b (changed)"]);
+    assert.deepEqual([protect.status({ config }), project.warnings], [["protect: test, !test/a (1 file)"], []]);
     await prepare(project, ["!tset/a"], { current });
     assert.match(project.warnings[0], /frees none/);
   });

@@ -33,4 +33,4 @@ export function tempProject(files: Record<string, string | Uint8Array> = {}) {
 }
 
 /** Terms as they come back from the session file. */
-export const stored = (terms: unknown) => JSON.parse(JSON.stringify(terms));
+export const stored = (config: unknown) => JSON.parse(JSON.stringify(config));

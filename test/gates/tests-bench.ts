@@ -6,12 +6,12 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { it } from "node:test";
 import { Check } from "typebox/value";
-import type { GateOutcome, ShellResult, Trial } from "../../src/gates/gate.ts";
+import type { GateContext, GateOutcome, ShellResult } from "../../src/gates/gate.ts";
 import { tests } from "../../src/gates/tests/gate.ts";
 import type { Baseline, Proof, Terms } from "../../src/gates/tests/stored.ts";
 import type { ChangedTest } from "../../src/goal/state.ts";
 import { OptionValues, type Values } from "../../src/options/spec.ts";
-import { openSnapshots } from "../../src/workspace/store/open.ts";
+import { openSnapshots } from "../../src/snapshots/open.ts";
 
 export type Files = Record<string, string>;
 
@@ -44,7 +44,7 @@ export class Bench {
   readonly root: string;
   readonly top: string;
   cwd: string;
-  terms!: Terms;
+  config!: Terms;
   baseline!: Baseline;
   /** How often the test command has run since the last claim began. */
   runs = 0;
@@ -92,46 +92,46 @@ export class Bench {
   }
 
   async prepare(values: Values = { tests: ["true"] }) {
-    const setup = { cwd: this.cwd, current: this.terms, ownFiles: [], warn() {}, requireReviewer: async () => "" };
+    const setup = { cwd: this.cwd, current: this.config, ownFiles: [], warn() {}, requireReviewer: async () => "" };
     const prepared = await tests.prepare(new OptionValues(values), setup);
-    this.terms = JSON.parse(JSON.stringify(prepared.terms));
-    assert.ok(this.terms === null || Check(tests.stored.terms, this.terms));
+    this.config = JSON.parse(JSON.stringify(prepared.config));
+    assert.ok(this.config === null || Check(tests.stored.config, this.config));
     return prepared;
   }
 
-  async trial(rest: Partial<Trial<Proof>> = {}): Promise<Trial<Proof>> {
+  async context(rest: Partial<GateContext<Proof>> = {}): Promise<GateContext<Proof>> {
     const snapshots = await this.snapshots();
     const files = { snapshots, number: 0, tree: (await snapshots.capture()).tree };
     const shell = (command: string): Promise<ShellResult> => {
       this.runs++;
       return bash(command, this.cwd, rest.signal);
     };
-    return { cwd: this.cwd, ownFiles: [], declared: [], files, shell, ...rest } as Trial<Proof>;
+    return { cwd: this.cwd, ownFiles: [], declared: [], files, shell, ...rest } as GateContext<Proof>;
   }
 
   /** Start the goal, and take its baseline. */
-  async open(values?: Values, rest?: Partial<Trial<Proof>>): Promise<GateOutcome<Proof>> {
+  async open(values?: Values, rest?: Partial<GateContext<Proof>>): Promise<GateOutcome<Proof>> {
     await this.prepare(values);
     assert.ok(tests.baseline);
-    const { baseline, outcome } = await tests.baseline.take(this.terms, await this.trial(rest));
+    const { baseline, outcome } = await tests.baseline.take(this.config, await this.context(rest));
     this.baseline = JSON.parse(JSON.stringify(baseline));
     assert.ok(Check(tests.baseline.stored, this.baseline));
     return outcome;
   }
 
-  async claim(rest?: Partial<Trial<Proof>>): Promise<GateOutcome<Proof>> {
+  async claim(rest?: Partial<GateContext<Proof>>): Promise<GateOutcome<Proof>> {
     this.runs = 0;
-    const outcome = await tests.run(this.state(), await this.trial(rest));
-    assert.ok(Check(tests.stored.proof, JSON.parse(JSON.stringify(outcome.proof))));
+    const outcome = await tests.run(this.state(), await this.context(rest));
+    assert.ok(Check(tests.stored.result, JSON.parse(JSON.stringify(outcome.result))));
     return outcome;
   }
 
-  state(proof?: Proof) {
-    return { terms: this.terms, baseline: this.baseline, approvals: this.approvals, proof, history: [] };
+  state(result?: Proof) {
+    return { config: this.config, baseline: this.baseline, approvals: this.approvals, result, history: [] };
   }
 
   /** Make a change, claim, check that the gate left the files alone, and undo the change. */
-  async try(change: string | Files, declared: Trial["declared"] = []): Promise<GateOutcome<Proof>> {
+  async try(change: string | Files, declared: GateContext["declared"] = []): Promise<GateOutcome<Proof>> {
     const state =
       "git status --porcelain -uall; git diff; git ls-files -oz --exclude-standard | xargs -0 cksum 2>&1 || true";
     try {
@@ -154,8 +154,8 @@ export class Bench {
 export function accepted(outcome: GateOutcome<Proof>): Proof {
   assert.equal(outcome.refusal, undefined, outcome.explanation);
   assert.equal(outcome.approval, undefined);
-  assert.ok(outcome.proof);
-  return outcome.proof;
+  assert.ok(outcome.result);
+  return outcome.result;
 }
 
 export function refused(outcome: GateOutcome<Proof>, reason: RegExp): void {
@@ -219,8 +219,8 @@ export const declare = (...names: (string | { name: string; now: string })[]): C
 
 const lastWord = (name: string): string => name.replace(/.*[ _:]/, "");
 
-export const shownIn = (proof: Proof | undefined): string[] =>
-  proof?.shownBy?.first.map(({ name, without }) => `${lastWord(name)} ${without}`) ?? [];
+export const shownIn = (result: Proof | undefined): string[] =>
+  result?.shownBy?.first.map(({ name, without }) => `${lastWord(name)} ${without}`) ?? [];
 
-export const changesIn = (proof: Proof | undefined): string[] =>
-  proof?.changed?.first.map(({ name, kind }) => `${lastWord(name)} ${kind}`) ?? [];
+export const changesIn = (result: Proof | undefined): string[] =>
+  result?.changed?.first.map(({ name, kind }) => `${lastWord(name)} ${kind}`) ?? [];

@@ -77,8 +77,8 @@ it("gives each change its kind, and asks for approval of all but moved and rewri
     ["that is declared", elsewhere, declare({ name: "adds", now: "test/other.test.js > sums" }), ["adds moved"]],
   ] as const) {
     await t.test(what, async () => {
-      const { refusal, proof, approval, explanation } = await bench.try(change, [...declared]);
-      assert.deepEqual([refusal, changesIn(proof)], [undefined, expected], explanation);
+      const { refusal, result, approval, explanation } = await bench.try(change, [...declared]);
+      assert.deepEqual([refusal, changesIn(result)], [undefined, expected], explanation);
       assert.match(approval?.details ?? "none", details ?? /^none$/);
     });
   }
@@ -107,11 +107,11 @@ it("holds an approval only while the test's files stay as they were shown", asyn
   await bench.open(DIRECT);
   const first = await bench.try(REPIN, declare(TEST));
   const approved = () =>
-    (tests.receipt(bench.state(first.proof)).tests as { changed: { approved: boolean }[] }).changed[0].approved;
+    (tests.receipt(bench.state(first.result)).tests as { changed: { approved: boolean }[] }).changed[0].approved;
   assert.equal(approved(), false);
   bench.approvals = first.approval?.keys ?? [];
   assert.equal(approved(), true);
-  assert.match(String(tests.markdown(bench.state(first.proof)).attention), /^Test rewritten `.*doubles`.*; approved/);
+  assert.match(String(tests.markdown(bench.state(first.result)).attention), /^Test rewritten `.*doubles`.*; approved/);
   accepted(await bench.try(`${REPIN}; echo // >> src/math.js`, declare(TEST)));
   assert.ok((await bench.try(`${REPIN}; echo // >> ${TEST}`, declare(TEST))).approval);
   assert.match(
@@ -137,7 +137,10 @@ it("always asks about a test that failed at the start, unless its file is freed"
   const bent = `${edit("src/math.js", "s/n \\* 3/n * 4/")}; ${rename("(4), 8", "(4), 16")}`;
   refused(await bench.try(bent), /FAILED .*doubles/);
   const outcome = await bench.try(bent, declare(TEST));
-  assert.deepEqual([changesIn(outcome.proof), outcome.approval?.keys.length, bench.runs], [["doubles weakened"], 1, 2]);
+  assert.deepEqual(
+    [changesIn(outcome.result), outcome.approval?.keys.length, bench.runs],
+    [["doubles weakened"], 1, 2],
+  );
   await bench.prepare({ "tests-files": [`!${TEST}`] });
   assert.deepEqual(changesIn(accepted(await bench.try(edit(TEST, '/"doubles"/d')))), ["doubles removed"]);
 });
@@ -165,8 +168,8 @@ it("asks nothing of tests that only failed to compile beside a declared file", n
   });
   await bench.open({ prove: ["true"] });
   const change = `${rename("double(", "twice(", "calc.go")}; ${rename("double(", "twice(", "a_test.go")}`;
-  const { proof, approval } = await bench.try(change, declare("a_test.go"));
-  assert.deepEqual([changesIn(proof), shownIn(proof)], [["doubles weakened"], ["doubles did not load"]]);
+  const { result, approval } = await bench.try(change, declare("a_test.go"));
+  assert.deepEqual([changesIn(result), shownIn(result)], [["doubles weakened"], ["doubles did not load"]]);
   assert.match(String(approval?.details), /cannot load/);
   refused(
     await bench.try(`${change}; ${rename("add()", "", "b_test.go")}`, declare("a_test.go")),
@@ -180,7 +183,7 @@ it("keeps the session small when 5,000 tests go, and holds them all", async () =
   using bench = Bench.create({ "test/all.tap": tap(5001) });
   await bench.open({ "tests-command": ["cat test/all.tap"] });
   const outcome = await bench.try({ "test/all.tap": tap(1) }, declare("test/all.tap"));
-  assert.deepEqual([outcome.proof?.changed?.total, outcome.approval?.keys.length], [5000, 501]);
+  assert.deepEqual([outcome.result?.changed?.total, outcome.approval?.keys.length], [5000, 501]);
   assert.ok(JSON.stringify(outcome).length < 150_000);
   bench.approvals = outcome.approval?.keys.slice(0, 500) ?? [];
   assert.match(

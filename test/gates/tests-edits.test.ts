@@ -1,7 +1,7 @@
 // What the agent may do to the tests themselves, and what it may not.
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { inlineTextOf } from "../../src/suites/inline-text.ts";
+import { inlineTextOf } from "../../src/testing/inline-text.ts";
 import { accepted, Bench, DIRECT, edit, FIX, manifest, needs, sample, scenario } from "./tests-bench.ts";
 
 const TEST = "test/math.test.js";

@@ -17,7 +17,7 @@ it("does not let a test that was seen to be flaky show the change", async () => 
   await bench.open(PROVE);
   const outcome = await bench.try(`${EDIT_BOTH}; ${failingIn(1, 3)}`);
   refused(outcome, /no test shows a change/);
-  assert.deepEqual([outcome.proof?.flaky.first, bench.runs], [["shaky"], 4]);
+  assert.deepEqual([outcome.result?.flaky.first, bench.runs], [["shaky"], 4]);
 });
 
 it("gives a test that failed at the start no second chance, and no credit without a change", async () => {

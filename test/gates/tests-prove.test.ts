@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { tests } from "../../src/gates/tests/gate.ts";
-import { execute } from "../../src/suites/execute.ts";
-import { Project } from "../../src/suites/project.ts";
+import { execute } from "../../src/testing/execute.ts";
+import { Project } from "../../src/testing/project.ts";
 import {
   accepted,
   Bench,
@@ -85,16 +85,16 @@ it("counts new cases that cannot load in an old test once it is declared, and sa
     await bench.try(NEW_MODULE, declare("ads")),
     /an old test that only cannot load[\s\S]*cases to an old test in test\/math.test.js.*changed_tests[\s\S]*declared "ads"/,
   );
-  const proof = accepted(await bench.try(NEW_MODULE, declare("adds")));
-  assert.deepEqual([shownIn(proof), proof.changed?.total], [[`${TEST} did not load`], 0]);
+  const result = accepted(await bench.try(NEW_MODULE, declare("adds")));
+  assert.deepEqual([shownIn(result), result.changed?.total], [[`${TEST} did not load`], 0]);
 });
 
 it("tells tests that fail from those that cannot load, and lists each once", async () => {
   using bench = Bench.create(green);
   await bench.open(PROVE);
   const half = `touch src/half.js; echo 'require("../src/half.js"); require("node:test")("half", () => {});' > test/half.test.js`;
-  const proof = accepted(await bench.try(`${FIX}; ${SHOW}; ${half}; ${append('it("idle", () => {});')}`));
-  assert.deepEqual(tests.card({ ...bench.state(), proof }), [
+  const result = accepted(await bench.try(`${FIX}; ${SHOW}; ${half}; ${append('it("idle", () => {});')}`));
+  assert.deepEqual(tests.card({ ...bench.state(), result }), [
     "tests: 4 passed; nothing broke; without the change, 1 test fails and 1 cannot load",
     `tests that fail without the change: ${TEST}: five`,
     "tests that cannot load without the change: test/half.test.js: half",
@@ -179,7 +179,7 @@ it("shows nothing when the starting source gives no report, and ends on the agen
 it("makes a test that hangs crash, so that the run ends with a report", needs("command -v pgrep"), async () => {
   using bench = Bench.create({ "test/a.test.js": "for (;;);" });
   const project = new Project(bench.top, bench.top, []);
-  const { results } = await execute({ command: "node --test", hangSeconds: 3 }, project, await bench.trial());
+  const { results } = await execute({ command: "node --test", hangSeconds: 3 }, project, await bench.context());
   assert.deepEqual(
     results.map(({ file, status }) => [file, status]),
     [["test/a.test.js", "broken"]],
@@ -196,7 +196,7 @@ it("does not take a snapshot that was not yet written for a failure", async () =
 it("does not let a pass under other terms, or the opening run, stand for a proof", async () => {
   using bench = Bench.create(green);
   const reusablePass = await bench.open(DIRECT);
-  assert.equal(tests.hooks.shown?.(bench.state(reusablePass.proof)), "nothing broke; no file changed");
+  assert.equal(tests.hooks.shown?.(bench.state(reusablePass.result)), "nothing broke; no file changed");
   assert.equal((await bench.prepare({ prove: ["true"] })).retakesBaseline, false);
   refused(await bench.claim({ reusablePass }), /no file has changed/);
   const { refusal, summary, explanation } = await bench.open(PROVE);
@@ -210,9 +210,9 @@ it("does not let a pass under other terms, or the opening run, stand for a proof
 it("says of plain --tests no more than it showed", async () => {
   using bench = Bench.create(green);
   await bench.open(DIRECT);
-  const proof = accepted(await bench.try(`${FIX}; ${SHOW}`));
-  assert.deepEqual([shownIn(proof), bench.runs], [[], 2]);
-  assert.match(tests.card({ ...bench.state(), proof })[0], /nothing broke; no test is known to show the change/);
+  const result = accepted(await bench.try(`${FIX}; ${SHOW}`));
+  assert.deepEqual([shownIn(result), bench.runs], [[], 2]);
+  assert.match(tests.card({ ...bench.state(), result })[0], /nothing broke; no test is known to show the change/);
 });
 
 it("tells in one run whether the files are worse than at the start", async () => {
@@ -220,7 +220,7 @@ it("tells in one run whether the files are worse than at the start", async () =>
   await bench.open(DIRECT);
   const why = async (change: string) => {
     bench.sh(`git checkout -q .; ${change}`);
-    return tests.hooks.isNoWorse?.(bench.state(), await bench.trial());
+    return tests.hooks.isNoWorse?.(bench.state(), await bench.context());
   };
   bench.runs = 0;
   assert.equal(await why(edit(TEST, 's/"adds"/"sums"/')), undefined);

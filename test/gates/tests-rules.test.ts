@@ -110,7 +110,7 @@ it("runs once while the test side is unchanged, twice when it is not, and not at
   assert.deepEqual([await bench.claim({ reusablePass }), bench.runs], [reusablePass, 0]);
 
   bench.sh(edit(TEST, 's/"adds"/"sums"/'));
-  const state = { terms: bench.terms, baseline: bench.baseline, proof: accepted(await bench.claim()), history: [] };
+  const state = { config: bench.config, baseline: bench.baseline, result: accepted(await bench.claim()), history: [] };
   assert.equal(bench.runs, 2);
   assert.deepEqual(tests.receipt(state).tests, {
     command: "node --test",

@@ -116,9 +116,9 @@ for (const [runner, sample] of Object.entries(SAMPLES)) {
 
     bench.sh(edit(source[0], "s/\\* 3/* 2/"));
     const fixed = tests([ZERO, ["four", "double(4)", 8], ["five", "double(5)", 10], ["hollow", "double(0)", 0]]);
-    const proof = accepted(await bench.try({ [testFile]: fixed }, declare(testFile)));
+    const result = accepted(await bench.try({ [testFile]: fixed }, declare(testFile)));
     assert.deepEqual(
-      [shownIn(proof).sort(), changesIn(proof), bench.runs],
+      [shownIn(result).sort(), changesIn(result), bench.runs],
       [["five failed", "four failed"], ["four rewritten"], 3],
     );
 

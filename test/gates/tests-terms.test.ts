@@ -45,24 +45,24 @@ for (const [name, files, expected, folder = ""] of DETECTED) {
     bench.cwd = join(bench.top, folder);
     const suggestion = await tests.hooks.suggest?.(bench.cwd);
     assert.equal(suggestion?.includes("/goal --tests") ?? false, typeof expected === "string");
-    if (typeof expected === "string") assert.equal((await bench.prepare()).terms?.command, expected);
+    if (typeof expected === "string") assert.equal((await bench.prepare()).config?.command, expected);
     else await assert.rejects(bench.prepare(), expected);
   });
 }
 
 it("amends the terms, and retakes the baseline only for --tests or another command", async () => {
   using bench = Bench.create(script("jest"));
-  assert.equal((await bench.prepare({ "tests-no-worse": ["false"] })).terms, null);
+  assert.equal((await bench.prepare({ "tests-no-worse": ["false"] })).config, null);
   await bench.prepare({ "tests-files": ["!a", "b"] });
   bench.write(script("echo fine"));
   assert.deepEqual(await bench.prepare({ "tests-files": ["a"], "tests-no-worse": ["true"] }), {
-    terms: { command: "npm test", isTyped: false, files: ["b", "a"], noWorse: true },
+    config: { command: "npm test", isTyped: false, files: ["b", "a"], noWorse: true },
     retakesBaseline: false,
   });
   assert.equal((await bench.prepare({ tests: ["true"] })).retakesBaseline, true);
   assert.equal((await bench.prepare({ "tests-command": ["npm test"] })).retakesBaseline, false);
   assert.equal((await bench.prepare({ "tests-command": ["make test"] })).retakesBaseline, true);
-  assert.equal((await bench.prepare({ tests: ["none"] })).terms, null);
+  assert.equal((await bench.prepare({ tests: ["none"] })).config, null);
 });
 
 it("merges a restart's flags without following a change in detection", () => {

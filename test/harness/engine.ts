@@ -36,7 +36,7 @@ export async function startGoal(project: ReturnType<typeof repository>, options:
   const terms = { objective: "Ship", checklist, gates: { ...NO_GATES, ...gates }, limits: {}, ...more };
   const journal = new MemoryJournal(terms, project.git("rev-parse", "HEAD").trim());
   const warnings = new Warnings(journal, (warning) => project.warnings.push(warning));
-  const engine = new Engine({ journal, warnings, home, cwd, keepsSnapshots: true, ownFiles: async () => [] });
+  const engine = new Engine({ journal, warnings, dataDir: home, cwd, keepsSnapshots: true, ownFiles: async () => [] });
   async function shell(command: string) {
     // node:test would take a run that it finds itself inside of for its own.
     const child = spawn("bash", ["-c", `exec 2>&1; ${command}`], {

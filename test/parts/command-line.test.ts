@@ -7,7 +7,7 @@ import * as fc from "fast-check";
 import { parseCommand } from "../../src/options/command-line.ts";
 import { requireNoLostOptions } from "../../src/options/parse/lost-options.ts";
 import { requireWholeValues } from "../../src/options/parse/split-flags.ts";
-import { hidesExitCode, wordsOf } from "../../src/workspace/shell-words.ts";
+import { hidesExitCode, splitShellWords } from "../../src/util/shell-words.ts";
 
 const takes = (value, more = {}) => ({ value, help: "", ...more });
 const OPTIONS = {
@@ -286,7 +286,7 @@ describe("a shell command", () => {
     it(`keeps its exit code: ${command}`, () => assert.ok(!hidesExitCode(command)));
 
   it("has words, whatever it is", () => {
-    assert.deepEqual(wordsOf(`sh 'my test.sh' "$X" t/*.js # no\nmake>log`), [
+    assert.deepEqual(splitShellWords(`sh 'my test.sh' "$X" t/*.js # no\nmake>log`), [
       "sh",
       "my test.sh",
       "$X",
@@ -294,6 +294,6 @@ describe("a shell command", () => {
       "make",
       "log",
     ]);
-    assert.deepEqual(wordsOf("echo ${"), ["echo", "${"]);
+    assert.deepEqual(splitShellWords("echo ${"), ["echo", "${"]);
   });
 });

@@ -4,12 +4,12 @@ import { it } from "node:test";
 import { Check } from "typebox/value";
 import { tests } from "../../src/gates/tests/gate.ts";
 import { howShown, kindOf, needsApproval, type OldTest } from "../../src/gates/tests/rules.ts";
-import { fatesIn } from "../../src/suites/compare/cut-short.ts";
-import { pair } from "../../src/suites/compare/pairing.ts";
-import { describe } from "../../src/suites/compare/problems.ts";
-import { allowingFlakes, compare } from "../../src/suites/compare/runs.ts";
-import { namesOf, normal } from "../../src/suites/names.ts";
-import { isFailure, type TestResult } from "../../src/suites/results.ts";
+import { fatesIn } from "../../src/testing/compare/cut-short.ts";
+import { pair } from "../../src/testing/compare/pairing.ts";
+import { describe } from "../../src/testing/compare/problems.ts";
+import { allowingFlakes, compare } from "../../src/testing/compare/runs.ts";
+import { namesOf, normal } from "../../src/testing/names.ts";
+import { isFailure, type TestResult } from "../../src/testing/results.ts";
 
 const result = (name: string, status = "passed", file = "a.js", rest = {}) =>
   ({ file, name, status, ...rest }) as TestResult;
@@ -168,7 +168,7 @@ it("reports a proof that an older release stored", () => {
   const proof = { counts, fixed: none, added: none, flaky: none, problems: none, replaced: { first: ["a"], total: 1 } };
   assert.ok(Check(tests.stored.proof, proof) && Check(tests.stored.terms, terms));
   assert.match(
-    tests.card({ terms, proof, history: [] }).join("\n"),
+    tests.card({ config: terms, result: proof, history: [] }).join("\n"),
     /1 passed; nothing broke.*\n.*renamed or replaced: a/,
   );
 });

@@ -3,7 +3,7 @@ import { it } from "node:test";
 import { newGoal } from "../../src/goal/state.ts";
 import { continuation } from "../../src/prompts/brief.ts";
 import { footer } from "../../src/report/status.ts";
-import { compact, duration, plain } from "../../src/text/format.ts";
+import { compact, duration, plain } from "../../src/util/text.ts";
 import { terms } from "../core/world.ts";
 
 it("writes the footer", () => {

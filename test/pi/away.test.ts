@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { alertFor } from "../../src/ui/alert.ts";
+import { alertFor } from "../../src/pi/ui/alert.ts";
 import { eventually } from "../harness/eventually.ts";
 import { assertExit, Lab } from "../harness/lab.ts";
 import { block, claim, hang, shell, use, verdict, work } from "../harness/replies.ts";

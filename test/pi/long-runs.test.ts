@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { pauseAfter } from "../../src/pi/commands/wait-until.ts";
+import { pauseAfter } from "../../src/pi/tools/wait-until.ts";
 import { isOpeningMessage } from "../../src/prompts/brief.ts";
 import { eventually } from "../harness/eventually.ts";
 import { assertExit, Lab } from "../harness/lab.ts";

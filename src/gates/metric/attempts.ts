@@ -11,22 +11,24 @@ export const gainOver = ({ direction }: MetricTerms, value: number, other: numbe
   direction === "minimize" ? other - value : value - other;
 
 /** In the baseline's unit. It is undefined when any gain is enough, as it is for a percentage of zero. */
-export function targetOf(terms: MetricTerms, baseline: Baseline | undefined): number | undefined {
-  if (terms.target) return convert(terms.target, baseline?.unit ?? "") ?? terms.target.value;
-  if (!terms.improve || !baseline?.sample.mean) return undefined;
+export function targetOf(config: MetricTerms, baseline: Baseline | undefined): number | undefined {
+  if (config.target) return convert(config.target, baseline?.unit ?? "") ?? config.target.value;
+  if (!config.improve || !baseline?.sample.mean) return undefined;
   const { mean } = baseline.sample;
-  const change = (Math.abs(mean) * terms.improve) / 100;
-  return tidy(terms.direction === "minimize" ? mean - change : mean + change);
+  const change = (Math.abs(mean) * config.improve) / 100;
+  return tidy(config.direction === "minimize" ? mean - change : mean + change);
 }
 
 /** Whether the value is good enough, if it is taken at its word. */
-export function meetsTarget(terms: MetricTerms, baseline: Baseline, value: number): boolean {
-  const target = targetOf(terms, baseline);
-  return target === undefined ? gainOver(terms, value, baseline.sample.mean) > 0 : gainOver(terms, value, target) >= 0;
+export function meetsTarget(config: MetricTerms, baseline: Baseline, value: number): boolean {
+  const target = targetOf(config, baseline);
+  return target === undefined
+    ? gainOver(config, value, baseline.sample.mean) > 0
+    : gainOver(config, value, target) >= 0;
 }
 
-export const isGain = (terms: MetricTerms, sample: Sample, over: Sample, noise: number): boolean =>
-  gainOver(terms, sample.mean, over.mean) > BEYOND_NOISE * standardError([sample, over], noise).error;
+export const isGain = (config: MetricTerms, sample: Sample, over: Sample, noise: number): boolean =>
+  gainOver(config, sample.mean, over.mean) > BEYOND_NOISE * standardError([sample, over], noise).error;
 
 export interface AttemptSummary {
   /** Of the attempts at which the other gates passed. */
@@ -40,10 +42,10 @@ export interface AttemptSummary {
 }
 
 /** `history` starts with the opening run. */
-export function summarizeAttempts(terms: MetricTerms, history: Attempt[]): AttemptSummary {
+export function summarizeAttempts(config: MetricTerms, history: Attempt[]): AttemptSummary {
   const soFar: AttemptSummary = { best: undefined, sinceGain: 0, noise: 0, unconfirmed: 0 };
-  for (const [index, { proof, snapshot, othersPassed }] of history.entries()) {
-    const { sample, confirmed, stalled } = proof;
+  for (const [index, { result, snapshot, othersPassed }] of history.entries()) {
+    const { sample, confirmed, stalled } = result;
     soFar.noise = sample?.spread || soFar.noise;
     if (confirmed === false) soFar.unconfirmed++;
     const { best, noise } = soFar;
@@ -52,7 +54,7 @@ export function summarizeAttempts(terms: MetricTerms, history: Attempt[]): Attem
       sample !== null &&
       othersPassed &&
       (!best ||
-        (confirmed ? gainOver(terms, sample.mean, best.sample.mean) > 0 : isGain(terms, sample, best.sample, noise)));
+        (confirmed ? gainOver(config, sample.mean, best.sample.mean) > 0 : isGain(config, sample, best.sample, noise)));
     if (isBest) soFar.best = { snapshot, sample };
     soFar.sinceGain = isBest || stalled || index === 0 ? 0 : soFar.sinceGain + 1;
   }

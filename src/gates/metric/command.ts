@@ -1,7 +1,7 @@
 // One run of the metric's command. The shell tool joins the two streams and cuts long output, and it may run on another
 // machine. So the shell itself keeps the streams apart, and prints only the parts of each that can hold a value.
-import { plain, shellWord } from "../../text/format.ts";
-import type { Trial } from "../gate.ts";
+import { plain, shellQuote } from "../../util/text.ts";
+import type { GateContext } from "../gate.ts";
 
 export interface Stream {
   /** The lines that mention METRIC, wherever they were. */
@@ -24,14 +24,14 @@ function script(command: string, name: string): string {
   const divide = `echo; echo ${DIVIDER}`;
   const files = '"$goalpost_dir/out" "$goalpost_dir/err"';
   return [
-    `(goalpost_run() { eval ${shellWord(command)}; }`,
+    `(goalpost_run() { eval ${shellQuote(command)}; }`,
     "goalpost_dir=$(mktemp -d 2>/dev/null) || goalpost_dir=",
     'if [ -z "$goalpost_dir" ]; then goalpost_run; exit; fi',
     // A `set -e` of the user's holds for their command, and not for the lines after it.
     "case $- in *e*) goalpost_e=-e;; *) goalpost_e=+e;; esac; set +ex",
     '(set $goalpost_e; goalpost_run) >>"$goalpost_dir/out" 2>>"$goalpost_dir/err"; code=$?',
     `for file in ${files}; do ${divide}; if grep -aq METRIC "$file"; then grep -a METRIC "$file" | tail -c 6000`,
-    ...(name ? [`grep -a METRIC "$file" | grep -aFw -e ${shellWord(name)} | tail -n 20`] : []),
+    ...(name ? [`grep -a METRIC "$file" | grep -aFw -e ${shellQuote(name)} | tail -n 20`] : []),
     `fi; ${divide}; [ -s "$file" ] && tail -n 100 "$file" | tail -c 3000; done`,
     `rm -f ${files}; rmdir "$goalpost_dir"; ${divide}; echo "exit $code"; exit $code)`,
   ].join("; ");
@@ -48,7 +48,7 @@ function streamOf(marked = "", end = ""): Stream {
 
 /** `name` is that of a METRIC line which must be found among any number of others. */
 export async function runCommand(
-  shell: Trial["shell"],
+  shell: GateContext["shell"],
   command: string,
   name = "",
   isFirst = false,

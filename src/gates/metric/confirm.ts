@@ -26,17 +26,17 @@ export function studentTail(t: number, degrees: number): number {
 }
 
 /** The chance of runs this good from code that is only just short of the target. */
-function chanceOfLuck(terms: MetricTerms, baseline: Baseline, values: number[], noise: number): number {
+function chanceOfLuck(config: MetricTerms, baseline: Baseline, values: number[], noise: number): number {
   const sample = sampleOf(values);
-  const bar = targetOf(terms, baseline) ?? baseline.sample.mean;
-  const isFixed = terms.target !== undefined || (bar === 0 && baseline.sample.mean !== 0);
+  const bar = targetOf(config, baseline) ?? baseline.sample.mean;
+  const isFixed = config.target !== undefined || (bar === 0 && baseline.sample.mean !== 0);
   // A count that sits on its target, such as 0 failures, has no margin to test. The sign test needs none.
   if (isFixed && sample.spread === 0) return 0.5 ** sample.runs;
   // A bar that comes from the baseline is as uncertain as the baseline, in proportion.
   const scale = Math.abs(bar / baseline.sample.mean) || 1;
   const samples = isFixed ? [sample] : [sample, { ...baseline.sample, spread: baseline.sample.spread * scale }];
   const { error, degreesOfFreedom } = standardError(samples, noise);
-  return studentTail(gainOver(terms, sample.mean, bar) / error, degreesOfFreedom);
+  return studentTail(gainOver(config, sample.mean, bar) / error, degreesOfFreedom);
 }
 
 /**
@@ -44,7 +44,7 @@ function chanceOfLuck(terms: MetricTerms, baseline: Baseline, values: number[], 
  * itself. That is also why a claim that falls short there uses none of the allowance.
  */
 export async function confirm(
-  terms: MetricTerms,
+  config: MetricTerms,
   baseline: Baseline,
   soFar: AttemptSummary,
   seen: number[],
@@ -53,13 +53,13 @@ export async function confirm(
   const allowance = allowanceAfter(soFar.unconfirmed);
   const values: number[] = [];
   for (let batch = 1; batch <= BATCHES; batch++) {
-    const samples = terms.samples ?? DEFAULT_SAMPLES;
+    const samples = config.samples ?? DEFAULT_SAMPLES;
     values.push(...(await measure(batch === 1 && !soFar.noise ? samples : Math.max(samples, 3))));
     const noise = sampleOf([...seen, ...values]).spread || soFar.noise;
     if (noise === 0) return { values, confirmed: true };
-    if (!meetsTarget(terms, baseline, sampleOf(values).mean)) break;
+    if (!meetsTarget(config, baseline, sampleOf(values).mean)) break;
     const share = batch < BATCHES ? EARLY_SHARE : 1 - EARLY_SHARE * (BATCHES - 1);
-    if (chanceOfLuck(terms, baseline, values, noise) <= allowance * share) return { values, confirmed: true };
+    if (chanceOfLuck(config, baseline, values, noise) <= allowance * share) return { values, confirmed: true };
   }
   return { values, confirmed: false };
 }

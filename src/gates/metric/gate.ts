@@ -17,19 +17,19 @@ import {
 import { mergeTerms, prepareTerms } from "./terms.ts";
 import { brief, card, markdown, status, widget } from "./wording.ts";
 
-function receiptOf({ terms, baseline, history }: MetricState): Record<string, unknown> {
+function receiptOf({ config, baseline, history }: MetricState): Record<string, unknown> {
   return {
-    command: terms.command,
-    direction: terms.direction,
-    name: terms.name ?? (baseline?.name || null),
+    command: config.command,
+    direction: config.direction,
+    name: config.name ?? (baseline?.name || null),
     baseline: baseline?.sample.mean ?? null,
-    target: targetOf(terms, baseline) ?? null,
-    best: summarizeAttempts(terms, history).best?.sample.mean ?? null,
-    last: history.at(-1)?.proof.sample?.mean ?? null,
-    attempts: history.map(({ proof, snapshot, othersPassed }) => ({
+    target: targetOf(config, baseline) ?? null,
+    best: summarizeAttempts(config, history).best?.sample.mean ?? null,
+    last: history.at(-1)?.result.sample?.mean ?? null,
+    attempts: history.map(({ result, snapshot, othersPassed }) => ({
       snapshot: snapshot ?? null,
-      value: proof.sample?.mean ?? null,
-      passed: othersPassed && proof.sample !== null,
+      value: result.sample?.mean ?? null,
+      passed: othersPassed && result.sample !== null,
     })),
   };
 }
@@ -45,17 +45,17 @@ export const metric: Gate<MetricTerms, Proof, Baseline> = {
     metric: { value: "NAME", help: "The line `METRIC NAME=…` to read (default the last)" },
     samples: { value: "N", help: `Runs in one measurement (default ${DEFAULT_SAMPLES})` },
   },
-  stored: { terms: TERMS, proof: PROOF, proofKey: "metric", none: null },
+  stored: { config: TERMS, result: PROOF, proofKey: "metric", none: null },
 
   prepare: async (given, setup) => prepareTerms(given, setup),
   merge: mergeTerms,
   async load() {},
 
-  baseline: { stored: BASELINE, take: async (terms, trial) => takeBaseline(terms, trial) },
-  run: async (state, trial) => runAttempt(state, trial),
+  baseline: { stored: BASELINE, take: async (config, context) => takeBaseline(config, context) },
+  run: async (state, context) => runAttempt(state, context),
   hooks: {
     commands: ({ command }) => [{ command }],
-    bestSnapshot: ({ terms, history }) => summarizeAttempts(terms, history).best?.snapshot,
+    bestSnapshot: ({ config, history }) => summarizeAttempts(config, history).best?.snapshot,
     widget,
   },
 

@@ -1,8 +1,8 @@
 // Judging an attempt.
 
-import { fence } from "../../text/fence.ts";
-import { count } from "../../text/format.ts";
-import type { GateOutcome, Trial } from "../gate.ts";
+import { fence } from "../../util/fence.ts";
+import { count } from "../../util/text.ts";
+import type { GateContext, GateOutcome } from "../gate.ts";
 import {
   ATTEMPTS_TO_STALL,
   type AttemptSummary,
@@ -28,52 +28,57 @@ import { targetText, valueText, withSpread } from "./wording.ts";
 
 const WARNING_AT = ATTEMPTS_TO_STALL - 3;
 
-async function measure(terms: MetricTerms, baseline: Baseline, trial: Trial<Proof>, runs: number): Promise<number[]> {
+async function measure(
+  config: MetricTerms,
+  baseline: Baseline,
+  context: GateContext<Proof>,
+  runs: number,
+): Promise<number[]> {
   const values: number[] = [];
   while (values.length < runs) {
-    trial.signal?.throwIfAborted();
-    values.push(readComparable(await runCommand(trial.shell, terms.command, baseline.name), baseline));
+    context.signal?.throwIfAborted();
+    values.push(readComparable(await runCommand(context.shell, config.command, baseline.name), baseline));
   }
   return values;
 }
 
 /** The best value so far, so that the score rises only when that does. */
-const scoreOf = (terms: MetricTerms, { best }: AttemptSummary): number | undefined =>
-  best && gainOver(terms, best.sample.mean, 0);
+const scoreOf = (config: MetricTerms, { best }: AttemptSummary): number | undefined =>
+  best && gainOver(config, best.sample.mean, 0);
 
-/** What the runs showed. `result` completes "Attempt 3: …". */
+/** What the runs showed. `comparison` completes "Attempt 3: …". */
 interface AttemptResult {
-  proof: Proof;
-  result: string;
+  result: Proof;
+  comparison: string;
   refusal?: string;
   output?: string;
 }
 
 async function measureAttempt(
-  terms: MetricTerms,
+  config: MetricTerms,
   baseline: Baseline,
   soFar: AttemptSummary,
-  trial: Trial<Proof>,
+  context: GateContext<Proof>,
 ): Promise<AttemptResult> {
-  const runs = (amount: number): Promise<number[]> => measure(terms, baseline, trial, amount);
+  const runs = (amount: number): Promise<number[]> => measure(config, baseline, context, amount);
   const resultOf = (sample: Sample, comment: string, fault?: string, confirmed?: boolean): AttemptResult => ({
-    proof: confirmed === undefined ? { sample } : { sample, confirmed },
-    result: `${withSpread(sample, baseline)}. ${comment}`,
+    result: confirmed === undefined ? { sample } : { sample, confirmed },
+    comparison: `${withSpread(sample, baseline)}. ${comment}`,
     refusal: fault && `the metric is ${valueText(sample.mean, baseline)}, ${fault}`,
   });
-  const wanted = targetText(terms, baseline);
-  const seen = await runs(soFar.noise ? Math.max(2, terms.samples ?? DEFAULT_SAMPLES) : 1);
+  const wanted = targetText(config, baseline);
+  const seen = await runs(soFar.noise ? Math.max(2, config.samples ?? DEFAULT_SAMPLES) : 1);
   const first = sampleOf(seen);
-  if (!meetsTarget(terms, baseline, first.mean))
+  if (!meetsTarget(config, baseline, first.mean))
     return resultOf(first, `It must be ${wanted}.`, `and must be ${wanted}`);
 
-  if (trial.evidence === undefined) {
-    const isWithinNoise = !terms.target && !isGain(terms, first, baseline.sample, soFar.noise);
+  if (context.evidence === undefined) {
+    const isWithinNoise = !config.target && !isGain(config, first, baseline.sample, soFar.noise);
     if (isWithinNoise)
       return resultOf(first, "That is within the noise of the baseline.", "within the noise of the baseline");
     return resultOf(first, `That is ${wanted}, as it must be.${soFar.noise ? " A claim is measured afresh." : ""}`);
   }
-  const { values, confirmed } = await confirm(terms, baseline, soFar, seen, runs);
+  const { values, confirmed } = await confirm(config, baseline, soFar, seen, runs);
   const all = sampleOf([...seen, ...values]);
   if (confirmed) return resultOf(all, `That is ${wanted}, as it must be.`, undefined, true);
   const advice = "Each claim that fails this way makes the test stricter, so gain more before you claim again.";
@@ -83,8 +88,8 @@ async function measureAttempt(
 function failedAttempt(error: unknown): AttemptResult {
   if (!(error instanceof NoValue)) throw error;
   return {
-    proof: { sample: null },
-    result: `no value, because the metric's command ${error.message}.`,
+    result: { sample: null },
+    comparison: `no value, because the metric's command ${error.message}.`,
     refusal: `the metric's command ${error.message}`,
     output: error.lastLines.join("\n").slice(-2000),
   };
@@ -99,36 +104,36 @@ function aboutBest({ best, sinceGain }: AttemptSummary, baseline: Baseline, snap
 }
 
 export async function runAttempt(
-  { terms, baseline, history }: MetricState,
-  trial: Trial<Proof>,
+  { config, baseline, history }: MetricState,
+  context: GateContext<Proof>,
 ): Promise<GateOutcome<Proof>> {
   if (!baseline) throw new Error("The metric has no baseline yet.");
-  requireFittingTerms(terms, baseline);
-  const { proof, result, refusal, output } = await measureAttempt(
-    terms,
+  requireFittingTerms(config, baseline);
+  const { result, comparison, refusal, output } = await measureAttempt(
+    config,
     baseline,
-    summarizeAttempts(terms, history),
-    trial,
+    summarizeAttempts(config, history),
+    context,
   ).catch(failedAttempt);
-  const [snapshot, othersPassed] = [trial.files?.number, othersPass(trial)];
-  const soFar = summarizeAttempts(terms, [...history, { proof, snapshot, othersPassed }]);
+  const [snapshot, othersPassed] = [context.files?.number, othersPass(context)];
+  const soFar = summarizeAttempts(config, [...history, { result, snapshot, othersPassed }]);
   const noGain = `${count(soFar.sinceGain, "attempt")} in a row brought no gain`;
   const stalls = refusal !== undefined && soFar.sinceGain >= ATTEMPTS_TO_STALL;
   const lines = [
-    `Attempt${snapshot === undefined ? "" : ` ${snapshot}`}: ${result}`,
+    `Attempt${snapshot === undefined ? "" : ` ${snapshot}`}: ${comparison}`,
     output && fence("output", output),
-    !othersPassed && proof.sample && "It cannot be the best, because another gate failed.",
+    !othersPassed && result.sample && "It cannot be the best, because another gate failed.",
     aboutBest(soFar, baseline, snapshot),
     !stalls &&
       soFar.sinceGain >= WARNING_AT &&
       `Warning: ${noGain}. At ${ATTEMPTS_TO_STALL} the goal stalls and ends on its best attempt. Try another approach.`,
   ];
   return {
-    proof: stalls ? { ...proof, stalled: true } : proof,
-    summary: proof.sample ? valueText(proof.sample.mean, baseline) : "no value",
+    result: stalls ? { ...result, stalled: true } : result,
+    summary: result.sample ? valueText(result.sample.mean, baseline) : "no value",
     explanation: lines.filter(Boolean).join("\n"),
     refusal,
-    score: scoreOf(terms, soFar),
+    score: scoreOf(config, soFar),
     stop: stalls ? { status: "stalled", reason: noGain } : undefined,
   };
 }

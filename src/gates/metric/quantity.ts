@@ -1,5 +1,5 @@
 // A number with its unit: how it is read, converted and shown.
-import { exact } from "../../text/format.ts";
+import { exact } from "../../util/text.ts";
 
 export interface Quantity {
   value: number;

@@ -1,6 +1,6 @@
 // From what the command printed to a value.
 
-import { oneLine, someOf } from "../../text/format.ts";
+import { listSome, oneLine } from "../../util/text.ts";
 import type { CommandOutput } from "./command.ts";
 import { convert, isMeasure, type Quantity, readQuantity } from "./quantity.ts";
 import type { Baseline } from "./stored.ts";
@@ -30,7 +30,7 @@ function metricLines({ stdout, stderr }: CommandOutput): { name: string; printed
 /** The names of the METRIC lines but one, as a list for a message. */
 export function otherNames(output: CommandOutput, taken: string): string {
   const names = new Set(metricLines(output).flatMap(({ name }) => (name === taken ? [] : oneLine(name, 60))));
-  return someOf([...names], 20);
+  return listSome([...names], 20);
 }
 
 export const lastNumber = (output: CommandOutput, stream: "stdout" | "stderr"): Quantity | undefined =>

@@ -2,7 +2,7 @@
 
 import { isNone } from "../../options/amounts.ts";
 import type { OptionValues } from "../../options/spec.ts";
-import type { Prepared, Setup } from "../gate.ts";
+import type { ConfigureContext, Prepared } from "../gate.ts";
 import { convert, readQuantity } from "./quantity.ts";
 import { DEFAULT_SAMPLES, type MetricTerms } from "./stored.ts";
 
@@ -34,9 +34,12 @@ const readSamples = (typed: string): number | undefined =>
 const readName = (typed: string): string | undefined => /^(?:METRIC +)?([^=\n]+)$/.exec(typed)?.[1];
 
 /** Stored terms have no undefined keys, so terms that mean the same are deep-equal. */
-const asStored = (terms: MetricTerms): MetricTerms => JSON.parse(JSON.stringify(terms));
+const asStored = (config: MetricTerms): MetricTerms => JSON.parse(JSON.stringify(config));
 
-export function prepareTerms(given: OptionValues, { current, warn }: Setup<MetricTerms>): Prepared<MetricTerms> {
+export function prepareTerms(
+  given: OptionValues,
+  { current, warn }: ConfigureContext<MetricTerms>,
+): Prepared<MetricTerms> {
   const { label } = given;
   const [named, second] = DIRECTIONS.filter((name) => valueIn(given, name));
   if (second)
@@ -53,7 +56,7 @@ export function prepareTerms(given: OptionValues, { current, warn }: Setup<Metri
   if (isRemoved || !direction || !command) {
     const orphan = ["target", "improve", "samples", "metric"].find((option) => valueIn(given, option));
     if (orphan) throw new Error(`${label(orphan)} needs a command in ${label("minimize")} or ${label("maximize")}.`);
-    return { terms: null };
+    return { config: null };
   }
   if (direction === "minimize" && improve !== undefined && improve > 100)
     throw new Error(`${label("improve")} cannot be over 100% when minimizing. Twice as fast is 50%.`);
@@ -67,7 +70,7 @@ export function prepareTerms(given: OptionValues, { current, warn }: Setup<Metri
     warn(
       `With ${label("samples")} 1 the baseline is one run. If that run is cold or slow by chance, the next looks like a gain.`,
     );
-  const terms = asStored({
+  const config = asStored({
     command,
     direction,
     target: given.has("target") ? target : kept?.target,
@@ -75,7 +78,7 @@ export function prepareTerms(given: OptionValues, { current, warn }: Setup<Metri
     name: given.has("metric") ? name : current?.name,
     samples: given.has("samples") ? samples : current?.samples,
   });
-  return { terms, retakesBaseline: named !== undefined || terms.name !== current?.name };
+  return { config, retakesBaseline: named !== undefined || config.name !== current?.name };
 }
 
 /** Of two targets the harder one holds both. */

@@ -1,12 +1,12 @@
 // Which files a goal protects, and how they differ from when the user named them.
 import picomatch from "picomatch";
-import { exact } from "../../text/format.ts";
-import { digestFiles } from "../../workspace/digests.ts";
-import { realPathOf } from "../../workspace/disk.ts";
-import { type Selection, selectionOf } from "../../workspace/globs.ts";
-import { IgnoreMatcher } from "../../workspace/ignore-matcher.ts";
-import { listFiles } from "../../workspace/ignore-rules.ts";
-import { isException, projectPath, toolPath, userPath } from "../../workspace/paths.ts";
+import { IgnoreMatcher } from "../../git/ignore-matcher.ts";
+import { listFiles } from "../../git/ignore-rules.ts";
+import { realPathIfExists } from "../../util/files.ts";
+import { compileSelection, type Selection } from "../../util/globs.ts";
+import { isException, projectPath, toolPath, userPath } from "../../util/paths.ts";
+import { exact } from "../../util/text.ts";
+import { digestFiles } from "./digests.ts";
 import type { ProtectedSet, ProtectTerms } from "./terms.ts";
 
 const MAX_FILES = 100_000;
@@ -22,7 +22,7 @@ type Scope = Omit<ProtectedSet, "digests">;
 /** An absolute path as it is spelled, and with its links followed. */
 const namesOf = (cwd: string, path: string): string[] => [
   projectPath(cwd, path),
-  projectPath(realPathOf(cwd), realPathOf(path)),
+  projectPath(realPathIfExists(cwd), realPathIfExists(path)),
 ];
 
 const ownNames = ({ cwd, ownFiles }: ProtectContext): Set<string> =>
@@ -30,7 +30,7 @@ const ownNames = ({ cwd, ownFiles }: ProtectContext): Set<string> =>
 
 /** A set from version 1.0 selects no more than it did then, or files that were always there would count as new. */
 function selectionFor(cwd: string, { globs, coversFolders }: Scope): Selection {
-  const selection = selectionOf(cwd, globs);
+  const selection = compileSelection(cwd, globs);
   if (coversFolders) return selection;
   const matchers = globs
     .filter((glob) => !isException(glob))
@@ -79,12 +79,12 @@ function unprotected(sets: ProtectTerms, cwd: string, paths: string[]): string[]
 }
 
 /** Each difference, as "path (changed)", "path (deleted)" or "path (new)". */
-export async function differences(terms: ProtectTerms, place: ProtectContext): Promise<string[]> {
+export async function differences(config: ProtectTerms, place: ProtectContext): Promise<string[]> {
   const { cwd, signal } = place;
   const own = ownNames(place);
   const found: string[][] = [];
-  for (const [index, set] of terms.entries()) {
-    const leftToThisSet = (paths: string[]): string[] => unprotected(terms.slice(0, index), cwd, paths);
+  for (const [index, set] of config.entries()) {
+    const leftToThisSet = (paths: string[]): string[] => unprotected(config.slice(0, index), cwd, paths);
     const holds = holderFor(cwd, set);
     const held = leftToThisSet(Object.keys(set.digests).filter((path) => holds(path) && !own.has(path)));
     const matched = await matchingFiles(set, place);
@@ -100,7 +100,7 @@ export async function differences(terms: ProtectTerms, place: ProtectContext): P
 }
 
 /** Whether the path that pi's `edit` or `write` was given is protected. */
-export function isProtected(terms: ProtectTerms, cwd: string, typed: string): boolean {
+export function isProtected(config: ProtectTerms, cwd: string, typed: string): boolean {
   const names = namesOf(cwd, toolPath(cwd, typed));
-  return unprotected(terms, cwd, names).length < names.length;
+  return unprotected(config, cwd, names).length < names.length;
 }

@@ -1,7 +1,7 @@
 // Protected files have the contents that they had when the user named them.
 import { Type } from "typebox";
-import { count, exact, oneLine, plain, someOf } from "../../text/format.ts";
-import { span } from "../../text/markdown.ts";
+import { span } from "../../util/markdown.ts";
+import { count, exact, listSome, oneLine, plain } from "../../util/text.ts";
 import type { Gate } from "../gate.ts";
 import { differences, isProtected } from "./compare.ts";
 import { termsFor } from "./prepare.ts";
@@ -13,10 +13,10 @@ const NO_WAY_ROUND =
   'If the objective cannot be met without that change, the right move is update_goal with status "blocked", and not a way round.';
 
 const changedByAgent = (changes: string[]): string =>
-  `Protected files differ from when the user named them: ${someOf(changes, 20)}. Put them back exactly as they were. ${NO_WAY_ROUND}`;
+  `Protected files differ from when the user named them: ${listSome(changes, 20)}. Put them back exactly as they were. ${NO_WAY_ROUND}`;
 
 const changedByGate = (changes: string[]): string =>
-  `Running the checks changed protected files: ${someOf(changes, 20)}. Put them back, and stop whatever writes them. If they are the check's own output, set status "blocked" and tell the user, who can exclude them. ${NO_WAY_ROUND}`;
+  `Running the checks changed protected files: ${listSome(changes, 20)}. Put them back, and stop whatever writes them. If they are the check's own output, set status "blocked" and tell the user, who can exclude them. ${NO_WAY_ROUND}`;
 
 export const protect: Gate<ProtectTerms, string[]> = {
   id: "protect",
@@ -29,12 +29,12 @@ export const protect: Gate<ProtectTerms, string[]> = {
       hasSetting: true,
     },
   },
-  stored: { terms: protectTerms, proof: Type.Array(Type.String()), proofKey: "changed", none: [] },
+  stored: { config: protectTerms, result: Type.Array(Type.String()), proofKey: "changed", none: [] },
 
   async prepare(given, setup) {
     const globs = given.many("protect") ?? [];
     try {
-      return { terms: await termsFor(globs, setup) };
+      return { config: await termsFor(globs, setup) };
     } catch (error) {
       throw new Error(`${given.label("protect")}: ${(error as Error).message}.`, { cause: error });
     }
@@ -43,40 +43,40 @@ export const protect: Gate<ProtectTerms, string[]> = {
   async load() {},
 
   baseline: null,
-  async run({ terms }, trial) {
-    const changes = await differences(terms, trial);
-    const proof = changes.slice(0, MOST_CHANGES_KEPT);
-    if (!changes.length) return { proof, summary: "", explanation: "Protected files are unchanged." };
+  async run({ config }, context) {
+    const changes = await differences(config, context);
+    const result = changes.slice(0, MOST_CHANGES_KEPT);
+    if (!changes.length) return { result, summary: "", explanation: "Protected files are unchanged." };
     const names = changes.map((change) => oneLine(change, 500));
     return {
-      proof,
+      result,
       summary: `protected ${exact(changes.length)} changed`,
-      refusal: `protected files differ: ${someOf(names, 3)}`,
-      explanation: (trial.earlier.length ? changedByGate : changedByAgent)(names),
+      refusal: `protected files differ: ${listSome(names, 3)}`,
+      explanation: (context.earlier.length ? changedByGate : changedByAgent)(names),
     };
   },
   hooks: {
-    async refuseWrite(terms, cwd, path) {
-      if (!isProtected(terms, cwd, path)) return undefined;
+    async refuseWrite(config, cwd, path) {
+      if (!isProtected(config, cwd, path)) return undefined;
       return `${path} is protected by the goal and may not be changed or added. ${NO_WAY_ROUND}`;
     },
   },
 
-  brief({ terms }) {
-    const globs = globsOf(terms).map((glob) => JSON.stringify(glob));
+  brief({ config }) {
+    const globs = globsOf(config).map((glob) => JSON.stringify(glob));
     return [`No file matching ${globs.join(", ")} is changed, deleted or added.`];
   },
-  status: ({ terms }) => [`protect: ${plain(globsOf(terms).join(", "))} (${count(fileCount(terms), "file")})`],
+  status: ({ config }) => [`protect: ${plain(globsOf(config).join(", "))} (${count(fileCount(config), "file")})`],
   card: () => ["protected files are unchanged"],
   receipt: (state) => ({
-    protected: state?.terms.length
-      ? { globs: globsOf(state.terms), files: fileCount(state.terms), changed: state.proof ?? null }
+    protected: state?.config.length
+      ? { globs: globsOf(state.config), files: fileCount(state.config), changed: state.result ?? null }
       : null,
   }),
-  markdown({ terms, proof }) {
-    const result = proof ? proof.map(span).join(", ") || "unchanged" : "not compared yet";
+  markdown({ config, result }) {
+    const state = result ? result.map(span).join(", ") || "unchanged" : "not compared yet";
     return {
-      items: [`Protected ${globsOf(terms).map(span).join(", ")} (${count(fileCount(terms), "file")}): ${result}`],
+      items: [`Protected ${globsOf(config).map(span).join(", ")} (${count(fileCount(config), "file")}): ${state}`],
     };
   },
 };

@@ -1,13 +1,13 @@
 // From the globs that the user typed to the digests that the goal keeps.
 
-import { count, oneLine, someOf } from "../../text/format.ts";
-import { digestFiles } from "../../workspace/digests.ts";
-import { fieldsOf, repositoryAt, runGit } from "../../workspace/git.ts";
-import { compileGlob, selectionOf } from "../../workspace/globs.ts";
-import { freezeIgnoreRules } from "../../workspace/ignore-rules.ts";
-import { isException } from "../../workspace/paths.ts";
-import type { Setup } from "../gate.ts";
+import { findRepository, runGit, splitFields } from "../../git/git.ts";
+import { freezeIgnoreRules } from "../../git/ignore-rules.ts";
+import { compileGlob, compileSelection } from "../../util/globs.ts";
+import { isException } from "../../util/paths.ts";
+import { count, listSome, oneLine } from "../../util/text.ts";
+import type { ConfigureContext } from "../gate.ts";
 import { differences, matchingFiles } from "./compare.ts";
+import { digestFiles } from "./digests.ts";
 import { fileCount, globsOf, keepDigests, type ProtectedSet, type ProtectTerms, withExceptions } from "./terms.ts";
 
 const quoted = (globs: string[]): string => globs.map((glob) => `"${oneLine(glob)}"`).join(", ");
@@ -15,9 +15,9 @@ const quoted = (globs: string[]): string => globs.map((glob) => `"${oneLine(glob
 /** In a .gitignore, "*.snap" holds at any depth. Here it does not, so say when that makes a difference. */
 async function depthHint(cwd: string, typed: string): Promise<string | undefined> {
   const [mark, glob] = isException(typed) ? ["!", typed.slice(1)] : ["", typed];
-  if (glob.includes("/") || !glob.includes("*") || !(await repositoryAt(cwd))) return undefined;
+  if (glob.includes("/") || !glob.includes("*") || !(await findRepository(cwd))) return undefined;
   const [here, anywhere] = [compileGlob(cwd, glob), compileGlob(cwd, `**/${glob}`)];
-  const files = fieldsOf(await runGit(cwd, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]));
+  const files = splitFields(await runGit(cwd, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]));
   const missed = files.find((file) => anywhere.covers(file) && !here.covers(file));
   return (
     missed &&
@@ -25,9 +25,9 @@ async function depthHint(cwd: string, typed: string): Promise<string | undefined
   );
 }
 
-async function takeDigests(globs: string[], setup: Setup<ProtectTerms>): Promise<ProtectedSet> {
+async function takeDigests(globs: string[], setup: ConfigureContext<ProtectTerms>): Promise<ProtectedSet> {
   const { cwd } = setup;
-  const { bases, wants } = selectionOf(cwd, globs);
+  const { bases, wants } = compileSelection(cwd, globs);
   const enters = (folder: string): boolean => wants(folder, true);
   const ignores = await freezeIgnoreRules(cwd, { paths: bases, followLinks: true, enters });
   const files = await matchingFiles({ globs, ignores, coversFolders: true }, setup);
@@ -44,23 +44,27 @@ async function takeDigests(globs: string[], setup: Setup<ProtectTerms>): Promise
 }
 
 /** Exceptions alone free their files, and every other file keeps its digest. */
-function free(exceptions: string[], { cwd, current, warn }: Setup<ProtectTerms>): ProtectTerms {
+function free(exceptions: string[], { cwd, current, warn }: ConfigureContext<ProtectTerms>): ProtectTerms {
   if (!current?.length)
     throw new Error(`${quoted(exceptions.slice(0, 1))} only makes an exception, so it matches no file`);
-  const { isExcepted } = selectionOf(cwd, exceptions);
-  const terms = withExceptions(current, exceptions).map((set) => keepDigests(set, (path) => !isExcepted(path)));
-  if (fileCount(terms) === fileCount(current))
-    warn(`${quoted(exceptions)} frees none of the ${count(fileCount(terms), "file")} that the goal has digests for.`);
-  return terms;
+  const { isExcepted } = compileSelection(cwd, exceptions);
+  const config = withExceptions(current, exceptions).map((set) => keepDigests(set, (path) => !isExcepted(path)));
+  if (fileCount(config) === fileCount(current))
+    warn(`${quoted(exceptions)} frees none of the ${count(fileCount(config), "file")} that the goal has digests for.`);
+  return config;
 }
 
-async function warnOfLosses(globs: string[], current: ProtectTerms, setup: Setup<ProtectTerms>): Promise<void> {
+async function warnOfLosses(
+  globs: string[],
+  current: ProtectTerms,
+  setup: ConfigureContext<ProtectTerms>,
+): Promise<void> {
   const dropped = globsOf(current).filter((glob) => !globs.includes(glob));
   if (dropped.length) setup.warn(`The list of protected files is replaced, which drops ${quoted(dropped)}.`);
   try {
     const changes = (await differences(current, setup)).map((change) => oneLine(change));
     if (changes.length)
-      setup.warn(`These protected files already differed, and now count as they are: ${someOf(changes, 20)}.`);
+      setup.warn(`These protected files already differed, and now count as they are: ${listSome(changes, 20)}.`);
   } catch (error) {
     // The user may be replacing the list just because it can no longer be compared.
     setup.warn(`The files that were protected could not be compared: ${oneLine((error as Error).message)}.`);
@@ -68,9 +72,9 @@ async function warnOfLosses(globs: string[], current: ProtectTerms, setup: Setup
 }
 
 /** No globs remove the gate. */
-export async function termsFor(globs: string[], setup: Setup<ProtectTerms>): Promise<ProtectTerms | null> {
+export async function termsFor(globs: string[], setup: ConfigureContext<ProtectTerms>): Promise<ProtectTerms | null> {
   if (globs.length && globs.every(isException)) return free(globs, setup);
-  const terms = globs.length ? [await takeDigests(globs, setup)] : null;
+  const config = globs.length ? [await takeDigests(globs, setup)] : null;
   if (setup.current?.length) await warnOfLosses(globs, setup.current, setup);
-  return terms;
+  return config;
 }

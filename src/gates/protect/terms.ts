@@ -1,6 +1,6 @@
 // What a goal stores about its protected files, and how two such lists are joined.
 import { type Static, Type } from "typebox";
-import { isException } from "../../workspace/paths.ts";
+import { isException } from "../../util/paths.ts";
 
 const table = Type.Record(Type.String(), Type.String());
 
@@ -19,13 +19,13 @@ export type ProtectedSet = Static<typeof protectedSet>;
 export const protectTerms = Type.Array(protectedSet);
 export type ProtectTerms = ProtectedSet[];
 
-export const globsOf = (terms: ProtectTerms): string[] => [...new Set(terms.flatMap(({ globs }) => globs))];
+export const globsOf = (config: ProtectTerms): string[] => [...new Set(config.flatMap(({ globs }) => globs))];
 
-export const fileCount = (terms: ProtectTerms): number =>
-  new Set(terms.flatMap(({ digests }) => Object.keys(digests))).size;
+export const fileCount = (config: ProtectTerms): number =>
+  new Set(config.flatMap(({ digests }) => Object.keys(digests))).size;
 
-export const withExceptions = (terms: ProtectTerms, exceptions: string[]): ProtectTerms =>
-  terms.map((set) => ({ ...set, globs: [...new Set([...set.globs, ...exceptions])] }));
+export const withExceptions = (config: ProtectTerms, exceptions: string[]): ProtectTerms =>
+  config.map((set) => ({ ...set, globs: [...new Set([...set.globs, ...exceptions])] }));
 
 export function keepDigests(set: ProtectedSet, keeps: (path: string) => boolean): ProtectedSet {
   return { ...set, digests: Object.fromEntries(Object.entries(set.digests).filter(([path]) => keeps(path))) };

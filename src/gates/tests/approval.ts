@@ -1,10 +1,10 @@
 // The changed tests as the session keeps them, and as the user sees them before approving.
 import { createHash } from "node:crypto";
 import type { ApprovalRequest } from "../../goal/state.ts";
-import type { Changes } from "../../suites/compare/changes.ts";
-import type { Start } from "../../suites/compare/start.ts";
-import { nameOf } from "../../suites/names.ts";
-import { count, cut, exact, oneLine, plain } from "../../text/format.ts";
+import type { Changes } from "../../testing/compare/changes.ts";
+import type { Start } from "../../testing/compare/start.ts";
+import { nameOf } from "../../testing/names.ts";
+import { count, exact, oneLine, plain, truncate } from "../../util/text.ts";
 import type { Changed, Claim } from "./old-tests.ts";
 import { needsApproval, needsDeclaration } from "./rules.ts";
 import type { ChangedEntry } from "./stored.ts";
@@ -29,13 +29,13 @@ function noteOn({ old, kind, without, isSkipped }: Changed): string {
 
 /** Those that wait for the user come first. */
 export async function listChanged(
-  { terms, approvals, start, changes, edits }: Claim,
+  { config, approvals, start, changes, edits }: Claim,
   changed: Changed[],
 ): Promise<{ changed: ChangedEntry[]; approval: ApprovalRequest | undefined }> {
   const granted = new Set(approvals);
   const listed = changed.map((change) => {
     const { old, kind, now, reason } = change;
-    const isHeld = reason === undefined ? needsDeclaration(old, kind) : needsApproval(old, kind, terms);
+    const isHeld = reason === undefined ? needsDeclaration(old, kind) : needsApproval(old, kind, config);
     const own = now && now.file !== old.test.file && changes.files.has(now.file) ? [now.file] : [];
     const files = isHeld ? [...new Set([...edits.filesBehind(old.test), ...own])] : [];
     const contents = files.map((path) => [path, changes.files.get(path)]);
@@ -101,7 +101,7 @@ async function diffsOf(paths: string[], { snapshots, tree }: Start, changes: Cha
     const hunks = patch.slice(patch.findIndex((line) => line.startsWith("@@")) >>> 0);
     const most = Math.max(40, Math.floor(MOST_SHOWN.diffLines / shown.length));
     lines.push("", `${oneLine(path)}${changes.files.has(path) ? "" : " (deleted)"}:`);
-    lines.push(...hunks.slice(0, most).map((line) => cut(line, 300)));
+    lines.push(...hunks.slice(0, most).map((line) => truncate(line, 300)));
     if (!hunks.length) lines.push("(no lines of text differ)");
     if (hunks.length > most) lines.push(`… and ${count(hunks.length - most, "more line")}`);
   }

@@ -1,10 +1,10 @@
 // Which tests the agent's declarations are about. It may name one as we print it, as its runner does, or by its file.
 import { join } from "node:path";
 import type { ChangedTest } from "../../goal/state.ts";
-import type { Edits } from "../../suites/compare/edits.ts";
-import { nameOf, namesOf, normal } from "../../suites/names.ts";
-import type { Project } from "../../suites/project.ts";
-import type { TestResult } from "../../suites/results.ts";
+import type { Edits } from "../../testing/compare/edits.ts";
+import { nameOf, namesOf, normal } from "../../testing/names.ts";
+import type { Project } from "../../testing/project.ts";
+import type { TestResult } from "../../testing/results.ts";
 
 export interface Declarations {
   /** Undefined if the test is not declared. One that still passes may be declared by the fixture that changed it. */
@@ -28,7 +28,7 @@ export function declarationsOf(declared: ChangedTest[] | "all", edits: Edits, pr
   const spellings = (paths: string[]): string[] =>
     paths.filter(Boolean).flatMap((path) => {
       const parts = path.split("/");
-      return [join(project.top, path), ...parts.map((_, from) => parts.slice(from).join("/"))];
+      return [join(project.repoRoot, path), ...parts.map((_, from) => parts.slice(from).join("/"))];
     });
   const filesOf = (test: TestResult): string[] => spellings([test.file, ...edits.holdersOf(test)]);
   const byName = new Map(declared.map((each) => [typed(each.name), each]));

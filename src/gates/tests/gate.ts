@@ -1,7 +1,7 @@
 // The gate of --tests, which shows that nothing broke, and of --prove, where a test must show the change too.
 
-import { detectCommands } from "../../suites/detect.ts";
-import { oneLine } from "../../text/format.ts";
+import { detectCommands } from "../../testing/detect.ts";
+import { oneLine } from "../../util/text.ts";
 import type { Gate } from "../gate.ts";
 import { reports, shownLine, tally } from "./report.ts";
 import { openingRun, runTests, whyWorse } from "./run.ts";
@@ -39,20 +39,20 @@ export const tests: Gate<Terms, Proof, Baseline> = {
     },
     "tests-no-worse": { help: "Tests that failed at the start may still fail", hasSetting: true },
   },
-  stored: { terms: termsSchema, proof: proofSchema, proofKey: "tests", none: null },
+  stored: { config: termsSchema, result: proofSchema, proofKey: "tests", none: null },
 
   prepare: prepareTerms,
   merge: mergeTerms,
   async load() {},
 
-  baseline: { stored: baselineSchema, take: async (terms, trial) => openingRun(terms, trial) },
-  run: async (state, trial) => runTests(state, trial),
+  baseline: { stored: baselineSchema, take: async (config, context) => openingRun(config, context) },
+  run: async (state, context) => runTests(state, context),
 
   hooks: {
     // In `eslint src && mocha test`, one folder is the work, and this gate judges the other itself.
     commands: ({ command }) => [{ command, onlyFilesCount: true }],
-    shown: ({ proof }) => (proof ? shownLine(proof) : ""),
-    isNoWorse: async (state, trial) => whyWorse(state, trial),
+    shown: ({ result }) => (result ? shownLine(result) : ""),
+    isNoWorse: async (state, context) => whyWorse(state, context),
     async suggest(cwd) {
       const [command, other] = await detectCommands(cwd, "known").catch(() => []);
       return command && !other
@@ -61,21 +61,21 @@ export const tests: Gate<Terms, Proof, Baseline> = {
     },
   },
 
-  brief({ terms }) {
-    const which = terms.noWorse ? "Every test that passed at the start" : "Every test that ran at the start";
-    const freed = terms.files.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
+  brief({ config }) {
+    const which = config.noWorse ? "Every test that passed at the start" : "Every test that ran at the start";
+    const freed = config.files.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
     const exception = freed.length ? ` In ${freed.join(", ")}, tests may change as far as the objective needs.` : "";
     return [
-      `${which} passes (\`${terms.command}\`), and so do new ones. Old tests, their fixtures and the runner's config are also run as they were, so editing or skipping them fixes nothing. If the objective itself changes an old test, update it and declare it in changed_tests. A renamed one needs its own entry, with its new name as now.${exception}`,
-      ...(terms.prove
+      `${which} passes (\`${config.command}\`), and so do new ones. Old tests, their fixtures and the runner's config are also run as they were, so editing or skipping them fixes nothing. If the objective itself changes an old test, update it and declare it in changed_tests. A renamed one needs its own entry, with its new name as now.${exception}`,
+      ...(config.prove
         ? [
             "A test fails without your change and passes with it. Put a new one in a test file, not inside a source file.",
           ]
         : []),
     ];
   },
-  status: ({ terms, baseline }) => [
-    `tests: ${oneLine(terms.command)}${conditions(terms)}${baseline ? ` (at the start ${tally(baseline.counts)})` : ""}`,
+  status: ({ config, baseline }) => [
+    `tests: ${oneLine(config.command)}${conditions(config)}${baseline ? ` (at the start ${tally(baseline.counts)})` : ""}`,
   ],
   ...reports,
 };

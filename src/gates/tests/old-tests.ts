@@ -1,20 +1,20 @@
 // Following each old test through the runs of a claim, to what became of it.
 
-import type { Changes } from "../../suites/compare/changes.ts";
-import { type Fate, isRunWide } from "../../suites/compare/cut-short.ts";
-import type { Edits } from "../../suites/compare/edits.ts";
-import { type Comparison, coveredBy, type Problem, placesOf } from "../../suites/compare/runs.ts";
-import type { Start } from "../../suites/compare/start.ts";
-import { isTest, leafOf, type TestResult } from "../../suites/results.ts";
-import { parentOf } from "../../workspace/paths.ts";
-import type { Trial } from "../gate.ts";
+import type { Changes } from "../../testing/compare/changes.ts";
+import { type Fate, isRunWide } from "../../testing/compare/cut-short.ts";
+import type { Edits } from "../../testing/compare/edits.ts";
+import { type Comparison, coveredBy, type Problem, placesOf } from "../../testing/compare/runs.ts";
+import type { Start } from "../../testing/compare/start.ts";
+import { isTest, leafOf, type TestResult } from "../../testing/results.ts";
+import { parentFolder } from "../../util/paths.ts";
+import type { GateContext } from "../gate.ts";
 import type { Declarations } from "./declarations.ts";
 import { kindOf, type OldTest } from "./rules.ts";
 import type { Agreed, Kind, Proof } from "./stored.ts";
 
 /** What is known of a claim before any run. */
 export interface Claim extends Agreed {
-  trial: Trial<Proof>;
+  context: GateContext<Proof>;
   start: Start;
   changes: Changes;
   edits: Edits;
@@ -37,7 +37,7 @@ export interface Changed {
 }
 
 /** The tests of the start, with those that only the `original` run reached. Without that run, none is known to pass. */
-export function oldTestsOf({ start, edits, terms }: Claim, original?: Comparison): OldTest[] {
+export function oldTestsOf({ start, edits, config }: Claim, original?: Comparison): OldTest[] {
   const { judged = [], problems = [], earlier = new Map<TestResult, TestResult>(), absent = [] } = original ?? {};
   const faulty = new Set(problems.map(({ test }) => test));
   const entry = (test: TestResult, atStart: TestResult | undefined, form: OldTest["original"], mayFail: boolean) => ({
@@ -62,15 +62,15 @@ export function oldTestsOf({ start, edits, terms }: Claim, original?: Comparison
   // One file that does not compile, or one test that crashes, may keep those of other files from running.
   const broken = judged.filter((test) => !isTest(test));
   const edited = [...unseen, ...faulty].filter((test) => test && isTest(test) && edits.isEdited(test));
-  const folders = new Set(edited.map((test) => parentOf(test?.file ?? "")));
+  const folders = new Set(edited.map((test) => parentFolder(test?.file ?? "")));
   const stoppedAll = edited.length > 0 && broken.some(isRunWide);
   const isHindered = (test: TestResult): boolean =>
     isTest(test) &&
     !edits.isEdited(test) &&
-    (stoppedAll || (folders.has(parentOf(test.file)) && !broken.some(({ file }) => file === test.file)));
+    (stoppedAll || (folders.has(parentFolder(test.file)) && !broken.some(({ file }) => file === test.file)));
   const notRun = unseen.map((test): OldTest => {
     const form = test.status === "skipped" ? "passes" : isHindered(test) ? "hindered" : "did not run";
-    return entry(test, test, form, terms.noWorse && test.status !== "passed" && test.status !== "skipped");
+    return entry(test, test, form, config.noWorse && test.status !== "passed" && test.status !== "skipped");
   });
   return [...ran, ...notRun];
 }

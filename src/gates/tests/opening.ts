@@ -1,14 +1,14 @@
 // The opening run, which records the tests as they are before any work.
 
-import { compare } from "../../suites/compare/runs.ts";
-import type { StartRecord } from "../../suites/compare/start.ts";
-import { executeFirst } from "../../suites/execute.ts";
-import { Project } from "../../suites/project.ts";
-import { ignoredTestFiles, sideFactsOf } from "../../suites/side-facts.ts";
-import { stepsOf } from "../../suites/steps.ts";
-import { sentence } from "../../text/format.ts";
-import { freezeIgnoreRules } from "../../workspace/ignore-rules.ts";
-import type { GateOutcome, Trial } from "../gate.ts";
+import { freezeIgnoreRules } from "../../git/ignore-rules.ts";
+import { compare } from "../../testing/compare/runs.ts";
+import type { StartRecord } from "../../testing/compare/start.ts";
+import { executeFirst } from "../../testing/execute.ts";
+import { Project } from "../../testing/project.ts";
+import { ignoredTestFiles, sideFactsOf } from "../../testing/side-facts.ts";
+import { stepsOf } from "../../testing/steps.ts";
+import { sentence } from "../../util/text.ts";
+import type { GateContext, GateOutcome } from "../gate.ts";
 import { countsOf, outcomeOf } from "./outcome.ts";
 import type { Baseline, Proof, Terms } from "./stored.ts";
 
@@ -16,33 +16,35 @@ const MISSING_PACKAGE = /Cannot find (module|package) '(?![./#]|[A-Z]:)|No modul
 const SETUP = "If dependencies are missing, --setup CMD installs them before the baseline is taken.";
 
 export async function openingRun(
-  terms: Terms,
-  trial: Trial<Proof>,
+  config: Terms,
+  context: GateContext<Proof>,
 ): Promise<{ baseline: Baseline; outcome: GateOutcome<Proof> }> {
-  if (!trial.files) throw new Error("The tests have no start to record, because this goal has no snapshots.");
-  const { snapshots } = trial.files;
-  const { tree: visible, leftAlone } = await snapshots.capture({ signal: trial.signal });
+  if (!context.files) throw new Error("The tests have no start to record, because this goal has no snapshots.");
+  const { snapshots } = context.files;
+  const { tree: visible, leftAlone } = await snapshots.capture({ signal: context.signal });
   const projectIn = async (tree: string): Promise<Project> =>
-    new Project(snapshots.top, trial.cwd, (await snapshots.list(tree)).keys());
+    new Project(snapshots.repoRoot, context.cwd, (await snapshots.list(tree)).keys());
   const project = await projectIn(visible);
-  const ignoreRules = await freezeIgnoreRules(project.top);
-  const steps = stepsOf(terms.command, project);
+  const ignoreRules = await freezeIgnoreRules(project.repoRoot);
+  const steps = stepsOf(config.command, project);
 
   const began = Date.now();
-  const run = await executeFirst(terms, project, trial).catch((error: Error) => {
+  const run = await executeFirst(config, project, context).catch((error: Error) => {
     const mayLackPackage = error.message.includes("could not start") || MISSING_PACKAGE.test(error.message);
     throw mayLackPackage ? new Error(`${sentence(error.message)} ${SETUP}`, { cause: error }) : error;
   });
-  const after = await snapshots.capture({ signal: trial.signal });
+  const after = await snapshots.capture({ signal: context.signal });
   const ignored = ignoredTestFiles(run, project, began);
-  const tree = ignored.length ? (await snapshots.capture({ alsoPaths: ignored, signal: trial.signal })).tree : visible;
+  const tree = ignored.length
+    ? (await snapshots.capture({ alsoPaths: ignored, signal: context.signal })).tree
+    : visible;
   const written = (await snapshots.changes(visible, after.tree)).map(({ path }) => path);
   const entries = written.length ? [...(await snapshots.list(after.tree))] : [];
   const record: StartRecord = {
     results: run.results.map((result) => ({ ...result, message: undefined })),
     facts: sideFactsOf(ignored.length ? await projectIn(tree) : project, steps, run.results),
     ignoreRules,
-    readsReport: terms.report !== undefined,
+    readsReport: config.report !== undefined,
     written,
     writtenAs: Object.fromEntries(
       entries.filter(([path]) => written.includes(path)).map(([path, { id }]) => [path, id]),
@@ -50,10 +52,10 @@ export async function openingRun(
     exitCode: run.exitCode,
     unrecorded: leftAlone.map(({ path }) => path),
   };
-  const comparison = compare(run, { results: record.results, files: "same", noWorse: terms.noWorse });
+  const comparison = compare(run, { results: record.results, files: "same", noWorse: config.noWorse });
   const advice = "Your change will need a test that fails without it.";
-  const notShown = terms.prove && !comparison.problems.length ? { why: "no file has changed", advice } : undefined;
-  const outcome = outcomeOf({ ...comparison, notShown, touched: "nothing", isOpening: true }, { terms }, trial);
+  const notShown = config.prove && !comparison.problems.length ? { why: "no file has changed", advice } : undefined;
+  const outcome = outcomeOf({ ...comparison, notShown, touched: "nothing", isOpening: true }, { config }, context);
   const lacksPackage = run.results.some(
     ({ status, message = "" }) => status === "broken" && MISSING_PACKAGE.test(message),
   );

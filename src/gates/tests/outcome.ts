@@ -1,11 +1,11 @@
 // A verdict as the model reads it, a person reads it and the session keeps it. All are bounded, however many tests there are.
-import { describe, gistOf, headingOf, headlineOf, isCause } from "../../suites/compare/problems.ts";
-import type { Problem } from "../../suites/compare/runs.ts";
-import { nameOf } from "../../suites/names.ts";
-import { isFailure, type TestResult } from "../../suites/results.ts";
-import { fence } from "../../text/fence.ts";
-import { count, exact, oneLine, someOf } from "../../text/format.ts";
-import type { GateOutcome, Trial } from "../gate.ts";
+import { describe, gistOf, headingOf, headlineOf, isCause } from "../../testing/compare/problems.ts";
+import type { Problem } from "../../testing/compare/runs.ts";
+import { nameOf } from "../../testing/names.ts";
+import { isFailure, type TestResult } from "../../testing/results.ts";
+import { fence } from "../../util/fence.ts";
+import { count, exact, listSome, oneLine } from "../../util/text.ts";
+import type { GateContext, GateOutcome } from "../gate.ts";
 import { digestOf, MOST_CHANGED } from "./approval.ts";
 import { changeLine, shownLine } from "./report.ts";
 import type { Agreed, Counts, Proof } from "./stored.ts";
@@ -22,8 +22,8 @@ export function countsOf(results: TestResult[]): Counts {
 }
 
 /** A pass can be used again only under the same terms and, if a test has changed, the same declarations and approvals. */
-export const basisOf = ({ terms, approvals }: Agreed, { declared }: Trial<Proof>, changed = 0): string =>
-  digestOf([terms, changed > 0 && [declared, approvals]]);
+export const basisOf = ({ config, approvals }: Agreed, { declared }: GateContext<Proof>, changed = 0): string =>
+  digestOf([config, changed > 0 && [declared, approvals]]);
 
 /** One reason to refuse: in a few words, then for anyone, then for the agent alone. */
 interface Fault {
@@ -56,7 +56,7 @@ function faultsOf(verdict: Verdict): Fault[] {
       ?.slice(0, 5)
       .map((path) => `--tests-files ${path.includes("'") ? `"!${path}"` : `'!${path}'`}`);
     faults.push({
-      headline: `${headlineOf(problems, run)}${asAtStart ? ` (with ${oneLine(someOf(asAtStart, 2), 80)} as at the start)` : ""}`,
+      headline: `${headlineOf(problems, run)}${asAtStart ? ` (with ${oneLine(listSome(asAtStart, 2), 80)} as at the start)` : ""}`,
       output: describe(problems, run),
       advice:
         options &&
@@ -64,9 +64,9 @@ function faultsOf(verdict: Verdict): Fault[] {
     });
   }
   if (undeclared.length) {
-    const edits = someOf(editedFiles, 5);
+    const edits = listSome(editedFiles, 5);
     faults.push({
-      headline: `${headlineOf(undeclared, run)} (${edits ? `${oneLine(someOf(editedFiles, 2), 80)} changed, ` : ""}not declared)`,
+      headline: `${headlineOf(undeclared, run)} (${edits ? `${oneLine(listSome(editedFiles, 2), 80)} changed, ` : ""}not declared)`,
       mark: "old tests changed and not declared",
       heading: `Original versions: ${tallyOf(undeclared)}.${edits && ` Changed since the start: ${edits}.`}`,
       output: describe(undeclared, run),
@@ -123,10 +123,10 @@ function listed<Item>(
 }
 
 /** The explanation of a pass goes to the reviewer too. */
-export function outcomeOf(verdict: Verdict, state: Agreed, trial: Trial<Proof>): GateOutcome<Proof> {
+export function outcomeOf(verdict: Verdict, state: Agreed, context: GateContext<Proof>): GateOutcome<Proof> {
   const { run, problems, absent, asAtStart, approval, unreached = [] } = verdict;
-  const proof = proofOf(verdict, basisOf(state, trial, verdict.changed?.length));
-  const { passed, failed } = proof.counts;
+  const result = proofOf(verdict, basisOf(state, context, verdict.changed?.length));
+  const { passed, failed } = result.counts;
   const skipped = problems.filter(({ kind }) => kind === "skipped").length;
   // A file that cannot run stands for one test, unless it is known how many there were.
   const unrun = problems.length ? absent.length - run.results.filter(({ status }) => status === "broken").length : 0;
@@ -134,32 +134,32 @@ export function outcomeOf(verdict: Verdict, state: Agreed, trial: Trial<Proof>):
   const allowed = run.results.filter(isFailure).map((test): Problem => ({ kind: test.status as "failed", test }));
   const faults = faultsOf(verdict);
   const found = [
-    listed("Old tests that changed:", proof.changed, (entry) => changeLine(entry, state.approvals)),
+    listed("Old tests that changed:", result.changed, (entry) => changeLine(entry, state.approvals)),
     approval && "The user is asked to approve them once a claim has passed every gate.",
-    listed("What these tests did without the change:", proof.shownBy, ({ name, without }) => `${without}: ${name}`),
-    verdict.shownBy?.length === 0 && `Shown: ${shownLine(proof)}.`,
+    listed("What these tests did without the change:", result.shownBy, ({ name, without }) => `${without}: ${name}`),
+    verdict.shownBy?.length === 0 && `Shown: ${shownLine(result)}.`,
   ];
   const unknown = verdict.unknownNames?.map((name) => `"${oneLine(name, 160)}"`);
   const heading = verdict.isOpening ? "Baseline" : verdict.undeclared?.length ? "Current versions" : "Tests";
   const explanation = [
-    `${heading}${asAtStart ? `, with ${someOf(asAtStart, 5)} as at the start` : ""}: ${exact(passed)} of ${count(total, "test")} passed.`,
+    `${heading}${asAtStart ? `, with ${listSome(asAtStart, 5)} as at the start` : ""}: ${exact(passed)} of ${count(total, "test")} passed.`,
     !problems.length &&
       allowed.length &&
       `The rest failed at the start, and may.\n${fence("output", describe(allowed, run))}`,
     ...(faults.length
       ? faults.flatMap(({ heading, output, advice }) => [heading, output && fence("output", output), advice])
       : found),
-    unknown?.length && `You declared ${someOf(unknown, 5)}, which is no old test and no file of tests.`,
-    listed("Flaky, and passed when repeated:", proof.flaky, String),
+    unknown?.length && `You declared ${listSome(unknown, 5)}, which is no old test and no file of tests.`,
+    listed("Flaky, and passed when repeated:", result.flaky, String),
     ...(run.leftOut ?? []),
     ...unreached,
     ...(verdict.notes ?? []),
   ];
   const [first] = faults;
   // Where there is no agent, the refusal is all that a person reads.
-  const details = trial.declared === "all" ? faults.flatMap(({ output }) => output ?? []) : [];
+  const details = context.declared === "all" ? faults.flatMap(({ output }) => output ?? []) : [];
   return {
-    proof,
+    result,
     summary: `tests ${passed}/${total}${first?.mark ? `, ${first.mark}` : ""}`,
     explanation: explanation.filter(Boolean).join("\n"),
     score: passed,

@@ -1,6 +1,7 @@
 // What the cards, the last line and the receipts say of a stored proof.
-import { count, exact } from "../../text/format.ts";
-import { span } from "../../text/markdown.ts";
+
+import { span } from "../../util/markdown.ts";
+import { count, exact } from "../../util/text.ts";
 import type { Gate, GateState } from "../gate.ts";
 import type { Baseline, ChangedEntry, Counts, Names, Proof, Terms, Without } from "./stored.ts";
 
@@ -36,8 +37,8 @@ export function shownLine({ shownBy, unloaded = 0, touched, changed }: Proof): s
   return `${old}; ${touched === "tests" ? "no file changed outside the tests" : "no test is known to show the change"}`;
 }
 
-function changeLines({ proof, approvals }: State, most: number, show = asIs): string[] {
-  const { first = [], total = 0 } = proof?.changed ?? {};
+function changeLines({ result, approvals }: State, most: number, show = asIs): string[] {
+  const { first = [], total = 0 } = result?.changed ?? {};
   const lines = first.slice(0, most).map((entry) => `test ${changeLine(entry, approvals, show)}`);
   return total > most ? [...lines, `and ${count(total - most, "more changed test")}`] : lines;
 }
@@ -49,8 +50,8 @@ function listed(title: string, names: Names | undefined, most: number, show: Sho
   return [`${title}: ${named.map(show).join(", ")}${rest}`];
 }
 
-function listsIn(proof: Proof, most: number, show = asIs): string[] {
-  const { shownBy: { first, total } = { first: [], total: 0 }, unloaded = 0, added } = proof;
+function listsIn(result: Proof, most: number, show = asIs): string[] {
+  const { shownBy: { first, total } = { first: [], total: 0 }, unloaded = 0, added } = result;
   const having = (how: Without): string[] => first.flatMap(({ name, without }) => (without === how ? name : []));
   const others = added.first.filter((name) => !first.some((shown) => shown.name === name));
   const repeated = added.first.length - others.length;
@@ -62,48 +63,48 @@ function listsIn(proof: Proof, most: number, show = asIs): string[] {
       show,
     ),
     ...listed("that cannot load without the change", { first: having("did not load"), total: unloaded }, most, show),
-    ...listed("fixed", proof.fixed, most, show),
+    ...listed("fixed", result.fixed, most, show),
     ...listed(repeated ? "also added" : "added", { first: others, total: added.total - repeated }, most, show),
-    ...listed("flaky", proof.flaky, most, show),
-    ...listed("renamed or replaced", proof.replaced, most, show),
+    ...listed("flaky", result.flaky, most, show),
+    ...listed("renamed or replaced", result.replaced, most, show),
   ];
 }
 
 export const reports: Pick<Gate<Terms, Proof, Baseline>, "card" | "receipt" | "markdown"> = {
   card: (state) => [
     ...changeLines(state, 10),
-    `tests: ${tally(state.proof.counts)}; ${shownLine(state.proof)}`,
-    ...listsIn(state.proof, 5).map((line) => `tests ${line}`),
+    `tests: ${tally(state.result.counts)}; ${shownLine(state.result)}`,
+    ...listsIn(state.result, 5).map((line) => `tests ${line}`),
   ],
   receipt(state) {
     if (!state) return { tests: null };
-    const { terms, baseline, proof, approvals } = state;
-    const changed = proof?.changed?.first.map((entry) => {
+    const { config, baseline, result, approvals } = state;
+    const changed = result?.changed?.first.map((entry) => {
       const { name, kind, reason = null, now = null } = entry;
       return { name, kind, reason, now, approved: isApproved(entry, approvals) };
     });
     const tests = {
-      command: terms.command,
+      command: config.command,
       before: baseline?.counts ?? null,
-      after: proof?.counts ?? null,
-      fixed: proof?.fixed.first ?? [],
-      added: proof?.added.first ?? [],
-      flaky: proof?.flaky.first ?? [],
-      problems: proof?.problems.first ?? [],
-      shown: proof && !proof.problems.total ? shownLine(proof) : null,
-      shownBy: proof?.shownBy?.first ?? [],
+      after: result?.counts ?? null,
+      fixed: result?.fixed.first ?? [],
+      added: result?.added.first ?? [],
+      flaky: result?.flaky.first ?? [],
+      problems: result?.problems.first ?? [],
+      shown: result && !result.problems.total ? shownLine(result) : null,
+      shownBy: result?.shownBy?.first ?? [],
       changed: changed ?? [],
     };
     return { tests };
   },
   markdown(state) {
-    const { terms, baseline, proof } = state;
+    const { config, baseline, result } = state;
     const before = baseline ? `; at the start ${tally(baseline.counts)}` : "";
-    const shown = proof && !proof.problems.total ? `; ${shownLine(proof)}` : "";
-    const lines = proof ? [...listed("with problems", proof.problems, 100, span), ...listsIn(proof, 100, span)] : [];
+    const shown = result && !result.problems.total ? `; ${shownLine(result)}` : "";
+    const lines = result ? [...listed("with problems", result.problems, 100, span), ...listsIn(result, 100, span)] : [];
     return {
       attention: changeLines(state, 100, span).map((line) => line.replace(/^test/, "Test")),
-      items: [`Tests ${span(terms.command)}: ${proof ? tally(proof.counts) : "not run"}${before}${shown}`],
+      items: [`Tests ${span(config.command)}: ${result ? tally(result.counts) : "not run"}${before}${shown}`],
       ...(lines.length > 0 && { sections: { Tests: lines.map((line) => `- Tests ${line}`).join("\n") } }),
     };
   },

@@ -3,9 +3,9 @@
 //   original   the test side of the start, on the agent's source
 //   without    the agent's test side, on the starting source
 //   last       all as the agent left it, in which every test must pass
-import type { Fate } from "../../suites/compare/cut-short.ts";
-import type { Problem } from "../../suites/compare/runs.ts";
-import type { TestResult } from "../../suites/results.ts";
+import type { Fate } from "../../testing/compare/cut-short.ts";
+import type { Problem } from "../../testing/compare/runs.ts";
+import type { TestResult } from "../../testing/results.ts";
 import type { Kind, Terms, Without } from "./stored.ts";
 
 export interface OldTest {

@@ -1,11 +1,12 @@
 // The runs of a claim, in their order. rules.ts says what they are for.
 import { posix } from "node:path";
-import { bySide, changesSince, type Sides } from "../../suites/compare/changes.ts";
-import { filesNamed, isRunWide } from "../../suites/compare/cut-short.ts";
-import { editsOf } from "../../suites/compare/edits.ts";
-import { hasUnrunTitle, lateTestFiles } from "../../suites/compare/holders.ts";
-import { pair } from "../../suites/compare/pairing.ts";
-import { headlineOf } from "../../suites/compare/problems.ts";
+import { withTree } from "../../snapshots/swap.ts";
+import { bySide, changesSince, type Sides } from "../../testing/compare/changes.ts";
+import { filesNamed, isRunWide } from "../../testing/compare/cut-short.ts";
+import { editsOf } from "../../testing/compare/edits.ts";
+import { hasUnrunTitle, lateTestFiles } from "../../testing/compare/holders.ts";
+import { pair } from "../../testing/compare/pairing.ts";
+import { headlineOf } from "../../testing/compare/problems.ts";
 import {
   allowingFlakes,
   type Comparison,
@@ -13,14 +14,13 @@ import {
   coveredBy,
   type Expectation,
   type Problem,
-} from "../../suites/compare/runs.ts";
-import { openStart, type Start, textAtStart, withTestFiles } from "../../suites/compare/start.ts";
-import { execute, type Suite } from "../../suites/execute.ts";
-import { inDependencyFolder } from "../../suites/project.ts";
-import { isTest, type Run, type TestResult } from "../../suites/results.ts";
-import { withSkipper } from "../../suites/skips.ts";
-import { withOverlay } from "../../workspace/overlay.ts";
-import type { GateOutcome, GateState, Trial } from "../gate.ts";
+} from "../../testing/compare/runs.ts";
+import { openStart, type Start, textAtStart, withTestFiles } from "../../testing/compare/start.ts";
+import { execute, type Suite } from "../../testing/execute.ts";
+import { inDependencyFolder } from "../../testing/project.ts";
+import { isTest, type Run, type TestResult } from "../../testing/results.ts";
+import { withSkipper } from "../../testing/skips.ts";
+import type { GateContext, GateOutcome, GateState } from "../gate.ts";
 import { declarationsOf } from "./declarations.ts";
 import { type Claim, changedTestsOf, oldTestsOf } from "./old-tests.ts";
 import { basisOf, outcomeOf } from "./outcome.ts";
@@ -37,14 +37,15 @@ const [LEAST_HANG_SECONDS, HANG_FACTOR] = [60, 10];
 
 const COVERAGE_SHORTFALL = /coverage.*(threshold|not (meet|met|reached)|fail.under)|threshold.*not met/i;
 
-export async function runTests(state: State, trial: Trial<Proof>): Promise<GateOutcome<Proof>> {
-  const { reusablePass } = trial;
-  if (reusablePass?.proof?.basis === basisOf(state, trial, reusablePass?.proof?.changed?.total)) return reusablePass;
-  return outcomeOf(await judge(await claimOn(await startOf(state, trial), state, trial)), state, trial);
+export async function runTests(state: State, context: GateContext<Proof>): Promise<GateOutcome<Proof>> {
+  const { reusablePass } = context;
+  if (reusablePass?.result?.basis === basisOf(state, context, reusablePass?.result?.changed?.total))
+    return reusablePass;
+  return outcomeOf(await judge(await claimOn(await startOf(state, context), state, context)), state, context);
 }
 
 async function judge(claim: Claim): Promise<Verdict> {
-  const { start, changes, terms } = claim;
+  const { start, changes, config } = claim;
   const hasSwap = changes.toSwap.length > 0;
   const original = await runOriginals(claim);
   const widened = original && (await withLateTests(claim, original.run));
@@ -53,7 +54,7 @@ async function judge(claim: Claim): Promise<Verdict> {
   if (original && unexplained.length) return refusedWith(claim, changes.toSwap, { ...original, problems: unexplained });
 
   const olds = oldTestsOf(claim, original);
-  const sides = bySide(start, changes, terms.command, original?.run.results ?? []);
+  const sides = bySide(start, changes, config.command, original?.run.results ?? []);
   const hangSeconds = Math.ceil(Math.max(LEAST_HANG_SECONDS, HANG_FACTOR * Math.max(...claim.durations)));
   // A failure to run waits for the last run, which rebuilds what this one has left.
   const without = needsStartingSource(claim, olds, sides)
@@ -63,7 +64,7 @@ async function judge(claim: Claim): Promise<Verdict> {
 
   const results = olds.filter(({ test, mayFail }) => isTest(test) || mayFail).map(({ test }) => test);
   const steady = new Set(olds.filter(({ atStart }) => atStart?.status === "passed").map(({ test }) => test));
-  const asLeft = (found: Run): Comparison => compare(found, { results, files: "edited", noWorse: terms.noWorse });
+  const asLeft = (found: Run): Comparison => compare(found, { results, files: "edited", noWorse: config.noWorse });
   const runAsLeft = (form?: Suite["form"]): Promise<Comparison> =>
     allowingFlakes(
       async () => asLeft(await run(claim, { form })),
@@ -86,8 +87,8 @@ async function judge(claim: Claim): Promise<Verdict> {
 }
 
 /** Why one run of the files as they are is worse than the opening run, if it is. */
-export async function whyWorse(state: State, trial: Trial<Proof>): Promise<string | undefined> {
-  const claim = await claimOn(await startOf(state, trial), state, trial);
+export async function whyWorse(state: State, context: GateContext<Proof>): Promise<string | undefined> {
+  const claim = await claimOn(await startOf(state, context), state, context);
   const { results, exitCode = 0 } = claim.start;
   const atStart = compare(
     { results, exitCode, output: "", hasReport: true },
@@ -109,10 +110,10 @@ export async function whyWorse(state: State, trial: Trial<Proof>): Promise<strin
   return problems.length ? `tests: ${headlineOf(problems, now.run)}` : undefined;
 }
 
-async function startOf({ baseline, terms }: State, { files, cwd }: Trial<Proof>): Promise<Start> {
+async function startOf({ baseline, config }: State, { files, cwd }: GateContext<Proof>): Promise<Start> {
   if (!files) throw new Error("The tests cannot be compared with the start, because this goal has no snapshots.");
   if (!baseline) throw new Error("The tests have no baseline. The user can take one with /goal --tests.");
-  return openStart(files.snapshots, baseline, cwd, terms.files).catch((error: Error) => {
+  return openStart(files.snapshots, baseline, cwd, config.files).catch((error: Error) => {
     throw new Error(
       `The tests of the start cannot be read from the snapshot store at ${files.snapshots.folder} (${error.message}). The user can retake the baseline with /goal --tests.`,
       { cause: error },
@@ -120,25 +121,25 @@ async function startOf({ baseline, terms }: State, { files, cwd }: Trial<Proof>)
   });
 }
 
-async function claimOn(start: Start, { terms, approvals = [] }: Agreed, trial: Trial<Proof>): Promise<Claim> {
-  const changes = await changesSince(start, trial.ownFiles, trial.signal);
+async function claimOn(start: Start, { config, approvals = [] }: Agreed, context: GateContext<Proof>): Promise<Claim> {
+  const changes = await changesSince(start, context.ownFiles, context.signal);
   const edits = await editsOf(start, changes);
-  const declarations = declarationsOf(trial.declared, edits, start.project);
-  return { terms, approvals, trial, start, changes, edits, declarations, notes: [], durations: [] };
+  const declarations = declarationsOf(context.declared, edits, start.project);
+  return { config, approvals, context, start, changes, edits, declarations, notes: [], durations: [] };
 }
 
 async function withLateTests(claim: Claim, { results }: Run): Promise<Claim | undefined> {
   const late = await lateTestFiles(claim.start, claim.changes.edited, results);
-  return late.length ? claimOn(withTestFiles(claim.start, late, claim.terms.files), claim, claim.trial) : undefined;
+  return late.length ? claimOn(withTestFiles(claim.start, late, claim.config.files), claim, claim.context) : undefined;
 }
 
 async function run(
-  { terms, start, trial, durations }: Claim,
+  { config, start, context, durations }: Claim,
   options: Pick<Suite, "form" | "hangSeconds">,
 ): Promise<Run> {
   const began = Date.now();
-  const suite = { command: terms.command, report: start.readsReport ? terms.report : undefined, ...options };
-  return execute(suite, start.project, trial).finally(() => durations.push((Date.now() - began) / 1000));
+  const suite = { command: config.command, report: start.readsReport ? config.report : undefined, ...options };
+  return execute(suite, start.project, context).finally(() => durations.push((Date.now() - began) / 1000));
 }
 
 async function asAtStart<Result>(
@@ -152,7 +153,7 @@ async function asAtStart<Result>(
   const settled = Object.entries(writtenAs).filter(([path]) => entries.has(path));
   const contents = { ...Object.fromEntries(settled), ...changes.partlyBack };
   const { tree: present } = await snapshots.capture({ alsoPaths: paths });
-  const { result, conflict } = await withOverlay(snapshots, { present, target, paths, contents }, job);
+  const { result, conflict } = await withTree(snapshots, { present, target, paths, contents }, job);
   if (!conflict) return result;
   if (conflict.hasHeadMoved || conflict.paths.some((path) => entries.has(path) && !written.includes(path)))
     throw new Error(`${conflict.text} That run proves nothing, so run the tests again.`);
@@ -171,7 +172,7 @@ async function runOriginals(claim: Claim): Promise<Comparison | undefined> {
   const expectation: Expectation = {
     results,
     files: "same",
-    noWorse: claim.terms.noWorse,
+    noWorse: claim.config.noWorse,
     isSource: (path) => !path.startsWith("../") && !inDependencyFolder(path) && !side.roleOf(path),
     // A test that is not original may be in this run all the same, without the new files that it needs.
     isDeferred: (test, isNew) => hasSwap && (edits.isFreed(test) || (isNew && isLate(test))),
@@ -196,15 +197,15 @@ function unexplainedIn({ start }: Claim, { run, problems }: Comparison): Problem
   return problems.filter(({ kind }) => kind === "exit code" && !COVERAGE_SHORTFALL.test(run.output));
 }
 
-function needsStartingSource({ terms, start, declarations }: Claim, olds: OldTest[], sides: Sides): boolean {
+function needsStartingSource({ config, start, declarations }: Claim, olds: OldTest[], sides: Sides): boolean {
   const failing = olds.filter((old) => ["fails", "did not run"].includes(old.original) && !old.mayFail && !old.isFreed);
   // One that is not declared refuses the claim, whatever that run would show.
   if (!sides.toRevert.length || failing.some(({ test }) => declarations.reasonFor(test, true) === undefined))
     return false;
-  if (sides.tests.length) return Boolean(terms.prove) || failing.some(({ atStart }) => atStart?.status === "passed");
+  if (sides.tests.length) return Boolean(config.prove) || failing.some(({ atStart }) => atStart?.status === "passed");
   // With the same tests it would repeat the opening run, which says nothing of those that did not load.
   const isShown = olds.some(({ atStart, original }) => atStart?.status === "failed" && original === "passes");
-  return Boolean(terms.prove) && !isShown && !start.results.every(isTest);
+  return Boolean(config.prove) && !isShown && !start.results.every(isTest);
 }
 
 /** A test whose snapshot is not written yet fails on any source, so that failure shows nothing. */

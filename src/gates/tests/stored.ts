@@ -61,4 +61,4 @@ export type Terms = Static<typeof termsSchema>;
 export type Baseline = Static<typeof baselineSchema>;
 export type Proof = Static<typeof proofSchema>;
 /** What the user has asked for and approved. */
-export type Agreed = { terms: Terms; approvals?: string[] };
+export type Agreed = { config: Terms; approvals?: string[] };

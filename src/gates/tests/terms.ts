@@ -1,8 +1,8 @@
 // From the options to the terms.
 
 import type { OptionValues } from "../../options/spec.ts";
-import { detectCommands, runnerNames } from "../../suites/detect.ts";
-import type { Prepared, Setup } from "../gate.ts";
+import { detectCommands, runnerNames } from "../../testing/detect.ts";
+import type { ConfigureContext, Prepared } from "../gate.ts";
 import type { Terms } from "./stored.ts";
 
 const opposite = (glob: string): string => (glob.startsWith("!") ? glob.slice(1) : `!${glob}`);
@@ -21,7 +21,7 @@ function whyUndetected(found: string[], runners: string[], given: OptionValues):
 
 export async function prepareTerms(
   given: OptionValues,
-  { current, cwd, warn }: Setup<Terms>,
+  { current, cwd, warn }: ConfigureContext<Terms>,
 ): Promise<Prepared<Terms>> {
   const isOn = given.isOn("tests");
   const typed = given.one("tests-command");
@@ -31,7 +31,7 @@ export async function prepareTerms(
   const prove = given.isOn("prove");
   const mayChange = given.isOn("tests-may-change");
   const isAsked = Boolean(isOn || typed || report || files?.length || noWorse || prove || mayChange);
-  if (isOn === false || (!isAsked && !current)) return { terms: null };
+  if (isOn === false || (!isAsked && !current)) return { config: null };
 
   let command = typed ?? current?.command;
   if (!command || (isOn && !typed && !current?.isTyped)) {
@@ -43,7 +43,7 @@ export async function prepareTerms(
   if (report && !retakesBaseline && !current?.report)
     warn("The report is read from the next baseline on. /goal --tests retakes it.");
   const glob = report ?? current?.report;
-  const terms: Terms = {
+  const config: Terms = {
     command,
     isTyped: typed !== undefined || current?.isTyped === true,
     ...(glob && { report: glob }),
@@ -52,7 +52,7 @@ export async function prepareTerms(
     ...((prove ?? current?.prove) && { prove: true }),
     ...((mayChange ?? current?.mayChange) && { mayChange: true }),
   };
-  return { terms, retakesBaseline };
+  return { config, retakesBaseline };
 }
 
 /** A detected command never replaces the goal's own, since the agent may have changed what detection reads. */

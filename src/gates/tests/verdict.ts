@@ -1,13 +1,13 @@
 // From the runs of a claim to its verdict.
 import type { ApprovalRequest } from "../../goal/state.ts";
-import type { Sides } from "../../suites/compare/changes.ts";
-import { type Fate, fatesIn, isRunWide } from "../../suites/compare/cut-short.ts";
-import { type Comparison, coveredBy, type Problem } from "../../suites/compare/runs.ts";
-import { newPackagesLeftOut } from "../../suites/left-out.ts";
-import { nameOf } from "../../suites/names.ts";
-import { inDependencyFolder } from "../../suites/project.ts";
-import { isTest, type Run, type TestResult } from "../../suites/results.ts";
-import { someOf } from "../../text/format.ts";
+import type { Sides } from "../../testing/compare/changes.ts";
+import { type Fate, fatesIn, isRunWide } from "../../testing/compare/cut-short.ts";
+import { type Comparison, coveredBy, type Problem } from "../../testing/compare/runs.ts";
+import { newPackagesLeftOut } from "../../testing/left-out.ts";
+import { nameOf } from "../../testing/names.ts";
+import { inDependencyFolder } from "../../testing/project.ts";
+import { isTest, type Run, type TestResult } from "../../testing/results.ts";
+import { listSome } from "../../util/text.ts";
 import { listChanged } from "./approval.ts";
 import { type Claim, changedTestsOf, problemsOf } from "./old-tests.ts";
 import { howShown, isGone, needsDeclaration, type OldTest } from "./rules.ts";
@@ -57,11 +57,11 @@ function whyNotShown(
   unloaded: string[],
 ): NotShown {
   const orDeclare = unloaded.length
-    ? ` If you have added cases to an old test in ${someOf(unloaded, 3)}, such as rows of a table, declare that test in changed_tests instead: they then count, and need no approval while its original form passes.`
+    ? ` If you have added cases to an old test in ${listSome(unloaded, 3)}, such as rows of a table, declare that test in changed_tests instead: they then count, and need no approval while its original form passes.`
     : "";
   const advice = `Add a test with a name of its own, in a test file, that fails without your change and passes with it.${orDeclare}`;
   const apart = added.filter((test) => !test.isInline || without(test) !== "did not run");
-  const having = (fate: Fate): string => someOf(apart.filter((test) => without(test) === fate).map(nameOf), 3);
+  const having = (fate: Fate): string => listSome(apart.filter((test) => without(test) === fate).map(nameOf), 3);
   if (!sides.source.length)
     return {
       why: `no file ${sides.tests.length ? "outside the tests " : ""}has changed`,
@@ -149,7 +149,7 @@ export async function verdictOf(claim: Claim, sides: Sides, olds: OldTest[], run
   }
   const added = passed.filter((test) => !oldOf(test)?.atStart && !isFixed(test));
   const successors = new Set(changed.map(({ old, now }) => isTest(old.test) && now));
-  const lacksProof = claim.terms.prove && !shownBy.length && !hasFailed && !undeclared.length;
+  const lacksProof = claim.config.prove && !shownBy.length && !hasFailed && !undeclared.length;
   return {
     ...last,
     problems: hasFailed ? last.problems.filter((problem) => !(isGone(problem) && edits.isFreed(problem.test))) : [],

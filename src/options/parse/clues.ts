@@ -1,7 +1,7 @@
 // Clues to what a word is: a program, a path, or a part of an English sentence.
 import { readdirSync, type Stats, statSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
-import { userPath } from "../../workspace/paths.ts";
+import { userPath } from "../../util/paths.ts";
 
 function anyOf(words: string): (word: string | undefined) => boolean {
   const known = new Set(words.split(" "));

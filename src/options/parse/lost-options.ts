@@ -1,6 +1,6 @@
 // An option inside the objective would not apply. These rules tell one of ours from prose about another program's.
 
-import { oneLine, shellWord } from "../../text/format.ts";
+import { oneLine, shellQuote } from "../../util/text.ts";
 import { isNone } from "../amounts.ts";
 import type { OptionSpec } from "../spec.ts";
 import * as clues from "./clues.ts";
@@ -149,6 +149,6 @@ export function requireNoLostOptions(text: string, options: Options, cwd: string
   if (/^--(\s|$)/.test(trimmed)) return trimmed.slice(2).trimStart();
   const { lost, objective, problem } = findLostOptions(trimmed, options, cwd);
   if (!problem) return trimmed;
-  const flags = [source, shellWord(oneLine(objective, 300)), ...spelled(lost, options, "--goal-")].join(" ");
+  const flags = [source, shellQuote(oneLine(objective, 300)), ...spelled(lost, options, "--goal-")].join(" ");
   throw new Error(`In ${source}, ${problem} Write:\n  ${flags}\nTo keep it as text, write ${source}="-- …".`);
 }

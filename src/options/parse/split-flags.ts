@@ -1,6 +1,6 @@
 // The shell splits a flag's value that is not shellWord, and pi sends all but the first word to the model as prompts.
 
-import { shellWord } from "../../text/format.ts";
+import { shellQuote } from "../../util/text.ts";
 import { exists, needsArguments } from "./clues.ts";
 import { wholeValue } from "./split-values.ts";
 import { type Options, specOf, spelled, type Word } from "./words.ts";
@@ -16,7 +16,7 @@ function strayWords(args: string[], cwd: string): string[] {
 /** The flag as it was meant, if that is not as it was given. */
 function mended(name: string, value: string, stray: string[], options: Options, cwd: string): string | undefined {
   const isOneWord = !/\s/.test(value);
-  const whole = shellWord([value, ...stray].join(" "));
+  const whole = shellQuote([value, ...stray].join(" "));
   if (name === "") return stray.length > (isOneWord ? 0 : 1) ? `--goal ${whole}` : undefined;
   if (specOf(options, name)?.value === "CMD" && isOneWord && !/^(true|false|none)$/i.test(value)) {
     if (stray.length) return `--goal-${name} ${whole}`;
@@ -39,7 +39,7 @@ export function requireWholeValues(args: string[], options: Options, cwd: string
     const keepsGlob =
       specOf(options, name)?.value === "GLOB" ? "Quote a glob, so that the shell leaves it whole. " : "";
     throw new Error(
-      `${flag} got only ${shellWord(value)}, because the shell ends a value at a space. Write:\n  ${flags}\n` +
+      `${flag} got only ${shellQuote(value)}, because the shell ends a value at a space. Write:\n  ${flags}\n` +
         `${keepsGlob}A prompt can go before the flags.`,
     );
   }

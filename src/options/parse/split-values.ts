@@ -1,6 +1,6 @@
 // A value ends at the first space. These rules tell when the words after it were meant as a part of it.
 
-import { shellWord } from "../../text/format.ts";
+import { shellQuote } from "../../util/text.ts";
 import { isNone } from "../amounts.ts";
 import type { OptionSpec } from "../spec.ts";
 import * as clues from "./clues.ts";
@@ -57,7 +57,7 @@ export function wholeValue(
 ): { meant: TypedOption[]; taken: number } {
   const spec = specOf(options, name);
   const joined = (taken: number) => {
-    const rest = following.slice(0, taken).map((word) => (word.isQuoted ? shellWord(word.text) : word.text));
+    const rest = following.slice(0, taken).map((word) => (word.isQuoted ? shellQuote(word.text) : word.text));
     return { meant: [{ name, value: [value, ...rest].join(" ") }], taken };
   };
   const repeated = (taken: number) => {

@@ -1,5 +1,5 @@
 // Typed text as words, and words as text to type.
-import { shellWord } from "../../text/format.ts";
+import { shellQuote } from "../../util/text.ts";
 import type { OptionSpec } from "../spec.ts";
 
 export type Options = Record<string, OptionSpec>;
@@ -74,5 +74,5 @@ export function nearestOption(options: Options, typed: string): string | undefin
 export const spelled = (typed: TypedOption[], options: Options, prefix: string): string[] =>
   typed.map(({ name, value }) => {
     if (value === undefined) return prefix + name;
-    return `${prefix}${name}${specOf(options, name)?.value ? " " : "="}${shellWord(value)}`;
+    return `${prefix}${name}${specOf(options, name)?.value ? " " : "="}${shellQuote(value)}`;
   });

@@ -1,6 +1,7 @@
 // --setup, --commit and --worktree: the terms that say how a goal's work is prepared and where it goes.
-import type { Changes } from "../../goal/controls.ts";
-import type { GitBranch, Terms } from "../../goal/state.ts";
+
+import type { GitBranch, GoalSpec } from "../../goal/state.ts";
+import type { SpecChanges } from "../../goal/user-commands.ts";
 import { isNone } from "../../options/amounts.ts";
 import { OptionValues } from "../../options/spec.ts";
 import type { Using } from "../session/parts.ts";
@@ -33,13 +34,13 @@ export async function arrangedTerms(
   parts: PreflightParts,
   proposal: Proposal,
   inWorktree?: { branch: GitBranch; defaultSetup: string | undefined },
-): Promise<Terms> {
+): Promise<GoalSpec> {
   const { flagOptions, settings } = parts.config.current;
   const options = proposal.given
     .over(flagOptions)
     .over(proposal.ofFiles ?? new OptionValues())
     .over(settings);
-  const terms = await newTerms(parts, proposal);
+  const spec = await newTerms(parts, proposal);
   const named = setupNamed(options);
   const setup = named === undefined ? inWorktree?.defaultSetup : (named ?? undefined);
   requireSetupServed(parts, setup);
@@ -47,18 +48,18 @@ export async function arrangedTerms(
   const inherited = options.isOn("next") && parts.journal.goal?.branch?.worktree;
   const commits = worktree !== undefined || options.isOn("commit") || inherited;
   const branch = inWorktree?.branch ?? (commits ? await branchHere(parts, options, worktree) : undefined);
-  return { ...terms, ...(setup && { setup }), ...(branch && { branch }) };
+  return { ...spec, ...(setup && { setup }), ...(branch && { branch }) };
 }
 
 /** For a goal that is resumed or changed. Its set-up may change, and its branch may not. */
 export async function rearranged(
   parts: PreflightParts,
-  terms: Terms,
+  spec: GoalSpec,
   given: OptionValues,
-): Promise<Pick<Changes, "setup">> {
+): Promise<Pick<SpecChanges, "setup">> {
   const { flagOptions, flags } = parts.config.current;
   const options = given.over(flagOptions);
-  const [worktree, commits, { branch }] = [worktreeNamed(options), options.isOn("commit"), terms];
+  const [worktree, commits, { branch }] = [worktreeNamed(options), options.isOn("commit"), spec];
   const movesIt = worktree !== undefined && !(branch?.worktree && branch.name === worktree);
   if (movesIt || (commits !== undefined && commits !== Boolean(branch)))
     throw new Error(
@@ -66,13 +67,13 @@ export async function rearranged(
     );
   if (branch) await requireCommittable(parts, branch);
   // A flag joins a goal once, and one that repeats its set-up does not run that again.
-  const ofFlag = terms.process === flags.process ? undefined : setupNamed(flagOptions);
-  const setup = given.has("setup") ? setupNamed(given) : (ofFlag ?? undefined) === terms.setup ? undefined : ofFlag;
+  const ofFlag = spec.process === flags.process ? undefined : setupNamed(flagOptions);
+  const setup = given.has("setup") ? setupNamed(given) : (ofFlag ?? undefined) === spec.setup ? undefined : ofFlag;
   requireSetupServed(parts, setup);
   return { setup };
 }
 
 /** A queued goal that commits must start on clean files too. */
-export async function requireQueuedCanStart(parts: PreflightParts, { branch }: Terms): Promise<void> {
+export async function requireQueuedCanStart(parts: PreflightParts, { branch }: GoalSpec): Promise<void> {
   if (branch ?? parts.journal.goal?.branch?.worktree) await requireClean(parts, "The next goal");
 }

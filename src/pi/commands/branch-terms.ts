@@ -1,15 +1,15 @@
 // Whether a goal can commit here, and to which branch. What it cannot do is bad usage, before any request.
 import { realpathSync } from "node:fs";
 import { NO_IDENTITY } from "../../engine/commits.ts";
+import { currentBranch, pushRemote } from "../../git/branches.ts";
+import { unfinishedOperation } from "../../git/commits.ts";
+import { findRepository, type Repository } from "../../git/git.ts";
+import { uncommittedPaths } from "../../git/status.ts";
+import { type Worktree, worktreeAround } from "../../git/worktrees.ts";
 import { type GitBranch, isUnfinished } from "../../goal/state.ts";
 import type { OptionValues } from "../../options/spec.ts";
-import { oneLine, someOf } from "../../text/format.ts";
-import { currentBranch, pushRemote } from "../../workspace/branches.ts";
-import { unfinishedOperation } from "../../workspace/commits.ts";
-import { type Repository, repositoryAt } from "../../workspace/git.ts";
-import { uncommittedPaths } from "../../workspace/status.ts";
-import { ownFileTest } from "../../workspace/store/store.ts";
-import { type Worktree, worktreeAround } from "../../workspace/worktrees.ts";
+import { ownFileTest } from "../../snapshots/store.ts";
+import { listSome, oneLine } from "../../util/text.ts";
 import type { Using } from "../session/parts.ts";
 
 type BranchParts = Using<"ctx" | "cwd" | "config" | "journal" | "engine">;
@@ -18,30 +18,30 @@ type BranchParts = Using<"ctx" | "cwd" | "config" | "journal" | "engine">;
 export async function requireRepository({ cwd, config, engine }: BranchParts, subject: string): Promise<Repository> {
   if (!config.current.keepsSnapshots)
     throw new Error(`${subject} needs snapshots, and the setting goal.snapshots turns them off.`);
-  const repository = await repositoryAt(cwd);
+  const repository = await findRepository(cwd);
   if (!repository) throw new Error(`${subject} needs a git repository. Run git init first.`);
   if (!(await engine.learnCommitter())) throw new Error(`${subject} needs a git identity: ${NO_IDENTITY}.`);
   return repository;
 }
 
 /** The user's uncommitted changes, from the repository's root. */
-export async function usersChanges({ engine }: BranchParts, top: string): Promise<string[]> {
-  const isOwn = ownFileTest(top, await engine.ownFiles());
-  return (await uncommittedPaths(top)).filter((path) => !isOwn(path));
+export async function usersChanges({ engine }: BranchParts, repoRoot: string): Promise<string[]> {
+  const isOwn = ownFileTest(repoRoot, await engine.ownFiles());
+  return (await uncommittedPaths(repoRoot)).filter((path) => !isOwn(path));
 }
 
 /** A commit takes all of the files, so nothing of the user's may be waiting among them. */
 export async function requireClean(parts: BranchParts, subject: string): Promise<Repository> {
   const repository = await requireRepository(parts, subject);
   const [operation, paths] = await Promise.all([
-    unfinishedOperation(repository.top),
-    usersChanges(parts, repository.top),
+    unfinishedOperation(repository.repoRoot),
+    usersChanges(parts, repository.repoRoot),
   ]);
   if (operation)
     throw new Error(`${subject} cannot start while a ${operation} is under way. Finish or abort it first.`);
   if (!paths.length) return repository;
   throw new Error(
-    `${subject} would commit your uncommitted changes too: ${oneLine(someOf(paths, 5), 400)}. Commit or stash them, or use --worktree NAME, which leaves them behind.`,
+    `${subject} would commit your uncommitted changes too: ${oneLine(listSome(paths, 5), 400)}. Commit or stash them, or use --worktree NAME, which leaves them behind.`,
   );
 }
 
@@ -70,17 +70,17 @@ export async function branchHere(
     if (before) return before;
     throw new Error(`The goal before this one does not commit, so ${subject} would commit its changes too.`);
   }
-  const { top } = await requireClean(parts, subject);
-  const name = await currentBranch(top);
+  const { repoRoot } = await requireClean(parts, subject);
+  const name = await currentBranch(repoRoot);
   if (!name)
     throw new Error(`${subject} needs a branch, and HEAD is detached. Run git switch -c NAME, or use --worktree NAME.`);
   if (name === here?.branch) return branchOfWorktree(here, parts.ctx.sessionManager.getSessionFile());
-  return { name, remote: await pushRemote(top, name) };
+  return { name, remote: await pushRemote(repoRoot, name) };
 }
 
 /** Throw unless a goal that has this branch can go on here. */
 export async function requireCommittable(parts: BranchParts, { worktree }: GitBranch): Promise<void> {
-  if (worktree && (await repositoryAt(parts.cwd).catch(() => undefined))?.top !== worktree.path)
+  if (worktree && (await findRepository(parts.cwd).catch(() => undefined))?.repoRoot !== worktree.path)
     throw new Error(
       `The goal's worktree, ${worktree.path}, is gone or pi is not in it. In your checkout, give the same --worktree and objective again.`,
     );

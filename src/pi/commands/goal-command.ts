@@ -1,8 +1,8 @@
 import { fileURLToPath } from "node:url";
 import { copyToClipboard } from "@earendil-works/pi-coding-agent";
 import { OPTIONS } from "../../gates/terms.ts";
-import { cannot } from "../../goal/controls.ts";
 import { isUnfinished } from "../../goal/state.ts";
+import { cannot } from "../../goal/user-commands.ts";
 import { parseCommand, type Request } from "../../options/command-line.ts";
 import { type Completion, completions, help } from "../../options/help.ts";
 import { cleanObjective } from "../../options/objective.ts";
@@ -11,11 +11,11 @@ import { optionsAt } from "../../options/table.ts";
 import { drafting } from "../../prompts/brief.ts";
 import { receiptMarkdown } from "../../report/receipt-markdown.ts";
 import { approvalRows, nextStep, type Row, statusRows } from "../../report/status.ts";
-import { count, cut, oneLine } from "../../text/format.ts";
-import { type Card, toneOf } from "../../ui/cards.ts";
+import { count, oneLine, truncate } from "../../util/text.ts";
 import { sendPrompt } from "../session/message-origin.ts";
 import { orRefuse, type Using } from "../session/parts.ts";
 import { readSkill } from "../session/skills.ts";
+import { type Card, toneOf } from "../ui/cards.ts";
 import { arrangedTerms, rearranged } from "./arrangements.ts";
 import { restore, showDiff, showLog } from "./history.ts";
 import { listView, noGoal } from "./other-goals.ts";
@@ -26,7 +26,7 @@ import { currentGoal, promptWith, sendControl, type UserRequest } from "./user-r
 const SKILL = fileURLToPath(new URL("../../../skills/write-goal/SKILL.md", import.meta.url));
 const COMMAND_OPTIONS = optionsAt(OPTIONS, "command");
 
-function statusView(parts: Using<"ctx" | "journal" | "home" | "cwd">): Card | string {
+function statusView(parts: Using<"ctx" | "journal" | "dataDir" | "cwd">): Card | string {
   const { ctx, journal } = parts;
   const { branch, now } = journal.context;
   const { goal, queue } = branch;
@@ -35,7 +35,7 @@ function statusView(parts: Using<"ctx" | "journal" | "home" | "cwd">): Card | st
       ? `There is no goal. /goal resume starts the queue (${count(queue.length, "goal")}).`
       : noGoal(parts);
   // In the terminal, a long objective would push the rest off the screen. /goal report has it whole.
-  const shown = ctx.mode === "tui" ? { ...goal, objective: cut(goal.objective, 600) } : goal;
+  const shown = ctx.mode === "tui" ? { ...goal, objective: truncate(goal.objective, 600) } : goal;
   const more: Row[] = [
     ...approvalRows(goal),
     ["Queue", queue.length ? count(queue.length, "goal") : ""],

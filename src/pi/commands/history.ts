@@ -1,12 +1,12 @@
 // /goal log, /goal diff and /goal restore, and the files after a move in the session's tree.
 
 import { bestSnapshot, snapshotOf } from "../../engine/restore.ts";
+import { ENTRY_TYPE } from "../../goal/names.ts";
 import { type Goal, isRunning, isSameGoal } from "../../goal/state.ts";
-import { ENTRY_TYPE } from "../../names.ts";
 import { NOT_REWOUND } from "../../prompts/notes.ts";
 import { logOf } from "../../report/log.ts";
-import { oneLine, someOf } from "../../text/format.ts";
-import type { FileChange } from "../../workspace/snapshots.ts";
+import type { FileChange } from "../../snapshots/snapshots.ts";
+import { listSome, oneLine } from "../../util/text.ts";
 import { later, type Parts, type Using } from "../session/parts.ts";
 import { currentGoal, type UserRequest } from "./user-request.ts";
 
@@ -28,7 +28,7 @@ function preview(changes: FileChange[]): string {
   const verbs = { changed: "Overwrites", deleted: "Deletes", added: "Brings back" };
   const lines = Object.entries(verbs).flatMap(([status, verb]) => {
     const paths = changes.filter((change) => change.status === status).map(({ path }) => oneLine(path, 80));
-    return paths.length ? [`${verb} ${someOf(paths, 5)}`] : [];
+    return paths.length ? [`${verb} ${listSome(paths, 5)}`] : [];
   });
   return [...lines, "The present files are recorded first, so this can be undone."].join("\n");
 }

@@ -2,15 +2,15 @@
 
 import type { InputEvent, InputEventResult } from "@earendil-works/pi-coding-agent";
 import { isNamed, OPTIONS, prepareGates, withDefaults } from "../../gates/terms.ts";
+import { isOurCommand } from "../../goal/names.ts";
 import { isUnfinished } from "../../goal/state.ts";
-import { isOurCommand } from "../../names.ts";
 import { cleanObjective } from "../../options/objective.ts";
 import { requireNoLostOptions } from "../../options/parse/lost-options.ts";
 import { requireWholeValues } from "../../options/parse/split-flags.ts";
 import { preferencesIn } from "../../options/preferences.ts";
 import { OptionValues } from "../../options/spec.ts";
 import { limitsIn, optionsAt } from "../../options/table.ts";
-import { userPath } from "../../workspace/paths.ts";
+import { userPath } from "../../util/paths.ts";
 import { type Argv, startsGoal, stdin } from "../host/argv.ts";
 import { isPiCommandLine, processWide } from "../host/process.ts";
 import { needsNewerPi } from "../host/versions.ts";

@@ -3,19 +3,18 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { goalsHere, isRunningNow, locate } from "../../engine/goal-index.ts";
 import type { Gate } from "../../gates/gate.ts";
-import { gatesIn } from "../../gates/state.ts";
+import { listGates } from "../../gates/state.ts";
 import { loadGates, type SharedSetup } from "../../gates/terms.ts";
+import { findRepository } from "../../git/git.ts";
+import { usersFilters } from "../../git/status.ts";
 import { withFlags } from "../../goal/flags.ts";
-import { type Gates, hasGates, openItems, type Terms } from "../../goal/state.ts";
-
-import { repositoryAt } from "../../workspace/git.ts";
-import { usersFilters } from "../../workspace/status.ts";
+import { type GateConfigs, type GoalSpec, hasGates, openItems } from "../../goal/state.ts";
 import { warnAtStart } from "../session/blind-spots.ts";
 import { fallbackModelOf, nameOf, reviewerModel, sessionModel } from "../session/models.ts";
 import type { Using } from "../session/parts.ts";
 
 /** All that it takes to tell whether a goal could run. */
-export type PreflightParts = Using<"pi" | "ctx" | "cwd" | "home" | "config" | "journal" | "engine" | "warnings">;
+export type PreflightParts = Using<"pi" | "ctx" | "cwd" | "dataDir" | "config" | "journal" | "engine" | "warnings">;
 
 /** `models` collects the reviewers' models. */
 export async function setupFor(parts: PreflightParts, models = new Set<Model<Api>>()): Promise<SharedSetup> {
@@ -40,24 +39,24 @@ async function requireSnapshots({ cwd, config }: Using<"cwd" | "config">, gate: 
   const subject = subjectOf(gate);
   if (!config.current.keepsSnapshots)
     throw new Error(`${subject} needs snapshots, and the setting goal.snapshots turns them off.`);
-  if (!(await repositoryAt(cwd)))
+  if (!(await findRepository(cwd)))
     throw new Error(`${subject} needs a git repository, to record the files in. Run git init first.`);
 }
 
-export function requireGatesServed({ pi }: Using<"pi">, gates: Gates): void {
+export function requireGatesServed({ pi }: Using<"pi">, gates: GateConfigs): void {
   const tools = pi.getActiveTools();
   if (hasGates(gates) && !tools.includes("update_goal"))
     throw new Error("A goal with gates needs the update_goal tool, which is not active. Add it to --tools.");
-  const command = gatesIn(gates).find(({ kind }) => kind === "command");
+  const command = listGates(gates).find(({ kind }) => kind === "command");
   if (!command) return;
   const subject = subjectOf(command);
   if (!tools.includes("bash"))
     throw new Error(`${subject} needs the bash tool, which is not active. Add it to --tools.`);
 }
 
-function warnOfOtherGoal({ home, cwd, warnings }: PreflightParts): void {
+function warnOfOtherGoal({ dataDir, cwd, warnings }: PreflightParts): void {
   const { checkout } = locate(cwd);
-  const other = goalsHere(home, cwd).find(
+  const other = goalsHere(dataDir, cwd).find(
     (goal) => isRunningNow(goal) && goal.checkout === checkout && goal.owner?.pid !== process.pid,
   );
   if (other)
@@ -67,23 +66,23 @@ function warnOfOtherGoal({ home, cwd, warnings }: PreflightParts): void {
 }
 
 /** Throw unless a goal with these terms can run here, and load what it will need. */
-export async function requireRunnable(parts: PreflightParts, terms: Terms): Promise<void> {
+export async function requireRunnable(parts: PreflightParts, spec: GoalSpec): Promise<void> {
   const { pi, ctx, cwd, config, journal, warnings } = parts;
   journal.requireOwnership();
   if (config.current.problem) throw new Error(config.current.problem);
-  requireGatesServed(parts, terms.gates);
-  const withBaseline = gatesIn(terms.gates).find(({ baseline }) => baseline);
+  requireGatesServed(parts, spec.gates);
+  const withBaseline = listGates(spec.gates).find(({ baseline }) => baseline);
   if (withBaseline && !pi.getActiveTools().includes("check_goal"))
     throw new Error(`${subjectOf(withBaseline)} needs the check_goal tool, which is not active. Add it to --tools.`);
-  if (openItems(terms).length && !pi.getActiveTools().includes("check_goal"))
+  if (openItems(spec).length && !pi.getActiveTools().includes("check_goal"))
     throw new Error("A goal with a checklist needs the check_goal tool, which is not active.");
-  await warnings.ifFails(() => repositoryAt(cwd).then((repository) => repository && usersFilters(repository)));
+  await warnings.ifFails(() => findRepository(cwd).then((repository) => repository && usersFilters(repository)));
   const models = new Set(
     [await sessionModel(ctx), await fallbackModelOf(parts)].filter((model) => model !== undefined),
   );
-  await loadGates(terms.gates, await setupFor(parts, models));
+  await loadGates(spec.gates, await setupFor(parts, models));
   // Flags join a queued goal when its turn comes, and by then nobody may be there to hear that they do not fit.
   for (const queued of journal.context.branch.queue) withFlags(queued, config.current.flags);
   warnOfOtherGoal(parts);
-  await warnAtStart(parts, terms, models);
+  await warnAtStart(parts, spec, models);
 }

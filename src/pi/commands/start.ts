@@ -3,29 +3,29 @@
 import { GATES } from "../../gates/list.ts";
 import { lacksBaseline } from "../../gates/state.ts";
 import { gateNotIn, OPTIONS } from "../../gates/terms.ts";
-import { isOfferDue } from "../../goal/controls.ts";
+import { findRepository } from "../../git/git.ts";
 import { limitName } from "../../goal/limits.ts";
-import { type Goal, hasGates, isUnfinished, LIMIT_KINDS, type Terms } from "../../goal/state.ts";
+import { type Goal, type GoalSpec, hasGates, isUnfinished, LIMIT_KINDS } from "../../goal/state.ts";
+import { isOfferDue } from "../../goal/user-commands.ts";
 import { readGoalFiles } from "../../options/goal-file.ts";
 import { OptionValues } from "../../options/spec.ts";
 import { limitsIn } from "../../options/table.ts";
 import { opening, RESUMING } from "../../prompts/brief.ts";
 import { reopenLine } from "../../report/branch.ts";
-import { oneLine } from "../../text/format.ts";
-import { repositoryAt } from "../../workspace/git.ts";
+import { oneLine } from "../../util/text.ts";
 import type { Parts, Using } from "../session/parts.ts";
+import { isStaying, moveToWorktree } from "../worktree/enter.ts";
 import { arrangedTerms, rearranged, requireQueuedCanStart, worktreeNamed } from "./arrangements.ts";
 import { setupFor } from "./preflight.ts";
 import { changesFor, type Proposal } from "./terms.ts";
 import { currentGoal, sendControl, type UserRequest } from "./user-request.ts";
-import { isStaying, moveToWorktree } from "./worktree/departure.ts";
 
 /** Tell a user whose goal has no gate of one that would work here. */
 export async function suggestGate(
   { cwd, config, frontend, warnings }: Using<"cwd" | "config" | "frontend" | "warnings">,
-  { gates }: Terms,
+  { gates }: GoalSpec,
 ): Promise<void> {
-  if (hasGates(gates) || !config.current.keepsSnapshots || !(await warnings.ifFails(() => repositoryAt(cwd)))) return;
+  if (hasGates(gates) || !config.current.keepsSnapshots || !(await warnings.ifFails(() => findRepository(cwd)))) return;
   for (const { hooks } of GATES) {
     const suggestion = await warnings.ifFails(async () => hooks.suggest?.(cwd));
     if (suggestion) return frontend.hint(suggestion);
@@ -66,27 +66,27 @@ export async function start(request: UserRequest, proposal: Proposal): Promise<v
     if (!isStaying(request, given, worktree))
       return moveToWorktree(request, proposal, worktree, () => mayReplace(request, proposal));
   }
-  const terms = await arrangedTerms(request, proposal);
+  const spec = await arrangedTerms(request, proposal);
   const head = await engine.head();
-  if (given.isOn("next")) return sendControl(request, { type: "enqueue", terms, head }, opening);
-  const left = terms.branch ? undefined : journal.goal?.branch;
-  sendControl(request, { type: "start", terms, replace: await mayReplace(request, proposal), head }, opening);
+  if (given.isOn("next")) return sendControl(request, { type: "enqueue", spec, head }, opening);
+  const left = spec.branch ? undefined : journal.goal?.branch;
+  sendControl(request, { type: "start", spec, replace: await mayReplace(request, proposal), head }, opening);
   if (left?.worktree)
     request.frontend.warn(
       `Without --commit, this goal's work stays uncommitted in the worktree of ${left.name}, at ${left.worktree.path}.`,
     );
-  await suggestGate(request, terms);
+  await suggestGate(request, spec);
 }
 
 /** `followsOn`: the goal before has completed just now, so the files are as it left them. */
 export async function resume(request: UserRequest, given = new OptionValues(), followsOn = false): Promise<void> {
   const { journal, engine } = request;
   const { goal, queue } = journal.context.branch;
-  const terms = isUnfinished(goal) ? goal : queue[0];
-  const isQueued = terms !== undefined && !isUnfinished(goal);
-  const arranged = terms && (await rearranged(request, terms, given));
-  if (isQueued && !followsOn) await requireQueuedCanStart(request, terms);
-  const changes = terms ? { ...arranged, ...(await changesFor(request, terms, given)) } : { gates: {}, amounts: {} };
+  const spec = isUnfinished(goal) ? goal : queue[0];
+  const isQueued = spec !== undefined && !isUnfinished(goal);
+  const arranged = spec && (await rearranged(request, spec, given));
+  if (isQueued && !followsOn) await requireQueuedCanStart(request, spec);
+  const changes = spec ? { ...arranged, ...(await changesFor(request, spec, given)) } : { gates: {}, amounts: {} };
   const head = isQueued ? await engine.head() : undefined;
   sendControl(request, { type: "resume", changes, head }, () => RESUMING);
 }

@@ -1,10 +1,10 @@
 import type { Gate } from "../../gates/gate.ts";
-import { gatesIn } from "../../gates/state.ts";
+import { listGates } from "../../gates/state.ts";
 import { isNamed, mergeGates, NO_GATES, OPTIONS, prepareGates, withDefaults } from "../../gates/terms.ts";
-import type { Changes } from "../../goal/controls.ts";
 import { withFlags } from "../../goal/flags.ts";
 import { withAmounts } from "../../goal/limits.ts";
-import type { Item, Terms } from "../../goal/state.ts";
+import type { ChecklistItem, GoalSpec } from "../../goal/state.ts";
+import type { SpecChanges } from "../../goal/user-commands.ts";
 import { freshAfterIn } from "../../options/preferences.ts";
 import { OptionValues } from "../../options/spec.ts";
 import { limitsIn } from "../../options/table.ts";
@@ -17,7 +17,7 @@ export interface Proposal {
   by: "user" | "agent";
   /** The options in the front matter of the goal's files. */
   ofFiles?: OptionValues;
-  checklist?: Item[];
+  checklist?: ChecklistItem[];
 }
 
 const repeats = (name: string): boolean => OPTIONS[name]?.repeats === true;
@@ -40,7 +40,7 @@ function gateOptions(
 }
 
 /** An option's limit wins over a flag's, a flag's over a file's, and a file's over a setting's. */
-export async function newTerms(parts: PreflightParts, proposal: Proposal): Promise<Terms> {
+export async function newTerms(parts: PreflightParts, proposal: Proposal): Promise<GoalSpec> {
   const config = parts.config.current;
   const { objective, given, by, ofFiles = new OptionValues() } = proposal;
   const limits = withAmounts({}, { ...config.defaults, ...limitsIn(ofFiles) });
@@ -49,30 +49,30 @@ export async function newTerms(parts: PreflightParts, proposal: Proposal): Promi
   // The flags' digests are from before the agent could touch a file, so they come before any of its own.
   const gates = { ...NO_GATES, ...(by === "agent" ? mergeGates(config.flagGates, prepared.gates) : prepared.gates) };
   const checklist = proposal.checklist ?? prepared.checklist;
-  const flagged = withFlags<Terms>({ objective, checklist, gates, limits }, config.flags);
+  const flagged = withFlags<GoalSpec>({ objective, checklist, gates, limits }, config.flags);
   const freshAfter = freshAfterIn(given.over(config.flagOptions.has("fresh-after") ? config.flagOptions : ofFiles));
-  const terms = { ...flagged, limits: withAmounts(flagged.limits, amounts), freshAfter };
+  const spec = { ...flagged, limits: withAmounts(flagged.limits, amounts), freshAfter };
   // /make-goal tries the terms out before the agent has drafted its checklist.
   if (freshAfter && !checklist.length && (by === "user" || proposal.checklist))
     parts.warnings.once("--fresh-after acts when an item is checked, and this goal has none. --plan gives it some.");
-  await requireRunnable(parts, terms);
-  return terms;
+  await requireRunnable(parts, spec);
+  return spec;
 }
 
 /** The changes that the options of a resume or a `/goal [options]` make. */
-export async function changesFor(parts: PreflightParts, terms: Terms, given: OptionValues): Promise<Changes> {
+export async function changesFor(parts: PreflightParts, spec: GoalSpec, given: OptionValues): Promise<SpecChanges> {
   const [amounts, freshAfter] = [limitsIn(given), freshAfterIn(given)];
   // What a gate has to say about a change, such as which files already differed, belongs in the log.
   const named = withDefaults(
     given,
     parts.config.current.settings,
-    (gate) => isNamed(gate, given) && !gatesIn(terms.gates).includes(gate),
+    (gate) => isNamed(gate, given) && !listGates(spec.gates).includes(gate),
   );
-  const { gates, retake } = await prepareGates(named, terms.gates, {
+  const { gates, retake } = await prepareGates(named, spec.gates, {
     ...(await setupFor(parts)),
     warn: (text) => parts.warnings.remark(text),
   });
-  const changed = { ...terms, gates: { ...terms.gates, ...gates }, limits: withAmounts(terms.limits, amounts) };
+  const changed = { ...spec, gates: { ...spec.gates, ...gates }, limits: withAmounts(spec.limits, amounts) };
   await requireRunnable(parts, withFlags(changed, parts.config.current.flags));
   return { gates, amounts, freshAfter, retake: retake.length ? retake : undefined };
 }

@@ -1,7 +1,7 @@
 // One thing that the user asked for, while it is carried out.
 
-import { type Control, NO_GOAL } from "../../goal/controls.ts";
 import type { Goal } from "../../goal/state.ts";
+import { NO_GOAL, type UserCommand } from "../../goal/user-commands.ts";
 import type { Prompt } from "../session/message-origin.ts";
 import type { Parts, Using } from "../session/parts.ts";
 import { noGoal } from "./other-goals.ts";
@@ -23,8 +23,8 @@ export function promptWith(request: Pick<UserRequest, "attachment">, words: stri
 
 /** Give the core a control, and throw if it does not fit. `opening` gives the words that start a run. */
 export function sendControl(
-  request: Pick<UserRequest, "journal" | "attachment" | "home" | "cwd" | "ctx">,
-  control: Control,
+  request: Pick<UserRequest, "journal" | "attachment" | "dataDir" | "cwd" | "ctx">,
+  control: UserCommand,
   opening?: (goal: Goal) => string,
 ): void {
   const { refusal } = request.journal.dispatch(
@@ -34,7 +34,7 @@ export function sendControl(
   if (refusal) throw new Error(refusal === NO_GOAL ? noGoal(request) : refusal);
 }
 
-export function currentGoal(parts: Using<"journal" | "home" | "cwd" | "ctx">): Goal {
+export function currentGoal(parts: Using<"journal" | "dataDir" | "cwd" | "ctx">): Goal {
   const { goal } = parts.journal;
   if (!goal) throw new Error(noGoal(parts));
   return goal;

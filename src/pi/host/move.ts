@@ -9,7 +9,7 @@ import {
   type ExtensionContext,
   SessionManager,
 } from "@earendil-works/pi-coding-agent";
-import { ENTRY_TYPE } from "../../names.ts";
+import { ENTRY_TYPE } from "../../goal/names.ts";
 import { BAD_USAGE } from "../../report/exit-code.ts";
 import { exitWith, isPiCommandLine, type Move, moving } from "./process.ts";
 

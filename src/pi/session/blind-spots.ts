@@ -5,20 +5,20 @@ import { join } from "node:path";
 import type { Api, AssistantMessage, Model, ToolResultMessage } from "@earendil-works/pi-ai";
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
 import { hasFailed } from "../../engine/session-entries.ts";
-import { isRunning, type Terms } from "../../goal/state.ts";
+import { type GoalSpec, isRunning } from "../../goal/state.ts";
 import { nameOf } from "./models.ts";
 import type { Using } from "./parts.ts";
 import { skillsNamedIn } from "./skills.ts";
 
 export async function warnAtStart(
   { pi, ctx, cwd, warnings }: Using<"pi" | "ctx" | "cwd" | "warnings">,
-  terms: Terms,
+  spec: GoalSpec,
   models: Iterable<Model<Api>>,
 ): Promise<void> {
-  for (const model of terms.limits.cost ? models : [])
+  for (const model of spec.limits.cost ? models : [])
     if (!model.cost.input && !model.cost.output)
       warnings.once(`${nameOf(model)} has no prices, so the cost limit cannot count its use.`);
-  for (const [name, location] of skillsNamedIn(pi, terms.objective))
+  for (const [name, location] of skillsNamedIn(pi, spec.objective))
     if (!location) warnings.once(`The objective names /skill:${name}, and pi has no such skill.`);
   if (ctx.isProjectTrusted()) return;
   const settings = join(CONFIG_DIR_NAME, "settings.json");

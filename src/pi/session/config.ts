@@ -2,8 +2,8 @@
 import { GATES } from "../../gates/list.ts";
 import { mergeGates, OPTIONS } from "../../gates/terms.ts";
 import type { Amounts } from "../../goal/limits.ts";
-import type { Policy } from "../../goal/run.ts";
-import type { Gates } from "../../goal/state.ts";
+import type { Policy } from "../../goal/loop-state.ts";
+import type { GateConfigs } from "../../goal/state.ts";
 import { readKeyed } from "../../options/keyed.ts";
 import { DEFAULT_PREFERENCES, type Preferences, preferencesIn } from "../../options/preferences.ts";
 import { OptionValues } from "../../options/spec.ts";
@@ -14,7 +14,7 @@ export interface Config extends Policy, Preferences {
   settings: OptionValues;
   flagOptions: OptionValues;
   /** The gates on pi's command line. */
-  flagGates: Gates;
+  flagGates: GateConfigs;
   /** A bad flag or setting. No goal starts, because it might lack a gate or limit that the user meant. */
   problem?: string;
 }
@@ -48,7 +48,7 @@ export class SessionConfig {
   }
 
   takeFlags(given: Pick<Config, "flagOptions" | "flagGates"> & Partial<Preferences>, amounts: Amounts): void {
-    const addTo = (gates: Gates): Gates => mergeGates(gates, given.flagGates);
+    const addTo = (gates: GateConfigs): GateConfigs => mergeGates(gates, given.flagGates);
     this.#config = { ...this.#config, ...given, flags: { process: THIS_PROCESS, amounts, addTo } };
   }
 

@@ -3,10 +3,10 @@ import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
 import { type Goal, isRunning } from "../../goal/state.ts";
 import { isAtRest, nextAlarm, type Transition, wantsRun } from "../../goal/step.ts";
 import { WAKING } from "../../prompts/brief.ts";
-import { receiptOf } from "../../report/receipt.ts";
-import type { Card } from "../../ui/cards.ts";
+import { buildReceipt } from "../../report/receipt.ts";
 import { onDisposal } from "../host/internals.ts";
 import { HIDDEN_WAKE_BREAKS_CACHE } from "../host/versions.ts";
+import type { Card } from "../ui/cards.ts";
 import { Alarm } from "./alarm.ts";
 import { Ending } from "./ending.ts";
 import { Indexer } from "./indexer.ts";
@@ -52,7 +52,10 @@ export class Driver implements JournalListener {
     frontend.announce(event, card, journal.context.branch);
   }
 
-  stepped({ nudges = [], effect, wantsSnapshot }: Transition, { isRecorded, opening }: DispatchOptions): void {
+  stepped(
+    { reminders: nudges = [], effect, wantsSnapshot }: Transition,
+    { isRecorded, opening }: DispatchOptions,
+  ): void {
     const { ctx, engine } = this.#parts;
     this.#notes.hold(nudges);
     if (effect === "abort") ctx.abort();
@@ -101,7 +104,7 @@ export class Driver implements JournalListener {
     this.#shown = goal;
     if (goal?.status === previous && !isNewGoal) return;
     void engine.updateReceipts();
-    pi.events.emit("goal:changed", { ...receiptOf(goal, Date.now()), previous: previous ?? null });
+    pi.events.emit("goal:changed", { ...buildReceipt(goal, Date.now()), previous: previous ?? null });
   }
 
   #reconcile(opening: DispatchOptions["opening"]): void {

@@ -1,6 +1,6 @@
 // What follows a goal's end, once the model has had its last word and its last tools have finished.
 import { type GoalEvent, isEnding, startsNewGoal } from "../../goal/events.ts";
-import type { StepContext } from "../../goal/run.ts";
+import type { StepContext } from "../../goal/loop-state.ts";
 import type { Goal } from "../../goal/state.ts";
 import { isAtRest, isMilestone } from "../../goal/step.ts";
 import { runOnStop } from "./on-stop.ts";

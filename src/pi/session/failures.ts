@@ -1,7 +1,7 @@
 // What a provider's error means for the goal. pi-ai knows what is transient; it has no word for "wait until it resets".
 import { type AssistantMessage, isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
-import type { Failure } from "../../goal/outage.ts";
-import { oneLine } from "../../text/format.ts";
+import type { ProviderFailure } from "../../goal/outage.ts";
+import { oneLine } from "../../util/text.ts";
 import { retryAfter, statedReset } from "./reset-time.ts";
 
 /** pi-ai puts the status first, or in brackets after the provider's name. Google has it in the body. */
@@ -31,7 +31,7 @@ export interface Circumstances {
 export async function classify(
   errorMessage: string,
   { now = Date.now(), headers = {} }: Circumstances = {},
-): Promise<Failure> {
+): Promise<ProviderFailure> {
   const message = oneLine(errorMessage, 400);
   // A provider may quote the model's broken output, and no word in that is the provider's own.
   const text = errorMessage.slice(0, 8000).replace(/(failed_generation\\?":|\braw=).*/s, "$1");

@@ -3,11 +3,11 @@
 import { contentText } from "@earendil-works/pi-ai";
 import type { TurnEndEvent, TurnEndEventResult } from "@earendil-works/pi-coding-agent";
 import type { GoalEvent } from "../../goal/events.ts";
-import { freshAfter } from "../../goal/run.ts";
+import { freshAfter } from "../../goal/loop-state.ts";
 import { type Goal, openItems } from "../../goal/state.ts";
 import { freshStart, unseenResult } from "../../prompts/fresh-start.ts";
 import { isGoalTool } from "../../prompts/tools.ts";
-import { compact } from "../../text/format.ts";
+import { compact } from "../../util/text.ts";
 import type { Using } from "./parts.ts";
 import { isWriteTool, kindOfTool } from "./turn.ts";
 import { messagesDuringGoal, requestForGoal } from "./user-words.ts";

@@ -5,9 +5,9 @@ import { dirname, resolve } from "node:path";
 import { type GoalRecord, locate, readRecord, recordFile } from "../../engine/goal-index.ts";
 import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
 import { type Goal, isRunning, isUnfinished } from "../../goal/state.ts";
-import { statOf } from "../../workspace/disk.ts";
-import { thisProcess } from "../../workspace/owner.ts";
-import { writePrivately } from "../../workspace/write.ts";
+import { statIfExists } from "../../util/files.ts";
+import { thisProcess } from "../../util/processes.ts";
+import { writePrivately } from "../../util/write.ts";
 import type { JournalListener } from "./journal.ts";
 import type { Using } from "./parts.ts";
 
@@ -21,10 +21,10 @@ function isDue(before: GoalRecord, record: GoalRecord): boolean {
 }
 
 export class Indexer implements JournalListener {
-  readonly #parts: Using<"ctx" | "cwd" | "home" | "journal" | "warnings">;
+  readonly #parts: Using<"ctx" | "cwd" | "dataDir" | "journal" | "warnings">;
   #latest: { startedAt: number; record: GoalRecord } | undefined;
 
-  constructor(parts: Using<"ctx" | "cwd" | "home" | "journal" | "warnings">) {
+  constructor(parts: Using<"ctx" | "cwd" | "dataDir" | "journal" | "warnings">) {
     this.#parts = parts;
     parts.journal.listen(this);
   }
@@ -73,7 +73,7 @@ export class Indexer implements JournalListener {
 
   /** A fork has the same goal. Its record stays with the session in which it moved last. */
   #isLaterElsewhere({ id, session, updatedAt }: GoalRecord): boolean {
-    const stored = readRecord(recordFile(this.#parts.home, id));
+    const stored = readRecord(recordFile(this.#parts.dataDir, id));
     if (!stored?.session || stored.session === session || !existsSync(stored.session)) return false;
     return stored.owner !== null || stored.updatedAt >= updatedAt;
   }
@@ -95,10 +95,10 @@ export class Indexer implements JournalListener {
   }
 
   #write(record: GoalRecord): void {
-    const { home, warnings } = this.#parts;
-    const file = recordFile(home, record.id);
+    const { dataDir, warnings } = this.#parts;
+    const file = recordFile(dataDir, record.id);
     try {
-      if (statOf(dirname(file))?.isFile()) rmSync(dirname(file));
+      if (statIfExists(dirname(file))?.isFile()) rmSync(dirname(file));
       writePrivately(file, JSON.stringify(record));
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;

@@ -8,13 +8,13 @@ import type { Journal } from "../../engine/journal.ts";
 import { foldEntries } from "../../engine/session-entries.ts";
 import { FORMAT_VERSION, type GoalEvent } from "../../goal/events.ts";
 import { apply } from "../../goal/fold.ts";
-import { IDLE_RUN, type Policy, type StepContext } from "../../goal/run.ts";
+import { IDLE_RUN, type Policy, type StepContext } from "../../goal/loop-state.ts";
+import { ENTRY_TYPE } from "../../goal/names.ts";
 import { type BranchState, EMPTY_BRANCH, type Goal } from "../../goal/state.ts";
 import { type Input, step, type Transition } from "../../goal/step.ts";
-import { ENTRY_TYPE } from "../../names.ts";
-import { type Card, cardOf } from "../../ui/cards.ts";
-import { unless } from "../../workspace/disk.ts";
-import { ProcessLock } from "../../workspace/lock.ts";
+import { ProcessLock } from "../../snapshots/lock.ts";
+import { unless } from "../../util/files.ts";
+import { type Card, cardOf } from "../ui/cards.ts";
 import type { Prompt } from "./message-origin.ts";
 
 /** Gives the fold of the branch as it is now. Only its new entries are folded each time. */
@@ -62,12 +62,12 @@ export class SessionJournal implements Journal {
   /** `watching`: another process was running the goal when the session opened, so this one only shows it. */
   #state: "open" | "watching" | "closed";
 
-  constructor(pi: ExtensionAPI, session: ExtensionContext["sessionManager"], home: string, policy: () => Policy) {
+  constructor(pi: ExtensionAPI, session: ExtensionContext["sessionManager"], dataDir: string, policy: () => Policy) {
     this.#pi = pi;
     this.#policy = policy;
     this.#read = branchReader(session);
     const file = session.getSessionFile();
-    this.#lock = file ? new ProcessLock(join(home, "locks", `session-${hash("sha1", file)}`)) : undefined;
+    this.#lock = file ? new ProcessLock(join(dataDir, "locks", `session-${hash("sha1", file)}`)) : undefined;
     this.#state = this.#rival ? "watching" : "open";
   }
 

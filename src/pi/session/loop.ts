@@ -16,11 +16,11 @@ import type {
 import { hasFailed } from "../../engine/session-entries.ts";
 import { CallHistory } from "../../goal/call-history.ts";
 import { startsNewGoal } from "../../goal/events.ts";
-import type { Signal } from "../../goal/loop.ts";
-import { type Failure, wantsFallback } from "../../goal/outage.ts";
+import type { HostEvent } from "../../goal/host-events.ts";
+import { ENTRY_TYPE } from "../../goal/names.ts";
+import { type ProviderFailure, wantsFallback } from "../../goal/outage.ts";
 import type { Transition } from "../../goal/step.ts";
-import { ENTRY_TYPE } from "../../names.ts";
-import { oneLine } from "../../text/format.ts";
+import { oneLine } from "../../util/text.ts";
 import { appendNow } from "../host/internals.ts";
 import { warnOfUncounted } from "./blind-spots.ts";
 import { classify, errorOf } from "./failures.ts";
@@ -35,7 +35,7 @@ export class Loop {
   readonly #notes: PendingNotes;
   readonly #calls = new CallHistory();
   #turn: Turn | undefined;
-  #failure: Failure | undefined;
+  #failure: ProviderFailure | undefined;
   #errorHeaders: Record<string, string> | undefined;
 
   constructor(parts: Omit<Parts, "cwd">, notes: PendingNotes) {
@@ -52,7 +52,7 @@ export class Loop {
     return this.#turn;
   }
 
-  #signal(signal: Signal): Transition {
+  #signal(signal: HostEvent): Transition {
     return this.#parts.journal.dispatch({ pi: signal });
   }
 
@@ -101,7 +101,7 @@ export class Loop {
       if (note) pi.sendMessage(note, { triggerTurn: false });
     } else if (message.role === "user") {
       const from = origins.delivered(contentText(message.content));
-      if (from !== "goalpost" && this.#signal({ type: "message", from }).nudges?.length) this.#tellNow();
+      if (from !== "goalpost" && this.#signal({ type: "message", from }).reminders?.length) this.#tellNow();
     } else if (message.role === "custom" && message.customType !== ENTRY_TYPE) {
       this.#signal({ type: "message", from: "extension" });
     }

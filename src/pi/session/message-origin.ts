@@ -3,7 +3,7 @@
 import type { ImageContent } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, InputEvent } from "@earendil-works/pi-coding-agent";
 import type { Journal } from "../../engine/journal.ts";
-import type { Sender } from "../../goal/run.ts";
+import type { Sender } from "../../goal/loop-state.ts";
 
 export type Origin = Sender | "goalpost";
 

@@ -1,6 +1,6 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { type ExtensionContext, resolveCliModel } from "@earendil-works/pi-coding-agent";
-import type { Failure } from "../../goal/outage.ts";
+import type { ProviderFailure } from "../../goal/outage.ts";
 import { modelRuntimeOf } from "../host/internals.ts";
 import type { Using } from "./parts.ts";
 
@@ -32,7 +32,7 @@ export const fallbackModelOf = async ({ ctx, config }: Using<"ctx" | "config">):
 /** Go on with the fallback model, if there is one that is not in use yet. Returns whether the model changed. */
 export async function fallBack(
   parts: Using<"pi" | "ctx" | "config" | "warnings">,
-  { message }: Failure,
+  { message }: ProviderFailure,
 ): Promise<boolean> {
   const { ctx, pi, warnings } = parts;
   const model = await warnings.ifFails(() => fallbackModelOf(parts));

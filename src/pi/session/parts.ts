@@ -2,7 +2,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Engine } from "../../engine/engine.ts";
 import type { Warnings } from "../../engine/setup.ts";
-import type { Frontend } from "../frontends/frontend.ts";
+import type { Frontend } from "../ui/frontend.ts";
 import type { SessionConfig } from "./config.ts";
 import type { SessionJournal } from "./journal.ts";
 import type { MessageOrigins } from "./message-origin.ts";
@@ -12,7 +12,7 @@ export interface Parts {
   readonly ctx: ExtensionContext;
   readonly cwd: string;
   /** Our folder in pi's agent folder. */
-  readonly home: string;
+  readonly dataDir: string;
   readonly config: SessionConfig;
   readonly journal: SessionJournal;
   readonly engine: Engine;

@@ -3,9 +3,9 @@ import { existsSync } from "node:fs";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { NoteDetails } from "../../engine/session-entries.ts";
 import type { Topic } from "../../goal/fold.ts";
-import { freshAfter, inWrapUp, type Nudge, type StepContext } from "../../goal/run.ts";
+import { freshAfter, inWrapUp, type Reminder, type StepContext } from "../../goal/loop-state.ts";
+import { ENTRY_TYPE } from "../../goal/names.ts";
 import { dueTopics } from "../../goal/step.ts";
-import { ENTRY_TYPE } from "../../names.ts";
 import { note } from "../../prompts/notes.ts";
 import { readSkill, skillsNamedIn } from "./skills.ts";
 
@@ -18,7 +18,7 @@ export interface Note {
 
 export class PendingNotes {
   #pi: ExtensionAPI;
-  #nudges: Nudge[] = [];
+  #nudges: Reminder[] = [];
   /** Told in a message that opens a run. pi stores those only after the run's first turn has started. */
   #inTransit: Topic[] = [];
 
@@ -26,7 +26,7 @@ export class PendingNotes {
     this.#pi = pi;
   }
 
-  hold(nudges: Nudge[]): void {
+  hold(nudges: Reminder[]): void {
     this.#nudges.push(...nudges);
   }
 

@@ -5,7 +5,7 @@ import { fromEachGate } from "../../gates/state.ts";
 import { type Goal, isRunning } from "../../goal/state.ts";
 import { blockFor, type ToolUse } from "../../goal/tool-use.ts";
 import { BASELINE_FIRST, NO_MORE_WORK, outsideWorktree } from "../../prompts/replies.ts";
-import { isWithin, toolPath } from "../../workspace/paths.ts";
+import { isWithin, toolPath } from "../../util/paths.ts";
 import type { Using } from "./parts.ts";
 import { isWriteTool, kindOfTool } from "./turn.ts";
 
@@ -16,7 +16,7 @@ async function whyNotWritable(cwd: string, goal: Goal, path: string): Promise<st
   const { worktree } = goal.branch ?? {};
   // The conversation from before the move may have the checkout's paths in it.
   if (worktree && isWithin(worktree.checkout, toolPath(cwd, path))) return outsideWorktree(worktree.path);
-  const reasons = fromEachGate(goal, (gate, { terms }) => [gate.hooks.refuseWrite?.(terms, cwd, path)]);
+  const reasons = fromEachGate(goal, (gate, { config: spec }) => [gate.hooks.refuseWrite?.(spec, cwd, path)]);
   return (await Promise.all(reasons)).find(Boolean);
 }
 

@@ -2,7 +2,7 @@
 import { contentText } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
-import { ENTRY_TYPE } from "../../names.ts";
+import { ENTRY_TYPE } from "../../goal/names.ts";
 import { isOpeningMessage, withoutDrafting } from "../../prompts/brief.ts";
 import type { UserMessage } from "../../prompts/fresh-start.ts";
 

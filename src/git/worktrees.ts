@@ -1,0 +1,246 @@
+// Making and removing a goal's git worktree. Beside each lies a record of it, which is written first: whatever a killed
+// process leaves can be told from somebody's work, and the next start clears it away.
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { mkdir, readdir, readFile, rm, rmdir, writeFile } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import { type Owner, thisProcess } from "../util/processes.ts";
+import { listSome, oneLine } from "../util/text.ts";
+import { writePrivately } from "../util/write.ts";
+import { askGit, currentBranch, refOf } from "./branches.ts";
+import { findRepository, headCommit, type Repository, runGit, splitFields } from "./git.ts";
+import { uncommittedPaths } from "./status.ts";
+import { type Copies, changedCopies, copyInto, ignoredAmong, includedFiles } from "./worktree-copies.ts";
+
+export interface Worktree {
+  /** Its root. */
+  path: string;
+  branch: string;
+  /** The commit that it was made from, and the branch that the checkout was on. */
+  base: string;
+  from?: string | undefined;
+  /** The root of the checkout that it was made from. */
+  checkout: string;
+  commonDir: string;
+  /** The process that made it. */
+  maker: Owner;
+  /** Set once all of its files are there. `included` are those of .worktreeinclude, which are never committed. */
+  copies?: { included: Copies; carried: Copies } | undefined;
+  /** What the agent's tools wrote, from the root. Only this tells its work from output among the ignored files. */
+  written?: string[] | undefined;
+  /** The file of the session whose goal last ran in it. */
+  session?: string | undefined;
+}
+
+const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 6);
+const folderName = (text: string): string => text.replace(/[^\w-]+/g, "-").slice(0, 60);
+const recordFile = (path: string): string => `${path}.json`;
+
+/** Where the branch's worktree lies. `home` is the folder of all worktrees, and must exist. */
+export function worktreePath(dataDir: string, { commonDir }: Repository, branch: string): string {
+  const real = realpathSync(commonDir);
+  const project = basename(basename(real) === ".git" ? dirname(real) : real);
+  // Some file systems do not tell upper case from lower.
+  const name = folderName(branch).toLowerCase() === branch ? branch : `${folderName(branch)}-${digest(branch)}`;
+  return join(realpathSync(dataDir), `${folderName(project)}-${digest(real)}`, name);
+}
+
+/** The record of the worktree with this root. Undefined if it is not one of ours. */
+export function readWorktree(path: string): Worktree | undefined {
+  try {
+    const worktree: Worktree = JSON.parse(readFileSync(recordFile(path), "utf8"));
+    return worktree.path === path && worktree.maker && worktree.commonDir ? worktree : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The worktree of ours that holds the folder. */
+export function worktreeAround(folder: string): Worktree | undefined {
+  if (existsSync(join(folder, ".git")) && readWorktree(folder)) return readWorktree(folder);
+  return dirname(folder) === folder ? undefined : worktreeAround(dirname(folder));
+}
+
+export const saveWorktree = (worktree: Worktree): void =>
+  writePrivately(recordFile(worktree.path), JSON.stringify(worktree));
+
+async function submodulesIn(repoRoot: string): Promise<{ path: string; commit: string }[]> {
+  if (!existsSync(join(repoRoot, ".gitmodules"))) return [];
+  return splitFields(await runGit(repoRoot, ["ls-files", "-z", "--stage"])).flatMap((line) => {
+    const [, commit, path] = /^160000 (\w+) \d\t(.*)$/s.exec(line) ?? [];
+    return commit && path ? [{ path, commit }] : [];
+  });
+}
+
+/** A pi that a git hook started has these, and they name the user's checkout. */
+const CHECKING_OUT = {
+  env: { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined, GIT_TERMINAL_PROMPT: "0" },
+  settings: { "submodule.recurse": "false" },
+};
+
+/** The submodules that the checkout has are cloned from it, which needs no network and changes nothing there. */
+async function cloneSubmodules(checkout: string, repoRoot: string): Promise<void> {
+  for (const { path, commit } of await submodulesIn(repoRoot)) {
+    const [from, to] = [join(checkout, path), join(repoRoot, path)];
+    if (!existsSync(join(from, ".git"))) continue;
+    try {
+      await runGit(repoRoot, ["clone", "-q", "--no-checkout", "--origin=origin", "--", from, to], CHECKING_OUT);
+      await runGit(to, ["checkout", "-q", "--detach", commit], CHECKING_OUT);
+      await runGit(to, ["update-ref", "refs/remotes/checkout/start", commit], CHECKING_OUT);
+      const origin = await askGit(from, "config", "--get", "remote.origin.url");
+      if (origin) await runGit(to, ["config", "--", "remote.origin.url", origin], CHECKING_OUT);
+    } catch (error) {
+      throw new Error(
+        `The submodule ${path} cannot be checked out (${(error as Error).message}). Run git submodule update.`,
+      );
+    }
+    await cloneSubmodules(from, to);
+  }
+}
+
+/** git's own folders for the worktree. `git worktree prune` would also drop those of the user's, on a disk that is not mounted. */
+async function registrations(commonDir: string, path: string): Promise<string[]> {
+  const found: string[] = [];
+  for (const name of await readdir(join(commonDir, "worktrees")).catch(() => [])) {
+    const folder = join(commonDir, "worktrees", name);
+    const gitFile = await readFile(join(folder, "gitdir"), "utf8").catch(() => "");
+    if (resolve(folder, gitFile.replace(/\n$/, "")) === join(path, ".git")) found.push(folder);
+  }
+  return found;
+}
+
+async function deleteFolder(path: string, commonDir: string | undefined): Promise<void> {
+  await rm(path, { recursive: true, force: true, maxRetries: 5 });
+  for (const folder of commonDir ? await registrations(commonDir, path) : [])
+    await rm(folder, { recursive: true, force: true });
+}
+
+/** `carried` are files of the checkout that go along as they are now, whatever git has of them. */
+async function fill(worktree: Worktree, start: string[], carried: string[]): Promise<Worktree> {
+  const { checkout, path } = worktree;
+  // git outlives a killed pi, and a `worktree add` that fails late deletes the folder, which the next start has by then.
+  await runGit(checkout, ["worktree", "add", "-q", "--no-checkout", ...start], CHECKING_OUT);
+  const [included] = await Promise.all([
+    includedFiles(checkout),
+    runGit(path, ["reset", "-q", "--hard"], CHECKING_OUT),
+  ]);
+  await cloneSubmodules(checkout, path);
+  const copies = { included: await copyInto(worktree, included), carried: await copyInto(worktree, carried) };
+  saveWorktree({ ...worktree, copies });
+  return { ...worktree, copies };
+}
+
+/** Make a worktree with a detached HEAD, so that it can be taken away again without a trace until `startBranch`. */
+export async function makeWorktree(plan: Omit<Worktree, "maker">, carried: string[]): Promise<Worktree> {
+  const worktree: Worktree = { ...plan, maker: thisProcess() };
+  const { path, base, branch } = worktree;
+  if (existsSync(path)) throw new Error(`The worktree of ${branch} already exists, at ${path}.`);
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  await writeFile(recordFile(path), JSON.stringify(worktree), { flag: "wx" }).catch((error: NodeJS.ErrnoException) => {
+    throw error.code === "EEXIST" ? new Error(`Another pi is already making the worktree of ${branch}.`) : error;
+  });
+  try {
+    await deleteFolder(path, worktree.commonDir);
+    return await fill(worktree, ["--detach", path, base], carried);
+  } catch (error) {
+    await removeWorktree(path);
+    throw new Error(`The worktree could not be made: ${(error as Error).message}`, { cause: error });
+  }
+}
+
+/** Put the worktree on a new branch. `leftOver` is the commit of that branch, if an interrupted start has made it. */
+export async function startBranch({ path, branch, base }: Worktree, leftOver = ""): Promise<void> {
+  await runGit(path, ["update-ref", "-m", "branch: Created from HEAD", refOf(branch), base, leftOver]);
+  await runGit(path, ["symbolic-ref", "HEAD", refOf(branch)]);
+}
+
+/** Whether the worktree is half made, or still as it was made. */
+export async function isUnused(worktree: Worktree): Promise<boolean> {
+  const { path, base, copies } = worktree;
+  if (!copies || !existsSync(path)) return true;
+  const [uncommitted, changed, head] = await Promise.all([
+    uncommittedPaths(path),
+    changedCopies(worktree, { ...copies.included, ...copies.carried }),
+    headCommit(path),
+  ]);
+  return (
+    head === base && !changed.length && uncommitted.every((each) => each in copies.carried || each in copies.included)
+  );
+}
+
+/** Check the branch out again where its worktree was. `checkout` is any checkout of the repository. */
+export async function remakeWorktree(lost: Worktree, checkout: string): Promise<Worktree> {
+  const worktree = { ...lost, checkout, maker: thisProcess(), copies: undefined };
+  saveWorktree(worktree);
+  await deleteFolder(worktree.path, worktree.commonDir);
+  try {
+    // No commit and no snapshot has a plan that git ignores.
+    const carried = Object.keys(lost.copies?.carried ?? {}).filter((path) => existsSync(join(checkout, path)));
+    return await fill(worktree, [worktree.path, worktree.branch], await ignoredAmong(checkout, carried));
+  } catch (error) {
+    await deleteFolder(worktree.path, worktree.commonDir);
+    throw new Error(`The worktree of ${lost.branch} is gone, and could not be made again: ${(error as Error).message}`);
+  }
+}
+
+async function submodulesWithOwnCommits(repoRoot: string): Promise<string[]> {
+  const found: string[] = [];
+  for (const { path } of await submodulesIn(repoRoot)) {
+    const folder = join(repoRoot, path);
+    if (!existsSync(join(folder, ".git"))) continue;
+    if (await askGit(folder, "rev-list", "-1", "HEAD", "--branches", "--not", "--remotes", "--tags")) found.push(path);
+    found.push(...(await submodulesWithOwnCommits(folder)).map((nested) => `${path}/${nested}`));
+  }
+  return found;
+}
+
+const listed = (paths: string[]): string => oneLine(listSome(paths, 5), 400);
+
+/** Why removing the worktree could lose work. Each reason is a clause, such as "it has uncommitted work: a.txt". */
+export async function reasonsToKeepWorktree(path: string, branch: string): Promise<string[]> {
+  if (!existsSync(path)) return [];
+  const repository = await findRepository(path).catch(() => undefined);
+  if (repository?.repoRoot !== realpathSync(path)) return ["git cannot read it, so nothing tells what is uncommitted"];
+  const worktree = readWorktree(path);
+  const [uncommitted, current, submodules, [registration]] = await Promise.all([
+    uncommittedPaths(path),
+    currentBranch(path),
+    submodulesWithOwnCommits(path),
+    registrations(repository.commonDir, path),
+  ]);
+  const copies = { ...worktree?.copies?.included, ...worktree?.copies?.carried };
+  const tracked = new Set(splitFields(await runGit(path, ["ls-files", "-z", "-co", "--exclude-standard"])));
+  const changed = worktree ? (await changedCopies(worktree, copies)).filter((copy) => !tracked.has(copy)) : [];
+  const isOnlyHere = (file: string): boolean => !tracked.has(file) && !(file in copies) && existsSync(join(path, file));
+  const ignored = worktree?.written?.filter(isOnlyHere) ?? [];
+  return [
+    uncommitted.length > 0 && `it has uncommitted work: ${listed(uncommitted)}`,
+    current !== branch && `its HEAD is ${current ? `on ${current}` : "detached"}, and not on its branch ${branch}`,
+    changed.length > 0 && `a copy of an ignored file has changed: ${listed(changed)}`,
+    ignored.length > 0 && `the agent wrote files that git ignores: ${listed(ignored)}`,
+    submodules.length > 0 && `a submodule has commits that are nowhere else: ${listed(submodules)}`,
+    registration !== undefined && existsSync(join(registration, "locked")) && "it is locked with git worktree lock",
+  ].filter((reason) => reason !== false);
+}
+
+/** Delete the worktree, whatever is in it, and keep its branch. It may be half made, or gone already. */
+export async function removeWorktree(path: string): Promise<void> {
+  let commonDir = readWorktree(path)?.commonDir;
+  if (!commonDir && existsSync(path)) {
+    commonDir = (await findRepository(path))?.commonDir;
+    const isLinked = commonDir !== undefined && (await registrations(commonDir, path)).length > 0;
+    if (!isLinked) throw new Error(`${path} is not a goal's worktree, so it is left as it is.`);
+  }
+  await deleteFolder(path, commonDir);
+  await rm(recordFile(path), { force: true });
+  await rmdir(dirname(path)).catch(() => {});
+}
+
+/** The roots of the repository's other checkouts. */
+export async function otherCheckouts(repoRoot: string): Promise<string[]> {
+  const lines = String(await runGit(repoRoot, ["worktree", "list", "--porcelain"])).split("\n");
+  const roots = lines
+    .filter((line) => line.startsWith("worktree "))
+    .map((line) => resolve(line.slice("worktree ".length)));
+  return roots.filter((root) => root !== repoRoot);
+}

@@ -1,0 +1,121 @@
+// What the agent can do to a goal. No move here removes a gate, rewords the objective or raises a limit.
+import { type Claim, settleClaim, settleRun, type Verdict } from "./claim.ts";
+import { amendment, withFlags } from "./flags.ts";
+import { spentLimits } from "./limits.ts";
+import { type Decision, type Denial, inWrapUp, LAST_WORD, type StepContext, SUMMARY, stop } from "./loop-state.ts";
+import { NO_STALL } from "./progress.ts";
+import { type Cause, type ChangedTest, type Goal, type GoalSpec, isUnfinished, openItems } from "./state.ts";
+
+export type AgentAction =
+  | { type: "create"; spec: GoalSpec; replace: boolean; isApproved: boolean; head?: string | undefined }
+  | { type: "tick"; done: Record<string, string>; reopened: string[] }
+  | ({ type: "claim"; revision: number; runOutcome: Verdict } & Claim)
+  | { type: "runGates"; revision: number; runOutcome: Verdict }
+  | { type: "declare"; tests: ChangedTest[] }
+  | { type: "block"; reason: string }
+  | { type: "wait"; reason: string; ms: number; command?: string }
+  | { type: "agentPause"; reason: string }
+  | { type: "agentResume"; isApproved: boolean };
+
+const MAX_QUIET_WAITS = 8;
+const SHORTEST_WAIT_MS = 5_000;
+const LONGEST_WAIT_MS = 6 * 3_600_000;
+
+const LEFT_BY_THE_USER: (Cause | undefined)[] = ["restore", "shutdown", "declined", "damage", "limit"];
+
+function denyResume({ run, policy, now }: StepContext, goal: Goal): Denial | undefined {
+  if (LEFT_BY_THE_USER.includes(goal.cause) || spentLimits(withFlags(goal, policy.flags), now).length)
+    return "userResumes";
+  return run.asked ? undefined : "notAsked";
+}
+
+/** Why the agent may not make a move of this type now. Asked before any dialog or gate, and again after. */
+export function deny(context: StepContext, type: AgentAction["type"], replace = false): Denial | undefined {
+  const { run } = context;
+  const { goal } = context.branch;
+  if (type === "create") {
+    if (!run.asked) return "notAsked";
+    return isUnfinished(goal) && !replace && run.asked !== "drafting" ? "needsReplace" : undefined;
+  }
+  if (!goal) return "noGoal";
+  if (goal.status === "complete") return "alreadyComplete";
+  if (type === "agentResume") return goal.status === "active" ? "alreadyActive" : denyResume(context, goal);
+  const countsInWrapUp = (type === "claim" || type === "tick" || type === "declare") && inWrapUp(goal, run);
+  if (goal.status !== "active" && !countsInWrapUp) return denyResume(context, goal) ? "notActive" : "resumeFirst";
+  // The brief goes out before the next request, so a response without it began under another goal.
+  return goal.briefed ? undefined : "stale";
+}
+
+/** Whether the user has to say yes before the agent creates or resumes a goal. */
+export function needsApproval({ branch, run, policy }: StepContext, type: "create" | "agentResume"): boolean {
+  return policy.confirm || (type === "create" && isUnfinished(branch.goal) && run.asked !== "drafting");
+}
+
+/** The agent may give its own goal a token budget, but none above the user's. */
+export function tokenBudgetFor({ policy }: StepContext, asked: number): number {
+  return Math.min(asked, { ...policy.defaults, ...policy.flags.amounts }.tokens ?? asked);
+}
+
+export function onAgentAction(context: StepContext, made: AgentAction): Decision {
+  const { branch, run } = context;
+  const denial = deny(context, made.type, made.type === "create" && made.replace);
+  if (denial) return { denial };
+  if ("isApproved" in made && !made.isApproved && needsApproval(context, made.type)) return { denial: "needsApproval" };
+  if (made.type === "create") return { events: [{ type: "start", terms: made.spec, by: "agent", head: made.head }] };
+  const goal = branch.goal as Goal;
+  switch (made.type) {
+    case "tick": {
+      const known = new Set(goal.checklist.map((item) => item.id));
+      if ([...Object.keys(made.done), ...made.reopened].some((id) => !known.has(id))) return { denial: "unknownItem" };
+      const isSound =
+        made.reopened.every((id) => !(id in made.done)) &&
+        Object.values(made.done).every((evidence) => evidence.trim());
+      if (!isSound) return { denial: "badItems" };
+      const isNew = openItems(goal).some(({ id, wasReopened }) => id in made.done && !wasReopened);
+      return {
+        events: [{ type: "tick", done: made.done, reopened: made.reopened }],
+        run: isNew ? { stall: NO_STALL } : {},
+      };
+    }
+    case "declare": {
+      const isKnown = (test: ChangedTest): boolean =>
+        goal.declared.some(({ name, reason, now }) => name === test.name && reason === test.reason && now === test.now);
+      const tests = made.tests.filter((test) => !isKnown(test));
+      return tests.length ? { events: [{ type: "declare", tests }] } : {};
+    }
+    case "runGates":
+      return made.revision === branch.revision ? settleRun(context, goal, made.runOutcome) : { denial: "stale" };
+    case "claim":
+      return made.revision === branch.revision
+        ? settleClaim(context, goal, made, made.runOutcome)
+        : { denial: "stale" };
+    case "block":
+      return { events: [stop("blocked", "agent", made.reason)], run: SUMMARY };
+    case "wait":
+      return wait(context, made);
+    case "agentPause":
+      // "Pause the goal and look at this instead" needs its tools.
+      return { events: [stop("paused", "agent", made.reason)], run: run.asked ? {} : SUMMARY };
+    case "agentResume": {
+      // The flags are the user's word, whoever resumes.
+      const flagged = withFlags(goal, context.policy.flags);
+      const { limits, process } = flagged;
+      return { events: [...amendment(goal, flagged), { type: "resume", by: "agent", limits, process }] };
+    }
+  }
+}
+
+function wait(
+  { run: { stall: quiet }, now }: StepContext,
+  { reason, ms: asked, command }: Extract<AgentAction, { type: "wait" }>,
+): Decision {
+  const waits = quiet.waits + 1;
+  if (waits >= MAX_QUIET_WAITS)
+    return { events: [stop("stalled", "stall", `${waits} waits with no progress between them`)], run: LAST_WORD };
+  // A timer that is set again and again is polling, so it backs off. A command's deadline is only how long it may take.
+  const ms = Math.min(Math.max(asked, SHORTEST_WAIT_MS, command ? 0 : 2 * quiet.lastWaitMs), LONGEST_WAIT_MS);
+  return {
+    events: [{ type: "wait", cause: "agent", reason, until: now + ms, command }],
+    run: { ...LAST_WORD, stall: { ...quiet, waits, lastWaitMs: command ? quiet.lastWaitMs : ms } },
+  };
+}

@@ -1,0 +1,114 @@
+// What the user can do to a goal.
+import { settleApproval } from "./claim.ts";
+import { advance, amendment, changedGates, withFlags } from "./flags.ts";
+import { type Amounts, limitName, regrant, spentLimits, withAmounts } from "./limits.ts";
+import { type Decision, type LoopState, type StepContext, stop } from "./loop-state.ts";
+import { type GateConfigs, type Goal, type GoalSpec, isRunning, isUnfinished } from "./state.ts";
+
+export interface SpecChanges {
+  gates: GateConfigs;
+  amounts: Amounts;
+  /** The gates whose baselines the user wants taken afresh. */
+  retake?: string[] | undefined;
+  /** A new set-up, which has yet to run. Null removes it. */
+  setup?: string | null | undefined;
+  freshAfter?: number | undefined;
+}
+
+export type UserCommand =
+  | { type: "start"; spec: GoalSpec; replace: boolean; head?: string }
+  | { type: "enqueue"; spec: GoalSpec; head?: string }
+  | { type: "clearQueue" }
+  | { type: "pause" }
+  | { type: "cancelWake" }
+  | { type: "declineResume" }
+  | { type: "resume"; changes: SpecChanges; head?: string }
+  | { type: "configure"; changes: SpecChanges }
+  | { type: "edit"; objective: string; revision: number }
+  | { type: "approve"; tree: string | undefined }
+  | { type: "clear" };
+
+export const NO_GOAL = "There is no goal. Start one with /goal <objective>.";
+
+/** The goal was cut off by the end of its session, and the user has not yet said whether to go on. */
+export const isOfferDue = (goal?: Goal): boolean =>
+  goal?.status === "paused" && (goal.cause === "restore" || goal.cause === "shutdown");
+
+export const cannot = (verb: string, goal: Goal): string =>
+  `Cannot ${verb}: the goal is ${goal.status}${goal.reason ? ` (${goal.reason})` : ""}.`;
+
+export function onUserCommand(context: StepContext, move: UserCommand): Decision {
+  const decision = decide(context, move);
+  if (!("changes" in move) || !decision.events) return decision;
+  const { setup, freshAfter } = move.changes;
+  const events = [...decision.events];
+  if (setup !== undefined) events.push({ type: "setup", command: setup ?? undefined, isDone: false });
+  if (freshAfter !== undefined) events.push({ type: "freshAfter", tokens: freshAfter });
+  return { ...decision, events };
+}
+
+function decide(context: StepContext, move: UserCommand): Decision {
+  const { goal, queue, revision } = context.branch;
+  if (move.type === "clearQueue") return queue.length ? { events: [{ type: "clearQueue" }] } : {};
+  if (move.type === "enqueue" && isUnfinished(goal)) return { events: [{ type: "enqueue", terms: move.spec }] };
+  if (move.type === "enqueue" || move.type === "start") {
+    if (goal && isUnfinished(goal) && move.type === "start" && !move.replace)
+      return {
+        refusal: `There is already a goal, which is ${goal.status}. Replace it with /goal --replace <objective>.`,
+      };
+    return { events: [{ type: "start", terms: move.spec, by: "user", head: move.head }] };
+  }
+  if (move.type === "resume" && !isUnfinished(goal) && queue[0]) return startQueued(context, queue[0], move);
+  if (!goal) return { refusal: NO_GOAL };
+
+  const isOpen = isUnfinished(goal) && goal.cause !== "damage";
+  switch (move.type) {
+    case "pause":
+      if (!isRunning(goal)) return { refusal: cannot("pause", goal) };
+      return { events: [stop("paused", "user", "paused by the user")], run: windDown(context.run) };
+    case "cancelWake":
+      if (goal.status !== "waiting") return { refusal: cannot("cancel a wake", goal) };
+      return { events: [stop("paused", "user", "the user cancelled the wake")] };
+    case "declineResume":
+      return isOfferDue(goal) ? { events: [stop("paused", "declined", "not resumed on reopening")] } : {};
+    case "clear":
+      return { events: [{ type: "clear" }], run: isRunning(goal) ? windDown(context.run) : {} };
+    case "approve":
+      return isOpen ? settleApproval(context, goal, move.tree) : { refusal: cannot("approve", goal) };
+    case "edit":
+      if (!isOpen) return { refusal: cannot("edit", goal) };
+      if (move.revision !== revision) return { refusal: "The goal changed while you were editing it." };
+      return { events: [{ type: "edit", objective: move.objective }] };
+    case "configure": {
+      if (!isOpen) return { refusal: cannot("change it", goal) };
+      const flagged = withFlags(goal, context.policy.flags);
+      const gates = { ...changedGates(goal.gates, flagged.gates), ...move.changes.gates };
+      const limits = withAmounts(flagged.limits, move.changes.amounts);
+      return { events: [{ type: "configure", gates, limits, process: flagged.process, retake: move.changes.retake }] };
+    }
+    case "resume":
+      return isOpen && goal.status !== "active" ? resume(context, goal, move) : { refusal: cannot("resume", goal) };
+  }
+}
+
+type Resume = Extract<UserCommand, { type: "resume" }>;
+
+/** Let the response under way finish and the model have a last word, and then end the run. */
+const windDown = (run: LoopState): Partial<LoopState> =>
+  run.phase === "idle" ? {} : { closing: { stage: "finishing", requests: 1 } };
+
+function resume({ policy, now }: StepContext, goal: Goal, { changes }: Resume): Decision {
+  const flagged = withFlags({ ...goal, gates: { ...goal.gates, ...changes.gates } }, policy.flags);
+  const limits = withAmounts(regrant(flagged, now), changes.amounts);
+  const [spent] = spentLimits({ ...goal, limits }, now);
+  if (spent)
+    return { refusal: `That ${limitName(spent)} is already spent. A limit is the goal's total: name a higher one.` };
+  const newGates = amendment({ ...goal, limits }, { ...flagged, limits }, changes.retake);
+  return { events: [...newGates, { type: "resume", by: "user", limits, process: flagged.process }] };
+}
+
+/** The queue did not move by itself, because the goal was cleared or pi stopped just as it completed. */
+function startQueued({ policy }: StepContext, next: GoalSpec, { changes, head }: Resume): Decision {
+  const flagged = withFlags({ ...next, gates: { ...next.gates, ...changes.gates } }, policy.flags);
+  return { events: advance(next, { ...flagged, limits: withAmounts(flagged.limits, changes.amounts) }, head) };
+}

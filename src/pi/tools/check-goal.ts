@@ -1,0 +1,48 @@
+// The check_goal tool.
+
+import { listGates } from "../../gates/state.ts";
+import type { Goal } from "../../goal/state.ts";
+import { awaitsBaseline } from "../../goal/tool-use.ts";
+import * as say from "../../prompts/replies.ts";
+import type { Using } from "../session/parts.ts";
+import { gateToolsOf, runWithoutClaim } from "./run-gates.ts";
+import { type Args, type Call, type Reply, requireMove } from "./tool-call.ts";
+
+/** An item may also be named by its number, or by the id that its plan gives it, such as T001. */
+function idOf({ checklist }: Goal, typed: string): string {
+  const name = typed.trim().toLowerCase();
+  const [match, rival] = checklist.filter(({ description }) => description.toLowerCase().split(/:?\s/, 1)[0] === name);
+  if (match && !rival && /\d/.test(name) && !/^(item-)?\d+$/.test(name)) return match.id;
+  return name.replace(/^(?=\d+$)/, "item-");
+}
+
+async function tick(call: Call, goal: Goal, args: Args<"check_goal">): Promise<string> {
+  const done = Object.fromEntries(
+    (args.completed_items ?? []).map(({ id, evidence }) => [idOf(goal, id), evidence.trim()]),
+  );
+  const reopened = (args.reopened_item_ids ?? []).map((id) => idOf(goal, id));
+  const unknown = [...Object.keys(done), ...reopened].filter((id) => !goal.checklist.some((item) => item.id === id));
+  if (unknown.length) throw new Error(say.unknownItems(unknown, goal));
+  requireMove(call, "tick");
+  const checklist = say.checklist(await call.engine.tick(done, reopened));
+  const whyNot = await call.engine.commitItems(Object.keys(done), gateToolsOf(call));
+  return whyNot === undefined ? checklist : `${checklist}\n${say.notCommitted(whyNot)}`;
+}
+
+async function restore({ journal, engine }: Using<"journal" | "engine">, goal: Goal, number: number): Promise<string> {
+  requireMove({ journal }, "runGates");
+  if (!listGates(goal.gates).some(({ hooks }) => hooks.bestSnapshot)) throw new Error(say.NO_ATTEMPTS);
+  if (awaitsBaseline(journal.context)) throw new Error(say.BASELINE_FIRST);
+  const undo = await engine.restore(number, "agent");
+  return say.restored(number, undo, journal.goal ?? goal);
+}
+
+export async function checkGoal(call: Call, args: Args<"check_goal">): Promise<Reply> {
+  const { goal } = call.journal;
+  if (!goal) throw new Error(say.NO_GOAL);
+  const replies: string[] = [];
+  if (args.restore !== undefined) replies.push(await restore(call, goal, args.restore));
+  if (args.completed_items || args.reopened_item_ids) replies.push(await tick(call, goal, args));
+  if (args.run) replies.push(await runWithoutClaim(call));
+  return { text: replies.join("\n\n") || say.checklist(goal) };
+}

@@ -1,0 +1,47 @@
+// One call of a goal tool, and what all four tools do with the core.
+
+import type { AgentToolUpdateCallback, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+import type { Static } from "typebox";
+import { Denied, requireAllowed } from "../../engine/journal.ts";
+import type { AgentAction } from "../../goal/agent-actions.ts";
+import * as say from "../../prompts/replies.ts";
+import type { TOOLS, ToolName } from "../../prompts/tools.ts";
+import type { Parts, Using } from "../session/parts.ts";
+import type { Turn } from "../session/turn.ts";
+
+export type Args<Name extends ToolName> = Static<(typeof TOOLS)[Name]["parameters"]>;
+
+export interface Call extends Parts {
+  turn: Turn | undefined;
+  ctx: ExtensionToolContext;
+  signal: AbortSignal | undefined;
+  onUpdate: AgentToolUpdateCallback | undefined;
+}
+
+/** Thrown errors are answers too, but only a returned result can end the run. */
+export interface Reply {
+  text: string;
+  isError?: boolean;
+  refused?: boolean;
+}
+
+/** Throw if the core would deny the move, before troubling the user or running a gate. */
+export function requireMove({ journal }: Using<"journal">, type: AgentAction["type"], replace?: boolean): void {
+  journal.requireOwnership();
+  requireAllowed(journal, type, replace);
+}
+
+export async function askUser(
+  { journal, ctx, signal }: Pick<Call, "journal" | "ctx" | "signal">,
+  title: string,
+  text: string,
+): Promise<void> {
+  if (!ctx.hasUI) throw new Error(say.NOBODY_TO_ASK);
+  const { revision } = journal.context.branch;
+  if (!(await ctx.ui.confirm(title, text, { signal }))) throw new Error(say.DECLINED);
+  if (journal.context.branch.revision !== revision) throw new Denied("stale");
+}
+
+/** Show the user what the call is doing. */
+export const show = ({ onUpdate }: Pick<Call, "onUpdate">, text: string): void =>
+  onUpdate?.({ content: [{ type: "text", text }], details: undefined });

@@ -1,0 +1,21 @@
+// A session that a program or a subagent extension opened through pi's SDK. The process's output and exit are not ours.
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { plain } from "../../util/text.ts";
+import type { Frontend } from "./frontend.ts";
+import { KeepAlive } from "./keep-alive.ts";
+import { screen } from "./screen.ts";
+
+export function embedded(pi: ExtensionAPI, ctx: ExtensionContext): Frontend {
+  const keepAlive = new KeepAlive(pi);
+  const warn = (text: string): void => console.error(`pi-goalpost: ${plain(text)}`);
+  return {
+    ...screen(ctx),
+    refresh: (context) => keepAlive.refresh(context),
+    warn,
+    refuse: async (cause) => warn(cause),
+    finishCommand: async () => void (await keepAlive.hold()),
+    runEnded: () => keepAlive.runEnded(),
+    abandon: () => keepAlive.release(),
+    close: async () => keepAlive.release(),
+  };
+}

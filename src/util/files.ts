@@ -1,0 +1,61 @@
+// Reading single files, without following a link.
+import fs, { constants, type PathLike, type Stats } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { onDisk, parentFolder } from "./paths.ts";
+
+/** As git has it: a plain file, an executable one, or a link. */
+export type FileMode = "100644" | "100755" | "120000";
+
+/** The result of the action, or undefined if it fails with one of these codes. */
+export function unless<Result>(codes: string[], action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (codes.includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
+    throw error;
+  }
+}
+
+/** ELOOP comes from a link that leads to itself, or from one that O_NOFOLLOW refuses. */
+export const ABSENT = ["ENOENT", "ENOTDIR", "ELOOP"];
+
+export const statIfExists = (path: PathLike): Stats | undefined =>
+  unless(ABSENT, () => fs.lstatSync(path, { throwIfNoEntry: false }));
+
+export const readTextIfExists = (path: string): string | undefined =>
+  unless(ABSENT, () => fs.readFileSync(path, "utf8"));
+
+/** Where a write to the path would land, whether or not it exists yet. */
+export function realPathIfExists(path: string): string {
+  const real = unless([...ABSENT, "EACCES"], () => fs.realpathSync.native(path));
+  return real ?? (dirname(path) === path ? path : join(realPathIfExists(dirname(path)), basename(path)));
+}
+
+export const listNames = (folder: PathLike): string[] => unless(ABSENT, () => fs.readdirSync(folder)) ?? [];
+
+/** Whether the folders list the path as it is spelled. Where case is ignored, a file answers to its old name too. */
+export const isSpelledSo = (repoRoot: string, path: string): boolean =>
+  !path ||
+  (listNames(onDisk(repoRoot, parentFolder(path))).some((name) => name.normalize() === basename(path).normalize()) &&
+    isSpelledSo(repoRoot, parentFolder(path)));
+
+/** Undefined for what git cannot hold: folders, FIFOs, sockets and devices. */
+export function toFileMode(stats: Stats): FileMode | undefined {
+  if (stats.isFile()) return stats.mode & 0o100 ? "100755" : "100644";
+  return stats.isSymbolicLink() ? "120000" : undefined;
+}
+
+/** A file's bytes or a link's target. Undefined if it has vanished, changed its kind or outgrown `maxBytes`. */
+export function readContents(path: PathLike, mode: FileMode, maxBytes: number): Buffer | undefined {
+  if (mode === "120000") return unless([...ABSENT, "EINVAL"], () => fs.readlinkSync(path, "buffer"));
+  // Without O_NONBLOCK, opening a file that has just become a FIFO would wait for ever.
+  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+  const descriptor = unless(ABSENT, () => fs.openSync(path, flags));
+  if (descriptor === undefined) return undefined;
+  try {
+    const opened = fs.fstatSync(descriptor);
+    return opened.isFile() && opened.size <= maxBytes ? fs.readFileSync(descriptor) : undefined;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}

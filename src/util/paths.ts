@@ -1,0 +1,82 @@
+// Paths as text. One inside the repository uses "/", and the root is "".
+import { isUtf8 } from "node:buffer";
+import { homedir } from "node:os";
+import { isAbsolute, posix, relative, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** A byte that is not UTF-8 becomes a lone surrogate, as in Python, so no name is lost. */
+const ESCAPE_BASE = 0xdc00;
+export const ESCAPED_BYTE = /([\udc80-\udcff])/gu;
+
+export function decodePath(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  return Array.from(bytes, (byte) => String.fromCharCode(byte < 0x80 ? byte : ESCAPE_BASE + byte)).join("");
+}
+
+export function encodePath(path: string): Buffer {
+  if (path.isWellFormed()) return Buffer.from(path);
+  const parts = path.split(ESCAPED_BYTE);
+  return Buffer.concat(
+    parts.map((part, index) => (index % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE_BASE) : Buffer.from(part))),
+  );
+}
+
+/** The fields of git's `-z` output. Each name in a path is decoded alone, so a folder has one spelling. */
+export function splitPaths(output: Buffer): string[] {
+  const text = isUtf8(output)
+    ? output.toString()
+    : output.toString("latin1").replace(/[^\0/]+/g, (name) => decodePath(Buffer.from(name, "latin1")));
+  return text.split("\0").slice(0, -1);
+}
+
+/** The path as `node:fs` takes it. */
+export function onDisk(repoRoot: string, path: string): string | Buffer {
+  return path.isWellFormed() ? `${repoRoot}/${path}` : encodePath(`${repoRoot}/${path}`);
+}
+
+export const parentFolder = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
+
+/** Nearest first, and last the root. */
+export const foldersAbove = (path: string): string[] =>
+  path ? [parentFolder(path), ...foldersAbove(parentFolder(path))] : [];
+
+export const inFolder = (folder: string, path: string): string => posix.join(folder, path).replace(/^\.\/?$|\/$/, "");
+
+export const isAtOrBelow = (folder: string, path: string): boolean =>
+  !folder || (path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/"));
+
+/** Whether the set has the path, or a folder that holds it. */
+export function covers(set: ReadonlySet<string>, path: string): boolean {
+  return path !== "" && (set.has(path) || covers(set, parentFolder(path)));
+}
+
+const FORBIDDEN_NAME =
+  process.platform === "win32" ? /(^|[/\\])(\.{0,2}|\.git)([/\\]|$)/i : /(^|\/)(\.{0,2}|\.git)(\/|$)/i;
+
+/** False for a path that is absolute, climbs out of the project or enters a .git folder. */
+export const isProjectPath = (path: string): boolean => !FORBIDDEN_NAME.test(path);
+
+/** No shell has expanded a path that was typed into pi, so "~" is still in it. */
+export const userPath = (cwd: string, typed: string): string =>
+  ["~", "~/", `~${sep}`].includes(typed.slice(0, 2)) ? resolve(cwd, homedir() + typed.slice(1)) : resolve(cwd, typed);
+
+/** The file that pi's `edit` or `write` takes this path for. */
+export function toolPath(cwd: string, given: string): string {
+  const path = given.replace(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ").replace(/^@/, "");
+  return userPath(cwd, path.startsWith("file://") ? fileURLToPath(path) : path);
+}
+
+/** A glob that starts with "!" takes files out of a list. */
+export const isException = (glob: string): boolean => glob.length > 1 && glob.startsWith("!");
+
+/** The way from an absolute folder to an absolute path, with "/". */
+export const relativeTo = (repoRoot: string, path: string): string => relative(repoRoot, path).replaceAll(sep, "/");
+
+/** As `relativeTo`, for a path that may be relative. The folder itself is ".". */
+export const projectPath = (cwd: string, path: string): string => relativeTo(cwd, resolve(cwd, path)) || ".";
+
+/** Whether the path is the folder, or lies in it. Both are absolute. */
+export function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}

@@ -1,0 +1,195 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, readlinkSync, realpathSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { requireBranchName, whyNameIsTaken } from "../../src/git/branches.ts";
+import { findRepository } from "../../src/git/git.ts";
+import {
+  isUnused,
+  makeWorktree,
+  reasonsToKeepWorktree,
+  remakeWorktree,
+  removeWorktree,
+  startBranch,
+  worktreeAround,
+  worktreePath,
+} from "../../src/git/worktrees.ts";
+import { defaultSetup } from "../../src/testing/default-setup.ts";
+import { COMMIT, filesBelow, scratchRepository } from "../harness/scratch-repository.ts";
+
+const SUBMODULE = `git init -q ../lib; (cd ../lib; echo 1 > f; ${COMMIT}); git -c protocol.file.allow=always submodule -q add ../lib`;
+const lacksLfs = !process.env.CI && spawnSync("git", ["lfs", "version"]).status !== 0;
+
+async function made(repo, carried = [], branch = "night") {
+  mkdirSync(repo.home, { recursive: true });
+  const { commonDir } = await findRepository(repo.top);
+  const path = worktreePath(repo.home, await findRepository(repo.top), branch);
+  const base = repo.sh("git rev-parse HEAD").trim();
+  const worktree = await makeWorktree({ path, branch, base, checkout: repo.top, commonDir }, carried);
+  await startBranch(worktree);
+  return { ...worktree, sh: (command) => repo.sh(`cd '${path}'; ${command}`) };
+}
+
+test("a worktree has HEAD's files and those that are carried, runs no hook, and leaves the checkout alone", async () => {
+  using repo = scratchRepository({ a: "1", "PLAN.md": "old", "sub/b": "" });
+  repo.write({ a: "mine", "PLAN.md": "new", ".git/hooks/post-checkout": `#!/bin/sh\ntouch '${repo.top}/ran'\n` });
+  repo.sh("chmod +x .git/hooks/post-checkout");
+  const before = repo.files();
+  const { path, sh } = await made(repo, ["PLAN.md"], "fix/$(id)'ü");
+  assert.deepEqual(filesBelow(path), { a: "file 1", "PLAN.md": "file new", "sub/b": "file " });
+  assert.equal(sh("git symbolic-ref HEAD"), "refs/heads/fix/$(id)'ü\n");
+  assert.deepEqual(repo.files(), before);
+  assert.equal(worktreeAround(join(path, "sub")).checkout, repo.top);
+  assert.equal(worktreeAround(repo.top), undefined);
+});
+
+test("names that differ have different folders", async () => {
+  using repo = scratchRepository();
+  const repository = await findRepository(repo.top);
+  const paths = ["a/b", "a-b", "A-b", "a-b.json", "é", "ü"].map((name) => worktreePath(repo.root, repository, name));
+  assert.equal(new Set(paths.flatMap((path) => [path.toLowerCase(), `${path}.json`])).size, 12);
+});
+
+test("a name that git forbids, or that is taken here or on a remote, is refused", async () => {
+  using repo = scratchRepository();
+  for (const name of [
+    "-f",
+    "a b",
+    "a..b",
+    "HEAD",
+    "@",
+    "@{-1}",
+    "a/",
+    "a//b",
+    "x.lock",
+    "refs/heads/x",
+    "a\0b",
+    "a\nb",
+  ])
+    await assert.rejects(requireBranchName(repo.top, name), /not a name that git allows/, name);
+  await requireBranchName(repo.top, "fix/#12;größe");
+  repo.sh("git branch fix; git branch feat/x; git update-ref refs/remotes/origin/theirs HEAD");
+  assert.match(await whyNameIsTaken(repo.top, "fix"), /fix already exists\./);
+  assert.match(await whyNameIsTaken(repo.top, "fix/a"), /fix already exists, and git cannot have fix\/a/);
+  assert.match(await whyNameIsTaken(repo.top, "feat"), /feat\/x already exists/);
+  assert.match(await whyNameIsTaken(repo.top, "theirs"), /exists on origin/);
+  repo.sh("git tag v1; git tag fixes/1");
+  assert.match(await whyNameIsTaken(repo.top, "v1"), /tag v1 already exists/);
+  assert.equal(await whyNameIsTaken(repo.top, "fixes"), undefined);
+});
+
+test(".worktreeinclude copies ignored files only, and no link leads back to the checkout", async () => {
+  const include = "\ufeff# local\r\n.env*\r\nnode_modules/\r\nnotes.txt\r\n!.env.big\r\n";
+  using repo = scratchRepository({ ".gitignore": ".env*\nnode_modules\nsecrets\n", "pkg/index.js": "" });
+  repo.write({ ".worktreeinclude": include, ".env": "A", ".env.big": "", "notes.txt": "", "secrets/dev": "S" });
+  repo.sh(`chmod 600 .env; mkdir node_modules; ln -s ../pkg node_modules/relative; ln -s "$PWD/pkg" node_modules/absolute
+    ln -s secrets/dev .env.dev; ln -s ../../tool node_modules/outside`);
+  const { path } = await made(repo);
+  const files = filesBelow(path);
+  assert.deepEqual(
+    [files[".env"], files[".env.dev"], files[".env.big"], files["notes.txt"]],
+    ["file A", "file S", undefined, undefined],
+  );
+  assert.equal(statSync(join(path, ".env")).mode & 0o777, 0o600);
+  for (const name of ["relative", "absolute"])
+    assert.equal(realpathSync(join(path, "node_modules", name)), join(path, "pkg"));
+  assert.equal(readlinkSync(join(path, "node_modules/outside")), join(repo.root, "tool"));
+});
+
+test("submodules come from the checkout, with no network", async () => {
+  using repo = scratchRepository({}, `git init -q; ${SUBMODULE}; ${COMMIT}; rm -rf ../lib`);
+  const { path, sh } = await made(repo);
+  assert.equal(sh("cat lib/f; git status --porcelain"), "1\n");
+  assert.deepEqual(await reasonsToKeepWorktree(path, "night"), []);
+  sh(`(cd lib; echo 2 > f; ${COMMIT}); ${COMMIT}`);
+  assert.match((await reasonsToKeepWorktree(path, "night")).join(), /submodule has commits.*lib/);
+  assert.equal(repo.sh("cat lib/f; git status --porcelain"), "1\n");
+});
+
+test("LFS files have their contents", { skip: lacksLfs }, async () => {
+  using repo = scratchRepository(
+    { "a.bin": "data" },
+    `git init -q; git lfs install --local; git lfs track '*.bin'; ${COMMIT}`,
+  );
+  assert.equal(readFileSync(join((await made(repo)).path, "a.bin"), "utf8"), "data");
+});
+
+test("a worktree that cannot be made leaves nothing", async () => {
+  const failing = "git config filter.x.smudge false; git config filter.x.required true";
+  using repo = scratchRepository({ ".gitattributes": "a filter=x", a: "" }, `git init -q; ${COMMIT}; ${failing}`);
+  await assert.rejects(made(repo), /could not be made.*smudge filter x failed/s);
+  assert.deepEqual(
+    [filesBelow(repo.home), repo.sh("git worktree list | wc -l; git branch | wc -l").match(/\d/g)],
+    [{}, ["1", "1"]],
+  );
+});
+
+test("a worktree is unused while it is half made or as it was made", async () => {
+  using repo = scratchRepository({ a: "1" });
+  repo.write({ "PLAN.md": "new" });
+  const worktree = await made(repo, ["PLAN.md"]);
+  assert.ok(await isUnused(worktree));
+  for (const [work, undo] of [
+    ["touch b", "rm b"],
+    ["echo > PLAN.md", `cp '${repo.top}/PLAN.md' .`],
+    [COMMIT, "true"],
+  ]) {
+    worktree.sh(work);
+    assert.deepEqual(
+      [await isUnused(worktree), await isUnused({ ...worktree, copies: undefined })],
+      [false, true],
+      work,
+    );
+    worktree.sh(undo);
+  }
+});
+
+test("a worktree that was deleted by hand is made again on its branch", async () => {
+  using repo = scratchRepository({ a: "1" });
+  const worktree = await made(repo);
+  worktree.sh(`echo 2 > a; ${COMMIT}`);
+  repo.sh("git tag night");
+  rmSync(worktree.path, { recursive: true });
+  await remakeWorktree(worktree, repo.top);
+  assert.equal(worktree.sh("cat a; git symbolic-ref HEAD"), "2\nrefs/heads/night\n");
+});
+
+test("each kind of work that a removal would lose is named", async () => {
+  using repo = scratchRepository({ ".gitignore": ".env\nbuilt\n", ".worktreeinclude": ".env\n", ".env": "A" });
+  const { path, sh } = await made(repo);
+  const reasons = async () => (await reasonsToKeepWorktree(path, "night")).join("; ");
+  sh("touch built .env");
+  assert.equal(await reasons(), "");
+  sh("echo B > .env; touch notes; git checkout -q --detach; git worktree lock .");
+  assert.match(await reasons(), /uncommitted work: notes; its HEAD is detached.*; .*changed: \.env; it is locked/);
+  sh("rm .git");
+  assert.match(await reasons(), /git cannot read it/);
+});
+
+test("a removal keeps the branch and the user's other worktrees, and takes nothing that is no worktree", async () => {
+  using repo = scratchRepository({ a: "" }, `git init -q; ${COMMIT}; git worktree add -q ../away; rm -r ../away`);
+  const [whole, gone] = [await made(repo), await made(repo, [], "gone")];
+  rmSync(gone.path, { recursive: true });
+  for (const { path } of [whole, gone, whole]) await removeWorktree(path);
+  assert.deepEqual(filesBelow(repo.home), {});
+  assert.deepEqual(repo.sh("git worktree list").match(/away\]|night|gone/g), ["away]"]);
+  assert.match(repo.sh("git branch"), /gone.*night/s);
+  await assert.rejects(removeWorktree(repo.top), /not a goal's worktree/);
+  assert.ok(existsSync(join(repo.top, "a")));
+});
+
+for (const [files, folder, command] of [
+  [{ "package.json": "{}" }, "", undefined],
+  [{ "package-lock.json": "" }, "", "npm ci"],
+  [{ "package-lock.json": "", "pnpm-lock.yaml": "" }, "", "pnpm install --frozen-lockfile"],
+  [{ "package-lock.json": "", "yarn.lock": "", "package.json": '{"packageManager": "npm@10.0.0"}' }, "", "npm ci"],
+  [{ "yarn.lock": "# yarn lockfile v1\n" }, "", "yarn install --frozen-lockfile"],
+  [{ "yarn.lock": "\n__metadata:\n" }, "", "yarn install --immutable"],
+  [{ "bun.lock": "", "uv.lock": "" }, "", "bun install --frozen-lockfile && uv sync --frozen"],
+  [{ "package-lock.json": "", "packages/a/package.json": "{}" }, "packages/a", "(cd ../.. && npm ci)"],
+] as const)
+  test(`the default set-up for ${Object.keys(files).join(" and ")} is ${command ?? "none"}`, () => {
+    using repo = scratchRepository(files, "true");
+    assert.equal(defaultSetup(repo.top, join(repo.top, folder)), command);
+  });

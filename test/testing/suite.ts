@@ -1,0 +1,43 @@
+// A temporary project whose tests are run by a real shell and real runners.
+import { spawn, spawnSync } from "node:child_process";
+import { symlinkSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { execute, type Suite } from "../../src/testing/execute.ts";
+import { Project } from "../../src/testing/project.ts";
+import { type Run, titleOf } from "../../src/testing/results.ts";
+import { tempProject } from "../gates/temp-project.ts";
+
+const RUNNERS = join(import.meta.dirname, "../runners/node_modules");
+/** Puts pnpm 12 and Yarn 4 first. */
+export const NEWER = `PATH='${join(import.meta.dirname, "../runners/newer/node_modules/.bin")}':$PATH;`;
+const { NODE_TEST_CONTEXT: _, ...inherited } = process.env;
+const env = { ...inherited, PATH: [dirname(process.execPath), join(RUNNERS, ".bin"), inherited.PATH].join(delimiter) };
+
+export const works = (command: string): boolean => spawnSync("bash", ["-c", command], { env }).status === 0;
+
+/** Options for a test that needs a program which this machine may lack. CI must have them all. */
+export const needs = (command: string) => ({
+  skip: !process.env.CI && !works(command) && `\`${command}\` does not run here`,
+});
+
+export function suiteOf(files: Record<string, string>) {
+  const folder = tempProject({ ".gitignore": "node_modules\ntarget\n", ...files });
+  const project = new Project(folder.cwd, folder.cwd, Object.keys(files));
+  if (!Object.keys(files).some((path) => path.startsWith("packages/")))
+    symlinkSync(RUNNERS, folder.path("node_modules"));
+  /** `prefix` is run before the command, as a shell that the user has set up does. */
+  function run(command: string, { prefix = "", ...rest }: Partial<Suite> & { prefix?: string } = {}): Promise<Run> {
+    const shell = (line: string) =>
+      new Promise((resolve) => {
+        const child = spawn("bash", ["-c", `${prefix}\n${line}`], { cwd: folder.cwd, env, stdio: "ignore" });
+        child.on("close", (exitCode) => resolve({ exitCode, output: "" }));
+      });
+    return execute({ command, ...rest }, project, { cwd: folder.cwd, signal: undefined, shell });
+  }
+  return { ...folder, project, run };
+}
+
+export const summary = ({ results }: Run): string[] => results.map((test) => `${test.status} ${titleOf(test)}`).sort();
+
+export const manifest = (test: string, rest = {}): string =>
+  JSON.stringify({ name: "sample", version: "1.0.0", scripts: { test }, ...rest });
