@@ -64,7 +64,7 @@ it("does not let the agent replace a goal without the user's approval", () => {
     const world = World.withGoal();
     world.message("chat");
     world.respond({ progress: true });
-    world.respond({ move: { type: "create", terms: { ...terms(), objective: "Easier" }, replace: true, isApproved } });
+    world.respond({ move: { type: "create", spec: { ...terms(), objective: "Easier" }, replace: true, isApproved } });
     assert.equal(world.goal.objective, objective);
   }
 });

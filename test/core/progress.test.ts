@@ -67,7 +67,7 @@ describe("a goal", () => {
 
   it("does not take checking one item over and over for progress", () => {
     const world = new World();
-    world.user({ type: "start", terms: { ...terms(), checklist: [{ id: "a", description: "A", criteria: "" }] } });
+    world.user({ type: "start", spec: { ...terms(), checklist: [{ id: "a", description: "A", criteria: "" }] } });
     const ticks = [
       { done: { a: "seen" }, reopened: [] },
       { done: {}, reopened: ["a"] },

@@ -33,7 +33,7 @@ describe("which controls fit which status", () => {
     [{ type: "cancelWake" }, ["waiting"], "paused"],
     [RESUME, ["waiting", ...stopped], "active"],
     [{ type: "configure", changes: NO_CHANGES }, ["active", "waiting", ...stopped]],
-    [{ type: "start", terms: terms(), replace: false }, ["complete"], "active"],
+    [{ type: "start", spec: terms(), replace: false }, ["complete"], "active"],
   ];
   for (const [control, allowed, becomes] of fits)
     it(control.type, () => {
@@ -171,7 +171,7 @@ it("still guards a run in which the agent paused the goal to do something else f
 
 it("moves the queue only when a goal completes", () => {
   const world = World.withGoal();
-  world.user({ type: "enqueue", terms: { ...terms(), objective: "Next" } });
+  world.user({ type: "enqueue", spec: { ...terms(), objective: "Next" } });
   world.playOut([{ text: "Hmm." }]);
   assert.equal(world.goal.objective, "Ship");
   world.user(RESUME);

@@ -34,8 +34,8 @@ const failure = fc.record({
 });
 
 const control = fc.oneof(
-  kind("start", { terms: anyTerms, replace: fc.boolean() }),
-  kind("enqueue", { terms: anyTerms }),
+  kind("start", { spec: anyTerms, replace: fc.boolean() }),
+  kind("enqueue", { spec: anyTerms }),
   { weight: 4, arbitrary: kind("resume", { changes }) },
   kind("configure", { changes }),
   kind("edit", { objective: oneOf("Other"), revision: fc.nat(3) }),
@@ -81,7 +81,7 @@ const unproven = fc.oneof(
   { weight: 5, arbitrary: fruitless },
   { weight: 5, arbitrary: oneOf({ progress: true }) },
   oneOf({ text: "Seen.\n[GOAL COMPLETE]" }, { text: "[GOAL BLOCKED: stuck]" }),
-  fc.record({ move: kind("create", { terms: anyTerms, replace: fc.boolean(), isApproved: fc.boolean() }) }),
+  fc.record({ move: kind("create", { spec: anyTerms, replace: fc.boolean(), isApproved: fc.boolean() }) }),
   fc.record({ move: fc.oneof(kind("block", { reason: oneOf("x") }), kind("agentPause", { reason: oneOf("x") })) }),
 );
 const response = fc.oneof(

@@ -78,7 +78,7 @@ export class World {
 
   static withGoal(amounts?: Amounts, gates?: GateConfigs): World {
     const world = new World();
-    world.user({ type: "start", terms: terms(amounts, gates), replace: false });
+    world.user({ type: "start", spec: terms(amounts, gates), replace: false });
     return world;
   }
 

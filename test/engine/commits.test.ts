@@ -114,7 +114,7 @@ for (const [harm, cause, subjects] of [
   test(`after ${harm} the goal is complete, names the cause, exits 1 and holds the queue`, async () => {
     using goal = await committing({ a: "1" });
     goal.journal.dispatch({
-      user: { type: "enqueue", terms: { objective: "Next", checklist: [], gates: {}, limits: {} } },
+      user: { type: "enqueue", spec: { objective: "Next", checklist: [], gates: {}, limits: {} } },
     });
     goal.work({ a: "2" });
     await goal.tools.shell(harm);
@@ -129,7 +129,7 @@ for (const [harm, cause, subjects] of [
 test("a queued goal keeps the worktree's branch, and the pull request holds both goals", async () => {
   using goal = await committing({ a: "1" }, {}, { branch: { ...branch, worktree: { path: "/w", checkout: "/c" } } });
   goal.journal.dispatch({
-    user: { type: "enqueue", terms: { objective: "Next", checklist: [], gates: {}, limits: {} } },
+    user: { type: "enqueue", spec: { objective: "Next", checklist: [], gates: {}, limits: {} } },
   });
   for (const text of ["2", "3"]) {
     goal.work({ a: text });
