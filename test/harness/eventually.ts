@@ -1,4 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
+// Waiting on a condition.
+import { setTimeout } from "node:timers/promises";
+
+/** Taken before any test mocks the timers. */
+export const realSleep = setTimeout;
 
 /** The first truthy value of `look`. `describe` says what was there instead, if none comes. */
 export async function eventually<Value>(
@@ -10,7 +14,7 @@ export async function eventually<Value>(
   while (performance.now() < giveUpAt) {
     const value = await look();
     if (value) return value;
-    await sleep(15);
+    await realSleep(10);
   }
   throw new Error(`Gave up waiting: ${describe()}`);
 }

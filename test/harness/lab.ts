@@ -1,4 +1,6 @@
-// A scratch project, a pi home that knows only the scripted model, and the real pi process run between them.
+// A scratch project, a pi home that knows only the scripted model, and real pi run between them.
+// `run`, `goal` and `session` open a session in this process, which is ten times cheaper than starting one. Use the
+// methods that start a process only for exit codes, stdout, the command line, signals, RPC and the terminal.
 import assert from "node:assert/strict";
 import { type ChildProcess, execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -12,12 +14,15 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
+import { enableCompileCache } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
+import type { ExtensionFactory } from "@earendil-works/pi-coding-agent";
 import { eventually } from "./eventually.ts";
 import { type ModelRequest, type Scripts, serveModel } from "./model.ts";
 import { RpcClient } from "./rpc.ts";
+import type { LiveSession } from "./session.ts";
 import { Terminal } from "./terminal.ts";
 
 export const REPO = resolve(import.meta.dirname, "../..");
@@ -29,12 +34,14 @@ export interface LabOptions extends Scripts {
   settings?: object;
   /** Overrides for the models in models.json. */
   model?: object;
-  /** A release from test/old-hosts, in place of the current one. */
+  /** A release from test/old-hosts, in place of the current one. Only for a process. */
   host?: "0.99.1" | "0.87.0";
-  /** What `-e` loads. The default is this package. */
+  /** What `-e` loads in a process. The default is this package. */
   extensions?: string[];
   /** Load companion.ts first, with these of its habits. */
   companion?: string[];
+  /** Another extension, for sessions in this process. */
+  neighbour?: ExtensionFactory;
   env?: Record<string, string>;
   /** How many requests may start a new prefix other than after a compaction, as a move to another branch does. */
   newPrefixes?: number;
@@ -45,6 +52,20 @@ export interface Outcome {
   code: number | null;
   stdout: string;
   stderr: string;
+}
+
+/** What a headless session in this process came to. */
+export interface Run {
+  /** The goal's status in the receipt, or null if there is no goal. */
+  status: string | null;
+  /** The model's last words in the session. */
+  reply: string | undefined;
+  /** The cards that the terminal would show, as plain text. */
+  cards: string;
+  /** Answers to commands such as `/goal status`, hints, and the cards that need attention. */
+  notices: string;
+  /** Warnings, and the reason why a command was refused. */
+  warnings: string;
 }
 
 export function cliOf(host?: string): string {
@@ -71,6 +92,7 @@ export class Lab {
   #model: Awaited<ReturnType<typeof serveModel>>;
   #children: ChildProcess[] = [];
   #terminal: Terminal | undefined;
+  #session: LiveSession | undefined;
 
   static async open(options: LabOptions = {}): Promise<Lab> {
     // Before the model listens: a server that nothing stops would keep the test's process alive.
@@ -78,12 +100,19 @@ export class Lab {
     return new Lab(options, cli, await serveModel(options, { keeps: options.keepsRequests }));
   }
 
+  /** A lab whose project is a repository, with its files committed. */
+  static async openRepository(options: LabOptions = {}): Promise<Lab> {
+    const lab = await Lab.open(options);
+    lab.commitAll();
+    return lab;
+  }
+
   constructor(options: LabOptions, cli: string, model: Awaited<ReturnType<typeof serveModel>>) {
     this.#options = options;
     this.#model = model;
     this.cli = cli;
     const { PATH, SystemRoot } = process.env;
-    const isolated = { HOME: this.home, PI_CODING_AGENT_DIR: this.home, PI_OFFLINE: "1" };
+    const isolated = { HOME: this.home, PI_CODING_AGENT_DIR: this.home, PI_OFFLINE: "1", GIT_CONFIG_NOSYSTEM: "1" };
     this.env = { PATH, SystemRoot, LANG: "C.UTF-8", ...isolated, HABITS: options.companion?.join(), ...options.env };
     const models = ["scripted", "second"].map((id) => ({ id, contextWindow: 1e8, cost: PRICES, ...options.model }));
     const local = { api: "openai-completions", baseUrl: model.baseUrl, apiKey: "unused", models };
@@ -115,6 +144,44 @@ export class Lab {
     );
   }
 
+  /** Open a session in this process, with a user at it. `flags` are pi's. The lab's earlier session is shut down. */
+  session(...flags: string[]): Promise<LiveSession> {
+    return this.#openSession(flags, true);
+  }
+
+  /** As `pi -p prompt ...args` with a receipt, but in this process. It returns when the goal has stopped. */
+  async run(prompt: string, ...args: string[]): Promise<Run> {
+    const session = await this.#openSession([prompt, ...args], false);
+    await session.sendPrompts();
+    const reply = session.agent.getLastAssistantText();
+    await session.close();
+    const { cards, warnings } = session;
+    return { status: this.receipt.status, reply, cards, warnings, notices: session.notices() };
+  }
+
+  /** Run a /goal line in the latest session, opened anew. */
+  goal(line: string): Promise<Run> {
+    return this.run(`/goal ${line}`, "--continue");
+  }
+
+  async #openSession(args: string[], hasUser: boolean): Promise<LiveSession> {
+    assert.ok(!this.#options.host && !this.#options.extensions, "The options host and extensions need a process.");
+    await this.#session?.close();
+    // Importing pi and the extension takes two seconds without the cache, so only tests that need them do it.
+    enableCompileCache();
+    const { LiveSession } = await import("./session.ts");
+    this.#session = await LiveSession.open({
+      args: ["--goal-report", join(this.root, "receipt.json"), ...args],
+      cwd: this.project,
+      env: this.env,
+      sessionDir: join(this.root, "sessions"),
+      hasUser,
+      hasCompanion: this.#options.companion !== undefined,
+      neighbour: this.#options.neighbour,
+    });
+    return this.#session;
+  }
+
   #arguments(args: string[]): string[] {
     const { extensions = [REPO], companion } = this.#options;
     const loaded = companion ? [join(import.meta.dirname, "companion.ts"), ...extensions] : extensions;
@@ -142,11 +209,6 @@ export class Lab {
   /** `pi -p prompt`, with a receipt. */
   print(prompt: string, ...flags: string[]): Promise<Outcome> {
     return this.pi(["--goal-report", join(this.root, "receipt.json"), "-p", prompt, ...flags]);
-  }
-
-  /** Type a /goal line into the latest session, from a new process. */
-  goal(line: string): Promise<Outcome> {
-    return this.print(`/goal ${line}`, "--continue");
   }
 
   /** Run a shell line in the project. In it, `pi` is pi as the other methods start it. */
@@ -215,6 +277,7 @@ export class Lab {
 
   /** Every test that makes requests ends with the same assertion: none of them broke the prompt cache. */
   async [Symbol.asyncDispose](): Promise<void> {
+    await this.#session?.close();
     await this.#terminal?.close();
     await Promise.all(this.#children.map((child) => child.kill("SIGKILL") && once(child, "exit")));
     this.#model.stop();
@@ -230,4 +293,8 @@ export class Lab {
 
 export function assertExit({ code, stderr }: Outcome, expected: number): void {
   assert.equal(code, expected, `pi exited ${code}, not ${expected}:\n${stderr}`);
+}
+
+export function assertStatus({ status, cards, warnings }: Run, expected: string | null): void {
+  assert.equal(status, expected, `The goal is ${status}, not ${expected}:\n${cards}\n${warnings}`);
 }
