@@ -4,10 +4,10 @@ import { dirname, join } from "node:path";
 import { type GoalRecord, isRunningNow, locate } from "../engine/goal-index.ts";
 import { reopenLine } from "../engine/goal-list.ts";
 import type { Journal } from "../engine/journal.ts";
-import { factsOfSnapshots, fileFacts, NO_FILE_FACTS } from "../engine/receipts.ts";
+import { type EngineOptions, Warnings } from "../engine/options.ts";
+import { NO_FILE_FACTS, readFileFacts, readSnapshotFacts } from "../engine/receipts.ts";
 import { Recorder } from "../engine/recorder.ts";
-import { snapshotOf } from "../engine/restore.ts";
-import { type EngineOptions, Warnings } from "../engine/setup.ts";
+import { requireSnapshot } from "../engine/restore.ts";
 import { apply } from "../goal/fold.ts";
 import { DEFAULT_POLICY, IDLE_RUN, stop } from "../goal/loop-state.ts";
 import { EMPTY_BRANCH, type Goal, isRunning } from "../goal/state.ts";
@@ -44,7 +44,7 @@ function setupFor(record: GoalRecord, goal: Goal): EngineOptions | undefined {
     goal,
     context: { branch: { ...EMPTY_BRANCH, goal }, run: IDLE_RUN, policy: DEFAULT_POLICY, now: Date.now() },
     isClosed: false,
-    dispatch: () => ({ events: [], run: IDLE_RUN }),
+    append: () => ({ events: [], preparations: [], effects: [], run: IDLE_RUN }),
   };
   const ownFiles = async (): Promise<string[]> => goal.store?.ownFiles ?? [];
   return cwd
@@ -57,11 +57,12 @@ async function factsOf(record: GoalRecord, goal: Goal): Promise<FileFacts> {
   if (!setup) return NO_FILE_FACTS;
   const recorder = new Recorder(setup);
   const kept = hasSnapshots(goal) ? goal : undefined;
-  const withoutPresent = async () => (kept ? factsOfSnapshots(setup, recorder, kept, false) : NO_FILE_FACTS);
+  const withoutPresent = async () =>
+    kept ? readSnapshotFacts(setup, recorder, kept, { seesPresentFiles: false }) : NO_FILE_FACTS;
   if (locate(setup.cwd).checkout !== record.checkout) return withoutPresent();
   // A run of the gates may have other files in place, and may take half an hour.
   const options = { signal: AbortSignal.timeout(1000), warn: note };
-  return withCheckout(setup, () => fileFacts(setup, recorder, kept), options).catch(withoutPresent);
+  return withCheckout(setup, () => readFileFacts(setup, recorder, kept), options).catch(withoutPresent);
 }
 
 const reopenRow = (record: GoalRecord): Row => ["Reopen", reopenLine(record)];
@@ -107,10 +108,10 @@ export async function log(id: string | undefined): Promise<void> {
 export async function diff(id: string | undefined): Promise<void> {
   const record = findGoal(id);
   const goal = await goalOf(record);
-  const [first, last] = [snapshotOf(goal, 0), snapshotOf(goal, goal.snapshots.length - 1)];
+  const [first, last] = [requireSnapshot(goal, 0), requireSnapshot(goal, goal.snapshots.length - 1)];
   if (!hasSnapshots(goal)) throw new Error(`The snapshots of goal ${record.id} have been deleted.`);
   const setup = setupFor(record, goal);
-  const snapshots = setup && (await new Recorder(setup).storeOf(goal));
+  const snapshots = setup && (await new Recorder(setup).openStore(goal));
   if (!snapshots)
     throw new Error(`The snapshots of goal ${record.id} need its repository, which is not at ${record.repository}.`);
   const patch = await snapshots.patch(first.tree, last.tree);

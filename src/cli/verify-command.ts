@@ -2,7 +2,7 @@
 import { constants } from "node:os";
 import { type Command, Option } from "commander";
 import { GATES } from "../gates/list.ts";
-import { fromEachGate } from "../gates/state.ts";
+import { listGates, readGateState } from "../gates/state.ts";
 import { type Goal, latestRun } from "../goal/state.ts";
 import { type OptionSpec, OptionValues, type Values } from "../options/spec.ts";
 import { logOf } from "../report/log.ts";
@@ -37,9 +37,8 @@ const forShell = (text: string): string => text.replace(/\/goal (?=--)| \(\/goal
 function verdictText({ goal, mergeBase, isJudged }: Verification, base: string): string {
   const verdict = verdictOf(goal);
   const { results = {} } = latestRun(goal) ?? {};
-  const shown = fromEachGate(goal, (gate, state) =>
-    isJudged && results[gate.id]?.passed ? gate.card({ ...state, result: state.result }) : [],
-  );
+  const passed = listGates(goal.gates).filter(({ id }) => isJudged && results[id]?.passed);
+  const shown = passed.flatMap((gate) => gate.describe(readGateState(gate, goal)).card);
   const rows: Row[] = [
     ["Why", verdict === "refused" ? (goal.reason ?? "") : ""],
     ["Base", `${base}, from ${mergeBase.slice(0, 12)}`],

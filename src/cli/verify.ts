@@ -1,15 +1,16 @@
 // goalpost verify: a goal that no model works on. Its baseline is taken on the merge base, and its claim is the checkout.
+
 import { randomUUID } from "node:crypto";
 import { access, constants, mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Engine } from "../engine/engine.ts";
+import type { GateTools } from "../engine/gate-runner.ts";
 import { MemoryJournal } from "../engine/journal.ts";
-import { Warnings } from "../engine/setup.ts";
-import type { GateTools } from "../engine/trials.ts";
-import { firstRefusal, type GateOutcomes } from "../gates/judge.ts";
-import { loadGates, NO_GATES, prepareGates, type SharedSetup } from "../gates/terms.ts";
+import { Warnings } from "../engine/options.ts";
+import { configureGates, type GateEnvironment } from "../gates/configure.ts";
+import { findRefusal, type GateOutcomes } from "../gates/judge.ts";
 import type { Counts } from "../gates/tests/stored.ts";
-import { type GateConfigs, type Goal, hasGates, isRunning } from "../goal/state.ts";
+import { applyGateChanges, type GateConfigs, type Goal, hasGates, isRunning } from "../goal/state.ts";
 import { OptionValues } from "../options/spec.ts";
 import { buildReceipt, type Receipt } from "../report/receipt.ts";
 import { withCheckout } from "../snapshots/lock.ts";
@@ -49,19 +50,18 @@ const MOST_SWAPPED_BYTES = 100 * 2 ** 20;
 type Side = "the merge base" | "the change";
 
 async function gatesFor(given: OptionValues, cwd: string, ownFiles: string[]): Promise<GateConfigs> {
-  const setup: SharedSetup = {
+  const setup: GateEnvironment = {
     cwd,
     ownFiles,
     warn: note,
     requireSnapshots: async () => {},
     requireReviewer: () => Promise.reject(new Error("verify has no reviewer.")),
   };
-  const named = (await prepareGates(given, {}, setup)).gates;
+  const named = (await configureGates(given, {}, setup)).gates;
   const { gates } = hasGates(named)
     ? { gates: named }
-    : await prepareGates(new OptionValues({ tests: ["true"] }), {}, setup);
-  await loadGates(gates, setup);
-  return { ...NO_GATES, ...gates };
+    : await configureGates(new OptionValues({ tests: ["true"] }), {}, setup);
+  return applyGateChanges({}, gates);
 }
 
 /** The gate's line for the shell is no use to a reader, but which files are in place is. */
@@ -100,7 +100,7 @@ async function setUp(side: Side, { cwd, given, signal }: Request): Promise<strin
 
 /** A refusal of one line leaves the command's output to the explanation, which is worded for an agent. */
 function whyRefused(outcomes: GateOutcomes | undefined): string {
-  const { refusal = "the gates gave no pass", explanation = "" } = (outcomes && firstRefusal(outcomes)) ?? {};
+  const { refusal = "the gates gave no pass", explanation = "" } = (outcomes && findRefusal(outcomes)) ?? {};
   const output = refusal.includes("\n") ? undefined : /<output>\n(.+)\n<\/output>/s.exec(explanation)?.[1];
   return output ? `${refusal}\n${output}` : refusal;
 }
@@ -137,7 +137,7 @@ async function judge(
       // The test command and the protected files are found here, so the change has no say in them.
       const gates = await asUsage(() => gatesFor(given, cwd, ownFiles));
       const objective = `Verify the change against ${base}`;
-      const journal = new MemoryJournal({ objective, checklist: [], gates, limits: {} }, mergeBase);
+      const journal = new MemoryJournal();
       const warnings = new Warnings(journal, note);
       const engine = new Engine({
         journal,
@@ -147,38 +147,44 @@ async function judge(
         keepsSnapshots: true,
         ownFiles: async () => ownFiles,
         isCheckoutHeld: true,
+        skipsEffects: true,
         snapshots,
       });
+      const spec = { objective, checklist: [], gates, limits: {} };
+      await engine.dispatch({ user: { type: "start", spec, replace: false, head: mergeBase } });
       if (unswapped.length)
         warnings.remark(
           `Submodules and very large files are not swapped, so both sides ran with the change's ${listPaths(unswapped)}.`,
         );
       const failure = await setUp("the merge base", request);
-      if (!failure) await engine.runGates(toolsFor("the merge base", request));
+      if (!failure) await engine.runGates({ purpose: "check" }, toolsFor("the merge base", request));
       return { journal, warnings, engine, failure, unseen: [...unswapped, ...hidden] };
     },
   );
 
   const { journal, warnings, engine, unseen } = result;
   if (conflict) warnings.remark(conflict.text);
-  engine.noteToolCall({ kind: "work" });
+  engine.noteToolCall({ kind: "work", isNested: false });
   // Also when the base has failed, so that the checkout is not left with the base's dependencies.
   const ownFailure = await setUp("the change", request);
   const failure = result.failure ?? ownFailure ?? whyProtectRefuses(request, snapshots.repoRoot, change, unseen);
   const claim =
     isRunning(journal.goal) && !failure
-      ? await engine.claim({ evidence: "The checkout as it is.", place: "last" }, toolsFor("the change", request))
+      ? await engine.runGates(
+          { purpose: "claim", evidence: "The checkout as it is.", place: "last" },
+          toolsFor("the change", request),
+        )
       : undefined;
   // No agent will try again, so a refusal is the end.
   if (isRunning(journal.goal)) {
     const advice = adviceOnRedBase(journal.goal as Goal, request);
     if (advice) warnings.remark(advice);
-    journal.dispatch({ agent: { type: "block", reason: failure ?? whyRefused(claim?.outcomes) } });
+    await engine.dispatch({ agent: { type: "block", reason: failure ?? whyRefused(claim?.outcomes) } });
   }
   const goal = journal.goal as Goal;
   if (claim && Object.keys(goal.baselines).some((id) => !claim.outcomes.has(id))) note(STALE_OUTPUT);
   const [setup = null] = given.many("setup") ?? [];
-  const receipt = request.wantsReceipt ? { ...(await engine.receipt(goal)), evidence: null, setup } : undefined;
+  const receipt = request.wantsReceipt ? { ...(await engine.receipt()), evidence: null, setup } : undefined;
   return { goal, receipt, isJudged: claim !== undefined, mergeBase };
 }
 
@@ -198,10 +204,8 @@ export async function verify(request: Request): Promise<Verification> {
   const { cwd, base, signal } = request;
   const place = { dataDir: findDataDir(), cwd };
   await requireWritable(place.dataDir);
-  // The second is where this code was bundled to. A CI job may have its home inside the checkout.
-  const ownFiles = [place.dataDir, import.meta.dirname, ...(await outputFiles())].filter(
-    (path) => !isWithin(path, cwd),
-  );
+  // A CI job may have its home inside the checkout.
+  const ownFiles = [place.dataDir, ...(await outputFiles())].filter((path) => !isWithin(path, cwd));
   const id = `verify-${randomUUID()}`;
   const changed = new Set<string>();
   const snapshots = await openSnapshots({

@@ -1,16 +1,14 @@
 // --commit: which states of the files become commits, and what the goal then knows of its branch.
 import { join } from "node:path";
-import type { SharedTrial } from "../gates/judge.ts";
-import { listGates, readGateState } from "../gates/state.ts";
 import { commitsSince } from "../git/branches.ts";
 import { type Committer, commitSnapshot, readCommitter } from "../git/commits.ts";
 import { readWorktree } from "../git/worktrees.ts";
 import { type ChecklistItem, type Goal, isSameGoal } from "../goal/state.ts";
 import { subjectOf } from "../report/branch.ts";
 import { listSome, oneLine, plain, truncate } from "../util/text.ts";
+import type { GateRunner, GateTools } from "./gate-runner.ts";
+import type { EngineOptions } from "./options.ts";
 import { describeLeftAlone, type Recorded, type Recorder } from "./recorder.ts";
-import type { EngineOptions } from "./setup.ts";
-import type { GateTools, Trials } from "./trials.ts";
 import { WrittenFiles } from "./written-files.ts";
 
 export const NO_IDENTITY =
@@ -42,49 +40,31 @@ function itemsMessage({ checklist, log }: Goal, ids: string[]): string {
   return messageOf(subjectOf(named), `This holds the work of these tasks:\n\n${items.join("\n")}`);
 }
 
-async function whyWorse(shared: SharedTrial): Promise<string | undefined> {
-  for (const gate of listGates(shared.goal.gates)) {
-    const trial = {
-      ...shared,
-      earlier: [],
-      reusablePass: undefined,
-      review: () => shared.review(undefined, undefined, []),
-    };
-    const why = await gate.hooks
-      .isNoWorse?.(readGateState(gate, shared.goal), trial)
-      .catch((error: Error) => error.message);
-    if (why !== undefined) return why;
-  }
-  return undefined;
-}
-
-/** Each method that touches the files is one job of the engine's. */
+/** The caller holds the checkout. */
 export class Commits {
   readonly written = new WrittenFiles();
-  readonly #setup: EngineOptions;
+  readonly #options: EngineOptions;
   readonly #recorder: Recorder;
-  readonly #trials: Trials;
+  readonly #gates: GateRunner;
   #committer: Committer | undefined;
 
-  constructor(setup: EngineOptions, recorder: Recorder, trials: Trials) {
-    this.#setup = setup;
+  constructor(options: EngineOptions, recorder: Recorder, gates: GateRunner) {
+    this.#options = options;
     this.#recorder = recorder;
-    this.#trials = trials;
+    this.#gates = gates;
   }
 
-  /** Whether git knows who commits. `isAtRest`: no agent is at work, so git's settings are taken anew as the user's. */
-  async learnCommitter(isAtRest: boolean): Promise<boolean> {
-    if (isAtRest || !this.#committer) this.#committer = await readCommitter(this.#setup.cwd);
-    return this.#committer !== undefined;
+  /** The agent can change git's settings, so they are read before it works. */
+  async readCommitter(): Promise<void> {
+    this.#committer = await readCommitter(this.#options.cwd);
   }
 
   /** Commit the work of the items that were just checked. Returns why not, if it waits for the next commit. */
   async commitItems(ids: string[], tools: GateTools): Promise<string | undefined> {
-    const { journal, warnings } = this.#setup;
+    const { journal, warnings } = this.#options;
     const files = await this.#recorder.tryRecord();
     const goal = journal.goal as Goal;
-    const worse = files && (await whyWorse(await this.#trials.trialFor(tools, goal, files)));
-    if (files) await this.#recorder.afterGates(files);
+    const worse = files && (await this.#gates.judgeItem(tools, goal, files));
     tools.signal?.throwIfAborted();
     if (worse !== undefined) return worse;
     if (!isSameGoal(journal.goal, goal) || journal.goal?.status !== "active") return "the goal has stopped";
@@ -98,13 +78,11 @@ export class Commits {
 
   /** Commit the snapshot that is about to complete the goal, or else the present files. */
   async commitLast(number: number | undefined): Promise<void> {
-    const { journal, dataDir, warnings } = this.#setup;
+    const { journal, dataDir, warnings } = this.#options;
     const present = number === undefined ? await this.#recorder.tryRecord() : undefined;
     const goal = journal.goal as Goal;
-    const [snapshots, judged] = [
-      await warnings.ifFails(() => this.#recorder.storeOf(goal)),
-      goal.snapshots[number ?? -1],
-    ];
+    const snapshots = await warnings.ifFails(() => this.#recorder.openStore(goal));
+    const judged = goal.snapshots[number ?? -1];
     const files = present ?? (snapshots && judged && { snapshots, tree: judged.tree });
     const { error, leftOut } = await this.#commit(goal, files, goalMessage(goal));
     const failure = error ? `the last commit failed: ${error}` : leftOut && `the last commit leaves out ${leftOut}`;
@@ -122,7 +100,8 @@ export class Commits {
     const { snapshots, tree } = files;
     const { repoRoot } = snapshots;
     try {
-      if (!(await this.learnCommitter(false))) return { error: NO_IDENTITY };
+      if (!this.#committer) await this.readCommitter();
+      if (!this.#committer) return { error: NO_IDENTITY };
       // These are often secrets, and the agent can stop git from ignoring them.
       const copies = Object.keys(readWorktree(repoRoot)?.copies?.included ?? {}).map((path) => join(repoRoot, path));
       const firstTree = goal.snapshots[0]?.tree ?? tree;
@@ -132,8 +111,8 @@ export class Commits {
         branch: goal.branch.name,
         base: goal.head,
         message,
-        excluded: [...(goal.store?.ownFiles ?? []), ...(await this.#setup.ownFiles()), ...copies],
-        committer: this.#committer as Committer,
+        excluded: [...(goal.store?.ownFiles ?? []), ...(await this.#options.ownFiles()), ...copies],
+        committer: this.#committer,
       });
       const missed = await this.written.missedIn(snapshots, firstTree, tree);
       const ignored = missed.length ? `${oneLine(listSome(missed, 5), 400)} (ignored by git, and imported)` : undefined;
@@ -145,12 +124,12 @@ export class Commits {
 
   /** The commits are read off the branch, since the agent may have made or rewritten some. */
   async #store(goal: Goal, last?: { failure: string | undefined; pullRequest: string }): Promise<void> {
-    const { journal, cwd, warnings } = this.#setup;
+    const { journal, cwd, warnings } = this.#options;
     const { branch, head, commits: known } = goal;
     const all = (branch && (await warnings.ifFails(() => commitsSince(cwd, head, branch.name)))) ?? known;
     const differing = all.findIndex(({ sha }, index) => sha !== known[index]?.sha);
     const kept = differing < 0 ? all.length : differing;
     if (isSameGoal(journal.goal, goal))
-      journal.dispatch({ files: { event: { type: "commit", kept, commits: all.slice(kept), ...last } } });
+      journal.append({ files: { event: { type: "commit", kept, commits: all.slice(kept), ...last } } });
   }
 }

@@ -1,18 +1,27 @@
 // Where the engine reads a goal and stores what happens to it: pi's session, or only memory.
 
 import { type AgentAction, deny } from "../goal/agent-actions.ts";
+import type { Input } from "../goal/effects.ts";
 import { apply } from "../goal/fold.ts";
-import { DEFAULT_POLICY, type Denial, IDLE_RUN, type StepContext } from "../goal/loop-state.ts";
-import { EMPTY_BRANCH, type Goal, type GoalSpec } from "../goal/state.ts";
-import { type Input, step, type Transition } from "../goal/step.ts";
+import { DEFAULT_POLICY, type Denial, IDLE_RUN, type Policy, type StepContext } from "../goal/loop-state.ts";
+import { EMPTY_BRANCH, type Goal } from "../goal/state.ts";
+import { step, type Transition } from "../goal/step.ts";
+
+export interface DispatchOptions {
+  /** Gives the visible message to start a run with, if this step needs one. */
+  opening?: ((goal: Goal) => { text: string }) | undefined;
+}
 
 export interface Journal {
   readonly context: StepContext;
   readonly goal: Goal | undefined;
   /** Slow work may come back after the journal has gone. Nothing more is stored then. */
   readonly isClosed: boolean;
-  /** Ask the core, and store its events. `isRecorded`: the snapshot that this calls for has just been taken. */
-  dispatch(input: Input, options?: { isRecorded?: boolean }): Transition;
+  /**
+   * Ask the core, and store its events. Only the engine calls this, since it must run the step's effects.
+   * What the engine finds in the files has no effects.
+   */
+  append(input: Input, options?: DispatchOptions): Transition;
 }
 
 /** The core does not let the agent make this move now. */
@@ -36,20 +45,21 @@ export class MemoryJournal implements Journal {
   readonly isClosed = false;
   #branch = EMPTY_BRANCH;
   #run = IDLE_RUN;
+  readonly #policy: Policy;
 
-  constructor(spec: GoalSpec, head?: string) {
-    this.dispatch({ user: { type: "start", spec, replace: false, head } });
+  constructor(policy = DEFAULT_POLICY) {
+    this.#policy = policy;
   }
 
   get context(): StepContext {
-    return { branch: this.#branch, run: this.#run, policy: DEFAULT_POLICY, now: Date.now() };
+    return { branch: this.#branch, run: this.#run, policy: this.#policy, now: Date.now() };
   }
 
   get goal(): Goal | undefined {
     return this.#branch.goal;
   }
 
-  dispatch(input: Input): Transition {
+  append(input: Input): Transition {
     const { context } = this;
     const transition = step(context, input);
     this.#run = transition.run;

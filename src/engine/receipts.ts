@@ -1,5 +1,4 @@
-// The receipt with what only the files can tell, and the files of --goal-report.
-
+// The receipt with what only the files can tell, and the files that it is written to.
 import { statSync } from "node:fs";
 import { gitState } from "../git/status.ts";
 import { type Goal, latestVerdict, type Snapshot } from "../goal/state.ts";
@@ -7,8 +6,65 @@ import { buildReceipt, type FileFacts, type Receipt } from "../report/receipt.ts
 import { receiptMarkdown } from "../report/receipt-markdown.ts";
 import { readTextIfExists } from "../util/files.ts";
 import { replaceFile, writePrivately } from "../util/write.ts";
-import { lineCounts, type Recorder } from "./recorder.ts";
-import type { EngineOptions } from "./setup.ts";
+import type { Checkout } from "./checkout.ts";
+import type { EngineOptions } from "./options.ts";
+import { countLines, type Recorder } from "./recorder.ts";
+
+export const NO_FILE_FACTS: FileFacts = { changes: null, verdict: null, gateFilesChanged: null };
+
+export class Receipts {
+  /** The absolute paths of --goal-report. */
+  #paths: string[] = [];
+  readonly #options: EngineOptions;
+  readonly #recorder: Recorder;
+  readonly #checkout: Checkout;
+
+  constructor(options: EngineOptions, recorder: Recorder, checkout: Checkout) {
+    this.#options = options;
+    this.#recorder = recorder;
+    this.#checkout = checkout;
+  }
+
+  /** Call this from a job in the engine's queue. */
+  async build(goal: Goal | undefined): Promise<Receipt> {
+    const readFacts = () => this.#checkout.lock(() => readFileFacts(this.#options, this.#recorder, goal));
+    const facts = (await this.#options.warnings.ifFails(readFacts)) ?? NO_FILE_FACTS;
+    return { ...buildReceipt(goal, Date.now()), ...facts };
+  }
+
+  /** A path that cannot be written is dropped and throws, after the others have been written. */
+  async keepAt(paths: string[]): Promise<void> {
+    this.#paths = paths;
+    const failures = await this.#writeAll();
+    this.#paths = paths.filter((path) => !failures.has(path));
+    const [error] = failures.values();
+    if (error) throw error;
+  }
+
+  async update(): Promise<void> {
+    const { warnings } = this.#options;
+    const failures = await warnings.ifFails(() => this.#writeAll());
+    for (const { message } of failures?.values() ?? []) warnings.once(message);
+  }
+
+  /** It returns the errors by path. */
+  #writeAll(): Promise<Map<string, Error>> {
+    return this.#checkout.queue(async () => {
+      const failures = new Map<string, Error>();
+      if (!this.#paths.length) return failures;
+      const { goal } = this.#options.journal;
+      const receipt = await this.build(goal);
+      for (const path of this.#paths) {
+        try {
+          writeReceipt(path, goal, receipt);
+        } catch (error) {
+          failures.set(path, error as Error);
+        }
+      }
+      return failures;
+    });
+  }
+}
 
 function writeReceipt(path: string, goal: Goal | undefined, receipt: Receipt): void {
   try {
@@ -18,6 +74,12 @@ function writeReceipt(path: string, goal: Goal | undefined, receipt: Receipt): v
   }
 }
 
+/** No session will start, and an earlier run's receipt must not be left to be read as this one's. */
+export function voidReceipt(path: string): void {
+  if (statSync(path, { throwIfNoEntry: false })?.isFile())
+    writeReceipt(path, undefined, { ...buildReceipt(undefined, 0), ...NO_FILE_FACTS });
+}
+
 /** The goals before it on the same branch are in the same pull request, so their text follows its own. */
 export function writePullRequest(goal: Goal, receipt: Receipt): void {
   const earlier = goal.earlierPullRequest && readTextIfExists(goal.earlierPullRequest);
@@ -25,51 +87,42 @@ export function writePullRequest(goal: Goal, receipt: Receipt): void {
   if (goal.pullRequest) writePrivately(goal.pullRequest, text);
 }
 
-/** No session will start, and an earlier run's receipt must not be left to be read as this one's. */
-export function voidReceipt(path: string): void {
-  if (statSync(path, { throwIfNoEntry: false })?.isFile())
-    writeReceipt(path, undefined, { ...buildReceipt(undefined, 0), ...NO_FILE_FACTS });
+/** A repository that git cannot read costs the receipt those fields, and not its status. */
+export async function readFileFacts(
+  options: EngineOptions,
+  recorder: Recorder,
+  goal: Goal | undefined,
+): Promise<FileFacts> {
+  const git = await options.warnings.ifFails(async () => gitState(options.cwd, await options.ownFiles()));
+  if (!goal?.snapshots.length) return { ...NO_FILE_FACTS, git };
+  return { ...(await readSnapshotFacts(options, recorder, goal, { seesPresentFiles: true })), git };
 }
 
-export const NO_FILE_FACTS: FileFacts = { changes: null, verdict: null, gateFilesChanged: null };
-
-/** Without `seesPresent`, what has changed since the verdict is not known. */
-export async function factsOfSnapshots(
+/** Without the present files, what has changed since the verdict is not known. */
+export async function readSnapshotFacts(
   { warnings }: EngineOptions,
   recorder: Recorder,
   goal: Goal,
-  seesPresent = true,
+  { seesPresentFiles }: { seesPresentFiles: boolean },
 ): Promise<FileFacts> {
-  const [first, last] = [goal.snapshots[0], goal.snapshots.at(-1)] as [Snapshot, Snapshot];
-  const snapshots = await warnings.ifFails(() => recorder.storeOf(goal));
-  const changed = snapshots && (await warnings.ifFails(() => snapshots.changes(first.tree, last.tree)));
+  const facts = { ...NO_FILE_FACTS };
   const { snapshot = -1, head = null } = latestVerdict(goal) ?? {};
-  const tree = goal.snapshots[snapshot]?.tree;
-  const since =
-    tree && snapshots && seesPresent
-      ? await warnings.ifFails(async () => snapshots.changes(tree, (await snapshots.capture()).tree))
-      : undefined;
-  return {
-    changes: changed ? { ...lineCounts(changed), paths: changed.map(({ path }) => path) } : null,
-    verdict: tree ? { snapshot, tree, head, changedSince: since?.map(({ path }) => path) ?? null } : null,
-    gateFilesChanged: changed ? await recorder.gateFilesIn(goal, snapshots.repoRoot, changed) : null,
-  };
-}
+  const judgedTree = goal.snapshots[snapshot]?.tree;
+  if (judgedTree) facts.verdict = { snapshot, tree: judgedTree, head, changedSince: null };
+  const snapshots = await warnings.ifFails(() => recorder.openStore(goal));
+  if (!snapshots) return facts;
 
-/** A repository that git cannot read costs the receipt those fields, and not its status. */
-export async function fileFacts(setup: EngineOptions, recorder: Recorder, goal: Goal | undefined): Promise<FileFacts> {
-  const git = await setup.warnings.ifFails(async () => gitState(setup.cwd, await setup.ownFiles()));
-  return { ...(goal?.snapshots.length ? await factsOfSnapshots(setup, recorder, goal) : NO_FILE_FACTS), git };
-}
-
-/** One that cannot be written does not keep the others from it. Returns the errors by path. */
-export function writeReceipts(paths: string[], goal: Goal | undefined, receipt: Receipt): Map<string, Error> {
-  const failures = new Map<string, Error>();
-  for (const path of paths)
-    try {
-      writeReceipt(path, goal, receipt);
-    } catch (error) {
-      failures.set(path, error as Error);
-    }
-  return failures;
+  const first = goal.snapshots[0] as Snapshot;
+  const last = goal.snapshots.at(-1) as Snapshot;
+  const changes = await warnings.ifFails(() => snapshots.changes(first.tree, last.tree));
+  if (changes) {
+    facts.changes = { ...countLines(changes), paths: changes.map(({ path }) => path) };
+    facts.gateFilesChanged = await recorder.findGateFiles(goal, snapshots.repoRoot, changes);
+  }
+  const { verdict } = facts;
+  if (verdict && seesPresentFiles) {
+    const since = await warnings.ifFails(async () => snapshots.changes(verdict.tree, (await snapshots.capture()).tree));
+    verdict.changedSince = since?.map(({ path }) => path) ?? null;
+  }
+  return facts;
 }

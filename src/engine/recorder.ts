@@ -1,153 +1,184 @@
-// Recording a goal's files as snapshots.
-
+// Recording a goal's files as snapshots. The caller holds the checkout.
 import { randomUUID } from "node:crypto";
 import { basename, join } from "node:path";
-import { fromEachGate } from "../gates/state.ts";
 import { findRepository } from "../git/git.ts";
-import { type Goal, isSameGoal, type LineCounts, type Snapshot } from "../goal/state.ts";
+import { type Goal, isSameGoal, type LineCounts, type Snapshot, type StoreRef } from "../goal/state.ts";
+import { listViews } from "../report/views.ts";
 import { openSnapshots, pruneStores, TooLargeError } from "../snapshots/open.ts";
 import type { Capture, FileChange, Snapshots } from "../snapshots/snapshots.ts";
 import { dependedOn } from "../testing/depended-on.ts";
 import { isWithin } from "../util/paths.ts";
 import { listSome, oneLine } from "../util/text.ts";
-import type { EngineOptions } from "./setup.ts";
+import type { EngineOptions } from "./options.ts";
 
 const MOST_GATE_FILES_STORED = 20;
-const WHY_LEFT = { large: "over 10 MB", repository: "another repository" };
+const WHY_LEFT_ALONE = { large: "over 10 MB", repository: "another repository" };
 
-/** The files as they are now, as a snapshot of the goal. */
+/** The files as they are now, and the number of the goal's snapshot that holds them. */
 export interface Recorded extends Omit<Capture, "leftAlone"> {
   snapshots: Snapshots;
   number: number;
 }
 
-export const lineCounts = (changes: FileChange[]): LineCounts => ({
+export const countLines = (changes: FileChange[]): LineCounts => ({
   files: changes.length,
   insertions: changes.reduce((sum, { insertions }) => sum + insertions, 0),
   deletions: changes.reduce((sum, { deletions }) => sum + deletions, 0),
 });
 
 export function describeLeftAlone(files: Capture["leftAlone"], most: number): string | undefined {
-  const names = files.map(({ path, why }) => `${oneLine(path)} (${WHY_LEFT[why]})`);
+  const names = files.map(({ path, why }) => `${oneLine(path)} (${WHY_LEFT_ALONE[why]})`);
   return listSome(names, most) || undefined;
 }
 
-export class Recorder {
-  readonly #setup: EngineOptions;
-  #opened: { id: string; snapshots: Snapshots | undefined } | undefined;
-  #ownFiles: string[] = [];
-  /** The name for the store of the goal that began at `startedAt`, until its first snapshot has stored it. */
-  #fresh: { startedAt: number; id: string } | undefined;
-  /** The stores whose project has outgrown them. */
-  #full = new Set<string>();
-  /** States of the files that a run of the gates left behind. */
-  #leftByGates = new Set<string>();
-  /** Whether the agent, or the goal itself, can have changed files since they were last recorded. */
-  #hasWorked = false;
-  /** A snapshot failed after a time without work, so the next one may hold what someone else did then. */
-  #hasMissedRest = false;
+/**
+ * Whether the next snapshot may hold changes that the agent did not make. A goal never restores over those unasked.
+ * Changes are someone else's if they are found after a time in which the agent did no work.
+ */
+class OutsideChanges {
+  #hasAgentWorked = false;
+  /** A capture failed after a time without work, so what was done then is still to be recorded. */
+  #isUnrecorded = false;
 
-  constructor(setup: EngineOptions) {
-    this.#setup = setup;
-    this.#opened = setup.snapshots && { id: basename(setup.snapshots.folder), snapshots: setup.snapshots };
+  noteWork(): void {
+    this.#hasAgentWorked = true;
   }
 
-  #storeId({ store, startedAt }: Goal): string {
+  async capture(snapshots: Snapshots): Promise<{ capture: Capture; isOutside: boolean }> {
+    const hadWorked = this.#hasAgentWorked;
+    const wasUnrecorded = this.#isUnrecorded;
+    this.#hasAgentWorked = false;
+    if (!hadWorked) this.#isUnrecorded = true;
+    const capture = await snapshots.capture();
+    this.#isUnrecorded = false;
+    // A tool may have ended while git was at work.
+    return { capture, isOutside: wasUnrecorded || !(hadWorked || this.#hasAgentWorked) };
+  }
+}
+
+export class Recorder {
+  readonly #options: EngineOptions;
+  readonly #outside = new OutsideChanges();
+  /** The store that was opened last. Outside a repository it has no snapshots. */
+  #opened: { id: string; snapshots: Snapshots | undefined } | undefined;
+  /** The id of a new goal's store, until the goal's first snapshot has stored it. */
+  #newStore: { goalStartedAt: number; id: string } | undefined;
+  #ownFiles: string[] = [];
+  /** The ids of the stores that the project has outgrown. */
+  readonly #fullStores = new Set<string>();
+  /** States of the files that a run of the gates left behind. */
+  readonly #treesLeftByGates = new Set<string>();
+
+  constructor(options: EngineOptions) {
+    this.#options = options;
+    if (options.snapshots) this.#opened = { id: basename(options.snapshots.folder), snapshots: options.snapshots };
+  }
+
+  #findStoreId({ store, startedAt }: Goal): string {
     if (store) return store.id;
-    if (this.#setup.snapshots) return basename(this.#setup.snapshots.folder);
-    if (this.#fresh?.startedAt !== startedAt) this.#fresh = { startedAt, id: randomUUID() };
-    return this.#fresh.id;
+    if (this.#options.snapshots) return basename(this.#options.snapshots.folder);
+    if (this.#newStore?.goalStartedAt !== startedAt) this.#newStore = { goalStartedAt: startedAt, id: randomUUID() };
+    return this.#newStore.id;
   }
 
   /** Undefined outside a repository. */
-  async storeOf(goal: Goal): Promise<Snapshots | undefined> {
-    const { cwd, warnings, ownFiles } = this.#setup;
-    const [id, home] = [this.#storeId(goal), join(this.#setup.dataDir, "snapshots")];
+  async openStore(goal: Goal): Promise<Snapshots | undefined> {
+    const { cwd, dataDir, warnings, ownFiles } = this.#options;
+    const id = this.#findStoreId(goal);
     this.#ownFiles = [...new Set([...(goal.store?.ownFiles ?? []), ...(await ownFiles())])];
     if (this.#opened?.id === id) return this.#opened.snapshots;
-    const isRepository = (await findRepository(cwd)) !== undefined;
-    const warn = (text: string): void => warnings.remark(text);
-    const snapshots = isRepository
-      ? await openSnapshots({ home, id, cwd, ownFiles: () => this.#ownFiles, warn })
-      : undefined;
-    if (isRepository && !goal.store) await warnings.ifFails(() => pruneStores(home, Date.now()));
+
+    let snapshots: Snapshots | undefined;
+    if (await findRepository(cwd)) {
+      const home = join(dataDir, "snapshots");
+      const warn = (text: string): void => warnings.remark(text);
+      snapshots = await openSnapshots({ home, id, cwd, ownFiles: () => this.#ownFiles, warn });
+      // Each new goal clears away the stores that have long been unused.
+      if (!goal.store) await warnings.ifFails(() => pruneStores(home, Date.now()));
+    }
     this.#opened = { id, snapshots };
     return snapshots;
   }
 
-  /** A change that is found with no such call before it was made by someone else. */
+  /** The agent, or the goal itself, may be changing files. */
   noteWork(): void {
-    this.#hasWorked = true;
+    this.#outside.noteWork();
   }
 
-  /** The files of the goal's checks, among these changes. */
-  async gateFilesIn(goal: Goal, repoRoot: string, changes: FileChange[]): Promise<string[]> {
-    const commands = fromEachGate(goal, (gate, { config: terms }) => gate.hooks.commands?.(terms));
+  /** Of these changes, the files that a gate's command names. */
+  async findGateFiles(goal: Goal, repoRoot: string, changes: FileChange[]): Promise<string[]> {
+    const commands = listViews(goal).flatMap((view) => view.commands ?? []);
     const paths = changes.map(({ path }) => path);
-    return dependedOn(commands, paths, this.#setup.cwd, repoRoot);
+    return dependedOn(commands, paths, this.#options.cwd, repoRoot);
   }
 
-  /** Record the files, unless they are as in the latest snapshot. Undefined if the goal keeps none. */
+  /** Record the files of the session's goal, if it keeps snapshots. A failure is only a warning. */
+  async tryRecord(): Promise<Recorded | undefined> {
+    const { journal, warnings, keepsSnapshots } = this.#options;
+    const { goal } = journal;
+    if (!goal || journal.isClosed || !keepsSnapshots || this.#fullStores.has(this.#findStoreId(goal))) return undefined;
+    try {
+      return await this.record(goal);
+    } catch (error) {
+      const isFull = error instanceof TooLargeError;
+      if (isFull) this.#fullStores.add(this.#findStoreId(goal));
+      warnings.once(`${isFull ? "Snapshots have stopped" : "A snapshot failed"}: ${(error as Error).message}`);
+      return undefined;
+    }
+  }
+
+  /** Store a snapshot, unless the files are as in the latest. Undefined outside a repository, or if the goal is gone. */
   async record(goal: Goal): Promise<Recorded | undefined> {
-    const { journal, warnings, cwd } = this.#setup;
-    const snapshots = await this.storeOf(goal);
+    const { journal } = this.#options;
+    const snapshots = await this.openStore(goal);
     if (!snapshots) return undefined;
-    const hadWorked = this.#hasWorked;
-    this.#hasWorked = false;
-    const hadMissedRest = this.#hasMissedRest;
-    this.#hasMissedRest ||= !hadWorked;
-    const { tree, head, branch, leftAlone } = await snapshots.capture();
-    this.#hasMissedRest = false;
-    const [first, last] = [goal.snapshots[0], goal.snapshots.at(-1)];
+    const { capture, isOutside } = await this.#outside.capture(snapshots);
+    const { tree, head, branch, leftAlone } = capture;
     const number = goal.snapshots.length;
+    const first = goal.snapshots[0];
+    const last = goal.snapshots.at(-1);
     if (last?.tree === tree) return { snapshots, number: number - 1, tree, head, branch };
 
-    // If the older snapshots are lost, the goal can still record new ones.
-    const since = async (earlier?: Snapshot): Promise<FileChange[]> =>
-      (earlier && (await warnings.ifFails(() => snapshots.changes(earlier.tree, tree)))) ?? [];
-    const step = await since(last);
-    const total = first === last ? step : await since(first);
-    const ownFiles = this.#ownFiles.filter((path) => isWithin(snapshots.repoRoot, path) || isWithin(cwd, path));
-    const store = { id: this.#storeId(goal), top: goal.store?.top ?? snapshots.repoRoot, ownFiles };
+    const sinceLast = await this.#listChanges(snapshots, last, tree);
+    const sinceFirst = first === last ? sinceLast : await this.#listChanges(snapshots, first, tree);
+    const gateFiles = await this.findGateFiles(goal, snapshots.repoRoot, sinceFirst);
+    // The user may have replaced the goal, or moved in the session's tree, while git was at work.
+    if (!isSameGoal(journal.goal, goal) || journal.goal?.snapshots.length !== number) return undefined;
     const event = {
       type: "snapshot",
       number,
       tree,
       head,
       branch: branch ?? "",
-      isOutside: (last && (hadMissedRest || !(hadWorked || this.#hasWorked))) || undefined,
-      step: lineCounts(step),
-      total: lineCounts(total),
-      gateFiles: (await this.gateFilesIn(goal, snapshots.repoRoot, total)).slice(0, MOST_GATE_FILES_STORED),
+      isOutside: last && isOutside ? true : undefined,
+      step: countLines(sinceLast),
+      total: countLines(sinceFirst),
+      gateFiles: gateFiles.slice(0, MOST_GATE_FILES_STORED),
       leftAlone: describeLeftAlone(leftAlone, 3),
-      store: goal.store?.ownFiles.length === ownFiles.length ? undefined : store,
+      store: this.#describeStoreIfChanged(goal, snapshots),
     } as const;
-    // The user may have replaced the goal, or moved to another branch, while git was at work.
-    if (!isSameGoal(journal.goal, goal) || journal.goal?.snapshots.length !== number) return undefined;
-    journal.dispatch({ files: { event, isOwnDoing: this.#leftByGates.has(tree) } });
+    journal.append({ files: { event, isLeftByGates: this.#treesLeftByGates.has(tree) } });
     return { snapshots, number, tree, head, branch };
   }
 
-  /** Record the files of the session's goal. A failure is only a warning. */
-  async tryRecord(): Promise<Recorded | undefined> {
-    const { journal, warnings, keepsSnapshots } = this.#setup;
-    const { goal } = journal;
-    if (!goal || journal.isClosed || !keepsSnapshots || this.#full.has(this.#storeId(goal))) return undefined;
-    try {
-      return await this.record(goal);
-    } catch (error) {
-      const isFull = this.#opened?.snapshots && error instanceof TooLargeError;
-      if (isFull) this.#full.add(this.#storeId(goal));
-      warnings.once(`${isFull ? "Snapshots have stopped" : "A snapshot failed"}: ${(error as Error).message}`);
-      return undefined;
-    }
+  /** If the older snapshots are lost, the goal can still record new ones. */
+  async #listChanges(snapshots: Snapshots, earlier: Snapshot | undefined, tree: string): Promise<FileChange[]> {
+    if (!earlier) return [];
+    return (await this.#options.warnings.ifFails(() => snapshots.changes(earlier.tree, tree))) ?? [];
   }
 
-  /** The tree that the gates have left. What they write, such as a report with the time in it, is no progress. */
-  async afterGates({ snapshots }: Recorded): Promise<string | undefined> {
+  /** The first snapshot names its store. A later one does so again only if the host has more files of its own. */
+  #describeStoreIfChanged(goal: Goal, { repoRoot }: Snapshots): StoreRef | undefined {
+    const ownFiles = this.#ownFiles.filter((path) => isWithin(repoRoot, path) || isWithin(this.#options.cwd, path));
+    if (goal.store?.ownFiles.length === ownFiles.length) return undefined;
+    return { id: this.#findStoreId(goal), top: goal.store?.top ?? repoRoot, ownFiles };
+  }
+
+  /** What the gates write, such as a report with the time in it, is no progress. It returns the tree that they left. */
+  async noteGateOutput({ snapshots }: Recorded): Promise<string | undefined> {
     this.noteWork();
-    const capture = await this.#setup.warnings.ifFails(() => snapshots.capture());
-    if (capture) this.#leftByGates.add(capture.tree);
+    const capture = await this.#options.warnings.ifFails(() => snapshots.capture());
+    if (capture) this.#treesLeftByGates.add(capture.tree);
     return capture?.tree;
   }
 }

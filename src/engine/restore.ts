@@ -1,13 +1,14 @@
 // Putting the files back to a snapshot.
-import { fromEachGate } from "../gates/state.ts";
+import { findBestSnapshot, metric } from "../gates/metric/gate.ts";
+import { readGateState } from "../gates/state.ts";
 import type { Goal, Snapshot } from "../goal/state.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
 import { listPaths, listSome, oneLine } from "../util/text.ts";
 import { locate, readIndex } from "./goal-index.ts";
+import type { EngineOptions } from "./options.ts";
 import type { Recorded, Recorder } from "./recorder.ts";
-import type { EngineOptions } from "./setup.ts";
 
-export function snapshotOf({ snapshots }: Goal, number: number): Snapshot {
+export function requireSnapshot({ snapshots }: Goal, number: number): Snapshot {
   const snapshot = snapshots[number];
   if (snapshot) return snapshot;
   if (!snapshots.length)
@@ -17,13 +18,14 @@ export function snapshotOf({ snapshots }: Goal, number: number): Snapshot {
   throw new Error(`There is no snapshot ${number}. They run from 0 to ${snapshots.length - 1}.`);
 }
 
-export const bestSnapshot = (goal: Goal): number | undefined =>
-  fromEachGate(goal, (gate, state) => [gate.hooks.bestSnapshot?.(state)]).find((number) => number !== undefined);
+/** The snapshot that a goal with a metric should end on, if it stops short. */
+export const findBestAttempt = (goal: Goal): number | undefined =>
+  goal.gates[metric.id] ? findBestSnapshot(readGateState(metric, goal)) : undefined;
 
 /** The goal's store, which must be that of the project that pi is in now. */
 export async function requireStore(recorder: Recorder, goal: Goal): Promise<Snapshots> {
-  snapshotOf(goal, 0);
-  const snapshots = await recorder.storeOf(goal);
+  requireSnapshot(goal, 0);
+  const snapshots = await recorder.openStore(goal);
   if (snapshots && snapshots.repoRoot === goal.store?.top) return snapshots;
   throw new Error(`The goal's snapshots are of the repository at ${goal.store?.top}, and pi is not in it.`);
 }
@@ -39,30 +41,29 @@ function hasAnotherGoalWorked({ dataDir, cwd }: EngineOptions, { log, store }: G
     .some(({ status, updatedAt }) => status === "active" || updatedAt > takenAt);
 }
 
-function requireNoWorkAtStake(setup: EngineOptions, goal: Goal, to: number, present: Recorded): void {
+function requireNoWorkAtStake(options: EngineOptions, goal: Goal, to: number, present: Recorded): void {
   const { snapshots } = goal;
-  // Snapshots of earlier releases do not say which branch they were on.
   const branches = [snapshots[0]?.branch, snapshots[to]?.branch].filter((branch) => branch !== undefined);
   if (branches.some((branch) => branch !== (present.branch ?? "")))
     throw new UsersWorkAtStake("HEAD has moved to another branch");
   if (snapshots.slice(to + 1).some(({ isOutside }) => isOutside))
     throw new UsersWorkAtStake("files have changed since, while the agent was not working");
-  if (hasAnotherGoalWorked(setup, goal, to))
+  if (hasAnotherGoalWorked(options, goal, to))
     throw new UsersWorkAtStake("another goal has worked in this checkout since");
 }
 
-export type Restorer = "user" | "agent" | "goal";
+export type Actor = "user" | "agent" | "goal";
 
 /** Returns the snapshot that undoes it, or undefined if the files were already as wanted. */
 export async function restoreFiles(
-  setup: EngineOptions,
+  options: EngineOptions,
   recorder: Recorder,
   to: number,
-  by: Restorer,
+  by: Actor,
 ): Promise<number | undefined> {
-  const { journal, warnings } = setup;
+  const { journal, warnings } = options;
   const goal = journal.goal as Goal;
-  const { tree } = snapshotOf(goal, to);
+  const { tree } = requireSnapshot(goal, to);
   const snapshots = await requireStore(recorder, goal);
   const present = await recorder.record(goal).catch((error: Error) => {
     throw new Error(`Nothing was restored, because the present files could not be recorded first: ${error.message}`);
@@ -70,7 +71,7 @@ export async function restoreFiles(
   if (!present) throw new Error("The goal changed meanwhile, so nothing was restored.");
   if (present.tree === tree) return undefined;
   if (by !== "user") {
-    requireNoWorkAtStake(setup, journal.goal ?? goal, to, present);
+    requireNoWorkAtStake(options, journal.goal ?? goal, to, present);
     recorder.noteWork();
   }
   const restored = await snapshots.restore(present.tree, tree).catch((error: Error) => {
@@ -78,7 +79,7 @@ export async function restoreFiles(
       `${error.message}\n/goal restore ${present.number} brings back the files as they were before this.`,
     );
   });
-  journal.dispatch({ files: { event: { type: "restore", to, undo: present.number, by } } });
+  journal.append({ files: { event: { type: "restore", to, undo: present.number, by } } });
   const kept = restored.kept.map(({ path, why }) => `${oneLine(path)} (${why})`);
   const { deleted } = restored;
   if (by !== "user" && deleted.length)

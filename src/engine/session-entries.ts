@@ -5,7 +5,7 @@ import { importGoal } from "../goal/imported.ts";
 import { readCheckpoint } from "../goal/marker.ts";
 import { decode } from "../goal/migrate.ts";
 import { ENTRY_TYPE } from "../goal/names.ts";
-import { type BranchState, isRunning } from "../goal/state.ts";
+import { type BranchState, type Goal, isRunning } from "../goal/state.ts";
 
 interface Usage {
   input?: number;
@@ -74,10 +74,10 @@ function workIn(entries: SessionEntry[]): BranchEvent {
   return { type: "work", spend, turns, checkpoint, model, endsExchange: endsExchange ?? false };
 }
 
-function meaningOf(entry: SessionEntry): BranchEvent | undefined {
+function meaningOf(entry: SessionEntry, goal: Goal | undefined): BranchEvent | undefined {
   switch (entry.type) {
     case "custom":
-      if (entry.customType === ENTRY_TYPE) return decode(entry.data, GATES);
+      if (entry.customType === ENTRY_TYPE) return decode(entry.data, GATES, goal);
       return importGoal(entry.customType ?? "", entry.data, Date.parse(entry.timestamp));
     case "custom_message": {
       const told = entry.customType === ENTRY_TYPE ? (entry.details as NoteDetails | undefined) : undefined;
@@ -104,10 +104,10 @@ export function foldEntries(entries: SessionEntry[], from: BranchState): BranchS
       stretch.push(entry);
       if (!isRunning(branch.goal)) foldStretch();
     }
-    const meaning = meaningOf(entry);
-    if (!meaning) continue;
+    if (isWork(entry)) continue;
     foldStretch();
-    branch = apply(branch, meaning, Date.parse(entry.timestamp));
+    const meaning = meaningOf(entry, branch.goal);
+    if (meaning) branch = apply(branch, meaning, Date.parse(entry.timestamp));
   }
   foldStretch();
   return branch;

@@ -1,12 +1,11 @@
 // --setup: the command that makes the project ready, before any gate runs and before the agent may write.
-import type { GateOutcome, ShellResult } from "../gates/gate.ts";
+import type { GateContext, GateOutcome, ShellResult } from "../gates/gate.ts";
 import { type Goal, isSameGoal } from "../goal/state.ts";
 import { fence } from "../util/fence.ts";
 import { keepTail, listPaths, oneLine } from "../util/text.ts";
 import { Denied } from "./journal.ts";
+import type { EngineOptions } from "./options.ts";
 import type { Recorder } from "./recorder.ts";
-import type { EngineOptions } from "./setup.ts";
-import type { GateTools } from "./trials.ts";
 
 /** An installer may give the cause first, and then pages of usage. */
 function bothEnds(output: string): string {
@@ -30,7 +29,7 @@ function failure(command: string, { exitCode, output }: ShellResult): GateOutcom
 export async function runSetup(
   { journal, warnings }: EngineOptions,
   recorder: Recorder,
-  tools: GateTools,
+  tools: Pick<GateContext, "shell"> & { signal?: AbortSignal | undefined },
 ): Promise<GateOutcome> {
   const goal = journal.goal as Goal;
   const command = goal.setup as string;
@@ -40,7 +39,7 @@ export async function runSetup(
   tools.signal?.throwIfAborted();
   if (!isSameGoal(journal.goal, goal) || journal.goal?.setup !== command) throw new Denied("stale");
   if (result.exitCode !== 0) return failure(command, result);
-  journal.dispatch({ files: { event: { type: "setup", command, isDone: true } } });
+  journal.append({ files: { event: { type: "setup", command, isDone: true } } });
   const after = goal.branch && (await recorder.tryRecord());
   const changes = before && after && (await warnings.ifFails(() => after.snapshots.changes(before.tree, after.tree)));
   if (changes?.length)

@@ -6,9 +6,9 @@ import type { OptionValues } from "../options/spec.ts";
 import { fence } from "../util/fence.ts";
 import { block, span } from "../util/markdown.ts";
 import { oneLine, plain, truncate } from "../util/text.ts";
-import type { ConfigureContext, Gate, GateContext, GateOutcome, GateState, Prepared } from "./gate.ts";
+import type { ConfigureContext, Configured, Gate, GateContext, GateOutcome, GateState, GateView } from "./gate.ts";
 
-interface Audit {
+interface AuditConfig {
   /** With no model, the reviewer uses the session's. */
   model?: string;
 }
@@ -21,25 +21,26 @@ interface Opinion {
   unverified?: string | undefined;
 }
 
-type State = GateState<Audit, Opinion>;
+type AuditState = GateState<AuditConfig, Opinion>;
 
 const MAX_FINDINGS_CHARS = 4000;
 const MAX_REFUSALS = 5;
 
-async function prepare(
+async function configure(
   given: OptionValues,
-  { current, requireReviewer }: ConfigureContext<Audit>,
-): Promise<Prepared<Audit>> {
-  const [isOn, model] = [given.isOn("audit"), given.one("audit-model")?.trim()];
+  { current, requireReviewer }: ConfigureContext<AuditConfig>,
+): Promise<Configured<AuditConfig>> {
+  const isOn = given.isOn("audit");
+  const model = given.one("audit-model")?.trim();
   if (model === undefined || isNone(model)) return { config: (isOn ?? current) ? {} : null };
   if (isOn === false) throw new Error(`${given.label("audit-model")} needs the audit, which is turned off.`);
   return { config: { model: await requireReviewer(model) } };
 }
 
-const lastFindings = ({ history }: State): string | undefined =>
+const findLastFindings = ({ history }: AuditState): string | undefined =>
   history.findLast(({ result }) => !result.approved && result.findings)?.result.findings;
 
-function refused(goal: Goal, result: Opinion, refusal: string, explanation: string): GateOutcome<Opinion> {
+function refuse(goal: Goal, result: Opinion, refusal: string, explanation: string): GateOutcome<Opinion> {
   const earlier = goal.runs.slice(goal.runsBefore.resume).filter((run) => run.proof.audit !== undefined);
   const count = earlier.filter(({ results }) => !results.audit?.passed).length + 1;
   const reason = `the reviewer refused ${MAX_REFUSALS} claims, the last because ${refusal}`;
@@ -47,8 +48,11 @@ function refused(goal: Goal, result: Opinion, refusal: string, explanation: stri
   return { result, refusal, explanation, stop, summary: "audit refused" };
 }
 
-async function run(state: State, { goal, review, hasBudget }: GateContext<Opinion>): Promise<GateOutcome<Opinion>> {
-  const answer = await review(state.config.model, lastFindings(state));
+async function run(
+  state: AuditState,
+  { goal, review, hasBudget }: GateContext<Opinion>,
+): Promise<GateOutcome<Opinion>> {
+  const answer = await review(state.config.model, findLastFindings(state));
   if ("failure" in answer) {
     const failure = { ...answer.failure, message: `the reviewer failed: ${answer.failure.message}` };
     return { failure, summary: "audit failed", explanation: failure.message };
@@ -63,20 +67,40 @@ async function run(state: State, { goal, review, hasBudget }: GateContext<Opinio
   const findings = truncate(verdict?.findings?.trim() ?? "", MAX_FINDINGS_CHARS);
   const unverified = truncate(verdict?.unverified?.trim() ?? "", MAX_FINDINGS_CHARS);
   const result = { model, approved: verdict?.approved === true, findings, ...(unverified && { unverified }) };
-  if (!verdict) return refused(goal, result, "the reviewer gave no verdict", "The reviewer gave no verdict.");
+  if (!verdict) return refuse(goal, result, "the reviewer gave no verdict", "The reviewer gave no verdict.");
   if (verdict.approved) return { result, summary: "audit approved", explanation: "The reviewer agreed." };
   const explanation = `The reviewer did not agree:\n${fence("findings", findings || "No reasons were given.")}`;
-  return refused(goal, result, `the reviewer disagreed${findings && `: ${oneLine(findings, 400)}`}`, explanation);
+  return refuse(goal, result, `the reviewer disagreed${findings && `: ${oneLine(findings, 400)}`}`, explanation);
 }
 
-export const audit: Gate<Audit, Opinion> = {
+function describe(state: AuditState): GateView {
+  const { config, result } = state;
+  const findings = findLastFindings(state);
+  const earlier = findings ? ` Its last findings:\n${fence("findings", findings)}` : "";
+  const reservation = result?.unverified ? `, but could not verify: ${oneLine(result.unverified, 500)}` : "";
+  const model = result?.model ?? config.model;
+  const answer = result?.approved ? "approved" : "refused";
+  return {
+    brief: [`An independent reviewer inspects the workspace and agrees.${earlier}`],
+    status: [`audit: by ${plain(config.model ?? "the session's model")}`],
+    card: result ? [`${oneLine(result.model)} approved${reservation}`] : [],
+    receipt: { audit: result ?? { model: config.model ?? null, approved: null, findings: null } },
+    markdown: {
+      items: [`Audit${model ? ` by ${span(model)}` : ""}: ${result ? answer : "no result"}`],
+      sections: { Findings: result?.findings ? block(result.findings) : "" },
+      attention: result?.unverified ? [`**Not verified by the reviewer:** ${span(result.unverified)}`] : [],
+    },
+  };
+}
+
+export const audit: Gate<AuditConfig, Opinion> = {
   id: "audit",
   kind: "review",
   options: {
     audit: { help: "An independent reviewer must agree" },
     "audit-model": { value: "ID", help: "The reviewer's model, as provider/id" },
   },
-  stored: {
+  schema: {
     config: Type.Object({ model: Type.Optional(Type.String()) }),
     result: Type.Object({
       model: Type.String(),
@@ -84,34 +108,9 @@ export const audit: Gate<Audit, Opinion> = {
       findings: Type.String(),
       unverified: Type.Optional(Type.String()),
     }),
-    proofKey: "audit",
-    none: null,
   },
-  prepare,
+  configure,
   merge: (own, added) => (own.model ? own : added),
-  load: async ({ model }, { requireReviewer }) => void (await requireReviewer(model)),
-  baseline: null,
   run,
-  hooks: {},
-  brief(state) {
-    const findings = lastFindings(state);
-    const earlier = findings ? ` Its last findings:\n${fence("findings", findings)}` : "";
-    return [`An independent reviewer inspects the workspace and agrees.${earlier}`];
-  },
-  status: ({ config }) => [`audit: by ${plain(config.model ?? "the session's model")}`],
-  card: ({ result }) => [
-    `${oneLine(result.model)} approved${result.unverified ? `, but could not verify: ${oneLine(result.unverified, 500)}` : ""}`,
-  ],
-  receipt: (state) => ({
-    audit: state ? (state.result ?? { model: state.config.model ?? null, approved: null, findings: null }) : null,
-  }),
-  markdown({ config, result }) {
-    const model = result?.model ?? config.model;
-    const outcome = result ? (result.approved ? "approved" : "refused") : "no result";
-    return {
-      items: [`Audit${model ? ` by ${span(model)}` : ""}: ${outcome}`],
-      sections: { Findings: result?.findings ? block(result.findings) : "" },
-      attention: result?.unverified ? [`**Not verified by the reviewer:** ${span(result.unverified)}`] : [],
-    };
-  },
+  describe,
 };

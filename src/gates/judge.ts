@@ -1,19 +1,75 @@
-// Running a goal's gates.
-
+// Running a goal's gates in order, and summing up their outcomes for the core.
 import type { Verdict } from "../goal/claim.ts";
+import type { ApprovalRequest } from "../goal/state.ts";
 import { listPaths, oneLine } from "../util/text.ts";
-import type { Gate, GateContext, GateOutcome, Review } from "./gate.ts";
-import { GATES } from "./list.ts";
-import { listGates, readGateState, unknownGates } from "./state.ts";
+import type { Gate, GateContext, GateOutcome, Purpose, Review } from "./gate.ts";
+import { listGates, listUnknownGates, readGateState } from "./state.ts";
 
-export type SharedTrial = Omit<GateContext, "earlier" | "reusablePass" | "review"> & {
+/** The part of the context that is the same for every gate of a run. */
+export type SharedContext = Omit<GateContext, "earlier" | "reusablePass" | "review"> & {
   review(model: string | undefined, findings: string | undefined, earlier: GateOutcome[]): Promise<Review>;
 };
 
+type OutcomeWithBaseline = GateOutcome & { baseline?: unknown };
+
 /** By gate id, in the order in which the gates first ran. */
-export type GateOutcomes = Map<string, GateOutcome & { baseline?: unknown }>;
+export type GateOutcomes = Map<string, OutcomeWithBaseline>;
 
 const isPass = ({ refusal, failure, stop }: GateOutcome): boolean => refusal === undefined && !failure && !stop;
+
+export const findRefusal = (outcomes: GateOutcomes): GateOutcome | undefined =>
+  [...outcomes.values()].find((outcome) => !isPass(outcome));
+
+/**
+ * A check runs every gate, to show where things stand. A claim or an item stops at the first gate that does not pass.
+ * `reusable` are the outcomes of the run just before, if nothing has happened since.
+ */
+export async function runGates(context: SharedContext, reusable?: GateOutcomes): Promise<GateOutcomes> {
+  const { goal, purpose, signal } = context;
+  const outcomes: GateOutcomes = new Map();
+  for (const id of listUnknownGates(goal.gates)) outcomes.set(id, couldNotRun(id, `"${id}" needs a newer pi-goalpost`));
+  const endsTheRun = (outcome: GateOutcome): boolean =>
+    purpose === "check" ? outcome.stop?.status === "blocked" : !isPass(outcome);
+
+  for (const gate of orderGates(listGates(goal.gates), purpose)) {
+    if (signal?.aborted || [...outcomes.values()].some(endsTheRun)) break;
+    const earlier = outcomes.get(gate.id);
+    if (earlier && !isPass(earlier)) continue;
+    outcomes.set(gate.id, await runGate(gate, context, outcomes, reusable?.get(gate.id)));
+  }
+  return outcomes;
+}
+
+/** A `files` gate runs first, and again after each gate of another kind, which could have changed the files. */
+function orderGates(gates: Gate[], purpose: Purpose): Gate[] {
+  if (purpose === "item") return gates.filter(({ judgesItems }) => judgesItems);
+  const fileGates = gates.filter(({ kind }) => kind === "files");
+  const others = gates.filter(({ kind }) => kind === "command" || (kind === "review" && purpose === "claim"));
+  return [...fileGates, ...others.flatMap((gate) => [gate, ...fileGates])];
+}
+
+async function runGate(
+  gate: Gate,
+  shared: SharedContext,
+  outcomes: GateOutcomes,
+  reusable: GateOutcome | undefined,
+): Promise<OutcomeWithBaseline> {
+  const earlier = [...outcomes].filter(([id]) => id !== gate.id).map(([, outcome]) => outcome);
+  const context: GateContext = {
+    ...shared,
+    earlier,
+    reusablePass: reusable && isPass(reusable) ? reusable : undefined,
+    review: (model, findings) => shared.review(model, findings, earlier),
+  };
+  const state = readGateState(gate, shared.goal);
+  if (gate.baseline && state.baseline === undefined) return takeBaseline(gate.id, gate.baseline, state.config, context);
+  try {
+    if (gate.kind === "review") return await refuseIfFilesChange(() => gate.run(state, context), context);
+    return await gate.run(state, context);
+  } catch (error) {
+    return couldNotRun(gate.id, (error as Error).message);
+  }
+}
 
 function couldNotRun(id: string, cause: string): GateOutcome {
   return {
@@ -23,19 +79,13 @@ function couldNotRun(id: string, cause: string): GateOutcome {
   };
 }
 
-/** A `files` gate runs again after each gate of another kind, because the files could have changed meanwhile. */
-function inOrder(gates: Gate[]): Gate[] {
-  const ofFiles = gates.filter(({ kind }) => kind === "files");
-  return [...ofFiles, ...gates.filter(({ kind }) => kind !== "files").flatMap((gate) => [gate, ...ofFiles])];
-}
-
 async function takeBaseline(
   id: string,
   { take }: NonNullable<Gate["baseline"]>,
   config: unknown,
   context: GateContext,
-): Promise<GateOutcome & { baseline?: unknown }> {
-  if (context.evidence !== undefined) return couldNotRun(id, "it has had no opening run");
+): Promise<OutcomeWithBaseline> {
+  if (context.purpose !== "check") return couldNotRun(id, "it has had no baseline run");
   try {
     if (!context.files) throw new Error("it needs a snapshot of the files, and none could be taken");
     const { baseline, outcome } = await take(config, context);
@@ -47,14 +97,17 @@ async function takeBaseline(
   }
 }
 
-/** A review only reads. If the files change meanwhile, something else is at work, and the earlier passes are of other files. */
-async function onStillFiles(review: () => Promise<GateOutcome>, { files, earlier }: GateContext): Promise<GateOutcome> {
+/** A review only reads. If files change meanwhile, something else is at work, and the earlier passes were of other files. */
+async function refuseIfFilesChange(
+  review: () => Promise<GateOutcome>,
+  { files, earlier }: GateContext,
+): Promise<GateOutcome> {
   if (!files || !earlier.length) return review();
   const before = await files.snapshots.capture();
   const outcome = await review();
-  const changes = isPass(outcome)
-    ? await files.snapshots.changes(before.tree, (await files.snapshots.capture()).tree)
-    : [];
+  if (!isPass(outcome)) return outcome;
+  const after = await files.snapshots.capture();
+  const changes = await files.snapshots.changes(before.tree, after.tree);
   if (!changes.length) return outcome;
   const paths = listPaths(changes);
   return {
@@ -64,74 +117,32 @@ async function onStillFiles(review: () => Promise<GateOutcome>, { files, earlier
   };
 }
 
-async function rule(
-  gate: Gate,
-  shared: SharedTrial,
-  outcomes: GateOutcomes,
-  reusable?: GateOutcome,
-): Promise<GateOutcome> {
-  const reusablePass = reusable && isPass(reusable) ? reusable : undefined;
-  const earlier = [...outcomes].filter(([id]) => id !== gate.id).map(([, outcome]) => outcome);
-  const review: GateContext["review"] = (model, findings) => shared.review(model, findings, earlier);
-  const context = { ...shared, earlier, reusablePass, review };
-  const state = readGateState(gate, shared.goal);
-  if (gate.baseline && state.baseline === undefined) return takeBaseline(gate.id, gate.baseline, state.config, context);
-  try {
-    const run = (): Promise<GateOutcome> => gate.run(state, context);
-    return await (gate.kind === "review" ? onStillFiles(run, context) : run());
-  } catch (error) {
-    return couldNotRun(gate.id, (error as Error).message);
-  }
+/** The user is asked once, for all that the gates want approved. */
+function joinApprovals(requests: ApprovalRequest[]): ApprovalRequest | undefined {
+  if (!requests.length) return undefined;
+  return {
+    reason: requests.map(({ reason }) => reason).join("; "),
+    details: requests.map(({ details }) => details).join("\n"),
+    keys: requests.flatMap(({ keys }) => keys),
+  };
 }
-
-/**
- * A claim runs the gates up to the first that does not pass. A run without one runs all but the review.
- * `reusable` are the outcomes of the run just before, if nothing has happened since.
- */
-export async function runGates(context: SharedTrial, reusable?: GateOutcomes): Promise<GateOutcomes> {
-  const { gates } = context.goal;
-  const unknown = (id: string): GateOutcome => couldNotRun(id, `"${id}" needs a newer pi-goalpost`);
-  const outcomes: GateOutcomes = new Map(unknownGates(gates).map((id) => [id, unknown(id)]));
-  const isClaim = context.evidence !== undefined;
-  for (const gate of inOrder(listGates(gates).filter(({ kind }) => isClaim || kind !== "review"))) {
-    if (
-      context.signal?.aborted ||
-      [...outcomes.values()].some((outcome) => (isClaim ? !isPass(outcome) : outcome.stop?.status === "blocked"))
-    )
-      break;
-    const earlier = outcomes.get(gate.id);
-    if (!earlier || isPass(earlier)) outcomes.set(gate.id, await rule(gate, context, outcomes, reusable?.get(gate.id)));
-  }
-  return outcomes;
-}
-
-export const firstRefusal = (outcomes: GateOutcomes): GateOutcome | undefined =>
-  [...outcomes.values()].find((outcome) => !isPass(outcome));
 
 /** The outcomes as the core takes them. */
-export function runOutcomeOf(outcomes: GateOutcomes): Verdict {
-  const { refusal, failure } = firstRefusal(outcomes) ?? {};
-  const stop = [...outcomes.values()].find((outcome) => outcome.stop)?.stop;
-  const proofs = GATES.map(({ id, stored }) => [stored.proofKey, outcomes.get(id)?.result]);
-  const results = [...outcomes].map(([id, outcome]) => [
-    id,
-    { passed: isPass(outcome), summary: outcome.summary, score: outcome.score },
-  ]);
-  const baselines = [...outcomes].flatMap(([id, { baseline }]) => (baseline === undefined ? [] : [[id, baseline]]));
-  const requests = [...outcomes.values()].flatMap(({ approval }) => approval ?? []);
-  return {
-    approval: requests.length
-      ? {
-          reason: requests.map(({ reason }) => reason).join("; "),
-          details: requests.map(({ details }) => details).join("\n"),
-          keys: requests.flatMap(({ keys }) => keys),
-        }
-      : undefined,
-    baselines: baselines.length ? Object.fromEntries(baselines) : undefined,
-    proof: Object.fromEntries(proofs.filter(([, result]) => result !== undefined)),
-    results: Object.fromEntries(results),
-    refusal,
-    failure,
-    stop,
+export function toVerdict(outcomes: GateOutcomes): Verdict {
+  const all = [...outcomes.values()];
+  const refused = findRefusal(outcomes);
+  const verdict: Verdict = {
+    proof: {},
+    results: {},
+    refusal: refused?.refusal,
+    failure: refused?.failure,
+    stop: all.find(({ stop }) => stop)?.stop,
+    approval: joinApprovals(all.flatMap(({ approval }) => approval ?? [])),
   };
+  for (const [id, outcome] of outcomes) {
+    verdict.results[id] = { passed: isPass(outcome), summary: outcome.summary, score: outcome.score };
+    if (outcome.result !== undefined) verdict.proof[id] = outcome.result;
+    if (outcome.baseline !== undefined) verdict.baselines = { ...verdict.baselines, [id]: outcome.baseline };
+  }
+  return verdict;
 }

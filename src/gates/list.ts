@@ -1,4 +1,3 @@
-import { plan } from "../plan/gate.ts";
 import { audit } from "./audit.ts";
 import { checks } from "./checks.ts";
 import type { Gate } from "./gate.ts";
@@ -7,4 +6,4 @@ import { protect } from "./protect/gate.ts";
 import { tests } from "./tests/gate.ts";
 
 /** Every gate, in the order in which they are shown. They run in this order too, but those of the kind `files` go first. */
-export const GATES: Gate[] = [tests, checks, protect, plan, metric, audit];
+export const GATES: Gate[] = [tests, checks, protect, metric, audit];

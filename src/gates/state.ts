@@ -1,47 +1,48 @@
-// The core's record of a goal, as each gate sees it.
-
-import { type GateConfigs, type Goal, type GoalSpec, gateIds, latestRun } from "../goal/state.ts";
+// What the core has stored about a goal, as each gate sees it.
+import { type GateConfigs, type Goal, type GoalSpec, latestRun } from "../goal/state.ts";
 import type { Gate, GateState } from "./gate.ts";
 import { GATES } from "./list.ts";
 
-export const listGates = (gates: GateConfigs): Gate[] => GATES.filter(({ id }) => gateIds(gates).includes(id));
+/** The gates that these configs turn on, in their order. */
+export const listGates = (configs: GateConfigs): Gate[] => GATES.filter(({ id }) => configs[id] != null);
 
-/** Gates that a later release stored. */
-export const unknownGates = (gates: GateConfigs): string[] =>
-  gateIds(gates).filter((id) => !GATES.some((gate) => gate.id === id));
+/** The ids of gates that a later release stored. */
+export const listUnknownGates = (configs: GateConfigs): string[] =>
+  Object.keys(configs).filter((id) => configs[id] != null && !GATES.some((gate) => gate.id === id));
 
 export const lacksBaseline = (goal: Goal): boolean =>
   listGates(goal.gates).some(({ id, baseline }) => baseline && !goal.baselines[id]);
 
-/** A goal that has not started has only its terms. */
-export function readGateState({ id, stored, baseline }: Gate, goal: GoalSpec | Goal): GateState {
-  const config = goal.gates[id];
-  if (!("runs" in goal)) return { config, history: [] };
-  const opening = goal.baselines[id];
-  // Results from before a baseline was retaken were measured against another one.
-  if (baseline && !opening) return { config, history: [] };
+function readHistory<Result>(id: string, goal: Goal): GateState<unknown, Result>["history"] {
+  const first = goal.baselines[id]?.run ?? goal.runsBefore.edit;
+  const others = listGates(goal.gates).filter((gate) => gate.id !== id && gate.kind !== "review");
+  return goal.runs.slice(first).flatMap(({ proof, results, snapshot }, index) => {
+    if (proof[id] === undefined) return [];
+    // A pass under a config that the user has since changed is no pass of today's gate.
+    const hasPassed = (gate: Gate): boolean =>
+      results[gate.id]?.passed === true && first + index >= (goal.runsBeforeConfig[gate.id] ?? 0);
+    return [{ result: proof[id] as Result, snapshot, othersPassed: others.every(hasPassed) }];
+  });
+}
+
+/** The casts are sound because migrate.ts has checked what was stored against the gate's schemas. */
+export function readGateState<Config, Result, Baseline>(
+  gate: Gate<Config, Result, Baseline>,
+  goal: GoalSpec | Goal,
+): GateState<Config, Result, Baseline> {
+  const { id } = gate;
+  const config = goal.gates[id] as Config;
+  const hasStarted = "runs" in goal;
+  // When a baseline is to be retaken, the results so far were measured against another one.
+  if (!hasStarted || (gate.baseline && !goal.baselines[id])) return { config, history: [] };
   return {
     config,
-    baseline: opening?.data,
+    baseline: goal.baselines[id]?.data as Baseline | undefined,
     approvals: goal.approvals,
-    result: latestRun(goal)?.proof[stored.proofKey],
-    // The screen asks for a gate's state at every step, and seldom for this.
+    result: latestRun(goal)?.proof[id] as Result | undefined,
+    // The screen asks for a gate's state at every step, and few gates need this.
     get history() {
-      const first = opening?.run ?? goal.runsBefore.edit;
-      const others = listGates(goal.gates).filter((gate) => gate.id !== id && gate.kind !== "review");
-      return goal.runs.slice(first).flatMap(({ proof, results, snapshot }, index) => {
-        // A pass under terms that the user has since changed is no pass of today's gate.
-        const hasPassed = (gate: Gate): boolean =>
-          results[gate.id]?.passed === true && first + index >= (goal.runsBeforeTerms[gate.id] ?? 0);
-        const own = proof[stored.proofKey];
-        return own === undefined ? [] : [{ result: own, snapshot, othersPassed: others.every(hasPassed) }];
-      });
+      return readHistory<Result>(id, goal);
     },
   };
 }
-
-/** What each of the goal's gates has to say, in their order. */
-export const fromEachGate = <Item>(
-  goal: GoalSpec | Goal,
-  ask: (gate: Gate, state: GateState) => Item[] | undefined,
-): Item[] => listGates(goal.gates).flatMap((gate) => ask(gate, readGateState(gate, goal)) ?? []);

@@ -9,8 +9,8 @@ import { type Cause, type ChangedTest, type Goal, type GoalSpec, isUnfinished, o
 export type AgentAction =
   | { type: "create"; spec: GoalSpec; replace: boolean; isApproved: boolean; head?: string | undefined }
   | { type: "tick"; done: Record<string, string>; reopened: string[] }
-  | ({ type: "claim"; revision: number; runOutcome: Verdict } & Claim)
-  | { type: "runGates"; revision: number; runOutcome: Verdict }
+  | ({ type: "claim"; revision: number; verdict: Verdict } & Claim)
+  | { type: "runGates"; revision: number; verdict: Verdict }
   | { type: "declare"; tests: ChangedTest[] }
   | { type: "block"; reason: string }
   | { type: "wait"; reason: string; ms: number; command?: string }
@@ -84,11 +84,9 @@ export function onAgentAction(context: StepContext, made: AgentAction): Decision
       return tests.length ? { events: [{ type: "declare", tests }] } : {};
     }
     case "runGates":
-      return made.revision === branch.revision ? settleRun(context, goal, made.runOutcome) : { denial: "stale" };
+      return made.revision === branch.revision ? settleRun(context, goal, made.verdict) : { denial: "stale" };
     case "claim":
-      return made.revision === branch.revision
-        ? settleClaim(context, goal, made, made.runOutcome)
-        : { denial: "stale" };
+      return made.revision === branch.revision ? settleClaim(context, goal, made, made.verdict) : { denial: "stale" };
     case "block":
       return { events: [stop("blocked", "agent", made.reason)], run: SUMMARY };
     case "wait":

@@ -35,7 +35,7 @@ export type Objection = "notLast" | "workSkipped" | "noEvidence" | "openItems";
 const MAX_REFUSALS = 8;
 
 /** Why a claim is refused before any gate runs. */
-export function objectionTo({ run }: StepContext, goal: Goal, { evidence, place }: Claim): Objection | undefined {
+export function findObjection({ run }: StepContext, goal: Goal, { evidence, place }: Claim): Objection | undefined {
   if (place === "early") return "notLast";
   if (place === "afterWork" && inWrapUp(goal, run)) return "workSkipped";
   if (!evidence.trim()) return "noEvidence";
@@ -53,61 +53,65 @@ function reasonFor(objection: Objection, goal: Goal): string {
 }
 
 /** A gate with no result has not passed, so a gate that nothing ran, or that this release does not know, refuses. */
-function whyUnproven(context: StepContext, goal: Goal, claim: Claim, runOutcome: Verdict): string | undefined {
-  const objection = objectionTo(context, goal, claim);
-  const unpassed = gateIds(goal.gates).find((id) => runOutcome.results[id]?.passed !== true);
-  if (runOutcome.refusal !== undefined) return runOutcome.refusal;
+function whyUnproven(context: StepContext, goal: Goal, claim: Claim, verdict: Verdict): string | undefined {
+  const objection = findObjection(context, goal, claim);
+  const unpassed = gateIds(goal.gates).find((id) => verdict.results[id]?.passed !== true);
+  if (verdict.refusal !== undefined) return verdict.refusal;
   if (objection) return reasonFor(objection, goal);
   return unpassed === undefined ? undefined : `the gate "${unpassed}" gave no pass`;
 }
 
-const stored = ({ proof, results, snapshot, head }: Verdict): GateRun => ({ proof, results, snapshot, head });
+const stored = ({ proof, results, openTasks, snapshot, head }: Verdict): GateRun => ({
+  proof,
+  results,
+  openTasks,
+  snapshot,
+  head,
+});
 
-const quietAfter = ({ run }: StepContext, goal: Goal, runOutcome: Verdict): StallCounters =>
-  improves(goal, runOutcome) ? NO_STALL : run.stall;
+const quietAfter = ({ run }: StepContext, goal: Goal, verdict: Verdict): StallCounters =>
+  improves(goal, verdict) ? NO_STALL : run.stall;
 
 /** The gates were run without a claim. Whatever they found, that neither completes the goal nor counts as a refusal. */
-export function settleRun(context: StepContext, goal: Goal, runOutcome: Verdict): Decision {
-  const ran: GoalEvent = { type: "run", ...stored(runOutcome), baselines: runOutcome.baselines };
-  if (runOutcome.stop)
-    return { events: [ran, stop(runOutcome.stop.status, "gate", runOutcome.stop.reason)], run: LAST_WORD };
-  return { events: [ran], run: { stall: quietAfter(context, goal, runOutcome) } };
+export function settleRun(context: StepContext, goal: Goal, verdict: Verdict): Decision {
+  const ran: GoalEvent = { type: "run", ...stored(verdict), baselines: verdict.baselines };
+  if (verdict.stop) return { events: [ran, stop(verdict.stop.status, "gate", verdict.stop.reason)], run: LAST_WORD };
+  return { events: [ran], run: { stall: quietAfter(context, goal, verdict) } };
 }
 
-export function settleClaim(context: StepContext, goal: Goal, claim: Claim, runOutcome: Verdict): Decision {
-  if (runOutcome.failure) {
+export function settleClaim(context: StepContext, goal: Goal, claim: Claim, verdict: Verdict): Decision {
+  if (verdict.failure) {
     if (!isRunning(goal)) return {};
-    const outage = backOff(context, runOutcome.failure, "reviewer");
+    const outage = backOff(context, verdict.failure, "reviewer");
     return { ...outage, run: { ...outage.run, ...LAST_WORD } };
   }
-  const reason = whyUnproven(context, goal, claim, runOutcome);
-  const { approval: request, treeAfter } = runOutcome;
+  const reason = whyUnproven(context, goal, claim, verdict);
+  const { approval: request, treeAfter } = verdict;
   if (reason === undefined && request)
     return {
       events: [
-        { type: "askApproval", evidence: claim.evidence, request, treeAfter, ...stored(runOutcome) },
+        { type: "askApproval", evidence: claim.evidence, request, treeAfter, ...stored(verdict) },
         stop("blocked", "gate", request.reason),
       ],
       run: isRunning(goal) ? SUMMARY : {},
     };
   if (reason === undefined)
     return {
-      events: [{ type: "complete", evidence: claim.evidence, ...stored(runOutcome) }],
+      events: [{ type: "complete", evidence: claim.evidence, ...stored(verdict) }],
       run: isRunning(goal) ? SUMMARY : {},
     };
 
-  const refuse: GoalEvent = { type: "refuse", reason, ...stored(runOutcome) };
+  const refuse: GoalEvent = { type: "refuse", reason, ...stored(verdict) };
   if (!isRunning(goal)) return { events: [refuse] };
-  if (runOutcome.stop)
-    return { events: [refuse, stop(runOutcome.stop.status, "gate", runOutcome.stop.reason)], run: LAST_WORD };
-  const quiet = quietAfter(context, goal, runOutcome);
+  if (verdict.stop) return { events: [refuse, stop(verdict.stop.status, "gate", verdict.stop.reason)], run: LAST_WORD };
+  const quiet = quietAfter(context, goal, verdict);
   const refusals = quiet.refusals + 1;
   if (refusals >= MAX_REFUSALS) {
     const why = `${MAX_REFUSALS} claims were refused with no progress between them, the last because ${reason}`;
     return { events: [refuse, stop("stalled", "gate", why)], run: LAST_WORD };
   }
   // If every gate gave its answer, the reviewer's provider is up again.
-  const outages = gateIds(goal.gates).every((id) => id in runOutcome.results) ? {} : context.run.outages;
+  const outages = gateIds(goal.gates).every((id) => id in verdict.results) ? {} : context.run.outages;
   return { events: [refuse], run: { stall: { ...quiet, refusals }, outages } };
 }
 

@@ -1,7 +1,5 @@
-// The stored format. Each format only adds to the one before, so one schema reads all, and readers of the stream lose no field.
+// The events that make up a goal, as the code sees them. migrate.ts converts them to and from what a session stores.
 import { type Static, type TProperties, Type } from "typebox";
-
-export const FORMAT_VERSION = 3;
 
 export const CAUSES = [
   "user",
@@ -29,10 +27,13 @@ const process = Optional(Type.Number());
 const limit = Optional(Type.Object({ max: Type.Number(), grant: Type.Number() }));
 // The schema is closed because a limit that this version does not know must not be dropped in silence.
 const limits = Type.Object({ turns: limit, tokens: limit, cost: limit, time: limit }, { additionalProperties: false });
+const plan = Type.Object({ path: text, title: Optional(text), locators: texts });
+const openTasks = Type.Object({ count: index, lines: Type.Array(Type.Object({ line: index, text })) });
 const terms = Type.Object({
   objective: text,
   checklist: Type.Array(Type.Object({ id: text, description: text, criteria: text, evidence: Optional(text) })),
   gates: byGate,
+  plan: Optional(plan),
   limits,
   process,
   setup: Optional(text),
@@ -49,7 +50,8 @@ const terms = Type.Object({
 const result = Type.Object({ passed: Type.Boolean(), summary: text, score: Optional(Type.Number()) });
 const gateRun = {
   proof: byGate,
-  results: Optional(Type.Record(text, result)),
+  results: Type.Record(text, result),
+  openTasks: Optional(openTasks),
   snapshot: Optional(index),
   head: Optional(text),
 };
@@ -64,7 +66,8 @@ export const EVENT = Type.Union([
   event("advance", { head: Optional(text), process }),
   event("clearQueue", {}),
   event("edit", { objective: text }),
-  event("configure", { gates: byGate, limits, process, retake: Optional(texts) }),
+  // A null removes the plan, or one of the gates.
+  event("configure", { gates: byGate, plan: Optional(Type.Null()), limits, process, retake: Optional(texts) }),
   event("tick", { done: Type.Record(text, text), reopened: texts }),
   event("wait", { cause: Type.Enum(["agent", "error"]), reason: text, until: Type.Number(), command: Optional(text) }),
   event("wake", { by: Type.Enum(["deadline", "message", "compaction", "command"]) }),

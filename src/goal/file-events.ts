@@ -6,12 +6,13 @@ import { NO_STALL } from "./progress.ts";
 type EventOf<Type> = Extract<GoalEvent, { type: Type }>;
 
 export type FileEvent =
-  /** `isOwnDoing`: a run of the gates left the files like this, and not the agent. */
-  { event: EventOf<"snapshot">; isOwnDoing: boolean } | { event: EventOf<"restore" | "remark" | "setup" | "commit"> };
+  /** `isLeftByGates`: a run of the gates left the files like this, and not the agent. */
+  | { event: EventOf<"snapshot">; isLeftByGates: boolean }
+  | { event: EventOf<"restore" | "remark" | "setup" | "commit"> };
 
 export function onFileEvent({ branch: { goal } }: StepContext, found: FileEvent): Decision {
   if (!goal || goal.cause === "damage") return {};
-  if (!("isOwnDoing" in found)) return { events: [found.event] };
-  const isNew = !found.isOwnDoing && goal.snapshots.every(({ tree }) => tree !== found.event.tree);
+  if (!("isLeftByGates" in found)) return { events: [found.event] };
+  const isNew = !found.isLeftByGates && goal.snapshots.every(({ tree }) => tree !== found.event.tree);
   return { events: [found.event], run: isNew ? { stall: NO_STALL } : {} };
 }

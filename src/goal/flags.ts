@@ -22,7 +22,9 @@ export function withFlags<Agreed extends GoalSpec>(terms: Agreed, { process, add
 
 /** Only the gates that differ, so that long terms are not stored a second time. */
 export const changedGates = (before: GateConfigs, after: GateConfigs): GateConfigs =>
-  Object.fromEntries(Object.entries(after).filter(([id, terms]) => !isDeepStrictEqual(terms, before[id])));
+  Object.fromEntries(
+    Object.entries(after).filter(([id, terms]) => !isDeepStrictEqual(terms ?? null, before[id] ?? null)),
+  );
 
 /** The event, if one is needed, that takes the terms from `before` to `after`. */
 export function amendment(before: GoalSpec, after: GoalSpec, retake?: string[]): GoalEvent[] {

@@ -1,6 +1,7 @@
 // The goal is a fold over the branch: state = entries.reduce(apply, EMPTY_BRANCH).
 import type { GoalEvent } from "./events.ts";
 import {
+  applyGateChanges,
   type BranchState,
   type ChecklistItem,
   type GateRun,
@@ -92,7 +93,9 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
   // The time between a crash and the reopening was not spent on the goal.
   const isReopening = event.type === "stop" && event.cause === "restore";
   const timed = { ...goal, usage: isReopening ? goal.usage : usageAt(goal, at), clockAt: at };
-  const movesTheBar = event.type === "edit" || (event.type === "configure" && Object.keys(event.gates).length > 0);
+  const movesTheBar =
+    event.type === "edit" ||
+    (event.type === "configure" && (Object.keys(event.gates).length > 0 || event.plan === null));
   if (movesTheBar && timed.pendingApproval) timed.pendingApproval = { ...timed.pendingApproval, isOutdated: true };
   return {
     ...branch,
@@ -113,13 +116,9 @@ type Change = Exclude<GoalEvent, { type: "start" | "enqueue" | "advance" | "clea
 
 const NO_REASON = { cause: undefined, reason: undefined, until: undefined, awaited: undefined };
 
-const withRun = (goal: Goal, event: Extract<GoalEvent, { proof: unknown }>): Goal => ({
-  ...goal,
-  runs: [
-    ...goal.runs,
-    { proof: event.proof, results: event.results ?? {}, snapshot: event.snapshot, head: event.head },
-  ],
-});
+function withRun(goal: Goal, { proof, results, openTasks, snapshot, head }: GateRun): Goal {
+  return { ...goal, runs: [...goal.runs, { proof, results, openTasks, snapshot, head }] };
+}
 
 function checklistAt({ checklist, snapshots }: Goal, number: number): ChecklistItem[] {
   return checklist.map((item, index) => {
@@ -147,7 +146,7 @@ function change(goal: Goal, event: Change): Goal {
         runsBefore: { edit: goal.runs.length, resume: goal.runs.length },
       };
     case "configure": {
-      const gates = { ...goal.gates, ...event.gates };
+      const gates = applyGateChanges(goal.gates, event.gates);
       const kept = Object.entries(goal.baselines).filter(
         ([id]) => gateIds(gates).includes(id) && !event.retake?.includes(id),
       );
@@ -155,7 +154,8 @@ function change(goal: Goal, event: Change): Goal {
       return {
         ...goal,
         gates,
-        runsBeforeTerms: { ...goal.runsBeforeTerms, ...Object.fromEntries(changed) },
+        plan: event.plan === null ? undefined : goal.plan,
+        runsBeforeConfig: { ...goal.runsBeforeConfig, ...Object.fromEntries(changed) },
         baselines: Object.fromEntries(kept),
         limits: event.limits,
         process: event.process,
@@ -219,19 +219,12 @@ function change(goal: Goal, event: Change): Goal {
       const taken = Object.entries(event.baselines ?? {}).map(([id, data]) => [id, { data, run: goal.runs.length }]);
       return { ...withRun(goal, event), baselines: { ...goal.baselines, ...Object.fromEntries(taken) } };
     }
-    case "snapshot": {
-      // Format 2 has no mark for it, but the snapshot that a resume takes at once has what the user did meanwhile.
-      const before = goal.log.at(-1);
-      const isOutside =
-        event.branch === undefined
-          ? before?.event.type === "resume" && before.turn === goal.usage.turns
-          : event.isOutside;
+    case "snapshot":
       return {
         ...goal,
         store: event.store ?? goal.store,
-        snapshots: [...goal.snapshots, { ...event, isOutside, checklist: goal.checklist }],
+        snapshots: [...goal.snapshots, { ...event, checklist: goal.checklist }],
       };
-    }
     case "restore":
       return isUnfinished(goal) ? { ...goal, checklist: checklistAt(goal, event.to) } : goal;
     case "remark":

@@ -6,6 +6,7 @@ import {
   type Closing,
   type Decision,
   IDLE_RUN,
+  isWrapUpDue,
   type LoopState,
   type Reminder,
   type Sender,
@@ -161,7 +162,7 @@ function turnStarted(context: StepContext, messagePending: boolean): Decision {
   const limited = stopAtLimit(context);
   const closing = limited?.run?.closing ?? run.closing ?? (run.hold ? summaryIn(0) : endOfSideTask(context));
   if (!closing) return { events: limited?.events };
-  if (closing.requests === 0 && !messagePending) return { effect: "abort", run: { phase: "aborting" } };
+  if (closing.requests === 0 && !messagePending) return { hostAction: "abort", run: { phase: "aborting" } };
   const isLast = branch.goal !== undefined && spentLimits(branch.goal, now).length > 0;
   return {
     events: limited?.events,
@@ -202,20 +203,20 @@ function turnEnded(context: StepContext, { progress, reply }: Extract<HostEvent,
     };
   }
 
-  const nudges: Reminder[] = [...(marker?.reminders ?? [])];
+  const reminders: Reminder[] = [...(marker?.reminders ?? [])];
   const noted = { ...run.noted };
   for (const limit of nearlySpentLimits(goal, now)) {
-    if (noted[limit] !== goal.limits[limit]?.max) nudges.push({ type: "nearLimit", limit });
+    if (noted[limit] !== goal.limits[limit]?.max) reminders.push({ type: "nearLimit", limit });
     noted[limit] = goal.limits[limit]?.max;
   }
   const warns = quiet.turns >= WARN_AT_IDLE_TURNS && !quiet.warned;
-  if (warns) nudges.push({ type: "stallWarning", turnsLeft: MAX_IDLE_TURNS - quiet.turns });
+  if (warns) reminders.push({ type: "stallWarning", turnsLeft: MAX_IDLE_TURNS - quiet.turns });
   const sinceReminder = goal.briefed ? run.turnsSinceReminder + 1 : 0;
   const restates = reply === undefined && policy.progressInterval > 0 && sinceReminder >= policy.progressInterval;
-  if (restates) nudges.push({ type: "continue" });
+  if (restates) reminders.push({ type: "continue" });
   return {
     events: refusal,
-    reminders: nudges,
+    reminders,
     wantsSnapshot: warns || goal.usage.turns % TURNS_BETWEEN_SNAPSHOTS === 0,
     run: {
       ...next,
@@ -225,8 +226,6 @@ function turnEnded(context: StepContext, { progress, reply }: Extract<HostEvent,
     },
   };
 }
-
-export const isWrapUpDue = ({ closing }: LoopState): boolean => closing?.stage === "wrapUp" && closing.requests > 0;
 
 function nextGoal({ branch: { goal, queue }, run, policy }: StepContext, head: string | undefined): GoalEvent[] {
   const [next] = goal?.status === "complete" && run.completed ? queue : [];
@@ -253,7 +252,7 @@ function runEnding(
   });
   const goOn = (decision: Decision = {}): Decision => ({
     ...decision,
-    effect: "continue",
+    hostAction: "continue",
     run: { ...decision.run, asked: undefined },
   });
 
@@ -293,7 +292,7 @@ function runEnded(context: StepContext, head: string | undefined): Decision {
 function alarm(context: StepContext, isBusy: boolean): Decision {
   const { run, now } = context;
   const { goal } = context.branch;
-  const cutShort: Decision = run.phase === "working" ? { effect: "abort", run: { phase: "aborting" } } : {};
+  const cutShort: Decision = run.phase === "working" ? { hostAction: "abort", run: { phase: "aborting" } } : {};
   if (run.giveUpAt !== undefined && now >= run.giveUpAt) {
     const givenUp = { giveUpAt: undefined, closing: undefined };
     if (run.phase !== "starting") return { ...cutShort, run: { ...cutShort.run, ...givenUp } };

@@ -3,7 +3,7 @@ import type { GoalEvent } from "./events.ts";
 import type { Flags } from "./flags.ts";
 import type { Amounts } from "./limits.ts";
 import { NO_STALL, type StallCounters } from "./progress.ts";
-import type { BranchState, Cause, Goal, LimitKind, Stopped } from "./state.ts";
+import { type BranchState, type Cause, type Goal, isRunning, type LimitKind, type Stopped } from "./state.ts";
 
 /**
  * Where pi is. `starting`: we asked for a run that has not begun. `settling`: we let the run end.
@@ -34,6 +34,13 @@ export type Party = "worker" | "reviewer";
 /** Where a message is from. `drafting` is /make-goal. The old ones are the user's, typed before the last start or stop. */
 export type Sender = "chat" | "drafting" | "oldSteering" | "oldFollowUp" | "extension";
 
+/** The goal has stopped or completed. The rest follows once the model has had its last word (effects.ts). */
+export interface Ending {
+  event: Extract<GoalEvent, { type: "stop" | "complete" }>;
+  /** The user asked for something else after the stop, so the files are no longer the goal's alone. */
+  isOvertaken: boolean;
+}
+
 export interface LoopState {
   phase: Phase;
   /** When `starting`, or a wrap-up after the time limit, is given up. */
@@ -51,6 +58,7 @@ export interface LoopState {
   /** A goal completed in this run, so the queue may move. */
   completed: boolean;
   stall: StallCounters;
+  ending?: Ending | undefined;
   turnsSinceReminder: number;
   /** The ceiling at which each limit's 80% note was sent. */
   noted: Partial<Record<LimitKind, number>>;
@@ -80,6 +88,9 @@ export interface Policy {
   /** For a goal that does not say for itself. */
   freshAfter: number;
   flags: Flags;
+  /** Whether to ring the terminal when a goal ends, and the command to run then. */
+  notifies: boolean;
+  onStop?: string | undefined;
   /** The ids of the gates that compare with a baseline. */
   baselineGates: string[];
 }
@@ -87,6 +98,7 @@ export interface Policy {
 export const DEFAULT_POLICY: Policy = {
   isHeadless: false,
   confirm: false,
+  notifies: true,
   defaults: {},
   progressInterval: 20,
   freshAfter: 0,
@@ -131,7 +143,8 @@ export interface Decision {
   events?: GoalEvent[];
   run?: Partial<LoopState>;
   reminders?: Reminder[];
-  effect?: "continue" | "abort";
+  /** What pi must do: send one more request, or cut the run short. */
+  hostAction?: "continue" | "abort";
   /** This is a moment at which to record the files. */
   wantsSnapshot?: boolean;
   /** For the user: why the control does not apply. */
@@ -148,6 +161,12 @@ export const stop = (status: Stopped, cause: Cause, reason: string): GoalEvent =
 
 export const inWrapUp = (goal: Goal, run: LoopState): boolean =>
   goal.status === "budgetLimited" && run.closing?.stage === "wrapUp";
+
+export const isWrapUpDue = ({ closing }: LoopState): boolean => closing?.stage === "wrapUp" && closing.requests > 0;
+
+/** Nothing more will happen unless somebody acts. */
+export const isAtRest = ({ branch, run }: Pick<StepContext, "branch" | "run">): boolean =>
+  run.phase === "idle" && !isRunning(branch.goal) && !isWrapUpDue(run);
 
 /** The size of the context, in tokens, past which the next item starts afresh. 0 is never. */
 export const freshAfter = (goal: Goal | undefined, policy: Policy): number => goal?.freshAfter ?? policy.freshAfter;

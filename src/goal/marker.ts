@@ -18,7 +18,7 @@ export function readCheckpoint(reply: string): string | undefined {
 }
 
 function objection(goal: Goal, evidence: string): string | undefined {
-  if (hasGates(goal.gates)) return "a goal with gates is completed only through update_goal";
+  if (hasGates(goal.gates) || goal.plan) return "a goal with gates is completed only through update_goal";
   if (!evidence) return "the reply has no evidence above the marker";
   return undefined;
 }
@@ -30,7 +30,7 @@ export function readMarker(context: StepContext, goal: Goal, reply: string): Dec
   if (!marker) return undefined;
   const blocker = marker[1]?.trim();
   const snapshot = goal.snapshots.length ? goal.snapshots.length - 1 : undefined;
-  const runOutcome = {
+  const verdict = {
     proof: {},
     results: {},
     snapshot: hasGates(goal.gates) ? undefined : snapshot,
@@ -38,7 +38,7 @@ export function readMarker(context: StepContext, goal: Goal, reply: string): Dec
   };
   const made: AgentAction = blocker
     ? { type: "block", reason: blocker }
-    : { type: "claim", evidence, place: "last", revision: context.branch.revision, runOutcome };
+    : { type: "claim", evidence, place: "last", revision: context.branch.revision, verdict };
   const { events = [], denial } = onAgentAction(context, made);
   if (denial) return undefined;
   const refusal = events.find((event) => event.type === "refuse");

@@ -1,51 +1,142 @@
-// From a stored entry to its event.
+// Between the entries that a session stores and the events that the code works with. No other file knows of formats.
+//
+// Programs read our entries from pi's stream, so each format only adds to the one before, and every field keeps its place.
+// In an entry, but not in an event:
+// - a goal lists every gate, with null or [] for one that it lacks;
+// - the plan stands among the gates;
+// - the result of --protect is under the key "changed".
 import type { TSchema } from "typebox";
 import { Compile, type Validator } from "typebox/compile";
 import { Check } from "typebox/value";
-import { EVENT, FORMAT_VERSION, type GoalEvent } from "./events.ts";
-import { type GateConfigs, gateIds, type Proof } from "./state.ts";
+import { EVENT, type GoalEvent } from "./events.ts";
+import { type GateConfigs, type Goal, gateIds, summarizeOpenTasks } from "./state.ts";
 
-/** The forms in which one gate is stored. */
-export interface GateForms {
+export const FORMAT_VERSION = 3;
+
+/** What is needed of a gate to check its stored parts. */
+export interface GateSchemas {
   id: string;
-  stored: { config: TSchema; result: TSchema; proofKey: string };
-  baseline: { stored: TSchema } | null;
+  schema: { config: TSchema; result: TSchema; baseline?: TSchema };
+}
+
+export interface Unreadable {
+  type: "unreadable";
+  reason: string;
+}
+
+type Fields = Record<string, unknown>;
+
+const ABSENT_GATES: Fields = { tests: null, checks: [], protect: [], plan: null, metric: null, audit: null };
+
+const isObject = (value: unknown): value is Fields =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+const isAbsent = (config: unknown): boolean => config === null || (Array.isArray(config) && config.length === 0);
+
+/** The data to store for an event. */
+export function encode(event: GoalEvent): Fields {
+  const entry: Fields = { v: FORMAT_VERSION, ...event };
+  if ("terms" in event) {
+    const { plan = null, gates, ...terms } = event.terms;
+    entry.terms = { ...terms, gates: { ...ABSENT_GATES, ...encodeGates(gates), plan } };
+  }
+  if (event.type === "configure") {
+    entry.gates = { ...encodeGates(event.gates), plan: event.plan };
+    entry.plan = undefined;
+  }
+  if ("proof" in event) {
+    const { protect, ...proof } = event.proof;
+    entry.proof = { ...proof, changed: protect, plan: event.openTasks };
+    const plan = event.openTasks && { passed: true, summary: summarizeOpenTasks(event.openTasks) };
+    entry.results = { ...event.results, plan };
+    entry.openTasks = undefined;
+  }
+  return dropUndefined(entry);
+}
+
+function encodeGates(gates: GateConfigs): Fields {
+  return Object.fromEntries(Object.entries(gates).map(([id, config]) => [id, config ?? ABSENT_GATES[id] ?? null]));
+}
+
+/** pi keeps an entry in memory as it is given, and it must read the same there as from the file. */
+const dropUndefined = (entry: Fields): Fields => JSON.parse(JSON.stringify(entry));
+
+/** The event in a stored entry, or why it cannot be used. `goal` is the goal as of the entry before. */
+export function decode(entry: unknown, gates: GateSchemas[], goal?: Goal): GoalEvent | Unreadable {
+  const unreadable = (why: string): Unreadable => ({
+    type: "unreadable",
+    reason: `a goal entry in this session ${why}`,
+  });
+  if (!isObject(entry) || typeof entry.v !== "number") return unreadable("is unreadable");
+  const version = entry.v;
+  if (version > FORMAT_VERSION) return unreadable(`is from a newer pi-goalpost (format ${version})`);
+  const event = upgrade(entry, goal);
+  const isSound = Number.isInteger(version) && version >= 1 && isEvent(event) && hasSoundGates(event, version, gates);
+  return isSound ? event : unreadable("is unreadable");
+}
+
+/** The entry has not been checked yet, so a part with the wrong shape is left for the schema to refuse. */
+function upgrade(entry: Fields, goal: Goal | undefined): Fields {
+  const event = { ...entry };
+  if (isObject(entry.terms) && isObject(entry.terms.gates)) {
+    const { plan, ...gates } = entry.terms.gates;
+    const present = Object.entries(gates).filter(([, config]) => !isAbsent(config));
+    event.terms = { ...entry.terms, gates: Object.fromEntries(present), plan: plan ?? undefined };
+  }
+  if (isObject(entry.gates)) {
+    const { plan, ...gates } = entry.gates;
+    event.gates = Object.fromEntries(
+      Object.entries(gates).map(([id, config]) => [id, isAbsent(config) ? null : config]),
+    );
+    if (plan === null) event.plan = null;
+  }
+  if (isObject(entry.proof)) {
+    const { changed, plan, ...proof } = entry.proof;
+    event.proof = changed === undefined ? proof : { ...proof, protect: changed };
+    // A plan's result is `true` where nothing is known of its file, as always in format 2.
+    if (plan !== true) event.openTasks = plan;
+    // Format 1 has no summaries.
+    event.results ??= {};
+  }
+  if (isObject(event.results)) {
+    const { plan: _plan, ...results } = event.results;
+    event.results = results;
+  }
+  // A snapshot of format 2 has no branch, and no mark for changes that were not the agent's. But the snapshot that a
+  // resume took at once holds what the user did while the goal was stopped.
+  if (entry.type === "snapshot" && entry.branch === undefined) {
+    const before = goal?.log.at(-1);
+    event.isOutside = before?.event.type === "resume" && before.turn === goal?.usage.turns;
+  }
+  return event;
 }
 
 const validators = new Map<unknown, Validator | undefined>();
 
 /** A long session has thousands of events, so each meets only the schema of its own type, compiled at first need. */
-function isEvent(data: unknown): data is GoalEvent {
-  const { type } = data as { type?: unknown };
-  if (!validators.has(type)) {
-    const schema = EVENT.anyOf.find(({ properties }) => properties.type.const === type);
-    validators.set(type, schema && Compile(schema));
+function isEvent(event: Fields): event is GoalEvent {
+  if (!validators.has(event.type)) {
+    const schema = EVENT.anyOf.find(({ properties }) => properties.type.const === event.type);
+    validators.set(event.type, schema && Compile(schema));
   }
-  return validators.get(type)?.Check(data) ?? false;
+  return validators.get(event.type)?.Check(event) ?? false;
 }
 
-function hasSoundGates(event: GoalEvent, version: number, forms: GateForms[]): boolean {
-  const gates: GateConfigs = "terms" in event ? event.terms.gates : "gates" in event ? event.gates : {};
-  const proof: Proof = "proof" in event ? event.proof : {};
-  const baselines = (event.type === "run" && event.baselines) || {};
-  const isSoundGate = (id: string): boolean => {
-    const form = forms.find((known) => known.id === id);
-    // Format 1 had a fixed set of gates. From format 2 on, an unknown one is a later release's, and refuses every claim.
-    return form ? Check(form.stored.config, gates[id]) : version > 1;
-  };
-  return (
-    gateIds(gates).every(isSoundGate) &&
-    forms.every(({ id, baseline }) => !baseline || !(id in baselines) || Check(baseline.stored, baselines[id])) &&
-    forms.every(({ stored }) => proof[stored.proofKey] === undefined || Check(stored.result, proof[stored.proofKey]))
+function hasSoundGates(event: GoalEvent, version: number, gates: GateSchemas[]): boolean {
+  let configs: GateConfigs = {};
+  if ("terms" in event) configs = event.terms.gates;
+  if ("gates" in event) configs = event.gates;
+  const results = "proof" in event ? event.proof : {};
+  const baselines = event.type === "run" ? (event.baselines ?? {}) : {};
+  // Format 1 had a fixed set of gates. From format 2 on, an unknown one is a later release's, and refuses every claim.
+  if (version === 1 && gateIds(configs).some((id) => !gates.some((gate) => gate.id === id))) return false;
+
+  const fits = (schema: TSchema | undefined, value: unknown): boolean =>
+    value === undefined || !schema || Check(schema, value);
+  return gates.every(
+    ({ id, schema }) =>
+      fits(schema.config, configs[id] ?? undefined) &&
+      fits(schema.result, results[id]) &&
+      fits(schema.baseline, baselines[id]),
   );
-}
-
-/** The event in a stored entry, or why it cannot be used. */
-export function decode(data: unknown, forms: GateForms[]): GoalEvent | { type: "unreadable"; reason: string } {
-  const version = (data as { v?: unknown } | null | undefined)?.v;
-  const isKnown = typeof version === "number" && Number.isInteger(version) && version >= 1 && version <= FORMAT_VERSION;
-  if (isKnown && isEvent(data) && hasSoundGates(data, version, forms)) return data;
-  const isNewer = typeof version === "number" && version > FORMAT_VERSION;
-  const reason = isNewer ? `is from a newer pi-goalpost (format ${version})` : "is unreadable";
-  return { type: "unreadable", reason: `a goal entry in this session ${reason}` };
 }

@@ -29,11 +29,28 @@ export interface ChecklistItem {
   wasReopened?: boolean;
 }
 
-/** Each gate's terms by its id. The core does not look inside them. Null or an empty list means no such gate. */
+/** Each gate's config by its id. The core does not look inside them. In a change, null removes the gate. */
 export type GateConfigs = Record<string, unknown>;
 
-/** What the gates found, in their own forms, which the core only stores. A gate that was not reached has no field. */
-export type Proof = Record<string, unknown>;
+/** The file whose tasks are the checklist. */
+export interface Plan {
+  /** Relative to the working directory. */
+  path: string;
+  /** The heading of the file, if it has one. */
+  title?: string;
+  /** What finds each item's task in the file, in the checklist's order. */
+  locators: string[];
+}
+
+/** What is open in the plan's file and not on the checklist: tasks added or reopened since the start, and unread lines. */
+export interface OpenTasks {
+  count: number;
+  /** The first few. */
+  lines: { line: number; text: string }[];
+}
+
+export const summarizeOpenTasks = (open: OpenTasks | undefined): string =>
+  open?.count ? `${open.count} more open in the plan` : "";
 
 export interface GateSummary {
   passed: boolean;
@@ -45,9 +62,12 @@ export interface GateSummary {
 
 /** One run of the gates. */
 export interface GateRun {
-  proof: Proof;
+  /** By gate id, each gate's result in its own form, which the core only stores. */
+  proof: Record<string, unknown>;
   /** By gate id. A claim's run ends at the first gate that refuses. */
   results: Record<string, GateSummary>;
+  /** Undefined without a plan, or if its file could not be read. */
+  openTasks?: OpenTasks | undefined;
   /** The number of the snapshot that the gates ran on, and the user's commit at that moment. */
   snapshot?: number | undefined;
   head?: string | undefined;
@@ -143,6 +163,7 @@ export interface GoalSpec {
   objective: string;
   checklist: ChecklistItem[];
   gates: GateConfigs;
+  plan?: Plan | undefined;
   limits: Limits;
   /** The process whose flags these terms have taken in (flags.ts). */
   process?: number;
@@ -181,8 +202,8 @@ export interface Goal extends GoalSpec {
   baselines: Record<string, { data: unknown; run: number }>;
   /** How many runs there had been when the objective was last edited, and when the goal was last edited or resumed. */
   runsBefore: { edit: number; resume: number };
-  /** By gate id: how many runs there had been when its terms last changed. */
-  runsBeforeTerms: Record<string, number>;
+  /** By gate id: how many runs there had been when its config last changed. */
+  runsBeforeConfig: Record<string, number>;
   declared: ChangedTest[];
   /** The keys of what the user has approved. */
   approvals: string[];
@@ -223,8 +244,10 @@ export const isSameGoal = (one?: Goal, other?: Goal): boolean => one?.startedAt 
 
 export const isUnfinished = (goal?: Goal): boolean => goal !== undefined && goal.status !== "complete";
 
-export const gateIds = (gates: GateConfigs): string[] =>
-  Object.keys(gates).filter((id) => (Array.isArray(gates[id]) ? gates[id].length > 0 : gates[id] != null));
+export const gateIds = (gates: GateConfigs): string[] => Object.keys(gates).filter((id) => gates[id] != null);
+
+export const applyGateChanges = (gates: GateConfigs, changes: GateConfigs): GateConfigs =>
+  Object.fromEntries(Object.entries({ ...gates, ...changes }).filter(([, config]) => config != null));
 
 export const hasGates = (gates: GateConfigs): boolean => gateIds(gates).length > 0;
 
@@ -234,7 +257,10 @@ export const latestRun = (goal: Goal): GateRun | undefined =>
 
 /** The latest run in which a gate really ran. A claim that is refused out of hand runs none. */
 export const latestVerdict = (goal: Goal): GateRun | undefined =>
-  goal.runs.findLast(({ results, snapshot }) => snapshot !== undefined || Object.keys(results).length > 0);
+  goal.runs.findLast(
+    ({ results, snapshot, openTasks }) =>
+      snapshot !== undefined || openTasks !== undefined || Object.keys(results).length > 0,
+  );
 
 export const awaitsSetup = ({ setup, isSetUp }: Goal): boolean => setup !== undefined && !isSetUp;
 
@@ -257,7 +283,7 @@ export function newGoal(terms: GoalSpec, at: number, head?: string): Goal {
     commits: [],
     declared: [],
     approvals: [],
-    runsBeforeTerms: {},
+    runsBeforeConfig: {},
     runsBefore: { edit: 0, resume: 0 },
   };
 }

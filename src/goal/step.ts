@@ -1,14 +1,16 @@
 // The core's one entry: (context, input) → what to store, what to remember and what to do. It executes nothing.
 
-import { type AgentAction, onAgentAction } from "./agent-actions.ts";
+import { onAgentAction } from "./agent-actions.ts";
+import { type Effect, type Input, listEffects, listPreparations, type Preparation } from "./effects.ts";
 import type { GoalEvent } from "./events.ts";
-import { type FileEvent, onFileEvent } from "./file-events.ts";
+import { onFileEvent } from "./file-events.ts";
 import type { Topic } from "./fold.ts";
-import { type HostEvent, isWrapUpDue, onHostEvent } from "./host-events.ts";
+import { onHostEvent } from "./host-events.ts";
 import {
   type Decision,
   IDLE_RUN,
   inWrapUp,
+  isWrapUpDue,
   type LoopState,
   type Policy,
   type StepContext,
@@ -16,24 +18,23 @@ import {
 } from "./loop-state.ts";
 import { NO_STALL } from "./progress.ts";
 import { isRunning } from "./state.ts";
-import { onUserCommand, type UserCommand } from "./user-commands.ts";
-
-export type Input = { user: UserCommand } | { agent: AgentAction } | { pi: HostEvent } | { files: FileEvent };
+import { onUserCommand } from "./user-commands.ts";
 
 export interface Transition extends Decision {
   events: GoalEvent[];
   run: LoopState;
+  preparations: Preparation[];
+  effects: Effect[];
 }
 
 export function step(context: StepContext, input: Input): Transition {
   const decision = decide(context, input);
   const events = decision.events ?? [];
-  return {
-    ...decision,
-    events,
-    wantsSnapshot: decision.wantsSnapshot || events.some(isMilestone),
-    run: { ...events.reduce((run, event) => react(run, event, context.policy), context.run), ...decision.run },
-  };
+  const afterEvents = events.reduce((run, event) => updateLoop(run, event, context.policy), context.run);
+  const run = { ...afterEvents, ...decision.run };
+  const preparations = listPreparations(context, input, decision);
+  const { effects, ending } = listEffects(context, input, decision, run);
+  return { ...decision, events, run: { ...run, ending }, preparations, effects };
 }
 
 function decide(context: StepContext, input: Input): Decision {
@@ -42,15 +43,8 @@ function decide(context: StepContext, input: Input): Decision {
   return "agent" in input ? onAgentAction(context, input.agent) : onHostEvent(context, input.pi);
 }
 
-export function isMilestone(event: GoalEvent): boolean {
-  // A goal that is found stopped was not stopped now, and the files may be those of another branch.
-  if (event.type === "stop") return event.cause !== "restore" && event.cause !== "declined";
-  // The two ends of a wait tell what the agent did from what was done meanwhile.
-  return ["start", "advance", "resume", "wait", "wake", "tick", "complete"].includes(event.type);
-}
-
 /** What an event means for the run, whoever caused it. */
-function react(run: LoopState, event: GoalEvent, { isHeadless }: Policy): LoopState {
+function updateLoop(run: LoopState, event: GoalEvent, { isHeadless }: Policy): LoopState {
   switch (event.type) {
     case "start":
     case "advance":
@@ -79,10 +73,6 @@ function react(run: LoopState, event: GoalEvent, { isHeadless }: Policy): LoopSt
 /** pi is idle and should not be. */
 export const wantsRun = ({ branch, run }: StepContext): boolean =>
   run.phase === "idle" && (branch.goal?.status === "active" || isWrapUpDue(run));
-
-/** Nothing more will happen unless somebody acts. */
-export const isAtRest = ({ branch, run }: StepContext): boolean =>
-  run.phase === "idle" && !isRunning(branch.goal) && !isWrapUpDue(run);
 
 /** When the one timer should next send `alarm`. */
 export function nextAlarm({ branch: { goal }, run }: StepContext): number | undefined {

@@ -19,7 +19,7 @@ export function awaitsBaseline({ branch: { goal }, policy }: StepContext): boole
   );
 }
 
-export function blockFor(context: StepContext, { kind, isNested }: ToolUse): ToolBlock | undefined {
+export function findToolBlock(context: StepContext, { kind, isNested }: ToolUse): ToolBlock | undefined {
   // A nested call belongs to a call that was let through.
   if (kind === "goal" || isNested) return undefined;
   const { closing } = context.run;

@@ -7,6 +7,8 @@ import { type GateConfigs, type Goal, type GoalSpec, isRunning, isUnfinished } f
 
 export interface SpecChanges {
   gates: GateConfigs;
+  /** Null stops the goal from following its plan. The checklist stays. */
+  plan?: null | undefined;
   amounts: Amounts;
   /** The gates whose baselines the user wants taken afresh. */
   retake?: string[] | undefined;
@@ -25,7 +27,8 @@ export type UserCommand =
   | { type: "resume"; changes: SpecChanges; head?: string }
   | { type: "configure"; changes: SpecChanges }
   | { type: "edit"; objective: string; revision: number }
-  | { type: "approve"; tree: string | undefined }
+  /** `tree` holds the present files. The engine fills it in. */
+  | { type: "approve"; tree?: string | undefined }
   | { type: "clear" };
 
 export const NO_GOAL = "There is no goal. Start one with /goal <objective>.";
@@ -84,7 +87,18 @@ function decide(context: StepContext, move: UserCommand): Decision {
       const flagged = withFlags(goal, context.policy.flags);
       const gates = { ...changedGates(goal.gates, flagged.gates), ...move.changes.gates };
       const limits = withAmounts(flagged.limits, move.changes.amounts);
-      return { events: [{ type: "configure", gates, limits, process: flagged.process, retake: move.changes.retake }] };
+      return {
+        events: [
+          {
+            type: "configure",
+            gates,
+            plan: move.changes.plan,
+            limits,
+            process: flagged.process,
+            retake: move.changes.retake,
+          },
+        ],
+      };
     }
     case "resume":
       return isOpen && goal.status !== "active" ? resume(context, goal, move) : { refusal: cannot("resume", goal) };
@@ -104,6 +118,8 @@ function resume({ policy, now }: StepContext, goal: Goal, { changes }: Resume): 
   if (spent)
     return { refusal: `That ${limitName(spent)} is already spent. A limit is the goal's total: name a higher one.` };
   const newGates = amendment({ ...goal, limits }, { ...flagged, limits }, changes.retake);
+  if (changes.plan === null)
+    newGates.push({ type: "configure", gates: {}, plan: null, limits, process: flagged.process });
   return { events: [...newGates, { type: "resume", by: "user", limits, process: flagged.process }] };
 }
 

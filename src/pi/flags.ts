@@ -2,7 +2,7 @@
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { voidReceipt } from "../engine/receipts.ts";
-import { OPTIONS } from "../gates/terms.ts";
+import { OPTIONS } from "../gates/configure.ts";
 import { flagsOf } from "../options/table.ts";
 import { BAD_USAGE } from "../report/exit-code.ts";
 import { userPath } from "../util/paths.ts";

@@ -11,8 +11,9 @@ import type {
   ToolCallEventResult,
 } from "@earendil-works/pi-coding-agent";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import { Checkout } from "../engine/checkout.ts";
 import { Engine } from "../engine/engine.ts";
-import { Warnings } from "../engine/setup.ts";
+import { Warnings } from "../engine/options.ts";
 import { hasGates } from "../goal/state.ts";
 import { isOfferDue } from "../goal/user-commands.ts";
 import { isNone } from "../options/amounts.ts";
@@ -81,9 +82,12 @@ function partsOf(given: Pick<Parts, "pi" | "ctx" | "config" | "frontend">, dataD
   const journal = new SessionJournal(pi, sessionManager, dataDir, () => config.current);
   const warnings = new Warnings(journal, (text) => frontend.warn(text));
   const { keepsSnapshots } = config.current;
-  const ownFiles = (): Promise<string[]> => ownFilesOf({ cwd, sessionManager });
+  const ownFiles = async (): Promise<string[]> => [
+    ...config.receiptPaths,
+    ...(await ownFilesOf({ cwd, sessionManager })),
+  ];
   const engine = new Engine({ journal, warnings, dataDir, cwd, keepsSnapshots, ownFiles });
-  return { ...given, cwd, dataDir, journal, warnings, engine, origins: new MessageOrigins() };
+  return { ...given, cwd, dataDir, ownFiles, journal, warnings, engine, origins: new MessageOrigins() };
 }
 
 export class Session {
@@ -117,7 +121,8 @@ export class Session {
     const parts = partsOf({ pi, ctx, config, frontend }, opening.dataDir);
     const session = new Session(parts, opening.ownsProcess && !ctx.hasUI);
     const isStartUp = opening.reason === "startup";
-    if (opening.hasInterruptedSwap) await parts.engine.recover();
+    // Taking the lock puts back the files of a run that was killed.
+    if (opening.hasInterruptedSwap) await parts.warnings.ifFails(() => new Checkout(parts).lock(async () => {}));
     session.#driver.reopen();
     const takeFlags = async (): Promise<void> => {
       session.#launch = await readFlags(parts, argv, given, isStartUp);

@@ -1,12 +1,13 @@
 // From a plan file to the goal's checklist, and from checked items back to marks in the file.
+import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import type { ConfigureContext, Prepared } from "../gates/gate.ts";
-import type { ChecklistItem } from "../goal/state.ts";
+import type { ChecklistItem, OpenTasks, Plan } from "../goal/state.ts";
+import { isNone } from "../options/amounts.ts";
+import type { OptionSpec, OptionValues } from "../options/spec.ts";
 import { projectPath, userPath } from "../util/paths.ts";
 import { exact, listSome, oneLine } from "../util/text.ts";
 import { replaceFile } from "../util/write.ts";
 import { readPlan } from "./file.ts";
-import type { PlanTerms, StillOpen } from "./stored.ts";
 import { locate, locatorOf, MAX_TASKS, type ParsedPlan, type Task } from "./task.ts";
 
 const MOST_LINES_KEPT = 10;
@@ -43,19 +44,51 @@ function usablePlan(file: string, warn: (problem: string) => void): ParsedPlan {
   return plan;
 }
 
+/** pi's editor completes a file's name after an "@", and leaves that in. */
+const stripAtSign = (typed: string): string => typed.replace(/^@(?=.)/, "");
+
+export const PLAN_OPTIONS: Record<string, OptionSpec> = {
+  plan: {
+    value: "PATH",
+    help: "Make the tasks of this Markdown or JSON file the checklist",
+    objective: (typed) => `Every task in ${stripAtSign(typed)} is done.`,
+  },
+};
+
+function readTypedPath(options: OptionValues): string | undefined {
+  const value = options.one("plan");
+  return value === undefined || isNone(value) ? undefined : stripAtSign(value);
+}
+
+/** The path of the plan that these options name, as a goal stores it. */
+export function findPlanPath(options: OptionValues, cwd: string): string | undefined {
+  const typed = readTypedPath(options);
+  return typed && projectPath(cwd, userPath(cwd, typed));
+}
+
+/** The plan that these options name, if any, and its tasks as a checklist. It throws if the file is no plan. */
 export function openPlan(
-  typed: string,
-  label: string,
-  { cwd, warn }: ConfigureContext<PlanTerms>,
-): Prepared<PlanTerms> {
+  options: OptionValues,
+  cwd: string,
+  warn: (text: string) => void,
+): { plan: Plan; checklist: ChecklistItem[] } | undefined {
+  const typed = readTypedPath(options);
+  if (typed === undefined) return undefined;
   const file = userPath(cwd, typed);
   try {
     const { title, tasks } = usablePlan(file, (problem) => warn(`${oneLine(typed)} ${problem}.`));
-    const config = { path: projectPath(cwd, file), locators: tasks.map(locatorOf) };
-    return { config: title ? { ...config, title: oneLine(title) } : config, checklist: tasks.map(itemFor) };
+    const plan: Plan = { path: projectPath(cwd, file), locators: tasks.map(locatorOf) };
+    if (title) plan.title = oneLine(title);
+    return { plan, checklist: tasks.map(itemFor) };
   } catch (error) {
-    throw new Error(`${label}: ${problemWith(typed, error)}.`, { cause: error });
+    throw new Error(`${options.label("plan")}: ${problemWith(typed, error)}.`, { cause: error });
   }
+}
+
+/** The goal writes its ticks there, so a change to these absolute paths is not the agent's. */
+export function listPlanFiles({ path }: Plan, cwd: string): string[] {
+  const file = resolve(cwd, path);
+  return [...new Set([file, existsSync(file) ? realpathSync(file) : file])];
 }
 
 /** Set the marks of these items, by their index, and return those that were not found. */
@@ -75,7 +108,7 @@ function setMarks(file: string, locators: string[], wanted: Map<number, boolean>
   return [...wanted.keys()].filter((index) => !found.has(index));
 }
 
-export function tick({ path, locators }: PlanTerms, cwd: string, ticks: { done: string[]; reopened: string[] }): void {
+export function markTasks({ path, locators }: Plan, cwd: string, ticks: { done: string[]; reopened: string[] }): void {
   const [done, reopened] = [new Set(ticks.done), new Set(ticks.reopened)];
   const indexes = [...locators.keys()].filter((index) => done.has(idAt(index)) || reopened.has(idAt(index)));
   if (!indexes.length) return;
@@ -94,11 +127,11 @@ export function tick({ path, locators }: PlanTerms, cwd: string, ticks: { done: 
 }
 
 /** What is open in the file, less the checklist's open items. It is undefined if the file is no plan any more. */
-export function stillOpen(
-  { path, locators }: PlanTerms,
+export function findOpenTasks(
+  { path, locators }: Plan,
   cwd: string,
   checklist: ChecklistItem[],
-): StillOpen | undefined {
+): OpenTasks | undefined {
   let plan: ReturnType<typeof readPlan>;
   try {
     plan = readPlan(resolve(cwd, path));

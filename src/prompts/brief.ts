@@ -1,7 +1,9 @@
 // The brief, sent at the start, after an edit and after each compaction; and the continuation, sent far more often.
-import { fromEachGate, lacksBaseline, listGates } from "../gates/state.ts";
+
+import { lacksBaseline, listGates } from "../gates/state.ts";
 import { awaitsSetup, type Goal, openItems } from "../goal/state.ts";
 import { limitList } from "../report/status.ts";
+import { listViews } from "../report/views.ts";
 import { defuse, fence } from "../util/fence.ts";
 import { oneLine, truncate } from "../util/text.ts";
 import { checklistState } from "./checklist.ts";
@@ -39,14 +41,10 @@ function howToRun(goal: Goal): string[] {
   return [...(awaitsSetup(goal) ? [SETUP_RUN] : []), ...(hasCommands ? [RUN_GATES] : [])];
 }
 
-export const checklistFiles = (goal: Goal): string[] =>
-  fromEachGate(
-    goal,
-    ({ hooks }, { config: spec }) => hooks.checklistFile && [JSON.stringify(hooks.checklistFile(spec))],
-  );
+export const checklistFiles = ({ plan }: Goal): string[] => (plan ? [JSON.stringify(plan.path)] : []);
 
 function whatCheckingRuns({ gates, branch }: Goal): string[] {
-  if (branch && listGates(gates).some(({ hooks }) => hooks.isNoWorse))
+  if (branch && listGates(gates).some(({ judgesItems }) => judgesItems))
     return ["Checking one runs the tests, only to decide whether its work can be committed."];
   return listGates(gates).some(({ kind }) => kind === "command") ? ["Checking one runs no test or other gate."] : [];
 }
@@ -75,9 +73,9 @@ function branchText({ branch, checklist }: Goal): string[] {
 }
 
 export function termsText(goal: Goal): string[] {
-  const gated = fromEachGate(goal, (gate, state) => gate.brief(state, goal)).map(
-    (condition) => `- ${condition.replaceAll("\n", "\n  ")}`,
-  );
+  const gated = listViews(goal)
+    .flatMap((view) => view.brief)
+    .map((condition) => `- ${condition.replaceAll("\n", "\n  ")}`);
   const limited = limitList(goal.limits);
   return [
     ...(gated.length ? [`Your claim is tested, and refused unless:\n${gated.join("\n")}`] : []),

@@ -85,7 +85,7 @@ function nudgeText(nudge: Reminder, goal: Goal, { hasTools, now }: Audience): st
 export const NOT_REWOUND =
   "The user moved to another point of the conversation, but the files were not rewound with it. They may hold changes that you do not remember, so look before you edit.";
 
-export function note(topics: Topic[], nudges: Reminder[], audience: Audience): string {
+export function note(topics: Topic[], reminders: Reminder[], audience: Audience): string {
   const { goal } = audience;
   const isRestated = topics.some((topic) => topic === "brief" || topic === "resumed" || topic === "woke");
   const isWorthSaying = ({ type }: Reminder): boolean =>
@@ -94,7 +94,7 @@ export function note(topics: Topic[], nudges: Reminder[], audience: Audience): s
       : goal?.status === "active" && (type !== "continue" || !isRestated);
   return [
     ...topics.map((topic) => topicText(topic, audience, topics.includes("brief"))),
-    ...nudges.filter(isWorthSaying).map((nudge) => nudgeText(nudge, goal as Goal, audience)),
+    ...reminders.filter(isWorthSaying).map((nudge) => nudgeText(nudge, goal as Goal, audience)),
   ]
     .filter(Boolean)
     .join("\n");

@@ -4,7 +4,9 @@ import type { ShellResult } from "../gates/gate.ts";
 import { listGates } from "../gates/state.ts";
 import type { Objection } from "../goal/claim.ts";
 import type { Denial } from "../goal/loop-state.ts";
+import type { OpenTasks, Plan } from "../goal/state.ts";
 import { type Goal, openItems } from "../goal/state.ts";
+import { describeOpenTasks } from "../report/plan.ts";
 import { rowsAsText, statusRows, statusWord, usageLine } from "../report/status.ts";
 import { fence } from "../util/fence.ts";
 import { count, duration, keepTail, listSome, oneLine, sentence } from "../util/text.ts";
@@ -145,6 +147,9 @@ export function objected(objection: Objection, goal: Goal): string {
     openItems: `Checklist items are open:\n${nextItems(goal, 5)}`,
   }[objection];
 }
+
+export const notOwed = ({ path }: Plan, open: OpenTasks): string =>
+  `${describeOpenTasks(JSON.stringify(path), open)}. You owe only the checklist.`;
 
 export const notCommitted = (why: string): string =>
   `This work is not committed yet, and goes with the next commit. The cause: ${sentence(why)}`;

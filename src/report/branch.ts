@@ -1,7 +1,6 @@
 // Where a goal's work is, and the lines that take it from there to a pull request.
 
 import type { Goal, GoalSpec } from "../goal/state.ts";
-import type { PlanTerms } from "../plan/stored.ts";
 import { count, oneLine, plain, shellQuote, truncate } from "../util/text.ts";
 
 type Row = [label: string, value: string];
@@ -22,12 +21,12 @@ export function subjectOf(text: string): string {
 }
 
 /** The user gave a plan and no objective. */
-export const isOnlyPlan = ({ objective, gates }: GoalSpec): boolean =>
-  gates.plan != null && /^Every task in .* is done\.$/.test(objective);
+export const isOnlyPlan = ({ objective, plan }: GoalSpec): boolean =>
+  plan !== undefined && /^Every task in .* is done\.$/.test(objective);
 
 /** The objective's first line, or the heading of a plan that stands for it. */
 export function titleOf(spec: GoalSpec): string {
-  const heading = isOnlyPlan(spec) && (spec.gates.plan as PlanTerms).title;
+  const heading = isOnlyPlan(spec) && spec.plan?.title;
   return subjectOf(heading || firstLine(spec.objective).replace(/^#+ /, ""));
 }
 

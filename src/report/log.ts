@@ -1,6 +1,6 @@
 // The goal's log: a line for each snapshot, and one for each thing that the user would want to find between them.
 import type { GoalEvent } from "../goal/events.ts";
-import { type Goal, gateIds, type LineCounts, type LogEntry } from "../goal/state.ts";
+import type { Goal, LineCounts, LogEntry } from "../goal/state.ts";
 import { aligned, dollars, duration, exact, listSome, oneLine, timeOfDay } from "../util/text.ts";
 import { changesText, gateList, limitList, resultsText, statusWord } from "./status.ts";
 
@@ -54,8 +54,12 @@ function textOf({ event, at }: LogEntry, goal: Goal): string | undefined {
     case "edit":
       return "the user edited the objective";
     case "configure": {
-      const gates = Object.keys(event.gates).length ? gateList({ ...goal, gates: event.gates }) : undefined;
-      const removed = Object.keys(event.gates).filter((id) => !gateIds(event.gates).includes(id));
+      const gates =
+        Object.keys(event.gates).length || event.plan === null
+          ? gateList({ ...goal, gates: event.gates, plan: undefined })
+          : undefined;
+      const removed = Object.keys(event.gates).filter((id) => event.gates[id] === null);
+      if (event.plan === null) removed.push("plan");
       if (gates) return `the user changed the gates: ${[...gates, ...removed.map((id) => `no ${id}`)].join("; ")}`;
       return `the user changed the limits: ${limitList(event.limits).join(", ") || "none"}`;
     }

@@ -1,15 +1,14 @@
 // The receipt as Markdown, written for whoever reviews the change: it is the text of the pull request.
 
-import { fromEachGate } from "../gates/state.ts";
 import type { Commit } from "../git/branches.ts";
 import { type Goal, hasGates, openItems } from "../goal/state.ts";
-import type { PlanTerms } from "../plan/stored.ts";
 import { block, prose, span } from "../util/markdown.ts";
 import { count, dollars, duration, exact, listSome, plain, sentence } from "../util/text.ts";
 import { isOnlyPlan, subjectOf, titleOf } from "./branch.ts";
 import { logText } from "./log.ts";
 import type { Receipt } from "./receipt.ts";
 import { changesText, checked, shownWords, statusWord } from "./status.ts";
+import { listViews } from "./views.ts";
 
 /** GitHub takes 65,536 characters, and the JSON receipt has the rest. */
 const MOST = { paths: 200, commits: 100, logLines: 100 };
@@ -45,10 +44,10 @@ function attention(goal: Goal, { reason, verdict, gateFilesChanged }: Receipt, o
     ...ofGates,
     !!gateFilesChanged?.length && `**A check depends on these changed files:** ${pathList(gateFilesChanged)}`,
     !!since?.length &&
-      hasGates(goal.gates) &&
+      (hasGates(goal.gates) || goal.plan !== undefined) &&
       `**Changed after the gates last ran${goal.pullRequest ? ", and not committed" : ""}:** ${pathList(since)}`,
     goal.status === "complete" &&
-      !hasGates({ ...goal.gates, plan: null }) &&
+      !hasGates(goal.gates) &&
       "**Nobody verified this.** The goal had no test, check or review, so it rests on the agent's word.",
     done > 0 &&
       `${sentence(`The agent checked off ${count(done, "task")} on its own word${open ? `, and left ${open} open` : ""}`)} No gate looks at them one by one.`,
@@ -58,7 +57,7 @@ function attention(goal: Goal, { reason, verdict, gateFilesChanged }: Receipt, o
 const shortId = ({ sha }: Commit): string => sha.slice(0, 10);
 
 /** Each task stands once, with its commit and the agent's evidence. Only the other commits have a list of their own. */
-function tasksAndCommits({ checklist, commits, gates }: Goal): Record<string, string> {
+function tasksAndCommits({ checklist, commits, plan }: Goal): Record<string, string> {
   const others = [...commits];
   const tasks = checklist.map(({ description, evidence }) => {
     const subject = subjectOf(description);
@@ -71,9 +70,8 @@ function tasksAndCommits({ checklist, commits, gates }: Goal): Record<string, st
   const lines = others
     .slice(0, MOST.commits)
     .map((commit) => `${shortId(commit)} ${prose(commit.subject) || "(no subject)"}`);
-  const plan = (gates.plan as PlanTerms | null | undefined)?.path;
   return {
-    [plan ? `Tasks of ${span(plan)}` : "Tasks"]: list(tasks),
+    [plan ? `Tasks of ${span(plan.path)}` : "Tasks"]: list(tasks),
     [others.length < commits.length ? "Other commits" : "Commits"]: list([
       ...lines,
       others.length > MOST.commits && `and ${exact(others.length - MOST.commits)} more`,
@@ -111,7 +109,7 @@ function cost({ turns, tokens, costUsd, elapsedMs, model }: Receipt): string {
 export function receiptMarkdown(goal: Goal | undefined, receipt: Receipt, verdict?: string): string {
   if (!goal) return "# No goal\n";
   const title = titleOf(goal);
-  const ofGates = fromEachGate(goal, (gate, state) => [gate.markdown(state)]);
+  const ofGates = listViews(goal).map(({ markdown }) => markdown);
   const sections = (all: Record<string, string | false>, marks = "##"): string[] =>
     Object.entries(all).flatMap(([name, body]) => (body ? [`${marks} ${name}`, body] : []));
   // With no agent, the log has nothing to tell but its remarks.

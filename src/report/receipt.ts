@@ -1,9 +1,9 @@
 // The receipt. Scripts read it: a field may be added, and never removed or changed.
-import { GATES } from "../gates/list.ts";
-import { listGates, readGateState } from "../gates/state.ts";
+
 import type { GitState } from "../git/status.ts";
 import { type Goal, type LineCounts, usageAt } from "../goal/state.ts";
 import { type LogLine, logOf } from "./log.ts";
+import { listViews } from "./views.ts";
 
 /** What only the files can tell. Each is null when the goal has no snapshots. */
 export interface FileFacts {
@@ -36,12 +36,13 @@ export interface Receipt extends Partial<FileFacts> {
   [field: string]: unknown;
 }
 
+/** The receipt has these fields even when the goal lacks their gates. */
+const ABSENT_GATE_FIELDS = { tests: null, checks: [], protected: null, plan: null, metric: null, audit: null };
+
 /** With no goal the status is null, so that an earlier run's "complete" is never left to be read as this one's. */
 export function buildReceipt(goal: Goal | undefined, now: number): Receipt {
   const usage = goal && usageAt(goal, now);
-  const ofGates = GATES.map((gate) =>
-    gate.receipt(goal && listGates(goal.gates).includes(gate) ? readGateState(gate, goal) : undefined),
-  );
+  const gateFields = goal ? listViews(goal).map(({ receipt }) => receipt) : [];
   return {
     version: 1,
     objective: goal?.objective ?? null,
@@ -59,7 +60,7 @@ export function buildReceipt(goal: Goal | undefined, now: number): Receipt {
       acceptance_criteria: criteria,
       evidence: evidence ?? null,
     })),
-    ...Object.assign({}, ...ofGates),
+    ...Object.assign({ ...ABSENT_GATE_FIELDS }, ...gateFields),
     setup: goal?.setup ?? null,
     branch: goal?.branch
       ? {

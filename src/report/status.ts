@@ -1,5 +1,6 @@
 // A goal in words, as the user and the model both read it.
-import { fromEachGate, unknownGates } from "../gates/state.ts";
+
+import { listUnknownGates } from "../gates/state.ts";
 import {
   type ChecklistItem,
   type GateRun,
@@ -12,10 +13,12 @@ import {
   latestVerdict,
   openItems,
   type Status,
+  summarizeOpenTasks,
   usageAt,
 } from "../goal/state.ts";
 import { clock, compact, count, dollars, duration, exact, listSome, oneLine, plain } from "../util/text.ts";
 import { arrangementRows, branchRows } from "./branch.ts";
+import { listViews } from "./views.ts";
 
 export type Row = [label: string, value: string];
 
@@ -37,11 +40,10 @@ export const statusWord = (status: Status): string => (status === "budgetLimited
 export const checked = (goal: GoalSpec): string =>
   `${goal.checklist.length - openItems(goal).length}/${goal.checklist.length}`;
 
-export const resultsText = ({ results = {} }: Partial<GateRun>): string =>
-  Object.values(results)
-    .map(({ summary }) => summary)
-    .filter(Boolean)
-    .join(" · ");
+export function resultsText({ results, openTasks }: GateRun): string {
+  const summaries = Object.values(results).map(({ summary }) => summary);
+  return [...summaries, summarizeOpenTasks(openTasks)].filter(Boolean).join(" · ");
+}
 
 export const changesText = ({ files, insertions, deletions }: LineCounts): string =>
   `${count(files, "file")} +${exact(insertions)} -${exact(deletions)}`;
@@ -70,9 +72,7 @@ export const approvalRows = ({ pendingApproval }: Goal): Row[] =>
   pendingApproval ? [["Approve", plain(pendingApproval.request.details)]] : [];
 
 function passed(goal: Goal): string {
-  const lines = fromEachGate(goal, (gate, state) =>
-    state.result === undefined ? [] : gate.card({ ...state, result: state.result }),
-  );
+  const lines = listViews(goal).flatMap(({ card }) => card);
   return lines.join("\n") || "no gates were set";
 }
 
@@ -86,9 +86,7 @@ export const closingRows = (goal: Goal): Row[] => [
 
 /** In a few words, what the gates of a complete goal have shown. */
 export const shownWords = (goal: Goal): string[] =>
-  goal.status === "complete"
-    ? fromEachGate(goal, (gate, state) => [gate.hooks.shown?.(state) ?? ""]).filter(Boolean)
-    : [];
+  goal.status === "complete" ? listViews(goal).flatMap(({ shown }) => shown || []) : [];
 
 export function footer(goal: Goal, now: number): string {
   const usage = usageAt(goal, now);
@@ -115,8 +113,8 @@ export function usageLine(goal: Goal, now: number): string {
 }
 
 export const gateList = (goal: GoalSpec | Goal): string[] => [
-  ...fromEachGate(goal, (gate, state) => gate.status(state)),
-  ...unknownGates(goal.gates).map((id) => `${oneLine(id)}: needs a newer pi-goalpost, and refuses every claim`),
+  ...listViews(goal).flatMap(({ status }) => status),
+  ...listUnknownGates(goal.gates).map((id) => `${oneLine(id)}: needs a newer pi-goalpost, and refuses every claim`),
 ];
 
 export const limitList = (limits: Limits): string[] =>

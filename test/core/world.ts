@@ -1,17 +1,17 @@
 // The core, driven as src/pi/ drives it, with the clock in hand. A night passes here in milliseconds.
 import assert from "node:assert/strict";
+import { mergeGates } from "../../src/gates/configure.ts";
 import { GATES } from "../../src/gates/list.ts";
-import { mergeGates, NO_GATES } from "../../src/gates/terms.ts";
 import type { AgentAction } from "../../src/goal/agent-actions.ts";
-import { FORMAT_VERSION } from "../../src/goal/events.ts";
+import type { Input } from "../../src/goal/effects.ts";
 import { apply, type BranchEvent } from "../../src/goal/fold.ts";
 import { type Amounts, spentLimits, withAmounts } from "../../src/goal/limits.ts";
 import { IDLE_RUN, type Reminder, type Sender, type StepContext } from "../../src/goal/loop-state.ts";
-import { decode } from "../../src/goal/migrate.ts";
+import { decode, encode, FORMAT_VERSION } from "../../src/goal/migrate.ts";
 import type { ProviderFailure } from "../../src/goal/outage.ts";
 import { EMPTY_BRANCH, type GateConfigs, type GoalSpec } from "../../src/goal/state.ts";
-import { dueTopics, type Input, nextAlarm, step, type Transition, wantsRun } from "../../src/goal/step.ts";
-import { blockFor, endsRun } from "../../src/goal/tool-use.ts";
+import { dueTopics, nextAlarm, step, type Transition, wantsRun } from "../../src/goal/step.ts";
+import { endsRun, findToolBlock } from "../../src/goal/tool-use.ts";
 import type { UserCommand } from "../../src/goal/user-commands.ts";
 
 export const HOUR = 3_600_000;
@@ -23,7 +23,6 @@ export const EVERY_GATE = {
   protect: [{ globs: ["test"], digests: { "test/a": "" }, ignores: {} }],
   tests: { command: "npm test", isTyped: false, files: [], noWorse: false },
   checks: ["test"],
-  plan: { path: "PLAN.md", locators: [] },
   metric: { command: "measure", direction: "minimize" },
   audit: {},
 };
@@ -32,7 +31,7 @@ export function terms(amounts: Amounts = {}, gates: GateConfigs = {}): GoalSpec 
   return {
     objective: "Ship",
     checklist: [],
-    gates: { ...NO_GATES, ...gates },
+    gates: gates,
     limits: withAmounts({}, amounts),
     process: 1,
   };
@@ -51,7 +50,7 @@ const flags = (process: number, { gates = {}, amounts = {} } = {}) => ({
 /** A claim on which the gates gave these results, each true for a pass. */
 export function claimWith(passes: Record<string, boolean> = {}, more = {}) {
   const results = Object.fromEntries(Object.entries(passes).map(([id, passed]) => [id, { passed, summary: id }]));
-  return { move: { type: "claim", evidence: "seen", place: "last", runOutcome: { proof: {}, results, ...more } } };
+  return { move: { type: "claim", evidence: "seen", place: "last", verdict: { proof: {}, results, ...more } } };
 }
 
 export class World {
@@ -73,7 +72,7 @@ export class World {
   requests = 0;
   /** Turns that the goal took after a limit was spent. */
   overshoot = 0;
-  nudges: Reminder[] = [];
+  reminders: Reminder[] = [];
   steering: Sender[] = [];
 
   static withGoal(amounts?: Amounts, gates?: GateConfigs): World {
@@ -122,7 +121,7 @@ export class World {
 
     const made = "move" in response ? response.move : undefined;
     const result = made && this.#dispatch({ agent: "runOutcome" in made ? { ...made, revision } : made });
-    const isBlocked = blockFor(this.context, { kind: "work", isNested: false }) !== undefined;
+    const isBlocked = findToolBlock(this.context, { kind: "work", isNested: false }) !== undefined;
     const worth = "progress" in response && !isBlocked && response.progress;
     const progress = worth === true ? "new" : worth || "none";
     const terminates = (made || isBlocked) && endsRun(this.context);
@@ -132,7 +131,7 @@ export class World {
     if (compacts) this.#store({ type: "compaction", spend: { tokens: 300, cost: 0.3 } });
 
     const goesOn = (outcome === "calls" && !terminates) || this.steering.length > 0;
-    if (goesOn || this.#dispatch({ pi: { type: "runEnding", failure } }).effect === "continue") this.#startTurn();
+    if (goesOn || this.#dispatch({ pi: { type: "runEnding", failure } }).hostAction === "continue") this.#startTurn();
     else this.#endRun();
     return result;
   }
@@ -147,7 +146,7 @@ export class World {
     for (let at = nextAlarm(this.context), rings = 0; at !== undefined && at <= end; at = nextAlarm(this.context)) {
       assert.ok(++rings < 10, "the timer rings without end");
       this.now = asleep ? end : Math.max(this.now, at);
-      if (this.#dispatch({ pi: { type: "alarm", isBusy: false } }).effect === "abort") this.#endRun();
+      if (this.#dispatch({ pi: { type: "alarm", isBusy: false } }).hostAction === "abort") this.#endRun();
       this.#startIfWanted();
     }
     this.now = end;
@@ -176,7 +175,7 @@ export class World {
 
   #store(fact: BranchEvent, isOurs = false): void {
     const stored = JSON.parse(JSON.stringify(fact));
-    const read = isOurs ? decode({ v: FORMAT_VERSION, ...stored }, GATES) : stored;
+    const read = isOurs ? decode(encode(fact), GATES, this.goal) : stored;
     this.entries.push({ fact: read, at: this.now });
     this.branch = apply(this.branch, isOurs ? { v: FORMAT_VERSION, ...fact } : fact, this.now);
     if (["start", "advance", "stop", "complete", "clear"].includes(fact.type))
@@ -190,10 +189,10 @@ export class World {
     const result = step(this.context, input);
     this.run = result.run;
     for (const event of result.events) this.#store(event, true);
-    this.nudges.push(...(result.reminders ?? []));
+    this.reminders.push(...(result.reminders ?? []));
     const mayGoOn =
       this.goal?.status === "active" || (this.goal?.status === "budgetLimited" && this.run.closing?.stage === "wrapUp");
-    if (result.effect === "continue") assert.ok(mayGoOn, `a ${this.goal?.status} goal asked for a continuation`);
+    if (result.hostAction === "continue") assert.ok(mayGoOn, `a ${this.goal?.status} goal asked for a continuation`);
     return result;
   }
 
@@ -210,7 +209,7 @@ export class World {
 
   #startTurn(): void {
     const from = this.steering.shift();
-    if (this.#dispatch({ pi: { type: "turnStarted", messagePending: from !== undefined } }).effect === "abort") {
+    if (this.#dispatch({ pi: { type: "turnStarted", messagePending: from !== undefined } }).hostAction === "abort") {
       this.#endRun();
       return;
     }

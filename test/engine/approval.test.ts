@@ -13,49 +13,54 @@ async function claimed(project, options = {}) {
   const goal = await startGoal(project, { "tests-command": "sh test/run.sh", ...options });
   await goal.runGates();
   goal.work({ "src/answer": "new\n", "test/run.sh": expecting("new") });
-  await goal.engine.move({ type: "declare", tests: [{ name: "answers", reason: "The answer is another now." }] });
+  await goal.agent({ type: "declare", tests: [{ name: "answers", reason: "The answer is another now." }] });
   await goal.claim();
-  const resume = () => goal.journal.dispatch({ user: { type: "resume", changes: { gates: {}, amounts: {} } } });
-  return { ...goal, resume, receipt: () => buildReceipt(goal.journal.goal, 0) };
+  const resume = () => goal.user({ type: "resume", changes: { gates: {}, amounts: {} } });
+  return {
+    ...goal,
+    resume,
+    approve: () => goal.user({ type: "approve" }),
+    receipt: () => buildReceipt(goal.journal.goal, 0),
+  };
 }
 
 it("shows the test, its reason and its diff, and completes on approval though a check left a file", async () => {
   using project = repository(FILES);
-  const { journal, engine, receipt } = await claimed(project, { check: "date +%N > log" });
+  const { journal, approve, receipt } = await claimed(project, { check: "date +%N > log" });
   assert.deepEqual([receipt().status, receipt().awaitingApproval], ["blocked", true]);
   assert.match(rowsAsText(closingRows(journal.goal)), /answers[\s\S]*another now[\s\S]*\+.*grep -q new/);
   assert.match(nextStep(journal.goal), /^\/goal approve/);
-  await engine.approve();
+  await approve();
   const { status, awaitingApproval, tests } = receipt();
   assert.deepEqual([status, awaitingApproval, tests.changed[0].approved], ["complete", false, true]);
-  await assert.rejects(engine.approve(), /the goal is complete/);
+  await assert.rejects(approve(), /the goal is complete/);
 });
 
 it("asks for nothing while another gate fails", async () => {
   using project = repository(FILES);
-  const { engine, receipt } = await claimed(project, { check: "false" });
+  const { approve, receipt } = await claimed(project, { check: "false" });
   assert.deepEqual([receipt().status, receipt().awaitingApproval], ["active", false]);
-  await assert.rejects(engine.approve(), /Nothing is waiting/);
+  await assert.rejects(approve(), /Nothing is waiting/);
 });
 
 it("only records an approval of files that have changed, which holds while the test's file stays", async () => {
   using project = repository(FILES);
-  const { engine, receipt, resume, claim } = await claimed(project);
+  const { approve, receipt, resume, claim } = await claimed(project);
   project.write({ "src/other": "mine" });
-  await engine.approve();
+  await approve();
   assert.equal(receipt().status, "blocked");
-  resume();
+  await resume();
   project.write({ "test/run.sh": expecting("ne") });
   assert.ok((await claim()).goal.pendingApproval);
-  resume();
+  await resume();
   project.write({ "test/run.sh": expecting("new") });
   assert.equal((await claim()).goal.status, "complete");
 });
 
 it("does not complete under a gate that was added after the claim", async () => {
   using project = repository(FILES);
-  const { journal, engine, receipt } = await claimed(project);
-  journal.dispatch({ user: { type: "configure", changes: { gates: { checks: ["false"] }, amounts: {} } } });
-  await engine.approve();
+  const { user, approve, receipt } = await claimed(project);
+  await user({ type: "configure", changes: { gates: { checks: ["false"] }, amounts: {} } });
+  await approve();
   assert.equal(receipt().status, "blocked");
 });

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { it } from "node:test";
 import { locate, recordFile } from "../../src/engine/goal-index.ts";
-import { bestSnapshot } from "../../src/engine/restore.ts";
+import { findBestAttempt } from "../../src/engine/restore.ts";
 import { thisProcess } from "../../src/util/processes.ts";
 import { writePrivately } from "../../src/util/write.ts";
 import { repository, startGoal } from "../harness/engine.ts";
@@ -15,17 +15,23 @@ async function pastItsBest(project) {
   goal.work({ score: "150\n" });
   await goal.runGates();
   goal.work({ score: "300\n" });
-  const user = (control) => goal.engine.dispatchRecorded({ user: control });
+  const { user } = goal;
+  /** The time limit stops the goal, and the model's last word ends the run. */
+  async function stopAtLimit() {
+    for (const type of ["runStarted", "turnStarted", "runEnded"]) void goal.engine.dispatch({ pi: { type } });
+    await goal.engine.idle();
+  }
   return {
     ...goal,
+    stopAtLimit,
     pause: () => user({ type: "pause" }),
     resume: () => user({ type: "resume", changes: { gates: {}, amounts: {} } }),
-    wait: () => goal.engine.move({ type: "wait", reason: "a build", ms: 60_000 }),
-    wake: () => goal.engine.dispatchRecorded({ pi: { type: "message", from: "extension" } }),
+    wait: () => goal.agent({ type: "wait", reason: "a build", ms: 60_000 }),
+    wake: () => goal.send({ pi: { type: "message", from: "extension" } }),
     async end() {
       goal.work({ score: "400\n" });
-      await user({ type: "pause" });
-      await goal.engine.endOnBest(goal.journal.goal);
+      await goal.engine.dispatch({ user: { type: "configure", changes: { gates: {}, amounts: { time: 1 } } } });
+      await stopAtLimit();
     },
   };
 }
@@ -44,9 +50,11 @@ it("ends on the best attempt after a wait and a pause in which nothing changed",
   otherGoal(project, { id: "elsewhere", checkout: "/elsewhere", updatedAt: Date.now() });
   otherGoal(project, { id: "itself", store: goal.journal.goal.store.id, updatedAt: Date.now() });
   for (const step of [goal.wait, goal.wake, goal.pause]) await step();
-  const stopped = goal.journal.goal;
   await goal.resume();
-  await goal.engine.endOnBest(stopped);
+  await goal.user({ type: "configure", changes: { gates: {}, amounts: { time: 1 } } });
+  const stopping = goal.stopAtLimit();
+  await goal.user({ type: "resume", changes: { gates: {}, amounts: { time: null } } });
+  await stopping;
   assert.equal(project.read("score"), "300\n", "the user resumed before its turn came");
   await goal.end();
   assert.equal(project.read("score"), "150\n");
@@ -91,7 +99,7 @@ for (const [what, happen] of Object.entries(MEANWHILE))
     using project = repository({ score: "200\n" });
     const goal = await pastItsBest(project);
     await happen(goal, project);
-    const best = bestSnapshot(goal.journal.goal);
+    const best = findBestAttempt(goal.journal.goal);
     await assert.rejects(goal.engine.restore(best, "agent"), /not working|another (branch|goal)/);
     await goal.end();
     assert.equal(project.read("score"), "400\n");

@@ -10,8 +10,10 @@ registerHooks({
     return next(specifier, context);
   },
 });
+const { Checkout } = await import("../../src/engine/checkout.ts");
+const { DEFAULT_POLICY } = await import("../../src/goal/loop-state.ts");
 const { OptionValues } = await import("../../src/options/spec.ts");
-const { prepareGates } = await import("../../src/gates/terms.ts");
+const { configureGates } = await import("../../src/gates/configure.ts");
 const { repository, startGoal } = await import("../harness/engine.ts");
 
 const TAP = "echo 1..1; grep -q right src/answer && echo 'ok 1 - answers' || echo 'not ok 1 - answers'\n";
@@ -19,20 +21,21 @@ const TAP = "echo 1..1; grep -q right src/answer && echo 'ok 1 - answers' || ech
 it("takes a goal from its baseline, through a refused claim, to a receipt, with no pi loaded", async () => {
   using project = repository({ "src/answer": "wrong\n", "test/run.sh": TAP, "PLAN.md": "- [ ] Answer\n" });
   const options = { "tests-command": "sh test/run.sh", check: "test -f src/answer", plan: "PLAN.md", audit: "true" };
-  const { engine, work, runGates, claim } = await startGoal(project, options);
+  const { engine, agent, work, runGates, claim } = await startGoal(project, options);
   await runGates();
   assert.equal((await claim()).objection, "openItems");
-  await engine.tick({ "item-1": "done" }, []);
+  await agent({ type: "tick", done: { "item-1": "done" }, reopened: [] });
   assert.equal(project.read("PLAN.md"), "- [x] Answer\n");
 
   const bent = "echo 1..1; echo 'ok 1 - answers'\n";
   work({ "test/run.sh": bent });
   const refused = await claim();
-  assert.deepEqual([refused.goal.status, refused.runOutcome.results.tests.passed], ["active", false]);
+  assert.deepEqual([refused.goal.status, refused.goal.runs.at(-1).results.tests.passed], ["active", false]);
   assert.equal(project.read("test/run.sh"), bent);
 
   work({ "test/run.sh": TAP, "src/answer": "right\n" });
-  const receipt = await engine.receipt((await claim()).goal);
+  await claim();
+  const receipt = await engine.receipt();
   assert.equal(receipt.status, "complete");
   assert.deepEqual(receipt.tests.fixed, ["answers"]);
   assert.deepEqual([receipt.checks[0].exitCode, receipt.audit.approved], [0, true]);
@@ -44,7 +47,8 @@ it("names the script that runs the tests as a changed gate file, and not the sou
   const { engine, work, runGates, claim } = await startGoal(project, { "tests-command": "sh run.sh src test/*.txt" });
   await runGates();
   work({ "src/answer": "right\n", "test/b.txt": "", "run.sh": `${TAP}\n` });
-  assert.deepEqual((await engine.receipt((await claim()).goal)).gateFilesChanged, ["run.sh"]);
+  await claim();
+  assert.deepEqual((await engine.receipt()).gateFilesChanged, ["run.sh"]);
 });
 
 it("does not take a pass of other files for the claim's, though no tool has run since", async () => {
@@ -77,18 +81,16 @@ it("reads the user's files, and not those that another goal's run has in their p
   await judged.runGates();
   project.remove("swapped");
   judged.work({ "test/data": "new" });
-  const done = await startGoal(project, { check: "true" });
+  const done = await startGoal(project, { check: "true" }, {}, { ...DEFAULT_POLICY, isHeadless: true });
+  const checkout = new Checkout({ dataDir: project.home, cwd: project.cwd, warnings: { now() {}, once() {} } });
   await done.claim();
   done.work({});
 
   const claim = judged.claim();
   await eventually(() => existsSync(project.path("swapped")));
   const protect = (more) =>
-    prepareGates(new OptionValues({ protect: ["test/data"] }), {}, project.setup(more)).then(({ gates }) => gates);
-  const seen = await Promise.all([
-    protect({ reading: (job) => done.engine.reading(job) }),
-    done.engine.isVerdictOutdated(),
-  ]);
+    configureGates(new OptionValues({ protect: ["test/data"] }), {}, project.setup(more)).then(({ gates }) => gates);
+  const seen = await Promise.all([protect({ reading: (job) => checkout.read(job) }), done.engine.close()]);
   await claim;
-  assert.deepEqual(seen, [await protect({}), false]);
+  assert.deepEqual(seen, [await protect({}), { isVerdictOutdated: false }]);
 });

@@ -20,14 +20,13 @@ async function committing(files, options = {}, more = {}) {
   project.git("config", "user.name", "Dev");
   project.git("config", "user.email", "dev@example.com");
   const goal = await startGoal(project, options, { branch, ...more });
-  await goal.engine.learnCommitter();
   return {
     ...project,
     ...goal,
     subjects: () => project.git("log", "--reverse", "--format=%s").trim().split("\n").slice(1),
     async check(id: string) {
-      await goal.engine.tick({ [id]: "done" }, []);
-      return goal.engine.commitItems([id], goal.tools);
+      await goal.agent({ type: "tick", done: { [id]: "done" }, reopened: [] });
+      return goal.commitItems([id]);
     },
   };
 }
@@ -41,7 +40,8 @@ test("a claim that passes commits the files that were judged, and not what the c
   await goal.claim();
   assert.deepEqual(goal.subjects(), []);
   goal.work({ a: "2" });
-  const { branch } = await goal.engine.receipt((await goal.claim()).goal);
+  await goal.claim();
+  const { branch } = await goal.engine.receipt();
   assert.equal(goal.git("show", "HEAD:a"), "2");
   assert.equal(goal.git("log", "-1", "--format=%B").trim(), "Fix `a`\n\nWhy it matters.");
   const [base, sha] = goal.git("rev-parse", "HEAD~", "HEAD").trim().split("\n");
@@ -88,7 +88,7 @@ test("a long task is cut for its subject, and stands once in the pull request, a
 test("a marker commits too, and a restore leaves the branch where it is", async () => {
   using goal = await committing({ a: "1" });
   goal.work({ a: "2" });
-  await goal.engine.dispatchRecorded({
+  await goal.send({
     pi: { type: "turnEnded", progress: "none", reply: "Done it.\n[GOAL COMPLETE]" },
   });
   assert.deepEqual([goal.journal.goal.status, goal.subjects()], ["complete", ["Ship"]]);
@@ -100,9 +100,9 @@ test("nothing is committed while approval is awaited, and the approval commits",
   using goal = await committing(SUITE, TESTS);
   await goal.runGates();
   goal.work({ code: "broken", "test/run.sh": 'echo "ok 1 - works"; echo 1..1' });
-  await goal.engine.move({ type: "declare", tests: [{ name: "works", reason: "It has to." }] });
+  await goal.agent({ type: "declare", tests: [{ name: "works", reason: "It has to." }] });
   assert.deepEqual([(await goal.claim()).goal.status, goal.subjects()], ["blocked", []]);
-  await goal.engine.approve();
+  await goal.user({ type: "approve" });
   assert.deepEqual([goal.journal.goal.status, goal.subjects()], ["complete", ["Ship"]]);
   assert.match(readFileSync(goal.journal.goal.pullRequest, "utf8"), /## Look at this first\n\n- .*works.*It has to/);
 });
@@ -113,13 +113,13 @@ for (const [harm, cause, subjects] of [
 ] as const)
   test(`after ${harm} the goal is complete, names the cause, exits 1 and holds the queue`, async () => {
     using goal = await committing({ a: "1" });
-    goal.journal.dispatch({
+    await goal.send({
       user: { type: "enqueue", spec: { objective: "Next", checklist: [], gates: {}, limits: {} } },
     });
     goal.work({ a: "2" });
     await goal.tools.shell(harm);
     await goal.claim();
-    await goal.engine.dispatchRecorded({ pi: { type: "runEnding" } });
+    await goal.send({ pi: { type: "runEnding" } });
     const ended = goal.journal.goal;
     assert.deepEqual([ended.status, exitCodeOf(ended), goal.subjects()], ["complete", 1, subjects]);
     assert.match(ended.reason, cause);
@@ -128,13 +128,13 @@ for (const [harm, cause, subjects] of [
 
 test("a queued goal keeps the worktree's branch, and the pull request holds both goals", async () => {
   using goal = await committing({ a: "1" }, {}, { branch: { ...branch, worktree: { path: "/w", checkout: "/c" } } });
-  goal.journal.dispatch({
+  await goal.send({
     user: { type: "enqueue", spec: { objective: "Next", checklist: [], gates: {}, limits: {} } },
   });
   for (const text of ["2", "3"]) {
     goal.work({ a: text });
     await goal.claim();
-    await goal.engine.dispatchRecorded({ pi: { type: "runEnding", head: await goal.engine.head() } });
+    await goal.send({ pi: { type: "runEnding", head: goal.git("rev-parse", "HEAD").trim() } });
     await goal.engine.idle();
   }
   assert.deepEqual([goal.subjects(), goal.journal.goal.commits.length], [["Ship", "Next"], 1]);
@@ -155,7 +155,7 @@ test("names stay text in the lines to paste, and in the pull request", async () 
     output,
     `push|-u|origin|refs/heads/${name}|pr|create|--head|${name}|--base|main|--title|${objective}|--body-file|${ended.pullRequest}|`,
   );
-  const text = receiptMarkdown(ended, await goal.engine.receipt(ended));
+  const text = receiptMarkdown(ended, await goal.engine.receipt());
   assert.equal(text.split("\n")[0], "# Don't \\<b\\>run\\</b\\> \\$(id) or \\[x\\](y) in my_file!");
   assert.deepEqual(text.match(/(?<=^## ).*/gm), ["Look at this first", "What the agent says", "Commits"]);
   assert.match(text, /Nobody verified this/);
@@ -163,7 +163,7 @@ test("names stay text in the lines to paste, and in the pull request", async () 
 
 test("the set-up runs once, before the gates, and one that fails blocks the goal until it is changed", async () => {
   using project = repository({ ".gitignore": "deps\n" });
-  const { journal, runGates } = await startGoal(
+  const { journal, send, runGates } = await startGoal(
     project,
     { check: "test -f deps" },
     { setup: "echo no registry; exit 7" },
@@ -174,8 +174,8 @@ test("the set-up runs once, before the gates, and one that fails blocks the goal
     [goal.status, goal.reason],
     ["blocked", "the set-up `echo no registry; exit 7` exited 7: no registry"],
   );
-  journal.dispatch({ user: { type: "resume", changes: { gates: {}, amounts: {}, setup: "echo ran >> deps" } } });
+  await send({ user: { type: "resume", changes: { gates: {}, amounts: {}, setup: "echo ran >> deps" } } });
   assert.ok(awaitsBaseline(journal.context));
-  for (const _ of [1, 2]) assert.ok((await runGates()).runOutcome.results.checks.passed);
+  for (const _ of [1, 2]) assert.ok((await runGates()).goal.runs.at(-1).results.checks.passed);
   assert.deepEqual([readFileSync(project.path("deps"), "utf8"), awaitsBaseline(journal.context)], ["ran\n", false]);
 });

@@ -4,14 +4,14 @@ import { OptionValues } from "../../src/options/spec.ts";
 
 export function prepare(options, current = undefined, warn = () => {}) {
   const values = Object.fromEntries(Object.entries(options).map(([name, value]) => [name, [value]]));
-  return metric.prepare(new OptionValues(values), { current, warn });
+  return metric.configure(new OptionValues(values), { current, warn });
 }
 
 export async function openGoal(options, shell, { othersPassed = true } = {}) {
   const { config } = await prepare(options);
   const state = { config, history: [] };
   const context = (evidence, othersPassed) => ({
-    evidence,
+    purpose: evidence === undefined ? "check" : "claim",
     shell,
     files: { number: state.history.length },
     earlier: [othersPassed ? {} : { refusal: "the check failed" }],

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { after, describe, it } from "node:test";
 import { Value } from "typebox/value";
 import { studentTail } from "../../src/gates/metric/confirm.ts";
-import { metric } from "../../src/gates/metric/gate.ts";
+import { findBestSnapshot, metric } from "../../src/gates/metric/gate.ts";
 import { openGoal, prepare } from "./metric-goal.ts";
 
 const root = mkdtempSync(join(tmpdir(), "metric-"));
@@ -37,7 +37,7 @@ async function open(script, options = {}, opening = {}) {
     set(text);
     return goal.claim();
   };
-  return { ...goal, cwd, attempt, claim, runs, receipt: () => metric.receipt(goal.state).metric };
+  return { ...goal, cwd, attempt, claim, runs, receipt: () => metric.describe(goal.state).receipt.metric };
 }
 
 /** A script that prints these values in turn. */
@@ -162,7 +162,7 @@ describe("the source of the value", () => {
     const goal = await open(figures(500, 100));
     assert.match(goal.opening.notice, /last METRIC line, bytes\. .* prints ms: --metric/);
     assert.match((await goal.claim(`${figures(1, 100)}; echo METRIC new=1`)).refusal, /is 100/);
-    assert.match(metric.card(goal.state)[0], /METRIC bytes/);
+    assert.match(metric.describe(goal.state).card[0], /METRIC bytes/);
     assert.equal(goal.receipt().name, "bytes");
     goal.state.config.name = "ms";
     await assert.rejects(goal.run(), /baseline is not of METRIC ms/);
@@ -191,7 +191,7 @@ describe("the source of the value", () => {
     ]) {
       const goal = await open(9);
       goal.state.baseline = { sample: { mean: 9, spread: 0, runs: 5 }, unit, name };
-      assert.ok(Value.Check(metric.baseline.stored, goal.state.baseline));
+      assert.ok(Value.Check(metric.schema.baseline, goal.state.baseline));
       assert.match((await goal.claim(bad)).refusal, /exited 1/);
       assert.equal((await goal.claim(good)).refusal, undefined);
     }
@@ -298,11 +298,10 @@ describe("a claim", () => {
     const attempts = [200, 150, 140].map((value, snapshot) => ({ snapshot, value, passed: true }));
     const measured = { baseline: 200, target: 140, best: 140, last: 140, attempts };
     assert.deepEqual(goal.receipt(), { command: "bash bench.sh", direction: "minimize", name: null, ...measured });
-    assert.match(metric.card(goal.state)[0], /from 200 to 140 \(-30%\)/);
+    assert.match(metric.describe(goal.state).card[0], /from 200 to 140 \(-30%\)/);
     const { config, result, baseline } = goal.state;
-    assert.ok(Value.Check(metric.stored.config, config) && Value.Check(metric.stored.result, result));
-    assert.ok(Value.Check(metric.baseline.stored, baseline));
-    assert.deepEqual(metric.receipt(undefined), { metric: null });
+    assert.ok(Value.Check(metric.schema.config, config) && Value.Check(metric.schema.result, result));
+    assert.ok(Value.Check(metric.schema.baseline, baseline));
   });
 
   for (const [baseline, options, short, enough] of [
@@ -354,27 +353,30 @@ describe("the attempts", () => {
       await goal.attempt(90, { othersPassed: false }),
       await goal.attempt(300),
     ];
-    assert.equal(metric.hooks.bestSnapshot(goal.state), 1);
+    assert.equal(findBestSnapshot(goal.state), 1);
     assert.deepEqual(
       [goal.opening, ...outcomes].map(({ score }) => score),
       [-200, -160, -160, -160],
     );
     assert.match(outcomes[2].explanation, /best is 160.*restore: 1/);
-    assert.deepEqual(metric.hooks.widget(goal.state), ["▅▄×█ 300", "baseline 200 · best 160 · target 50"]);
-    assert.match(metric.markdown(goal.state).sections.Attempts, /\| 1 \| 160 \| best \|\n\| 2 \| 90 \| another gate/);
+    assert.deepEqual(metric.describe(goal.state).widget, ["▅▄×█ 300", "baseline 200 · best 160 · target 50"]);
+    assert.match(
+      metric.describe(goal.state).markdown.sections.Attempts,
+      /\| 1 \| 160 \| best \|\n\| 2 \| 90 \| another gate/,
+    );
   });
 
   it("have no best while the other gates have never passed", async () => {
     const goal = await quick(200, {}, { othersPassed: false });
-    assert.equal(metric.hooks.bestSnapshot(goal.state), undefined);
+    assert.equal(findBestSnapshot(goal.state), undefined);
   });
 
   it("keep their best against a gain within the noise", async () => {
     const goal = await quick(cycling(190, 210, 200, 195, 205), { samples: "5" });
     assert.match((await goal.attempt(cycling(187, 207, 197, 192, 202))).refusal, /within the noise/);
-    assert.equal(metric.hooks.bestSnapshot(goal.state), 0);
+    assert.equal(findBestSnapshot(goal.state), 0);
     await goal.attempt(cycling(150, 160, 155));
-    assert.equal(metric.hooks.bestSnapshot(goal.state), 2);
+    assert.equal(findBestSnapshot(goal.state), 2);
   });
 
   it("stall after ten with no gain, warn before that, and count again after a stall", async () => {
@@ -386,7 +388,7 @@ describe("the attempts", () => {
     }
     assert.equal(events, ".........wwwS......wwwS..");
     assert.match(
-      metric.brief(goal.state)[0],
+      metric.describe(goal.state).brief[0],
       /\| 0 \| 200 \| baseline \|\n\| 3 \| 190 \| best \|\n\| 6 \|.*4 earlier/s,
     );
   });
@@ -399,6 +401,6 @@ describe("the attempts", () => {
   it("fit a widget of 40 columns", async () => {
     const goal = await quick("echo 123456.789 ms", { improve: "30%", samples: "1" });
     for (let index = 0; index < 40; index++) await goal.attempt(`echo ${123_000 - index} ms`);
-    for (const line of metric.hooks.widget(goal.state)) assert.ok(line.length <= 40, line);
+    for (const line of metric.describe(goal.state).widget) assert.ok(line.length <= 40, line);
   });
 });

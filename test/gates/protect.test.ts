@@ -18,8 +18,8 @@ function repository(files) {
 }
 
 async function prepare(project, globs: string[], setup = {}) {
-  const { config } = await protect.prepare(new OptionValues({ protect: globs }), project.setup(setup));
-  assert.ok(config === null || Check(protect.stored.config, config));
+  const { config } = await protect.configure(new OptionValues({ protect: globs }), project.setup(setup));
+  assert.ok(config === null || Check(protect.schema.config, config));
   return stored(config);
 }
 
@@ -244,7 +244,7 @@ describe("a run", () => {
     using project = repository({ ".gitignore": "*.log", ...empty("test/a", "test/free", "src/b", "c d", "~\\e") });
     symlinkSync("test", project.path("alias"));
     const config = await prepare(project, ["test", "!test/free", "c d", "*e"]);
-    const refusal = (path: string) => protect.hooks.refuseWrite(config, project.cwd, path);
+    const refusal = (path: string) => protect.guardWrite(config, project.cwd, path);
     const url = `file://${project.path("test/a")}`;
     for (const path of ["test/a", "@test/a", "src/../test/new/c", "alias/d", url, `@${url}`, "c\u00a0d", "~\\e"])
       assert.match(await refusal(path), /is protected.*not a way round/, path);
@@ -255,11 +255,12 @@ describe("a run", () => {
   it("reads the same in the brief, the status and the receipts", async () => {
     using project = tempProject(empty("test/a", "test/b"));
     const state = { config: await prepare(project, ["test"]), history: [] };
-    assert.deepEqual(protect.brief(state), ['No file matching "test" is changed, deleted or added.']);
-    assert.deepEqual(protect.status(state), ["protect: test (2 files)"]);
-    assert.deepEqual(protect.receipt(state), { protected: { globs: ["test"], files: 2, changed: null } });
-    assert.deepEqual(protect.receipt(undefined), { protected: null });
-    assert.deepEqual(protect.markdown({ ...state, result: [] }).items, ["Protected `test` (2 files): unchanged"]);
+    assert.deepEqual(protect.describe(state).brief, ['No file matching "test" is changed, deleted or added.']);
+    assert.deepEqual(protect.describe(state).status, ["protect: test (2 files)"]);
+    assert.deepEqual(protect.describe(state).receipt, { protected: { globs: ["test"], files: 2, changed: null } });
+    assert.deepEqual(protect.describe({ ...state, result: [] }).markdown.items, [
+      "Protected `test` (2 files): unchanged",
+    ]);
   });
 });
 
@@ -309,7 +310,10 @@ describe("changing the list", () => {
     project.write({ "test/a": "x", "test/b": "x" });
     const config = await prepare(project, ["!test/a"], { current });
     assert.deepEqual(await changed(project, config), ["test/b (changed)"]);
-    assert.deepEqual([protect.status({ config }), project.warnings], [["protect: test, !test/a (1 file)"], []]);
+    assert.deepEqual(
+      [protect.describe({ config }).status, project.warnings],
+      [["protect: test, !test/a (1 file)"], []],
+    );
     await prepare(project, ["!tset/a"], { current });
     assert.match(project.warnings[0], /frees none/);
   });

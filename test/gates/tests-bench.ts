@@ -93,9 +93,9 @@ export class Bench {
 
   async prepare(values: Values = { tests: ["true"] }) {
     const setup = { cwd: this.cwd, current: this.config, ownFiles: [], warn() {}, requireReviewer: async () => "" };
-    const prepared = await tests.prepare(new OptionValues(values), setup);
+    const prepared = await tests.configure(new OptionValues(values), setup);
     this.config = JSON.parse(JSON.stringify(prepared.config));
-    assert.ok(this.config === null || Check(tests.stored.config, this.config));
+    assert.ok(this.config === null || Check(tests.schema.config, this.config));
     return prepared;
   }
 
@@ -115,14 +115,14 @@ export class Bench {
     assert.ok(tests.baseline);
     const { baseline, outcome } = await tests.baseline.take(this.config, await this.context(rest));
     this.baseline = JSON.parse(JSON.stringify(baseline));
-    assert.ok(Check(tests.baseline.stored, this.baseline));
+    assert.ok(Check(tests.schema.baseline, this.baseline));
     return outcome;
   }
 
   async claim(rest?: Partial<GateContext<Proof>>): Promise<GateOutcome<Proof>> {
     this.runs = 0;
     const outcome = await tests.run(this.state(), await this.context(rest));
-    assert.ok(Check(tests.stored.result, JSON.parse(JSON.stringify(outcome.result))));
+    assert.ok(Check(tests.schema.result, JSON.parse(JSON.stringify(outcome.result))));
     return outcome;
   }
 

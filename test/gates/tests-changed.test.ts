@@ -107,11 +107,15 @@ it("holds an approval only while the test's files stay as they were shown", asyn
   await bench.open(DIRECT);
   const first = await bench.try(REPIN, declare(TEST));
   const approved = () =>
-    (tests.receipt(bench.state(first.result)).tests as { changed: { approved: boolean }[] }).changed[0].approved;
+    (tests.describe(bench.state(first.result)).receipt.tests as { changed: { approved: boolean }[] }).changed[0]
+      .approved;
   assert.equal(approved(), false);
   bench.approvals = first.approval?.keys ?? [];
   assert.equal(approved(), true);
-  assert.match(String(tests.markdown(bench.state(first.result)).attention), /^Test rewritten `.*doubles`.*; approved/);
+  assert.match(
+    String(tests.describe(bench.state(first.result)).markdown.attention),
+    /^Test rewritten `.*doubles`.*; approved/,
+  );
   accepted(await bench.try(`${REPIN}; echo // >> src/math.js`, declare(TEST)));
   assert.ok((await bench.try(`${REPIN}; echo // >> ${TEST}`, declare(TEST))).approval);
   assert.match(

@@ -94,7 +94,7 @@ it("tells tests that fail from those that cannot load, and lists each once", asy
   await bench.open(PROVE);
   const half = `touch src/half.js; echo 'require("../src/half.js"); require("node:test")("half", () => {});' > test/half.test.js`;
   const result = accepted(await bench.try(`${FIX}; ${SHOW}; ${half}; ${append('it("idle", () => {});')}`));
-  assert.deepEqual(tests.card({ ...bench.state(), result }), [
+  assert.deepEqual(tests.describe({ ...bench.state(), result }).card, [
     "tests: 4 passed; nothing broke; without the change, 1 test fails and 1 cannot load",
     `tests that fail without the change: ${TEST}: five`,
     "tests that cannot load without the change: test/half.test.js: half",
@@ -196,7 +196,7 @@ it("does not take a snapshot that was not yet written for a failure", async () =
 it("does not let a pass under other terms, or the opening run, stand for a proof", async () => {
   using bench = Bench.create(green);
   const reusablePass = await bench.open(DIRECT);
-  assert.equal(tests.hooks.shown?.(bench.state(reusablePass.result)), "nothing broke; no file changed");
+  assert.equal(tests.describe(bench.state(reusablePass.result)).shown, "nothing broke; no file changed");
   assert.equal((await bench.prepare({ prove: ["true"] })).retakesBaseline, false);
   refused(await bench.claim({ reusablePass }), /no file has changed/);
   const { refusal, summary, explanation } = await bench.open(PROVE);
@@ -212,7 +212,10 @@ it("says of plain --tests no more than it showed", async () => {
   await bench.open(DIRECT);
   const result = accepted(await bench.try(`${FIX}; ${SHOW}`));
   assert.deepEqual([shownIn(result), bench.runs], [[], 2]);
-  assert.match(tests.card({ ...bench.state(), result })[0], /nothing broke; no test is known to show the change/);
+  assert.match(
+    tests.describe({ ...bench.state(), result }).card[0],
+    /nothing broke; no test is known to show the change/,
+  );
 });
 
 it("tells in one run whether the files are worse than at the start", async () => {
@@ -220,7 +223,7 @@ it("tells in one run whether the files are worse than at the start", async () =>
   await bench.open(DIRECT);
   const why = async (change: string) => {
     bench.sh(`git checkout -q .; ${change}`);
-    return tests.hooks.isNoWorse?.(bench.state(), await bench.context());
+    return (await tests.run(bench.state(), await bench.context({ purpose: "item" }))).refusal;
   };
   bench.runs = 0;
   assert.equal(await why(edit(TEST, 's/"adds"/"sums"/')), undefined);

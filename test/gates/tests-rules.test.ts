@@ -112,7 +112,7 @@ it("runs once while the test side is unchanged, twice when it is not, and not at
   bench.sh(edit(TEST, 's/"adds"/"sums"/'));
   const state = { config: bench.config, baseline: bench.baseline, result: accepted(await bench.claim()), history: [] };
   assert.equal(bench.runs, 2);
-  assert.deepEqual(tests.receipt(state).tests, {
+  assert.deepEqual(tests.describe(state).receipt.tests, {
     command: "node --test",
     before: { passed: 1, failed: 1, skipped: 0 },
     after: { passed: 2, failed: 0, skipped: 0 },
@@ -124,8 +124,7 @@ it("runs once while the test side is unchanged, twice when it is not, and not at
     shownBy: [{ name: `${TEST}: doubles`, without: "failed" }],
     changed: [{ name: `${TEST}: adds`, kind: "moved", reason: null, now: `${TEST}: sums`, approved: true }],
   });
-  assert.match(tests.card(state).join("\n"), /^test moved .*adds → .*sums[\s\S]*fixed: .*doubles$/);
-  assert.deepEqual(tests.receipt(undefined), { tests: null });
+  assert.match(tests.describe(state).card.join("\n"), /^test moved .*adds → .*sums[\s\S]*fixed: .*doubles$/);
 });
 
 it("repeats a run only for tests that passed at the start", async () => {

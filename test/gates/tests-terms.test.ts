@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { it } from "node:test";
-import { tests } from "../../src/gates/tests/gate.ts";
+import { suggestTests, tests } from "../../src/gates/tests/gate.ts";
 import { Bench, type Files, manifest, sample } from "./tests-bench.ts";
 
 const script = (test: string, rest = {}, scripts = {}): Files => ({ "package.json": manifest(test, rest, scripts) });
@@ -43,7 +43,7 @@ for (const [name, files, expected, folder = ""] of DETECTED) {
   it(`detection: ${name}`, async () => {
     using bench = Bench.create(files);
     bench.cwd = join(bench.top, folder);
-    const suggestion = await tests.hooks.suggest?.(bench.cwd);
+    const suggestion = await suggestTests(bench.cwd);
     assert.equal(suggestion?.includes("/goal --tests") ?? false, typeof expected === "string");
     if (typeof expected === "string") assert.equal((await bench.prepare()).config?.command, expected);
     else await assert.rejects(bench.prepare(), expected);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { OPTIONS } from "../../src/gates/terms.ts";
+import { OPTIONS } from "../../src/gates/configure.ts";
 import { parseLimit } from "../../src/options/amounts.ts";
 import { completions } from "../../src/options/help.ts";
 import { cleanObjective } from "../../src/options/objective.ts";

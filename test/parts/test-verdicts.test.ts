@@ -166,9 +166,9 @@ it("reports a proof that an older release stored", () => {
   const none = { first: [], total: 0 };
   const counts = { passed: 1, failed: 0, skipped: 0 };
   const proof = { counts, fixed: none, added: none, flaky: none, problems: none, replaced: { first: ["a"], total: 1 } };
-  assert.ok(Check(tests.stored.result, proof) && Check(tests.stored.config, terms));
+  assert.ok(Check(tests.schema.result, proof) && Check(tests.schema.config, terms));
   assert.match(
-    tests.card({ config: terms, result: proof, history: [] }).join("\n"),
+    tests.describe({ config: terms, result: proof, history: [] }).card.join("\n"),
     /1 passed; nothing broke.*\n.*renamed or replaced: a/,
   );
 });

@@ -45,23 +45,22 @@ export const metric: Gate<MetricTerms, Proof, Baseline> = {
     metric: { value: "NAME", help: "The line `METRIC NAME=…` to read (default the last)" },
     samples: { value: "N", help: `Runs in one measurement (default ${DEFAULT_SAMPLES})` },
   },
-  stored: { config: TERMS, result: PROOF, proofKey: "metric", none: null },
-
-  prepare: async (given, setup) => prepareTerms(given, setup),
+  schema: { config: TERMS, result: PROOF, baseline: BASELINE },
+  configure: async (options, context) => prepareTerms(options, context),
   merge: mergeTerms,
-  async load() {},
-
-  baseline: { stored: BASELINE, take: async (config, context) => takeBaseline(config, context) },
-  run: async (state, context) => runAttempt(state, context),
-  hooks: {
-    commands: ({ command }) => [{ command }],
-    bestSnapshot: ({ config, history }) => summarizeAttempts(config, history).best?.snapshot,
-    widget,
-  },
-
-  brief,
-  status,
-  card,
-  receipt: (state) => ({ metric: state ? receiptOf(state) : null }),
-  markdown,
+  baseline: { take: takeBaseline },
+  run: runAttempt,
+  describe: (state) => ({
+    brief: brief(state),
+    status: status(state),
+    card: state.result ? card(state) : [],
+    widget: widget(state),
+    receipt: { metric: receiptOf(state) },
+    markdown: markdown(state),
+    commands: [{ command: state.config.command }],
+  }),
 };
+
+/** The number of the snapshot with the best value among the attempts that passed the other gates. */
+export const findBestSnapshot = ({ config, history }: MetricState): number | undefined =>
+  summarizeAttempts(config, history).best?.snapshot;

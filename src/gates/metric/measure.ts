@@ -72,7 +72,7 @@ async function measureAttempt(
   if (!meetsTarget(config, baseline, first.mean))
     return resultOf(first, `It must be ${wanted}.`, `and must be ${wanted}`);
 
-  if (context.evidence === undefined) {
+  if (context.purpose !== "claim") {
     const isWithinNoise = !config.target && !isGain(config, first, baseline.sample, soFar.noise);
     if (isWithinNoise)
       return resultOf(first, "That is within the noise of the baseline.", "within the noise of the baseline");

@@ -2,7 +2,7 @@
 
 import { isNone } from "../../options/amounts.ts";
 import type { OptionValues } from "../../options/spec.ts";
-import type { ConfigureContext, Prepared } from "../gate.ts";
+import type { ConfigureContext, Configured } from "../gate.ts";
 import { convert, readQuantity } from "./quantity.ts";
 import { DEFAULT_SAMPLES, type MetricTerms } from "./stored.ts";
 
@@ -39,7 +39,7 @@ const asStored = (config: MetricTerms): MetricTerms => JSON.parse(JSON.stringify
 export function prepareTerms(
   given: OptionValues,
   { current, warn }: ConfigureContext<MetricTerms>,
-): Prepared<MetricTerms> {
+): Configured<MetricTerms> {
   const { label } = given;
   const [named, second] = DIRECTIONS.filter((name) => valueIn(given, name));
   if (second)

@@ -29,20 +29,19 @@ export const protect: Gate<ProtectTerms, string[]> = {
       hasSetting: true,
     },
   },
-  stored: { config: protectTerms, result: Type.Array(Type.String()), proofKey: "changed", none: [] },
+  schema: { config: protectTerms, result: Type.Array(Type.String()) },
 
-  async prepare(given, setup) {
+  async configure(given, setup) {
     const globs = given.many("protect") ?? [];
     try {
-      return { config: await termsFor(globs, setup) };
+      const config = await termsFor(globs, setup);
+      return { config: config?.length ? config : null };
     } catch (error) {
       throw new Error(`${given.label("protect")}: ${(error as Error).message}.`, { cause: error });
     }
   },
   merge: mergeTerms,
-  async load() {},
 
-  baseline: null,
   async run({ config }, context) {
     const changes = await differences(config, context);
     const result = changes.slice(0, MOST_CHANGES_KEPT);
@@ -55,28 +54,22 @@ export const protect: Gate<ProtectTerms, string[]> = {
       explanation: (context.earlier.length ? changedByGate : changedByAgent)(names),
     };
   },
-  hooks: {
-    async refuseWrite(config, cwd, path) {
-      if (!isProtected(config, cwd, path)) return undefined;
-      return `${path} is protected by the goal and may not be changed or added. ${NO_WAY_ROUND}`;
-    },
+
+  guardWrite(config, cwd, path) {
+    if (!isProtected(config, cwd, path)) return undefined;
+    return `${path} is protected by the goal and may not be changed or added. ${NO_WAY_ROUND}`;
   },
 
-  brief({ config }) {
-    const globs = globsOf(config).map((glob) => JSON.stringify(glob));
-    return [`No file matching ${globs.join(", ")} is changed, deleted or added.`];
-  },
-  status: ({ config }) => [`protect: ${plain(globsOf(config).join(", "))} (${count(fileCount(config), "file")})`],
-  card: () => ["protected files are unchanged"],
-  receipt: (state) => ({
-    protected: state?.config.length
-      ? { globs: globsOf(state.config), files: fileCount(state.config), changed: state.result ?? null }
-      : null,
-  }),
-  markdown({ config, result }) {
-    const state = result ? result.map(span).join(", ") || "unchanged" : "not compared yet";
+  describe({ config, result }) {
+    const globs = globsOf(config);
+    const files = count(fileCount(config), "file");
+    const changes = result ? result.map(span).join(", ") || "unchanged" : "not compared yet";
     return {
-      items: [`Protected ${globsOf(config).map(span).join(", ")} (${count(fileCount(config), "file")}): ${state}`],
+      brief: [`No file matching ${globs.map((glob) => JSON.stringify(glob)).join(", ")} is changed, deleted or added.`],
+      status: [`protect: ${plain(globs.join(", "))} (${files})`],
+      card: result ? ["protected files are unchanged"] : [],
+      receipt: { protected: { globs, files: fileCount(config), changed: result ?? null } },
+      markdown: { items: [`Protected ${globs.map(span).join(", ")} (${files}): ${changes}`] },
     };
   },
 };

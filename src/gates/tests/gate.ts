@@ -19,6 +19,18 @@ const conditions = ({ prove, mayChange, noWorse, files }: Terms): string =>
     .map((text) => `, ${text}`)
     .join("");
 
+function listConditions(config: Terms): string[] {
+  const which = config.noWorse ? "Every test that passed at the start" : "Every test that ran at the start";
+  const freed = config.files.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
+  const exception = freed.length ? ` In ${freed.join(", ")}, tests may change as far as the objective needs.` : "";
+  return [
+    `${which} passes (\`${config.command}\`), and so do new ones. Old tests, their fixtures and the runner's config are also run as they were, so editing or skipping them fixes nothing. If the objective itself changes an old test, update it and declare it in changed_tests. A renamed one needs its own entry, with its new name as now.${exception}`,
+    ...(config.prove
+      ? ["A test fails without your change and passes with it. Put a new one in a test file, not inside a source file."]
+      : []),
+  ];
+}
+
 export const tests: Gate<Terms, Proof, Baseline> = {
   id: "tests",
   kind: "command",
@@ -39,43 +51,36 @@ export const tests: Gate<Terms, Proof, Baseline> = {
     },
     "tests-no-worse": { help: "Tests that failed at the start may still fail", hasSetting: true },
   },
-  stored: { config: termsSchema, result: proofSchema, proofKey: "tests", none: null },
-
-  prepare: prepareTerms,
+  schema: { config: termsSchema, result: proofSchema, baseline: baselineSchema },
+  configure: prepareTerms,
   merge: mergeTerms,
-  async load() {},
+  baseline: { take: openingRun },
+  judgesItems: true,
 
-  baseline: { stored: baselineSchema, take: async (config, context) => openingRun(config, context) },
-  run: async (state, context) => runTests(state, context),
-
-  hooks: {
-    // In `eslint src && mocha test`, one folder is the work, and this gate judges the other itself.
-    commands: ({ command }) => [{ command, onlyFilesCount: true }],
-    shown: ({ result }) => (result ? shownLine(result) : ""),
-    isNoWorse: async (state, context) => whyWorse(state, context),
-    async suggest(cwd) {
-      const [command, other] = await detectCommands(cwd, "known").catch(() => []);
-      return command && !other
-        ? `/goal --tests would add a gate: every test of \`${command}\` must pass. With --prove, a test must show the change too.`
-        : undefined;
-    },
+  async run(state, context) {
+    if (context.purpose !== "item") return runTests(state, context);
+    return { summary: "", explanation: "", refusal: await whyWorse(state, context) };
   },
 
-  brief({ config }) {
-    const which = config.noWorse ? "Every test that passed at the start" : "Every test that ran at the start";
-    const freed = config.files.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
-    const exception = freed.length ? ` In ${freed.join(", ")}, tests may change as far as the objective needs.` : "";
-    return [
-      `${which} passes (\`${config.command}\`), and so do new ones. Old tests, their fixtures and the runner's config are also run as they were, so editing or skipping them fixes nothing. If the objective itself changes an old test, update it and declare it in changed_tests. A renamed one needs its own entry, with its new name as now.${exception}`,
-      ...(config.prove
-        ? [
-            "A test fails without your change and passes with it. Put a new one in a test file, not inside a source file.",
-          ]
-        : []),
-    ];
+  describe(state) {
+    const { config, baseline, result } = state;
+    const atStart = baseline ? ` (at the start ${tally(baseline.counts)})` : "";
+    return {
+      brief: listConditions(config),
+      status: [`tests: ${oneLine(config.command)}${conditions(config)}${atStart}`],
+      card: result ? reports.card({ ...state, result }) : [],
+      shown: result && shownLine(result),
+      receipt: reports.receipt(state),
+      markdown: reports.markdown(state),
+      // In `eslint src && mocha test`, one folder is the work, and this gate judges the other itself.
+      commands: [{ command: config.command, onlyFilesCount: true }],
+    };
   },
-  status: ({ config, baseline }) => [
-    `tests: ${oneLine(config.command)}${conditions(config)}${baseline ? ` (at the start ${tally(baseline.counts)})` : ""}`,
-  ],
-  ...reports,
 };
+
+/** What to tell the user who starts a goal with no gate, if this one would work here. */
+export async function suggestTests(cwd: string): Promise<string | undefined> {
+  const [command, other] = await detectCommands(cwd, "known").catch(() => []);
+  if (!command || other) return undefined;
+  return `/goal --tests would add a gate: every test of \`${command}\` must pass. With --prove, a test must show the change too.`;
+}

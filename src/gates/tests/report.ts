@@ -2,7 +2,7 @@
 
 import { span } from "../../util/markdown.ts";
 import { count, exact } from "../../util/text.ts";
-import type { Gate, GateState } from "../gate.ts";
+import type { GateState, GateView } from "../gate.ts";
 import type { Baseline, ChangedEntry, Counts, Names, Proof, Terms, Without } from "./stored.ts";
 
 type State = GateState<Terms, Proof, Baseline>;
@@ -70,14 +70,13 @@ function listsIn(result: Proof, most: number, show = asIs): string[] {
   ];
 }
 
-export const reports: Pick<Gate<Terms, Proof, Baseline>, "card" | "receipt" | "markdown"> = {
-  card: (state) => [
+export const reports = {
+  card: (state: State & { result: Proof }): string[] => [
     ...changeLines(state, 10),
     `tests: ${tally(state.result.counts)}; ${shownLine(state.result)}`,
     ...listsIn(state.result, 5).map((line) => `tests ${line}`),
   ],
-  receipt(state) {
-    if (!state) return { tests: null };
+  receipt(state: State): GateView["receipt"] {
     const { config, baseline, result, approvals } = state;
     const changed = result?.changed?.first.map((entry) => {
       const { name, kind, reason = null, now = null } = entry;
@@ -97,7 +96,7 @@ export const reports: Pick<Gate<Terms, Proof, Baseline>, "card" | "receipt" | "m
     };
     return { tests };
   },
-  markdown(state) {
+  markdown(state: State): GateView["markdown"] {
     const { config, baseline, result } = state;
     const before = baseline ? `; at the start ${tally(baseline.counts)}` : "";
     const shown = result && !result.problems.total ? `; ${shownLine(result)}` : "";

@@ -2,7 +2,7 @@
 
 import type { OptionValues } from "../../options/spec.ts";
 import { detectCommands, runnerNames } from "../../testing/detect.ts";
-import type { ConfigureContext, Prepared } from "../gate.ts";
+import type { ConfigureContext, Configured } from "../gate.ts";
 import type { Terms } from "./stored.ts";
 
 const opposite = (glob: string): string => (glob.startsWith("!") ? glob.slice(1) : `!${glob}`);
@@ -22,7 +22,7 @@ function whyUndetected(found: string[], runners: string[], given: OptionValues):
 export async function prepareTerms(
   given: OptionValues,
   { current, cwd, warn }: ConfigureContext<Terms>,
-): Promise<Prepared<Terms>> {
+): Promise<Configured<Terms>> {
   const isOn = given.isOn("tests");
   const typed = given.one("tests-command");
   const report = given.one("tests-report");

@@ -2,7 +2,7 @@
 import { realpathSync } from "node:fs";
 import { NO_IDENTITY } from "../../engine/commits.ts";
 import { currentBranch, pushRemote } from "../../git/branches.ts";
-import { unfinishedOperation } from "../../git/commits.ts";
+import { readCommitter, unfinishedOperation } from "../../git/commits.ts";
 import { findRepository, type Repository } from "../../git/git.ts";
 import { uncommittedPaths } from "../../git/status.ts";
 import { type Worktree, worktreeAround } from "../../git/worktrees.ts";
@@ -12,21 +12,21 @@ import { ownFileTest } from "../../snapshots/store.ts";
 import { listSome, oneLine } from "../../util/text.ts";
 import type { Using } from "../session/parts.ts";
 
-type BranchParts = Using<"ctx" | "cwd" | "config" | "journal" | "engine">;
+type BranchParts = Using<"ctx" | "cwd" | "config" | "journal" | "ownFiles">;
 
 /** The repository that a goal would commit to. `subject` is what asks for that, such as "--commit". */
-export async function requireRepository({ cwd, config, engine }: BranchParts, subject: string): Promise<Repository> {
+export async function requireRepository({ cwd, config }: BranchParts, subject: string): Promise<Repository> {
   if (!config.current.keepsSnapshots)
     throw new Error(`${subject} needs snapshots, and the setting goal.snapshots turns them off.`);
   const repository = await findRepository(cwd);
   if (!repository) throw new Error(`${subject} needs a git repository. Run git init first.`);
-  if (!(await engine.learnCommitter())) throw new Error(`${subject} needs a git identity: ${NO_IDENTITY}.`);
+  if (!(await readCommitter(cwd))) throw new Error(`${subject} needs a git identity: ${NO_IDENTITY}.`);
   return repository;
 }
 
 /** The user's uncommitted changes, from the repository's root. */
-export async function usersChanges({ engine }: BranchParts, repoRoot: string): Promise<string[]> {
-  const isOwn = ownFileTest(repoRoot, await engine.ownFiles());
+export async function usersChanges({ ownFiles }: BranchParts, repoRoot: string): Promise<string[]> {
+  const isOwn = ownFileTest(repoRoot, await ownFiles());
   return (await uncommittedPaths(repoRoot)).filter((path) => !isOwn(path));
 }
 

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { copyToClipboard } from "@earendil-works/pi-coding-agent";
-import { OPTIONS } from "../../gates/terms.ts";
+import { OPTIONS } from "../../gates/configure.ts";
 import { isUnfinished } from "../../goal/state.ts";
 import { cannot } from "../../goal/user-commands.ts";
 import { parseCommand, type Request } from "../../options/command-line.ts";
@@ -72,7 +72,7 @@ async function showReport(request: UserRequest): Promise<void> {
   const { goal } = journal;
   if (!goal) return frontend.answer(noGoal(request));
   if (!ctx.isIdle()) letNextRun?.();
-  return frontend.answer(receiptMarkdown(goal, await engine.receipt(goal)));
+  return frontend.answer(receiptMarkdown(goal, await engine.receipt()));
 }
 
 async function perform(request: UserRequest, command: Request): Promise<void> {

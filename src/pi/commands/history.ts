@@ -1,6 +1,7 @@
 // /goal log, /goal diff and /goal restore, and the files after a move in the session's tree.
 
-import { bestSnapshot, snapshotOf } from "../../engine/restore.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { findBestAttempt, requireSnapshot } from "../../engine/restore.ts";
 import { ENTRY_TYPE } from "../../goal/names.ts";
 import { type Goal, isRunning, isSameGoal } from "../../goal/state.ts";
 import { NOT_REWOUND } from "../../prompts/notes.ts";
@@ -18,11 +19,16 @@ export function showLog(parts: Parts): Promise<void> {
 export async function showDiff(request: UserRequest, from?: number, to?: number): Promise<void> {
   const { ctx, engine, frontend, letNextRun } = request;
   const first = from ?? Math.max(0, (to ?? 0) - 1);
-  const patch = engine.patch(currentGoal(request), first, to);
+  currentGoal(request);
+  const diff = engine.diff(first, to ?? "now");
   // The gates may be running, with the original tests in place of the agent's.
   if (!ctx.isIdle()) letNextRun?.();
-  await frontend.answer({ patch: await patch, title: `From snapshot ${first} to ${to ?? "now"}` });
+  await frontend.answer({ patch: await (await diff).patch(), title: `From snapshot ${first} to ${to ?? "now"}` });
 }
+
+/** The changes that a restore of this snapshot would make. */
+const listChangesTo = async (engine: Engine, number: number): Promise<FileChange[]> =>
+  (await engine.diff("now", number)).changes();
 
 function preview(changes: FileChange[]): string {
   const verbs = { changed: "Overwrites", deleted: "Deletes", added: "Brings back" };
@@ -55,14 +61,14 @@ export async function restore(request: UserRequest, target: number | "best" | un
   const { ctx, engine, frontend } = request;
   const goal = currentGoal(request);
   if (target === undefined) throw new Error("Name a snapshot, as in /goal restore 3. /goal log lists them.");
-  const number = target === "best" ? bestSnapshot(goal) : target;
+  const number = target === "best" ? findBestAttempt(goal) : target;
   if (number === undefined)
     throw new Error(
       "There is no best attempt. That takes a goal with --minimize or --maximize, and an attempt that passed its other gates.",
     );
-  snapshotOf(goal, number);
+  requireSnapshot(goal, number);
   requireIdle(request);
-  const changes = ctx.mode === "tui" ? await engine.changesTo(goal, number) : [];
+  const changes = ctx.mode === "tui" ? await listChangesTo(engine, number) : [];
   if (changes.length) {
     request.letNextRun?.();
     if (!(await ctx.ui.confirm(`Restore snapshot ${number}?`, preview(changes))))
@@ -82,7 +88,7 @@ export async function afterTreeMove(parts: Parts, left: Goal | undefined): Promi
     return;
   }
   const number = goal.snapshots.length - 1;
-  const changes = await warnings.ifFails(() => engine.changesTo(goal, number));
+  const changes = await warnings.ifFails(() => listChangesTo(engine, number));
   if (changes?.length === 0) return;
   if (ctx.mode !== "tui" || !changes) return tellModel();
   later(parts, async () => {

@@ -1,7 +1,7 @@
 // What the command line asks of a new process: its flags, its --goal, or a prompt that a switch swallowed.
 
 import type { InputEvent, InputEventResult } from "@earendil-works/pi-coding-agent";
-import { isNamed, OPTIONS, prepareGates, withDefaults } from "../../gates/terms.ts";
+import { configureGates, isNamed, OPTIONS, withDefaults } from "../../gates/configure.ts";
 import { isOurCommand } from "../../goal/names.ts";
 import { isUnfinished } from "../../goal/state.ts";
 import { cleanObjective } from "../../options/objective.ts";
@@ -30,7 +30,8 @@ async function configure(parts: Parts, given: OptionValues, isStartUp: boolean):
   const { reports = [] } = preferencesIn(given.only((name) => name === "report"));
   // The session may have moved to a worktree, or have been opened in one.
   const typedIn = isPiCommandLine() ? process.cwd() : cwd;
-  await engine.keepReceiptsAt(reports.map((report) => userPath(typedIn, report)));
+  config.receiptPaths = reports.map((report) => userPath(typedIn, report));
+  await engine.keepReceiptsAt(config.receiptPaths);
   if (isPiCommandLine()) requireWholeValues(process.argv.slice(2), optionsAt(OPTIONS, "flag"), cwd);
   const [amounts, preferences] = [limitsIn(given), preferencesIn(given)];
   const proposal = isStartUp ? await flagProposal(parts, given) : undefined;
@@ -42,7 +43,7 @@ async function configure(parts: Parts, given: OptionValues, isStartUp: boolean):
   const flagOptions = withDefaults(joining, begun, (gate) => isNamed(gate, joining));
   // The user named the gates when the process started. New digests at /reload or /new would bless a change.
   const { gates } = await processWide(`gates in ${cwd}`, async () =>
-    prepareGates(flagOptions, {}, await setupFor(parts)),
+    configureGates(flagOptions, {}, await setupFor(parts)),
   );
   config.takeFlags({ ...preferences, flagOptions, flagGates: gates }, amounts);
   await fallbackModelOf(parts);
@@ -102,10 +103,10 @@ export class Launch {
         ? undefined
         : { action: "handled" };
     // This prompt is about to start a run, so the goal need not.
-    parts.journal.dispatch({ pi: { type: "runRequested" } });
+    await parts.engine.dispatch({ pi: { type: "runRequested" } });
     const hasStarted = await orRefuse(parts, () => this.#startGoal({ text, images }), text);
     if (hasStarted && !parts.journal.isClosed) return undefined;
-    parts.journal.dispatch({ pi: { type: "runEnded" } });
+    await parts.engine.dispatch({ pi: { type: "runEnded" } });
     return { action: "handled" };
   }
 
@@ -131,7 +132,7 @@ export class Launch {
       );
 
     const isLostPrompt = lost !== undefined && !isLostCommand;
-    if (isLostPrompt) parts.journal.dispatch({ pi: { type: "runRequested" } });
+    if (isLostPrompt) await parts.engine.dispatch({ pi: { type: "runRequested" } });
     // A command never reaches the input event, so it cannot carry the goal.
     if (!hasPrompt || this.#isCommand(prompts[0] ?? "")) {
       const noStream = needsNewerPi("The JSON stream of a --goal without a prompt", "1.6.0");

@@ -1,10 +1,11 @@
 // Whether this session can run a goal with these terms. What it cannot is bad usage, before any request.
 
 import type { Api, Model } from "@earendil-works/pi-ai";
+import { Checkout } from "../../engine/checkout.ts";
 import { goalsHere, isRunningNow, locate } from "../../engine/goal-index.ts";
+import { type GateEnvironment, requireGatesReady } from "../../gates/configure.ts";
 import type { Gate } from "../../gates/gate.ts";
 import { listGates } from "../../gates/state.ts";
-import { loadGates, type SharedSetup } from "../../gates/terms.ts";
 import { findRepository } from "../../git/git.ts";
 import { usersFilters } from "../../git/status.ts";
 import { withFlags } from "../../goal/flags.ts";
@@ -14,16 +15,16 @@ import { fallbackModelOf, nameOf, reviewerModel, sessionModel } from "../session
 import type { Using } from "../session/parts.ts";
 
 /** All that it takes to tell whether a goal could run. */
-export type PreflightParts = Using<"pi" | "ctx" | "cwd" | "dataDir" | "config" | "journal" | "engine" | "warnings">;
+export type PreflightParts = Using<"pi" | "ctx" | "cwd" | "dataDir" | "config" | "journal" | "ownFiles" | "warnings">;
 
 /** `models` collects the reviewers' models. */
-export async function setupFor(parts: PreflightParts, models = new Set<Model<Api>>()): Promise<SharedSetup> {
-  const { ctx, cwd, engine, warnings } = parts;
+export async function setupFor(parts: PreflightParts, models = new Set<Model<Api>>()): Promise<GateEnvironment> {
+  const { ctx, cwd, warnings } = parts;
   return {
     cwd,
-    ownFiles: await engine.ownFiles(),
+    ownFiles: await parts.ownFiles(),
     warn: (text) => warnings.now(text),
-    reading: (job) => engine.reading(job),
+    reading: (job) => new Checkout(parts).read(job),
     requireSnapshots: (gate) => requireSnapshots(parts, gate),
     async requireReviewer(id) {
       const model = await reviewerModel(ctx, id);
@@ -65,7 +66,7 @@ function warnOfOtherGoal({ dataDir, cwd, warnings }: PreflightParts): void {
     );
 }
 
-/** Throw unless a goal with these terms can run here, and load what it will need. */
+/** Throw unless a goal with these terms can run here. */
 export async function requireRunnable(parts: PreflightParts, spec: GoalSpec): Promise<void> {
   const { pi, ctx, cwd, config, journal, warnings } = parts;
   journal.requireOwnership();
@@ -74,13 +75,15 @@ export async function requireRunnable(parts: PreflightParts, spec: GoalSpec): Pr
   const withBaseline = listGates(spec.gates).find(({ baseline }) => baseline);
   if (withBaseline && !pi.getActiveTools().includes("check_goal"))
     throw new Error(`${subjectOf(withBaseline)} needs the check_goal tool, which is not active. Add it to --tools.`);
+  if (spec.plan && !pi.getActiveTools().includes("update_goal"))
+    throw new Error("A goal with a plan needs the update_goal tool, which is not active. Add it to --tools.");
   if (openItems(spec).length && !pi.getActiveTools().includes("check_goal"))
     throw new Error("A goal with a checklist needs the check_goal tool, which is not active.");
   await warnings.ifFails(() => findRepository(cwd).then((repository) => repository && usersFilters(repository)));
   const models = new Set(
     [await sessionModel(ctx), await fallbackModelOf(parts)].filter((model) => model !== undefined),
   );
-  await loadGates(spec.gates, await setupFor(parts, models));
+  await requireGatesReady(spec.gates, await setupFor(parts, models));
   // Flags join a queued goal when its turn comes, and by then nobody may be there to hear that they do not fit.
   for (const queued of journal.context.branch.queue) withFlags(queued, config.current.flags);
   warnOfOtherGoal(parts);

@@ -1,8 +1,9 @@
 // Starting and resuming on the user's word, which /goal, the flags and the offer on reopening all come to.
 
+import { gateNotIn, OPTIONS } from "../../gates/configure.ts";
 import { GATES } from "../../gates/list.ts";
 import { lacksBaseline } from "../../gates/state.ts";
-import { gateNotIn, OPTIONS } from "../../gates/terms.ts";
+import { suggestTests } from "../../gates/tests/gate.ts";
 import { findRepository } from "../../git/git.ts";
 import { limitName } from "../../goal/limits.ts";
 import { type Goal, type GoalSpec, hasGates, isUnfinished, LIMIT_KINDS } from "../../goal/state.ts";
@@ -10,10 +11,11 @@ import { isOfferDue } from "../../goal/user-commands.ts";
 import { readGoalFiles } from "../../options/goal-file.ts";
 import { OptionValues } from "../../options/spec.ts";
 import { limitsIn } from "../../options/table.ts";
+import { findPlanPath } from "../../plan/checklist.ts";
 import { opening, RESUMING } from "../../prompts/brief.ts";
 import { reopenLine } from "../../report/branch.ts";
 import { oneLine } from "../../util/text.ts";
-import type { Parts, Using } from "../session/parts.ts";
+import { type Parts, readHeadCommit, type Using } from "../session/parts.ts";
 import { isStaying, moveToWorktree } from "../worktree/enter.ts";
 import { arrangedTerms, rearranged, requireQueuedCanStart, worktreeNamed } from "./arrangements.ts";
 import { setupFor } from "./preflight.ts";
@@ -23,13 +25,12 @@ import { currentGoal, sendControl, type UserRequest } from "./user-request.ts";
 /** Tell a user whose goal has no gate of one that would work here. */
 export async function suggestGate(
   { cwd, config, frontend, warnings }: Using<"cwd" | "config" | "frontend" | "warnings">,
-  { gates }: GoalSpec,
+  { gates, plan }: GoalSpec,
 ): Promise<void> {
-  if (hasGates(gates) || !config.current.keepsSnapshots || !(await warnings.ifFails(() => findRepository(cwd)))) return;
-  for (const { hooks } of GATES) {
-    const suggestion = await warnings.ifFails(async () => hooks.suggest?.(cwd));
-    if (suggestion) return frontend.hint(suggestion);
-  }
+  if (hasGates(gates) || plan || !config.current.keepsSnapshots || !(await warnings.ifFails(() => findRepository(cwd))))
+    return;
+  const suggestion = await warnings.ifFails(() => suggestTests(cwd));
+  if (suggestion) frontend.hint(suggestion);
 }
 
 /** Whether the user wants an unfinished goal replaced. It throws if they are asked and say no. */
@@ -57,7 +58,7 @@ export async function proposalOf(
 
 export async function start(request: UserRequest, proposal: Proposal): Promise<void> {
   const { objective, given } = proposal;
-  const { config, journal, engine } = request;
+  const { config, journal } = request;
   const worktree = given.isOn("next") ? undefined : worktreeNamed(given.over(config.current.flagOptions));
   if (worktree !== undefined) {
     const { goal } = journal;
@@ -67,10 +68,10 @@ export async function start(request: UserRequest, proposal: Proposal): Promise<v
       return moveToWorktree(request, proposal, worktree, () => mayReplace(request, proposal));
   }
   const spec = await arrangedTerms(request, proposal);
-  const head = await engine.head();
+  const head = await readHeadCommit(request);
   if (given.isOn("next")) return sendControl(request, { type: "enqueue", spec, head }, opening);
   const left = spec.branch ? undefined : journal.goal?.branch;
-  sendControl(request, { type: "start", spec, replace: await mayReplace(request, proposal), head }, opening);
+  await sendControl(request, { type: "start", spec, replace: await mayReplace(request, proposal), head }, opening);
   if (left?.worktree)
     request.frontend.warn(
       `Without --commit, this goal's work stays uncommitted in the worktree of ${left.name}, at ${left.worktree.path}.`,
@@ -80,21 +81,21 @@ export async function start(request: UserRequest, proposal: Proposal): Promise<v
 
 /** `followsOn`: the goal before has completed just now, so the files are as it left them. */
 export async function resume(request: UserRequest, given = new OptionValues(), followsOn = false): Promise<void> {
-  const { journal, engine } = request;
+  const { journal } = request;
   const { goal, queue } = journal.context.branch;
   const spec = isUnfinished(goal) ? goal : queue[0];
   const isQueued = spec !== undefined && !isUnfinished(goal);
   const arranged = spec && (await rearranged(request, spec, given));
   if (isQueued && !followsOn) await requireQueuedCanStart(request, spec);
   const changes = spec ? { ...arranged, ...(await changesFor(request, spec, given)) } : { gates: {}, amounts: {} };
-  const head = isQueued ? await engine.head() : undefined;
-  sendControl(request, { type: "resume", changes, head }, () => RESUMING);
+  const head = isQueued ? await readHeadCommit(request) : undefined;
+  await sendControl(request, { type: "resume", changes, head }, () => RESUMING);
 }
 
 export async function approve(request: UserRequest): Promise<void> {
-  const { journal, engine, frontend } = request;
+  const { journal, frontend } = request;
   if (journal.goal?.branch) await rearranged(request, journal.goal, new OptionValues());
-  await engine.approve();
+  await sendControl(request, { type: "approve" });
   const { goal, queue } = journal.context.branch;
   if (isUnfinished(goal))
     frontend.warn(
@@ -115,9 +116,13 @@ export async function resumeAgain(
   changes?: OptionValues,
 ): Promise<void> {
   const gate = await gateNotIn(goal.gates, given.over(ofFiles), await setupFor(parts));
-  if (gate)
+  const plan = findPlanPath(given.over(ofFiles), parts.cwd);
+  if (plan && goal.plan && plan !== goal.plan.path)
+    throw new Error(`The goal follows the plan ${oneLine(goal.plan.path)}, and cannot follow ${oneLine(plan)} too.`);
+  const differing = plan && !goal.plan ? "plan" : Object.keys(gate?.options ?? {})[0];
+  if (differing)
     throw new Error(
-      `The session's goal has the same objective, but not the same --${Object.keys(gate.options)[0]}. Start anew ${goal.branch?.worktree ? "with another name" : "without --continue"}, or go on with /goal resume and the options to change${reopenLine(goal) ? `, after ${reopenLine(goal)}` : ""}.`,
+      `The session's goal has the same objective, but not the same --${differing}. Start anew ${goal.branch?.worktree ? "with another name" : "without --continue"}, or go on with /goal resume and the options to change${reopenLine(goal) ? `, after ${reopenLine(goal)}` : ""}.`,
     );
   const amounts = limitsIn(ofFiles);
   for (const kind of LIMIT_KINDS)
@@ -144,7 +149,7 @@ export async function resumeSameLine(request: UserRequest, proposal: Proposal): 
     differing.includes(name) || (name === "setup" && given.one(name)?.trim() !== goal.setup);
   if (!lacksBaseline(goal)) return resumeAgain(request, goal, proposal, given.only(isNew));
   // The agent has done no work yet, and the gates may be what kept it from starting.
-  const isOfGate = (name: string): boolean => GATES.some(({ options }) => options[name] && !options[name].objective);
+  const isOfGate = (name: string): boolean => GATES.some(({ options }) => options[name]);
   await resume(
     request,
     given.only((name) => isNew(name) || isOfGate(name)),
@@ -156,5 +161,5 @@ export async function offerResume(parts: Parts): Promise<void> {
   const accepted = await ctx.ui.confirm("Resume this goal?", oneLine(journal.goal?.objective ?? "", 500));
   if (journal.isClosed || !isOfferDue(journal.goal)) return;
   if (accepted) await resume(parts);
-  else sendControl(parts, { type: "declineResume" });
+  else await sendControl(parts, { type: "declineResume" });
 }

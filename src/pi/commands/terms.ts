@@ -1,13 +1,16 @@
+import { Checkout } from "../../engine/checkout.ts";
+import { configureGates, isNamed, mergeGates, OPTIONS, withDefaults } from "../../gates/configure.ts";
 import type { Gate } from "../../gates/gate.ts";
 import { listGates } from "../../gates/state.ts";
-import { isNamed, mergeGates, NO_GATES, OPTIONS, prepareGates, withDefaults } from "../../gates/terms.ts";
 import { withFlags } from "../../goal/flags.ts";
 import { withAmounts } from "../../goal/limits.ts";
 import type { ChecklistItem, GoalSpec } from "../../goal/state.ts";
+import { applyGateChanges } from "../../goal/state.ts";
 import type { SpecChanges } from "../../goal/user-commands.ts";
 import { freshAfterIn } from "../../options/preferences.ts";
 import { OptionValues } from "../../options/spec.ts";
 import { limitsIn } from "../../options/table.ts";
+import { openPlan } from "../../plan/checklist.ts";
 import type { Config } from "../session/config.ts";
 import { type PreflightParts, requireRunnable, setupFor } from "./preflight.ts";
 
@@ -45,11 +48,13 @@ export async function newTerms(parts: PreflightParts, proposal: Proposal): Promi
   const { objective, given, by, ofFiles = new OptionValues() } = proposal;
   const limits = withAmounts({}, { ...config.defaults, ...limitsIn(ofFiles) });
   const amounts = limitsIn(given);
-  const prepared = await prepareGates(gateOptions(config, proposal), {}, await setupFor(parts));
+  const prepared = await configureGates(gateOptions(config, proposal), {}, await setupFor(parts));
   // The flags' digests are from before the agent could touch a file, so they come before any of its own.
-  const gates = { ...NO_GATES, ...(by === "agent" ? mergeGates(config.flagGates, prepared.gates) : prepared.gates) };
-  const checklist = proposal.checklist ?? prepared.checklist;
-  const flagged = withFlags<GoalSpec>({ objective, checklist, gates, limits }, config.flags);
+  const gates = applyGateChanges({}, by === "agent" ? mergeGates(config.flagGates, prepared.gates) : prepared.gates);
+  const readPlan = async () => openPlan(given.over(ofFiles), parts.cwd, (text) => parts.warnings.now(text));
+  const { plan, checklist: tasks = [] } = (await new Checkout(parts).read(readPlan)) ?? {};
+  const checklist = proposal.checklist ?? tasks;
+  const flagged = withFlags<GoalSpec>({ objective, checklist, gates, plan, limits }, config.flags);
   const freshAfter = freshAfterIn(given.over(config.flagOptions.has("fresh-after") ? config.flagOptions : ofFiles));
   const spec = { ...flagged, limits: withAmounts(flagged.limits, amounts), freshAfter };
   // /make-goal tries the terms out before the agent has drafted its checklist.
@@ -68,11 +73,17 @@ export async function changesFor(parts: PreflightParts, spec: GoalSpec, given: O
     parts.config.current.settings,
     (gate) => isNamed(gate, given) && !listGates(spec.gates).includes(gate),
   );
-  const { gates, retake } = await prepareGates(named, spec.gates, {
+  const { gates, retake } = await configureGates(named, spec.gates, {
     ...(await setupFor(parts)),
     warn: (text) => parts.warnings.remark(text),
   });
   const changed = { ...spec, gates: { ...spec.gates, ...gates }, limits: withAmounts(spec.limits, amounts) };
   await requireRunnable(parts, withFlags(changed, parts.config.current.flags));
-  return { gates, amounts, freshAfter, retake: retake.length ? retake : undefined };
+  return {
+    gates,
+    plan: spec.plan && given.has("plan") ? null : undefined,
+    amounts,
+    freshAfter,
+    retake: retake.length ? retake : undefined,
+  };
 }

@@ -22,12 +22,12 @@ export function promptWith(request: Pick<UserRequest, "attachment">, words: stri
 }
 
 /** Give the core a control, and throw if it does not fit. `opening` gives the words that start a run. */
-export function sendControl(
-  request: Pick<UserRequest, "journal" | "attachment" | "dataDir" | "cwd" | "ctx">,
+export async function sendControl(
+  request: Pick<UserRequest, "engine" | "attachment" | "dataDir" | "cwd" | "ctx">,
   control: UserCommand,
   opening?: (goal: Goal) => string,
-): void {
-  const { refusal } = request.journal.dispatch(
+): Promise<void> {
+  const { refusal } = await request.engine.dispatch(
     { user: control },
     { opening: opening && ((goal) => promptWith(request, opening(goal))) },
   );

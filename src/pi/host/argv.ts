@@ -1,6 +1,6 @@
 // The --goal flags as they were typed. pi keeps only the last of a repeated flag, and lets a switch swallow the next word.
 import { type ExtensionAPI, parseArgs } from "@earendil-works/pi-coding-agent";
-import { OPTIONS } from "../../gates/terms.ts";
+import { OPTIONS } from "../../gates/configure.ts";
 import { readSwitch } from "../../options/amounts.ts";
 import { OptionValues, type Values } from "../../options/spec.ts";
 import { flagsOf } from "../../options/table.ts";

@@ -2,7 +2,7 @@
 
 import { type Api, type AssistantMessage, isContextOverflow, type Model } from "@earendil-works/pi-ai";
 import { defineTool } from "@earendil-works/pi-coding-agent";
-import type { ReviewRequest } from "../../engine/trials.ts";
+import type { ReviewRequest } from "../../engine/gate-runner.ts";
 import type { Review, ReviewerVerdict } from "../../gates/gate.ts";
 import { wantsFallback } from "../../goal/outage.ts";
 import * as words from "../../prompts/audit.ts";

@@ -1,6 +1,7 @@
 // What holds for every goal of this session: pi's settings under `goal`, and over them the --goal-… flags.
+
+import { mergeGates, OPTIONS } from "../../gates/configure.ts";
 import { GATES } from "../../gates/list.ts";
-import { mergeGates, OPTIONS } from "../../gates/terms.ts";
 import type { Amounts } from "../../goal/limits.ts";
 import type { Policy } from "../../goal/loop-state.ts";
 import type { GateConfigs } from "../../goal/state.ts";
@@ -22,6 +23,8 @@ export interface Config extends Policy, Preferences {
 const THIS_PROCESS = Math.round(performance.timeOrigin * 1000);
 
 export class SessionConfig {
+  /** The absolute paths of --goal-report. */
+  receiptPaths: string[] = [];
   #config: Config;
 
   /** A bad setting is reported when a goal needs it. */

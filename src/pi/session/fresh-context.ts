@@ -12,7 +12,7 @@ import type { Using } from "./parts.ts";
 import { isWriteTool, kindOfTool } from "./turn.ts";
 import { messagesDuringGoal, requestForGoal } from "./user-words.ts";
 
-type FreshParts = Using<"pi" | "ctx" | "journal">;
+type FreshParts = Using<"pi" | "ctx" | "journal" | "engine">;
 
 /** The model has not seen these results yet, and must not take a failure among them for a success. */
 function unseenIn({ message, toolResults }: TurnEndEvent): string[] {
@@ -25,13 +25,17 @@ function unseenIn({ message, toolResults }: TurnEndEvent): string[] {
   });
 }
 
-function startAfresh({ ctx, journal }: FreshParts, turn: TurnEndEvent, tokens: number): TurnEndEventResult | undefined {
+function startAfresh(
+  { ctx, journal, engine }: FreshParts,
+  turn: TurnEndEvent,
+  tokens: number,
+): TurnEndEventResult | undefined {
   const { goal } = journal;
   if (goal?.status !== "active" || !openItems(goal).length || turn.outcome === "aborted") return undefined;
   const branch = ctx.sessionManager.getBranch();
   const summary = freshStart(goal, [...requestForGoal(branch), ...messagesDuringGoal(branch)], unseenIn(turn));
   const text = `The next item starts in a fresh context. The old one had ${compact(tokens)} tokens.`;
-  journal.dispatch({ files: { event: { type: "remark", text } } });
+  void engine.dispatch({ files: { event: { type: "remark", text } } });
   return { entries: [...turn.entries, { type: "compaction", summary, firstKeptEntryId: null }] };
 }
 

@@ -4,18 +4,19 @@
 import { hash } from "node:crypto";
 import { join } from "node:path";
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { Journal } from "../../engine/journal.ts";
+import type { DispatchOptions, Journal } from "../../engine/journal.ts";
 import { foldEntries } from "../../engine/session-entries.ts";
-import { FORMAT_VERSION, type GoalEvent } from "../../goal/events.ts";
+import type { Input } from "../../goal/effects.ts";
+import type { GoalEvent } from "../../goal/events.ts";
 import { apply } from "../../goal/fold.ts";
 import { IDLE_RUN, type Policy, type StepContext } from "../../goal/loop-state.ts";
+import { encode } from "../../goal/migrate.ts";
 import { ENTRY_TYPE } from "../../goal/names.ts";
 import { type BranchState, EMPTY_BRANCH, type Goal } from "../../goal/state.ts";
-import { type Input, step, type Transition } from "../../goal/step.ts";
+import { step, type Transition } from "../../goal/step.ts";
 import { ProcessLock } from "../../snapshots/lock.ts";
 import { unless } from "../../util/files.ts";
 import { type Card, cardOf } from "../ui/cards.ts";
-import type { Prompt } from "./message-origin.ts";
 
 /** Gives the fold of the branch as it is now. Only its new entries are folded each time. */
 export function branchReader(session: ExtensionContext["sessionManager"]): () => BranchState {
@@ -36,12 +37,6 @@ export function branchReader(session: ExtensionContext["sessionManager"]): () =>
     foldedTo = leaf;
     return branch;
   };
-}
-
-export interface DispatchOptions {
-  isRecorded?: boolean;
-  /** Gives the visible message to start a run with, if this step needs one. */
-  opening?: ((goal: Goal) => Prompt) | undefined;
 }
 
 export interface JournalListener {
@@ -111,13 +106,13 @@ export class SessionJournal implements Journal {
     else this.#lock?.release();
   }
 
-  dispatch(input: Input, options: DispatchOptions = {}): Transition {
+  append(input: Input, options: DispatchOptions = {}): Transition {
     if ("user" in input || "agent" in input) {
       // Taken before anything is stored, so that of two processes only one goes on. It is let go again at rest.
       if (this.#state === "open") unless(["EACCES", "EROFS", "ENOTDIR", "ENOSPC"], () => this.hold(true));
       this.requireOwnership();
     }
-    if (this.#state !== "open") return { events: [], run: this.#run, denial: "noGoal" };
+    if (this.#state !== "open") return { events: [], preparations: [], effects: [], run: this.#run, denial: "noGoal" };
     const transition = step(this.context, input);
     this.#run = transition.run;
     for (const event of transition.events) this.#store(event);
@@ -130,7 +125,7 @@ export class SessionJournal implements Journal {
     const after = apply(before, event, now);
     const card = cardOf(event, after, now);
     // `status` and `card` are for whoever reads the stream or the transcript. The fold needs neither.
-    this.#pi.appendEntry(ENTRY_TYPE, { v: FORMAT_VERSION, status: after.goal?.status ?? null, ...event, card });
+    this.#pi.appendEntry(ENTRY_TYPE, { status: after.goal?.status ?? null, ...encode(event), card });
     for (const listener of this.#listeners) listener.stored?.(event, card, before.goal);
   }
 

@@ -1,4 +1,4 @@
-// pi's events, as signals for the core; and the core's notes, delivered at the boundaries that pi offers.
+// pi's events, as input for the core; and the core's notes, delivered at the boundaries that pi offers.
 
 import { contentText } from "@earendil-works/pi-ai";
 import type {
@@ -26,19 +26,19 @@ import { warnOfUncounted } from "./blind-spots.ts";
 import { classify, errorOf } from "./failures.ts";
 import { resetAfterItems } from "./fresh-context.ts";
 import { fallBack } from "./models.ts";
-import type { Parts } from "./parts.ts";
+import { type Parts, readHeadCommit } from "./parts.ts";
 import type { PendingNotes } from "./pending-notes.ts";
 import { kindOfTool, Turn } from "./turn.ts";
 
 export class Loop {
-  readonly #parts: Omit<Parts, "cwd">;
+  readonly #parts: Parts;
   readonly #notes: PendingNotes;
   readonly #calls = new CallHistory();
   #turn: Turn | undefined;
   #failure: ProviderFailure | undefined;
   #errorHeaders: Record<string, string> | undefined;
 
-  constructor(parts: Omit<Parts, "cwd">, notes: PendingNotes) {
+  constructor(parts: Parts, notes: PendingNotes) {
     this.#parts = parts;
     this.#notes = notes;
     resetAfterItems(parts, () => this.#forgetContext());
@@ -52,8 +52,8 @@ export class Loop {
     return this.#turn;
   }
 
-  #signal(signal: HostEvent): Transition {
-    return this.#parts.journal.dispatch({ pi: signal });
+  #tell(event: HostEvent): Promise<Transition> {
+    return this.#parts.engine.dispatch({ pi: event });
   }
 
   beforeRun(event: BeforeAgentStartEvent): BeforeAgentStartEventResult {
@@ -61,20 +61,20 @@ export class Loop {
     return { message: this.#notes.takeForRunStart(this.#parts.journal.context, prompt) };
   }
 
-  runStarted(): void {
-    this.#signal({ type: "runStarted" });
+  async runStarted(): Promise<void> {
+    await this.#tell({ type: "runStarted" });
   }
 
   async turnStarted(): Promise<void> {
     const { ctx, engine, origins } = this.#parts;
     await this.endTurn();
     await engine.idle();
-    this.#signal({ type: "turnStarted", messagePending: ctx.hasPendingMessages() || origins.isUserWaiting });
-    this.#tellNow();
+    await this.#tell({ type: "turnStarted", messagePending: ctx.hasPendingMessages() || origins.isUserWaiting });
+    this.#sendNoteNow();
   }
 
   /** Put what the model is owed into the request that is about to be sent. */
-  #tellNow(): void {
+  #sendNoteNow(): void {
     const { ctx, journal } = this.#parts;
     const note = this.#notes.take(journal.context);
     if (note) appendNow(ctx, note.customType, note.content, note.details);
@@ -90,10 +90,10 @@ export class Loop {
       this.#failure =
         message.stopReason === "error" ? await classify(errorOf(message), { headers: this.#errorHeaders }) : undefined;
       this.#errorHeaders = undefined;
-      if (this.#failure) this.#signal({ type: "turnFailed" });
+      if (this.#failure) await this.#tell({ type: "turnFailed" });
     } else if (message.role === "toolResult" && this.#turn) {
       const progress = this.#turn.record(message, journal.goal?.billing === true);
-      if (progress !== "none") this.#signal({ type: "progressed", progress });
+      if (progress !== "none") await this.#tell({ type: "progressed", progress });
       if (!this.#turn.isOver) return;
       // A turn_end handler would be the obvious place, but with one, pi copies the whole branch twice a turn.
       await this.endTurn();
@@ -101,9 +101,11 @@ export class Loop {
       if (note) pi.sendMessage(note, { triggerTurn: false });
     } else if (message.role === "user") {
       const from = origins.delivered(contentText(message.content));
-      if (from !== "goalpost" && this.#signal({ type: "message", from }).reminders?.length) this.#tellNow();
+      if (from === "goalpost") return;
+      const { reminders } = await this.#tell({ type: "message", from });
+      if (reminders?.length) this.#sendNoteNow();
     } else if (message.role === "custom" && message.customType !== ENTRY_TYPE) {
-      this.#signal({ type: "message", from: "extension" });
+      await this.#tell({ type: "message", from: "extension" });
     }
   }
 
@@ -120,26 +122,24 @@ export class Loop {
   async endTurn(): Promise<void> {
     const turn = this.#turn;
     this.#turn = undefined;
-    if (turn)
-      await this.#parts.engine.dispatchRecorded({
-        pi: { type: "turnEnded", progress: turn.progress, reply: turn.reply },
-      });
+    if (turn) await this.#tell({ type: "turnEnded", progress: turn.progress, reply: turn.reply });
   }
 
   toolRan({ toolCallId, toolName, parentToolCallId }: ToolResultEvent): void {
-    if (kindOfTool(toolName) === "work" && !parentToolCallId) this.#parts.engine.noteToolCall({ kind: "work" });
+    const isNested = parentToolCallId !== undefined;
+    if (kindOfTool(toolName) === "work") this.#parts.engine.noteToolCall({ kind: "work", isNested });
     this.#turn?.ran.add(toolCallId);
   }
 
   async runEnding({ entries, outcome }: AgentBeforeSettleEvent): Promise<BoundaryResult | undefined> {
-    const { journal, engine } = this.#parts;
+    const { journal } = this.#parts;
     // Left alone, this ends as an interruption.
     if (outcome === "aborted" || this.#wasRetryCancelled()) return undefined;
-    const head = this.#movesQueue() ? await engine.head() : undefined;
+    const head = this.#movesQueue() ? await readHeadCommit(this.#parts) : undefined;
     const failure = this.#failure;
     const hasFallenBack =
       failure && wantsFallback(journal.context, failure, "worker") && (await fallBack(this.#parts, failure));
-    const { effect } = await engine.dispatchRecorded({ pi: { type: "runEnding", failure, hasFallenBack, head } });
+    const { hostAction: effect } = await this.#tell({ type: "runEnding", failure, hasFallenBack, head });
     if (effect !== "continue") return undefined;
     const note = this.#notes.take(journal.context);
     return { entries: note ? [...entries, { type: "custom_message", ...note }] : entries, continue: true };
@@ -157,20 +157,20 @@ export class Loop {
   }
 
   async runEnded(): Promise<void> {
-    const { ctx, journal, engine, origins, frontend } = this.#parts;
+    const { ctx, journal, origins, frontend } = this.#parts;
     this.#notes.clearTransit();
     origins.forgetTyped();
-    const head = this.#movesQueue() ? await engine.head() : undefined;
-    const { run } = this.#signal({ type: "runEnded", head });
+    const head = this.#movesQueue() ? await readHeadCommit(this.#parts) : undefined;
+    const { run } = await this.#tell({ type: "runEnded", head });
     frontend.runEnded();
     // /compact and quitting abort the run just as Esc does. What tells them apart is what pi does in the same tick.
     if (run.interruption === "unexplained")
-      setImmediate(() => !journal.isClosed && ctx.isIdle() && this.#signal({ type: "escaped" }));
+      setImmediate(() => !journal.isClosed && ctx.isIdle() && this.#tell({ type: "escaped" }));
   }
 
   /** An extension may cancel a compaction too, but only the user aborts its signal. */
   compacting({ reason, signal }: SessionBeforeCompactEvent): void {
-    if (reason !== "manual") signal.addEventListener("abort", () => this.#signal({ type: "compactionCancelled" }));
+    if (reason !== "manual") signal.addEventListener("abort", () => this.#tell({ type: "compactionCancelled" }));
   }
 
   #forgetContext(): void {
@@ -178,9 +178,9 @@ export class Loop {
     this.#notes.clearTransit();
   }
 
-  compacted(): void {
+  async compacted(): Promise<void> {
     this.#forgetContext();
-    this.#signal({ type: "compacted" });
+    await this.#tell({ type: "compacted" });
   }
 
   async compactionFailed({
@@ -188,9 +188,9 @@ export class Loop {
     aborted,
     errorMessage = "Compaction failed",
   }: SessionCompactFailedEvent): Promise<void> {
-    if (reason === "manual") this.#signal({ type: aborted ? "escaped" : "compacted" });
+    if (reason === "manual") await this.#tell({ type: aborted ? "escaped" : "compacted" });
     // Before the context is full, an outage is no reason to stop: pi tries again after the next turn.
     else if (!aborted && (reason === "overflow" || (await classify(errorMessage)).kind === "fatal"))
-      this.#signal({ type: "compactionFailed", message: oneLine(errorMessage, 400) });
+      await this.#tell({ type: "compactionFailed", message: oneLine(errorMessage, 400) });
   }
 }

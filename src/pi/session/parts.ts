@@ -1,7 +1,9 @@
 // The parts of an open session. A module names those that it uses, as `Using<"journal" | "engine">`, and can write to none.
+
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Engine } from "../../engine/engine.ts";
-import type { Warnings } from "../../engine/setup.ts";
+import type { Warnings } from "../../engine/options.ts";
+import { headCommit } from "../../git/git.ts";
 import type { Frontend } from "../ui/frontend.ts";
 import type { SessionConfig } from "./config.ts";
 import type { SessionJournal } from "./journal.ts";
@@ -13,6 +15,8 @@ export interface Parts {
   readonly cwd: string;
   /** Our folder in pi's agent folder. */
   readonly dataDir: string;
+  /** Absolute files and folders that pi and the goal write for themselves. They are no change of the agent's. */
+  readonly ownFiles: () => Promise<string[]>;
   readonly config: SessionConfig;
   readonly journal: SessionJournal;
   readonly engine: Engine;
@@ -22,6 +26,10 @@ export interface Parts {
 }
 
 export type Using<Name extends keyof Parts> = Pick<Parts, Name>;
+
+/** The user's commit. A repository that git cannot read is only a warning. */
+export const readHeadCommit = ({ cwd, warnings }: Using<"cwd" | "warnings">): Promise<string | undefined> =>
+  warnings.ifFails(() => headCommit(cwd));
 
 /** Do something that the user asked for. If it throws, that is bad usage, and `typed` goes back to them. */
 export async function orRefuse(

@@ -18,7 +18,7 @@ export interface Note {
 
 export class PendingNotes {
   #pi: ExtensionAPI;
-  #nudges: Reminder[] = [];
+  #reminders: Reminder[] = [];
   /** Told in a message that opens a run. pi stores those only after the run's first turn has started. */
   #inTransit: Topic[] = [];
 
@@ -26,15 +26,15 @@ export class PendingNotes {
     this.#pi = pi;
   }
 
-  hold(nudges: Reminder[]): void {
-    this.#nudges.push(...nudges);
+  hold(reminders: Reminder[]): void {
+    this.#reminders.push(...reminders);
   }
 
   /** `prompt` is the user message that the note will follow, if there is one. */
   take(context: StepContext, prompt?: string): Note | undefined {
     if (context.run.phase === "aborting") return undefined;
     const topics = dueTopics(context).filter((topic) => !this.#inTransit.includes(topic));
-    return topics.length || this.#nudges.length ? this.#compose(context, topics, prompt) : undefined;
+    return topics.length || this.#reminders.length ? this.#compose(context, topics, prompt) : undefined;
   }
 
   takeForRunStart(context: StepContext, prompt?: string): Note | undefined {
@@ -67,7 +67,7 @@ export class PendingNotes {
       location && existsSync(location) ? [readSkill(name, location)] : [],
     );
     const startsAfresh = freshAfter(goal, policy) > 0;
-    const content = note(topics, this.#nudges.splice(0), {
+    const content = note(topics, this.#reminders.splice(0), {
       goal,
       hasTools,
       isWrapUp,

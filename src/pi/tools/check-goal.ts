@@ -1,12 +1,12 @@
 // The check_goal tool.
 
-import { listGates } from "../../gates/state.ts";
+import { metric } from "../../gates/metric/gate.ts";
 import type { Goal } from "../../goal/state.ts";
 import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
 import type { Using } from "../session/parts.ts";
 import { gateToolsOf, runWithoutClaim } from "./run-gates.ts";
-import { type Args, type Call, type Reply, requireMove } from "./tool-call.ts";
+import { type Args, act, type Call, type Reply, requireMove } from "./tool-call.ts";
 
 /** An item may also be named by its number, or by the id that its plan gives it, such as T001. */
 function idOf({ checklist }: Goal, typed: string): string {
@@ -24,14 +24,14 @@ async function tick(call: Call, goal: Goal, args: Args<"check_goal">): Promise<s
   const unknown = [...Object.keys(done), ...reopened].filter((id) => !goal.checklist.some((item) => item.id === id));
   if (unknown.length) throw new Error(say.unknownItems(unknown, goal));
   requireMove(call, "tick");
-  const checklist = say.checklist(await call.engine.tick(done, reopened));
-  const whyNot = await call.engine.commitItems(Object.keys(done), gateToolsOf(call));
-  return whyNot === undefined ? checklist : `${checklist}\n${say.notCommitted(whyNot)}`;
+  const checklist = say.checklist(await act(call, { type: "tick", done, reopened }));
+  const { notCommitted } = await call.engine.runGates({ purpose: "item", ids: Object.keys(done) }, gateToolsOf(call));
+  return notCommitted === undefined ? checklist : `${checklist}\n${say.notCommitted(notCommitted)}`;
 }
 
 async function restore({ journal, engine }: Using<"journal" | "engine">, goal: Goal, number: number): Promise<string> {
   requireMove({ journal }, "runGates");
-  if (!listGates(goal.gates).some(({ hooks }) => hooks.bestSnapshot)) throw new Error(say.NO_ATTEMPTS);
+  if (!goal.gates[metric.id]) throw new Error(say.NO_ATTEMPTS);
   if (awaitsBaseline(journal.context)) throw new Error(say.BASELINE_FIRST);
   const undo = await engine.restore(number, "agent");
   return say.restored(number, undo, journal.goal ?? goal);

@@ -1,4 +1,5 @@
 // The create_goal tool.
+
 import { needsApproval, tokenBudgetFor } from "../../goal/agent-actions.ts";
 import { type Goal, type GoalSpec, hasGates, isUnfinished } from "../../goal/state.ts";
 import { isNone } from "../../options/amounts.ts";
@@ -9,7 +10,8 @@ import { gateList, rowsAsText, termsRows } from "../../report/status.ts";
 import { oneLine, plain, truncate } from "../../util/text.ts";
 import { arrangedTerms } from "../commands/arrangements.ts";
 import { suggestGate } from "../commands/start.ts";
-import { type Args, askUser, type Call, type Reply, requireMove } from "./tool-call.ts";
+import { readHeadCommit } from "../session/parts.ts";
+import { type Args, act, askUser, type Call, type Reply, requireMove } from "./tool-call.ts";
 
 const SMALLEST_TOKEN_BUDGET = 1000;
 
@@ -24,7 +26,7 @@ function proposal(spec: GoalSpec, replaced: Goal | undefined): string {
 }
 
 export async function createGoal(call: Call, args: Args<"create_goal">): Promise<Reply> {
-  const { journal, engine } = call;
+  const { journal } = call;
   const replace = args.replace_existing === true;
   requireMove(call, "create", replace);
   const budget = args.token_budget && Math.floor(args.token_budget);
@@ -45,13 +47,13 @@ export async function createGoal(call: Call, args: Args<"create_goal">): Promise
   };
   const given = new OptionValues(values, (name) => name);
   const spec = await arrangedTerms(call, { objective: cleanObjective(args.objective), given, by: "agent", checklist });
-  const head = await engine.head();
+  const head = await readHeadCommit(call);
 
   const replaced = isUnfinished(journal.goal) ? journal.goal : undefined;
   const asks = needsApproval(journal.context, "create");
   if (asks)
     await askUser(call, replaced ? "Let the agent replace the goal?" : "Start this goal?", proposal(spec, replaced));
-  await engine.move({ type: "create", spec, replace, isApproved: asks, head });
+  await act(call, { type: "create", spec, replace, isApproved: asks, head });
   await suggestGate(call, spec);
   return { text: say.CREATED };
 }

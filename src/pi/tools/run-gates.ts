@@ -1,7 +1,7 @@
 // From a tool call to the engine's run of the gates, with a claim or without one, and back to words for the model.
-import type { GateTools } from "../../engine/trials.ts";
-import { firstRefusal } from "../../gates/judge.ts";
-import { isRunning } from "../../goal/state.ts";
+import type { GateTools } from "../../engine/gate-runner.ts";
+import { findRefusal } from "../../gates/judge.ts";
+import { type Goal, isRunning, latestRun } from "../../goal/state.ts";
 import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
 import { review } from "../reviewer/review.ts";
@@ -18,9 +18,13 @@ export async function runWithoutClaim(call: Call): Promise<string> {
   const { journal, engine } = call;
   requireMove(call, "runGates");
   const isOpening = awaitsBaseline(journal.context);
-  const { outcomes, goal } = await engine.runGates(gateToolsOf(call));
+  const { outcomes } = await engine.runGates({ purpose: "check" }, gateToolsOf(call));
+  const goal = journal.goal as Goal;
   const explanations = [...outcomes.values()].map(({ explanation }) => explanation).filter(Boolean);
-  const kind = isOpening ? "opening" : firstRefusal(outcomes) ? "failing" : "passing";
+  const openTasks = latestRun(goal)?.openTasks;
+  if (goal.plan && openTasks?.count) explanations.push(say.notOwed(goal.plan, openTasks));
+  const standing = findRefusal(outcomes) ? "failing" : "passing";
+  const kind = isOpening ? "opening" : standing;
   return say.gateResults(explanations, kind, goal, Date.now());
 }
 
@@ -33,9 +37,13 @@ export async function claimCompletion(call: Call, evidence: string): Promise<Rep
     const opening = await runWithoutClaim(call);
     if (!isRunning(journal.goal)) return { text: opening, isError: true };
   }
-  const { goal, objection, outcomes, runOutcome } = await engine.claim({ evidence, place }, gateToolsOf(call));
-  if (goal.status === "complete" || goal.pendingApproval || runOutcome.failure)
-    return { text: say.outcome(goal, Date.now()), isError: runOutcome.failure !== undefined };
-  const why = objection ? say.objected(objection, goal) : (firstRefusal(outcomes)?.explanation ?? "");
+  const { objection, outcomes, failure } = await engine.runGates(
+    { purpose: "claim", evidence, place },
+    gateToolsOf(call),
+  );
+  const goal = journal.goal as Goal;
+  if (goal.status === "complete" || goal.pendingApproval || failure)
+    return { text: say.outcome(goal, Date.now()), isError: failure !== undefined };
+  const why = objection ? say.objected(objection, goal) : (findRefusal(outcomes)?.explanation ?? "");
   return { text: say.refused(why, goal, Date.now()), isError: true, refused: true };
 }

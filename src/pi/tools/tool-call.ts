@@ -4,6 +4,7 @@ import type { AgentToolUpdateCallback, ExtensionToolContext } from "@earendil-wo
 import type { Static } from "typebox";
 import { Denied, requireAllowed } from "../../engine/journal.ts";
 import type { AgentAction } from "../../goal/agent-actions.ts";
+import type { Goal } from "../../goal/state.ts";
 import * as say from "../../prompts/replies.ts";
 import type { TOOLS, ToolName } from "../../prompts/tools.ts";
 import type { Parts, Using } from "../session/parts.ts";
@@ -29,6 +30,13 @@ export interface Reply {
 export function requireMove({ journal }: Using<"journal">, type: AgentAction["type"], replace?: boolean): void {
   journal.requireOwnership();
   requireAllowed(journal, type, replace);
+}
+
+/** Do what the agent asks, and return the goal as it is then. It throws `Denied` if the goal does not allow it. */
+export async function act({ engine, journal }: Using<"engine" | "journal">, action: AgentAction): Promise<Goal> {
+  const { denial } = await engine.dispatch({ agent: action });
+  if (denial) throw new Denied(denial);
+  return journal.goal as Goal;
 }
 
 export async function askUser(

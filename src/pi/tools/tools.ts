@@ -14,17 +14,17 @@ import { requireRunnable } from "../commands/preflight.ts";
 import { checkGoal } from "./check-goal.ts";
 import { createGoal } from "./create-goal.ts";
 import { claimCompletion } from "./run-gates.ts";
-import { type Args, askUser, type Call, type Reply, requireMove } from "./tool-call.ts";
+import { type Args, act, askUser, type Call, type Reply, requireMove } from "./tool-call.ts";
 import { DEFAULT_DEADLINE_SECONDS, waitUntil } from "./wait-until.ts";
 
 async function resume(call: Call): Promise<Goal> {
-  const { config, journal, engine } = call;
+  const { config, journal } = call;
   requireMove(call, "agentResume");
   const goal = journal.goal as Goal;
   await requireRunnable(call, withFlags(goal, config.current.flags));
   const asks = needsApproval(journal.context, "agentResume");
   if (asks) await askUser(call, "Let the agent resume the goal?", oneLine(goal.objective, 500));
-  return engine.move({ type: "agentResume", isApproved: asks });
+  return act(call, { type: "agentResume", isApproved: asks });
 }
 
 /** A declaration lasts for the goal, whatever comes of the call that carries it. */
@@ -35,26 +35,25 @@ async function declare(call: Call, declared: ChangedTest[]): Promise<void> {
     now: oneLine(now ?? "", 1000) || undefined,
   }));
   if (tests.some(({ name, reason }) => !name || !reason)) throw new Error(say.BAD_DECLARATION);
-  await call.engine.move({ type: "declare", tests });
+  await act(call, { type: "declare", tests });
 }
 
 async function update(call: Call, args: Args<"update_goal">): Promise<Reply> {
   const { status, evidence = "", reason, seconds, until, changed_tests: declared } = args;
-  const { engine } = call;
   const reply = (goal: Goal): Reply => ({ text: say.outcome(goal, Date.now()) });
   if (declared && isUnfinished(call.journal.goal) && status !== "active") await declare(call, declared);
   if (status === "complete") return claimCompletion(call, evidence.trim());
   if (status === "active") return reply(await resume(call));
   const why = reason && truncate(reason.trim(), 2000);
-  if (status === "paused") return reply(await engine.move({ type: "agentPause", reason: why ?? say.PAUSED_BY_AGENT }));
+  if (status === "paused") return reply(await act(call, { type: "agentPause", reason: why ?? say.PAUSED_BY_AGENT }));
   if (!why) throw new Error(say.NEEDS_REASON);
-  if (status === "blocked") return reply(await engine.move({ type: "block", reason: why }));
+  if (status === "blocked") return reply(await act(call, { type: "block", reason: why }));
   const longest = seconds ?? (until ? DEFAULT_DEADLINE_SECONDS : 0);
   if (longest <= 0) throw new Error(say.NEEDS_SECONDS);
   const wait = { reason: why, ms: Math.round(longest * 1000) };
   return until
     ? waitUntil(call, { ...wait, command: until.trim() })
-    : reply(await engine.move({ type: "wait", ...wait }));
+    : reply(await act(call, { type: "wait", ...wait }));
 }
 
 const HANDLERS: { [Name in ToolName]: (call: Call, args: Args<Name>) => Reply | Promise<Reply> } = {

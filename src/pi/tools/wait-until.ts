@@ -5,7 +5,7 @@ import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
 import { hasQueuedMessages } from "../host/internals.ts";
 import { hasOwnBash, runInShell } from "./shell.ts";
-import { type Call, type Reply, requireMove } from "./tool-call.ts";
+import { act, type Call, type Reply, requireMove } from "./tool-call.ts";
 
 export const DEFAULT_DEADLINE_SECONDS = 3600;
 const MOST_COMMAND_CHARS = 4000;
@@ -76,7 +76,7 @@ export async function waitUntil(call: Call, wait: Wait): Promise<Reply> {
   if (command.length > MOST_COMMAND_CHARS) throw new Error(say.untilTooLong(MOST_COMMAND_CHARS));
   if (FINDS_ITSELF.some((search) => search.test(command))) throw new Error(say.UNTIL_FINDS_ITSELF);
   const began = Date.now();
-  const waiting = await engine.move({ type: "wait", ...wait });
+  const waiting = await act(call, { type: "wait", ...wait });
   if (waiting.status !== "waiting") return { text: say.outcome(waiting, began) };
 
   const isWaiting = (): boolean => !journal.isClosed && journal.goal?.status === "waiting";
@@ -88,7 +88,7 @@ export async function waitUntil(call: Call, wait: Wait): Promise<Reply> {
   if (journal.isClosed || signal?.aborted) return { text: say.waited("interrupted", last, Date.now() - began) };
   const ending = last?.exitCode === 0 ? "met" : isInterrupted ? "interrupted" : "cannotStart";
   // A queued message wakes the goal when pi delivers it, as in any wait.
-  if (isWaiting() && ending !== "interrupted") await engine.dispatchRecorded({ pi: { type: "waitSettled" } });
+  if (isWaiting() && ending !== "interrupted") await engine.dispatch({ pi: { type: "waitSettled" } });
   if (ending === "met") {
     const progress = turn?.count({
       tool: "until",
@@ -97,7 +97,7 @@ export async function waitUntil(call: Call, wait: Wait): Promise<Reply> {
       output: last?.output ?? "",
       isError: false,
     });
-    if (progress && last?.output.trim()) journal.dispatch({ pi: { type: "progressed", progress } });
+    if (progress && last?.output.trim()) await engine.dispatch({ pi: { type: "progressed", progress } });
   }
   const isLate = ending === "interrupted" && Date.now() >= (waiting.until ?? 0);
   const text = say.waited(isLate ? "deadline" : ending, last, Date.now() - began);

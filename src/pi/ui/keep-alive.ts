@@ -1,7 +1,7 @@
 // Without a UI, whoever sent the prompt takes its return for the end of the work. Hold it until the goal stops.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { StepContext } from "../../goal/loop-state.ts";
-import { isAtRest } from "../../goal/step.ts";
+import { isAtRest } from "../../goal/loop-state.ts";
 
 const HOLD_COMMAND = "goal-hold";
 

@@ -1,8 +1,8 @@
 // The terminal UI and RPC clients: footer, widget and notifications.
 import type { ExtensionContext, Theme } from "@earendil-works/pi-coding-agent";
 import { isEnding } from "../../goal/events.ts";
+import { isAtRest } from "../../goal/loop-state.ts";
 import { type BranchState, EMPTY_BRANCH, isUnfinished } from "../../goal/state.ts";
-import { isAtRest } from "../../goal/step.ts";
 import { footer, nextStep, rowsAsText } from "../../report/status.ts";
 import { plain } from "../../util/text.ts";
 import { alertFor } from "./alert.ts";

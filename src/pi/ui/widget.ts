@@ -1,8 +1,9 @@
 // The lines above the editor: the objective, the checklist bar, and the last checkpoint or the reason for a stop.
+
 import type { Theme } from "@earendil-works/pi-coding-agent";
-import { fromEachGate } from "../../gates/state.ts";
 import { type Goal, openItems } from "../../goal/state.ts";
 import { checked } from "../../report/status.ts";
+import { listViews } from "../../report/views.ts";
 import { oneLine, plain } from "../../util/text.ts";
 import { toneOf } from "./cards.ts";
 
@@ -22,7 +23,9 @@ export function widgetLines(goal: Goal, queued: number, paint: Paint): string[] 
     lines.push(`${bar} ${checked(goal)}${next}`);
   }
   lines.push(
-    ...fromEachGate(goal, (gate, state) => gate.hooks.widget?.(state)).map((line) => paint("accent", plain(line))),
+    ...listViews(goal)
+      .flatMap(({ widget = [] }) => widget)
+      .map((line) => paint("accent", plain(line))),
   );
   if (goal.checkpoint) lines.push(paint("muted", `last: ${oneLine(goal.checkpoint)}`));
   if (goal.reason) lines.push(paint(tone, `${goal.status}: ${oneLine(goal.reason)}`));

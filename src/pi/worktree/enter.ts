@@ -3,8 +3,8 @@
 import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { hasTrustRequiringProjectResources, SessionManager } from "@earendil-works/pi-coding-agent";
-import { Warnings } from "../../engine/setup.ts";
-import { OPTIONS, prepareGates } from "../../gates/terms.ts";
+import { Warnings } from "../../engine/options.ts";
+import { configureGates, OPTIONS } from "../../gates/configure.ts";
 import { currentBranch, readTip, requireBranchName, whyNameIsTaken } from "../../git/branches.ts";
 import { headCommit, type Repository } from "../../git/git.ts";
 import {
@@ -17,7 +17,7 @@ import {
   worktreeAround,
   worktreePath,
 } from "../../git/worktrees.ts";
-import { FORMAT_VERSION } from "../../goal/events.ts";
+import { encode } from "../../goal/migrate.ts";
 import { type GoalSpec, isRunning, isUnfinished } from "../../goal/state.ts";
 import { isNone } from "../../options/amounts.ts";
 import { OptionValues, type Values } from "../../options/spec.ts";
@@ -126,7 +126,7 @@ async function requireRunnableIn(
   proposal: Proposal,
 ): Promise<void> {
   const there = { ...request, cwd, warnings: new Warnings(request.journal, () => {}) };
-  await prepareGates(request.config.current.flagOptions, {}, await setupFor(there));
+  await configureGates(request.config.current.flagOptions, {}, await setupFor(there));
   await termsIn(there, worktree, proposal);
 }
 
@@ -150,7 +150,7 @@ type Purpose = Pick<Arrival, "worktree" | "proposal" | "purpose" | "warnings" | 
 async function move(request: UserRequest, purpose: Purpose, sessionFile: () => string): Promise<void> {
   const { pi, ctx, cwd, journal, attachment, typed } = request;
   if (isRunning(journal.goal)) {
-    sendControl(request, { type: "pause" });
+    await sendControl(request, { type: "pause" });
     ctx.abort();
   }
   const command = await commandContext(pi);
@@ -210,7 +210,7 @@ async function startIn(
     if (left.length) warnings.unshift(`Your uncommitted changes stay behind in ${checkout}: ${listed(left)}.`);
     await move(request, { ...more, worktree, warnings, purpose: "start" }, () => {
       // The goal that this session had is about the checkout, and stays with its session.
-      copy = copySession(ctx, there, journal.goal ? [{ v: FORMAT_VERSION, status: null, type: "clear" }] : []);
+      copy = copySession(ctx, there, journal.goal ? [{ status: null, ...encode({ type: "clear" }) }] : []);
       return copy;
     });
   } catch (error) {

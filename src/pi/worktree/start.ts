@@ -22,21 +22,20 @@ async function startHere(request: UserRequest, arrival: Arrival): Promise<void> 
   await keepModel(request, arrival);
   const session = request.ctx.sessionManager.getSessionFile();
   const spec = await termsIn(request, worktree, proposal, isSaved ? session : undefined);
-  await request.engine.learnCommitter();
   await startBranch(worktree, leftOver);
-  sendControl(request, { type: "start", spec, replace: true, head: worktree.base }, opening);
+  await sendControl(request, { type: "start", spec, replace: true, head: worktree.base }, opening);
   saveWorktree({ ...worktree, session });
   await suggestGate(request, spec);
 }
 
 /** A new worktree has only the commits. What came after them is in the goal's last snapshot. */
 async function bringBackWork(request: UserRequest, { worktree }: Arrival): Promise<void> {
-  const { journal, engine, warnings } = request;
+  const { engine, warnings } = request;
   const { snapshots, commits, head, setup } = currentGoal(request);
   const last = snapshots.length - 1;
   const tip = await readTip(worktree.path, worktree.branch);
   const hasNewCommits = tip !== (commits.at(-1)?.sha ?? head) && tip !== snapshots[last]?.head;
-  journal.dispatch({ files: { event: { type: "setup", command: setup, isDone: false } } });
+  await engine.dispatch({ files: { event: { type: "setup", command: setup, isDone: false } } });
   warnings.remark(
     `The worktree had been deleted, and is made again from ${worktree.branch}.${hasNewCommits ? ` The branch has moved on since snapshot ${last}. /goal restore ${last} goes back to that.` : ""}`,
   );

@@ -24,7 +24,7 @@ export class Warnings {
   /** Say it now, and keep it in the goal's log. */
   remark(text: string): void {
     this.now(text);
-    this.#journal.dispatch({ files: { event: { type: "remark", text } } });
+    this.#journal.append({ files: { event: { type: "remark", text } } });
   }
 
   /** Do something that the goal can go on without. */
@@ -49,6 +49,8 @@ export interface EngineOptions {
   ownFiles(): Promise<string[]>;
   /** The caller holds the checkout's lock for as long as the engine works. */
   isCheckoutHeld?: boolean;
+  /** Only the verdict is wanted, so nothing follows a step: no further snapshot, receipt or restore. */
+  skipsEffects?: boolean;
   /** The store for a new goal, if the caller has already recorded files in one. */
   snapshots?: Snapshots;
 }

@@ -1,8 +1,8 @@
 // --goal-on-stop. It is the user's own command and runs none of the agent's code, so it does not go through pi's bash tool.
 
-import type { Receipt } from "../../report/receipt.ts";
-import { exec } from "../../util/exec.ts";
-import { oneLine, plain } from "../../util/text.ts";
+import type { Receipt } from "../report/receipt.ts";
+import { exec } from "../util/exec.ts";
+import { oneLine, plain } from "../util/text.ts";
 
 const TIMEOUT_MS = 30_000;
 

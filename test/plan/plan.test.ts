@@ -2,19 +2,21 @@ import assert from "node:assert/strict";
 import { chmodSync, lstatSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { describe, it } from "node:test";
 import * as fc from "fast-check";
-import { Check } from "typebox/value";
-import { OPTIONS } from "../../src/gates/terms.ts";
+import { OPTIONS } from "../../src/gates/configure.ts";
 import { readGoalFiles } from "../../src/options/goal-file.ts";
 import { OptionValues } from "../../src/options/spec.ts";
-import { plan } from "../../src/plan/gate.ts";
-import { stored, tempProject } from "./temp-project.ts";
+import { findOpenTasks, findPlanPath, listPlanFiles, markTasks, openPlan } from "../../src/plan/checklist.ts";
+import { describePlan } from "../../src/report/plan.ts";
+import { stored, tempProject } from "../gates/temp-project.ts";
 
-const prepare = (project, path: string) => plan.prepare(new OptionValues({ plan: [path] }), project.setup());
+async function prepare(project, path: string) {
+  const { plan, checklist } = openPlan(new OptionValues({ plan: [path] }), project.cwd, project.setup().warn);
+  return { config: plan, checklist };
+}
 
 async function opened(text: string, name = "PLAN.md") {
   const project = tempProject({ [name]: text });
   const { config, checklist } = await prepare(project, name);
-  assert.ok(Check(plan.stored.config, config));
   const ids = (numbers: number[]) => numbers.map((number) => `item-${number}`);
   return {
     ...project,
@@ -24,15 +26,13 @@ async function opened(text: string, name = "PLAN.md") {
     text: () => project.read(name),
     edit: (edited: string) => project.write({ [name]: edited }),
     named: () => project.warnings.join().match(/\d+/g)?.map(Number) ?? [],
-    /** The gate's state after a run at which these items were checked. */
+    /** The plan in words, after a run at which these items were checked. */
     async ran(done: number[]) {
       const items = checklist.map((item) => (ids(done).includes(item.id) ? { ...item, evidence: "seen" } : item));
-      const outcome = await plan.run({ config }, { cwd: project.cwd, goal: { checklist: items } });
-      assert.ok(Check(plan.stored.result, outcome.result) && outcome.refusal === undefined);
-      return { config, result: stored(outcome.result) };
+      return describePlan(config, findOpenTasks(config, project.cwd, items));
     },
-    tick: (done: number[], reopened: number[] = []) =>
-      plan.hooks.onTick(stored(config), project.cwd, { done: ids(done), reopened: ids(reopened) }),
+    tick: async (done: number[], reopened: number[] = []) =>
+      markTasks(stored(config), project.cwd, { done: ids(done), reopened: ids(reopened) }),
   };
 }
 
@@ -419,13 +419,13 @@ describe("ticking", () => {
     symlinkSync("docs/plan.md", project.path("PLAN.md"));
     const { config } = await prepare(project, "PLAN.md");
     await Promise.all(
-      ["item-1", "item-2"].map((id) => plan.hooks.onTick(config, project.cwd, { done: [id], reopened: [] })),
+      ["item-1", "item-2"].map((id) => markTasks(config, project.cwd, { done: [id], reopened: [] })),
     );
     assert.equal(project.read("docs/plan.md"), "- [x] a\n- [x] b\n");
     assert.ok(lstatSync(project.path("PLAN.md")).isSymbolicLink());
     assert.equal(statSync(project.path("docs/plan.md")).mode & 0o777, 0o766);
     assert.deepEqual(readdirSync(project.path("docs")), ["plan.md"]);
-    assert.deepEqual(plan.hooks.ownFiles(config, project.cwd), ["PLAN.md", "docs/plan.md"].map(project.path));
+    assert.deepEqual(listPlanFiles(config, project.cwd), ["PLAN.md", "docs/plan.md"].map(project.path));
   });
 });
 
@@ -439,28 +439,24 @@ describe("what is open in the file", () => {
       { line: 4, text: "d" },
       { line: 6, text: "- [~] f" },
     ];
-    assert.deepEqual(plan.receipt(state).plan, { path: "PLAN.md", open, openCount: 3 });
-    assert.match(plan.card(state).join("\n"), /^the 3 tasks .*\nPLAN.md has 3 open tasks .*line 1 "a", line 4 "d"/);
-    assert.match(plan.markdown(state).attention[0], /line 4 `d`/);
+    assert.deepEqual((state).receipt.plan, { path: "PLAN.md", open, openCount: 3 });
+    assert.match((state).card.join("\n"), /^the 3 tasks .*\nPLAN.md has 3 open tasks .*line 1 "a", line 4 "d"/);
+    assert.match((state).markdown.attention[0], /line 4 `d`/);
   });
 
   it("is nothing only if the file shows that", async () => {
     using file = await opened("- [ ] a\n");
     await file.tick([1]);
-    assert.match(plan.card(await file.ran([1])).join(), /^every task of PLAN.md is checked/);
+    assert.match((await file.ran([1])).card.join(), /^every task of PLAN.md is checked/);
     file.remove("PLAN.md");
-    assert.doesNotMatch(plan.card(await file.ran([1])).join(), /every task/);
+    assert.doesNotMatch((await file.ran([1])).card.join(), /every task/);
   });
 });
 
-it("keeps the plan of the start when a rerun names it again, and takes no second plan", async () => {
-  using file = await opened("- [ ] a\n- [ ] b\n");
-  file.write({ "PLAN.md": "- [ ] b\n", "other.md": "- [ ] c\n" });
-  assert.deepEqual(plan.merge(file.config, (await prepare(file, "./PLAN.md")).config), file.config);
-  const other = await prepare(file, "other.md");
-  assert.throws(() => plan.merge(file.config, other.config), /cannot follow other.md/);
-  assert.deepEqual(
-    [plan.receipt({ config: file.config }), plan.receipt(undefined)],
-    [{ plan: { path: "PLAN.md", open: null, openCount: null } }, { plan: null }],
-  );
+it("knows a plan under another spelling of its path, and says nothing of its open tasks before a run", async () => {
+  using file = await opened("- [ ] a
+- [ ] b
+");
+  assert.equal(findPlanPath(new OptionValues({ plan: ["@./PLAN.md"] }), file.cwd), file.config.path);
+  assert.deepEqual(describePlan(file.config, undefined).receipt, { plan: { path: "PLAN.md", open: null, openCount: null } });
 });

@@ -1,19 +1,18 @@
-// From options to the gates' terms.
+// From options to the gates' configs.
 import { isDeepStrictEqual } from "node:util";
-import { type ChecklistItem, type GateConfigs, gateIds } from "../goal/state.ts";
+import type { GateConfigs, GoalSpec } from "../goal/state.ts";
 import { isNone } from "../options/amounts.ts";
 import type { OptionValues } from "../options/spec.ts";
 import { optionTable } from "../options/table.ts";
+import { PLAN_OPTIONS } from "../plan/checklist.ts";
+import { audit } from "./audit.ts";
 import type { ConfigureContext, Gate } from "./gate.ts";
 import { GATES } from "./list.ts";
-import { listGates } from "./state.ts";
+import { listGates, readGateState } from "./state.ts";
 
-export const OPTIONS = optionTable(Object.assign({}, ...GATES.map((gate) => gate.options)));
+export const OPTIONS = optionTable(Object.assign({}, ...GATES.map((gate) => gate.options), PLAN_OPTIONS));
 
-/** Readers of format 1 expect the key of a gate that the goal lacks too. */
-export const NO_GATES: GateConfigs = Object.fromEntries(GATES.map(({ id, stored }) => [id, stored.none]));
-
-export type SharedSetup = Omit<ConfigureContext, "current"> & {
+export type GateEnvironment = Omit<ConfigureContext, "current"> & {
   /** Throw unless the files can be recorded, as a gate with a baseline needs. */
   requireSnapshots(gate: Gate): Promise<void>;
   /** Run a job that reads the files, once no run has others in their place. */
@@ -31,29 +30,24 @@ function isTurnedOff({ options }: Gate, given: OptionValues): boolean {
   return isRemoved || (spec?.value ? given.values[name]?.some(isNone) === true : given.isOn(name) === false);
 }
 
-const termsOf = (gate: Gate, gates: GateConfigs): unknown =>
-  gateIds(gates).includes(gate.id) ? gates[gate.id] : undefined;
-
 export interface PreparedGates {
   /** Of the gates that the options name, and of no others. */
   gates: GateConfigs;
   retake: string[];
-  checklist: ChecklistItem[];
 }
 
-export async function prepareGates(
+export async function configureGates(
   given: OptionValues,
   current: GateConfigs,
-  setup: SharedSetup,
+  setup: GateEnvironment,
 ): Promise<PreparedGates> {
-  const prepared: PreparedGates = { gates: {}, retake: [], checklist: [] };
+  const prepared: PreparedGates = { gates: {}, retake: [] };
   for (const gate of GATES.filter((each) => isNamed(each, given))) {
     if (gate.baseline && !isTurnedOff(gate, given)) await setup.requireSnapshots(gate);
-    const prepare = () => gate.prepare(given, { ...setup, current: termsOf(gate, current) });
-    const { config, retakesBaseline, checklist = [] } = await (setup.reading?.(prepare) ?? prepare());
-    prepared.gates[gate.id] = config ?? gate.stored.none;
+    const prepare = () => gate.configure(given, { ...setup, current: current[gate.id] ?? undefined });
+    const { config, retakesBaseline } = await (setup.reading?.(prepare) ?? prepare());
+    prepared.gates[gate.id] = config;
     if (retakesBaseline) prepared.retake.push(gate.id);
-    prepared.checklist.push(...checklist);
   }
   return prepared;
 }
@@ -72,7 +66,7 @@ export function withDefaults(
 
 export function mergeGates(own: GateConfigs, added: GateConfigs): GateConfigs {
   const merged = listGates(added).map((gate) => {
-    const config = termsOf(gate, own);
+    const config = own[gate.id] ?? undefined;
     return [gate.id, config === undefined ? added[gate.id] : gate.merge(config, added[gate.id])];
   });
   return { ...own, ...Object.fromEntries(merged) };
@@ -82,21 +76,20 @@ export function mergeGates(own: GateConfigs, added: GateConfigs): GateConfigs {
 export async function gateNotIn(
   gates: GateConfigs,
   given: OptionValues,
-  setup: SharedSetup,
+  setup: GateEnvironment,
 ): Promise<Gate | undefined> {
   for (const gate of GATES.filter((each) => isNamed(each, given) && !isTurnedOff(each, given))) {
-    const own = termsOf(gate, gates);
+    const own = gates[gate.id] ?? undefined;
     if (own === undefined) return gate;
-    // What could be prepared at the start may not be now: a plan may have no open task left.
-    const prepared = await gate.prepare(given, { ...setup, current: undefined, warn() {} }).catch(() => undefined);
+    // What could be configured at the start may not be now, as when a protected file is gone.
+    const prepared = await gate.configure(given, { ...setup, current: undefined, warn() {} }).catch(() => undefined);
     if (prepared?.config && !isDeepStrictEqual(gate.merge(own, prepared.config), own)) return gate;
   }
   return undefined;
 }
 
-export async function loadGates(gates: GateConfigs, setup: SharedSetup): Promise<void> {
-  for (const gate of listGates(gates)) {
-    if (gate.baseline) await setup.requireSnapshots(gate);
-    await gate.load(gates[gate.id], { ...setup, current: gates[gate.id] });
-  }
+/** Throw unless each of these gates has what it needs to run. */
+export async function requireGatesReady(gates: GateConfigs, environment: GateEnvironment): Promise<void> {
+  for (const gate of listGates(gates)) if (gate.baseline) await environment.requireSnapshots(gate);
+  if (gates[audit.id]) await environment.requireReviewer(readGateState(audit, { gates } as GoalSpec).config.model);
 }

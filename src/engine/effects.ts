@@ -1,0 +1,106 @@
+// Doing what the core asks for in goal/effects.ts. A failure here is a warning, and the goal goes on.
+import type { Effect, Preparation } from "../goal/effects.ts";
+import { type Goal, isRunning, isSameGoal } from "../goal/state.ts";
+import { findOpenTasks, markTasks } from "../plan/checklist.ts";
+import { describeOpenTasks } from "../report/plan.ts";
+import { oneLine } from "../util/text.ts";
+import type { Checkout } from "./checkout.ts";
+import type { Commits } from "./commits.ts";
+import type { GateRunner } from "./gate-runner.ts";
+import { runOnStop } from "./on-stop.ts";
+import type { EngineOptions } from "./options.ts";
+import { type Receipts, writePullRequest } from "./receipts.ts";
+import type { Recorded, Recorder } from "./recorder.ts";
+import { findBestAttempt, restoreFiles, UsersWorkAtStake } from "./restore.ts";
+
+/** The parts of one engine. */
+export interface Workers {
+  options: EngineOptions;
+  checkout: Checkout;
+  recorder: Recorder;
+  gates: GateRunner;
+  commits: Commits;
+  receipts: Receipts;
+}
+
+/** For a snapshot, it returns the files that were recorded. */
+export async function prepare(workers: Workers, preparation: Preparation): Promise<Recorded | undefined> {
+  const { options, checkout, recorder, commits } = workers;
+  switch (preparation.type) {
+    case "markPlan": {
+      const plan = options.journal.goal?.plan;
+      recorder.noteWork();
+      if (plan)
+        await options.warnings.ifFails(() => checkout.use(async () => markTasks(plan, options.cwd, preparation)));
+      return undefined;
+    }
+    case "snapshot":
+      return options.warnings.ifFails(() => takeSnapshot(workers));
+    case "commit":
+      await checkout.use(() => commits.commitLast(preparation.snapshot));
+      return undefined;
+  }
+}
+
+/** Each effect joins the engine's queue at once, so they are done in the order in which they are given. */
+export function runEffect(workers: Workers, effect: Effect): void {
+  void workers.options.warnings.ifFails(() => queueEffect(workers, effect));
+}
+
+async function queueEffect(workers: Workers, effect: Effect): Promise<unknown> {
+  const { checkout, commits, receipts } = workers;
+  switch (effect.type) {
+    case "snapshot":
+      return takeSnapshot(workers);
+    case "readCommitter":
+      return checkout.queue(() => commits.readCommitter());
+    case "restoreBest":
+      return restoreBest(workers, effect.goal);
+    case "checkPlan":
+      return checkout.queue(() => checkout.read(async () => checkPlan(workers, effect.goal)));
+    case "writeReceipts":
+      return receipts.update();
+    case "writePullRequest":
+      return checkout.queue(async () => writePullRequest(effect.goal, await receipts.build(effect.goal)));
+    case "runOnStop":
+      return checkout.queue(() => reportStop(workers, effect.command, effect.goal));
+    case "notify":
+      // The terminal is the host's.
+      return undefined;
+  }
+}
+
+async function takeSnapshot({ options, checkout, recorder }: Workers): Promise<Recorded | undefined> {
+  return options.keepsSnapshots ? checkout.use(() => recorder.tryRecord()) : undefined;
+}
+
+async function restoreBest({ options, checkout, recorder }: Workers, stopped: Goal): Promise<void> {
+  const { journal, warnings } = options;
+  const best = findBestAttempt(stopped);
+  if (best === undefined) return;
+  await checkout.use(async () => {
+    // The user may have moved on while this waited for its turn.
+    if (!isSameGoal(journal.goal, stopped) || isRunning(journal.goal)) return;
+    try {
+      await restoreFiles(options, recorder, best, "goal");
+    } catch (error) {
+      if (!(error instanceof UsersWorkAtStake)) throw error;
+      warnings.remark(
+        `The best attempt is snapshot ${best}, but ${error.message}, so the files are left as they are. /goal restore best goes back to it.`,
+      );
+    }
+  });
+}
+
+function checkPlan({ options: { journal, warnings, cwd } }: Workers, goal: Goal): void {
+  if (!goal.plan || !isSameGoal(journal.goal, goal)) return;
+  const open = findOpenTasks(goal.plan, cwd, goal.checklist);
+  if (open?.count) warnings.remark(`${describeOpenTasks(oneLine(goal.plan.path), open)}.`);
+}
+
+async function reportStop({ options, receipts }: Workers, command: string, ended: Goal): Promise<void> {
+  // By now the goal has its last snapshot too, unless the user has moved on.
+  const { goal } = options.journal;
+  const isStillThatGoal = isSameGoal(goal, ended) && goal?.status === ended.status;
+  await runOnStop(command, options.cwd, await receipts.build(isStillThatGoal ? goal : ended));
+}

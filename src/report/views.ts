@@ -1,0 +1,12 @@
+// The wording of all that a goal must meet.
+import type { GateView } from "../gates/gate.ts";
+import { listGates, readGateState } from "../gates/state.ts";
+import { type Goal, type GoalSpec, latestRun } from "../goal/state.ts";
+import { describePlan } from "./plan.ts";
+
+/** One view for each of the goal's gates, in their order, and then one for its plan. */
+export function listViews(goal: GoalSpec | Goal): GateView[] {
+  const views = listGates(goal.gates).map((gate) => gate.describe(readGateState(gate, goal)));
+  const openTasks = "runs" in goal ? latestRun(goal)?.openTasks : undefined;
+  return goal.plan ? [...views, describePlan(goal.plan, openTasks)] : views;
+}
