@@ -1,7 +1,7 @@
 // One goal of 10,000 turns: whether a late turn costs more than an early one.
 import { join } from "node:path";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
-import { DEFAULT_POLICY, IDLE_RUN } from "../../src/goal/loop-state.ts";
+import { DEFAULT_POLICY, IDLE_LOOP } from "../../src/goal/loop-state.ts";
 import { step } from "../../src/goal/step.ts";
 import { branchReader } from "../../src/pi/session/journal.ts";
 import { eventually } from "../../test/harness/eventually.ts";
@@ -46,7 +46,7 @@ function replayed(lab: Lab): number[] {
     if (entry.message?.role !== "assistant") continue;
     const startedAt = performance.now();
     step(
-      { branch: read(), run: IDLE_RUN, policy: DEFAULT_POLICY, now: 0 },
+      { branch: read(), loop: IDLE_LOOP, policy: DEFAULT_POLICY, now: 0 },
       { pi: { type: "turnEnded", progress: "new" } },
     );
     times.push(performance.now() - startedAt);

@@ -9,7 +9,7 @@ import { NO_FILE_FACTS, readFileFacts, readSnapshotFacts } from "../engine/recei
 import { Recorder } from "../engine/recorder.ts";
 import { requireSnapshot } from "../engine/restore.ts";
 import { apply } from "../goal/fold.ts";
-import { DEFAULT_POLICY, IDLE_RUN, stop } from "../goal/loop-state.ts";
+import { DEFAULT_POLICY, IDLE_LOOP, stop } from "../goal/loop-state.ts";
 import { EMPTY_BRANCH, type Goal, isRunning } from "../goal/state.ts";
 import { logOf, logText } from "../report/log.ts";
 import { buildReceipt, type FileFacts } from "../report/receipt.ts";
@@ -42,9 +42,9 @@ function setupFor(record: GoalRecord, goal: Goal): EngineOptions | undefined {
   );
   const journal: Journal = {
     goal,
-    context: { branch: { ...EMPTY_BRANCH, goal }, run: IDLE_RUN, policy: DEFAULT_POLICY, now: Date.now() },
+    context: { branch: { ...EMPTY_BRANCH, goal }, loop: IDLE_LOOP, policy: DEFAULT_POLICY, now: Date.now() },
     isClosed: false,
-    append: () => ({ events: [], preparations: [], effects: [], run: IDLE_RUN }),
+    append: () => ({ events: [], preparations: [], effects: [], loop: IDLE_LOOP }),
   };
   const ownFiles = async (): Promise<string[]> => goal.store?.ownFiles ?? [];
   return cwd

@@ -160,9 +160,9 @@ export class Engine {
   noteToolCall({ kind, isNested, isClaim }: ToolCall): void {
     if (isNested || isClaim) return;
     const { options, gates, recorder } = this.#workers;
-    const { branch, run } = options.journal.context;
+    const { branch, loop } = options.journal.context;
     gates.noteToolCall(kind === "work");
-    const isForGoal = branch.goal?.status === "active" || run.closing?.stage === "finishing";
+    const isForGoal = branch.goal?.status === "active" || loop.closing?.stage === "finishing";
     if (kind === "work" && isForGoal) recorder.noteWork();
   }
 

@@ -3,7 +3,7 @@
 import { type AgentAction, deny } from "../goal/agent-actions.ts";
 import type { Input } from "../goal/effects.ts";
 import { apply } from "../goal/fold.ts";
-import { DEFAULT_POLICY, type Denial, IDLE_RUN, type Policy, type StepContext } from "../goal/loop-state.ts";
+import { DEFAULT_POLICY, type Denial, IDLE_LOOP, type Policy, type StepContext } from "../goal/loop-state.ts";
 import { EMPTY_BRANCH, type Goal } from "../goal/state.ts";
 import { step, type Transition } from "../goal/step.ts";
 
@@ -44,7 +44,7 @@ export function requireAllowed({ context }: Journal, type: AgentAction["type"], 
 export class MemoryJournal implements Journal {
   readonly isClosed = false;
   #branch = EMPTY_BRANCH;
-  #run = IDLE_RUN;
+  #loop = IDLE_LOOP;
   readonly #policy: Policy;
 
   constructor(policy = DEFAULT_POLICY) {
@@ -52,7 +52,7 @@ export class MemoryJournal implements Journal {
   }
 
   get context(): StepContext {
-    return { branch: this.#branch, run: this.#run, policy: this.#policy, now: Date.now() };
+    return { branch: this.#branch, loop: this.#loop, policy: this.#policy, now: Date.now() };
   }
 
   get goal(): Goal | undefined {
@@ -62,7 +62,7 @@ export class MemoryJournal implements Journal {
   append(input: Input): Transition {
     const { context } = this;
     const transition = step(context, input);
-    this.#run = transition.run;
+    this.#loop = transition.loop;
     const branch = transition.events.reduce((state, event) => apply(state, event, context.now), context.branch);
     // Whoever drives it knows the terms without being told.
     this.#branch = apply(branch, { type: "told", topics: ["brief"], revision: branch.revision }, context.now);

@@ -23,32 +23,32 @@ const LONGEST_WAIT_MS = 6 * 3_600_000;
 
 const LEFT_BY_THE_USER: (Cause | undefined)[] = ["restore", "shutdown", "declined", "damage", "limit"];
 
-function denyResume({ run, policy, now }: StepContext, goal: Goal): Denial | undefined {
+function denyResume({ loop, policy, now }: StepContext, goal: Goal): Denial | undefined {
   if (LEFT_BY_THE_USER.includes(goal.cause) || spentLimits(withFlags(goal, policy.flags), now).length)
     return "userResumes";
-  return run.asked ? undefined : "notAsked";
+  return loop.asked ? undefined : "notAsked";
 }
 
 /** Why the agent may not make a move of this type now. Asked before any dialog or gate, and again after. */
 export function deny(context: StepContext, type: AgentAction["type"], replace = false): Denial | undefined {
-  const { run } = context;
+  const { loop } = context;
   const { goal } = context.branch;
   if (type === "create") {
-    if (!run.asked) return "notAsked";
-    return isUnfinished(goal) && !replace && run.asked !== "drafting" ? "needsReplace" : undefined;
+    if (!loop.asked) return "notAsked";
+    return isUnfinished(goal) && !replace && loop.asked !== "drafting" ? "needsReplace" : undefined;
   }
   if (!goal) return "noGoal";
   if (goal.status === "complete") return "alreadyComplete";
   if (type === "agentResume") return goal.status === "active" ? "alreadyActive" : denyResume(context, goal);
-  const countsInWrapUp = (type === "claim" || type === "tick" || type === "declare") && inWrapUp(goal, run);
+  const countsInWrapUp = (type === "claim" || type === "tick" || type === "declare") && inWrapUp(goal, loop);
   if (goal.status !== "active" && !countsInWrapUp) return denyResume(context, goal) ? "notActive" : "resumeFirst";
   // The brief goes out before the next request, so a response without it began under another goal.
   return goal.briefed ? undefined : "stale";
 }
 
 /** Whether the user has to say yes before the agent creates or resumes a goal. */
-export function needsApproval({ branch, run, policy }: StepContext, type: "create" | "agentResume"): boolean {
-  return policy.confirm || (type === "create" && isUnfinished(branch.goal) && run.asked !== "drafting");
+export function needsApproval({ branch, loop, policy }: StepContext, type: "create" | "agentResume"): boolean {
+  return policy.confirm || (type === "create" && isUnfinished(branch.goal) && loop.asked !== "drafting");
 }
 
 /** The agent may give its own goal a token budget, but none above the user's. */
@@ -57,7 +57,7 @@ export function tokenBudgetFor({ policy }: StepContext, asked: number): number {
 }
 
 export function onAgentAction(context: StepContext, made: AgentAction): Decision {
-  const { branch, run } = context;
+  const { branch, loop } = context;
   const denial = deny(context, made.type, made.type === "create" && made.replace);
   if (denial) return { denial };
   if ("isApproved" in made && !made.isApproved && needsApproval(context, made.type)) return { denial: "needsApproval" };
@@ -74,7 +74,7 @@ export function onAgentAction(context: StepContext, made: AgentAction): Decision
       const isNew = openItems(goal).some(({ id, wasReopened }) => id in made.done && !wasReopened);
       return {
         events: [{ type: "tick", done: made.done, reopened: made.reopened }],
-        run: isNew ? { stall: NO_STALL } : {},
+        loop: isNew ? { stall: NO_STALL } : {},
       };
     }
     case "declare": {
@@ -88,12 +88,12 @@ export function onAgentAction(context: StepContext, made: AgentAction): Decision
     case "claim":
       return made.revision === branch.revision ? settleClaim(context, goal, made, made.verdict) : { denial: "stale" };
     case "block":
-      return { events: [stop("blocked", "agent", made.reason)], run: SUMMARY };
+      return { events: [stop("blocked", "agent", made.reason)], loop: SUMMARY };
     case "wait":
       return wait(context, made);
     case "agentPause":
       // "Pause the goal and look at this instead" needs its tools.
-      return { events: [stop("paused", "agent", made.reason)], run: run.asked ? {} : SUMMARY };
+      return { events: [stop("paused", "agent", made.reason)], loop: loop.asked ? {} : SUMMARY };
     case "agentResume": {
       // The flags are the user's word, whoever resumes.
       const flagged = withFlags(goal, context.policy.flags);
@@ -104,16 +104,16 @@ export function onAgentAction(context: StepContext, made: AgentAction): Decision
 }
 
 function wait(
-  { run: { stall: quiet }, now }: StepContext,
+  { loop: { stall: quiet }, now }: StepContext,
   { reason, ms: asked, command }: Extract<AgentAction, { type: "wait" }>,
 ): Decision {
   const waits = quiet.waits + 1;
   if (waits >= MAX_QUIET_WAITS)
-    return { events: [stop("stalled", "stall", `${waits} waits with no progress between them`)], run: LAST_WORD };
+    return { events: [stop("stalled", "stall", `${waits} waits with no progress between them`)], loop: LAST_WORD };
   // A timer that is set again and again is polling, so it backs off. A command's deadline is only how long it may take.
   const ms = Math.min(Math.max(asked, SHORTEST_WAIT_MS, command ? 0 : 2 * quiet.lastWaitMs), LONGEST_WAIT_MS);
   return {
     events: [{ type: "wait", cause: "agent", reason, until: now + ms, command }],
-    run: { ...LAST_WORD, stall: { ...quiet, waits, lastWaitMs: command ? quiet.lastWaitMs : ms } },
+    loop: { ...LAST_WORD, stall: { ...quiet, waits, lastWaitMs: command ? quiet.lastWaitMs : ms } },
   };
 }

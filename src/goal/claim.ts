@@ -35,9 +35,9 @@ export type Objection = "notLast" | "workSkipped" | "noEvidence" | "openItems";
 const MAX_REFUSALS = 8;
 
 /** Why a claim is refused before any gate runs. */
-export function findObjection({ run }: StepContext, goal: Goal, { evidence, place }: Claim): Objection | undefined {
+export function findObjection({ loop }: StepContext, goal: Goal, { evidence, place }: Claim): Objection | undefined {
   if (place === "early") return "notLast";
-  if (place === "afterWork" && inWrapUp(goal, run)) return "workSkipped";
+  if (place === "afterWork" && inWrapUp(goal, loop)) return "workSkipped";
   if (!evidence.trim()) return "noEvidence";
   return openItems(goal).length ? "openItems" : undefined;
 }
@@ -69,21 +69,21 @@ const stored = ({ proof, results, openTasks, snapshot, head }: Verdict): GateRun
   head,
 });
 
-const quietAfter = ({ run }: StepContext, goal: Goal, verdict: Verdict): StallCounters =>
-  improves(goal, verdict) ? NO_STALL : run.stall;
+const quietAfter = ({ loop }: StepContext, goal: Goal, verdict: Verdict): StallCounters =>
+  improves(goal, verdict) ? NO_STALL : loop.stall;
 
 /** The gates were run without a claim. Whatever they found, that neither completes the goal nor counts as a refusal. */
 export function settleRun(context: StepContext, goal: Goal, verdict: Verdict): Decision {
   const ran: GoalEvent = { type: "run", ...stored(verdict), baselines: verdict.baselines };
-  if (verdict.stop) return { events: [ran, stop(verdict.stop.status, "gate", verdict.stop.reason)], run: LAST_WORD };
-  return { events: [ran], run: { stall: quietAfter(context, goal, verdict) } };
+  if (verdict.stop) return { events: [ran, stop(verdict.stop.status, "gate", verdict.stop.reason)], loop: LAST_WORD };
+  return { events: [ran], loop: { stall: quietAfter(context, goal, verdict) } };
 }
 
 export function settleClaim(context: StepContext, goal: Goal, claim: Claim, verdict: Verdict): Decision {
   if (verdict.failure) {
     if (!isRunning(goal)) return {};
     const outage = backOff(context, verdict.failure, "reviewer");
-    return { ...outage, run: { ...outage.run, ...LAST_WORD } };
+    return { ...outage, loop: { ...outage.loop, ...LAST_WORD } };
   }
   const reason = whyUnproven(context, goal, claim, verdict);
   const { approval: request, treeAfter } = verdict;
@@ -93,26 +93,27 @@ export function settleClaim(context: StepContext, goal: Goal, claim: Claim, verd
         { type: "askApproval", evidence: claim.evidence, request, treeAfter, ...stored(verdict) },
         stop("blocked", "gate", request.reason),
       ],
-      run: isRunning(goal) ? SUMMARY : {},
+      loop: isRunning(goal) ? SUMMARY : {},
     };
   if (reason === undefined)
     return {
       events: [{ type: "complete", evidence: claim.evidence, ...stored(verdict) }],
-      run: isRunning(goal) ? SUMMARY : {},
+      loop: isRunning(goal) ? SUMMARY : {},
     };
 
   const refuse: GoalEvent = { type: "refuse", reason, ...stored(verdict) };
   if (!isRunning(goal)) return { events: [refuse] };
-  if (verdict.stop) return { events: [refuse, stop(verdict.stop.status, "gate", verdict.stop.reason)], run: LAST_WORD };
+  if (verdict.stop)
+    return { events: [refuse, stop(verdict.stop.status, "gate", verdict.stop.reason)], loop: LAST_WORD };
   const quiet = quietAfter(context, goal, verdict);
   const refusals = quiet.refusals + 1;
   if (refusals >= MAX_REFUSALS) {
     const why = `${MAX_REFUSALS} claims were refused with no progress between them, the last because ${reason}`;
-    return { events: [refuse, stop("stalled", "gate", why)], run: LAST_WORD };
+    return { events: [refuse, stop("stalled", "gate", why)], loop: LAST_WORD };
   }
   // If every gate gave its answer, the reviewer's provider is up again.
-  const outages = gateIds(goal.gates).every((id) => id in verdict.results) ? {} : context.run.outages;
-  return { events: [refuse], run: { stall: { ...quiet, refusals }, outages } };
+  const outages = gateIds(goal.gates).every((id) => id in verdict.results) ? {} : context.loop.outages;
+  return { events: [refuse], loop: { stall: { ...quiet, refusals }, outages } };
 }
 
 /** The user agrees. That completes the goal only if all else is as it was judged. `tree` holds the present files. */

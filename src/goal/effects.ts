@@ -76,12 +76,12 @@ export function listEffects(
   context: StepContext,
   input: Input,
   decision: Decision,
-  run: LoopState,
+  loop: LoopState,
 ): { effects: Effect[]; ending: Ending | undefined } {
   const { events = [] } = decision;
   const effects: Effect[] = [];
   let { branch } = context;
-  let { ending } = context.run;
+  let { ending } = context.loop;
 
   for (const event of events) {
     const before = branch.goal;
@@ -94,8 +94,8 @@ export function listEffects(
   }
   // After a move in the session's tree, the goal may be another one.
   if ("pi" in input && input.pi.type === "opened") effects.push({ type: "writeReceipts" });
-  if (ending && run.asked) ending = { ...ending, isOvertaken: true };
-  if (ending && branch.goal && isAtRest({ branch, run })) {
+  if (ending && loop.asked) ending = { ...ending, isOvertaken: true };
+  if (ending && branch.goal && isAtRest({ branch, loop })) {
     effects.push(...finishGoal(ending, branch.goal, context.policy));
     ending = undefined;
   }

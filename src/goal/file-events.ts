@@ -14,5 +14,5 @@ export function onFileEvent({ branch: { goal } }: StepContext, found: FileEvent)
   if (!goal || goal.cause === "damage") return {};
   if (!("isLeftByGates" in found)) return { events: [found.event] };
   const isNew = !found.isLeftByGates && goal.snapshots.every(({ tree }) => tree !== found.event.tree);
-  return { events: [found.event], run: isNew ? { stall: NO_STALL } : {} };
+  return { events: [found.event], loop: isNew ? { stall: NO_STALL } : {} };
 }

@@ -66,7 +66,7 @@ export interface LoopState {
   outages: Partial<Record<Party, { waitedMs: number; attempts: number; malformed: number }>>;
 }
 
-export const IDLE_RUN: LoopState = {
+export const IDLE_LOOP: LoopState = {
   phase: "idle",
   interruption: "none",
   completed: false,
@@ -110,7 +110,7 @@ export const DEFAULT_POLICY: Policy = {
 /** All that a decision may look at. */
 export interface StepContext {
   branch: BranchState;
-  run: LoopState;
+  loop: LoopState;
   policy: Policy;
   now: number;
 }
@@ -141,7 +141,7 @@ export type Denial =
 
 export interface Decision {
   events?: GoalEvent[];
-  run?: Partial<LoopState>;
+  loop?: Partial<LoopState>;
   reminders?: Reminder[];
   /** What pi must do: send one more request, or cut the run short. */
   hostAction?: "continue" | "abort";
@@ -159,14 +159,14 @@ export const stop = (status: Stopped, cause: Cause, reason: string): GoalEvent =
   reason,
 });
 
-export const inWrapUp = (goal: Goal, run: LoopState): boolean =>
-  goal.status === "budgetLimited" && run.closing?.stage === "wrapUp";
+export const inWrapUp = (goal: Goal, loop: LoopState): boolean =>
+  goal.status === "budgetLimited" && loop.closing?.stage === "wrapUp";
 
 export const isWrapUpDue = ({ closing }: LoopState): boolean => closing?.stage === "wrapUp" && closing.requests > 0;
 
 /** Nothing more will happen unless somebody acts. */
-export const isAtRest = ({ branch, run }: Pick<StepContext, "branch" | "run">): boolean =>
-  run.phase === "idle" && !isRunning(branch.goal) && !isWrapUpDue(run);
+export const isAtRest = ({ branch, loop }: Pick<StepContext, "branch" | "loop">): boolean =>
+  loop.phase === "idle" && !isRunning(branch.goal) && !isWrapUpDue(loop);
 
 /** The size of the context, in tokens, past which the next item starts afresh. 0 is never. */
 export const freshAfter = (goal: Goal | undefined, policy: Policy): number => goal?.freshAfter ?? policy.freshAfter;

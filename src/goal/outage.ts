@@ -16,13 +16,13 @@ const LONGEST_BACKOFF_MS = 10 * 60_000;
 const MALFORMED_RETRIES = 4;
 const UNSTATED_RESET_MS = 15 * 60_000;
 
-export function backOff({ run, policy, now }: StepContext, failure: ProviderFailure, party: Party): Decision {
+export function backOff({ loop, policy, now }: StepContext, failure: ProviderFailure, party: Party): Decision {
   if (failure.kind === "fatal") return { events: [stop("paused", "error", failure.message)] };
-  const outage = run.outages[party] ?? { waitedMs: 0, attempts: 0, malformed: 0 };
+  const outage = loop.outages[party] ?? { waitedMs: 0, attempts: 0, malformed: 0 };
   const { waitedMs, attempts, malformed } = outage;
   const waitFor = (ms: number, counts: Partial<typeof outage>): Decision => ({
     events: [{ type: "wait", cause: "error", reason: failure.message, until: now + ms }],
-    run: { outages: { ...run.outages, [party]: { ...outage, ...counts } } },
+    loop: { outages: { ...loop.outages, [party]: { ...outage, ...counts } } },
   });
   // The provider is up, and the model's next try may well be sound, so this is no outage to wait out.
   if (failure.kind === "malformed")

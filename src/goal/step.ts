@@ -8,7 +8,7 @@ import type { Topic } from "./fold.ts";
 import { onHostEvent } from "./host-events.ts";
 import {
   type Decision,
-  IDLE_RUN,
+  IDLE_LOOP,
   inWrapUp,
   isWrapUpDue,
   type LoopState,
@@ -22,7 +22,7 @@ import { onUserCommand } from "./user-commands.ts";
 
 export interface Transition extends Decision {
   events: GoalEvent[];
-  run: LoopState;
+  loop: LoopState;
   preparations: Preparation[];
   effects: Effect[];
 }
@@ -30,11 +30,11 @@ export interface Transition extends Decision {
 export function step(context: StepContext, input: Input): Transition {
   const decision = decide(context, input);
   const events = decision.events ?? [];
-  const afterEvents = events.reduce((run, event) => updateLoop(run, event, context.policy), context.run);
-  const run = { ...afterEvents, ...decision.run };
+  const afterEvents = events.reduce((loop, event) => updateLoop(loop, event, context.policy), context.loop);
+  const loop = { ...afterEvents, ...decision.loop };
   const preparations = listPreparations(context, input, decision);
-  const { effects, ending } = listEffects(context, input, decision, run);
-  return { ...decision, events, run: { ...run, ending }, preparations, effects };
+  const { effects, ending } = listEffects(context, input, decision, loop);
+  return { ...decision, events, loop: { ...loop, ending }, preparations, effects };
 }
 
 function decide(context: StepContext, input: Input): Decision {
@@ -44,48 +44,48 @@ function decide(context: StepContext, input: Input): Decision {
 }
 
 /** What an event means for the run, whoever caused it. */
-function updateLoop(run: LoopState, event: GoalEvent, { isHeadless }: Policy): LoopState {
+function updateLoop(loop: LoopState, event: GoalEvent, { isHeadless }: Policy): LoopState {
   switch (event.type) {
     case "start":
     case "advance":
     case "resume":
       return {
-        ...IDLE_RUN,
-        phase: run.phase,
-        giveUpAt: run.phase === "starting" ? run.giveUpAt : undefined,
-        noted: event.type === "resume" ? run.noted : {},
+        ...IDLE_LOOP,
+        phase: loop.phase,
+        giveUpAt: loop.phase === "starting" ? loop.giveUpAt : undefined,
+        noted: event.type === "resume" ? loop.noted : {},
       };
     case "edit":
-      return { ...run, stall: NO_STALL };
+      return { ...loop, stall: NO_STALL };
     case "wake":
-      return { ...run, closing: undefined, turnsSinceReminder: 0 };
+      return { ...loop, closing: undefined, turnsSinceReminder: 0 };
     case "complete":
-      return { ...run, asked: undefined, completed: true, hold: run.hold ?? (isHeadless ? "verdict" : undefined) };
+      return { ...loop, asked: undefined, completed: true, hold: loop.hold ?? (isHeadless ? "verdict" : undefined) };
     case "stop":
-      return { ...run, asked: undefined, hold: event.cause === "limit" ? "limit" : undefined };
+      return { ...loop, asked: undefined, hold: event.cause === "limit" ? "limit" : undefined };
     case "clear":
-      return { ...run, asked: undefined, hold: undefined, closing: run.closing && summaryIn(run.closing.requests) };
+      return { ...loop, asked: undefined, hold: undefined, closing: loop.closing && summaryIn(loop.closing.requests) };
     default:
-      return run;
+      return loop;
   }
 }
 
 /** pi is idle and should not be. */
-export const wantsRun = ({ branch, run }: StepContext): boolean =>
-  run.phase === "idle" && (branch.goal?.status === "active" || isWrapUpDue(run));
+export const wantsRun = ({ branch, loop }: StepContext): boolean =>
+  loop.phase === "idle" && (branch.goal?.status === "active" || isWrapUpDue(loop));
 
 /** When the one timer should next send `alarm`. */
-export function nextAlarm({ branch: { goal }, run }: StepContext): number | undefined {
+export function nextAlarm({ branch: { goal }, loop }: StepContext): number | undefined {
   const timeLimit =
     goal?.limits.time && isRunning(goal) ? goal.clockAt + goal.limits.time.max - goal.usage.time : undefined;
-  const moments = [run.giveUpAt, goal?.until, timeLimit].filter((moment) => moment !== undefined);
+  const moments = [loop.giveUpAt, goal?.until, timeLimit].filter((moment) => moment !== undefined);
   return moments.length ? Math.min(...moments) : undefined;
 }
 
 /** What the model must be told before its next request. */
-export function dueTopics({ branch: { goal, notices: news }, run }: StepContext): Topic[] {
+export function dueTopics({ branch: { goal, notices: news }, loop }: StepContext): Topic[] {
   if (!goal) return news;
-  if (isRunning(goal) || inWrapUp(goal, run)) return goal.briefed ? news : ["brief", ...news];
+  if (isRunning(goal) || inWrapUp(goal, loop)) return goal.briefed ? news : ["brief", ...news];
   // New terms keep until the goal runs again.
   return news.filter((item) => item === "stopped" || item === "restored" || item === "approved");
 }

@@ -22,12 +22,12 @@ export function awaitsBaseline({ branch: { goal }, policy }: StepContext): boole
 export function findToolBlock(context: StepContext, { kind, isNested }: ToolUse): ToolBlock | undefined {
   // A nested call belongs to a call that was let through.
   if (kind === "goal" || isNested) return undefined;
-  const { closing } = context.run;
+  const { closing } = context.loop;
   if (closing && closing.stage !== "finishing") return "stopped";
   // The baseline must be of the files as the user left them.
   return kind === "work" && awaitsBaseline(context) ? "baselineFirst" : undefined;
 }
 
 /** No request may follow the tool result that is about to be returned. */
-export const endsRun = ({ branch, run }: StepContext): boolean =>
-  branch.goal?.status === "waiting" || run.closing?.requests === 0;
+export const endsRun = ({ branch, loop }: StepContext): boolean =>
+  branch.goal?.status === "waiting" || loop.closing?.requests === 0;

@@ -68,14 +68,14 @@ function decide(context: StepContext, move: UserCommand): Decision {
   switch (move.type) {
     case "pause":
       if (!isRunning(goal)) return { refusal: cannot("pause", goal) };
-      return { events: [stop("paused", "user", "paused by the user")], run: windDown(context.run) };
+      return { events: [stop("paused", "user", "paused by the user")], loop: windDown(context.loop) };
     case "cancelWake":
       if (goal.status !== "waiting") return { refusal: cannot("cancel a wake", goal) };
       return { events: [stop("paused", "user", "the user cancelled the wake")] };
     case "declineResume":
       return isOfferDue(goal) ? { events: [stop("paused", "declined", "not resumed on reopening")] } : {};
     case "clear":
-      return { events: [{ type: "clear" }], run: isRunning(goal) ? windDown(context.run) : {} };
+      return { events: [{ type: "clear" }], loop: isRunning(goal) ? windDown(context.loop) : {} };
     case "approve":
       return isOpen ? settleApproval(context, goal, move.tree) : { refusal: cannot("approve", goal) };
     case "edit":
@@ -108,8 +108,8 @@ function decide(context: StepContext, move: UserCommand): Decision {
 type Resume = Extract<UserCommand, { type: "resume" }>;
 
 /** Let the response under way finish and the model have a last word, and then end the run. */
-const windDown = (run: LoopState): Partial<LoopState> =>
-  run.phase === "idle" ? {} : { closing: { stage: "finishing", requests: 1 } };
+const windDown = (loop: LoopState): Partial<LoopState> =>
+  loop.phase === "idle" ? {} : { closing: { stage: "finishing", requests: 1 } };
 
 function resume({ policy, now }: StepContext, goal: Goal, { changes }: Resume): Decision {
   const flagged = withFlags({ ...goal, gates: { ...goal.gates, ...changes.gates } }, policy.flags);

@@ -166,7 +166,7 @@ export class Session {
   async input(event: InputEvent): Promise<InputEventResult | undefined> {
     const { journal, frontend, origins } = this.#parts;
     // The prompts on pi's command line were all typed before the goal began, so none of them answers its stop.
-    if (event.source !== "extension" && this.#hasOnlyEarlierPrompts && journal.context.run.hold === "limit") {
+    if (event.source !== "extension" && this.#hasOnlyEarlierPrompts && journal.context.loop.hold === "limit") {
       frontend.warn(`The goal's limit is spent, so this prompt was not sent: ${oneLine(event.text)}`);
       return { action: "handled" };
     }

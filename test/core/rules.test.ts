@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { apply } from "../../src/goal/fold.ts";
-import { IDLE_RUN } from "../../src/goal/loop-state.ts";
+import { IDLE_LOOP } from "../../src/goal/loop-state.ts";
 import { step } from "../../src/goal/step.ts";
 import { claimWith, HOUR, NO_CHANGES, RESUME, terms, World } from "./world.ts";
 
@@ -150,7 +150,7 @@ describe("limits", () => {
 });
 
 it("gives up on a run that pi never starts, but not while pi is compacting", () => {
-  const context = { ...World.withGoal().context, run: { ...IDLE_RUN, phase: "starting", giveUpAt: 0 } };
+  const context = { ...World.withGoal().context, loop: { ...IDLE_LOOP, phase: "starting", giveUpAt: 0 } };
   const events = (isBusy) => step(context, { pi: { type: "alarm", isBusy } }).events.map(({ status }) => status);
   assert.deepEqual([events(true), events(false)], [[], ["paused"]]);
 });

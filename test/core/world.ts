@@ -6,10 +6,10 @@ import type { AgentAction } from "../../src/goal/agent-actions.ts";
 import type { Input } from "../../src/goal/effects.ts";
 import { apply, type BranchEvent } from "../../src/goal/fold.ts";
 import { type Amounts, spentLimits, withAmounts } from "../../src/goal/limits.ts";
-import { IDLE_RUN, type Reminder, type Sender, type StepContext } from "../../src/goal/loop-state.ts";
+import { IDLE_LOOP, type Reminder, type Sender, type StepContext } from "../../src/goal/loop-state.ts";
 import { decode, encode, FORMAT_VERSION } from "../../src/goal/migrate.ts";
 import type { ProviderFailure } from "../../src/goal/outage.ts";
-import { EMPTY_BRANCH, type GateConfigs, type GoalSpec } from "../../src/goal/state.ts";
+import { applyGateChanges, EMPTY_BRANCH, type GateConfigs, type GoalSpec } from "../../src/goal/state.ts";
 import { dueTopics, nextAlarm, step, type Transition, wantsRun } from "../../src/goal/step.ts";
 import { endsRun, findToolBlock } from "../../src/goal/tool-use.ts";
 import type { UserCommand } from "../../src/goal/user-commands.ts";
@@ -31,7 +31,7 @@ export function terms(amounts: Amounts = {}, gates: GateConfigs = {}): GoalSpec 
   return {
     objective: "Ship",
     checklist: [],
-    gates: gates,
+    gates: applyGateChanges({}, gates),
     limits: withAmounts({}, amounts),
     process: 1,
   };
@@ -64,7 +64,7 @@ export class World {
     flags: flags(1),
   };
   branch = EMPTY_BRANCH;
-  run = IDLE_RUN;
+  loop = IDLE_LOOP;
   /** Each fact as it is read back from a session file. */
   entries: { fact: BranchEvent; at: number }[] = [];
   /** The request that awaits its response. */
@@ -82,7 +82,7 @@ export class World {
   }
 
   get context(): StepContext {
-    return { branch: this.branch, run: this.run, policy: this.policy, now: this.now };
+    return { branch: this.branch, loop: this.loop, policy: this.policy, now: this.now };
   }
 
   get goal() {
@@ -120,7 +120,7 @@ export class World {
     });
 
     const made = "move" in response ? response.move : undefined;
-    const result = made && this.#dispatch({ agent: "runOutcome" in made ? { ...made, revision } : made });
+    const result = made && this.#dispatch({ agent: "verdict" in made ? { ...made, revision } : made });
     const isBlocked = findToolBlock(this.context, { kind: "work", isNested: false }) !== undefined;
     const worth = "progress" in response && !isBlocked && response.progress;
     const progress = worth === true ? "new" : worth || "none";
@@ -157,7 +157,7 @@ export class World {
     this.policy.flags = flags(this.policy.flags.process + 1, given);
     this.entries = this.entries.slice(0, length);
     this.branch = this.refold();
-    this.run = IDLE_RUN;
+    this.loop = IDLE_LOOP;
     this.request = undefined;
     this.overshoot = 0;
     this.steering = [];
@@ -187,11 +187,12 @@ export class World {
 
   #dispatch(input: Input): Transition {
     const result = step(this.context, input);
-    this.run = result.run;
+    this.loop = result.loop;
     for (const event of result.events) this.#store(event, true);
     this.reminders.push(...(result.reminders ?? []));
     const mayGoOn =
-      this.goal?.status === "active" || (this.goal?.status === "budgetLimited" && this.run.closing?.stage === "wrapUp");
+      this.goal?.status === "active" ||
+      (this.goal?.status === "budgetLimited" && this.loop.closing?.stage === "wrapUp");
     if (result.hostAction === "continue") assert.ok(mayGoOn, `a ${this.goal?.status} goal asked for a continuation`);
     return result;
   }
@@ -218,7 +219,7 @@ export class World {
     if (from) this.#store({ type: "work", spend: { tokens: 0, cost: 0 }, turns: 0, endsExchange: true });
     if (from) this.#dispatch({ pi: { type: "message", from } });
     const isPastLimit = this.goal?.billing === true && spentLimits(this.goal, this.now).length > 0;
-    this.request = { isPastLimit: isPastLimit && !from && !this.run.asked, revision: this.branch.revision };
+    this.request = { isPastLimit: isPastLimit && !from && !this.loop.asked, revision: this.branch.revision };
     this.requests++;
   }
 

@@ -418,9 +418,7 @@ describe("ticking", () => {
     chmodSync(project.path("docs/plan.md"), 0o766);
     symlinkSync("docs/plan.md", project.path("PLAN.md"));
     const { config } = await prepare(project, "PLAN.md");
-    await Promise.all(
-      ["item-1", "item-2"].map((id) => markTasks(config, project.cwd, { done: [id], reopened: [] })),
-    );
+    await Promise.all(["item-1", "item-2"].map((id) => markTasks(config, project.cwd, { done: [id], reopened: [] })));
     assert.equal(project.read("docs/plan.md"), "- [x] a\n- [x] b\n");
     assert.ok(lstatSync(project.path("PLAN.md")).isSymbolicLink());
     assert.equal(statSync(project.path("docs/plan.md")).mode & 0o777, 0o766);
@@ -439,9 +437,9 @@ describe("what is open in the file", () => {
       { line: 4, text: "d" },
       { line: 6, text: "- [~] f" },
     ];
-    assert.deepEqual((state).receipt.plan, { path: "PLAN.md", open, openCount: 3 });
-    assert.match((state).card.join("\n"), /^the 3 tasks .*\nPLAN.md has 3 open tasks .*line 1 "a", line 4 "d"/);
-    assert.match((state).markdown.attention[0], /line 4 `d`/);
+    assert.deepEqual(state.receipt.plan, { path: "PLAN.md", open, openCount: 3 });
+    assert.match(state.card.join("\n"), /^the 3 tasks .*\nPLAN.md has 3 open tasks .*line 1 "a", line 4 "d"/);
+    assert.match(state.markdown.attention[0], /line 4 `d`/);
   });
 
   it("is nothing only if the file shows that", async () => {
@@ -454,9 +452,9 @@ describe("what is open in the file", () => {
 });
 
 it("knows a plan under another spelling of its path, and says nothing of its open tasks before a run", async () => {
-  using file = await opened("- [ ] a
-- [ ] b
-");
+  using file = await opened("- [ ] a\n- [ ] b\n");
   assert.equal(findPlanPath(new OptionValues({ plan: ["@./PLAN.md"] }), file.cwd), file.config.path);
-  assert.deepEqual(describePlan(file.config, undefined).receipt, { plan: { path: "PLAN.md", open: null, openCount: null } });
+  assert.deepEqual(describePlan(file.config, undefined).receipt, {
+    plan: { path: "PLAN.md", open: null, openCount: null },
+  });
 });

@@ -9,7 +9,7 @@ import { foldEntries } from "../../engine/session-entries.ts";
 import type { Input } from "../../goal/effects.ts";
 import type { GoalEvent } from "../../goal/events.ts";
 import { apply } from "../../goal/fold.ts";
-import { IDLE_RUN, type Policy, type StepContext } from "../../goal/loop-state.ts";
+import { IDLE_LOOP, type Policy, type StepContext } from "../../goal/loop-state.ts";
 import { encode } from "../../goal/migrate.ts";
 import { ENTRY_TYPE } from "../../goal/names.ts";
 import { type BranchState, EMPTY_BRANCH, type Goal } from "../../goal/state.ts";
@@ -53,7 +53,7 @@ export class SessionJournal implements Journal {
   /** Held while this process runs the goal. A session that is not saved cannot be opened twice, and has none. */
   readonly #lock: ProcessLock | undefined;
   readonly #listeners: JournalListener[] = [];
-  #run = IDLE_RUN;
+  #loop = IDLE_LOOP;
   /** `watching`: another process was running the goal when the session opened, so this one only shows it. */
   #state: "open" | "watching" | "closed";
 
@@ -72,7 +72,7 @@ export class SessionJournal implements Journal {
   }
 
   get context(): StepContext {
-    return { branch: this.#read(), run: this.#run, policy: this.#policy(), now: Date.now() };
+    return { branch: this.#read(), loop: this.#loop, policy: this.#policy(), now: Date.now() };
   }
 
   get goal(): Goal | undefined {
@@ -112,9 +112,10 @@ export class SessionJournal implements Journal {
       if (this.#state === "open") unless(["EACCES", "EROFS", "ENOTDIR", "ENOSPC"], () => this.hold(true));
       this.requireOwnership();
     }
-    if (this.#state !== "open") return { events: [], preparations: [], effects: [], run: this.#run, denial: "noGoal" };
+    if (this.#state !== "open")
+      return { events: [], preparations: [], effects: [], loop: this.#loop, denial: "noGoal" };
     const transition = step(this.context, input);
-    this.#run = transition.run;
+    this.#loop = transition.loop;
     for (const event of transition.events) this.#store(event);
     for (const listener of this.#listeners) listener.stepped?.(transition, options);
     return transition;

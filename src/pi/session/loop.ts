@@ -152,8 +152,8 @@ export class Loop {
   }
 
   #movesQueue(): boolean {
-    const { branch, run } = this.#parts.journal.context;
-    return run.completed && branch.queue.length > 0;
+    const { branch, loop } = this.#parts.journal.context;
+    return loop.completed && branch.queue.length > 0;
   }
 
   async runEnded(): Promise<void> {
@@ -161,10 +161,10 @@ export class Loop {
     this.#notes.clearTransit();
     origins.forgetTyped();
     const head = this.#movesQueue() ? await readHeadCommit(this.#parts) : undefined;
-    const { run } = await this.#tell({ type: "runEnded", head });
+    const { loop } = await this.#tell({ type: "runEnded", head });
     frontend.runEnded();
     // /compact and quitting abort the run just as Esc does. What tells them apart is what pi does in the same tick.
-    if (run.interruption === "unexplained")
+    if (loop.interruption === "unexplained")
       setImmediate(() => !journal.isClosed && ctx.isIdle() && this.#tell({ type: "escaped" }));
   }
 

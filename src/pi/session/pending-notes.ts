@@ -32,7 +32,7 @@ export class PendingNotes {
 
   /** `prompt` is the user message that the note will follow, if there is one. */
   take(context: StepContext, prompt?: string): Note | undefined {
-    if (context.run.phase === "aborting") return undefined;
+    if (context.loop.phase === "aborting") return undefined;
     const topics = dueTopics(context).filter((topic) => !this.#inTransit.includes(topic));
     return topics.length || this.#reminders.length ? this.#compose(context, topics, prompt) : undefined;
   }
@@ -56,12 +56,12 @@ export class PendingNotes {
   }
 
   #compose(
-    { branch: { goal, revision }, run, policy, now }: StepContext,
+    { branch: { goal, revision }, loop, policy, now }: StepContext,
     topics: Topic[],
     prompt?: string,
   ): Note | undefined {
     const hasTools = this.#pi.getActiveTools().includes("update_goal");
-    const isWrapUp = goal !== undefined && inWrapUp(goal, run);
+    const isWrapUp = goal !== undefined && inWrapUp(goal, loop);
     const named = goal && topics.includes("brief") ? skillsNamedIn(this.#pi, goal.objective) : [];
     const skills = named.flatMap(([name, location]) =>
       location && existsSync(location) ? [readSkill(name, location)] : [],

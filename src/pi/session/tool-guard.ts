@@ -35,7 +35,7 @@ export async function guardTool(
     isClaim: toolName === "update_goal" && input.status === "complete",
     writes: isWriteTool(toolName) ? String(input.path) : undefined,
   });
-  if (blocked) return explain(blocked, journal.context.run);
+  if (blocked) return explain(blocked, journal.context.loop);
 
   // Nobody is there to stop a command that hangs, so one without a timeout gets the goal's.
   const seconds = Math.min(config.current.commandTimeoutMs / 1000, LONGEST_TIMEOUT_SECONDS);

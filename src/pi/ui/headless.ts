@@ -108,7 +108,7 @@ export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: In
     refresh(context) {
       const { goal } = context.branch;
       if (ran && goal && goal.objective === ran.objective) ran = goal;
-      sequel = context.run.hold ? "none" : "prompt";
+      sequel = context.loop.hold ? "none" : "prompt";
       if (goal?.status === "active" && goal.usage.turns > loggedTurn) {
         log(footer(goal, context.now) + (goal.checkpoint ? ` · ${oneLine(goal.checkpoint, 120)}` : ""));
         loggedTurn = goal.usage.turns;
