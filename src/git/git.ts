@@ -1,8 +1,7 @@
 // Running git. It never blocks the event loop, and a failure is an error: only "there is no repository" is an answer.
-
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { exec } from "../util/exec.ts";
+import { type ExecResult, exec } from "../util/exec.ts";
 
 /** Git for Windows understands this name too, and fails on the one that Node gives there. */
 export const NO_FILE = "/dev/null";
@@ -17,22 +16,34 @@ export interface GitOptions {
   input?: string | Uint8Array;
   /** Exit codes that are answers, as 1 is from a search that finds nothing. */
   alsoOk?: number[];
+  /** Fail if git prints anything to stderr. */
   failsOnWarning?: boolean;
   timeoutMs?: number;
   signal?: AbortSignal | undefined;
 }
 
-function environment({ settings, env }: GitOptions): NodeJS.ProcessEnv {
-  const base = { ...process.env, GIT_NO_LAZY_FETCH: "1", ...env } as NodeJS.ProcessEnv;
-  // The user may have settings of their own there, such as safe.directory in CI.
-  const first = Number(base.GIT_CONFIG_COUNT) || 0;
-  const pairs = Object.entries({ ...SAFE_SETTINGS, ...settings });
-  const config = pairs.flatMap(([key, value], index) => [
-    [`GIT_CONFIG_KEY_${first + index}`, key],
-    [`GIT_CONFIG_VALUE_${first + index}`, value],
-  ]);
-  const count = String(first + pairs.length);
-  return { ...base, ...Object.fromEntries(config), GIT_CONFIG_COUNT: count, LC_ALL: "C", GPG_TTY: undefined };
+export class GitError extends Error {
+  /** Null if git was killed. */
+  readonly exitCode: number | null;
+  readonly timedOut: boolean;
+
+  constructor(message: string, { exitCode, timedOut }: ExecResult) {
+    super(message);
+    this.exitCode = exitCode;
+    this.timedOut = timedOut;
+  }
+}
+
+function buildEnvironment(options: GitOptions): NodeJS.ProcessEnv {
+  const env: NodeJS.ProcessEnv = { ...process.env, GIT_NO_LAZY_FETCH: "1", ...options.env };
+  // The user may have settings of their own in these variables, such as safe.directory in CI. Ours come after them.
+  let count = Number(env.GIT_CONFIG_COUNT) || 0;
+  for (const [key, value] of Object.entries({ ...SAFE_SETTINGS, ...options.settings })) {
+    env[`GIT_CONFIG_KEY_${count}`] = key;
+    env[`GIT_CONFIG_VALUE_${count}`] = value;
+    count++;
+  }
+  return { ...env, GIT_CONFIG_COUNT: String(count), LC_ALL: "C", GPG_TTY: undefined };
 }
 
 /** An `env` that removes git's inherited variables, such as the GIT_DIR of a hook, except those that `keep` matches. */
@@ -47,21 +58,47 @@ export const withoutRepositoryVariables = (): Record<string, undefined> =>
 
 export async function runGit(folder: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
   const { input, signal, alsoOk = [], timeoutMs = TIMEOUT_MS } = options;
-  const fail = (cause: string): never => {
-    throw new Error(`git ${args.find((arg) => !arg.startsWith("-"))} failed: ${cause}`);
-  };
-  const { exitCode, timedOut, stdout, stderr } = await exec("git", ["-C", folder, "--no-optional-locks", ...args], {
+  const failed = `git ${args.find((arg) => !arg.startsWith("-"))} failed`;
+  const result = await exec("git", ["-C", folder, "--no-optional-locks", ...args], {
     // Windows looks for a program in the working directory first.
     cwd: dirname(process.execPath),
-    env: environment(options),
+    env: buildEnvironment(options),
     input,
     signal,
     timeoutMs,
-  }).catch((error: Error) => fail(error.message));
-  if (timedOut) fail(`it had no answer in ${timeoutMs / 1000} s, as when a signer waits for a passphrase`);
-  if (exitCode === 0 && !(options.failsOnWarning && stderr.length)) return stdout;
-  if (exitCode !== null && alsoOk.includes(exitCode)) return stdout;
-  return fail(String(stderr).trim() || `it ended with ${exitCode ?? "a signal"}`);
+  }).catch((error: Error) => {
+    throw new Error(`${failed}: ${error.message}`, { cause: error });
+  });
+  const { exitCode, timedOut, stdout, stderr } = result;
+  if (timedOut) {
+    const cause = `it had no answer in ${timeoutMs / 1000} s, as when a signer waits for a passphrase`;
+    throw new GitError(`${failed}: ${cause}`, result);
+  }
+  const isAnswer = exitCode !== null && [0, ...alsoOk].includes(exitCode);
+  const hasFatalWarning = options.failsOnWarning && stderr.length > 0;
+  if (isAnswer && !hasFatalWarning) return stdout;
+  const cause = String(stderr).trim() || `it ended with ${exitCode ?? "a signal"}`;
+  throw new GitError(`${failed}: ${cause}`, result);
+}
+
+/** Git's answer as text, which is empty if it found nothing. */
+export async function askGit(folder: string, ...args: string[]): Promise<string> {
+  return String(await runGit(folder, args, { alsoOk: [1] })).replace(/\n$/, "");
+}
+
+/** The settings whose names match the regular expression. */
+export async function readSettings(folder: string, pattern: string): Promise<Record<string, string>> {
+  const entries = splitFields(await runGit(folder, ["config", "-z", "--get-regexp", pattern], { alsoOk: [1] }));
+  // The first line of each is its name.
+  return Object.fromEntries(entries.map((entry) => entry.split(/\n(.*)/s, 2)));
+}
+
+/** The submodules in the index of the checkout with this root, whether or not they are checked out. */
+export async function listSubmodules(repoRoot: string): Promise<{ path: string; commit: string }[]> {
+  return splitFields(await runGit(repoRoot, ["ls-files", "-z", "--stage"])).flatMap((line) => {
+    const [, commit, path] = /^160000 (\w+) \d\t(.*)$/s.exec(line) ?? [];
+    return commit && path ? [{ path, commit }] : [];
+  });
 }
 
 /** The fields of git's `-z` output. */
@@ -105,18 +142,24 @@ export async function findRepository(folder: string, options: GitOptions = {}): 
   return { repoRoot: resolve(repoRoot), commonDir: resolve(commonDir), hash: format === "sha256" ? "sha256" : "sha1" };
 }
 
-/** There is no commit before the first, and no branch when HEAD is detached. */
-export async function readHead(
-  folder: string,
-  options: GitOptions = {},
-): Promise<{ commit?: string; branch?: string }> {
-  const ask = async (...args: string[]): Promise<string[]> =>
+export interface Head {
+  /** Undefined before the first commit. */
+  commit: string | undefined;
+  /** Such as "refs/heads/main". Undefined when HEAD is detached. */
+  branch: string | undefined;
+}
+
+export async function readHead(folder: string, options: GitOptions = {}): Promise<Head> {
+  const askForLines = async (...args: string[]): Promise<string[]> =>
     String(await runGit(folder, args, { ...options, alsoOk: [1] })).split("\n");
-  const [commit, ref] = await ask("rev-parse", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD");
-  const [branch] = commit && ref ? [ref] : await ask("symbolic-ref", "-q", "HEAD");
+  const [commit, ref] = await askForLines("rev-parse", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD");
+  // Before the first commit, rev-parse does not name the branch either.
+  const [branch] = commit && ref ? [ref] : await askForLines("symbolic-ref", "-q", "HEAD");
   return { commit: commit || undefined, branch: branch?.startsWith("refs/") ? branch : undefined };
 }
 
 /** Undefined outside a repository, and in one with no commit. */
-export const headCommit = async (folder: string): Promise<string | undefined> =>
-  (await findRepository(folder)) && (await readHead(folder)).commit;
+export async function headCommit(folder: string): Promise<string | undefined> {
+  if (!(await findRepository(folder))) return undefined;
+  return (await readHead(folder)).commit;
+}

@@ -1,50 +1,48 @@
 // How the working tree differs from a commit, as the user's own git sees it.
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { FileChange } from "../snapshots/snapshots.ts";
-import { findRepository, type Repository, readHead, runGit, splitFields } from "./git.ts";
+import { findRepository, listSubmodules, type Repository, readHead, readSettings, runGit, splitFields } from "./git.ts";
 
-type Settings = Record<string, string>;
+/** A link can make a repository its own submodule. */
+const MOST_SUBMODULE_DEPTH = 8;
 
-async function filtersOf(folder: string): Promise<Settings> {
-  const entries = splitFields(await runGit(folder, ["config", "-z", "--get-regexp", "^filter\\."], { alsoOk: [1] }));
-  return Object.fromEntries(entries.map((entry) => entry.split(/\n(.*)/s, 2)));
+const readFilters = (folder: string): Promise<Record<string, string>> => readSettings(folder, "^filter\\.");
+
+/** The names of the filter settings that comparing this repository's files would use, its submodules' included. */
+async function listFilterKeys(repoRoot: string, depth = 0): Promise<string[]> {
+  if (depth > MOST_SUBMODULE_DEPTH) return [];
+  const keys = Object.keys(await readFilters(repoRoot));
+  for (const { path } of await listSubmodules(repoRoot)) {
+    const folder = join(repoRoot, path);
+    if (existsSync(join(folder, ".git"))) keys.push(...(await listFilterKeys(folder, depth + 1)));
+  }
+  return keys;
 }
 
-/** The filter settings that comparing this repository's files would use, its submodules' included. */
-async function filterKeys(folder: string, depth = 0): Promise<string[]> {
-  // A link can make a repository its own submodule.
-  if (depth > 8) return [];
-  const submodules = splitFields(await runGit(folder, ["ls-files", "-z", "--stage", ":/"]))
-    .filter((line) => line.startsWith("160000 "))
-    .map((line) => join(folder, line.slice(line.indexOf("\t") + 1)))
-    .filter((path) => existsSync(join(path, ".git")));
-  const nested = await Promise.all(submodules.map((path) => filterKeys(path, depth + 1)));
-  return [...Object.keys(await filtersOf(folder)), ...nested.flat()];
-}
+const trustedFilters = new Map<string, Record<string, string>>();
 
-const filtersAtFirst = new Map<string, Settings>();
-
-/** The filters as they were when this was first asked, which must be before the agent works on a goal. */
-export async function usersFilters({ repoRoot }: Pick<Repository, "repoRoot">): Promise<Settings> {
-  const filters = filtersAtFirst.get(repoRoot) ?? (await filtersOf(repoRoot));
-  filtersAtFirst.set(repoRoot, filters);
+/** The filters as they were when this was first called, which must be before the agent works on a goal. */
+export async function usersFilters({ repoRoot }: Pick<Repository, "repoRoot">): Promise<Record<string, string>> {
+  const filters = trustedFilters.get(repoRoot) ?? (await readFilters(repoRoot));
+  trustedFilters.set(repoRoot, filters);
   return filters;
 }
 
-/** Comparing files runs git's filters, which the agent can configure. None runs here but the user's own. */
-export async function onlyUsersFilters(repoRoot: string): Promise<Settings> {
+/** Comparing files runs git's filters, which the agent can configure. With these settings only the user's own run. */
+export async function disableAgentFilters(repoRoot: string): Promise<Record<string, string>> {
   const trusted = await usersFilters({ repoRoot });
-  return { ...Object.fromEntries((await filterKeys(repoRoot)).map((key) => [key, ""])), ...trusted };
+  const emptied = Object.fromEntries((await listFilterKeys(repoRoot)).map((key) => [key, ""]));
+  return { ...emptied, ...trusted };
 }
 
-const compare = async (repoRoot: string, args: string[]): Promise<Buffer> =>
-  runGit(repoRoot, args, { settings: await onlyUsersFilters(repoRoot) });
+async function compareFiles(repoRoot: string, args: string[]): Promise<Buffer> {
+  return runGit(repoRoot, args, { settings: await disableAgentFilters(repoRoot) });
+}
 
 /** All that differs from HEAD and is not ignored, from the repository's root. A nested repository is one path. */
 export async function uncommittedPaths(repoRoot: string): Promise<string[]> {
   const everything = ["--untracked-files=all", "--ignore-submodules=none", "--no-renames"];
-  const changes = splitFields(await compare(repoRoot, ["status", "-z", "--porcelain", ...everything]));
+  const changes = splitFields(await compareFiles(repoRoot, ["status", "-z", "--porcelain", ...everything]));
   return changes.map((change) => change.slice(3).replace(/\/$/, ""));
 }
 
@@ -62,47 +60,45 @@ export async function gitState(cwd: string, ownFiles: string[]): Promise<GitStat
   return { head: head.commit ?? null, dirty };
 }
 
-export interface SinceCommit {
+export interface FileChange {
+  path: string;
+  status: "added" | "changed" | "deleted";
+  /** Both are 0 for a binary file. */
+  insertions: number;
+  deletions: number;
+}
+
+export interface ChangesSinceCommit {
   files: FileChange[];
   /** Files that git does not track or is set to overlook, so that a change to them does not show. */
   unseen: string[];
   patch(path: string): Promise<Buffer>;
 }
 
-const STATUSES: Record<string, FileChange["status"]> = { A: "added", D: "deleted" };
+const PLAIN_DIFF = ["--literal-pathspecs", "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames"];
+const STATUS_BY_LETTER: Record<string, FileChange["status"]> = { A: "added", D: "deleted" };
 
-/** `top` is the repository's root. */
-export async function changesSinceCommit(repoRoot: string, commit: string): Promise<SinceCommit> {
-  const PLAIN = ["--no-ext-diff", "--no-textconv", "--no-color", "--no-renames"];
-  const diff = (options: string[], ...paths: string[]): Promise<Buffer> =>
-    compare(repoRoot, [
-      "--literal-pathspecs",
-      "diff",
-      ...PLAIN,
-      ...options,
-      "--end-of-options",
-      commit,
-      "--",
-      ...paths,
-    ]);
-  const letters = splitFields(await diff(["-z", "--name-status"]));
-  const statuses = new Map(
-    letters.flatMap((letter, index) => (index % 2 ? [] : [[letters[index + 1], STATUSES[letter]]])),
-  );
+async function listUnseenFiles(repoRoot: string): Promise<string[]> {
+  const args = ["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"];
+  const lines = splitFields(await runGit(repoRoot, args));
+  // The tag is "?" for an untracked file, in lower case for assume-unchanged, and "S" for skip-worktree.
+  return lines.filter((line) => /^[?a-zS] /.test(line)).map((line) => line.slice(2));
+}
+
+export async function changesSinceCommit(repoRoot: string, commit: string): Promise<ChangesSinceCommit> {
+  const diff = (flags: string[], ...paths: string[]): Promise<Buffer> =>
+    compareFiles(repoRoot, [...PLAIN_DIFF, ...flags, "--end-of-options", commit, "--", ...paths]);
+
+  // The fields alternate between a letter and a path.
+  const fields = splitFields(await diff(["-z", "--name-status"])).values();
+  const letters = new Map<string | undefined, string>();
+  for (const letter of fields) letters.set(fields.next().value, letter);
+
   const files = splitFields(await diff(["-z", "--numstat"])).map((line): FileChange => {
-    const [added, removed, ...name] = line.split("\t");
-    const path = name.join("\t");
-    return {
-      path,
-      status: statuses.get(path) ?? "changed",
-      insertions: Number(added) || 0,
-      deletions: Number(removed) || 0,
-    };
+    const [insertions, deletions, ...pathParts] = line.split("\t");
+    const path = pathParts.join("\t");
+    const status = STATUS_BY_LETTER[letters.get(path) ?? ""] ?? "changed";
+    return { path, status, insertions: Number(insertions) || 0, deletions: Number(deletions) || 0 };
   });
-  // These are the tags of untracked files, assume-unchanged and skip-worktree.
-  const tagged = splitFields(
-    await runGit(repoRoot, ["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"]),
-  );
-  const unseen = tagged.filter((line) => /^[?a-zS] /.test(line)).map((line) => line.slice(2));
-  return { files, unseen, patch: (path) => diff([], path) };
+  return { files, unseen: await listUnseenFiles(repoRoot), patch: (path) => diff([], path) };
 }

@@ -11,14 +11,14 @@ const INCLUDE_FILE = ".worktreeinclude";
 /** By path, how each copy was when it was made. */
 export type Copies = Record<string, string>;
 
-export interface Folders {
+export interface WorktreeRoots {
   /** The root of the user's checkout, and of the worktree. */
   checkout: string;
   path: string;
 }
 
 /** Those of the paths that git ignores. */
-export async function ignoredAmong(repoRoot: string, paths: string[]): Promise<string[]> {
+export async function filterIgnored(repoRoot: string, paths: string[]): Promise<string[]> {
   if (!paths.length) return [];
   // "./" keeps a name that starts with a colon from reading as a pattern.
   const input = paths.map((path) => `./${path}\0`).join("");
@@ -27,20 +27,20 @@ export async function ignoredAmong(repoRoot: string, paths: string[]): Promise<s
 }
 
 /** The ignored files that .worktreeinclude names. */
-export async function includedFiles(checkout: string): Promise<string[]> {
+export async function listIncludedFiles(checkout: string): Promise<string[]> {
   if (!existsSync(join(checkout, INCLUDE_FILE))) return [];
   const listed = await runGit(checkout, ["ls-files", "-z", "--others", "--ignored", `--exclude-from=${INCLUDE_FILE}`]);
   const named = splitFields(listed).map((path) => path.replace(/\/$/, ""));
-  return ignoredAmong(checkout, named);
+  return filterIgnored(checkout, named);
 }
 
-function stampOf(file: string): string | undefined {
+function stampFile(file: string): string | undefined {
   const stats = statIfExists(file);
   return stats && `${stats.size} ${stats.mtimeMs}`;
 }
 
 /** A link that led into the checkout leads to the same place in the worktree, so nothing there loads or writes the user's files. */
-async function retargeted(link: string, { checkout }: Folders): Promise<string> {
+async function retargetLink(link: string, { checkout }: WorktreeRoots): Promise<string> {
   const text = await readlink(link);
   const target = resolve(dirname(link), text);
   const real = isAbsolute(text) ? (unless(ABSENT, () => realpathSync.native(target)) ?? target) : target;
@@ -49,12 +49,12 @@ async function retargeted(link: string, { checkout }: Folders): Promise<string> 
 }
 
 /** `paths` are files, links or folders of the checkout. */
-export async function copyInto(folders: Folders, paths: string[]): Promise<Copies> {
+export async function copyIntoWorktree(folders: WorktreeRoots, paths: string[]): Promise<Copies> {
   const copies: Copies = {};
   const links: string[] = [];
-  const ends = (path: string): [string, string] => [join(folders.checkout, path), join(folders.path, path)];
+  const resolveBothEnds = (path: string): [string, string] => [join(folders.checkout, path), join(folders.path, path)];
   async function copy(path: string): Promise<void> {
-    const [from, to] = ends(path);
+    const [from, to] = resolveBothEnds(path);
     const stats = await lstat(from);
     await mkdir(dirname(to), { recursive: true });
     if (!isWithin(folders.path, await realpath(dirname(to))))
@@ -64,19 +64,19 @@ export async function copyInto(folders: Folders, paths: string[]): Promise<Copie
     await rm(to, { force: true });
     if (stats.isFile()) await copyFile(from, to, constants.COPYFILE_FICLONE);
     else {
-      await symlink(await retargeted(from, folders), to);
+      await symlink(await retargetLink(from, folders), to);
       links.push(path);
     }
-    copies[path] = stampOf(to) ?? "";
+    copies[path] = stampFile(to) ?? "";
   }
   for (const path of paths) await copy(path);
-  // Such as .env as a link to an ignored file that nothing names.
+  // A link whose target did not come along becomes a copy of it, as when .env leads to another ignored file.
   for (const path of links) {
-    const [from, to] = ends(path);
+    const [from, to] = resolveBothEnds(path);
     if (existsSync(to) || !unless(ABSENT, () => statSync(from))?.isFile()) continue;
     await rm(to);
     await copyFile(from, to);
-    copies[path] = stampOf(to) ?? "";
+    copies[path] = stampFile(to) ?? "";
   }
   return copies;
 }
@@ -88,10 +88,13 @@ export async function haveSameBytes(one: string, other: string): Promise<boolean
 }
 
 /** The copies that were written to since, and now hold something that the checkout does not. */
-export async function changedCopies({ checkout, path: repoRoot }: Folders, copies: Copies): Promise<string[]> {
+export async function listChangedCopies(
+  { checkout, path: repoRoot }: WorktreeRoots,
+  copies: Copies,
+): Promise<string[]> {
   const changed: string[] = [];
   for (const [path, stamp] of Object.entries(copies)) {
-    const now = stampOf(join(repoRoot, path));
+    const now = stampFile(join(repoRoot, path));
     if (now && now !== stamp && !(await haveSameBytes(join(repoRoot, path), join(checkout, path)))) changed.push(path);
   }
   return changed;

@@ -7,10 +7,16 @@ import { basename, dirname, join, resolve } from "node:path";
 import { type Owner, thisProcess } from "../util/processes.ts";
 import { listSome, oneLine } from "../util/text.ts";
 import { writePrivately } from "../util/write.ts";
-import { askGit, currentBranch, refOf } from "./branches.ts";
-import { findRepository, headCommit, type Repository, runGit, splitFields } from "./git.ts";
+import { currentBranch, toBranchRef } from "./branches.ts";
+import { askGit, findRepository, headCommit, listSubmodules, type Repository, runGit, splitFields } from "./git.ts";
 import { uncommittedPaths } from "./status.ts";
-import { type Copies, changedCopies, copyInto, ignoredAmong, includedFiles } from "./worktree-copies.ts";
+import {
+  type Copies,
+  copyIntoWorktree,
+  filterIgnored,
+  listChangedCopies,
+  listIncludedFiles,
+} from "./worktree-copies.ts";
 
 export interface Worktree {
   /** Its root. */
@@ -32,17 +38,17 @@ export interface Worktree {
   session?: string | undefined;
 }
 
-const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 6);
-const folderName = (text: string): string => text.replace(/[^\w-]+/g, "-").slice(0, 60);
+const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 6);
+const toFolderName = (text: string): string => text.replace(/[^\w-]+/g, "-").slice(0, 60);
 const recordFile = (path: string): string => `${path}.json`;
 
-/** Where the branch's worktree lies. `home` is the folder of all worktrees, and must exist. */
-export function worktreePath(dataDir: string, { commonDir }: Repository, branch: string): string {
+/** Where the branch's worktree lies. `worktreesDir` is the folder of all worktrees, and must exist. */
+export function worktreePath(worktreesDir: string, { commonDir }: Repository, branch: string): string {
   const real = realpathSync(commonDir);
   const project = basename(basename(real) === ".git" ? dirname(real) : real);
   // Some file systems do not tell upper case from lower.
-  const name = folderName(branch).toLowerCase() === branch ? branch : `${folderName(branch)}-${digest(branch)}`;
-  return join(realpathSync(dataDir), `${folderName(project)}-${digest(real)}`, name);
+  const name = toFolderName(branch).toLowerCase() === branch ? branch : `${toFolderName(branch)}-${shortHash(branch)}`;
+  return join(realpathSync(worktreesDir), `${toFolderName(project)}-${shortHash(real)}`, name);
 }
 
 /** The record of the worktree with this root. Undefined if it is not one of ours. */
@@ -57,19 +63,16 @@ export function readWorktree(path: string): Worktree | undefined {
 
 /** The worktree of ours that holds the folder. */
 export function worktreeAround(folder: string): Worktree | undefined {
-  if (existsSync(join(folder, ".git")) && readWorktree(folder)) return readWorktree(folder);
+  const worktree = existsSync(join(folder, ".git")) ? readWorktree(folder) : undefined;
+  if (worktree) return worktree;
   return dirname(folder) === folder ? undefined : worktreeAround(dirname(folder));
 }
 
 export const saveWorktree = (worktree: Worktree): void =>
   writePrivately(recordFile(worktree.path), JSON.stringify(worktree));
 
-async function submodulesIn(repoRoot: string): Promise<{ path: string; commit: string }[]> {
-  if (!existsSync(join(repoRoot, ".gitmodules"))) return [];
-  return splitFields(await runGit(repoRoot, ["ls-files", "-z", "--stage"])).flatMap((line) => {
-    const [, commit, path] = /^160000 (\w+) \d\t(.*)$/s.exec(line) ?? [];
-    return commit && path ? [{ path, commit }] : [];
-  });
+async function listDeclaredSubmodules(repoRoot: string): ReturnType<typeof listSubmodules> {
+  return existsSync(join(repoRoot, ".gitmodules")) ? listSubmodules(repoRoot) : [];
 }
 
 /** A pi that a git hook started has these, and they name the user's checkout. */
@@ -80,8 +83,9 @@ const CHECKING_OUT = {
 
 /** The submodules that the checkout has are cloned from it, which needs no network and changes nothing there. */
 async function cloneSubmodules(checkout: string, repoRoot: string): Promise<void> {
-  for (const { path, commit } of await submodulesIn(repoRoot)) {
-    const [from, to] = [join(checkout, path), join(repoRoot, path)];
+  for (const { path, commit } of await listDeclaredSubmodules(repoRoot)) {
+    const from = join(checkout, path);
+    const to = join(repoRoot, path);
     if (!existsSync(join(from, ".git"))) continue;
     try {
       await runGit(repoRoot, ["clone", "-q", "--no-checkout", "--origin=origin", "--", from, to], CHECKING_OUT);
@@ -99,7 +103,7 @@ async function cloneSubmodules(checkout: string, repoRoot: string): Promise<void
 }
 
 /** git's own folders for the worktree. `git worktree prune` would also drop those of the user's, on a disk that is not mounted. */
-async function registrations(commonDir: string, path: string): Promise<string[]> {
+async function findRegistrations(commonDir: string, path: string): Promise<string[]> {
   const found: string[] = [];
   for (const name of await readdir(join(commonDir, "worktrees")).catch(() => [])) {
     const folder = join(commonDir, "worktrees", name);
@@ -111,21 +115,24 @@ async function registrations(commonDir: string, path: string): Promise<string[]>
 
 async function deleteFolder(path: string, commonDir: string | undefined): Promise<void> {
   await rm(path, { recursive: true, force: true, maxRetries: 5 });
-  for (const folder of commonDir ? await registrations(commonDir, path) : [])
+  for (const folder of commonDir ? await findRegistrations(commonDir, path) : [])
     await rm(folder, { recursive: true, force: true });
 }
 
 /** `carried` are files of the checkout that go along as they are now, whatever git has of them. */
-async function fill(worktree: Worktree, start: string[], carried: string[]): Promise<Worktree> {
+async function fillWorktree(worktree: Worktree, start: string[], carried: string[]): Promise<Worktree> {
   const { checkout, path } = worktree;
   // git outlives a killed pi, and a `worktree add` that fails late deletes the folder, which the next start has by then.
   await runGit(checkout, ["worktree", "add", "-q", "--no-checkout", ...start], CHECKING_OUT);
   const [included] = await Promise.all([
-    includedFiles(checkout),
+    listIncludedFiles(checkout),
     runGit(path, ["reset", "-q", "--hard"], CHECKING_OUT),
   ]);
   await cloneSubmodules(checkout, path);
-  const copies = { included: await copyInto(worktree, included), carried: await copyInto(worktree, carried) };
+  const copies = {
+    included: await copyIntoWorktree(worktree, included),
+    carried: await copyIntoWorktree(worktree, carried),
+  };
   saveWorktree({ ...worktree, copies });
   return { ...worktree, copies };
 }
@@ -141,7 +148,7 @@ export async function makeWorktree(plan: Omit<Worktree, "maker">, carried: strin
   });
   try {
     await deleteFolder(path, worktree.commonDir);
-    return await fill(worktree, ["--detach", path, base], carried);
+    return await fillWorktree(worktree, ["--detach", path, base], carried);
   } catch (error) {
     await removeWorktree(path);
     throw new Error(`The worktree could not be made: ${(error as Error).message}`, { cause: error });
@@ -150,8 +157,8 @@ export async function makeWorktree(plan: Omit<Worktree, "maker">, carried: strin
 
 /** Put the worktree on a new branch. `leftOver` is the commit of that branch, if an interrupted start has made it. */
 export async function startBranch({ path, branch, base }: Worktree, leftOver = ""): Promise<void> {
-  await runGit(path, ["update-ref", "-m", "branch: Created from HEAD", refOf(branch), base, leftOver]);
-  await runGit(path, ["symbolic-ref", "HEAD", refOf(branch)]);
+  await runGit(path, ["update-ref", "-m", "branch: Created from HEAD", toBranchRef(branch), base, leftOver]);
+  await runGit(path, ["symbolic-ref", "HEAD", toBranchRef(branch)]);
 }
 
 /** Whether the worktree is half made, or still as it was made. */
@@ -160,12 +167,11 @@ export async function isUnused(worktree: Worktree): Promise<boolean> {
   if (!copies || !existsSync(path)) return true;
   const [uncommitted, changed, head] = await Promise.all([
     uncommittedPaths(path),
-    changedCopies(worktree, { ...copies.included, ...copies.carried }),
+    listChangedCopies(worktree, { ...copies.included, ...copies.carried }),
     headCommit(path),
   ]);
-  return (
-    head === base && !changed.length && uncommitted.every((each) => each in copies.carried || each in copies.included)
-  );
+  const isCopy = (file: string): boolean => file in copies.carried || file in copies.included;
+  return head === base && changed.length === 0 && uncommitted.every(isCopy);
 }
 
 /** Check the branch out again where its worktree was. `checkout` is any checkout of the repository. */
@@ -176,25 +182,23 @@ export async function remakeWorktree(lost: Worktree, checkout: string): Promise<
   try {
     // No commit and no snapshot has a plan that git ignores.
     const carried = Object.keys(lost.copies?.carried ?? {}).filter((path) => existsSync(join(checkout, path)));
-    return await fill(worktree, [worktree.path, worktree.branch], await ignoredAmong(checkout, carried));
+    return await fillWorktree(worktree, [worktree.path, worktree.branch], await filterIgnored(checkout, carried));
   } catch (error) {
     await deleteFolder(worktree.path, worktree.commonDir);
     throw new Error(`The worktree of ${lost.branch} is gone, and could not be made again: ${(error as Error).message}`);
   }
 }
 
-async function submodulesWithOwnCommits(repoRoot: string): Promise<string[]> {
+async function listSubmodulesWithOwnCommits(repoRoot: string): Promise<string[]> {
   const found: string[] = [];
-  for (const { path } of await submodulesIn(repoRoot)) {
+  for (const { path } of await listDeclaredSubmodules(repoRoot)) {
     const folder = join(repoRoot, path);
     if (!existsSync(join(folder, ".git"))) continue;
     if (await askGit(folder, "rev-list", "-1", "HEAD", "--branches", "--not", "--remotes", "--tags")) found.push(path);
-    found.push(...(await submodulesWithOwnCommits(folder)).map((nested) => `${path}/${nested}`));
+    found.push(...(await listSubmodulesWithOwnCommits(folder)).map((nested) => `${path}/${nested}`));
   }
   return found;
 }
-
-const listed = (paths: string[]): string => oneLine(listSome(paths, 5), 400);
 
 /** Why removing the worktree could lose work. Each reason is a clause, such as "it has uncommitted work: a.txt". */
 export async function reasonsToKeepWorktree(path: string, branch: string): Promise<string[]> {
@@ -205,22 +209,29 @@ export async function reasonsToKeepWorktree(path: string, branch: string): Promi
   const [uncommitted, current, submodules, [registration]] = await Promise.all([
     uncommittedPaths(path),
     currentBranch(path),
-    submodulesWithOwnCommits(path),
-    registrations(repository.commonDir, path),
+    listSubmodulesWithOwnCommits(path),
+    findRegistrations(repository.commonDir, path),
   ]);
   const copies = { ...worktree?.copies?.included, ...worktree?.copies?.carried };
-  const tracked = new Set(splitFields(await runGit(path, ["ls-files", "-z", "-co", "--exclude-standard"])));
-  const changed = worktree ? (await changedCopies(worktree, copies)).filter((copy) => !tracked.has(copy)) : [];
-  const isOnlyHere = (file: string): boolean => !tracked.has(file) && !(file in copies) && existsSync(join(path, file));
+  const visible = new Set(splitFields(await runGit(path, ["ls-files", "-z", "-co", "--exclude-standard"])));
+  const changed = worktree ? (await listChangedCopies(worktree, copies)).filter((copy) => !visible.has(copy)) : [];
+  const isOnlyHere = (file: string): boolean => !visible.has(file) && !(file in copies) && existsSync(join(path, file));
   const ignored = worktree?.written?.filter(isOnlyHere) ?? [];
-  return [
-    uncommitted.length > 0 && `it has uncommitted work: ${listed(uncommitted)}`,
-    current !== branch && `its HEAD is ${current ? `on ${current}` : "detached"}, and not on its branch ${branch}`,
-    changed.length > 0 && `a copy of an ignored file has changed: ${listed(changed)}`,
-    ignored.length > 0 && `the agent wrote files that git ignores: ${listed(ignored)}`,
-    submodules.length > 0 && `a submodule has commits that are nowhere else: ${listed(submodules)}`,
-    registration !== undefined && existsSync(join(registration, "locked")) && "it is locked with git worktree lock",
-  ].filter((reason) => reason !== false);
+  const isLocked = registration !== undefined && existsSync(join(registration, "locked"));
+
+  const reasons: string[] = [];
+  const addReason = (reason: string, paths: string[]): void => {
+    if (paths.length > 0) reasons.push(`${reason}: ${oneLine(listSome(paths, 5), 400)}`);
+  };
+  addReason("it has uncommitted work", uncommitted);
+  if (current !== branch) {
+    reasons.push(`its HEAD is ${current ? `on ${current}` : "detached"}, and not on its branch ${branch}`);
+  }
+  addReason("a copy of an ignored file has changed", changed);
+  addReason("the agent wrote files that git ignores", ignored);
+  addReason("a submodule has commits that are nowhere else", submodules);
+  if (isLocked) reasons.push("it is locked with git worktree lock");
+  return reasons;
 }
 
 /** Delete the worktree, whatever is in it, and keep its branch. It may be half made, or gone already. */
@@ -228,7 +239,7 @@ export async function removeWorktree(path: string): Promise<void> {
   let commonDir = readWorktree(path)?.commonDir;
   if (!commonDir && existsSync(path)) {
     commonDir = (await findRepository(path))?.commonDir;
-    const isLinked = commonDir !== undefined && (await registrations(commonDir, path)).length > 0;
+    const isLinked = commonDir !== undefined && (await findRegistrations(commonDir, path)).length > 0;
     if (!isLinked) throw new Error(`${path} is not a goal's worktree, so it is left as it is.`);
   }
   await deleteFolder(path, commonDir);

@@ -1,30 +1,24 @@
-// Locks between processes, and the one lock that all who record, judge or change a checkout's files take turns on.
+// Locks between processes, and the one lock on a checkout that is held to record, judge or change its files.
 import { randomBytes } from "node:crypto";
 import { mkdirSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { findRepoRoot } from "../git/git.ts";
 import { ABSENT, listNames, statIfExists, unless } from "../util/files.ts";
 import { isAlive, isAncestor, isAnotherLiveProcess, type Owner, thisProcess } from "../util/processes.ts";
-import { recoverSwap } from "./swap.ts";
-import { listSwaps, type Place } from "./swap-records.ts";
+import { recoverSwap } from "./swap-back.ts";
+import { type CheckoutLocation, listSwaps } from "./swap-records.ts";
 
 const POLL_MS = 100;
-/** Names the locks that were held when a process was started. */
+/** Tells a child process which locks were held when it was started. */
 const HELD_VARIABLE = "GOALPOST_LOCKS";
-/** What renaming onto, or removing, a folder that is not empty gives. */
-const OCCUPIED = ["ENOTEMPTY", "EEXIST", ...(process.platform === "win32" ? ["EPERM"] : [])];
+/** The errors from renaming onto, or removing, a folder that is not empty. */
+const NOT_EMPTY = ["ENOTEMPTY", "EEXIST", ...(process.platform === "win32" ? ["EPERM"] : [])];
+const UNWRITABLE = ["EACCES", "EROFS", "ENOTDIR", "ENOSPC"];
 
-export interface Holder extends Owner {
-  /** Different each time that a lock is taken. */
+export interface LockHolder extends Owner {
+  /** "PID-START-RANDOM", which is different each time that a lock is taken. */
   token: string;
-}
-
-function holdersIn(path: string): Holder[] {
-  return listNames(path).map((token) => {
-    const [pid, startedAt] = token.split("-");
-    return { pid: Number(pid), startedAt: startedAt || undefined, token };
-  });
 }
 
 /**
@@ -44,58 +38,71 @@ export class ProcessLock {
     return this.#token;
   }
 
-  /** The live holder, unless it is this object. It may be another one in this process. */
-  get rival(): Holder | undefined {
-    return holdersIn(this.#path).find((holder) => holder.token !== this.#token && isAlive(holder));
+  /** The live holder, unless it is this object. It may be another object in this process. */
+  get rival(): LockHolder | undefined {
+    return this.#listHolders().find((holder) => holder.token !== this.#token && isAlive(holder));
   }
 
   /** Take the lock, or return the rival that has it. */
-  take(): Holder | undefined {
-    const { pid, startedAt = "" } = thisProcess();
+  take(): LockHolder | undefined {
     while (!this.#token) {
-      for (const holder of holdersIn(this.#path)) {
+      for (const holder of this.#listHolders()) {
         if (isAlive(holder)) return holder;
-        this.#remove(holder.token);
+        this.#removeHolder(holder.token);
       }
-      const token = `${pid}-${startedAt}-${randomBytes(6).toString("hex")}`;
-      const draft = `${this.#path}.${token}.tmp`;
-      mkdirSync(draft, { recursive: true, mode: 0o700 });
-      try {
-        writeFileSync(join(draft, token), "");
-        this.#token = unless(OCCUPIED, () => {
-          renameSync(draft, this.#path);
-          return token;
-        });
-      } finally {
-        if (!this.#token) rmSync(draft, { recursive: true, force: true });
-      }
+      this.#tryToTake();
     }
     return undefined;
   }
 
   release(): void {
-    if (this.#token) this.#remove(this.#token);
+    if (this.#token) this.#removeHolder(this.#token);
     this.#token = undefined;
   }
 
-  #remove(token: string): void {
+  #tryToTake(): void {
+    const { pid, startedAt = "" } = thisProcess();
+    const token = `${pid}-${startedAt}-${randomBytes(6).toString("hex")}`;
+    const draft = `${this.#path}.${token}.tmp`;
+    mkdirSync(draft, { recursive: true, mode: 0o700 });
+    try {
+      writeFileSync(join(draft, token), "");
+      unless(NOT_EMPTY, () => {
+        renameSync(draft, this.#path);
+        this.#token = token;
+      });
+    } finally {
+      if (!this.#token) rmSync(draft, { recursive: true, force: true });
+    }
+  }
+
+  #listHolders(): LockHolder[] {
+    return listNames(this.#path).map((token) => {
+      const [pid, startedAt] = token.split("-");
+      return { pid: Number(pid), startedAt: startedAt || undefined, token };
+    });
+  }
+
+  #removeHolder(token: string): void {
     rmSync(join(this.#path, token), { force: true });
-    unless([...ABSENT, ...OCCUPIED], () => rmdirSync(this.#path));
+    unless([...ABSENT, ...NOT_EMPTY], () => rmdirSync(this.#path));
   }
 }
 
-const inheritedTokens = (): string[] => process.env[HELD_VARIABLE]?.split(" ") ?? [];
+const readHeldTokens = (): string[] => process.env[HELD_VARIABLE]?.split(" ") ?? [];
 
-function passOn(tokens: string[]): void {
-  if (tokens.length) process.env[HELD_VARIABLE] = tokens.join(" ");
+function writeHeldTokens(tokens: string[]): void {
+  if (tokens.length > 0) process.env[HELD_VARIABLE] = tokens.join(" ");
   else delete process.env[HELD_VARIABLE];
 }
 
-/** Whether the holder started this process under the lock, and so waits for it. Some runners clear the environment. */
-function isWorkingFor({ pid, token }: Holder, path: string): boolean {
+/** Whether the holder started this process while it had the lock, and so is waiting for it to end. */
+function isStartedByHolder({ pid, token }: LockHolder, lockPath: string): boolean {
   if (pid === process.pid) return false;
-  const takenAt = statIfExists(join(path, token))?.mtimeMs ?? Number.POSITIVE_INFINITY;
-  return inheritedTokens().includes(token) || (takenAt < performance.timeOrigin && isAncestor(pid));
+  if (readHeldTokens().includes(token)) return true;
+  // Some test runners clear the environment.
+  const takenAt = statIfExists(join(lockPath, token))?.mtimeMs;
+  return takenAt !== undefined && takenAt < performance.timeOrigin && isAncestor(pid);
 }
 
 export interface CheckoutOptions {
@@ -105,58 +112,83 @@ export interface CheckoutOptions {
   warn?(text: string): void;
 }
 
-/** The holder's own children take turns among themselves, on a lock that is named after the holder. */
-async function waitFor(
-  root: string,
+interface HeldLock {
+  lock: ProcessLock;
+  /** This process works for the holder of the checkout's own lock. */
+  isNested: boolean;
+}
+
+/** A holder's children would wait for it for ever. They take turns among themselves, on a lock named after the holder. */
+function tryCheckoutLock(checkoutLockPath: string): HeldLock | { rival: LockHolder } {
+  let path = checkoutLockPath;
+  while (true) {
+    const lock = new ProcessLock(path);
+    const rival = lock.take();
+    if (!rival) return { lock, isNested: path !== checkoutLockPath };
+    if (!isStartedByHolder(rival, path)) return { rival };
+    path = `${checkoutLockPath}.${rival.token}`;
+  }
+}
+
+/** Undefined where no lock can be written. No swap can be recorded there either, and a goal that needs none goes on. */
+async function waitForLock(
+  location: CheckoutLocation,
+  repoRoot: string,
   { signal, onWait }: CheckoutOptions,
-): Promise<{ lock: ProcessLock; isInner: boolean }> {
-  for (let isFirst = true; ; isFirst = false) {
-    let path = root;
-    let lock = new ProcessLock(path);
-    let rival = lock.take();
-    for (; rival && isWorkingFor(rival, path); rival = lock.take()) {
-      path = `${root}.${rival.token}`;
-      lock = new ProcessLock(path);
+): Promise<HeldLock | undefined> {
+  const { dev, ino } = statSync(repoRoot, { bigint: true });
+  const path = join(location.dataDir, "locks", `${dev}-${ino}`);
+  try {
+    let attempt = tryCheckoutLock(path);
+    if ("rival" in attempt) onWait?.(attempt.rival.pid);
+    while ("rival" in attempt) {
+      await sleep(POLL_MS, undefined, { signal });
+      attempt = tryCheckoutLock(path);
     }
-    if (!rival) return { lock, isInner: path !== root };
-    if (isFirst) onWait?.(rival.pid);
-    await setTimeout(POLL_MS, undefined, { signal });
+    return attempt;
+  } catch (error) {
+    const isUnwritable = UNWRITABLE.includes((error as NodeJS.ErrnoException).code ?? "");
+    if (isUnwritable && listSwaps(location).length === 0) return undefined;
+    throw error;
   }
 }
 
 /**
- * Run `work` with the checkout to itself, and with no files of an interrupted overlay in it. If those cannot be put
- * back, it throws and `work` does not run. `work` must not call this again for the same checkout.
+ * Run `work` with the checkout to itself, after restoring the files of any interrupted swap. If those cannot be
+ * restored, it throws and `work` does not run. `work` must not call this again for the same checkout.
  */
 export async function withCheckout<Result>(
-  place: Place,
+  location: CheckoutLocation,
   work: () => Promise<Result>,
   options: CheckoutOptions = {},
 ): Promise<Result> {
-  const repoRoot = findRepoRoot(place.cwd);
+  const repoRoot = findRepoRoot(location.cwd);
   if (!repoRoot) return work();
-  const { dev, ino } = statSync(repoRoot, { bigint: true });
-  const held = await waitFor(join(place.dataDir, "locks", `${dev}-${ino}`), options).catch((error) => {
-    // Where no lock can be written no overlay can be recorded, and a goal that needs neither goes on.
-    if (!["EACCES", "EROFS", "ENOTDIR", "ENOSPC"].includes(error.code) || listSwaps(place).length) throw error;
-  });
+  const held = await waitForLock(location, repoRoot, options);
   if (!held) return work();
-  const token = held.lock.token as string;
 
-  const recover = async (): Promise<void> => {
-    for (const record of listSwaps(place).reverse()) {
-      // The outer holder's overlay is in use, and so is that of a release which took no lock.
-      if ((held.isInner || !record.identity) && isAnotherLiveProcess(record.owner)) continue;
-      const text = await recoverSwap(place.dataDir, repoRoot, record);
+  const recoverSwaps = async (): Promise<void> => {
+    for (const record of listSwaps(location).reverse()) {
+      // The lock does not rule out a swap by the process that we work for, or by release 1.1, which took no lock.
+      const mayBeInUse = held.isNested || !record.identity;
+      if (mayBeInUse && isAnotherLiveProcess(record.owner)) continue;
+      const text = await recoverSwap(location.dataDir, repoRoot, record);
       if (text) options.warn?.(text);
     }
   };
+
+  const token = held.lock.token as string;
   try {
-    passOn([...inheritedTokens(), token]);
-    await recover();
-    return await work().finally(() => recover().catch((error: Error) => options.warn?.(error.message)));
+    writeHeldTokens([...readHeldTokens(), token]);
+    await recoverSwaps();
+    try {
+      return await work();
+    } finally {
+      // A swap that `work` could not end gets one more try, before anyone else sees its files.
+      await recoverSwaps().catch((error: Error) => options.warn?.(error.message));
+    }
   } finally {
-    passOn(inheritedTokens().filter((other) => other !== token));
+    writeHeldTokens(readHeldTokens().filter((other) => other !== token));
     held.lock.release();
   }
 }

@@ -1,8 +1,8 @@
-// What is asked of the user's repository. None of these commands writes to it, reads a file's contents or runs a filter.
+// What snapshots ask of the user's repository. No command here writes to it, reads a file's contents or runs a filter.
 import { realpathSync } from "node:fs";
 import {
   findRepository,
-  type GitOptions,
+  type Head,
   type Repository,
   readHead,
   runGit,
@@ -16,38 +16,45 @@ export interface Checkout extends Repository {
   cwd: string;
 }
 
-const located = (): GitOptions => ({ env: withoutRepositoryVariables() });
-
-export async function projectAt(folder: string): Promise<Checkout | undefined> {
+export async function findCheckout(folder: string): Promise<Checkout | undefined> {
   const cwd = realpathSync.native(folder);
-  const repository = await findRepository(cwd, located());
+  const repository = await findRepository(cwd, { env: withoutRepositoryVariables() });
   return repository && { ...repository, cwd };
 }
 
-export const headOf = ({ repoRoot }: Repository): ReturnType<typeof readHead> => readHead(repoRoot, located());
+export const readCheckoutHead = ({ repoRoot }: Repository): Promise<Head> =>
+  readHead(repoRoot, { env: withoutRepositoryVariables() });
 
-async function lsFiles({ repoRoot }: Repository, which: string[], signal?: AbortSignal): Promise<string[]> {
-  return splitPaths(
-    await runGit(repoRoot, ["ls-files", "-z", "--exclude-standard", ...which], { ...located(), signal }),
-  );
+async function lsFiles({ repoRoot }: Repository, flags: string[], signal?: AbortSignal): Promise<string[]> {
+  const args = ["ls-files", "-z", "--exclude-standard", ...flags];
+  return splitPaths(await runGit(repoRoot, args, { env: withoutRepositoryVariables(), signal }));
 }
 
-const withoutSlash = (path: string): string => (path.endsWith("/") ? path.slice(0, -1) : path);
+const dropFinalSlash = (path: string): string => (path.endsWith("/") ? path.slice(0, -1) : path);
 
 /** What git tracks or does not ignore, whether or not it exists, and then `alsoPaths`. A nested repository is one path. */
-export async function visiblePaths(project: Repository, alsoPaths: string[], signal?: AbortSignal): Promise<string[]> {
-  const paths = (await lsFiles(project, ["--cached", "--others", "--deduplicate"], signal)).map(withoutSlash);
-  if (!alsoPaths.length) return paths;
+export async function listVisiblePaths(
+  project: Repository,
+  alsoPaths: string[],
+  signal?: AbortSignal,
+): Promise<string[]> {
+  const listed = await lsFiles(project, ["--cached", "--others", "--deduplicate"], signal);
+  const paths = listed.map(dropFinalSlash);
+  if (alsoPaths.length === 0) return paths;
+
   // After a rename that changed only case, one file may be here under both names.
-  const spellings = Map.groupBy(new Set(paths.concat(alsoPaths)), (path) => path.toLowerCase());
-  return [...spellings.values()].flatMap((twins) =>
-    twins.length > 1 && twins[0]?.isWellFormed() ? twins.filter((path) => isSpelledSo(project.repoRoot, path)) : twins,
-  );
+  const groups = Map.groupBy(new Set([...paths, ...alsoPaths]), (path) => path.toLowerCase());
+  return [...groups.values()].flatMap((spellings) => {
+    if (spellings.length === 1 || !spellings[0]?.isWellFormed()) return spellings;
+    return spellings.filter((path) => isSpelledSo(project.repoRoot, path));
+  });
 }
 
 /** The ignored files that exist. An ignored folder is one path. */
 export async function ignoredPaths(project: Repository, signal?: AbortSignal): Promise<string[]> {
   const paths = await lsFiles(project, ["--others", "--ignored", "--directory"], signal);
   // Git also names a folder that is not ignored itself but holds only ignored files. Those files follow it.
-  return paths.filter((path, index) => !(path.endsWith("/") && paths[index + 1]?.startsWith(path))).map(withoutSlash);
+  const isOnlyAParent = (path: string, index: number): boolean =>
+    path.endsWith("/") && paths[index + 1]?.startsWith(path) === true;
+  return paths.filter((path, index) => !isOnlyAParent(path, index)).map(dropFinalSlash);
 }

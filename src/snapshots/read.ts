@@ -1,91 +1,109 @@
-// Reading trees, contents and differences out of the store.
-
+// Reading trees, contents and differences out of a store.
 import { paced } from "../util/pace.ts";
 import { ESCAPED_BYTE, splitPaths } from "../util/paths.ts";
-import { discardIfCorrupt, idOf } from "./objects.ts";
 import type { FileChange, TreeEntry } from "./snapshots.ts";
-import { checkedId, damaged, readStore, type Store } from "./store.ts";
+import { hashBlob, readStore, reportDamage, requireObjectId, type Store } from "./store.ts";
 
 const BATCH_BYTES = 32 * 2 ** 20;
 
+/** One file that differs between two trees. It has no entry on the side that lacks it. */
 export interface Difference {
   path: string;
   from: TreeEntry | undefined;
   to: TreeEntry | undefined;
 }
 
-function entryOf(mode: string | undefined, id: string | undefined): TreeEntry | undefined {
-  return id && (mode === "100644" || mode === "100755" || mode === "120000") ? { mode, id } : undefined;
+/** Undefined for an absent file and for a submodule. */
+function parseEntry(mode: string | undefined, id: string | undefined): TreeEntry | undefined {
+  const isFileOrLink = mode === "100644" || mode === "100755" || mode === "120000";
+  return isFileOrLink && id ? { mode, id } : undefined;
 }
 
 export async function listTree(store: Store, tree: string): Promise<Map<string, TreeEntry>> {
   const entries = new Map<string, TreeEntry>();
-  await paced(splitPaths(await readStore(store, ["ls-tree", "-r", "-z", checkedId(tree)])), (record) => {
-    const tab = record.indexOf("\t");
-    const [mode, , id] = record.slice(0, tab).split(" ");
-    const entry = entryOf(mode, id);
-    if (entry) entries.set(record.slice(tab + 1), entry);
+  const output = await readStore(store, ["ls-tree", "-r", "-z", requireObjectId(tree)]);
+  await paced(splitPaths(output), (line) => {
+    const tab = line.indexOf("\t");
+    const [mode, , id] = line.slice(0, tab).split(" ");
+    const entry = parseEntry(mode, id);
+    if (entry) entries.set(line.slice(tab + 1), entry);
   });
   return entries;
 }
 
-function diffTree(store: Store, from: string, to: string, format: string[], pathspecs: string[] = []): Promise<Buffer> {
-  const trees = [checkedId(from), checkedId(to)];
-  return readStore(store, ["diff-tree", "-r", "--no-renames", ...format, ...trees, "--", ...pathspecs]);
+function diffTrees(store: Store, from: string, to: string, flags: string[], pathspecs: string[] = []): Promise<Buffer> {
+  const trees = [requireObjectId(from), requireObjectId(to)];
+  return readStore(store, ["diff-tree", "-r", "--no-renames", ...flags, ...trees, "--", ...pathspecs]);
 }
 
-/** With --numstat too, a line of counts for each file follows the last difference. */
-async function readDifferences(
-  store: Store,
-  from: string,
-  to: string,
-  more: string[],
-): Promise<[Difference[], string[]]> {
-  const records = splitPaths(await diffTree(store, from, to, ["--raw", "-z", ...more])).values();
-  const found: Difference[] = [];
-  const counts: string[] = [];
-  await paced(records, (record) => {
-    if (!record.startsWith(":")) return counts.push(record);
-    const [fromMode, toMode, fromId, toId] = record.slice(1).split(" ");
-    return found.push({ path: records.next().value ?? "", from: entryOf(fromMode, fromId), to: entryOf(toMode, toId) });
+/** Git gives two fields for each file: ":MODE MODE ID ID STATUS" and the path. With --numstat, their counts follow. */
+async function parseRawDiff(output: Buffer): Promise<{ differences: Difference[]; lineCounts: string[] }> {
+  const fields = splitPaths(output).values();
+  const differences: Difference[] = [];
+  const lineCounts: string[] = [];
+  await paced(fields, (field) => {
+    if (field.startsWith(":")) {
+      const [fromMode, toMode, fromId, toId] = field.slice(1).split(" ");
+      const path = fields.next().value ?? "";
+      differences.push({ path, from: parseEntry(fromMode, fromId), to: parseEntry(toMode, toId) });
+    } else {
+      lineCounts.push(field);
+    }
   });
-  return [found, counts];
+  return { differences, lineCounts };
 }
 
-export const differences = async (store: Store, from: string, to: string): Promise<Difference[]> =>
-  (await readDifferences(store, from, to, []))[0];
+export async function listDifferences(store: Store, from: string, to: string): Promise<Difference[]> {
+  const { differences } = await parseRawDiff(await diffTrees(store, from, to, ["--raw", "-z"]));
+  return differences;
+}
 
-export async function changesBetween(store: Store, from: string, to: string): Promise<FileChange[]> {
-  const [found, counts] = await readDifferences(store, from, to, ["--numstat"]);
-  return found.map((difference, index) => {
-    const [insertions = 0, deletions = 0] = (counts[index] ?? "").split("\t", 2).map((count) => Number(count) || 0);
-    const status = !difference.from ? "added" : difference.to ? "changed" : "deleted";
-    return { path: difference.path, status, insertions, deletions };
+function classifyDifference({ from, to }: Difference): FileChange["status"] {
+  if (!from) return "added";
+  return to ? "changed" : "deleted";
+}
+
+export async function listChanges(store: Store, from: string, to: string): Promise<FileChange[]> {
+  const { differences, lineCounts } = await parseRawDiff(
+    await diffTrees(store, from, to, ["--raw", "--numstat", "-z"]),
+  );
+  return differences.map((difference, index) => {
+    // Both counts are "-" for a binary file.
+    const [insertions, deletions] = (lineCounts[index] ?? "").split("\t");
+    return {
+      path: difference.path,
+      status: classifyDifference(difference),
+      insertions: Number(insertions) || 0,
+      deletions: Number(deletions) || 0,
+    };
   });
 }
 
 /** An argument cannot carry a byte that is not UTF-8, so a wildcard stands in for it. */
-function pathspecOf(path: string): string {
+function toPathspec(path: string): string {
   if (path.isWellFormed()) return `:(literal)${path}`;
   return `:(glob)${path.replace(/[\\*?[]/g, "\\$&").replace(ESCAPED_BYTE, "[! -~]")}`;
 }
 
-export function patchBetween(store: Store, from: string, to: string, path?: string): Promise<Buffer> {
-  return diffTree(store, from, to, ["--patch", "--binary"], path === undefined ? [] : [pathspecOf(path)]);
+export function makePatch(store: Store, from: string, to: string, path?: string): Promise<Buffer> {
+  return diffTrees(store, from, to, ["--patch", "--binary"], path === undefined ? [] : [toPathspec(path)]);
 }
 
-type Batch = { id: string; size: number }[];
+function catFile(store: Store, flag: string, ids: string[]): Promise<Buffer> {
+  const input = ids.map((id) => `${requireObjectId(id)}\n`).join("");
+  return readStore(store, ["cat-file", "--buffer", flag], { input });
+}
 
-async function batchesOf(store: Store, ids: string[]): Promise<Batch[]> {
-  const input = ids.map((id) => `${checkedId(id)}\n`).join("");
-  const sizes = String(
-    await readStore(store, ["cat-file", "--buffer", "--batch-check=%(objectsize)"], { input }),
-  ).split("\n");
-  const batches: Batch[] = [];
+type BlobBatch = { id: string; size: number }[];
+
+/** Group the blobs so that each group fits in memory. */
+async function splitIntoBatches(store: Store, ids: string[]): Promise<BlobBatch[]> {
+  const sizes = String(await catFile(store, "--batch-check=%(objectsize)", ids)).split("\n");
+  const batches: BlobBatch[] = [];
   let room = 0;
   for (const [index, id] of ids.entries()) {
     const size = Number(sizes[index]);
-    if (Number.isNaN(size)) throw damaged(store, `object ${id} is missing`);
+    if (Number.isNaN(size)) return reportDamage(store, `object ${id} is missing`);
     if (size >= room) {
       batches.push([]);
       room = BATCH_BYTES;
@@ -96,7 +114,7 @@ async function batchesOf(store: Store, ids: string[]): Promise<Batch[]> {
   return batches;
 }
 
-/** Visit the contents in the order of their ids, with few of them in memory at a time. */
+/** Visit the contents in the order of `ids`. Each is checked against its id first, which git does not do. */
 export async function readBlobs(
   store: Store,
   ids: string[],
@@ -104,17 +122,17 @@ export async function readBlobs(
 ): Promise<void> {
   if (ids.length === 0) return;
   let index = 0;
-  for (const batch of await batchesOf(store, ids)) {
-    const output = await readStore(store, ["cat-file", "--buffer", "--batch"], {
-      input: batch.map(({ id }) => `${id}\n`).join(""),
-    });
+  for (const batch of await splitIntoBatches(store, ids)) {
+    const batchIds = batch.map(({ id }) => id);
+    const output = await catFile(store, "--batch", batchIds);
     let offset = 0;
     await paced(batch, ({ id, size }) => {
+      // Each blob has a line before it, and a line break after it.
       const start = output.indexOf("\n", offset) + 1;
       const data = output.subarray(start, start + size);
       offset = start + size + 1;
-      if (idOf(store, "blob", data) !== id) throw damaged(store, `object ${id} is corrupt`);
-      visit(data, index++);
+      if (hashBlob(store, data) !== id) return reportDamage(store, `object ${id} is corrupt`);
+      return visit(data, index++);
     });
   }
 }
@@ -127,12 +145,9 @@ export async function readBlob(store: Store, id: string): Promise<Buffer> {
   return contents;
 }
 
-/** Throw unless all of the contents can be read. */
-export async function verifyBlobs(store: Store, ids: string[]): Promise<void> {
-  try {
-    await readBlobs(store, ids, () => {});
-  } catch (error) {
-    await paced(ids, (id) => discardIfCorrupt(store, id));
-    throw error;
-  }
+/** Throw unless both sides of each difference can be read. The old side is the way back. */
+export function requireReadable(store: Store, differences: Difference[]): Promise<void> {
+  const entries = differences.flatMap(({ from, to }) => [from, to]).filter((entry) => entry !== undefined);
+  const ids = entries.map(({ id }) => id);
+  return readBlobs(store, ids, () => {});
 }

@@ -1,33 +1,35 @@
-// Putting files back. A file is deleted or overwritten only while its contents can be read back from the store.
+// Changing the project's files to those of a tree. A file is deleted or overwritten only while the store holds it.
 import type { Stats } from "node:fs";
 import { readContents, toFileMode } from "../util/files.ts";
 import { paced } from "../util/pace.ts";
 import { covers, foldersAbove, isProjectPath, onDisk } from "../util/paths.ts";
-import { WorkTree } from "../util/write.ts";
-import { narrowed, notesOn, withExecute } from "./notes.ts";
-import { idOf } from "./objects.ts";
-import { type Difference, differences, readBlobs, verifyBlobs } from "./read.ts";
+import { fitExecuteBits, narrowPermissions, type PathKind, readNotes } from "./notes.ts";
+import { type Difference, listDifferences, readBlobs, requireReadable } from "./read.ts";
 import type { Restored, TreeEntry } from "./snapshots.ts";
-import type { Store } from "./store.ts";
-import { isRepository } from "./survey.ts";
+import { hashBlob, type Store } from "./store.ts";
+import { isNestedRepository } from "./survey.ts";
+import { WorkTree } from "./work-tree.ts";
 
-type Kept = Omit<Restored["kept"][number], "path">;
-type Outcome = "written" | "deleted" | "already so" | Kept;
+interface ReasonToKeep {
+  why: string;
+}
+
+type WriteOutcome = "written" | "deleted" | "unchanged" | ReasonToKeep;
 
 export interface WriteRules {
   /** Undefined leaves them to the umask. `old` is the file that is replaced. */
-  permissions(path: string, mode: TreeEntry["mode"] | "folder", old?: Stats): number | undefined;
+  choosePermissions(path: string, kind: PathKind, old?: Stats): number | undefined;
   /** A reason to leave the path alone. */
-  spare?(change: Difference): Kept | undefined;
+  findReasonToKeep?(change: Difference): ReasonToKeep | undefined;
   /** Whether the folder stays even when it is emptied. */
   keepsFolder?(folder: string): boolean;
   /** The latest mtime that a file which is now absent may have had. */
-  lastMtime?(path: string): number;
+  guessLastMtime?(path: string): number;
   /** Go on after a file that cannot be changed, and report it as kept. */
-  isPersistent?: boolean;
+  continuesAfterError?: boolean;
 }
 
-/** No snapshot holds more, but a commit may. */
+/** No snapshot holds a larger file, but a commit may. */
 const MOST_BYTES_COMPARED = 2 ** 30;
 
 const KEPT = {
@@ -40,14 +42,15 @@ const KEPT = {
   folder: { why: "a folder that could not be emptied is in its place" },
 };
 
-/** Undefined unless it is a file or a link. */
-export function entryOnDisk(store: Store, path: string, stats: Stats): TreeEntry | undefined {
+/** The entry that a snapshot would have for the path now. Undefined unless it is a file or a link. */
+export function hashFileOnDisk(store: Store, path: string, stats: Stats): TreeEntry | undefined {
   const mode = toFileMode(stats);
-  const data = mode && readContents(onDisk(store.project.repoRoot, path), mode, MOST_BYTES_COMPARED);
-  return mode && data && { mode, id: idOf(store, "blob", data) };
+  if (!mode) return undefined;
+  const data = readContents(onDisk(store.project.repoRoot, path), mode, MOST_BYTES_COMPARED);
+  return data ? { mode, id: hashBlob(store, data) } : undefined;
 }
 
-/** Make each change whose file still is what the change starts from. `done` is filled in as it goes. */
+/** Make each change whose file is still what the change starts from. `done` is filled in as it goes. */
 export async function applyChanges(
   store: Store,
   changes: Difference[],
@@ -55,55 +58,62 @@ export async function applyChanges(
   done: Restored = { written: [], deleted: [], kept: [] },
 ): Promise<Restored> {
   const isOwn = store.ownFileTest();
-  const files = new WorkTree(store.project, (folder) => isOwn(folder) || Boolean(rules.keepsFolder?.(folder)));
+  const files = new WorkTree(store.project, (folder) => isOwn(folder) || rules.keepsFolder?.(folder) === true);
 
-  function remove({ path, from }: Difference): Outcome {
+  function deleteFile({ path, from }: Difference): WriteOutcome {
     const stats = files.stat(path);
-    if (!stats || !from) return "already so";
-    if (entryOnDisk(store, path, stats)?.id !== from.id) return KEPT.changed;
+    if (!stats || !from) return "unchanged";
+    if (hashFileOnDisk(store, path, stats)?.id !== from.id) return KEPT.changed;
     files.delete(path);
     return "deleted";
   }
 
-  function write({ path, from }: Difference, to: TreeEntry, data: Buffer): Outcome {
-    const obstacle = files.obstacleAbove(path);
+  function writeFile({ path, from }: Difference, to: TreeEntry, data: Buffer): WriteOutcome {
+    const obstacle = files.findObstacleAbove(path);
     if (obstacle !== undefined) return { why: `${obstacle} is not a folder` };
     const stats = files.stat(path);
     if (stats?.isDirectory()) {
-      if (!files.removeIfHollow(path)) return KEPT.folder;
+      if (!files.removeIfNoFiles(path)) return KEPT.folder;
     } else if (stats) {
-      const found = entryOnDisk(store, path, stats);
-      if (found?.id === to.id && found.mode === to.mode) return "already so";
+      const found = hashFileOnDisk(store, path, stats);
+      if (found?.id === to.id && found.mode === to.mode) return "unchanged";
       if (!from) return KEPT.unrecorded;
       if (found?.id !== from.id) return KEPT.changed;
     }
-    files.makeFoldersAbove(path, (folder) => rules.permissions(folder, "folder"));
-    const permissions = rules.permissions(path, to.mode, stats?.isFile() ? stats : undefined);
-    files.write(path, to.mode, data, permissions, stats?.mtimeMs ?? rules.lastMtime?.(path) ?? 0);
+    files.makeFoldersAbove(path, (folder) => rules.choosePermissions(folder, "folder"));
+    const permissions = rules.choosePermissions(path, to.mode, stats?.isFile() ? stats : undefined);
+    const lastMtime = stats?.mtimeMs ?? rules.guessLastMtime?.(path) ?? 0;
+    files.write(path, to.mode, data, permissions, lastMtime);
     return "written";
   }
 
-  function attempt(change: Difference, make: () => Outcome): void {
+  function findReasonToKeep(change: Difference): ReasonToKeep | undefined {
+    if (!isProjectPath(change.path)) return KEPT.foreign;
+    if (isOwn(change.path)) return KEPT.own;
+    return rules.findReasonToKeep?.(change);
+  }
+
+  function attempt(change: Difference, makeChange: () => WriteOutcome): void {
     const { path } = change;
     try {
-      const outcome = !isProjectPath(path) ? KEPT.foreign : isOwn(path) ? KEPT.own : (rules.spare?.(change) ?? make());
-      if (typeof outcome === "object") done.kept.push({ path, ...outcome });
-      else if (outcome !== "already so") done[outcome].push(path);
+      const outcome = findReasonToKeep(change) ?? makeChange();
+      if (typeof outcome === "object") done.kept.push({ path, why: outcome.why });
+      else if (outcome !== "unchanged") done[outcome].push(path);
     } catch (error) {
-      if (!rules.isPersistent) throw error;
+      if (!rules.continuesAfterError) throw error;
       done.kept.push({ path, why: (error as Error).message, hasFailed: true });
     }
   }
 
   const deletions = changes.filter(({ to }) => !to);
-  const writes = changes.flatMap((change) => (change.to ? [{ change, to: change.to }] : []));
+  const writes = changes.filter((change): change is Difference & { to: TreeEntry } => change.to !== undefined);
   const ids = writes.map(({ to }) => to.id);
   try {
     // Deletions go first, because a file may have to make way for a folder, or a folder for a file.
-    await paced(deletions, (change) => attempt(change, () => remove(change)));
+    await paced(deletions, (change) => attempt(change, () => deleteFile(change)));
     await readBlobs(store, ids, (data, index) => {
-      const { change, to } = writes[index] as (typeof writes)[number];
-      attempt(change, () => write(change, to, data));
+      const change = writes[index];
+      if (change) attempt(change, () => writeFile(change, change.to, data));
     });
     await paced(done.deleted, (path) => files.removeEmptyFoldersAbove(path));
   } finally {
@@ -113,51 +123,48 @@ export async function applyChanges(
 }
 
 /** The rules for going from one tree to another. Nobody gains access that they lacked in either state. */
-export async function rulesBetween(
+export async function loadWriteRules(
   store: Store,
   present: string,
   target: string,
-  isWhole: boolean,
+  scope: "wholeTree" | "namedPaths",
 ): Promise<WriteRules> {
-  const [now, then] = await Promise.all([notesOn(store, present), notesOn(store, target)]);
+  const [presentNotes, targetNotes] = await Promise.all([readNotes(store, present), readNotes(store, target)]);
   const isNested = (folder: string): boolean =>
-    now.unrecorded.has(folder) && isRepository(store.project.repoRoot, folder);
+    presentNotes.unrecorded.has(folder) && isNestedRepository(store.project.repoRoot, folder);
   return {
-    permissions(path, mode, old) {
-      const recorded = then.permissionsOf(path, mode);
+    choosePermissions(path, kind, old) {
+      const recorded = targetNotes.findPermissions(path, kind);
       if (!old) return recorded;
-      const current = withExecute(old.mode & 0o777, mode);
-      return narrowed(recorded ?? current, current);
+      const current = fitExecuteBits(old.mode & 0o777, kind);
+      return narrowPermissions(recorded ?? current, current);
     },
-    spare({ path, to }) {
+    findReasonToKeep({ path, to }) {
       if (foldersAbove(path).some(isNested)) return KEPT.repository;
       // A caller that names the paths has chosen what each tree holds of them.
-      return isWhole && !to && covers(then.unrecorded, path) ? KEPT.older : undefined;
+      if (scope === "wholeTree" && !to && covers(targetNotes.unrecorded, path)) return KEPT.older;
+      return undefined;
     },
   };
 }
 
-/** Throw unless both sides of each change can be read. The old side is the way back. */
-export const verifyChanges = (store: Store, changes: Difference[]): Promise<void> =>
-  verifyBlobs(
-    store,
-    changes.flatMap(({ from, to }) => [from, to].flatMap((entry) => entry?.id ?? [])),
-  );
-
-export async function restore(store: Store, present: string, target: string, paths?: string[]): Promise<Restored> {
-  const [all, rules] = await Promise.all([
-    differences(store, present, target),
-    rulesBetween(store, present, target, !paths),
+export async function restoreTree(store: Store, present: string, target: string, paths?: string[]): Promise<Restored> {
+  const [differences, rules] = await Promise.all([
+    listDifferences(store, present, target),
+    loadWriteRules(store, present, target, paths ? "namedPaths" : "wholeTree"),
   ]);
-  const named = paths && new Set(paths);
-  const wanted = named ? all.filter(({ path }) => named.has(path)) : all;
-  await verifyChanges(store, wanted);
+  const named = new Set(paths);
+  const changes = paths ? differences.filter(({ path }) => named.has(path)) : differences;
+  await requireReadable(store, changes);
   const done: Restored = { written: [], deleted: [], kept: [] };
-  return applyChanges(store, wanted, rules, done).catch((error: Error) => {
+  try {
+    return await applyChanges(store, changes, rules, done);
+  } catch (error) {
+    const progress = `${done.written.length + done.deleted.length} of ${changes.length} files`;
     throw new Error(
-      `The restore stopped after ${done.written.length + done.deleted.length} of ${wanted.length} files: ${error.message}. ` +
+      `The restore stopped after ${progress}: ${(error as Error).message}. ` +
         `The files as they were before it are tree ${present} in ${store.folder}.`,
       { cause: error },
     );
-  });
+  }
 }

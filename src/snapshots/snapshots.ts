@@ -1,6 +1,9 @@
 // What the rest of the product may ask of a goal's snapshots. Paths are relative to the repository's root and use "/".
+import type { FileChange } from "../git/status.ts";
 import type { FileMode } from "../util/files.ts";
 import type { Store } from "./store.ts";
+
+export type { FileChange };
 
 /** One state of the project's files. */
 export interface Capture {
@@ -14,12 +17,10 @@ export interface Capture {
   leftAlone: { path: string; why: "large" | "repository" }[];
 }
 
-export interface FileChange {
-  path: string;
-  status: "added" | "changed" | "deleted";
-  /** Both are 0 for a binary file. */
-  insertions: number;
-  deletions: number;
+export interface CaptureOptions {
+  /** These are stored even if git ignores them. */
+  alsoPaths?: string[];
+  signal?: AbortSignal | undefined;
 }
 
 export interface TreeEntry {
@@ -31,7 +32,7 @@ export interface TreeEntry {
 export interface Restored {
   written: string[];
   deleted: string[];
-  /** Paths that were not put back, because that would have lost something that no snapshot holds, or has failed. */
+  /** Paths that were not restored, because that would have lost something that no snapshot holds, or has failed. */
   kept: { path: string; why: string; hasFailed?: boolean }[];
 }
 
@@ -40,10 +41,10 @@ export interface Snapshots {
   readonly repoRoot: string;
   /** The private store. A gate may keep files of its own in it, and they are deleted with it. */
   readonly folder: string;
-  /** For src/workspace alone. */
+  /** For the code in this folder. */
   readonly store: Store;
-  /** Store the files as they are now. `alsoPaths` are stored even if git ignores them. */
-  capture(options?: { alsoPaths?: string[]; signal?: AbortSignal | undefined }): Promise<Capture>;
+  /** Store the files as they are now. */
+  capture(options?: CaptureOptions): Promise<Capture>;
   changes(from: string, to: string): Promise<FileChange[]>;
   /** A patch that `git apply` takes, binary files included. */
   patch(from: string, to: string, path?: string): Promise<Buffer>;

@@ -1,121 +1,107 @@
-// Remembers each file's id, so that a capture reads only the files that changed. An entry proves itself against the
-// file's ctime, which no program can set back, so a cache that is old or lost costs only time.
-import type { Stats } from "node:fs";
-import { readFile } from "node:fs/promises";
+// The git index in which a capture builds its tree. It is kept between captures, so that git reads only changed files.
+import { randomUUID } from "node:crypto";
+import { renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
-import { gunzip, gzip } from "node:zlib";
-import { statIfExists, unless } from "../util/files.ts";
+import type { GitOptions } from "../git/git.ts";
+import { ABSENT, statIfExists, unless } from "../util/files.ts";
 import { paced } from "../util/pace.ts";
-import { onDisk, parentFolder } from "../util/paths.ts";
-import { writePrivately } from "../util/write.ts";
-import type { TreeEntry } from "./snapshots.ts";
-import { type FileStats, isUnchanged, suspectsIn, writeIndex } from "./stat-index.ts";
-import type { Store } from "./store.ts";
+import { encodePath, splitPaths } from "../util/paths.ts";
+import { INDEX_FILE, type Store, writeStore } from "./store.ts";
+import type { FoundFile } from "./survey.ts";
 
-/** A second edit within one tick of the file system's clock keeps the ctime. The coarsest clocks tick this often. */
+/** Two edits this close together may leave a file with the same times: git compares whole seconds, and FAT even ones. */
 export const TICK_MS = 2000;
-/** Saving takes time in proportion to the project, so it waits until it would spare this much reading. */
-const SAVE_AFTER_BYTES = 16 * 2 ** 20;
-const COST_OF_OPENING_BYTES = 16 * 1024;
-/** Fewer files than this are looked at sooner than git starts. */
-const INDEX_AFTER_FILES = 2000;
 
-export interface FoundFile extends FileStats {
-  path: string;
-  folder: string;
-  mode: TreeEntry["mode"];
-  permissions: number;
-  id: string | undefined;
-}
-
-export type HashedFile = FoundFile & { id: string };
-
-export function foundFile(path: string, mode: TreeEntry["mode"], stats: Stats): FoundFile {
-  const { ctimeMs, mtimeMs, size, ino, uid, gid } = stats;
-  return {
-    path,
-    folder: parentFolder(path),
-    mode,
-    permissions: stats.mode & 0o777,
-    id: undefined,
-    ctimeMs,
-    mtimeMs,
-    size,
-    ino,
-    uid,
-    gid,
-  };
-}
-
-export class StatCache {
+/**
+ * A capture takes the store's index by renaming it, and returns it when it has ended. So nothing needs a lock: another
+ * process that finds no index starts an empty one, and a killed process leaves nothing in the way.
+ */
+export class CaptureIndex {
   readonly #store: Store;
-  readonly #savedAt: string;
-  readonly #files = new Map<string, HashedFile>();
-  #index: Stats | undefined;
-  /** The files that the index does not have as they are here. */
-  #unindexed = new Set<string>();
-  #unsavedBytes = 0;
-  #isLoaded = false;
+  readonly #signal: AbortSignal | undefined;
+  readonly #file: string;
+  /** When the last capture with this index began. It is kept as the file's mtime, and is undefined for an empty index. */
+  #lastCaptureAt: number | undefined;
 
-  constructor(store: Store) {
+  constructor(store: Store, signal: AbortSignal | undefined) {
     this.#store = store;
-    this.#savedAt = join(store.folder, "stat-cache-3");
+    this.#signal = signal;
+    this.#file = join(store.folder, `${INDEX_FILE}-${randomUUID()}`);
+    unless(ABSENT, () => renameSync(join(store.folder, INDEX_FILE), this.#file));
+    this.#lastCaptureAt = statIfExists(this.#file)?.mtime.getTime();
   }
 
-  /** Forget the files that have changed. */
-  async refresh(signal?: AbortSignal): Promise<void> {
-    if (!this.#isLoaded) await this.#load();
-    this.#isLoaded = true;
-    const suspects = this.#index && (await suspectsIn(this.#store, this.#index));
-    if (!suspects) this.#unindexed = new Set(this.#files.keys());
-    const check = (path: string): void => {
-      const file = this.#files.get(path);
-      const now = file && unless(["EACCES"], () => statIfExists(onDisk(this.#store.project.repoRoot, path)));
-      if (file && !isUnchanged(file, now)) this.#files.delete(path);
-    };
-    await paced([...this.#unindexed, ...(suspects ?? [])], check, signal);
+  get lastCaptureAt(): number | undefined {
+    return this.#lastCaptureAt;
   }
 
-  /** Forget the files whose contents can no longer be read back. */
-  async keepOnly(isStored: (id: string) => boolean): Promise<void> {
-    await paced(this.#files.values(), ({ id, path }) => isStored(id) || this.#files.delete(path));
+  #git(args: string[], options: GitOptions = {}): Promise<Buffer> {
+    return writeStore(this.#store, args, { ...options, env: { GIT_INDEX_FILE: this.#file }, signal: this.#signal });
   }
 
-  /** The file as it was at the last `refresh`. */
-  get(path: string): HashedFile | undefined {
-    return this.#files.get(path);
+  async #update(flags: string[], paths: string[]): Promise<void> {
+    if (paths.length === 0) return;
+    await this.#git(["update-index", ...flags, "-z", "--stdin"], { input: encodePath(paths.join("\0")) });
   }
 
-  /** `readAt` is a time before the file was read. */
-  remember(file: HashedFile, readAt: number): void {
-    if (readAt - file.ctimeMs < TICK_MS) return;
-    this.#files.set(file.path, file);
-    this.#unindexed.add(file.path);
-    this.#unsavedBytes += file.size + COST_OF_OPENING_BYTES;
+  /** Whether git might miss an edit to the file, because its last one was so close to the last capture. */
+  isRecent({ ctimeMs }: FoundFile): boolean {
+    // No program can set a ctime back, as it can an mtime.
+    return this.#lastCaptureAt !== undefined && ctimeMs >= this.#lastCaptureAt - TICK_MS;
   }
 
-  async saveIfWorthwhile(): Promise<void> {
-    if (this.#unindexed.size >= INDEX_AFTER_FILES) {
-      this.#index = await writeIndex(this.#store, this.#files.values());
-      this.#unindexed.clear();
-    }
-    if (this.#unsavedBytes < SAVE_AFTER_BYTES) return;
-    const lines: string[] = [];
-    await paced(this.#files.values(), (file) => lines.push(JSON.stringify(file)));
-    writePrivately(this.#savedAt, await promisify(gzip)(lines.join("\n")));
-    this.#unsavedBytes = 0;
+  /** The files whose size, times or permissions are not as the index has them. Undefined if git cannot tell. */
+  async listChanged(): Promise<string[] | undefined> {
+    // Git only warns of a file that it may not look at.
+    return this.#git(["diff-files", "--name-only", "-z"], { failsOnWarning: true }).then(splitPaths, () => undefined);
   }
 
-  async #load(): Promise<void> {
-    try {
-      const text = String(await promisify(gunzip)(await readFile(this.#savedAt)));
-      await paced(text.split("\n"), (line) => {
-        const file: HashedFile = JSON.parse(line);
-        this.#files.set(file.path, file);
-      });
-    } catch {
-      // The files are read again.
-    }
+  /** Bring these files' ids up to date, and store no contents. `startedAt` is from before the files were looked at. */
+  async hash(files: FoundFile[], startedAt: number): Promise<void> {
+    await this.remove(files.filter((file) => this.isRecent(file)).map(({ path }) => path));
+    const paths = files.map(({ path }) => path);
+    await this.#update(["--add", "--remove", "--replace", "--info-only"], paths);
+    this.#lastCaptureAt = startedAt;
+  }
+
+  /** Read these files again, and store their contents. */
+  async store(paths: string[]): Promise<void> {
+    await this.remove(paths);
+    // Without --remove, git fails if one has vanished since it was hashed, and the capture starts again.
+    await this.#update(["--add"], paths);
+  }
+
+  remove(paths: string[]): Promise<void> {
+    // Git closes each gap by moving the later entries, so it is far quicker from the end.
+    return this.#update(["--force-remove"], paths.toReversed());
+  }
+
+  async visitEntries(visit: (path: string, id: string) => void): Promise<void> {
+    await paced(splitPaths(await this.#git(["ls-files", "--stage", "-z"])), (line) => {
+      // A line is "MODE ID STAGE\tPATH", where the mode has six digits and the stage one.
+      const tab = line.indexOf("\t");
+      visit(line.slice(tab + 1), line.slice(7, tab - 2));
+    });
+  }
+
+  async writeTree(): Promise<string> {
+    // The borrowed contents are out of git's sight while it writes.
+    return String(await this.#git(["write-tree", "--missing-ok"])).trim();
+  }
+
+  clear(): void {
+    rmSync(this.#file, { force: true });
+    this.#lastCaptureAt = undefined;
+  }
+
+  /** Return the index to the store. */
+  close(): void {
+    // A git that was stopped leaves its lock.
+    rmSync(`${this.#file}.lock`, { force: true });
+    const time = new Date(this.#lastCaptureAt ?? 0);
+    unless(ABSENT, () => {
+      utimesSync(this.#file, time, time);
+      renameSync(this.#file, join(this.#store.folder, INDEX_FILE));
+    });
   }
 }

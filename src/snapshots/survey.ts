@@ -1,14 +1,22 @@
-// Sorting the listed paths by what is on the disk, without reading any file.
-
-import { statIfExists, toFileMode } from "../util/files.ts";
+// Sorting the paths that git lists by what is on the disk, without reading any file.
+import { type FileMode, statIfExists, toFileMode } from "../util/files.ts";
 import { paced } from "../util/pace.ts";
 import { foldersAbove, onDisk, parentFolder } from "../util/paths.ts";
-import { checkFileCount, mostBytesOf, type StoreLimits } from "./limits.ts";
 import type { Capture } from "./snapshots.ts";
-import { type FoundFile, foundFile, type StatCache } from "./stat-cache.ts";
+
+export interface FoundFile {
+  path: string;
+  mode: FileMode;
+  permissions: number;
+  size: number;
+  ctimeMs: number;
+}
 
 export interface Survey {
-  files: FoundFile[];
+  /** The files and links that belong in the snapshot, by path. */
+  files: Map<string, FoundFile>;
+  /** Those of them that were not known to be unchanged. */
+  changed: FoundFile[];
   /** The permissions of the folders that the files are in. */
   folders: Map<string, number>;
   leftAlone: Capture["leftAlone"];
@@ -17,67 +25,69 @@ export interface Survey {
 }
 
 export interface SurveyOptions {
-  cache: StatCache;
-  limits: StoreLimits;
+  /** These need not be looked at again. */
+  unchanged: Map<string, FoundFile>;
   isOwn(path: string): boolean;
+  isLarge(path: string, size: number): boolean;
   signal: AbortSignal | undefined;
 }
 
-export const isRepository = (repoRoot: string, folder: string): boolean =>
-  Boolean(statIfExists(onDisk(repoRoot, `${folder}/.git`)));
+export const isNestedRepository = (repoRoot: string, folder: string): boolean =>
+  statIfExists(onDisk(repoRoot, `${folder}/.git`)) !== undefined;
 
-/** The paths are in git's order, with untracked ones first, and any others after them. */
-export async function survey(
-  repoRoot: string,
-  paths: string[],
-  { cache, limits, isOwn, signal }: SurveyOptions,
-): Promise<Survey> {
-  const found: Survey = { files: [], folders: new Map(), leftAlone: [], skipped: new Set() };
+/** The paths must be in git's order, with untracked ones first, and any that git did not list at the end. */
+export async function surveyPaths(repoRoot: string, paths: string[], options: SurveyOptions): Promise<Survey> {
+  const { unchanged, isOwn, isLarge, signal } = options;
+  const survey: Survey = { files: new Map(), changed: [], folders: new Map(), leftAlone: [], skipped: new Set() };
   const enterable = new Map([["", true]]);
 
   // Git still lists a tracked file whose folder has become a link, and that link may lead anywhere.
-  const mayEnter = (folder: string): boolean => {
+  function mayEnter(folder: string): boolean {
     const known = enterable.get(folder);
     if (known !== undefined) return known;
     const stats = mayEnter(parentFolder(folder)) ? statIfExists(onDisk(repoRoot, folder)) : undefined;
-    const isReal = stats?.isDirectory() === true;
-    if (isReal) found.folders.set(folder, stats.mode & 0o7777);
-    enterable.set(folder, isReal);
-    return isReal;
-  };
+    const isRealFolder = stats?.isDirectory() === true;
+    if (isRealFolder) survey.folders.set(folder, stats.mode & 0o7777);
+    enterable.set(folder, isRealFolder);
+    return isRealFolder;
+  }
 
-  const add = (file: FoundFile): void => {
-    if (file.size > mostBytesOf(file.path, limits)) found.leftAlone.push({ path: file.path, why: "large" });
-    else checkFileCount(found.files.push(file), limits);
-  };
-
-  const look = (path: string): void => {
-    if (isOwn(path)) found.skipped.add(foldersAbove(path).findLast(isOwn) ?? path);
-    else {
-      const unchanged = cache.get(path);
-      if (!mayEnter(unchanged?.folder ?? parentFolder(path))) return;
-      if (unchanged) add(unchanged);
-      else lookOnDisk(path);
-    }
-  };
-
-  const lookOnDisk = (path: string): void => {
-    const stats = statIfExists(onDisk(repoRoot, path));
-    const mode = stats && toFileMode(stats);
-    if (mode) add(foundFile(path, mode, stats));
-    else if (stats?.isDirectory()) lookAtFolder(path);
-  };
-
-  const lookAtFolder = (path: string): void => {
-    if (isRepository(repoRoot, path)) {
-      found.leftAlone.push({ path, why: "repository" });
+  function visitFolder(path: string): void {
+    if (isNestedRepository(repoRoot, path)) {
+      survey.leftAlone.push({ path, why: "repository" });
       enterable.set(path, false);
     } else if (!enterable.has(path)) {
       // Git does not report an ignored folder that has taken the place of a tracked file.
-      found.skipped.add(path);
+      survey.skipped.add(path);
     }
-  };
+  }
 
-  await paced(paths, look, signal);
-  return found;
+  function statFile(path: string): FoundFile | undefined {
+    const stats = statIfExists(onDisk(repoRoot, path));
+    if (!stats) return undefined;
+    if (stats.isDirectory()) visitFolder(path);
+    const mode = toFileMode(stats);
+    if (!mode) return undefined;
+    return { path, mode, permissions: stats.mode & 0o777, size: stats.size, ctimeMs: stats.ctimeMs };
+  }
+
+  function visit(path: string): void {
+    if (isOwn(path)) {
+      survey.skipped.add(foldersAbove(path).findLast(isOwn) ?? path);
+      return;
+    }
+    if (!mayEnter(parentFolder(path))) return;
+    const known = unchanged.get(path);
+    const file = known ?? statFile(path);
+    if (!file) return;
+    if (isLarge(path, file.size)) {
+      survey.leftAlone.push({ path, why: "large" });
+      return;
+    }
+    survey.files.set(file.path, file);
+    if (!known) survey.changed.push(file);
+  }
+
+  await paced(paths, visit, signal);
+  return survey;
 }

@@ -15,7 +15,7 @@ async function begun(files = { a: "1\n" }, before = "", after = "") {
   const repo = scratchRepository(files, [INIT, before, COMMIT, after].filter(Boolean).join("; "));
   const snapshots = await repo.open();
   const [firstTree, committer] = [await treeOf(snapshots), await readCommitter(repo.top)];
-  await usersFilters(repo);
+  await usersFilters({ repoRoot: repo.top });
   const base = repo.sh("git rev-parse -q --verify HEAD || true").trim() || undefined;
   const request = { firstTree, base, committer, branch: "main", message: "Work\n", excluded: [] };
   return Object.assign(repo, {

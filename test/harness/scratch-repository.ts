@@ -1,4 +1,4 @@
-// A real repository in a temporary folder, with a home for stores beside it.
+// A real repository in a temporary folder, with a folder for stores beside it.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
@@ -76,6 +76,15 @@ export function scratchRepository(files = {}, setUp = `git init -q; ${COMMIT}`) 
   repo.write(files);
   repo.sh(setUp);
   return repo;
+}
+
+/** The file of one of the objects that a store has copied. */
+export const ownObjectFile = ({ folder }, id) => join(folder, "own-objects", id.slice(0, 2), id.slice(2));
+
+/** Git makes its objects read-only. */
+export function corruptObject(snapshots, id, data = Buffer.alloc(0)) {
+  fs.rmSync(ownObjectFile(snapshots, id));
+  fs.writeFileSync(ownObjectFile(snapshots, id), data);
 }
 
 export const treeOf = async (snapshots, options = {}) => (await snapshots.capture(options)).tree;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { TooLargeError } from "../../src/snapshots/open.ts";
-import { TICK_MS } from "../../src/snapshots/stat-cache.ts";
+import { INDEX_FILE } from "../../src/snapshots/store.ts";
 import {
   COMMIT,
   goBack,
@@ -43,38 +43,25 @@ test("assume-unchanged and skip-worktree hide no edit", async () => {
   assert.deepEqual([await textIn(snapshots, tree, "a"), await textIn(snapshots, tree, "b")], ["2", "3"]);
 });
 
-test("an edit that keeps the size and the mtime is seen, by this process and the next", async () => {
-  // The bulk makes the store save its cache of file times.
-  using repo = scratchRepository({ a: "1", bulk1: Buffer.alloc(9e6), bulk2: Buffer.alloc(9e6) }, "git init -q");
-  const edit = (text) => repo.sh(`printf ${text} > a; touch -t 200001010000 a`);
-  edit("1");
-  await setTimeout(TICK_MS + 50);
+const editKeepingTimes = (repo, path, text) => repo.sh(`printf ${text} > "${path}"; touch -t 200001010000 "${path}"`);
+
+/** Git compares whole seconds, so it sees no change in a file's ctime until the next one. */
+const waitForNextSecond = () => setTimeout(1020 - (Date.now() % 1000));
+
+test("an edit that keeps the size and the mtime is seen within the same second, by this process and the next", async () => {
+  using repo = scratchRepository({ a: "1" }, "git init -q");
   const snapshots = await repo.open();
-  await snapshots.capture();
-  assert.ok(fs.existsSync(join(snapshots.folder, "stat-cache-3")));
-  edit("2");
-  for (const each of [snapshots, await repo.open()]) assert.equal(await textIn(each, await treeOf(each), "a"), "2");
+  for (const [index, each] of [snapshots, snapshots, snapshots, await repo.open(), await repo.open()].entries()) {
+    editKeepingTimes(repo, "a", index);
+    assert.equal(await textIn(each, await treeOf(each), "a"), String(index));
+  }
 });
 
-test("a file that has only just been written is read again, since another edit might keep its times", async (t) => {
-  using repo = scratchRepository({ a: "1" });
-  t.mock.timers.enable({ apis: ["Date"], now: fs.statSync(join(repo.top, "a")).ctimeMs + TICK_MS - 1 });
-  const snapshots = await repo.open();
-  await snapshots.capture();
-  const open = t.mock.method(fs, "openSync");
-  await snapshots.capture();
-  assert.ok(open.mock.calls.some(({ arguments: [path] }) => path === join(repo.top, "a")));
-});
-
-test("in a large project git finds the changes, and no other file is looked at", async (t) => {
-  const many = Object.fromEntries(Array.from({ length: 2000 }, (_, index) => [`many/${index}`, ""]));
-  using repo = scratchRepository(
-    { ...many, "é\n": "1", "d/a": "1", b: "1", c: "1", gone: "1" },
-    "git init -q; git add d",
-  );
-  const edit = (path, text) => repo.sh(`printf ${text} > "${path}"; touch -t 200001010000 "${path}"`);
-  for (const path of ["é\n", "d/a", "b", "c"]) edit(path, "1");
-  // Nothing that is written from now on seems too young to be remembered.
+test("git finds the changes among old files, and no other file is looked at", async (t) => {
+  const files = { untouched: "", "é\n": "1", "d/a": "1", b: "1", c: "1", gone: "1", key: "" };
+  using repo = scratchRepository(files, "git init -q; git add d");
+  for (const path of ["é\n", "d/a", "b", "c"]) editKeepingTimes(repo, path, "1");
+  // No file seems recent from now on.
   t.mock.timers.enable({ apis: ["Date"], now: Date.now() + 3_600_000 });
   const snapshots = await repo.open();
   const textNow = async (path) => textIn(snapshots, await treeOf(snapshots), path);
@@ -85,23 +72,34 @@ test("in a large project git finds the changes, and no other file is looked at",
     fs.chmodSync(join(repo.top, "d"), 0o700);
   });
   await snapshots.capture();
-  await setTimeout(1100);
+  t.mock.timers.reset();
+  await waitForNextSecond();
+  t.mock.timers.enable({ apis: ["Date"], now: Date.now() + 3_600_000 });
 
-  edit("é\n", "2");
-  repo.sh("rm gone; echo new > new");
+  editKeepingTimes(repo, "é\n", "2");
+  repo.sh("rm gone; echo new > new; chmod 600 key");
   const lstat = t.mock.method(fs, "lstatSync");
-  assert.equal(await textNow("é\n"), "2");
-  assert.ok(!lstat.mock.calls.some(({ arguments: [path] }) => String(path).includes("many/")));
-  repo.sh("echo newer > new");
-  assert.equal(await textNow("new"), "newer\n");
-  assert.ok(!(await pathsNow(snapshots)).includes("gone"));
+  const tree = await treeOf(snapshots);
+  assert.ok(!lstat.mock.calls.some(({ arguments: [path] }) => String(path).endsWith("untouched")));
+  assert.equal(await textIn(snapshots, tree, "é\n"), "2");
+  assert.deepEqual([...(await snapshots.list(tree)).keys()], ["b", "c", "d/a", "key", "new", "untouched", "é\n"]);
+  repo.sh("rm key");
+  await goBack(snapshots, tree);
+  assert.equal(repo.permissions("key"), "600");
 
-  edit("b", "2");
+  editKeepingTimes(repo, "b", "2");
+  t.mock.timers.tick(1);
   await (await repo.open()).capture();
-  assert.equal(await textNow("b"), "2", "another process has written the index");
-  edit("c", "2");
-  fs.rmSync(join(snapshots.folder, "index"));
+  assert.equal(await textNow("b"), "2", "another process has used the index");
+  editKeepingTimes(repo, "c", "2");
+  fs.rmSync(join(snapshots.folder, INDEX_FILE));
   assert.equal(await textNow("c"), "2");
+});
+
+test("names that git refuses on other file systems are stored", { skip: process.platform !== "linux" }, async () => {
+  using repo = scratchRepository();
+  repo.write({ "git~1": "", ".git /a": "" });
+  assert.deepEqual(await pathsNow(await repo.open()), [".git /a", "git~1"]);
 });
 
 test("bytes are exact whatever git is told, and none of the repository's programs runs", async () => {
@@ -202,24 +200,24 @@ test("an unreadable file is an error that names it", async () => {
   using repo = scratchRepository({ locked: "" });
   repo.sh("chmod 0 locked");
   const snapshots = await repo.open();
-  await assert.rejects(withPermissionsEnforced(repo, snapshots.capture), /EACCES.*locked/);
+  await assert.rejects(withPermissionsEnforced(repo, snapshots.capture), /locked.*Permission denied/);
 });
 
-test("files that vanish during a capture do not fail it", async () => {
-  const names = Array.from({ length: 200 }, (_, index) => `f${index}`);
-  // Contents this large are compressed in the background, which lets the deletions run meanwhile.
-  using repo = scratchRepository(
-    { a: Buffer.alloc(1e6), ...Object.fromEntries(names.map((name) => [name, ""])) },
-    "git init -q",
-  );
-  const snapshots = await repo.open();
-  await snapshots.put("makes the store");
-  const objects = join(snapshots.folder, "objects");
-  const deleteAll = () => names.map((name) => fs.rmSync(join(repo.top, name), { force: true }));
-  repo.write({ b: Buffer.alloc(9e6, 1) });
-  const watcher = fs.watch(objects, deleteAll);
-  assert.deepEqual(await pathsNow(snapshots).finally(() => watcher.close()), ["a", "b"]);
-});
+for (const [what, change, expected] of [
+  ["vanishes", "rm b", ["a"]],
+  ["becomes a folder", "rm b; mkdir b; touch b/c", ["a", "b/c"]],
+])
+  test(`a file that ${what} during a capture does not fail it`, async () => {
+    using repo = scratchRepository({ a: "", b: "" }, "git init -q");
+    let isChanged = false;
+    // A file's limit is asked for after it is found, and before git reads it.
+    const fileBytesOf = (path) => {
+      if (path === "b" && !isChanged) repo.sh(change);
+      isChanged ||= path === "b";
+      return undefined;
+    };
+    assert.deepEqual(await pathsNow(await repo.open({ limits: { fileBytesOf } })), expected);
+  });
 
 test("an aborted capture rejects, and the next one works", async () => {
   using repo = scratchRepository({ a: "" });

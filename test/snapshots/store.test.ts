@@ -5,15 +5,16 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { setTimeout } from "node:timers/promises";
 import { runGit } from "../../src/git/git.ts";
 import { pruneStores } from "../../src/snapshots/open.ts";
-import { TICK_MS } from "../../src/snapshots/stat-cache.ts";
+import { INDEX_FILE } from "../../src/snapshots/store.ts";
 import { withTree } from "../../src/snapshots/swap.ts";
 import {
   COMMIT,
+  corruptObject,
   filesBelow,
   goBack,
+  ownObjectFile,
   PRUNE,
   pathsNow,
   scratchRepository,
@@ -36,7 +37,41 @@ test("the store is private, is made by the first capture, and copies nothing tha
   assert.ok(!fs.existsSync(repo.home));
   await snapshots.capture();
   assert.equal(fs.statSync(snapshots.folder).mode & 0o777, 0o700);
-  assert.ok(!fs.existsSync(objectFile(snapshots.folder, repo.sh("git hash-object a").trim())));
+  assert.ok(!fs.existsSync(ownObjectFile(snapshots, repo.sh("git hash-object a").trim())));
+});
+
+test("goals and worktrees copy only their own changes, and deleting one's store harms no other", async () => {
+  using repo = scratchRepository({ committed: "1" });
+  repo.sh("git worktree add -q ../other; echo work | tee new > ../other/new");
+  const [first, second] = [
+    await repo.open({ id: "first" }),
+    await repo.open({ id: "second", cwd: join(repo.root, "other") }),
+  ];
+  const tree = await treeOf(first);
+  assert.equal(await treeOf(second), tree);
+  const ids = repo.sh("git hash-object committed new").trim().split("\n");
+  for (const each of [first, second])
+    assert.deepEqual(
+      ids.map((id) => fs.existsSync(ownObjectFile(each, id))),
+      [false, true],
+    );
+  fs.rmSync(first.folder, { recursive: true });
+  assert.equal(repo.sh(`git --git-dir=${second.folder} archive ${tree} | tar -xO`), "1work\n");
+});
+
+test("a corrupt index or tree is made again", async () => {
+  using repo = scratchRepository();
+  repo.write({ "d/a": "1" });
+  const snapshots = await repo.open();
+  const tree = await treeOf(snapshots);
+  for (const garbage of ["", "x".repeat(100)]) {
+    fs.writeFileSync(join(snapshots.folder, INDEX_FILE), garbage);
+    assert.equal(await treeOf(snapshots), tree);
+  }
+  corruptObject(snapshots, repo.sh(`git --git-dir=${snapshots.folder} rev-parse ${tree}:d`).trim());
+  await assert.rejects(snapshots.list(tree), /lost or damaged/);
+  await snapshots.capture();
+  assert.equal(await textIn(snapshots, tree, "d/a"), "1");
 });
 
 for (const [kind, setUp] of Object.entries({
@@ -122,7 +157,7 @@ test("a file whose stored copy is corrupt is not deleted until a capture has sto
   repo.write({ a: "work" });
   const present = await treeOf(snapshots);
   const [own, other] = [repo.sh("git hash-object a").trim(), await snapshots.put("lies")];
-  fs.copyFileSync(objectFile(snapshots.folder, other), objectFile(snapshots.folder, own));
+  corruptObject(snapshots, own, fs.readFileSync(ownObjectFile(snapshots, other)));
   await assert.rejects(snapshots.restore(present, start), /lost or damaged/);
   assert.equal(repo.read("a"), "work");
   assert.deepEqual((await goBack(snapshots, start)).deleted, ["a"]);
@@ -165,7 +200,7 @@ test("another process can share the store, and be killed in the middle of a capt
   await captureOurs("after");
 });
 
-test("stores are pruned 30 days after their last capture, unless an overlay needs them", async () => {
+test("stores are pruned 30 days after their last capture, unless a swap needs them", async () => {
   using repo = scratchRepository();
   await pruneStores(repo.home, Date.now());
   const [tree] = await Promise.all(["old", "recovering", "used"].map(async (id) => treeOf(await repo.open({ id }))));
@@ -181,17 +216,18 @@ test("stores are pruned 30 days after their last capture, unless an overlay need
   });
 });
 
-test("contents that vanish are stored again, though their files are old and unchanged", async () => {
+test("contents that vanish are stored again, though their files are old and unchanged", async (t) => {
   using repo = scratchRepository({ borrowed: "1" });
   repo.write({ copied: "2" });
-  await setTimeout(TICK_MS + 50);
+  t.mock.timers.enable({ apis: ["Date"], now: Date.now() + 3_600_000 });
   const snapshots = await repo.open();
   await snapshots.capture();
-  for (const [path, gitDir] of [
-    ["copied", snapshots.folder],
-    ["borrowed", join(repo.top, ".git")],
+  const [copied, borrowed] = repo.sh("git hash-object copied borrowed").split("\n");
+  for (const [path, file] of [
+    ["copied", ownObjectFile(snapshots, copied)],
+    ["borrowed", objectFile(join(repo.top, ".git"), borrowed)],
   ]) {
-    fs.rmSync(objectFile(gitDir, repo.sh(`git hash-object ${path}`).trim()));
+    fs.rmSync(file);
     assert.equal(await textIn(snapshots, await treeOf(snapshots), path), repo.read(path));
   }
 });
@@ -206,8 +242,9 @@ test("a git that says it is older than 2.32 is refused by name", () => {
   );
 });
 
-test("a git that a terminal's Ctrl-C has killed is run again, so that files can still be put back", async () => {
+test("git has a process group of its own, so that a terminal's Ctrl-C cannot stop a restore", async () => {
   using repo = scratchRepository();
-  const settings = { "alias.once": "!test -e hit && echo done || { touch hit; kill -INT $PPID; }; :" };
-  assert.equal(String(await runGit(repo.top, ["once"], { settings })), "done\n");
+  // A group has the id of its leader, and the alias's parent is git.
+  const settings = { "alias.lead": "!kill -0 -$PPID && echo leader; :" };
+  assert.equal(String(await runGit(repo.top, ["lead"], { settings })), "leader\n");
 });

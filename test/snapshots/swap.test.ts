@@ -12,6 +12,7 @@ import { hasInterruptedSwap } from "../../src/snapshots/swap-records.ts";
 import { replaceFile } from "../../src/util/write.ts";
 import {
   COMMIT,
+  corruptObject,
   filesBelow,
   goBack,
   scratchRepository,
@@ -28,14 +29,14 @@ async function afterWork(options = {}) {
   const target = await treeOf(snapshots);
   repo.write({ edited: "new", other: "new", "keys/added": "new" });
   repo.sh("rm gone; chmod 640 edited; chmod 440 keys/added; chmod 700 keys");
-  const overlay = { present: await treeOf(snapshots), target, paths: PATHS };
+  const swap = { present: await treeOf(snapshots), target, paths: PATHS };
   const work = repo.files();
   return Object.assign(repo, {
     snapshots,
-    overlay,
+    swap,
     work,
     place: { dataDir: repo.root, cwd: repo.top },
-    during: (run, changes = {}) => withTree(snapshots, { ...overlay, ...changes }, async () => run()),
+    during: (run, changes = {}) => withTree(snapshots, { ...swap, ...changes }, async () => run()),
     assertWorkIsBack: () => assert.deepEqual(repo.files(), work),
   });
 }
@@ -49,18 +50,18 @@ async function recover(place) {
   return warnings.join("\n");
 }
 
-/** Another process, which holds the checkout with the overlay in place until the result is called. */
-async function overlayElsewhere({ place, home, overlay }) {
+/** Another process, which holds the checkout with the swap in place until the result is called. */
+async function swapElsewhere({ place, home, swap }) {
   const from = (file) => JSON.stringify(import.meta.resolve(`../../src/snapshots/${file}.ts`));
   const script = `
     import { withCheckout } from ${from("lock")};
     import { withTree } from ${from("swap")};
     import { openSnapshots } from ${from("open")};
-    const { place, home, overlay } = ${JSON.stringify({ place, home, overlay })};
+    const { place, home, swap } = ${JSON.stringify({ place, home, swap })};
     const snapshots = await openSnapshots({ home, id: "goal", cwd: place.cwd, ownFiles: () => [] });
     const wait = () => new Promise(() => { console.log("running"); process.stdin.resume(); });
-    const inner = { ...overlay, paths: ["edited"], contents: { edited: await snapshots.put("inner") } };
-    await withCheckout(place, () => withTree(snapshots, overlay, () => withTree(snapshots, inner, wait)));`;
+    const inner = { ...swap, paths: ["edited"], contents: { edited: await snapshots.put("inner") } };
+    await withCheckout(place, () => withTree(snapshots, swap, () => withTree(snapshots, inner, wait)));`;
   const child = spawn(process.execPath, ["--input-type=module", "-e", script], { stdio: ["pipe", "pipe", "inherit"] });
   await once(child.stdout, "data");
   return () => child.kill("SIGKILL") && once(child, "exit");
@@ -91,7 +92,7 @@ test("root leaves files and folders to their owners", { skip: process.getuid() !
   assert.deepEqual(owners("edited", "keys", "keys/added"), ["2:2", "3:3", "3:3"]);
   replaceFile(join(repo.top, "edited"), "ticked");
   repo.sh("rm -r keys");
-  await goBack(repo.snapshots, repo.overlay.present);
+  await goBack(repo.snapshots, repo.swap.present);
   assert.deepEqual(owners("edited", "keys", "keys/added"), ["2:2", "0:1", "0:1"]);
 });
 
@@ -136,7 +137,7 @@ test("the files come back when the run leaves what no snapshot can hold", async 
   repo.assertWorkIsBack();
 });
 
-test("a commit can be the target, contents can be given, and overlays nest", async () => {
+test("a commit can be the target, contents can be given, and swaps nest", async () => {
   using repo = await afterWork();
   const target = repo.sh("git rev-parse HEAD").trim();
   const inner = { target, paths: ["edited", "other"], contents: { edited: await repo.snapshots.put("mix") } };
@@ -158,12 +159,12 @@ test("each version of a file has an mtime in a later second", async (t) => {
   note();
   assert.deepEqual(seconds, [...new Set(seconds)].sort());
   // A file that is absent may have been there a moment ago.
-  const laid = () => Math.floor(fs.statSync(join(repo.top, "gone")).mtimeMs / 1000);
+  const swappedInAt = () => Math.floor(fs.statSync(join(repo.top, "gone")).mtimeMs / 1000);
   const now = Math.floor(Date.now() / 1000);
-  assert.ok((await repo.during(laid)).result > now);
+  assert.ok((await repo.during(swappedInAt)).result > now);
 });
 
-test("an empty folder stays, and one that the overlay made goes", async () => {
+test("an empty folder stays, and one that the swap made goes", async () => {
   using repo = scratchRepository({ "empty/a": "", "made/a": "" });
   const snapshots = await repo.open();
   const target = await treeOf(snapshots);
@@ -240,7 +241,7 @@ test("an unrecorded file that already equals the target's is not taken away afte
 
 test("after kill -9 and a rename of the folder, the files come back before any work", async () => {
   using repo = await afterWork();
-  const kill = await overlayElsewhere(repo);
+  const kill = await swapElsewhere(repo);
   assert.equal(hasInterruptedSwap(repo.place), false);
   await assert.rejects(withCheckout(repo.place, assert.fail, { signal: AbortSignal.timeout(1) }), /abort/i);
   await kill();
@@ -264,7 +265,7 @@ for (const [how, command, name] of [
 ])
   test(`the files come back to a folder that was ${how}`, async () => {
     using repo = await afterWork();
-    await (await overlayElsewhere(repo))();
+    await (await swapElsewhere(repo))();
     repo.sh(`cd ..; ${command}`);
     const cwd = join(repo.root, name);
     assert.match(await recover({ dataDir: repo.root, cwd }), /are back/);
@@ -273,7 +274,7 @@ for (const [how, command, name] of [
 
 test("a copy does not take the original's files, and a fresh clone in its place is told where they are", async () => {
   using repo = await afterWork();
-  await (await overlayElsewhere(repo))();
+  await (await swapElsewhere(repo))();
   repo.sh("cp -a . ../copy");
   assert.equal(await recover({ dataDir: repo.root, cwd: join(repo.root, "copy") }), "");
   repo.sh("cd ..; rm -r project; git clone -q copy project");
@@ -285,10 +286,10 @@ test("a copy does not take the original's files, and a fresh clone in its place 
 
 test("no work runs while the files cannot come back, until their store is deleted", async () => {
   using repo = await afterWork();
-  await (await overlayElsewhere(repo))();
+  await (await swapElsewhere(repo))();
   repo.sh("rm -r ../locks; touch ../locks");
   await assert.rejects(withCheckout(repo.place, assert.fail), /ENOTDIR/);
-  repo.sh("rm -r ../locks ../snapshots/goal/objects/??");
+  repo.sh("rm -r ../locks ../snapshots/goal/own-objects/??");
   await assert.rejects(withCheckout(repo.place, assert.fail), /added could not be put back.*To give up on them/);
   repo.sh("rm -r ../snapshots");
   assert.match(await recover(repo.place), /edited, gone, keys\/added cannot be put back/);
@@ -297,7 +298,7 @@ test("no work runs while the files cannot come back, until their store is delete
 
 test("what release 1.1 left after a kill is recovered", async () => {
   using repo = await afterWork();
-  const { present, target } = repo.overlay;
+  const { present, target } = repo.swap;
   await repo.snapshots.restore(present, target, PATHS);
   const blends = { edited: await repo.snapshots.put("mix") };
   const markFor = (owner) =>
@@ -315,7 +316,7 @@ test("what release 1.1 left after a kill is recovered", async () => {
   assert.equal(hasInterruptedSwap(repo.place), false);
 });
 
-test("a process that the run starts neither waits for the lock nor undoes the overlay", async () => {
+test("a process that the run starts neither waits for the lock nor undoes the swap", async () => {
   using repo = await afterWork();
   const script = `import { withCheckout } from ${JSON.stringify(import.meta.resolve("../../src/snapshots/lock.ts"))};
     await withCheckout(${JSON.stringify(repo.place)}, async () => {}, { onWait: () => process.exit(1) });`;
@@ -356,7 +357,7 @@ test("a rename that changes only case is undone for the run, where a file answer
 test("no file is touched when the way back is damaged", async () => {
   using repo = await afterWork();
   const id = repo.sh("git hash-object edited").trim();
-  fs.writeFileSync(join(repo.snapshots.folder, "objects", id.slice(0, 2), id.slice(2)), "");
+  corruptObject(repo.snapshots, id);
   await assert.rejects(repo.during(assert.fail), /lost or damaged/);
   repo.assertWorkIsBack();
 });

@@ -1,0 +1,201 @@
+// Restoring the user's files after a swap: when its run ends, or at the next start if the process was killed.
+import { randomUUID } from "node:crypto";
+import { constants, existsSync, mkdirSync, rmSync, type Stats } from "node:fs";
+import { join } from "node:path";
+import { readTextIfExists, unless } from "../util/files.ts";
+import { paced } from "../util/pace.ts";
+import { parentFolder } from "../util/paths.ts";
+import { listPaths, oneLine } from "../util/text.ts";
+import { openSnapshots } from "./open.ts";
+import { readCheckoutHead } from "./project.ts";
+import type { Difference } from "./read.ts";
+import { applyChanges, type WriteRules } from "./restore.ts";
+import type { Restored, Snapshots } from "./snapshots.ts";
+import { ensureStore, type Store } from "./store.ts";
+import { isCheckoutReplaced, type SwapRecord } from "./swap-records.ts";
+import { WorkTree } from "./work-tree.ts";
+
+/** Files that were not restored. */
+export interface Conflict {
+  paths: string[];
+  /** For the user: why, and where the versions from before the run are. */
+  text: string;
+  /** Nothing was restored, because the files may now belong to another commit. */
+  hasHeadMoved: boolean;
+}
+
+type OriginalStats = Pick<Stats, "mode" | "uid" | "gid" | "mtimeMs" | "ino" | "birthtimeMs">;
+
+/** A record with all that a restore needs. */
+export interface FullSwapRecord extends SwapRecord {
+  head: string | undefined;
+  /** From the user's files to those that were swapped in. */
+  changes: Difference[];
+  /** The files of `changes` and the folders above them, as far as they existed before the swap. */
+  before: [path: string, OriginalStats][];
+}
+
+/** Where release 1.1 kept the details of a swap, in the store. */
+const OLD_DETAILS_FILE = "recovery-tests.json";
+
+const reverseChanges = ({ changes }: FullSwapRecord): Difference[] =>
+  changes.map(({ path, from, to }) => ({ path, from: to, to: from }));
+
+function makeRestoreRules(record: FullSwapRecord): WriteRules {
+  const originals = new Map(record.before);
+  const swapped = new Set(record.changes.map(({ path }) => path));
+  return {
+    choosePermissions(path) {
+      const original = originals.get(path);
+      return original ? original.mode & 0o7777 : undefined;
+    },
+    // The run may have deleted the version that was swapped in, whose mtime was up to a second later than these.
+    guessLastMtime: (path) => Math.max(originals.get(path)?.mtimeMs ?? 0, Date.now()) + 1000,
+    keepsFolder: (folder) => originals.has(folder) && !swapped.has(folder),
+  };
+}
+
+/** A file or folder that was made anew, by the run or by the restore, gets the owner and permissions that it had. */
+async function restoreAccess(store: Store, originals: FullSwapRecord["before"]): Promise<void> {
+  const files = new WorkTree(store.project);
+  function restoreOne(path: string, original: OriginalStats): void {
+    const now = files.stat(path);
+    if (!now) return;
+    const isSameKind = (now.mode & constants.S_IFMT) === (original.mode & constants.S_IFMT);
+    const isMadeAnew = now.ino !== original.ino || now.birthtimeMs !== original.birthtimeMs;
+    if (!isSameKind || !isMadeAnew) return;
+    files.setAccess(path, { mode: now.isSymbolicLink() ? undefined : original.mode & 0o7777, owner: original });
+  }
+  // The run may have made it as another user, or closed the folder that it is in.
+  await paced(originals, ([path, original]) => unless(["EPERM", "EACCES"], () => restoreOne(path, original)));
+}
+
+/** Write the user's versions that could not be restored to a folder of their own. Returns sentences that say so. */
+async function saveElsewhere(store: Store, dataDir: string, changes: Difference[], rules: WriteRules): Promise<string> {
+  const sentences: string[] = [];
+  const absent = changes.filter(({ to }) => !to);
+  if (absent.length > 0) sentences.push(`Before the run there was no ${listPaths(absent)}.`);
+  const versions = changes.filter(({ to }) => to);
+  if (versions.length > 0) {
+    const folder = join(dataDir, "saved", randomUUID());
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const project = { ...store.project, repoRoot: folder };
+    await applyChanges({ ...store, project, ownFileTest: () => () => false }, versions, rules);
+    sentences.push(`The version from before the run is in ${folder}.`);
+  }
+  return sentences.join(" ");
+}
+
+function explainKept(kept: Restored["kept"]): string {
+  const sentences: string[] = [];
+  const edited = kept.filter(({ hasFailed }) => !hasFailed);
+  if (edited.length > 0) {
+    sentences.push(`${listPaths(edited)} changed while other versions were in place for a run. That change is kept.`);
+  }
+  const failed = kept.filter(({ hasFailed }) => hasFailed);
+  if (failed[0]) sentences.push(`${listPaths(failed)} could not be put back after a run (${oneLine(failed[0].why)}).`);
+  return sentences.join(" ");
+}
+
+/** End a swap without touching the checkout, whose files may now belong to other work. `cause` starts a sentence. */
+async function abandonSwap(
+  store: Store,
+  dataDir: string,
+  record: FullSwapRecord,
+  cause: string,
+): Promise<Conflict | undefined> {
+  const changes = reverseChanges(record);
+  const whereSaved = await saveElsewhere(store, dataDir, changes, makeRestoreRules(record));
+  rmSync(record.file, { force: true });
+  if (changes.length === 0) return undefined;
+  const why = `${cause} while other versions of ${listPaths(changes)} were in place for a run, so they were not put back.`;
+  return { paths: changes.map(({ path }) => path), text: `${why} ${whereSaved}`, hasHeadMoved: true };
+}
+
+/** End a swap. Its record is deleted only once each of the user's files is back, or is saved elsewhere. */
+export async function restoreSwappedFiles(
+  store: Store,
+  dataDir: string,
+  record: FullSwapRecord,
+): Promise<Conflict | undefined> {
+  const { commit } = await readCheckoutHead(store.project);
+  if (commit !== record.head) return abandonSwap(store, dataDir, record, "HEAD moved");
+
+  const changes = reverseChanges(record);
+  const rules = makeRestoreRules(record);
+  const { kept } = await applyChanges(store, changes, { ...rules, continuesAfterError: true });
+  const keptPaths = new Set(kept.map(({ path }) => path));
+  const restored = record.before.filter(([path]) => !keptPaths.has(path));
+  await restoreAccess(store, restored);
+  const notRestored = changes.filter(({ path }) => keptPaths.has(path));
+  const whereSaved = await saveElsewhere(store, dataDir, notRestored, rules);
+  rmSync(record.file, { force: true });
+  if (kept.length === 0) return undefined;
+  return { paths: [...keptPaths], text: `${explainKept(kept)} ${whereSaved}`, hasHeadMoved: false };
+}
+
+export function explainFailedRestore({ changes = [], file }: SwapRecord, error: Error): Error {
+  return new Error(
+    `${listPaths(changes) || "Files"} could not be put back after a run: ${error.message} ` +
+      `The next start of pi or goalpost here tries again. To give up on them, delete ${file}.`,
+    { cause: error },
+  );
+}
+
+/** Release 1.1 kept two trees and the paths in the store, and only while the files were swapped. */
+async function completeOldRecord(snapshots: Snapshots, record: SwapRecord): Promise<FullSwapRecord> {
+  const changes: Difference[] = [];
+  const text = readTextIfExists(join(snapshots.folder, OLD_DETAILS_FILE));
+  if (text !== undefined) {
+    const details: { agent: string; start: string; paths: string[]; blends?: Record<string, string> } =
+      JSON.parse(text);
+    const present = await snapshots.list(details.agent);
+    const target = await snapshots.list(details.start);
+    for (const path of details.paths) {
+      const entry = target.get(path);
+      const to = entry ? { mode: entry.mode, id: details.blends?.[path] ?? entry.id } : undefined;
+      changes.push({ path, from: present.get(path), to });
+    }
+  }
+  const { commit } = await readCheckoutHead(snapshots.store.project);
+  return { ...record, head: commit, changes, before: [] };
+}
+
+function describeRecovery({ changes }: FullSwapRecord, conflict: Conflict | undefined): string | undefined {
+  if (changes.length === 0) return undefined;
+  const sentences = ["A run with other files in place was cut short."];
+  const notRestored = new Set(conflict?.paths);
+  const restored = changes.filter(({ path }) => !notRestored.has(path));
+  if (restored.length > 0) sentences.push(`These files are back: ${listPaths(restored)}.`);
+  if (conflict) sentences.push(conflict.text);
+  return sentences.join(" ");
+}
+
+async function recoverFromStore(snapshots: Snapshots, dataDir: string, found: SwapRecord): Promise<string | undefined> {
+  const { store, repoRoot } = snapshots;
+  // The store borrows from the repository, which may have moved.
+  await ensureStore(store);
+  const record = found.identity ? (found as FullSwapRecord) : await completeOldRecord(snapshots, found);
+  const files = new WorkTree(store.project);
+  for (const folder of new Set(record.changes.map(({ path }) => parentFolder(path)))) files.deleteDrafts(folder);
+  const conflict = isCheckoutReplaced(record, repoRoot)
+    ? await abandonSwap(store, dataDir, record, "Another folder took this one's place")
+    : await restoreSwappedFiles(store, dataDir, record);
+  rmSync(join(store.folder, OLD_DETAILS_FILE), { force: true });
+  return describeRecovery(record, conflict);
+}
+
+/** Restore the files of a swap whose run was cut short. Returns what to tell the user, if anything. */
+export async function recoverSwap(dataDir: string, repoRoot: string, record: SwapRecord): Promise<string | undefined> {
+  try {
+    const storesDir = join(dataDir, "snapshots");
+    const snapshots = await openSnapshots({ home: storesDir, id: record.store, cwd: repoRoot, ownFiles: () => [] });
+    if (snapshots && existsSync(snapshots.folder)) return await recoverFromStore(snapshots, dataDir, record);
+    rmSync(record.file, { force: true });
+    if (!record.changes?.length) return undefined;
+    const paths = listPaths(record.changes);
+    return `A run was cut short, and its snapshots have been deleted since. ${paths} cannot be put back.`;
+  } catch (error) {
+    throw explainFailedRestore(record, error as Error);
+  }
+}
