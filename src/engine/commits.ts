@@ -16,28 +16,29 @@ export const NO_IDENTITY =
 const UNRECORDED = "the files could not be recorded";
 
 /** A line that was cut for the subject stands whole in the body. */
-function messageOf(line: string, body: string): string {
-  const [subject, whole] = [subjectOf(line), oneLine(line, 4000)];
+function formatMessage(line: string, body: string): string {
+  const subject = subjectOf(line);
+  const whole = oneLine(line, 4000);
   return `${[subject, subject !== whole && whole, body].filter(Boolean).join("\n\n")}\n`;
 }
 
-function goalMessage({ objective }: Goal): string {
+function writeGoalMessage({ objective }: Goal): string {
   const [first = "", ...rest] = plain(objective).trim().split("\n");
-  return messageOf(first, truncate(rest.join("\n").trim(), 4000));
+  return formatMessage(first, truncate(rest.join("\n").trim(), 4000));
 }
 
 /** The items that were checked since the last commit have their work in this one too. */
-function itemsMessage({ checklist, log }: Goal, ids: string[]): string {
+function writeItemsMessage({ checklist, log }: Goal, ids: string[]): string {
   const since = log.slice(log.findLastIndex(({ event }) => event.type === "commit") + 1);
   const held = new Set(since.flatMap(({ event }) => (event.type === "tick" ? Object.keys(event.done) : [])));
-  const textOf = ({ description }: ChecklistItem): string => oneLine(description, 1000);
+  const describe = ({ description }: ChecklistItem): string => oneLine(description, 1000);
   const named = checklist
     .filter(({ id }) => ids.includes(id))
-    .map(textOf)
+    .map(describe)
     .join("; ");
-  const items = checklist.filter(({ id, evidence }) => evidence && held.has(id)).map((item) => `- ${textOf(item)}`);
-  if (items.length < 2) return messageOf(named, "");
-  return messageOf(subjectOf(named), `This holds the work of these tasks:\n\n${items.join("\n")}`);
+  const items = checklist.filter(({ id, evidence }) => evidence && held.has(id)).map((item) => `- ${describe(item)}`);
+  if (items.length < 2) return formatMessage(named, "");
+  return formatMessage(subjectOf(named), `This holds the work of these tasks:\n\n${items.join("\n")}`);
 }
 
 /** The caller holds the checkout. */
@@ -68,7 +69,7 @@ export class Commits {
     tools.signal?.throwIfAborted();
     if (worse !== undefined) return worse;
     if (!isSameGoal(journal.goal, goal) || journal.goal?.status !== "active") return "the goal has stopped";
-    const { error, leftOut } = await this.#commit(goal, files, itemsMessage(goal, ids));
+    const { error, leftOut } = await this.#commit(goal, files, writeItemsMessage(goal, ids));
     if (error)
       warnings.remark(`The work of ${listSome(ids, 5)} is not committed, and goes with the next commit: ${error}`);
     else await this.#store(goal);
@@ -84,7 +85,7 @@ export class Commits {
     const snapshots = await warnings.ifFails(() => this.#recorder.openStore(goal));
     const judged = goal.snapshots[number ?? -1];
     const files = present ?? (snapshots && judged && { snapshots, tree: judged.tree });
-    const { error, leftOut } = await this.#commit(goal, files, goalMessage(goal));
+    const { error, leftOut } = await this.#commit(goal, files, writeGoalMessage(goal));
     const failure = error ? `the last commit failed: ${error}` : leftOut && `the last commit leaves out ${leftOut}`;
     const name = `${goal.branch?.name.replace(/[^\w-]+/g, "-").slice(0, 60)}-${goal.startedAt.toString(36)}.md`;
     await this.#store(goal, { failure, pullRequest: join(dataDir, "pull-requests", name) });

@@ -1,6 +1,6 @@
 // The index of goals: a small file for each, which says where its session is and how it last stood. It only helps to find
-// a goal. The session stays the state, and opening it writes a lost record again. `goalpost list` and the start of pi's
-// terminal read it, so it imports nothing heavy.
+// a goal. The session stays the state, and opening it writes a lost record again. Every start of pi loads this file,
+// so it imports nothing heavy.
 import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { findRepoRoot } from "../git/git.ts";
@@ -32,10 +32,10 @@ export interface GoalRecord {
   owner: Owner | null;
 }
 
-const folderOf = (dataDir: string): string => join(dataDir, "goals");
+const indexFolder = (dataDir: string): string => join(dataDir, "goals");
 
 /** Each goal has its own, which is replaced in one step, so writers need no lock. */
-export const recordFile = (dataDir: string, id: string): string => join(folderOf(dataDir), `${id}.json`);
+export const recordFile = (dataDir: string, id: string): string => join(indexFolder(dataDir), `${id}.json`);
 
 function attempt<Result>(action: () => Result): Result | undefined {
   try {
@@ -48,12 +48,12 @@ function attempt<Result>(action: () => Result): Result | undefined {
 /** Read off the disk, because starting git would cost more than all the rest of a listing. */
 export function locate(cwd: string): Pick<GoalRecord, "checkout" | "repository"> {
   const real = (path: string): string => attempt(() => realpathSync.native(path)) ?? path;
-  const pathIn = (file: string): string | undefined =>
+  const readPathFile = (file: string): string | undefined =>
     attempt(() => resolve(dirname(file), readFileSync(file, "utf8").replace("gitdir:", "").trim()));
   const checkout = findRepoRoot(cwd);
   if (!checkout) return { checkout: real(cwd), repository: real(cwd) };
-  const gitDir = pathIn(join(checkout, ".git")) ?? join(checkout, ".git");
-  return { checkout, repository: real(pathIn(join(gitDir, "commondir")) ?? gitDir) };
+  const gitDir = readPathFile(join(checkout, ".git")) ?? join(checkout, ".git");
+  return { checkout, repository: real(readPathFile(join(gitDir, "commondir")) ?? gitDir) };
 }
 
 export const isRunningNow = ({ status }: GoalRecord): boolean => status === "active" || status === "waiting";
@@ -88,7 +88,7 @@ export function readRecord(file: string): GoalRecord | undefined {
 
 /** Newest first. `home` is the goalpost folder in pi's agent folder. */
 export function readIndex(dataDir: string): GoalRecord[] {
-  const folder = folderOf(dataDir);
+  const folder = indexFolder(dataDir);
   return (attempt(() => readdirSync(folder)) ?? [])
     .map((name) => readRecord(`${folder}/${name}`))
     .filter((record) => record !== undefined)

@@ -14,7 +14,7 @@ function age(ms: number): string {
 
 const COLUMNS = ["id", "status", "age", "cost", "branch", "objective"];
 
-const cellsOf = (
+const formatRow = (
   { id, status, updatedAt, costUsd, branch, isUncommitted, objective }: GoalRecord,
   now: number,
 ): string[] => [
@@ -28,7 +28,7 @@ const cellsOf = (
 
 /** The headings, and then a row for each goal. */
 export const listTable = (records: GoalRecord[], now: number): string[][] =>
-  aligned([COLUMNS, ...records.map((record) => cellsOf(record, now))]);
+  aligned([COLUMNS, ...records.map((record) => formatRow(record, now))]);
 
 /** Scripts read it: a field may be added, and never removed or changed. */
 export function listItem(record: GoalRecord) {

@@ -24,7 +24,7 @@ export interface Journal {
   append(input: Input, options?: DispatchOptions): Transition;
 }
 
-/** The core does not let the agent make this move now. */
+/** The core does not let the agent take this action now. */
 export class Denied extends Error {
   readonly denial: Denial;
 
@@ -34,7 +34,7 @@ export class Denied extends Error {
   }
 }
 
-/** Throw if the core would deny the move, before troubling the user or running a gate. */
+/** Throw if the core would deny the action, before troubling the user or running a gate. */
 export function requireAllowed({ context }: Journal, type: AgentAction["type"], replace?: boolean): void {
   const denial = deny(context, type, replace);
   if (denial) throw new Denied(denial);
@@ -64,7 +64,7 @@ export class MemoryJournal implements Journal {
     const transition = step(context, input);
     this.#loop = transition.loop;
     const branch = transition.events.reduce((state, event) => apply(state, event, context.now), context.branch);
-    // Whoever drives it knows the terms without being told.
+    // Whoever drives it knows the goal without being told.
     this.#branch = apply(branch, { type: "told", topics: ["brief"], revision: branch.revision }, context.now);
     return transition;
   }

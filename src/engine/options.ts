@@ -1,4 +1,4 @@
-// What the engine is handed, and how it tells the user of something that the goal goes on in spite of.
+// What the engine's host hands it, and how it tells the user of something that the goal goes on in spite of.
 import type { Snapshots } from "../snapshots/snapshots.ts";
 import type { Journal } from "./journal.ts";
 

@@ -7,17 +7,17 @@ import { decode } from "../goal/migrate.ts";
 import { ENTRY_TYPE } from "../goal/names.ts";
 import { type BranchState, type Goal, isRunning } from "../goal/state.ts";
 
-interface Usage {
+interface EntryUsage {
   input?: number;
   output?: number;
   cacheWrite?: number;
   cost?: { total?: number };
 }
 
-interface Message {
+interface EntryMessage {
   role: string;
   content?: string | { type: string; text?: string }[];
-  usage?: Usage;
+  usage?: EntryUsage;
   stopReason?: string;
   provider?: string;
   model?: string;
@@ -30,20 +30,20 @@ export interface SessionEntry {
   customType?: string;
   data?: unknown;
   details?: unknown;
-  usage?: Usage;
-  message?: Message;
+  usage?: EntryUsage;
+  message?: EntryMessage;
 }
 
-export const hasFailed = ({ stopReason }: Pick<Message, "stopReason">): boolean =>
+export const hasFailed = ({ stopReason }: Pick<EntryMessage, "stopReason">): boolean =>
   stopReason === "error" || stopReason === "aborted";
 
-/** Stored with a hidden message: what it told the model, and of which terms. */
+/** Stored with a hidden message: what it told the model, and of which revision of the goal. */
 export interface NoteDetails {
   topics: Topic[];
   revision: number;
 }
 
-function addUsage(spend: Spend, usage: Usage | undefined): Spend {
+function addUsage(spend: Spend, usage: EntryUsage | undefined): Spend {
   spend.tokens += (usage?.input ?? 0) + (usage?.cacheWrite ?? 0) + (usage?.output ?? 0);
   spend.cost += usage?.cost?.total ?? 0;
   return spend;
@@ -51,7 +51,7 @@ function addUsage(spend: Spend, usage: Usage | undefined): Spend {
 
 const isWork = ({ type }: SessionEntry): boolean => type === "message" || type === "usage";
 
-function workIn(entries: SessionEntry[]): BranchEvent {
+function sumUpWork(entries: SessionEntry[]): BranchEvent {
   const spend = { tokens: 0, cost: 0 };
   let turns = 0;
   let checkpoint: string | undefined;
@@ -74,7 +74,7 @@ function workIn(entries: SessionEntry[]): BranchEvent {
   return { type: "work", spend, turns, checkpoint, model, endsExchange: endsExchange ?? false };
 }
 
-function meaningOf(entry: SessionEntry, goal: Goal | undefined): BranchEvent | undefined {
+function readEntry(entry: SessionEntry, goal: Goal | undefined): BranchEvent | undefined {
   switch (entry.type) {
     case "custom":
       if (entry.customType === ENTRY_TYPE) return decode(entry.data, GATES, goal);
@@ -96,7 +96,7 @@ export function foldEntries(entries: SessionEntry[], from: BranchState): BranchS
   let stretch: SessionEntry[] = [];
   function foldStretch(): void {
     const last = stretch.at(-1);
-    if (last) branch = apply(branch, workIn(stretch), Date.parse(last.timestamp));
+    if (last) branch = apply(branch, sumUpWork(stretch), Date.parse(last.timestamp));
     stretch = [];
   }
   for (const entry of entries) {
@@ -106,7 +106,7 @@ export function foldEntries(entries: SessionEntry[], from: BranchState): BranchS
     }
     if (isWork(entry)) continue;
     foldStretch();
-    const meaning = meaningOf(entry, branch.goal);
+    const meaning = readEntry(entry, branch.goal);
     if (meaning) branch = apply(branch, meaning, Date.parse(entry.timestamp));
   }
   foldStretch();

@@ -1,4 +1,4 @@
-// What the agent can do to a goal. No move here removes a gate, rewords the objective or raises a limit.
+// What the agent can do to a goal. No action here removes a gate, rewords the objective or raises a limit.
 import { type Claim, settleClaim, settleRun, type Verdict } from "./claim.ts";
 import { amendment, withFlags } from "./flags.ts";
 import { spentLimits } from "./limits.ts";
@@ -17,7 +17,7 @@ export type AgentAction =
   | { type: "agentPause"; reason: string }
   | { type: "agentResume"; isApproved: boolean };
 
-const MAX_QUIET_WAITS = 8;
+const MAX_IDLE_WAITS = 8;
 const SHORTEST_WAIT_MS = 5_000;
 const LONGEST_WAIT_MS = 6 * 3_600_000;
 
@@ -29,7 +29,7 @@ function denyResume({ loop, policy, now }: StepContext, goal: Goal): Denial | un
   return loop.asked ? undefined : "notAsked";
 }
 
-/** Why the agent may not make a move of this type now. Asked before any dialog or gate, and again after. */
+/** Why the agent may not take an action of this type now. Asked before any dialog or gate, and again after. */
 export function deny(context: StepContext, type: AgentAction["type"], replace = false): Denial | undefined {
   const { loop } = context;
   const { goal } = context.branch;
@@ -56,44 +56,49 @@ export function tokenBudgetFor({ policy }: StepContext, asked: number): number {
   return Math.min(asked, { ...policy.defaults, ...policy.flags.amounts }.tokens ?? asked);
 }
 
-export function onAgentAction(context: StepContext, made: AgentAction): Decision {
+export function onAgentAction(context: StepContext, action: AgentAction): Decision {
   const { branch, loop } = context;
-  const denial = deny(context, made.type, made.type === "create" && made.replace);
+  const denial = deny(context, action.type, action.type === "create" && action.replace);
   if (denial) return { denial };
-  if ("isApproved" in made && !made.isApproved && needsApproval(context, made.type)) return { denial: "needsApproval" };
-  if (made.type === "create") return { events: [{ type: "start", terms: made.spec, by: "agent", head: made.head }] };
+  if ("isApproved" in action && !action.isApproved && needsApproval(context, action.type))
+    return { denial: "needsApproval" };
+  if (action.type === "create")
+    return { events: [{ type: "start", terms: action.spec, by: "agent", head: action.head }] };
   const goal = branch.goal as Goal;
-  switch (made.type) {
+  switch (action.type) {
     case "tick": {
       const known = new Set(goal.checklist.map((item) => item.id));
-      if ([...Object.keys(made.done), ...made.reopened].some((id) => !known.has(id))) return { denial: "unknownItem" };
+      if ([...Object.keys(action.done), ...action.reopened].some((id) => !known.has(id)))
+        return { denial: "unknownItem" };
       const isSound =
-        made.reopened.every((id) => !(id in made.done)) &&
-        Object.values(made.done).every((evidence) => evidence.trim());
+        action.reopened.every((id) => !(id in action.done)) &&
+        Object.values(action.done).every((evidence) => evidence.trim());
       if (!isSound) return { denial: "badItems" };
-      const isNew = openItems(goal).some(({ id, wasReopened }) => id in made.done && !wasReopened);
+      const isNew = openItems(goal).some(({ id, wasReopened }) => id in action.done && !wasReopened);
       return {
-        events: [{ type: "tick", done: made.done, reopened: made.reopened }],
+        events: [{ type: "tick", done: action.done, reopened: action.reopened }],
         loop: isNew ? { stall: NO_STALL } : {},
       };
     }
     case "declare": {
       const isKnown = (test: ChangedTest): boolean =>
         goal.declared.some(({ name, reason, now }) => name === test.name && reason === test.reason && now === test.now);
-      const tests = made.tests.filter((test) => !isKnown(test));
+      const tests = action.tests.filter((test) => !isKnown(test));
       return tests.length ? { events: [{ type: "declare", tests }] } : {};
     }
     case "runGates":
-      return made.revision === branch.revision ? settleRun(context, goal, made.verdict) : { denial: "stale" };
+      return action.revision === branch.revision ? settleRun(context, goal, action.verdict) : { denial: "stale" };
     case "claim":
-      return made.revision === branch.revision ? settleClaim(context, goal, made, made.verdict) : { denial: "stale" };
+      return action.revision === branch.revision
+        ? settleClaim(context, goal, action, action.verdict)
+        : { denial: "stale" };
     case "block":
-      return { events: [stop("blocked", "agent", made.reason)], loop: SUMMARY };
+      return { events: [stop("blocked", "agent", action.reason)], loop: SUMMARY };
     case "wait":
-      return wait(context, made);
+      return wait(context, action);
     case "agentPause":
       // "Pause the goal and look at this instead" needs its tools.
-      return { events: [stop("paused", "agent", made.reason)], loop: loop.asked ? {} : SUMMARY };
+      return { events: [stop("paused", "agent", action.reason)], loop: loop.asked ? {} : SUMMARY };
     case "agentResume": {
       // The flags are the user's word, whoever resumes.
       const flagged = withFlags(goal, context.policy.flags);
@@ -104,16 +109,16 @@ export function onAgentAction(context: StepContext, made: AgentAction): Decision
 }
 
 function wait(
-  { loop: { stall: quiet }, now }: StepContext,
+  { loop: { stall }, now }: StepContext,
   { reason, ms: asked, command }: Extract<AgentAction, { type: "wait" }>,
 ): Decision {
-  const waits = quiet.waits + 1;
-  if (waits >= MAX_QUIET_WAITS)
+  const waits = stall.waits + 1;
+  if (waits >= MAX_IDLE_WAITS)
     return { events: [stop("stalled", "stall", `${waits} waits with no progress between them`)], loop: LAST_WORD };
   // A timer that is set again and again is polling, so it backs off. A command's deadline is only how long it may take.
-  const ms = Math.min(Math.max(asked, SHORTEST_WAIT_MS, command ? 0 : 2 * quiet.lastWaitMs), LONGEST_WAIT_MS);
+  const ms = Math.min(Math.max(asked, SHORTEST_WAIT_MS, command ? 0 : 2 * stall.lastWaitMs), LONGEST_WAIT_MS);
   return {
     events: [{ type: "wait", cause: "agent", reason, until: now + ms, command }],
-    loop: { ...LAST_WORD, stall: { ...quiet, waits, lastWaitMs: command ? quiet.lastWaitMs : ms } },
+    loop: { ...LAST_WORD, stall: { ...stall, waits, lastWaitMs: command ? stall.lastWaitMs : ms } },
   };
 }

@@ -17,13 +17,13 @@ const sortKeys = (_key: string, value: unknown): unknown =>
     : value;
 
 /** The text without its temporary paths, its words that have a digit, and the spacing that follows their width. */
-const shapeOf = (text: string): string =>
+const maskNumbers = (text: string): string =>
   text
     .replace(/[/\\](?:te?mp|var\/folders)[/\\][^\s/\\]+|\btmp[.\w-]{6,}/gi, "#")
     .replace(/[\w-]+/g, (word) => (/\d/.test(word) ? "#" : word))
     .replace(/\s+/g, " ");
 
-function isFirst(seen: Set<string>, ...parts: string[]): boolean {
+function addIfNew(seen: Set<string>, ...parts: string[]): boolean {
   return seen.size < seen.add(hash("sha1", parts.join("\0"), "base64")).size;
 }
 
@@ -45,11 +45,11 @@ export class CallHistory {
   record({ tool, kind, args, output, isError }: FinishedCall): Progress {
     if (kind === "write" && isError) return "none";
     const input = JSON.stringify(args, sortKeys);
-    if (!isFirst(this.#inContext, tool, input, output)) return "none";
+    if (!addIfNew(this.#inContext, tool, input, output)) return "none";
     // A failure is new only by what it says, however the call is reworded.
-    const isNewShape = isFirst(this.#ever, tool, isError ? "" : shapeOf(input), shapeOf(output));
+    const isNewShape = addIfNew(this.#ever, tool, isError ? "" : maskNumbers(input), maskNumbers(output));
     // Another page of a file, or other contents for one, is new even if it is all numbers.
-    const isNewPart = kind !== "other" && !isError && isFirst(this.#ever, tool, input);
+    const isNewPart = kind !== "other" && !isError && addIfNew(this.#ever, tool, input);
     return isNewShape || isNewPart ? "new" : "variation";
   }
 }

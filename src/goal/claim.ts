@@ -42,7 +42,7 @@ export function findObjection({ loop }: StepContext, goal: Goal, { evidence, pla
   return openItems(goal).length ? "openItems" : undefined;
 }
 
-function reasonFor(objection: Objection, goal: Goal): string {
+function explainObjection(objection: Objection, goal: Goal): string {
   const open = openItems(goal).map((item) => item.id);
   return {
     notLast: "it was not the last tool call",
@@ -53,15 +53,15 @@ function reasonFor(objection: Objection, goal: Goal): string {
 }
 
 /** A gate with no result has not passed, so a gate that nothing ran, or that this release does not know, refuses. */
-function whyUnproven(context: StepContext, goal: Goal, claim: Claim, verdict: Verdict): string | undefined {
+function findRefusalReason(context: StepContext, goal: Goal, claim: Claim, verdict: Verdict): string | undefined {
   const objection = findObjection(context, goal, claim);
   const unpassed = gateIds(goal.gates).find((id) => verdict.results[id]?.passed !== true);
   if (verdict.refusal !== undefined) return verdict.refusal;
-  if (objection) return reasonFor(objection, goal);
+  if (objection) return explainObjection(objection, goal);
   return unpassed === undefined ? undefined : `the gate "${unpassed}" gave no pass`;
 }
 
-const stored = ({ proof, results, openTasks, snapshot, head }: Verdict): GateRun => ({
+const toGateRun = ({ proof, results, openTasks, snapshot, head }: Verdict): GateRun => ({
   proof,
   results,
   openTasks,
@@ -69,51 +69,52 @@ const stored = ({ proof, results, openTasks, snapshot, head }: Verdict): GateRun
   head,
 });
 
-const quietAfter = ({ loop }: StepContext, goal: Goal, verdict: Verdict): StallCounters =>
+const countProgress = ({ loop }: StepContext, goal: Goal, verdict: Verdict): StallCounters =>
   improves(goal, verdict) ? NO_STALL : loop.stall;
 
 /** The gates were run without a claim. Whatever they found, that neither completes the goal nor counts as a refusal. */
 export function settleRun(context: StepContext, goal: Goal, verdict: Verdict): Decision {
-  const ran: GoalEvent = { type: "run", ...stored(verdict), baselines: verdict.baselines };
+  const ran: GoalEvent = { type: "run", ...toGateRun(verdict), baselines: verdict.baselines };
   if (verdict.stop) return { events: [ran, stop(verdict.stop.status, "gate", verdict.stop.reason)], loop: LAST_WORD };
-  return { events: [ran], loop: { stall: quietAfter(context, goal, verdict) } };
+  return { events: [ran], loop: { stall: countProgress(context, goal, verdict) } };
 }
 
+/** A claim completes the goal, stops it for approval, or is refused. Too many refusals in a row stall the goal. */
 export function settleClaim(context: StepContext, goal: Goal, claim: Claim, verdict: Verdict): Decision {
   if (verdict.failure) {
     if (!isRunning(goal)) return {};
     const outage = backOff(context, verdict.failure, "reviewer");
     return { ...outage, loop: { ...outage.loop, ...LAST_WORD } };
   }
-  const reason = whyUnproven(context, goal, claim, verdict);
+  const reason = findRefusalReason(context, goal, claim, verdict);
   const { approval: request, treeAfter } = verdict;
   if (reason === undefined && request)
     return {
       events: [
-        { type: "askApproval", evidence: claim.evidence, request, treeAfter, ...stored(verdict) },
+        { type: "askApproval", evidence: claim.evidence, request, treeAfter, ...toGateRun(verdict) },
         stop("blocked", "gate", request.reason),
       ],
       loop: isRunning(goal) ? SUMMARY : {},
     };
   if (reason === undefined)
     return {
-      events: [{ type: "complete", evidence: claim.evidence, ...stored(verdict) }],
+      events: [{ type: "complete", evidence: claim.evidence, ...toGateRun(verdict) }],
       loop: isRunning(goal) ? SUMMARY : {},
     };
 
-  const refuse: GoalEvent = { type: "refuse", reason, ...stored(verdict) };
+  const refuse: GoalEvent = { type: "refuse", reason, ...toGateRun(verdict) };
   if (!isRunning(goal)) return { events: [refuse] };
   if (verdict.stop)
     return { events: [refuse, stop(verdict.stop.status, "gate", verdict.stop.reason)], loop: LAST_WORD };
-  const quiet = quietAfter(context, goal, verdict);
-  const refusals = quiet.refusals + 1;
+  const stall = countProgress(context, goal, verdict);
+  const refusals = stall.refusals + 1;
   if (refusals >= MAX_REFUSALS) {
     const why = `${MAX_REFUSALS} claims were refused with no progress between them, the last because ${reason}`;
     return { events: [refuse, stop("stalled", "gate", why)], loop: LAST_WORD };
   }
   // If every gate gave its answer, the reviewer's provider is up again.
   const outages = gateIds(goal.gates).every((id) => id in verdict.results) ? {} : context.loop.outages;
-  return { events: [refuse], loop: { stall: { ...quiet, refusals }, outages } };
+  return { events: [refuse], loop: { stall: { ...stall, refusals }, outages } };
 }
 
 /** The user agrees. That completes the goal only if all else is as it was judged. `tree` holds the present files. */
@@ -121,7 +122,8 @@ export function settleApproval({ policy }: StepContext, goal: Goal, tree: string
   if (!goal.pendingApproval) return { refusal: "Nothing is waiting for approval." };
   const { evidence, request, run, treeAfter, isOutdated } = goal.pendingApproval;
   const approve: GoalEvent = { type: "approve", keys: request.keys };
-  const isSameFiles = tree !== undefined && [goal.snapshots[run.snapshot ?? -1]?.tree, treeAfter].includes(tree);
+  const judgedTree = goal.snapshots[run.snapshot ?? -1]?.tree;
+  const isSameFiles = tree !== undefined && (tree === judgedTree || tree === treeAfter);
   const hasNewGates = Object.keys(changedGates(goal.gates, withFlags(goal, policy.flags).gates)).length > 0;
   const stands = isSameFiles && !isOutdated && !hasNewGates && !openItems(goal).length;
   return { events: stands ? [approve, { type: "complete", evidence, ...run }] : [approve] };

@@ -8,25 +8,25 @@ export interface Flags {
   /** Tells this process from the others that have run the session. */
   process: number;
   amounts: Amounts;
-  /** The gates with those of the flags added. Only each gate knows how its terms join. */
+  /** The gates with those of the flags added. Only each gate knows how two configs join. */
   addTo(gates: GateConfigs): GateConfigs;
 }
 
-export function withFlags<Agreed extends GoalSpec>(terms: Agreed, { process, addTo, amounts }: Flags): Agreed {
-  if (terms.process === process) return terms;
+export function withFlags<Spec extends GoalSpec>(spec: Spec, { process, addTo, amounts }: Flags): Spec {
+  if (spec.process === process) return spec;
   // A flag that repeats the goal's limit leaves it alone, so that the resume can grant that amount once more.
-  const differing = LIMIT_KINDS.filter((kind) => amounts[kind] !== terms.limits[kind]?.grant);
-  const limits = withAmounts(terms.limits, Object.fromEntries(differing.map((kind) => [kind, amounts[kind]])));
-  return { ...terms, process, gates: addTo(terms.gates), limits };
+  const differing = LIMIT_KINDS.filter((kind) => amounts[kind] !== spec.limits[kind]?.grant);
+  const limits = withAmounts(spec.limits, Object.fromEntries(differing.map((kind) => [kind, amounts[kind]])));
+  return { ...spec, process, gates: addTo(spec.gates), limits };
 }
 
-/** Only the gates that differ, so that long terms are not stored a second time. */
+/** Only the gates that differ, so that a long config is not stored a second time. */
 export const changedGates = (before: GateConfigs, after: GateConfigs): GateConfigs =>
   Object.fromEntries(
-    Object.entries(after).filter(([id, terms]) => !isDeepStrictEqual(terms ?? null, before[id] ?? null)),
+    Object.entries(after).filter(([id, config]) => !isDeepStrictEqual(config ?? null, before[id] ?? null)),
   );
 
-/** The event, if one is needed, that takes the terms from `before` to `after`. */
+/** The event, if one is needed, that takes the spec from `before` to `after`. */
 export function amendment(before: GoalSpec, after: GoalSpec, retake?: string[]): GoalEvent[] {
   const retaken = Object.fromEntries((retake ?? []).map((id) => [id, after.gates[id]]));
   const gates = { ...changedGates(before.gates, after.gates), ...retaken };

@@ -36,31 +36,30 @@ export function apply(branch: BranchState, entry: BranchEvent, at: number): Bran
   const { goal } = branch;
   switch (entry.type) {
     case "unreadable":
-      return damage(branch, entry.reason, at);
+      return markDamaged(branch, entry.reason, at);
     case "imported":
-      return branch.hasOwnEntry
-        ? branch
-        : { ...branch, goal: entry.goal, notices: isUnfinished(entry.goal) ? ["stopped"] : [] };
+      if (branch.hasOwnEntry) return branch;
+      return { ...branch, goal: entry.goal, notices: isUnfinished(entry.goal) ? ["stopped"] : [] };
     case "importedUsage":
       if (branch.hasOwnEntry || !goal) return branch;
       return { ...branch, goal: { ...goal, usage: { ...goal.usage, tokens: entry.tokens, time: entry.time } } };
     case "work":
-      return goal?.billing ? { ...branch, goal: afterWork(charge(goal, entry.spend, at), entry) } : branch;
+      return goal?.billing ? { ...branch, goal: countTurns(charge(goal, entry.spend, at), entry) } : branch;
     case "compaction": {
       if (!goal) return branch;
-      const news = isUnfinished(goal) && !isRunning(goal) ? add(branch.notices, "stopped") : branch.notices;
+      const notices = isUnfinished(goal) && !isRunning(goal) ? add(branch.notices, "stopped") : branch.notices;
       return {
         ...branch,
-        notices: news,
+        notices,
         goal: { ...(goal.billing ? charge(goal, entry.spend, at) : goal), briefed: false },
       };
     }
     case "told":
-      // The terms changed while the note was on its way.
+      // The goal changed while the note was on its way.
       if (entry.revision !== branch.revision) return branch;
       return {
         ...branch,
-        notices: branch.notices.filter((news) => !entry.topics.includes(news)),
+        notices: branch.notices.filter((notice) => !entry.topics.includes(notice)),
         goal: goal && entry.topics.includes("brief") ? { ...goal, briefed: true } : goal,
       };
     default:
@@ -75,8 +74,8 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
   if (event.type === "clearQueue") return { ...branch, queue: [] };
   if (event.type === "clear") return { ...branch, revision, goal: undefined, notices: goal ? ["cleared"] : [] };
   if (event.type === "start") {
-    const news: Notice[] = isUnfinished(goal) ? ["replaced"] : [];
-    return { ...branch, revision, notices: news, goal: newGoal(event.terms, at, event.head) };
+    const notices: Notice[] = isUnfinished(goal) ? ["replaced"] : [];
+    return { ...branch, revision, notices, goal: newGoal(event.terms, at, event.head) };
   }
   // The entry that could not be read may have added a gate, so nothing but a new goal moves on from it.
   if (goal?.cause === "damage") return branch;
@@ -86,33 +85,33 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
       revision,
       notices: [],
       queue: queue.slice(1),
-      goal: following(goal, newGoal({ ...queue[0], process: event.process }, at, event.head)),
+      goal: inheritBranch(goal, newGoal({ ...queue[0], process: event.process }, at, event.head)),
     };
-  if (!goal || event.type === "advance") return damage(branch, "the entry that started this goal is missing", at);
+  if (!goal || event.type === "advance") return markDamaged(branch, "the entry that started this goal is missing", at);
 
   // The time between a crash and the reopening was not spent on the goal.
   const isReopening = event.type === "stop" && event.cause === "restore";
   const timed = { ...goal, usage: isReopening ? goal.usage : usageAt(goal, at), clockAt: at };
-  const movesTheBar =
+  const changesSpec =
     event.type === "edit" ||
     (event.type === "configure" && (Object.keys(event.gates).length > 0 || event.plan === null));
-  if (movesTheBar && timed.pendingApproval) timed.pendingApproval = { ...timed.pendingApproval, isOutdated: true };
+  if (changesSpec && timed.pendingApproval) timed.pendingApproval = { ...timed.pendingApproval, isOutdated: true };
   return {
     ...branch,
-    goal: logged(change(timed, event), event, at),
-    notices: newsAfter(branch.notices, event, goal),
-    revision: movesTheBar ? revision : branch.revision,
+    goal: appendToLog(applyChange(timed, event), event, at),
+    notices: updateNotices(branch.notices, event, goal),
+    revision: changesSpec ? revision : branch.revision,
   };
 }
 
 /** A queued goal goes on in the worktree of the one before it, and one pull request holds both. */
-function following(before: Goal | undefined, next: Goal): Goal {
+function inheritBranch(before: Goal | undefined, next: Goal): Goal {
   const branch = before?.branch?.worktree ? before.branch : next.branch;
   const isSameBranch = branch !== undefined && branch.name === before?.branch?.name;
   return { ...next, branch, earlierPullRequest: isSameBranch ? before?.pullRequest : undefined };
 }
 
-type Change = Exclude<GoalEvent, { type: "start" | "enqueue" | "advance" | "clearQueue" | "clear" }>;
+type GoalChange = Exclude<GoalEvent, { type: "start" | "enqueue" | "advance" | "clearQueue" | "clear" }>;
 
 const NO_REASON = { cause: undefined, reason: undefined, until: undefined, awaited: undefined };
 
@@ -120,14 +119,15 @@ function withRun(goal: Goal, { proof, results, openTasks, snapshot, head }: Gate
   return { ...goal, runs: [...goal.runs, { proof, results, openTasks, snapshot, head }] };
 }
 
-function checklistAt({ checklist, snapshots }: Goal, number: number): ChecklistItem[] {
+/** The checklist as it stood at that snapshot. Checking an item again after this is no progress. */
+function rewindChecklist({ checklist, snapshots }: Goal, number: number): ChecklistItem[] {
   return checklist.map((item, index) => {
     const { evidence } = snapshots[number]?.checklist[index] ?? item;
     return { ...item, evidence, wasReopened: item.wasReopened || item.evidence !== undefined };
   });
 }
 
-function logged(goal: Goal, event: GoalEvent, at: number): Goal {
+function appendToLog(goal: Goal, event: GoalEvent, at: number): Goal {
   const { usage, snapshots, model, checkpoint } = goal;
   const snapshot = snapshots.length ? snapshots.length - 1 : undefined;
   return {
@@ -136,7 +136,7 @@ function logged(goal: Goal, event: GoalEvent, at: number): Goal {
   };
 }
 
-function change(goal: Goal, event: Change): Goal {
+function applyChange(goal: Goal, event: GoalChange): Goal {
   switch (event.type) {
     case "edit":
       return {
@@ -226,7 +226,7 @@ function change(goal: Goal, event: Change): Goal {
         snapshots: [...goal.snapshots, { ...event, checklist: goal.checklist }],
       };
     case "restore":
-      return isUnfinished(goal) ? { ...goal, checklist: checklistAt(goal, event.to) } : goal;
+      return isUnfinished(goal) ? { ...goal, checklist: rewindChecklist(goal, event.to) } : goal;
     case "remark":
       return goal;
     case "freshAfter":
@@ -248,39 +248,40 @@ function change(goal: Goal, event: Change): Goal {
   }
 }
 
-function newsAfter(news: Notice[], event: Change, before: Goal): Notice[] {
-  const ofTerms = news.filter((item) => item !== "stopped" && item !== "resumed" && item !== "woke");
+/** What the model has yet to be told. Of stopping, resuming and waking, only the latest is worth telling. */
+function updateNotices(notices: Notice[], event: GoalChange, before: Goal): Notice[] {
+  const lasting = notices.filter((item) => item !== "stopped" && item !== "resumed" && item !== "woke");
   switch (event.type) {
     case "edit":
-      return add(news, "edited");
+      return add(notices, "edited");
     case "configure":
-      return add(news, "configured");
+      return add(notices, "configured");
     case "setup":
-      return event.isDone ? news : add(news, "configured");
+      return event.isDone ? notices : add(notices, "configured");
     case "approve":
-      return add(news, "approved");
+      return add(notices, "approved");
     // What the agent does itself, it learns from the result of its call.
     case "restore":
-      return event.by === "agent" ? news : add(news, "restored");
+      return event.by === "agent" ? notices : add(notices, "restored");
     case "stop":
-      return event.cause === "agent" || event.cause === "gate" ? ofTerms : add(ofTerms, "stopped");
+      return event.cause === "agent" || event.cause === "gate" ? lasting : add(lasting, "stopped");
     case "resume":
-      return event.by === "agent" ? ofTerms : add(ofTerms, "resumed");
+      return event.by === "agent" ? lasting : add(lasting, "resumed");
     case "wake":
-      return event.by === "deadline" && before.cause === "agent" && !before.awaited ? add(ofTerms, "woke") : ofTerms;
+      return event.by === "deadline" && before.cause === "agent" && !before.awaited ? add(lasting, "woke") : lasting;
     default:
-      return news;
+      return notices;
   }
 }
 
-const add = (news: Notice[], item: Notice): Notice[] => (news.includes(item) ? news : [...news, item]);
+const add = (notices: Notice[], item: Notice): Notice[] => (notices.includes(item) ? notices : [...notices, item]);
 
 function charge(goal: Goal, { tokens, cost }: Spend, at: number): Goal {
   const usage = usageAt(goal, at);
   return { ...goal, clockAt: at, usage: { ...usage, tokens: usage.tokens + tokens, cost: usage.cost + cost } };
 }
 
-function afterWork(
+function countTurns(
   goal: Goal,
   { turns, checkpoint, model, endsExchange }: Extract<BranchEvent, { type: "work" }>,
 ): Goal {
@@ -293,7 +294,8 @@ function afterWork(
   };
 }
 
-function damage(branch: BranchState, reason: string, at: number): BranchState {
+/** An entry cannot be used, so the goal is paused, and can only be replaced. */
+function markDamaged(branch: BranchState, reason: string, at: number): BranchState {
   const unknown = { objective: "(unreadable)", checklist: [], gates: {}, limits: {} };
   const known = branch.goal && isUnfinished(branch.goal) ? branch.goal : newGoal(unknown, at);
   const goal: Goal = { ...known, ...NO_REASON, status: "paused", cause: "damage", reason, billing: false };

@@ -1,8 +1,9 @@
-// The decision at each boundary of a run.
+// What the goal does at each event from pi: go on, warn, stop, or let the run end. This is the loop.
 import type { GoalEvent } from "./events.ts";
 import { advance, withFlags } from "./flags.ts";
 import { limitName, nearlySpentLimits, spentLimits } from "./limits.ts";
 import {
+  allowSummary,
   type Closing,
   type Decision,
   IDLE_LOOP,
@@ -12,7 +13,6 @@ import {
   type Sender,
   type StepContext,
   stop,
-  summaryIn,
 } from "./loop-state.ts";
 import { readMarker } from "./marker.ts";
 import { backOff, type ProviderFailure } from "./outage.ts";
@@ -23,9 +23,10 @@ import {
   MAX_IDLE_TURNS,
   NO_STALL,
   type Progress,
+  type StallCounters,
   WARN_AT_IDLE_TURNS,
 } from "./progress.ts";
-import { isRunning } from "./state.ts";
+import { type Goal, isRunning } from "./state.ts";
 
 export type HostEvent =
   | { type: "opened" }
@@ -57,21 +58,17 @@ const START_TIMEOUT_MS = 60_000;
 const INTERRUPTED = stop("paused", "interrupt", "interrupted");
 const IDLE: LoopState = { ...IDLE_LOOP, closing: undefined, asked: undefined, giveUpAt: undefined };
 
-export function onHostEvent(context: StepContext, signal: HostEvent): Decision {
+export function onHostEvent(context: StepContext, event: HostEvent): Decision {
   const { loop, now } = context;
   const { goal } = context.branch;
-  switch (signal.type) {
+  switch (event.type) {
     case "opened":
-    case "closed": {
+      return { events: isRunning(goal) ? [stop("paused", "restore", "the session was reopened")] : [], loop: IDLE };
+    case "closed":
       // pi aborts a run before it says that the session is closing.
-      const wasRunning = isRunning(goal) || (signal.type === "closed" && wasJustAborted(context));
-      if (!wasRunning) return { loop: { ...IDLE, hold: signal.type === "closed" ? loop.hold : undefined } };
-      const [cause, reason] =
-        signal.type === "opened"
-          ? (["restore", "the session was reopened"] as const)
-          : (["shutdown", "pi closed the session"] as const);
-      return { events: [stop("paused", cause, reason)], loop: IDLE };
-    }
+      if (isRunning(goal) || wasJustAborted(context))
+        return { events: [stop("paused", "shutdown", "pi closed the session")], loop: IDLE };
+      return { loop: { ...IDLE, hold: loop.hold } };
     case "runRequested":
       return loop.phase === "idle" ? { loop: { phase: "starting", giveUpAt: now + START_TIMEOUT_MS } } : {};
     case "runStarted":
@@ -86,15 +83,15 @@ export function onHostEvent(context: StepContext, signal: HostEvent): Decision {
     case "message":
       return {
         events: goal?.status === "waiting" ? [{ type: "wake", by: "message" }] : [],
-        reminders: goal?.status === "blocked" && signal.from === "chat" ? [{ type: "mayResume" }] : [],
-        loop: onMessage(context, signal.from),
+        reminders: goal?.status === "blocked" && event.from === "chat" ? [{ type: "mayResume" }] : [],
+        loop: onMessage(context, event.from),
       };
     case "turnStarted":
-      return turnStarted(context, signal.messagePending);
+      return turnStarted(context, event.messagePending);
     case "progressed":
-      return { loop: { stall: afterProgress(loop.stall, signal.progress) } };
+      return { loop: { stall: afterProgress(loop.stall, event.progress) } };
     case "turnEnded":
-      return turnEnded(context, signal);
+      return turnEnded(context, event);
     case "turnFailed":
       // pi may retry it, and that is still the same request.
       if (!loop.closing || loop.phase === "aborting") return {};
@@ -102,15 +99,15 @@ export function onHostEvent(context: StepContext, signal: HostEvent): Decision {
     case "waitSettled":
       return goal?.awaited ? { events: [{ type: "wake", by: "command" }] } : {};
     case "runEnding":
-      return runEnding(context, signal);
+      return runEnding(context, event);
     case "runEnded":
-      return runEnded(context, signal.head);
+      return runEnded(context, event.head);
     case "compactionFailed":
       if (!isRunning(goal)) return {};
-      return { events: [stop("paused", "error", signal.message)], loop: { closing: summaryIn(1) } };
+      return { events: [stop("paused", "error", event.message)], loop: { closing: allowSummary(1) } };
     case "compactionCancelled":
       if (!isRunning(goal)) return {};
-      return { events: [INTERRUPTED], loop: { closing: summaryIn(0), interruption: "unexplained" } };
+      return { events: [INTERRUPTED], loop: { closing: allowSummary(0), interruption: "unexplained" } };
     case "compacted":
       return {
         events: wasJustAborted(context) ? [{ type: "wake", by: "compaction" }] : [],
@@ -119,13 +116,14 @@ export function onHostEvent(context: StepContext, signal: HostEvent): Decision {
     case "escaped":
       return { loop: { interruption: "none" } };
     case "alarm":
-      return alarm(context, signal.isBusy);
+      return alarm(context, event.isBusy);
   }
 }
 
 const wasJustAborted = ({ branch: { goal }, loop }: StepContext): boolean =>
   loop.interruption === "unexplained" && goal?.cause === "interrupt";
 
+/** A new message from the user ends a closing and resets the stall counters. */
 function onMessage({ branch: { goal }, loop }: StepContext, from: Sender): Partial<LoopState> {
   const isNew = from === "chat" || from === "drafting";
   if (from === "extension" || (loop.hold === "limit" && !isNew)) return {};
@@ -142,96 +140,113 @@ function stopAtLimit({ branch: { goal }, now }: StepContext): Decision | undefin
   return { events: [stop("budgetLimited", "limit", `the ${limitName(spent)} is spent`)], loop: { closing } };
 }
 
-/** After the time limit, the wrap-up and its claim's gates get a tenth of it more, from 10 seconds to 10 minutes. */
+/**
+ * Once the time limit is spent, the model's last turn and the gates of its claim get some extra time: a tenth of the
+ * limit, but at least 10 seconds and at most 10 minutes.
+ */
 function wrapUpDeadline({ branch: { goal }, loop, now }: StepContext): number | undefined {
   if (loop.closing?.stage !== "wrapUp" || !goal?.limits.time) return undefined;
   const { max, grant } = goal.limits.time;
-  return now + Math.max(0, max - goal.usage.time) + Math.min(Math.max(grant / 10, 10_000), 600_000);
+  const timeLeft = Math.max(0, max - goal.usage.time);
+  const extraTime = Math.min(Math.max(grant / 10, 10_000), 600_000);
+  return now + timeLeft + extraTime;
 }
 
-/** The agent paused the goal to do something else for the user. The rest of that run is still under the goal's guards. */
-function endOfSideTask({ branch: { goal }, loop, now }: StepContext): Closing | undefined {
+/** Whether a run that goes on though the goal has stopped must now close. */
+function closeWorkAfterStop({ branch: { goal }, loop, now }: StepContext): Closing | undefined {
+  if (loop.hold) return allowSummary(0);
+  // If the agent paused the goal to do something else for the user, the rest of that run is still under its guards.
   if (!goal?.billing || isRunning(goal)) return undefined;
-  return spentLimits(goal, now).length || loop.stall.turns >= MAX_IDLE_TURNS ? summaryIn(1) : undefined;
+  const isOver = spentLimits(goal, now).length > 0 || loop.stall.turns >= MAX_IDLE_TURNS;
+  return isOver ? allowSummary(1) : undefined;
 }
 
+/** A request is about to be sent. Once the goal has stopped, only a few more are allowed, for the model's summary. */
 function turnStarted(context: StepContext, messagePending: boolean): Decision {
   const { branch, loop, now } = context;
   if (loop.phase === "aborting") return {};
   // A compaction or a failed request may have spent the last of a limit since the turn ended.
-  const limited = stopAtLimit(context);
-  const closing = limited?.loop?.closing ?? loop.closing ?? (loop.hold ? summaryIn(0) : endOfSideTask(context));
-  if (!closing) return { events: limited?.events };
+  const limitStop = stopAtLimit(context);
+  const events = limitStop?.events;
+  const closing = limitStop?.loop?.closing ?? loop.closing ?? closeWorkAfterStop(context);
+  if (!closing) return { events };
   if (closing.requests === 0 && !messagePending) return { hostAction: "abort", loop: { phase: "aborting" } };
-  const isLast = branch.goal !== undefined && spentLimits(branch.goal, now).length > 0;
-  return {
-    events: limited?.events,
-    loop: {
-      closing: {
-        stage: closing.stage === "wrapUp" ? "wrapUp" : "summary",
-        requests: isLast ? 0 : Math.max(0, closing.requests - 1),
-      },
-      giveUpAt: loop.giveUpAt ?? wrapUpDeadline({ ...context, loop: { ...loop, closing } }),
-    },
-  };
+
+  const isLimitSpent = branch.goal !== undefined && spentLimits(branch.goal, now).length > 0;
+  const requests = isLimitSpent ? 0 : Math.max(0, closing.requests - 1);
+  const stage = closing.stage === "wrapUp" ? "wrapUp" : "summary";
+  const giveUpAt = loop.giveUpAt ?? wrapUpDeadline({ ...context, loop: { ...loop, closing } });
+  return { events, loop: { closing: { stage, requests }, giveUpAt } };
 }
 
+/** A response and all of its tool calls are over. */
 function turnEnded(context: StepContext, { progress, reply }: Extract<HostEvent, { type: "turnEnded" }>): Decision {
-  const { loop, policy, now } = context;
-  const { goal } = context.branch;
-  const marker = goal && reply !== undefined ? readMarker(context, goal, reply) : undefined;
+  const { branch, loop } = context;
+  const { goal } = branch;
+  const calledTools = reply === undefined;
+  const marker = goal && !calledTools ? readMarker(context, goal, reply) : undefined;
+  const markerEvents = marker?.events ?? [];
+  const stall = afterTurn(loop.stall, progress);
   const next: Partial<LoopState> = {
+    // The worker's provider has answered, so its outage is over.
     outages: { reviewer: loop.outages.reviewer },
-    // After a limit, another extension that asks for more is refused too.
-    closing: reply === undefined || loop.closing?.stage === "wrapUp" ? loop.closing : undefined,
+    // A reply is the summary that a closing waits for. But after a limit, no other extension may ask for more either.
+    closing: calledTools || loop.closing?.stage === "wrapUp" ? loop.closing : undefined,
   };
-  const quiet = afterTurn(loop.stall, progress);
-  const isEndedByMarker = marker?.events?.some((event) => event.type !== "refuse");
-  if (!goal || !isRunning(goal) || isEndedByMarker) return { events: marker?.events, loop: { ...next, stall: quiet } };
+  const isEndedByMarker = markerEvents.some((event) => event.type !== "refuse");
+  if (!goal || !isRunning(goal) || isEndedByMarker) return { events: markerEvents, loop: { ...next, stall } };
 
-  const refusal = marker?.events ?? [];
-  const limited = stopAtLimit(context);
-  if (limited) return { events: [...refusal, ...(limited.events ?? [])], loop: { ...next, ...limited.loop } };
+  const limitStop = stopAtLimit(context);
+  if (limitStop)
+    return { events: [...markerEvents, ...(limitStop.events ?? [])], loop: { ...next, ...limitStop.loop } };
   // Asking to wait is not repetition: waits have their own count.
   if (goal.status === "waiting") return { loop: next };
-
-  if (quiet.turns >= MAX_IDLE_TURNS) {
-    const stall = stop("stalled", "stall", `no progress in ${MAX_IDLE_TURNS} turns`);
+  if (stall.turns >= MAX_IDLE_TURNS)
     return {
-      events: [...refusal, stall],
-      loop: { ...next, closing: reply === undefined ? summaryIn(1) : undefined },
+      events: [...markerEvents, stop("stalled", "stall", `no progress in ${MAX_IDLE_TURNS} turns`)],
+      loop: { ...next, closing: calledTools ? allowSummary(1) : undefined },
     };
-  }
 
-  const reminders: Reminder[] = [...(marker?.reminders ?? [])];
-  const noted = { ...loop.noted };
-  for (const limit of nearlySpentLimits(goal, now)) {
-    if (noted[limit] !== goal.limits[limit]?.max) reminders.push({ type: "nearLimit", limit });
-    noted[limit] = goal.limits[limit]?.max;
-  }
-  const warns = quiet.turns >= WARN_AT_IDLE_TURNS && !quiet.warned;
-  if (warns) reminders.push({ type: "stallWarning", turnsLeft: MAX_IDLE_TURNS - quiet.turns });
-  const sinceReminder = goal.briefed ? loop.turnsSinceReminder + 1 : 0;
-  const restates = reply === undefined && policy.progressInterval > 0 && sinceReminder >= policy.progressInterval;
-  if (restates) reminders.push({ type: "continue" });
+  const reminded = remind(context, goal, stall, calledTools);
   return {
-    events: refusal,
+    ...reminded,
+    events: markerEvents,
+    reminders: [...(marker?.reminders ?? []), ...(reminded.reminders ?? [])],
+    loop: { ...next, ...reminded.loop },
+  };
+}
+
+/** What a goal that goes on tells the model after a turn: a limit is near, it is getting nowhere, or just its objective. */
+function remind({ loop, policy, now }: StepContext, goal: Goal, stall: StallCounters, calledTools: boolean): Decision {
+  const reminders: Reminder[] = [];
+  const warnedLimits = { ...loop.warnedLimits };
+  for (const limit of nearlySpentLimits(goal, now)) {
+    if (warnedLimits[limit] !== goal.limits[limit]?.max) reminders.push({ type: "nearLimit", limit });
+    warnedLimits[limit] = goal.limits[limit]?.max;
+  }
+  const warnsOfStall = stall.turns >= WARN_AT_IDLE_TURNS && !stall.warned;
+  if (warnsOfStall) reminders.push({ type: "stallWarning", turnsLeft: MAX_IDLE_TURNS - stall.turns });
+  const turnsSinceReminder = goal.briefed ? loop.turnsSinceReminder + 1 : 0;
+  const restatesGoal = calledTools && policy.progressInterval > 0 && turnsSinceReminder >= policy.progressInterval;
+  if (restatesGoal) reminders.push({ type: "continue" });
+  return {
     reminders,
-    wantsSnapshot: warns || goal.usage.turns % TURNS_BETWEEN_SNAPSHOTS === 0,
+    wantsSnapshot: warnsOfStall || goal.usage.turns % TURNS_BETWEEN_SNAPSHOTS === 0,
     loop: {
-      ...next,
-      noted,
-      stall: { ...quiet, warned: quiet.warned || warns },
-      turnsSinceReminder: restates ? 0 : sinceReminder,
+      warnedLimits,
+      stall: { ...stall, warned: stall.warned || warnsOfStall },
+      turnsSinceReminder: restatesGoal ? 0 : turnsSinceReminder,
     },
   };
 }
 
-function nextGoal({ branch: { goal, queue }, loop, policy }: StepContext, head: string | undefined): GoalEvent[] {
-  const [next] = goal?.status === "complete" && loop.completed ? queue : [];
-  // Its first commit would take in what the goal before it has left uncommitted.
-  const isHeldUp = goal?.commitFailure !== undefined || (next?.branch && !goal?.branch);
-  return next && !isHeldUp ? advance(next, withFlags(next, policy.flags), head) : [];
+/** The events that start the next goal of the queue, if the goal before it has completed in this run. */
+function startNextGoal({ branch: { goal, queue }, loop, policy }: StepContext, head: string | undefined): GoalEvent[] {
+  const [next] = queue;
+  if (!next || goal?.status !== "complete" || !loop.completed) return [];
+  // The next goal's first commit would take in what this goal has left uncommitted.
+  if (goal.commitFailure !== undefined || (next.branch && !goal.branch)) return [];
+  return advance(next, withFlags(next, policy.flags), head);
 }
 
 /** The model has stopped, and pi will end the run unless asked for one more request. */
@@ -240,13 +255,13 @@ function runEnding(
   { failure, hasFallenBack, head }: Extract<HostEvent, { type: "runEnding" }>,
 ): Decision {
   const { goal } = context.branch;
-  const { stall: quiet } = context.loop;
+  const { stall } = context.loop;
   const end = (decision: Decision = {}): Decision => ({
     ...decision,
     loop: {
       ...decision.loop,
       phase: "settling",
-      closing: context.loop.closing?.stage === "wrapUp" ? summaryIn(0) : undefined,
+      closing: context.loop.closing?.stage === "wrapUp" ? allowSummary(0) : undefined,
       asked: undefined,
     },
   });
@@ -256,31 +271,32 @@ function runEnding(
     loop: { ...decision.loop, asked: undefined },
   });
 
-  const next = nextGoal(context, head);
+  const next = startNextGoal(context, head);
   if (next.length) return goOn({ events: next });
   if (isWrapUpDue(context.loop) && !failure) return goOn();
   if (goal?.status !== "active") return end();
-  const limited = stopAtLimit(context);
-  if (limited) return failure ? end(limited) : goOn(limited);
+  const limitStop = stopAtLimit(context);
+  if (limitStop) return failure ? end(limitStop) : goOn(limitStop);
   if (failure) return end(hasFallenBack ? { loop: { outages: {} } } : backOff(context, failure, "worker"));
   if (!goal.briefed) return goOn();
-  if (quiet.continuations >= MAX_IDLE_CONTINUATIONS)
+  if (stall.continuations >= MAX_IDLE_CONTINUATIONS)
     return end({ events: [stop("stalled", "stall", `no progress in ${MAX_IDLE_CONTINUATIONS} continuations`)] });
 
-  const continuations = quiet.continuations + 1;
-  const warns = continuations === MAX_IDLE_CONTINUATIONS && !quiet.warned;
+  const continuations = stall.continuations + 1;
+  const warns = continuations === MAX_IDLE_CONTINUATIONS && !stall.warned;
   return goOn({
     wantsSnapshot: true,
     reminders: warns ? [{ type: "continue" }, { type: "stallWarning" }] : [{ type: "continue" }],
-    loop: { stall: { ...quiet, continuations, warned: quiet.warned || warns }, turnsSinceReminder: 0 },
+    loop: { stall: { ...stall, continuations, warned: stall.warned || warns }, turnsSinceReminder: 0 },
   });
 }
 
+/** pi is idle again. A run that we neither let end nor cut short was interrupted, which pauses the goal. */
 function runEnded(context: StepContext, head: string | undefined): Decision {
   const { loop } = context;
   const { goal } = context.branch;
   // We cut the closing summary short, so the run never reached runEnding.
-  const next = loop.phase === "aborting" ? nextGoal(context, head) : [];
+  const next = loop.phase === "aborting" ? startNextGoal(context, head) : [];
   const wasInterrupted = loop.phase !== "settling" && loop.phase !== "aborting";
   const closing = !wasInterrupted && isWrapUpDue(loop) ? loop.closing : undefined;
   const idle: Partial<LoopState> = { phase: "idle", closing, asked: undefined, completed: false, giveUpAt: undefined };
@@ -289,6 +305,7 @@ function runEnded(context: StepContext, head: string | undefined): Decision {
   return { events: next, loop: idle };
 }
 
+/** The session's one timer has rung: a run did not start, a last turn took too long, or a wait or the time limit is over. */
 function alarm(context: StepContext, isBusy: boolean): Decision {
   const { loop, now } = context;
   const { goal } = context.branch;
@@ -302,8 +319,8 @@ function alarm(context: StepContext, isBusy: boolean): Decision {
   }
   if (!goal || !isRunning(goal)) return {};
   const isDue = goal.status === "waiting" && now >= (goal.until ?? 0);
-  const limited = stopAtLimit(context);
-  if (limited && (isDue || spentLimits(goal, now).includes("time")))
-    return { ...cutShort, events: limited.events, loop: { ...cutShort.loop, ...limited.loop } };
+  const limitStop = stopAtLimit(context);
+  if (limitStop && (isDue || spentLimits(goal, now).includes("time")))
+    return { ...cutShort, events: limitStop.events, loop: { ...cutShort.loop, ...limitStop.loop } };
   return isDue ? { events: [{ type: "wake", by: "deadline" }] } : {};
 }

@@ -1,3 +1,4 @@
+// The limits on turns, tokens, cost and time.
 import { type Goal, LIMIT_KINDS, type LimitKind, type Limits, type Usage, usageAt } from "./state.ts";
 
 /** Amounts as the user gave them. Null removes a limit. */

@@ -11,7 +11,7 @@ import { type BranchState, type Cause, type Goal, isRunning, type LimitKind, typ
  */
 export type Phase = "idle" | "starting" | "working" | "settling" | "aborting";
 
-/** The goal has stopped but the run has not. */
+/** The goal has stopped, but pi's run goes on so that the model can sum up. */
 export interface Closing {
   /**
    * `finishing`: the response under way began before the stop, so its tools still run.
@@ -23,11 +23,11 @@ export interface Closing {
   requests: number;
 }
 
-export const summaryIn = (requests: number): Closing => ({ stage: "summary", requests });
+export const allowSummary = (requests: number): Closing => ({ stage: "summary", requests });
 
 /** Room for a summary even if the model first tries another tool call or two. */
-export const SUMMARY = { closing: summaryIn(3) };
-export const LAST_WORD = { closing: summaryIn(1) };
+export const SUMMARY = { closing: allowSummary(3) };
+export const LAST_WORD = { closing: allowSummary(1) };
 
 export type Party = "worker" | "reviewer";
 
@@ -60,8 +60,8 @@ export interface LoopState {
   stall: StallCounters;
   ending?: Ending | undefined;
   turnsSinceReminder: number;
-  /** The ceiling at which each limit's 80% note was sent. */
-  noted: Partial<Record<LimitKind, number>>;
+  /** By limit, the ceiling that the model was told is 80% spent. A raised limit gets a new warning. */
+  warnedLimits: Partial<Record<LimitKind, number>>;
   /** The provider errors that each model has had in a row. */
   outages: Partial<Record<Party, { waitedMs: number; attempts: number; malformed: number }>>;
 }
@@ -72,7 +72,7 @@ export const IDLE_LOOP: LoopState = {
   completed: false,
   stall: NO_STALL,
   turnsSinceReminder: 0,
-  noted: {},
+  warnedLimits: {},
   outages: {},
 };
 
@@ -115,7 +115,7 @@ export interface StepContext {
   now: number;
 }
 
-/** Something to say at the next boundary that is not worth saying later. Lasting news is in the branch. */
+/** Something to say at the next boundary that is not worth saying later. What must not be missed is a `Notice`. */
 export type Reminder =
   | { type: "continue" }
   /** With no `turnsLeft`, the goal stalls when the model next stops without progress. */
@@ -124,7 +124,7 @@ export type Reminder =
   | { type: "nearLimit"; limit: LimitKind }
   | { type: "markerRefused"; reason: string };
 
-/** Why one of the agent's moves does nothing. The words are in prompts/replies.ts. */
+/** Why one of the agent's actions does nothing. The words are in prompts/replies.ts. */
 export type Denial =
   | "noGoal"
   | "notActive"

@@ -36,10 +36,10 @@ export function readMarker(context: StepContext, goal: Goal, reply: string): Dec
     snapshot: hasGates(goal.gates) ? undefined : snapshot,
     refusal: objection(goal, evidence),
   };
-  const made: AgentAction = blocker
+  const action: AgentAction = blocker
     ? { type: "block", reason: blocker }
     : { type: "claim", evidence, place: "last", revision: context.branch.revision, verdict };
-  const { events = [], denial } = onAgentAction(context, made);
+  const { events = [], denial } = onAgentAction(context, action);
   if (denial) return undefined;
   const refusal = events.find((event) => event.type === "refuse");
   // The reply is its own summary, so nothing more is asked for.

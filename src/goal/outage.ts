@@ -20,21 +20,21 @@ export function backOff({ loop, policy, now }: StepContext, failure: ProviderFai
   if (failure.kind === "fatal") return { events: [stop("paused", "error", failure.message)] };
   const outage = loop.outages[party] ?? { waitedMs: 0, attempts: 0, malformed: 0 };
   const { waitedMs, attempts, malformed } = outage;
-  const waitFor = (ms: number, counts: Partial<typeof outage>): Decision => ({
+  const retryAfter = (ms: number, counts: Partial<typeof outage>): Decision => ({
     events: [{ type: "wait", cause: "error", reason: failure.message, until: now + ms }],
     loop: { outages: { ...loop.outages, [party]: { ...outage, ...counts } } },
   });
   // The provider is up, and the model's next try may well be sound, so this is no outage to wait out.
   if (failure.kind === "malformed")
     return malformed < MALFORMED_RETRIES
-      ? waitFor(1000, { malformed: malformed + 1 })
+      ? retryAfter(1000, { malformed: malformed + 1 })
       : { events: [stop("paused", "error", `${failure.message} (${malformed + 1} times in a row)`)] };
 
   const backoff = Math.min(FIRST_BACKOFF_MS * 3 ** attempts, LONGEST_BACKOFF_MS);
   // The backoff is also the floor, or "try again in ~0 min" would be a busy loop.
   const delay = Math.max(backoff, failure.resetMs ?? (failure.kind === "usageLimit" ? UNSTATED_RESET_MS : 0));
   if (waitedMs + delay <= policy.maxWaitMs)
-    return waitFor(delay, { waitedMs: waitedMs + delay, attempts: attempts + 1 });
+    return retryAfter(delay, { waitedMs: waitedMs + delay, attempts: attempts + 1 });
   const next = failure.resetMs ? `it resets at ${clock(now + failure.resetMs, now)}, past` : "another try would pass";
   return { events: [stop("paused", "error", `${failure.message} (${next} --goal-max-wait)`)] };
 }

@@ -4,7 +4,7 @@ import type { GateRun, Goal } from "./state.ts";
 /** A `variation` is a call that differs from an earlier one only in numbers, ids or temporary paths. */
 export type Progress = "new" | "variation" | "none";
 
-/** Counts of getting nowhere. Progress sets them back. */
+/** How long the goal has gone without progress. Progress sets all of these back to zero. */
 export interface StallCounters {
   turns: number;
   continuations: number;
@@ -12,7 +12,7 @@ export interface StallCounters {
   lastWaitMs: number;
   refusals: number;
   warned: boolean;
-  /** A variation does not set this one back. */
+  /** Only a really new result sets this one back, and a variation does not. */
   turnsSinceNew: number;
 }
 
@@ -32,19 +32,19 @@ export const MAX_IDLE_CONTINUATIONS = 3;
 /** A download that grows and a failure with a new process id look alike, so both get this long. */
 const MAX_TURNS_OF_VARIATIONS = 30;
 
-const keepsGoing = (quiet: StallCounters, progress: Progress): boolean =>
-  progress === "new" || (progress === "variation" && quiet.turnsSinceNew < MAX_TURNS_OF_VARIATIONS);
+const keepsGoing = (stall: StallCounters, progress: Progress): boolean =>
+  progress === "new" || (progress === "variation" && stall.turnsSinceNew < MAX_TURNS_OF_VARIATIONS);
 
-export function afterProgress(quiet: StallCounters, progress: Progress): StallCounters {
-  if (!keepsGoing(quiet, progress)) return quiet;
-  return progress === "new" ? NO_STALL : { ...NO_STALL, turnsSinceNew: quiet.turnsSinceNew };
+export function afterProgress(stall: StallCounters, progress: Progress): StallCounters {
+  if (!keepsGoing(stall, progress)) return stall;
+  return progress === "new" ? NO_STALL : { ...NO_STALL, turnsSinceNew: stall.turnsSinceNew };
 }
 
 /** `progress` is the best that any call of the turn made. */
-export const afterTurn = (quiet: StallCounters, progress: Progress): StallCounters => ({
-  ...quiet,
-  turns: keepsGoing(quiet, progress) ? quiet.turns : quiet.turns + 1,
-  turnsSinceNew: progress === "new" ? 0 : quiet.turnsSinceNew + 1,
+export const afterTurn = (stall: StallCounters, progress: Progress): StallCounters => ({
+  ...stall,
+  turns: keepsGoing(stall, progress) ? stall.turns : stall.turns + 1,
+  turnsSinceNew: progress === "new" ? 0 : stall.turnsSinceNew + 1,
 });
 
 /** Whether a gate has a better result than in any earlier run. */

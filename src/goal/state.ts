@@ -98,7 +98,7 @@ export interface PendingApproval {
   run: GateRun;
   /** The files as the gates left them, which a command's own output may make differ from the run's snapshot. */
   treeAfter: string | undefined;
-  /** The objective or the gates have changed since, so the claim was about other terms. */
+  /** The objective or the gates have changed since, so the claim was about something else. */
   isOutdated?: boolean;
 }
 
@@ -158,14 +158,14 @@ export interface GitBranch {
   worktree?: { path: string; checkout: string; session?: string | undefined } | undefined;
 }
 
-/** Everything that is agreed before work starts. */
+/** What a goal is to do, and under which gates and limits. */
 export interface GoalSpec {
   objective: string;
   checklist: ChecklistItem[];
   gates: GateConfigs;
   plan?: Plan | undefined;
   limits: Limits;
-  /** The process whose flags these terms have taken in (flags.ts). */
+  /** The process whose flags this spec has taken in (flags.ts). */
   process?: number;
   /** The command that makes the project ready. */
   setup?: string | undefined;
@@ -198,7 +198,7 @@ export interface Goal extends GoalSpec {
   snapshots: Snapshot[];
   log: LogEntry[];
   runs: GateRun[];
-  /** By gate id: what the gate found in its opening run, and the place of that run in `runs`. */
+  /** By gate id: what the gate found in its baseline run, and the place of that run in `runs`. */
   baselines: Record<string, { data: unknown; run: number }>;
   /** How many runs there had been when the objective was last edited, and when the goal was last edited or resumed. */
   runsBefore: { edit: number; resume: number };

@@ -7,6 +7,7 @@ import { onFileEvent } from "./file-events.ts";
 import type { Topic } from "./fold.ts";
 import { onHostEvent } from "./host-events.ts";
 import {
+  allowSummary,
   type Decision,
   IDLE_LOOP,
   inWrapUp,
@@ -14,7 +15,6 @@ import {
   type LoopState,
   type Policy,
   type StepContext,
-  summaryIn,
 } from "./loop-state.ts";
 import { NO_STALL } from "./progress.ts";
 import { isRunning } from "./state.ts";
@@ -43,7 +43,7 @@ function decide(context: StepContext, input: Input): Decision {
   return "agent" in input ? onAgentAction(context, input.agent) : onHostEvent(context, input.pi);
 }
 
-/** What an event means for the run, whoever caused it. */
+/** What an event means for the loop, whoever caused it. */
 function updateLoop(loop: LoopState, event: GoalEvent, { isHeadless }: Policy): LoopState {
   switch (event.type) {
     case "start":
@@ -53,7 +53,7 @@ function updateLoop(loop: LoopState, event: GoalEvent, { isHeadless }: Policy): 
         ...IDLE_LOOP,
         phase: loop.phase,
         giveUpAt: loop.phase === "starting" ? loop.giveUpAt : undefined,
-        noted: event.type === "resume" ? loop.noted : {},
+        warnedLimits: event.type === "resume" ? loop.warnedLimits : {},
       };
     case "edit":
       return { ...loop, stall: NO_STALL };
@@ -64,7 +64,12 @@ function updateLoop(loop: LoopState, event: GoalEvent, { isHeadless }: Policy): 
     case "stop":
       return { ...loop, asked: undefined, hold: event.cause === "limit" ? "limit" : undefined };
     case "clear":
-      return { ...loop, asked: undefined, hold: undefined, closing: loop.closing && summaryIn(loop.closing.requests) };
+      return {
+        ...loop,
+        asked: undefined,
+        hold: undefined,
+        closing: loop.closing && allowSummary(loop.closing.requests),
+      };
     default:
       return loop;
   }
@@ -83,9 +88,9 @@ export function nextAlarm({ branch: { goal }, loop }: StepContext): number | und
 }
 
 /** What the model must be told before its next request. */
-export function dueTopics({ branch: { goal, notices: news }, loop }: StepContext): Topic[] {
-  if (!goal) return news;
-  if (isRunning(goal) || inWrapUp(goal, loop)) return goal.briefed ? news : ["brief", ...news];
-  // New terms keep until the goal runs again.
-  return news.filter((item) => item === "stopped" || item === "restored" || item === "approved");
+export function dueTopics({ branch: { goal, notices }, loop }: StepContext): Topic[] {
+  if (!goal) return notices;
+  if (isRunning(goal) || inWrapUp(goal, loop)) return goal.briefed ? notices : ["brief", ...notices];
+  // Notice of other changes keeps until the goal runs again.
+  return notices.filter((item) => item === "stopped" || item === "restored" || item === "approved");
 }

@@ -11,7 +11,7 @@ export interface ToolUse {
 
 export type ToolBlock = "stopped" | "baselineFirst";
 
-/** The opening run is still to come. It runs the set-up too. */
+/** The baseline run is still to come. It runs the set-up too. */
 export function awaitsBaseline({ branch: { goal }, policy }: StepContext): boolean {
   if (!goal || !isRunning(goal)) return false;
   return (

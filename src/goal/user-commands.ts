@@ -40,32 +40,32 @@ export const isOfferDue = (goal?: Goal): boolean =>
 export const cannot = (verb: string, goal: Goal): string =>
   `Cannot ${verb}: the goal is ${goal.status}${goal.reason ? ` (${goal.reason})` : ""}.`;
 
-export function onUserCommand(context: StepContext, move: UserCommand): Decision {
-  const decision = decide(context, move);
-  if (!("changes" in move) || !decision.events) return decision;
-  const { setup, freshAfter } = move.changes;
+export function onUserCommand(context: StepContext, command: UserCommand): Decision {
+  const decision = decide(context, command);
+  if (!("changes" in command) || !decision.events) return decision;
+  const { setup, freshAfter } = command.changes;
   const events = [...decision.events];
   if (setup !== undefined) events.push({ type: "setup", command: setup ?? undefined, isDone: false });
   if (freshAfter !== undefined) events.push({ type: "freshAfter", tokens: freshAfter });
   return { ...decision, events };
 }
 
-function decide(context: StepContext, move: UserCommand): Decision {
+function decide(context: StepContext, command: UserCommand): Decision {
   const { goal, queue, revision } = context.branch;
-  if (move.type === "clearQueue") return queue.length ? { events: [{ type: "clearQueue" }] } : {};
-  if (move.type === "enqueue" && isUnfinished(goal)) return { events: [{ type: "enqueue", terms: move.spec }] };
-  if (move.type === "enqueue" || move.type === "start") {
-    if (goal && isUnfinished(goal) && move.type === "start" && !move.replace)
+  if (command.type === "clearQueue") return queue.length ? { events: [{ type: "clearQueue" }] } : {};
+  if (command.type === "enqueue" && isUnfinished(goal)) return { events: [{ type: "enqueue", terms: command.spec }] };
+  if (command.type === "enqueue" || command.type === "start") {
+    if (goal && isUnfinished(goal) && command.type === "start" && !command.replace)
       return {
         refusal: `There is already a goal, which is ${goal.status}. Replace it with /goal --replace <objective>.`,
       };
-    return { events: [{ type: "start", terms: move.spec, by: "user", head: move.head }] };
+    return { events: [{ type: "start", terms: command.spec, by: "user", head: command.head }] };
   }
-  if (move.type === "resume" && !isUnfinished(goal) && queue[0]) return startQueued(context, queue[0], move);
+  if (command.type === "resume" && !isUnfinished(goal) && queue[0]) return startQueued(context, queue[0], command);
   if (!goal) return { refusal: NO_GOAL };
 
   const isOpen = isUnfinished(goal) && goal.cause !== "damage";
-  switch (move.type) {
+  switch (command.type) {
     case "pause":
       if (!isRunning(goal)) return { refusal: cannot("pause", goal) };
       return { events: [stop("paused", "user", "paused by the user")], loop: windDown(context.loop) };
@@ -77,31 +77,31 @@ function decide(context: StepContext, move: UserCommand): Decision {
     case "clear":
       return { events: [{ type: "clear" }], loop: isRunning(goal) ? windDown(context.loop) : {} };
     case "approve":
-      return isOpen ? settleApproval(context, goal, move.tree) : { refusal: cannot("approve", goal) };
+      return isOpen ? settleApproval(context, goal, command.tree) : { refusal: cannot("approve", goal) };
     case "edit":
       if (!isOpen) return { refusal: cannot("edit", goal) };
-      if (move.revision !== revision) return { refusal: "The goal changed while you were editing it." };
-      return { events: [{ type: "edit", objective: move.objective }] };
+      if (command.revision !== revision) return { refusal: "The goal changed while you were editing it." };
+      return { events: [{ type: "edit", objective: command.objective }] };
     case "configure": {
       if (!isOpen) return { refusal: cannot("change it", goal) };
       const flagged = withFlags(goal, context.policy.flags);
-      const gates = { ...changedGates(goal.gates, flagged.gates), ...move.changes.gates };
-      const limits = withAmounts(flagged.limits, move.changes.amounts);
+      const gates = { ...changedGates(goal.gates, flagged.gates), ...command.changes.gates };
+      const limits = withAmounts(flagged.limits, command.changes.amounts);
       return {
         events: [
           {
             type: "configure",
             gates,
-            plan: move.changes.plan,
+            plan: command.changes.plan,
             limits,
             process: flagged.process,
-            retake: move.changes.retake,
+            retake: command.changes.retake,
           },
         ],
       };
     }
     case "resume":
-      return isOpen && goal.status !== "active" ? resume(context, goal, move) : { refusal: cannot("resume", goal) };
+      return isOpen && goal.status !== "active" ? resume(context, goal, command) : { refusal: cannot("resume", goal) };
   }
 }
 

@@ -37,9 +37,8 @@ const isCompletion = (entry: SessionEntry | undefined): boolean =>
 
 /** Whether the session has a goal. Without a screen to show it on, one that is complete has nothing more to do or tell. */
 function needsMachinery({ hasUI, sessionManager }: ExtensionContext): boolean {
-  let entry = hasUI ? undefined : sessionManager.getLeafEntry();
-  while (entry && !isGoalEntry(entry)) entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined;
-  return entry ? !isCompletion(entry) : sessionManager.getEntries().some(isGoalEntry);
+  const latest = hasUI ? undefined : sessionManager.getBranch().findLast(isGoalEntry);
+  return latest ? !isCompletion(latest) : sessionManager.getEntries().some(isGoalEntry);
 }
 
 type Delivery = (session: Session) => void | Promise<void>;
@@ -91,12 +90,14 @@ export class LazySession {
     if (line) ctx.ui.notify(line, "info");
   }
 
+  /** Load the machinery and attach it to this session, if that has not happened yet. */
   wake(): Promise<Session> {
     if (!this.#load) throw new Error("Goals need a started session: call bindExtensions() on it first.");
     this.#loading ??= this.#load();
     return this.#loading;
   }
 
+  /** Hand an event to the session, or keep it in case a goal starts during this run. */
   relay(deliver: Delivery): void | Promise<void> {
     if (this.session) return deliver(this.session);
     this.#missed.push(deliver);
@@ -105,7 +106,9 @@ export class LazySession {
   /** Catch the commands that pi takes for plain text: before a newline, in another case, or after piped input. */
   async input(event: InputEvent): Promise<InputEventResult | undefined> {
     const { text, source, images } = event;
-    const candidates = source === "extension" ? [] : this.#isFirstInput ? [text, ...process.argv.slice(2)] : [text];
+    // Piped input is put before the first prompt, which is then found whole only on pi's command line.
+    const prompts = this.#isFirstInput ? [text, ...process.argv.slice(2)] : [text];
+    const candidates = source === "extension" ? [] : prompts;
     const typed = candidates.find((candidate) => isOurCommand(candidate) && text.endsWith(candidate));
     this.#isFirstInput &&= source === "extension";
     if (typed === undefined) {

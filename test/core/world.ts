@@ -74,6 +74,7 @@ export class World {
   overshoot = 0;
   reminders: Reminder[] = [];
   steering: Sender[] = [];
+  effects = [];
 
   static withGoal(amounts?: Amounts, gates?: GateConfigs): World {
     const world = new World();
@@ -190,6 +191,7 @@ export class World {
     this.loop = result.loop;
     for (const event of result.events) this.#store(event, true);
     this.reminders.push(...(result.reminders ?? []));
+    this.effects.push(...result.effects);
     const mayGoOn =
       this.goal?.status === "active" ||
       (this.goal?.status === "budgetLimited" && this.loop.closing?.stage === "wrapUp");

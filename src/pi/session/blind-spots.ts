@@ -1,4 +1,4 @@
-// What the goal's terms cannot see or use. The user is told of each once.
+// Warnings about what a goal's limits cannot count, and what it names but cannot use. Each is given once.
 
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";

@@ -15,7 +15,7 @@ import { messagesDuringGoal, requestForGoal } from "./user-words.ts";
 type FreshParts = Using<"pi" | "ctx" | "journal" | "engine">;
 
 /** The model has not seen these results yet, and must not take a failure among them for a success. */
-function unseenIn({ message, toolResults }: TurnEndEvent): string[] {
+function listUnseenResults({ message, toolResults }: TurnEndEvent): string[] {
   const calls = message.role === "assistant" ? message.content.filter((part) => part.type === "toolCall") : [];
   return toolResults.flatMap(({ toolName, content, isError }, index) => {
     if (isGoalTool(toolName)) return contentText(content);
@@ -33,7 +33,7 @@ function startAfresh(
   const { goal } = journal;
   if (goal?.status !== "active" || !openItems(goal).length || turn.outcome === "aborted") return undefined;
   const branch = ctx.sessionManager.getBranch();
-  const summary = freshStart(goal, [...requestForGoal(branch), ...messagesDuringGoal(branch)], unseenIn(turn));
+  const summary = freshStart(goal, [...requestForGoal(branch), ...messagesDuringGoal(branch)], listUnseenResults(turn));
   const text = `The next item starts in a fresh context. The old one had ${compact(tokens)} tokens.`;
   void engine.dispatch({ files: { event: { type: "remark", text } } });
   return { entries: [...turn.entries, { type: "compaction", summary, firstKeptEntryId: null }] };
@@ -45,9 +45,10 @@ export function resetAfterItems(parts: FreshParts, onReset: () => void): void {
   let stopWaiting: (() => void) | undefined;
   function stored(event: GoalEvent, _card: unknown, before: Goal | undefined): void {
     if (event.type !== "tick" || !before || stopWaiting) return;
-    const most = freshAfter(before, journal.context.policy);
-    const tokens = most && (ctx.getContextUsage()?.tokens ?? 0);
-    if (tokens <= most || !openItems(before).some(({ id }) => id in event.done)) return;
+    const threshold = freshAfter(before, journal.context.policy);
+    if (!threshold) return;
+    const tokens = ctx.getContextUsage()?.tokens ?? 0;
+    if (tokens <= threshold || !openItems(before).some(({ id }) => id in event.done)) return;
     // With a turn_end handler, pi copies the whole branch twice a turn, so there is one only for this turn.
     stopWaiting = pi.on("turn_end", (turn) => {
       stopWaiting?.();

@@ -53,7 +53,7 @@ export class Indexer implements JournalListener {
     if (goal.startedAt !== this.#latest?.startedAt) this.release();
     const before = this.#latest?.record;
     const record: GoalRecord = {
-      ...(before ?? this.#identityOf(goal)),
+      ...(before ?? this.#identify(goal)),
       status: goal.status,
       objective: goal.objective,
       entry: this.#parts.ctx.sessionManager.getLeafId() ?? "",
@@ -78,7 +78,7 @@ export class Indexer implements JournalListener {
     return stored.owner !== null || stored.updatedAt >= updatedAt;
   }
 
-  #identityOf({ startedAt }: Goal): Pick<GoalRecord, "id" | "cwd" | "checkout" | "repository" | "session"> {
+  #identify({ startedAt }: Goal): Pick<GoalRecord, "id" | "cwd" | "checkout" | "repository" | "session"> {
     const { ctx, cwd } = this.#parts;
     const place = locate(cwd);
     const start = ctx.sessionManager

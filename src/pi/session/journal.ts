@@ -1,5 +1,4 @@
-// The session's branch as the journal, and the one path by which anything happens to a goal: ask the core, store its
-// events, and tell those who act on them.
+// The session's branch as the engine's journal. It stores the core's events, and tells those who show or index them.
 
 import { hash } from "node:crypto";
 import { join } from "node:path";
@@ -63,10 +62,10 @@ export class SessionJournal implements Journal {
     this.#read = branchReader(session);
     const file = session.getSessionFile();
     this.#lock = file ? new ProcessLock(join(dataDir, "locks", `session-${hash("sha1", file)}`)) : undefined;
-    this.#state = this.#rival ? "watching" : "open";
+    this.#state = this.#otherOwner ? "watching" : "open";
   }
 
-  get #rival(): number | undefined {
+  get #otherOwner(): number | undefined {
     const pid = this.#lock?.rival?.pid;
     return pid === process.pid ? undefined : pid;
   }
@@ -93,9 +92,9 @@ export class SessionJournal implements Journal {
 
   /** Throw if the goal is another process's to change. */
   requireOwnership(): void {
-    const rival = this.#rival;
-    if (rival)
-      throw new Error(`Another pi process (pid ${rival}) is running this session's goal. Stop it there first.`);
+    const otherOwner = this.#otherOwner;
+    if (otherOwner)
+      throw new Error(`Another pi process (pid ${otherOwner}) is running this session's goal. Stop it there first.`);
     if (this.isWatching)
       throw new Error("Another pi process has worked in this session since it was opened here. Open it again.");
   }
@@ -122,7 +121,8 @@ export class SessionJournal implements Journal {
   }
 
   #store(event: GoalEvent): void {
-    const [before, now] = [this.#read(), Date.now()];
+    const before = this.#read();
+    const now = Date.now();
     const after = apply(before, event, now);
     const card = cardOf(event, after, now);
     // `status` and `card` are for whoever reads the stream or the transcript. The fold needs neither.

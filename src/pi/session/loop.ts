@@ -1,6 +1,6 @@
 // pi's events, as input for the core; and the core's notes, delivered at the boundaries that pi offers.
 
-import { contentText } from "@earendil-works/pi-ai";
+import { type AssistantMessage, contentText, type ToolResultMessage } from "@earendil-works/pi-ai";
 import type {
   AfterProviderResponseEvent,
   AgentBeforeSettleEvent,
@@ -73,7 +73,7 @@ export class Loop {
     this.#sendNoteNow();
   }
 
-  /** Put what the model is owed into the request that is about to be sent. */
+  /** Put what the model has yet to be told into the request that is about to be sent. */
   #sendNoteNow(): void {
     const { ctx, journal } = this.#parts;
     const note = this.#notes.take(journal.context);
@@ -82,31 +82,41 @@ export class Loop {
 
   /** pi stores a message only after this event, so the core hears of a reply at the next event, when it has been charged. */
   async messageEnded({ message }: MessageEndEvent): Promise<void> {
-    const { pi, journal, origins } = this.#parts;
     if (message.role === "assistant" || message.role === "toolResult") warnOfUncounted(this.#parts, message);
-    if (message.role === "assistant") {
-      this.#notes.clearTransit();
-      this.#turn = hasFailed(message) ? undefined : new Turn(message, this.#calls);
-      this.#failure =
-        message.stopReason === "error" ? await classify(errorOf(message), { headers: this.#errorHeaders }) : undefined;
-      this.#errorHeaders = undefined;
-      if (this.#failure) await this.#tell({ type: "turnFailed" });
-    } else if (message.role === "toolResult" && this.#turn) {
-      const progress = this.#turn.record(message, journal.goal?.billing === true);
-      if (progress !== "none") await this.#tell({ type: "progressed", progress });
-      if (!this.#turn.isOver) return;
-      // A turn_end handler would be the obvious place, but with one, pi copies the whole branch twice a turn.
-      await this.endTurn();
-      const note = this.#notes.take(journal.context);
-      if (note) pi.sendMessage(note, { triggerTurn: false });
-    } else if (message.role === "user") {
-      const from = origins.delivered(contentText(message.content));
-      if (from === "goalpost") return;
-      const { reminders } = await this.#tell({ type: "message", from });
-      if (reminders?.length) this.#sendNoteNow();
-    } else if (message.role === "custom" && message.customType !== ENTRY_TYPE) {
+    if (message.role === "assistant") await this.#modelResponded(message);
+    else if (message.role === "toolResult") await this.#toolAnswered(message);
+    else if (message.role === "user") await this.#userSpoke(contentText(message.content));
+    else if (message.role === "custom" && message.customType !== ENTRY_TYPE)
       await this.#tell({ type: "message", from: "extension" });
-    }
+  }
+
+  async #modelResponded(message: AssistantMessage): Promise<void> {
+    const headers = this.#errorHeaders;
+    this.#errorHeaders = undefined;
+    this.#notes.clearTransit();
+    this.#turn = hasFailed(message) ? undefined : new Turn(message, this.#calls);
+    this.#failure = message.stopReason === "error" ? await classify(errorOf(message), { headers }) : undefined;
+    if (this.#failure) await this.#tell({ type: "turnFailed" });
+  }
+
+  async #toolAnswered(result: ToolResultMessage): Promise<void> {
+    const { pi, journal } = this.#parts;
+    const turn = this.#turn;
+    if (!turn) return;
+    const progress = turn.record(result, journal.goal?.billing === true);
+    if (progress !== "none") await this.#tell({ type: "progressed", progress });
+    if (!turn.isOver) return;
+    // A turn_end handler would be the obvious place, but with one, pi copies the whole branch twice a turn.
+    await this.endTurn();
+    const note = this.#notes.take(journal.context);
+    if (note) pi.sendMessage(note, { triggerTurn: false });
+  }
+
+  async #userSpoke(text: string): Promise<void> {
+    const from = this.#parts.origins.delivered(text);
+    if (from === "goalpost") return;
+    const { reminders } = await this.#tell({ type: "message", from });
+    if (reminders?.length) this.#sendNoteNow();
   }
 
   /** A failed response's headers may say when to try again, and its message does not have them. */

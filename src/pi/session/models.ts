@@ -1,3 +1,4 @@
+// The models that a goal uses: the worker, the reviewer and the fallback.
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { type ExtensionContext, resolveCliModel } from "@earendil-works/pi-coding-agent";
 import type { ProviderFailure } from "../../goal/outage.ts";

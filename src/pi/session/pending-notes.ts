@@ -1,4 +1,4 @@
-// Turns what the model is owed into one hidden message.
+// Turns what the model has yet to be told into one hidden message.
 import { existsSync } from "node:fs";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { NoteDetails } from "../../engine/session-entries.ts";

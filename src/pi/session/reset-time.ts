@@ -27,7 +27,8 @@ const US_ZONES: Record<string, string> = { P: "PST8PDT", M: "MST7MDT", C: "CST6C
 const FIXED_ZONE = /\b(?:UTC|GMT)(?:[+-][\d:]+)?|\b[PMCE][SD]T\b|(?<=:\d\d[.\d]* ?)(?:Z|[+-]\d\d:?\d\d)\b/;
 
 export function retryAfter(headers: Record<string, string | undefined>, now: number): number | undefined {
-  const [ms, after] = [headers["retry-after-ms"]?.trim() ?? "", headers["retry-after"]?.trim() ?? ""];
+  const ms = headers["retry-after-ms"]?.trim() ?? "";
+  const after = headers["retry-after"]?.trim() ?? "";
   if (/^\d+(\.\d+)?$/.test(ms)) return Math.ceil(Number(ms));
   if (/^\d+(\.\d+)?$/.test(after)) return Math.ceil(Number(after) * 1000);
   const at = /[a-z]/i.test(after) ? Date.parse(after) : Number.NaN;
@@ -35,14 +36,14 @@ export function retryAfter(headers: Record<string, string | undefined>, now: num
   return Number.isNaN(at) ? undefined : Math.max(0, at - (Date.parse(headers.date ?? "") || now));
 }
 
-function sumOfSpans(spans: string): number {
-  const unitOf = (name: string) => (/^(ms|milli)/.test(name) ? "ms" : name[0]) as keyof typeof UNIT_MS;
+function sumSpans(spans: string): number {
+  const findUnit = (name: string) => (/^(ms|milli)/.test(name) ? "ms" : name[0]) as keyof typeof UNIT_MS;
   const parts = [...spans.toLowerCase().matchAll(SPAN)];
-  return Math.ceil(parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * UNIT_MS[unitOf(unit)], 0));
+  return Math.ceil(parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * UNIT_MS[findUnit(unit)], 0));
 }
 
 /** The size of a number tells a delay from a moment in seconds or in milliseconds. */
-function numericReset(text: string, now: number): number | undefined {
+function readNumericReset(text: string, now: number): number | undefined {
   const [, suffix = "", digits] = NUMERIC_FIELD.exec(text) ?? /(\|)(\d{10})$/.exec(text) ?? [];
   if (!digits) return undefined;
   const number = Number(digits);
@@ -51,7 +52,7 @@ function numericReset(text: string, now: number): number | undefined {
 }
 
 /** How far the zone that the text names is ahead of UTC at that moment. NaN if it names none. */
-function offsetOf(text: string, at: number): number {
+function findZoneOffset(text: string, at: number): number {
   const [named = ""] = NAMED_ZONE.exec(text) ?? [];
   const timeZone = named.includes("/") ? named : US_ZONES[named.charAt(0)];
   try {
@@ -63,7 +64,7 @@ function offsetOf(text: string, at: number): number {
 }
 
 /** The days that the text could mean, each as its midnight in UTC, earliest first. */
-function daysIn(text: string, today: number): number[] {
+function listPossibleDays(text: string, today: number): number[] {
   const [date] = DATE.exec(text) ?? [];
   const year = new Date(today).getUTCFullYear();
   if (date)
@@ -74,7 +75,8 @@ function daysIn(text: string, today: number): number[] {
   return days.filter((day) => weekday < 0 || new Date(day).getUTCDay() === weekday);
 }
 
-function momentReset(phrase: string, now: number): number | undefined {
+/** A reset that is given as a time of day, a date or a weekday, near the start of the phrase. */
+function readClockReset(phrase: string, now: number): number | undefined {
   const text = phrase
     .replace(/midnight/i, "0:00")
     .replace(/\bnoon/i, "12:00")
@@ -84,26 +86,30 @@ function momentReset(phrase: string, now: number): number | undefined {
   const [, hour = 0, minutes = 0, seconds = 0, half] = CLOCK.exec(text) ?? [];
   const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour);
   const time = ((hours * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
-  const offset = offsetOf(text, now);
+  const offset = findZoneOffset(text, now);
   const today = Math.floor((now + (offset || 0)) / DAY_MS) * DAY_MS;
   // Summer time may begin or end before the reset.
-  const waits = daysIn(text, today).map((day) => day + time - (offsetOf(text, day + time - offset) || 0) - now);
+  const waits = listPossibleDays(text, today).map(
+    (day) => day + time - (findZoneOffset(text, day + time - offset) || 0) - now,
+  );
   const wait = waits.find((each) => each >= -(DATE.test(text) ? DAY_MS : LATE_MS)) ?? waits[0] ?? Number.NaN;
   // Without a zone the time could be most of a day off, so it counts only when it is further away than that.
-  return Number.isNaN(wait) || (Number.isNaN(offset) && wait <= 2 * DAY_MS) ? undefined : Math.max(0, wait);
+  const isTooVague = Number.isNaN(offset) && wait <= 2 * DAY_MS;
+  return Number.isNaN(wait) || isTooVague ? undefined : Math.max(0, wait);
 }
 
+/** The wait that an error message states: as a span ("in 5 min"), as a numeric field, or as a time ("at 3pm"). */
 export function statedReset(message: string, now: number): number | undefined {
   const text = message.replace(/\b(?:an?|one) (?=second|minute|hour|day|week)/gi, "1 ");
   const [, requested] = /requested (\d+s) retry delay/.exec(text) ?? [];
   const phrases = [...text.matchAll(CUE)].map(({ 0: cue, index }) => text.slice(index + cue.length).slice(0, 100));
   const spans = requested ?? phrases.map((phrase) => SPANS_AT_START.exec(phrase)?.[1]).find(Boolean);
-  const exact = spans ? sumOfSpans(spans) : numericReset(text, now);
+  const exact = spans ? sumSpans(spans) : readNumericReset(text, now);
   if (exact !== undefined) return exact;
   for (const phrase of phrases) {
     // Only the rest of the cue's own sentence or JSON string can be its time.
     const [sentence = ""] = phrase.replace(/^\w*[\\"]+:\s*[\\"]+/, " ").split(/["\n]|(?<![ap]\.m)\.\s+(?=[A-Z])/);
-    const reset = momentReset(sentence, now);
+    const reset = readClockReset(sentence, now);
     if (reset !== undefined) return reset;
   }
   return undefined;

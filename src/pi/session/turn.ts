@@ -34,7 +34,7 @@ export class Turn {
     return this.#results >= this.#calls.length;
   }
 
-  /** Of the call that is now running. Results come in the order of the calls; ids need not be unique. */
+  /** The place in the response of the call that is now running. Results come in the order of the calls; ids need not be unique. */
   get place(): Claim["place"] {
     if (this.#results !== this.#calls.length - 1) return "early";
     return this.#calls.every(({ name }) => isGoalTool(name)) ? "last" : "afterWork";
@@ -45,7 +45,9 @@ export class Turn {
     const call = this.#calls[this.#results++];
     if (!isForGoal || !call || isGoalTool(call.name) || !this.ran.has(call.id)) return "none";
     const output = content.map((part) => (part.type === "text" ? part.text : part.data)).join("\n");
-    const kind = isWriteTool(call.name) ? "write" : call.name === "read" ? "read" : "other";
+    let kind: FinishedCall["kind"] = "other";
+    if (isWriteTool(call.name)) kind = "write";
+    if (call.name === "read") kind = "read";
     return this.count({ tool: call.name, kind, args: call.arguments, output, isError });
   }
 

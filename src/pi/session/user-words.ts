@@ -6,12 +6,13 @@ import { ENTRY_TYPE } from "../../goal/names.ts";
 import { isOpeningMessage, withoutDrafting } from "../../prompts/brief.ts";
 import type { UserMessage } from "../../prompts/fresh-start.ts";
 
-const eventIn = (entry: SessionEntry | undefined): GoalEvent =>
+const readEvent = (entry: SessionEntry | undefined): GoalEvent =>
   ((entry?.type === "custom" && entry.customType === ENTRY_TYPE && entry.data) || {}) as GoalEvent;
 
-const startOf = (branch: SessionEntry[]): number => branch.findLastIndex((entry) => startsNewGoal(eventIn(entry)));
+const findGoalStart = (branch: SessionEntry[]): number =>
+  branch.findLastIndex((entry) => startsNewGoal(readEvent(entry)));
 
-function userMessagesIn(entries: SessionEntry[]): UserMessage[] {
+function listUserMessages(entries: SessionEntry[]): UserMessage[] {
   const messages = entries.flatMap((entry) => (entry.type === "message" ? [entry.message] : []));
   return messages.flatMap((message, index) => {
     if (message.role !== "user") return [];
@@ -23,14 +24,14 @@ function userMessagesIn(entries: SessionEntry[]): UserMessage[] {
 
 /** Those since the goal began, without the ones that we sent to start a run. */
 export const messagesDuringGoal = (branch: SessionEntry[]): UserMessage[] =>
-  userMessagesIn(branch.slice(startOf(branch) + 1)).filter(({ text }, index) => !isOpeningMessage(text, index));
+  listUserMessages(branch.slice(findGoalStart(branch) + 1)).filter(({ text }, index) => !isOpeningMessage(text, index));
 
 /** The objective of a goal that the agent created is in its own words. This is the message that asked for it. */
 export function requestForGoal(branch: SessionEntry[]): UserMessage[] {
-  const at = startOf(branch);
-  const start = eventIn(branch[at]);
+  const at = findGoalStart(branch);
+  const start = readEvent(branch[at]);
   if (start.type !== "start" || start.by !== "agent") return [];
-  return userMessagesIn(branch.slice(0, at))
+  return listUserMessages(branch.slice(0, at))
     .slice(-1)
     .map(({ text }) => ({ text: withoutDrafting(text) }));
 }

@@ -9,7 +9,7 @@ import { gateToolsOf, runWithoutClaim } from "./run-gates.ts";
 import { type Args, act, type Call, type Reply, requireMove } from "./tool-call.ts";
 
 /** An item may also be named by its number, or by the id that its plan gives it, such as T001. */
-function idOf({ checklist }: Goal, typed: string): string {
+function resolveItemId({ checklist }: Goal, typed: string): string {
   const name = typed.trim().toLowerCase();
   const [match, rival] = checklist.filter(({ description }) => description.toLowerCase().split(/:?\s/, 1)[0] === name);
   if (match && !rival && /\d/.test(name) && !/^(item-)?\d+$/.test(name)) return match.id;
@@ -18,9 +18,9 @@ function idOf({ checklist }: Goal, typed: string): string {
 
 async function tick(call: Call, goal: Goal, args: Args<"check_goal">): Promise<string> {
   const done = Object.fromEntries(
-    (args.completed_items ?? []).map(({ id, evidence }) => [idOf(goal, id), evidence.trim()]),
+    (args.completed_items ?? []).map(({ id, evidence }) => [resolveItemId(goal, id), evidence.trim()]),
   );
-  const reopened = (args.reopened_item_ids ?? []).map((id) => idOf(goal, id));
+  const reopened = (args.reopened_item_ids ?? []).map((id) => resolveItemId(goal, id));
   const unknown = [...Object.keys(done), ...reopened].filter((id) => !goal.checklist.some((item) => item.id === id));
   if (unknown.length) throw new Error(say.unknownItems(unknown, goal));
   requireMove(call, "tick");

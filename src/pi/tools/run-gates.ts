@@ -11,20 +11,20 @@ import { type Call, type Reply, requireMove } from "./tool-call.ts";
 export const gateToolsOf = (call: Call): GateTools => ({
   signal: call.signal,
   shell: (command) => runInShell(call, command),
-  review: (assignment) => review(call, assignment),
+  review: (request) => review(call, request),
 });
 
 export async function runWithoutClaim(call: Call): Promise<string> {
   const { journal, engine } = call;
   requireMove(call, "runGates");
-  const isOpening = awaitsBaseline(journal.context);
+  const isBaseline = awaitsBaseline(journal.context);
   const { outcomes } = await engine.runGates({ purpose: "check" }, gateToolsOf(call));
   const goal = journal.goal as Goal;
   const explanations = [...outcomes.values()].map(({ explanation }) => explanation).filter(Boolean);
   const openTasks = latestRun(goal)?.openTasks;
   if (goal.plan && openTasks?.count) explanations.push(say.notOwed(goal.plan, openTasks));
   const standing = findRefusal(outcomes) ? "failing" : "passing";
-  const kind = isOpening ? "opening" : standing;
+  const kind = isBaseline ? "opening" : standing;
   return say.gateResults(explanations, kind, goal, Date.now());
 }
 
@@ -34,8 +34,8 @@ export async function claimCompletion(call: Call, evidence: string): Promise<Rep
   if (journal.goal?.status === "complete") return { text: say.denied("alreadyComplete", journal.goal) };
   requireMove(call, "claim");
   if (awaitsBaseline(journal.context) && place !== "early") {
-    const opening = await runWithoutClaim(call);
-    if (!isRunning(journal.goal)) return { text: opening, isError: true };
+    const baseline = await runWithoutClaim(call);
+    if (!isRunning(journal.goal)) return { text: baseline, isError: true };
   }
   const { objection, outcomes, failure } = await engine.runGates(
     { purpose: "claim", evidence, place },

@@ -26,7 +26,7 @@ export interface Reply {
   refused?: boolean;
 }
 
-/** Throw if the core would deny the move, before troubling the user or running a gate. */
+/** Throw if the core would deny the action, before troubling the user or running a gate. */
 export function requireMove({ journal }: Using<"journal">, type: AgentAction["type"], replace?: boolean): void {
   journal.requireOwnership();
   requireAllowed(journal, type, replace);

@@ -9,14 +9,15 @@ import { act, type Call, type Reply, requireMove } from "./tool-call.ts";
 
 export const DEFAULT_DEADLINE_SECONDS = 3600;
 const MOST_COMMAND_CHARS = 4000;
-const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [2000, 30_000];
+const FIRST_PAUSE_MS = 2000;
+const LONGEST_PAUSE_MS = 30_000;
 /** The command runs once more this long before the deadline, so that the model is not told of a stale failure. */
 const LAST_RUN_MS = 1000;
 /** pi has no event for a message that is queued behind a tool call. */
 const LOOK_MS = 100;
 /** What a shell gives for a command that it cannot find or execute. */
 const CANNOT_START = [126, 127];
-/** Such a pattern is always found. To hide the command from the shell's arguments would hide it from permission prompts. */
+/** A search for a process by its command line always finds the shell that runs the search, so it would never end. */
 const FINDS_ITSELF = [
   /\bpgrep\b(?![^;&|]*[[^])[^;&|]*\s(-[a-z]*f|--full)/,
   /\bps\s+(a\w*x\w*|-[eA]f\w*)\s*\|\s*grep\b(?![^;&|]*[[^]|[^;&]*grep -\w*v)/,
@@ -34,7 +35,7 @@ export function pauseAfter(waitedMs: number, deadlineMs: number): number {
   return Math.min(Math.max(FIRST_PAUSE_MS, waitedMs / 5), LONGEST_PAUSE_MS, toLastRun > 0 ? toLastRun : Infinity);
 }
 
-/** With no exit code, a command that pi's own tool `hasRun` has failed: it timed out, or an extension rewrote the result. */
+/** Whether trying again is useless. A command that `hasRun` but gave no exit code has only timed out, or lost its code. */
 function cannotStart(command: string, { exitCode, output }: ShellResult, hasRun: boolean): boolean {
   if (exitCode === null ? !hasRun : CANNOT_START.includes(exitCode)) return true;
   // In a pipe or a substitution, the shell's complaint is the only sign. One about another word comes from a log.
@@ -86,7 +87,8 @@ export async function waitUntil(call: Call, wait: Wait): Promise<Reply> {
     return isInterrupted;
   });
   if (journal.isClosed || signal?.aborted) return { text: say.waited("interrupted", last, Date.now() - began) };
-  const ending = last?.exitCode === 0 ? "met" : isInterrupted ? "interrupted" : "cannotStart";
+  const failure = isInterrupted ? "interrupted" : "cannotStart";
+  const ending = last?.exitCode === 0 ? "met" : failure;
   // A queued message wakes the goal when pi delivers it, as in any wait.
   if (isWaiting() && ending !== "interrupted") await engine.dispatch({ pi: { type: "waitSettled" } });
   if (ending === "met") {
@@ -102,7 +104,6 @@ export async function waitUntil(call: Call, wait: Wait): Promise<Reply> {
   const isLate = ending === "interrupted" && Date.now() >= (waiting.until ?? 0);
   const text = say.waited(isLate ? "deadline" : ending, last, Date.now() - began);
   const goal = journal.goal;
-  return {
-    text: goal && !isWaiting() && goal.status !== "active" ? `${text}\n${say.outcome(goal, Date.now())}` : text,
-  };
+  const hasStopped = goal !== undefined && !isWaiting() && goal.status !== "active";
+  return { text: hasStopped ? `${text}\n${say.outcome(goal, Date.now())}` : text };
 }
