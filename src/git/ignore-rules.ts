@@ -1,12 +1,14 @@
-// Git's ignore rules, read once and then frozen: a rule that the agent adds later hides nothing.
+// Git's ignore rules, read once and then frozen so that a rule which the agent adds later hides nothing, and the
+// listing of files by those rules.
 import { realpath } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { readTextIfExists, statIfExists } from "../util/files.ts";
 import { paced } from "../util/pace.ts";
 import { isWithin, projectPath } from "../util/paths.ts";
-import { childPath, entriesIn, entryAt, type FolderEntry } from "./folders.ts";
-import { findRepository } from "./git.ts";
+import { type FolderEntry, joinChildPath, listChildren, readEntry } from "./folders.ts";
+import { findRepository, runGit, splitFields, withoutRepositoryVariables } from "./git.ts";
 import { IgnoreMatcher } from "./ignore-matcher.ts";
-import { gitignoreIn, repositoryRules } from "./ignore-sources.ts";
 
 /**
  * The text of a .gitignore for each folder, which is relative to the working directory and uses "/". All else that git
@@ -17,7 +19,57 @@ export type IgnoreRules = Record<string, string>;
 const IGNORE_ALL = "*";
 /** The innermost rule wins, so this one cancels those of all the folders above. */
 const IGNORE_NONE = "!*";
-const keepRule = (name: string): string => `!/${name.replace(/[\\*?[ ]/g, "\\$&").replace(/[\r\n]/g, "?")}`;
+
+const makeKeepRule = (name: string): string => `!/${name.replace(/[\\*?[ ]/g, "\\$&").replace(/[\r\n]/g, "?")}`;
+
+/** Comments and blank lines are left out, because the rules are stored in the session. */
+function readRules(file: string): string {
+  const lines = (readTextIfExists(file) ?? "").replace(/^\uFEFF/, "").split(/\r?\n/);
+  return lines.filter((line) => line && !line.startsWith("#")).join("\n");
+}
+
+/** Git does not read a .gitignore that is a link. */
+function readGitignore(folder: string): string {
+  const file = join(folder, ".gitignore");
+  return statIfExists(file)?.isFile() ? readRules(file) : "";
+}
+
+/** A `.git` that is no repository, as in a fixture, makes its folder none to git either. */
+async function isRepositoryRoot(folder: string): Promise<boolean> {
+  const dotGit = join(folder, ".git");
+  if (!statIfExists(dotGit)) return false;
+  return (await runGit(folder, ["rev-parse", "--resolve-git-dir", dotGit], { alsoOk: [128] })).length > 0;
+}
+
+interface RepositoryRules {
+  /** The user's personal rules and then info/exclude, which is git's order from weak to strong. */
+  excludes: string[];
+  /** Git never ignores what it tracks, whatever the rules say. These paths are relative to the repository's root. */
+  trackedButIgnored: string[];
+}
+
+/** Undefined unless the folder is the root of a repository. `projectRoot` is known to be one. */
+async function readRepositoryRules(folder: string, projectRoot?: string): Promise<RepositoryRules | undefined> {
+  if (folder !== projectRoot && !(await isRepositoryRoot(folder))) return undefined;
+  const env = folder === projectRoot ? {} : withoutRepositoryVariables();
+  const [configured, exclude, tracked] = await Promise.all([
+    runGit(folder, ["config", "--path", "--get", "core.excludesFile"], { env, alsoOk: [1] }),
+    runGit(folder, ["rev-parse", "--git-path", "info/exclude"], { env }),
+    runGit(folder, ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"], { env }),
+  ]);
+  const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore");
+  const personal = configured.length > 0 ? String(configured).trim() : usual;
+  const files = [personal, String(exclude).trim()].filter(Boolean);
+  return { excludes: files.map((file) => readRules(resolve(folder, file))), trackedButIgnored: splitFields(tracked) };
+}
+
+/** The outermost folder whose rules bear on the path. */
+async function findRulesRoot(path: string, repoRoot: string | undefined): Promise<string> {
+  if (repoRoot && isWithin(repoRoot, path)) return repoRoot;
+  if (!(await readEntry(path, "."))?.isFolder) return findRulesRoot(dirname(path), repoRoot);
+  const otherRoot = (await findRepository(path))?.repoRoot;
+  return otherRoot && isWithin(otherRoot, path) ? otherRoot : path;
+}
 
 export interface FreezeOptions {
   /** Read only the rules that bear on these paths. By default, those of the whole repository. */
@@ -30,25 +82,15 @@ export interface FreezeOptions {
 export async function freezeIgnoreRules(workingDirectory: string, options: FreezeOptions = {}): Promise<IgnoreRules> {
   const cwd = await realpath(workingDirectory);
   const repoRoot = (await findRepository(cwd))?.repoRoot;
-  const wanted = (options.paths ?? [repoRoot ?? "."]).map((path) => resolve(cwd, path));
-  const leadsToWanted = (path: string): boolean => wanted.some((goal) => isWithin(resolve(cwd, path), goal));
-  const follows = (path: string): boolean => options.followLinks === true || leadsToWanted(path);
-  const enters = (path: string): boolean =>
-    leadsToWanted(path) ||
-    (wanted.some((goal) => isWithin(goal, resolve(cwd, path))) && options.enters?.(path) !== false);
+  const wantedPaths = (options.paths ?? [repoRoot ?? "."]).map((path) => resolve(cwd, path));
+  const isAboveWanted = (path: string): boolean => wantedPaths.some((wanted) => isWithin(resolve(cwd, path), wanted));
+  const isBelowWanted = (path: string): boolean => wantedPaths.some((wanted) => isWithin(wanted, resolve(cwd, path)));
+  const followsLink = (path: string): boolean => options.followLinks === true || isAboveWanted(path);
+  const entersFolder = (path: string): boolean =>
+    isAboveWanted(path) || (isBelowWanted(path) && options.enters?.(path) !== false);
 
   const rules = new Map<string, string>();
   const matcher = new IgnoreMatcher(cwd);
-  /** For each folder, the names in it that are or hold a file that is tracked but ignored. */
-  const tracked = new Map<string, Set<string>>();
-  function noteTracked(root: string, path: string): void {
-    let folder = root;
-    for (const name of path.split("/")) {
-      tracked.set(folder, (tracked.get(folder) ?? new Set<string>()).add(name));
-      folder = resolve(folder, name);
-    }
-  }
-
   function addRules(folder: string, texts: string[]): void {
     if (!texts.some(Boolean)) return;
     const text = [rules.get(folder), ...texts].filter(Boolean).join("\n");
@@ -56,37 +98,51 @@ export async function freezeIgnoreRules(workingDirectory: string, options: Freez
     matcher.setRules(folder, text);
   }
 
-  async function read(folder: FolderEntry, isBelowRepository = false, isIgnored = false): Promise<void> {
-    const path = resolve(cwd, folder.path);
-    const repository = await repositoryRules(path, repoRoot);
-    for (const file of repository?.trackedButIgnored ?? []) noteTracked(path, file);
-    const isInRepository = isBelowRepository || repository !== undefined;
-    if (repository) addRules(folder.path, [isBelowRepository ? IGNORE_NONE : "", ...repository.texts]);
-    if (isInRepository) addRules(folder.path, [isIgnored && !repository ? IGNORE_ALL : gitignoreIn(path)]);
-    const children = (await entriesIn(cwd, folder, follows)).filter((entry) => entry.isFolder && enters(entry.path));
-    const ignored = new Set(children.filter((child) => matcher.ignores(child.path, true)));
-    const names = [...(tracked.get(path) ?? [])];
-    addRules(folder.path, names.map(keepRule));
-    const kept = new Set(names.map((name) => childPath(cwd, folder.path, name)));
-    for (const child of children)
-      if (!ignored.has(child) || kept.has(child.path)) await read(child, isInRepository, ignored.has(child));
+  /** For each absolute folder, the names in it that are or hold a file that is tracked but ignored. */
+  const trackedNames = new Map<string, Set<string>>();
+  function noteTrackedFile(root: string, file: string): void {
+    let folder = root;
+    for (const name of file.split("/")) {
+      trackedNames.set(folder, (trackedNames.get(folder) ?? new Set<string>()).add(name));
+      folder = resolve(folder, name);
+    }
   }
 
-  const roots = new Set(await Promise.all(wanted.map((path) => rootFor(path, repoRoot))));
-  for (const root of roots) {
-    const isReachedAnyway = [...roots].some((other) => other !== root && isWithin(other, root));
-    const entry = isReachedAnyway ? undefined : await entryAt(cwd, projectPath(cwd, root));
-    if (entry) await read(entry);
+  /** An ignored folder is entered only for the tracked files in it. */
+  async function visit(folder: FolderEntry, place: "outsideRepository" | "ignored" | "visible"): Promise<void> {
+    const absolute = resolve(cwd, folder.path);
+    const repository = await readRepositoryRules(absolute, repoRoot);
+    if (repository) {
+      if (place !== "outsideRepository") addRules(folder.path, [IGNORE_NONE]);
+      addRules(folder.path, [...repository.excludes, readGitignore(absolute)]);
+      for (const file of repository.trackedButIgnored) noteTrackedFile(absolute, file);
+    } else if (place === "ignored") {
+      addRules(folder.path, [IGNORE_ALL]);
+    } else if (place === "visible") {
+      addRules(folder.path, [readGitignore(absolute)]);
+    }
+
+    const children = await listChildren(cwd, folder, followsLink);
+    const subfolders = children.filter((child) => child.isFolder && entersFolder(child.path));
+    // This is asked before the next rules bring some of these folders back.
+    const ignored = new Set(subfolders.filter((child) => matcher.ignores(child.path, true)));
+    const names = [...(trackedNames.get(absolute) ?? [])];
+    addRules(folder.path, names.map(makeKeepRule));
+    const trackedPaths = new Set(names.map((name) => joinChildPath(cwd, folder.path, name)));
+    const isInRepository = repository !== undefined || place !== "outsideRepository";
+    for (const child of subfolders) {
+      if (!ignored.has(child)) await visit(child, isInRepository ? "visible" : "outsideRepository");
+      else if (trackedPaths.has(child.path)) await visit(child, "ignored");
+    }
+  }
+
+  const roots = [...new Set(await Promise.all(wantedPaths.map((path) => findRulesRoot(path, repoRoot))))];
+  const outermostRoots = roots.filter((root) => !roots.some((other) => other !== root && isWithin(other, root)));
+  for (const root of outermostRoots) {
+    const entry = await readEntry(cwd, projectPath(cwd, root));
+    if (entry) await visit(entry, "outsideRepository");
   }
   return Object.fromEntries(rules);
-}
-
-/** The outermost folder whose rules bear on the path. */
-async function rootFor(path: string, repoRoot: string | undefined): Promise<string> {
-  if (repoRoot && isWithin(repoRoot, path)) return repoRoot;
-  if (!(await entryAt(path, "."))?.isFolder) return rootFor(dirname(path), repoRoot);
-  const own = (await findRepository(path))?.repoRoot;
-  return own && isWithin(own, path) ? own : path;
 }
 
 export interface ListOptions {
@@ -108,16 +164,20 @@ export async function listFiles(
 ): Promise<string[]> {
   const matcher = new IgnoreMatcher(cwd, rules);
   const files = new Set<string>();
-  const starts = await Promise.all([folder].flat().map((path) => entryAt(cwd, projectPath(cwd, path))));
-  for (let level = starts.filter((entry) => entry !== undefined); level.length; ) {
-    const folders: FolderEntry[] = [];
-    const sort = (entry: FolderEntry): unknown =>
-      wants(entry.path, entry.isFolder) &&
-      !matcher.ignores(entry.path, entry.isFolder) &&
-      (entry.isFolder ? folders.push(entry) : files.add(entry.path));
-    await paced(level, sort, signal);
+  const starts = await Promise.all([folder].flat().map((path) => readEntry(cwd, projectPath(cwd, path))));
+  // The folders at one depth are all read at the same time.
+  let entries = starts.filter((entry) => entry !== undefined);
+  while (entries.length > 0) {
+    const subfolders: FolderEntry[] = [];
+    const visit = (entry: FolderEntry): void => {
+      if (!wants(entry.path, entry.isFolder) || matcher.ignores(entry.path, entry.isFolder)) return;
+      if (entry.isFolder) subfolders.push(entry);
+      else files.add(entry.path);
+    };
+    await paced(entries, visit, signal);
     if (files.size > most) break;
-    level = (await Promise.all(folders.map((entry) => entriesIn(cwd, entry, () => followLinks)))).flat();
+    const children = await Promise.all(subfolders.map((entry) => listChildren(cwd, entry, () => followLinks)));
+    entries = children.flat();
   }
   return [...files].sort();
 }

@@ -1,4 +1,4 @@
-// Reading single files, without following a link.
+// Reading files that may be absent, or may change while they are read.
 import fs, { constants, type PathLike, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { onDisk, parentFolder } from "./paths.ts";
@@ -28,16 +28,20 @@ export const readTextIfExists = (path: string): string | undefined =>
 /** Where a write to the path would land, whether or not it exists yet. */
 export function realPathIfExists(path: string): string {
   const real = unless([...ABSENT, "EACCES"], () => fs.realpathSync.native(path));
-  return real ?? (dirname(path) === path ? path : join(realPathIfExists(dirname(path)), basename(path)));
+  if (real !== undefined) return real;
+  const parent = dirname(path);
+  return parent === path ? path : join(realPathIfExists(parent), basename(path));
 }
 
 export const listNames = (folder: PathLike): string[] => unless(ABSENT, () => fs.readdirSync(folder)) ?? [];
 
 /** Whether the folders list the path as it is spelled. Where case is ignored, a file answers to its old name too. */
-export const isSpelledSo = (repoRoot: string, path: string): boolean =>
-  !path ||
-  (listNames(onDisk(repoRoot, parentFolder(path))).some((name) => name.normalize() === basename(path).normalize()) &&
-    isSpelledSo(repoRoot, parentFolder(path)));
+export function isSpelledSo(repoRoot: string, path: string): boolean {
+  if (path === "") return true;
+  const folder = parentFolder(path);
+  const isListed = listNames(onDisk(repoRoot, folder)).some((name) => name.normalize() === basename(path).normalize());
+  return isListed && isSpelledSo(repoRoot, folder);
+}
 
 /** Undefined for what git cannot hold: folders, FIFOs, sockets and devices. */
 export function toFileMode(stats: Stats): FileMode | undefined {

@@ -1,122 +1,113 @@
-// Globs as git's `:(glob)` pathspecs read them, with braces. One that matches a folder covers all that is in it.
+// The globs that users type. They are read as git's `:(glob)` pathspecs with braces, and picomatch matches their names.
+// A glob that matches a folder covers all that is in it. Paths are relative to the working directory and use "/".
 import { isAbsolute, resolve, sep } from "node:path";
 import picomatch from "picomatch";
-import { isException, projectPath, userPath } from "./paths.ts";
+import { isAtOrBelow, isException, isWithin, projectPath, relativeTo, userPath } from "./paths.ts";
 
-/** Paths are relative to the working directory and use "/". */
 export interface Glob {
   /** The folders or files at or below which every match lies. */
   bases: string[];
   /** Whether the glob matches the file, or a folder that holds it. */
   covers(file: string): boolean;
-  /** How many of the files that the folder could hold are covered. */
-  reach(folder: string): "none" | "some" | "all";
+  /** Whether it covers every file that the folder could hold. */
+  coversAllInside(folder: string): boolean;
+  /** Whether it covers any file that the folder could hold. The folder must be at or below a base. */
+  coversAnyInside(folder: string): boolean;
 }
 
 const MOST_ALTERNATIVES = 1000;
 const INNERMOST_BRACES = /(?<!\\)\{([^{}]*,[^{}]*)\}/;
 const SPECIAL = /[*?[{(\\]/;
 const EXTGLOB = /[?*+@!]\(.*\)/;
+const PICOMATCH_OPTIONS = { dot: true, posix: true, nonegate: true, fastpaths: false, windows: false, flags: "s" };
 
+/** picomatch matches braces but does not expand them, and each alternative has a base of its own. */
 function expandBraces(glob: string): string[] {
   const globs = new Set([glob]);
+  // The loop also visits what it adds, and so works outwards through nested braces.
   for (const each of globs) {
-    for (const choice of INNERMOST_BRACES.exec(each)?.[1]?.split(",") ?? [])
-      globs.add(each.replace(INNERMOST_BRACES, () => choice));
+    const choices = INNERMOST_BRACES.exec(each)?.[1]?.split(",") ?? [];
+    for (const choice of choices) globs.add(each.replace(INNERMOST_BRACES, () => choice));
     if (globs.size > MOST_ALTERNATIVES) throw new Error(`"${glob}" has too many alternatives`);
   }
   // The glob as it was typed stays, because a file's name may have braces.
-  return [...globs].filter((each) => each === glob || (each && !INNERMOST_BRACES.test(each)));
+  return [...globs].filter((each) => each === glob || (each !== "" && !INNERMOST_BRACES.test(each)));
 }
 
+/** One part of a glob, between two slashes. */
 type Segment = "**" | ((name: string) => boolean);
 
-function segmentFor(part: string): Segment {
+/** picomatch is given one part at a time. On whole paths it takes !(a)/ to exclude ab/, and cannot tell a partial match. */
+function compileSegment(part: string): Segment {
   if (part === "**") return part;
-  if (!SPECIAL.test(part)) return (name) => name === part;
   // picomatch reads these as a regular expression does, but in app/(auth) they are only text.
-  const glob = EXTGLOB.test(part) ? part : part.replace(/(?<!\\)[()|+"]/g, "\\$&");
+  const pattern = EXTGLOB.test(part) ? part : part.replace(/(?<!\\)[()|+"]/g, "\\$&");
   // Brackets are a choice of characters, and in app/[id] they are text too.
-  const isMatch = picomatch([glob, glob.replace(/(?<!\\)[[\]]/g, "\\$&")], {
-    dot: true,
-    posix: true,
-    nonegate: true,
-    // Choices are expanded by now, which leaves only ranges such as {1..3}.
-    nobrace: part.includes(","),
-    fastpaths: false,
-    windows: false,
-    flags: "s",
-  });
+  const withBracketsAsText = pattern.replace(/(?<!\\)[[\]]/g, "\\$&");
+  // Choices are expanded by now, so only a range such as {1..3} keeps its meaning.
+  const isMatch = picomatch([pattern, withBracketsAsText], { ...PICOMATCH_OPTIONS, nobrace: part.includes(",") });
   return (name) => name === part || isMatch(name);
 }
 
-/** The segments that could come next after these names, or "matched" once some of the names have used up all segments. */
-function follow(segments: Segment[], names: string[]): number[] | "matched" {
-  const skipping = (at: number): number[] => (segments[at] === "**" ? [at, ...skipping(at + 1)] : [at]);
-  let next = skipping(0);
-  for (const name of names) {
-    if (next.includes(segments.length)) break;
-    const after = new Set<number>();
-    for (const at of next) {
-      const segment = segments[at] as Segment;
-      if (segment === "**" || segment(name))
-        for (const index of skipping(segment === "**" ? at : at + 1)) after.add(index);
-    }
-    next = [...after];
-  }
-  return next.includes(segments.length) ? "matched" : next;
+type MatchTest = (segmentsLeft: number, namesLeft: number) => boolean;
+
+/** Match names with segments until either runs out. `isEnough` then says whether that counts as a match. */
+function matchNames(segments: Segment[], names: string[], isEnough: MatchTest): boolean {
+  const [segment, ...otherSegments] = segments;
+  const [name, ...otherNames] = names;
+  if (segment === undefined || name === undefined) return isEnough(segments.length, names.length);
+  if (segment === "**") return matchNames(otherSegments, names, isEnough) || matchNames(segments, otherNames, isEnough);
+  return segment(name) && matchNames(otherSegments, otherNames, isEnough);
 }
 
-const anyName = (): boolean => true;
+/** The way down from the base to the path, which is "" for the base itself. Undefined if the path lies elsewhere. */
+function findPathBelow(cwd: string, base: string, path: string): string | undefined {
+  const mayLeaveCwd = base.startsWith("..") || path.startsWith("..") || isAbsolute(path);
+  if (mayLeaveCwd) {
+    const folder = resolve(cwd, base);
+    return isWithin(folder, resolve(cwd, path)) ? relativeTo(folder, resolve(cwd, path)) : undefined;
+  }
+  if (path === base) return "";
+  if (base === ".") return path;
+  return isAtOrBelow(base, path) ? path.slice(base.length + 1) : undefined;
+}
 
 function compileAlternative(cwd: string, glob: string): Glob {
+  // The parts before the first wildcard are the base.
   const parts = projectPath(cwd, userPath(cwd, glob)).split("/");
   const firstSpecial = parts.findIndex((part) => SPECIAL.test(part));
   const base = parts.splice(0, firstSpecial < 0 ? parts.length : firstSpecial).join("/") || ".";
   // Both "x/**" and "x/" mean what is in x, and never a file x.
-  const segments = parts.map(segmentFor);
-  if (segments.at(-1) === "**") segments.splice(-1, 1, anyName);
-  else if (glob.endsWith("/")) segments.push(anyName);
+  const matchesOnlyFolders = glob.endsWith("/") || parts.at(-1) === "**";
+  while (parts.at(-1) === "**") parts.pop();
+  const segments = parts.map(compileSegment);
 
-  function namesBelowBase(path: string): string[] | undefined {
-    const isOutside = base.startsWith("..") || path.startsWith("..") || isAbsolute(path);
-    if (!isOutside && base !== "." && !`${path}/`.startsWith(`${base}/`)) return undefined;
-    const way = isOutside
-      ? projectPath(resolve(cwd, base), resolve(cwd, path))
-      : path.slice(base === "." ? 0 : base.length + 1);
-    const names = way.split("/").filter((name) => name && name !== ".");
-    return names[0] === ".." ? undefined : names;
+  function matches(path: string, isEnough: MatchTest): boolean {
+    const below = findPathBelow(cwd, base, path);
+    return below !== undefined && matchNames(segments, below.split("/").filter(Boolean), isEnough);
   }
-
+  const isFileCovered: MatchTest = (segmentsLeft, namesLeft) =>
+    segmentsLeft === 0 && (namesLeft > 0 || !matchesOnlyFolders);
   return {
     bases: [base],
-    covers(file) {
-      const names = namesBelowBase(file);
-      return names !== undefined && follow(segments, names) === "matched";
-    },
-    reach(folder) {
-      const names = namesBelowBase(folder);
-      const next = names ? follow(segments, names) : [];
-      if (next === "matched" || next.some((at) => segments[at] === anyName)) return "all";
-      return next.length ? "some" : "none";
-    },
+    covers: (file) => matches(file, isFileCovered),
+    coversAllInside: (folder) => matches(folder, (segmentsLeft) => segmentsLeft === 0),
+    coversAnyInside: (folder) => matches(folder, () => true),
   };
 }
 
-function anyOf(globs: Glob[]): Glob {
+function combineGlobs(globs: Glob[]): Glob {
   return {
     bases: [...new Set(globs.flatMap(({ bases }) => bases))],
-    covers: (file) => globs.some(({ covers }) => covers(file)),
-    reach(folder) {
-      const reaches = globs.map(({ reach }) => reach(folder));
-      return reaches.includes("all") ? "all" : reaches.includes("some") ? "some" : "none";
-    },
+    covers: (file) => globs.some((glob) => glob.covers(file)),
+    coversAllInside: (folder) => globs.some((glob) => glob.coversAllInside(folder)),
+    coversAnyInside: (folder) => globs.some((glob) => glob.coversAnyInside(folder)),
   };
 }
 
 export function compileGlob(cwd: string, typed: string): Glob {
-  const alternatives = expandBraces(sep === "\\" ? typed.replaceAll("\\", "/") : typed);
-  return anyOf(alternatives.map((glob) => compileAlternative(cwd, glob)));
+  const withSlashes = sep === "\\" ? typed.replaceAll("\\", "/") : typed;
+  return combineGlobs(expandBraces(withSlashes).map((glob) => compileAlternative(cwd, glob)));
 }
 
 export interface Selection {
@@ -128,14 +119,14 @@ export interface Selection {
 
 /** What any of the globs covers, less what those that start with "!" cover. Their order does not matter. */
 export function compileSelection(cwd: string, globs: string[]): Selection {
-  const included = anyOf(globs.filter((glob) => !isException(glob)).map((glob) => compileGlob(cwd, glob)));
-  const excepted = anyOf(globs.filter(isException).map((glob) => compileGlob(cwd, glob.slice(1))));
+  const included = combineGlobs(globs.filter((glob) => !isException(glob)).map((glob) => compileGlob(cwd, glob)));
+  const excepted = combineGlobs(globs.filter(isException).map((glob) => compileGlob(cwd, glob.slice(1))));
   return {
     bases: included.bases,
-    wants: (path, isFolder) =>
-      isFolder
-        ? included.reach(path) !== "none" && excepted.reach(path) !== "all"
-        : included.covers(path) && !excepted.covers(path),
+    wants(path, isFolder) {
+      if (isFolder) return included.coversAnyInside(path) && !excepted.coversAllInside(path);
+      return included.covers(path) && !excepted.covers(path);
+    },
     isExcepted: excepted.covers,
   };
 }

@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 
 const SLICE_MS = 8;
 /** Reading the clock costs more than a cheap visit. */
-const ITEMS_PER_LOOK = 16;
+const ITEMS_PER_CLOCK_CHECK = 16;
 
 /** Visit the items in order, and let the event loop run between short slices of the work. */
 export async function paced<Item>(
@@ -11,10 +11,12 @@ export async function paced<Item>(
   visit: (item: Item) => unknown,
   signal?: AbortSignal,
 ): Promise<void> {
-  let [resumedAt, untilLook] = [0, 0];
+  let resumedAt = 0;
+  let itemsUntilClockCheck = 0;
   for (const item of items) {
-    if (untilLook-- === 0) {
-      untilLook = ITEMS_PER_LOOK;
+    itemsUntilClockCheck--;
+    if (itemsUntilClockCheck < 0) {
+      itemsUntilClockCheck = ITEMS_PER_CLOCK_CHECK;
       // Date.now costs less than performance.now, but it can jump back.
       if (Math.abs(Date.now() - resumedAt) >= SLICE_MS) {
         await setImmediate();
@@ -25,7 +27,7 @@ export async function paced<Item>(
     const result = visit(item);
     if (result instanceof Promise) {
       await result;
-      untilLook = 0;
+      itemsUntilClockCheck = 0;
     }
   }
 }

@@ -15,6 +15,7 @@ export function decodePath(bytes: Buffer): string {
 
 export function encodePath(path: string): Buffer {
   if (path.isWellFormed()) return Buffer.from(path);
+  // Every second part is an escaped byte.
   const parts = path.split(ESCAPED_BYTE);
   return Buffer.concat(
     parts.map((part, index) => (index % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE_BASE) : Buffer.from(part))),
@@ -23,9 +24,9 @@ export function encodePath(path: string): Buffer {
 
 /** The fields of git's `-z` output. Each name in a path is decoded alone, so a folder has one spelling. */
 export function splitPaths(output: Buffer): string[] {
-  const text = isUtf8(output)
-    ? output.toString()
-    : output.toString("latin1").replace(/[^\0/]+/g, (name) => decodePath(Buffer.from(name, "latin1")));
+  if (isUtf8(output)) return output.toString().split("\0").slice(0, -1);
+  // Latin-1 gives one character for each byte.
+  const text = output.toString("latin1").replace(/[^\0/]+/g, (name) => decodePath(Buffer.from(name, "latin1")));
   return text.split("\0").slice(0, -1);
 }
 
@@ -40,10 +41,13 @@ export const parentFolder = (path: string): string => path.slice(0, Math.max(0, 
 export const foldersAbove = (path: string): string[] =>
   path ? [parentFolder(path), ...foldersAbove(parentFolder(path))] : [];
 
+/** Join two paths inside the repository. */
 export const inFolder = (folder: string, path: string): string => posix.join(folder, path).replace(/^\.\/?$|\/$/, "");
 
-export const isAtOrBelow = (folder: string, path: string): boolean =>
-  !folder || (path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/"));
+export function isAtOrBelow(folder: string, path: string): boolean {
+  if (folder === "" || path === folder) return true;
+  return path.startsWith(folder) && path[folder.length] === "/";
+}
 
 /** Whether the set has the path, or a folder that holds it. */
 export function covers(set: ReadonlySet<string>, path: string): boolean {
@@ -57,8 +61,10 @@ const FORBIDDEN_NAME =
 export const isProjectPath = (path: string): boolean => !FORBIDDEN_NAME.test(path);
 
 /** No shell has expanded a path that was typed into pi, so "~" is still in it. */
-export const userPath = (cwd: string, typed: string): string =>
-  ["~", "~/", `~${sep}`].includes(typed.slice(0, 2)) ? resolve(cwd, homedir() + typed.slice(1)) : resolve(cwd, typed);
+export function userPath(cwd: string, typed: string): string {
+  const startsAtHome = ["~", "~/", `~${sep}`].includes(typed.slice(0, 2));
+  return resolve(cwd, startsAtHome ? homedir() + typed.slice(1) : typed);
+}
 
 /** The file that pi's `edit` or `write` takes this path for. */
 export function toolPath(cwd: string, given: string): string {
@@ -70,7 +76,7 @@ export function toolPath(cwd: string, given: string): string {
 export const isException = (glob: string): boolean => glob.length > 1 && glob.startsWith("!");
 
 /** The way from an absolute folder to an absolute path, with "/". */
-export const relativeTo = (repoRoot: string, path: string): string => relative(repoRoot, path).replaceAll(sep, "/");
+export const relativeTo = (folder: string, path: string): string => relative(folder, path).replaceAll(sep, "/");
 
 /** As `relativeTo`, for a path that may be relative. The folder itself is ".". */
 export const projectPath = (cwd: string, path: string): string => relativeTo(cwd, resolve(cwd, path)) || ".";

@@ -15,17 +15,19 @@ interface ProcessStatus {
 }
 
 /** For systems with no /proc, such as macOS. */
-export function statusFromPs(pid: number): ProcessStatus | undefined {
+export function readStatusFromPs(pid: number): ProcessStatus | undefined {
   const args = ["-o", "stat=", "-o", "ppid=", "-o", "lstart=", "-p", String(pid)];
   const { stdout } = spawnSync("/bin/ps", args, { encoding: "utf8", env: { LC_ALL: "C", TZ: "UTC" } });
   const [state, parent, ...date] = (stdout ?? "").trim().split(/[\s:]+/);
   return state ? { state, parent: Number(parent), startedAt: date.join("") } : undefined;
 }
 
-function statusOf(pid: number): ProcessStatus | undefined {
-  if (process.platform !== "linux") return process.platform === "win32" ? undefined : statusFromPs(pid);
+function readStatus(pid: number): ProcessStatus | undefined {
+  if (process.platform === "win32") return undefined;
+  if (process.platform !== "linux") return readStatusFromPs(pid);
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+    // The fields that follow the program's name, which is in brackets and may hold anything.
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     return { state: fields[0] ?? "", parent: Number(fields[1]), startedAt: fields[19] };
   } catch {
@@ -36,7 +38,7 @@ function statusOf(pid: number): ProcessStatus | undefined {
 let self: Owner | undefined;
 
 export function thisProcess(): Owner {
-  self ??= { pid: process.pid, startedAt: statusOf(process.pid)?.startedAt };
+  self ??= { pid: process.pid, startedAt: readStatus(process.pid)?.startedAt };
   return self;
 }
 
@@ -47,13 +49,17 @@ export function isAlive({ pid, startedAt }: Owner): boolean {
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EPERM") return false;
   }
-  const status = statusOf(pid);
-  return !status || (!status.state.startsWith("Z") && status.startedAt === (startedAt ?? status.startedAt));
+  const status = readStatus(pid);
+  if (!status) return true;
+  const isZombie = status.state.startsWith("Z");
+  const isPidReused = startedAt !== undefined && startedAt !== status.startedAt;
+  return !isZombie && !isPidReused;
 }
 
 export const isAnotherLiveProcess = (owner: Owner): boolean => owner.pid !== process.pid && isAlive(owner);
 
 export function isAncestor(pid: number): boolean {
-  for (let next: number | undefined = process.ppid; next; next = statusOf(next)?.parent) if (next === pid) return true;
-  return false;
+  let ancestor: number | undefined = process.ppid;
+  while (ancestor && ancestor !== pid) ancestor = readStatus(ancestor)?.parent;
+  return ancestor === pid;
 }

@@ -1,4 +1,5 @@
-/** Runs asynchronous jobs one after another. */
+// Running asynchronous jobs one after another.
+
 export class Queue {
   #last: Promise<unknown> = Promise.resolve();
 
@@ -11,6 +12,10 @@ export class Queue {
 
   /** Resolves when no job is left, those added meanwhile included. */
   async drained(): Promise<void> {
-    for (let last: unknown; last !== this.#last; await last) last = this.#last;
+    let awaited: Promise<unknown> | undefined;
+    while (awaited !== this.#last) {
+      awaited = this.#last;
+      await awaited;
+    }
   }
 }

@@ -2,11 +2,12 @@
 import { type ParseEntry, parse } from "shell-quote";
 
 /** At the end of a pipe these judge what they read, so their exit code is the one that the user wants. */
-const JUDGES = /^([ef]?grep|rg|diff|cmp|test|\[\[?|xargs|sh|bash|node|python[\d.]*|while|read)$/;
+const JUDGING_PROGRAMS = /^([ef]?grep|rg|diff|cmp|test|\[\[?|xargs|sh|bash|node|python[\d.]*|while|read)$/;
 const SEPARATORS = new Set([";", "&&", "||", "&"]);
 
-function entriesOf(command: string): ParseEntry[] {
-  // The parser takes a line break for a space, and would let a comment run to the end of the text.
+function parseCommand(command: string): ParseEntry[] {
+  // The parser takes a line break for a space, and would let a comment run to the end of the text. So this joins
+  // continued lines, drops comments, and makes a semicolon of each line break that ends a command.
   const oneLine = command
     .replaceAll("\\\n", " ")
     .replace(/('[^']*'|"(?:[^"\\]|\\.)*")|(?<!\S)#.*/g, "$1")
@@ -18,7 +19,7 @@ function entriesOf(command: string): ParseEntry[] {
   }
 }
 
-const operatorOf = (entry: ParseEntry): string => (typeof entry === "object" && "op" in entry ? entry.op : "");
+const getOperator = (entry: ParseEntry): string => (typeof entry === "object" && "op" in entry ? entry.op : "");
 
 /** The words of each simple command, without their quotes. Variables and globs stay as they were written. */
 export function splitCommands(script: string): string[][] {
@@ -26,10 +27,10 @@ export function splitCommands(script: string): string[][] {
   // Line by line, so that one which cannot be parsed does not spoil the rest.
   for (const line of script.replaceAll("\\\n", " ").split("\n")) {
     commands.push([]);
-    for (const entry of entriesOf(line)) {
+    for (const entry of parseCommand(line)) {
       if (typeof entry === "string") commands.at(-1)?.push(entry);
       else if ("pattern" in entry) commands.at(-1)?.push(entry.pattern);
-      else if (!/[<>]/.test(operatorOf(entry))) commands.push([]);
+      else if (!/[<>]/.test(getOperator(entry))) commands.push([]);
     }
   }
   return commands.filter((words) => words.length > 0);
@@ -37,38 +38,57 @@ export function splitCommands(script: string): string[][] {
 
 export const splitShellWords = (command: string): string[] => splitCommands(command).flat();
 
+/** Whether the exit code of this last stage of a pipe depends on what it reads. */
 function judgesInput([program = "", ...args]: string[]): boolean {
   const name = program.split("/").at(-1) ?? "";
   // `grep -v` only drops lines, and succeeds as long as any is left.
   if (/^([ef]?grep|rg)$/.test(name) && args.some((arg) => /^-[a-z]*v/.test(arg)))
     return args.some((arg) => /^-[a-z]*q/.test(arg));
   if (name === "jq") return args.some((arg) => /^(-[a-z]*e|--exit-status)/.test(arg));
-  return JUDGES.test(name) || args.some((arg) => /\bexit\b/.test(arg));
+  return JUDGING_PROGRAMS.test(name) || args.some((arg) => /\bexit\b/.test(arg));
+}
+
+/** The entries that are not inside $(…) or <(…). A pipe in those gives a text, and its exit code was never the point. */
+function dropSubstitutions(entries: ParseEntry[]): ParseEntry[] {
+  const outside: ParseEntry[] = [];
+  const openGroups: ("substitution" | "subshell")[] = [];
+  for (const [index, entry] of entries.entries()) {
+    const operator = getOperator(entry);
+    const previous = entries[index - 1];
+    const followsDollar = typeof previous === "string" && previous.endsWith("$");
+    if (operator.endsWith("(")) openGroups.push(operator === "(" && !followsDollar ? "subshell" : "substitution");
+    else if (operator === ")") openGroups.pop();
+    else if (!openGroups.includes("substitution")) outside.push(entry);
+  }
+  return outside;
+}
+
+/** The words of the last command of each pipe. */
+function listLastStages(entries: ParseEntry[]): string[][] {
+  const stages: string[][] = [];
+  let stage: string[] | undefined;
+  for (const entry of entries) {
+    const operator = getOperator(entry);
+    if (operator === "|" || operator === "|&") {
+      stage = [];
+    } else if (typeof entry === "string") {
+      stage?.push(entry);
+    } else if (stage && SEPARATORS.has(operator)) {
+      stages.push(stage);
+      stage = undefined;
+    }
+  }
+  return stage ? [...stages, stage] : stages;
 }
 
 /** Whether the command has a pipe that exits 0 even when the program at its start fails. */
 export function hidesExitCode(command: string): boolean {
-  const entries = entriesOf(command);
   const words = splitShellWords(command);
-  if (/o pipefail\b/.test(words.join(" ").replace("+o pipefail", "")) || /PIPESTATUS/.test(command)) return false;
-  const script = /^(ba|z|da)?sh$/.test(words[0] ?? "") && /^-[a-z]*c$/.test(words[1] ?? "") ? words[2] : undefined;
-  if (script && hidesExitCode(script)) return true;
+  const setsPipefail = /o pipefail\b/.test(words.join(" ").replace("+o pipefail", ""));
+  if (setsPipefail || command.includes("PIPESTATUS")) return false;
 
-  let lastStage: string[] | undefined;
-  // A pipe inside $(…) or <(…) gives a text, and its exit code was never the point.
-  const groups: ("substitution" | "subshell")[] = [];
-  for (const [index, entry] of entries.entries()) {
-    const operator = operatorOf(entry);
-    const followsDollar = typeof entries[index - 1] === "string" && String(entries[index - 1]).endsWith("$");
-    if (operator.endsWith("(")) groups.push(operator !== "(" || followsDollar ? "substitution" : "subshell");
-    else if (operator === ")") groups.pop();
-    else if (groups.includes("substitution")) continue;
-    else if (operator === "|" || operator === "|&") lastStage = [];
-    else if (typeof entry === "string") lastStage?.push(entry);
-    else if (SEPARATORS.has(operator) && lastStage) {
-      if (!judgesInput(lastStage)) return true;
-      lastStage = undefined;
-    }
-  }
-  return lastStage !== undefined && !judgesInput(lastStage);
+  const [program = "", flag = "", script = ""] = words;
+  const runsScript = /^(ba|z|da)?sh$/.test(program) && /^-[a-z]*c$/.test(flag);
+  if (runsScript && hidesExitCode(script)) return true;
+  return listLastStages(dropSubstitutions(parseCommand(command))).some((stage) => !judgesInput(stage));
 }

@@ -65,6 +65,8 @@ describe("matching", () => {
       [["app/[id]/*.ts"], [APP[2]]],
       [["app/\\[id\\]"], [APP[2]]],
       [["app/[...slug]*"], [APP[1]]],
+      [["app/[...slug]/*.[jt]s"], [APP[1]]],
+      [["test/!(de)/*.ts"], ["test/deep/é.ts"]],
       ...ODD.map((name) => [[name.replace(".ts", ".*")], [name]]),
       [["test", "!test/deep"], TESTS.slice(0, 3)],
       [["!**/d*p", "test/**"], TESTS.slice(0, 3)],

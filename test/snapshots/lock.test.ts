@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { ProcessLock, withCheckout } from "../../src/snapshots/lock.ts";
-import { statusFromPs } from "../../src/util/processes.ts";
+import { readStatusFromPs } from "../../src/util/processes.ts";
 import { scratchRepository } from "../harness/scratch-repository.ts";
 
 test("a lock has one holder, also within a process, and leaves nothing behind", () => {
@@ -27,7 +27,7 @@ test("a lock is taken over from a holder whose pid now belongs to another proces
 });
 
 test("ps tells a process's parent and start", { skip: !fs.existsSync("/bin/ps") }, () => {
-  const { parent, startedAt } = statusFromPs(process.pid);
+  const { parent, startedAt } = readStatusFromPs(process.pid);
   assert.equal(parent, process.ppid);
   assert.match(startedAt, /^[A-Za-z]+\d+$/);
 });

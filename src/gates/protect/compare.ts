@@ -17,90 +17,96 @@ export interface ProtectContext {
   signal?: AbortSignal | undefined;
 }
 
-type Scope = Omit<ProtectedSet, "digests">;
+type SetScope = Omit<ProtectedSet, "digests">;
 
 /** An absolute path as it is spelled, and with its links followed. */
-const namesOf = (cwd: string, path: string): string[] => [
+const listSpellings = (cwd: string, path: string): string[] => [
   projectPath(cwd, path),
   projectPath(realPathIfExists(cwd), realPathIfExists(path)),
 ];
 
-const ownNames = ({ cwd, ownFiles }: ProtectContext): Set<string> =>
-  new Set(ownFiles.flatMap((path) => namesOf(cwd, path)));
+const listOwnFiles = ({ cwd, ownFiles }: ProtectContext): Set<string> =>
+  new Set(ownFiles.flatMap((path) => listSpellings(cwd, path)));
 
-/** A set from version 1.0 selects no more than it did then, or files that were always there would count as new. */
-function selectionFor(cwd: string, { globs, coversFolders }: Scope): Selection {
+/** In release 1.0 a wildcard matched only files, so "test/*" left out test/deep/a. */
+function compileOldGlob(cwd: string, glob: string): (file: string) => boolean {
+  const pattern = projectPath(cwd, userPath(cwd, glob));
+  const isMatch = picomatch(glob.endsWith("/") ? `${pattern}/**` : pattern, { dot: true });
+  return (file) => pattern === "." || file.startsWith(`${pattern}/`) || isMatch(file);
+}
+
+function compileSet(cwd: string, { globs, coversFolders }: SetScope): Selection {
   const selection = compileSelection(cwd, globs);
   if (coversFolders) return selection;
-  const matchers = globs
-    .filter((glob) => !isException(glob))
-    .map((glob) => {
-      const name = projectPath(cwd, userPath(cwd, glob));
-      const isMatch = picomatch(glob.endsWith("/") ? `${name}/**` : name, { dot: true });
-      return (path: string): boolean => name === "." || path.startsWith(`${name}/`) || isMatch(path);
-    });
+  // A set from release 1.0 selects no more than it did then, or files that were always there would count as new.
+  const oldGlobs = globs.filter((glob) => !isException(glob)).map((glob) => compileOldGlob(cwd, glob));
   return {
     ...selection,
     wants: (path, isFolder) =>
-      selection.wants(path, isFolder) && (isFolder || matchers.some((matches) => matches(path))),
+      selection.wants(path, isFolder) && (isFolder || oldGlobs.some((isMatch) => isMatch(path))),
   };
 }
 
 /** The files that the globs match now. */
-export async function matchingFiles(scope: Scope, place: ProtectContext): Promise<string[]> {
-  const { bases, wants } = selectionFor(place.cwd, scope);
-  const own = ownNames(place);
-  const files = await listFiles(place.cwd, scope.ignores, bases, {
+export async function listMatchingFiles(scope: SetScope, context: ProtectContext): Promise<string[]> {
+  const { bases, wants } = compileSet(context.cwd, scope);
+  const own = listOwnFiles(context);
+  const files = await listFiles(context.cwd, scope.ignores, bases, {
     wants: (path, isFolder) => !own.has(path) && wants(path, isFolder),
     followLinks: true,
     most: MAX_FILES,
-    signal: place.signal,
+    signal: context.signal,
   });
   if (files.length <= MAX_FILES) return files;
   throw new Error(`"${scope.globs.join('", "')}" brings the matches past ${exact(MAX_FILES)} files`);
 }
 
-/** Whether the set answers for a file with the digest that it holds. A merge leaves it some that it does not answer for. */
-function holderFor(cwd: string, set: ProtectedSet): (path: string) => boolean {
-  const { wants, isExcepted } = selectionFor(cwd, set);
-  return (path) => Object.hasOwn(set.digests, path) && (set.coversFolders ? wants(path) : !isExcepted(path));
+/** A test for the files that must keep the set's digest. Merging two lists leaves a set some digests that do not count. */
+function makeDigestTest(cwd: string, set: ProtectedSet): (path: string) => boolean {
+  const { wants, isExcepted } = compileSet(cwd, set);
+  const isSelected = (path: string): boolean => (set.coversFolders ? wants(path) : !isExcepted(path));
+  return (path) => Object.hasOwn(set.digests, path) && isSelected(path);
 }
 
 /** Those of the paths that none of the sets protects. They need not exist. */
-function unprotected(sets: ProtectTerms, cwd: string, paths: string[]): string[] {
-  return sets.reduce((rest, set) => {
-    const [holds, { wants }, matcher] = [
-      holderFor(cwd, set),
-      selectionFor(cwd, set),
-      new IgnoreMatcher(cwd, set.ignores),
-    ];
-    return rest.filter((path) => !holds(path) && (!wants(path) || matcher.ignores(path)));
-  }, paths);
+function filterUnprotected(sets: ProtectTerms, cwd: string, paths: string[]): string[] {
+  let unprotected = paths;
+  for (const set of sets) {
+    const hasDigest = makeDigestTest(cwd, set);
+    const { wants } = compileSet(cwd, set);
+    const matcher = new IgnoreMatcher(cwd, set.ignores);
+    const mayNotBeAdded = (path: string): boolean => wants(path) && !matcher.ignores(path);
+    unprotected = unprotected.filter((path) => !hasDigest(path) && !mayNotBeAdded(path));
+  }
+  return unprotected;
+}
+
+/** A file that one of `earlierSets` protects is left to that set. */
+async function compareSet(set: ProtectedSet, earlierSets: ProtectTerms, context: ProtectContext): Promise<string[]> {
+  const { cwd, signal } = context;
+  const own = listOwnFiles(context);
+  const hasDigest = makeDigestTest(cwd, set);
+  const recorded = Object.keys(set.digests).filter((path) => hasDigest(path) && !own.has(path));
+  const unrecorded = (await listMatchingFiles(set, context)).filter((path) => !Object.hasOwn(set.digests, path));
+
+  const compared = filterUnprotected(earlierSets, cwd, recorded);
+  const digests = await digestFiles(cwd, compared, signal);
+  const differing = compared.filter((path) => (digests.get(path) ?? "") !== set.digests[path]);
+  return [
+    ...differing.map((path) => `${path} (${digests.has(path) ? "changed" : "deleted"})`),
+    ...filterUnprotected(earlierSets, cwd, unrecorded).map((path) => `${path} (new)`),
+  ];
 }
 
 /** Each difference, as "path (changed)", "path (deleted)" or "path (new)". */
-export async function differences(config: ProtectTerms, place: ProtectContext): Promise<string[]> {
-  const { cwd, signal } = place;
-  const own = ownNames(place);
+export async function differences(config: ProtectTerms, context: ProtectContext): Promise<string[]> {
   const found: string[][] = [];
-  for (const [index, set] of config.entries()) {
-    const leftToThisSet = (paths: string[]): string[] => unprotected(config.slice(0, index), cwd, paths);
-    const holds = holderFor(cwd, set);
-    const held = leftToThisSet(Object.keys(set.digests).filter((path) => holds(path) && !own.has(path)));
-    const matched = await matchingFiles(set, place);
-    const added = leftToThisSet(matched.filter((path) => !Object.hasOwn(set.digests, path)));
-    const now = await digestFiles(cwd, held, signal);
-    const differing = held.filter((path) => (now.get(path) ?? "") !== set.digests[path]);
-    found.push(
-      differing.map((path) => `${path} (${now.has(path) ? "changed" : "deleted"})`),
-      added.map((path) => `${path} (new)`),
-    );
-  }
+  for (const [index, set] of config.entries()) found.push(await compareSet(set, config.slice(0, index), context));
   return found.flat();
 }
 
 /** Whether the path that pi's `edit` or `write` was given is protected. */
 export function isProtected(config: ProtectTerms, cwd: string, typed: string): boolean {
-  const names = namesOf(cwd, toolPath(cwd, typed));
-  return unprotected(config, cwd, names).length < names.length;
+  const names = listSpellings(cwd, toolPath(cwd, typed));
+  return filterUnprotected(config, cwd, names).length < names.length;
 }

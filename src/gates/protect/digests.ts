@@ -5,7 +5,14 @@ import { resolve } from "node:path";
 import { ABSENT, unless } from "../../util/files.ts";
 import { paced } from "../../util/pace.ts";
 
-const STREAMED_BYTES = 2 ** 20;
+const MOST_BYTES_READ_AT_ONCE = 2 ** 20;
+
+async function digestFile(file: string, size: number, signal?: AbortSignal): Promise<string> {
+  const hash = createHash("sha256");
+  if (size <= MOST_BYTES_READ_AT_ONCE) return hash.update(readFileSync(file)).digest("base64url");
+  for await (const chunk of createReadStream(file, { signal })) hash.update(chunk);
+  return hash.digest("base64url");
+}
 
 /** The digest of each path that exists. */
 export async function digestFiles(
@@ -14,16 +21,13 @@ export async function digestFiles(
   signal?: AbortSignal,
 ): Promise<Map<string, string>> {
   const digests = new Map<string, string>();
-  async function digest(path: string): Promise<unknown> {
+  async function visit(path: string): Promise<void> {
     const file = resolve(cwd, path);
     const stats = unless(ABSENT, () => statSync(file));
+    if (!stats) return;
     // Opening a named pipe would hang.
-    if (!stats?.isFile()) return stats && digests.set(path, "not a file");
-    const hash = createHash("sha256");
-    if (stats.size <= STREAMED_BYTES) hash.update(readFileSync(file));
-    else for await (const chunk of createReadStream(file, { signal })) hash.update(chunk);
-    return digests.set(path, hash.digest("base64url"));
+    digests.set(path, stats.isFile() ? await digestFile(file, stats.size, signal) : "not a file");
   }
-  await paced(paths, digest, signal);
+  await paced(paths, visit, signal);
   return digests;
 }

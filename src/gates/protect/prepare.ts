@@ -6,23 +6,24 @@ import { compileGlob, compileSelection } from "../../util/globs.ts";
 import { isException } from "../../util/paths.ts";
 import { count, listSome, oneLine } from "../../util/text.ts";
 import type { ConfigureContext } from "../gate.ts";
-import { differences, matchingFiles } from "./compare.ts";
+import { differences, listMatchingFiles } from "./compare.ts";
 import { digestFiles } from "./digests.ts";
 import { fileCount, globsOf, keepDigests, type ProtectedSet, type ProtectTerms, withExceptions } from "./terms.ts";
 
-const quoted = (globs: string[]): string => globs.map((glob) => `"${oneLine(glob)}"`).join(", ");
+const quoteGlobs = (globs: string[]): string => globs.map((glob) => `"${oneLine(glob)}"`).join(", ");
 
 /** In a .gitignore, "*.snap" holds at any depth. Here it does not, so say when that makes a difference. */
-async function depthHint(cwd: string, typed: string): Promise<string | undefined> {
-  const [mark, glob] = isException(typed) ? ["!", typed.slice(1)] : ["", typed];
+async function suggestDeeperGlob(cwd: string, typed: string): Promise<string | undefined> {
+  const mark = isException(typed) ? "!" : "";
+  const glob = typed.slice(mark.length);
   if (glob.includes("/") || !glob.includes("*") || !(await findRepository(cwd))) return undefined;
-  const [here, anywhere] = [compileGlob(cwd, glob), compileGlob(cwd, `**/${glob}`)];
+  const here = compileGlob(cwd, glob);
+  const anywhere = compileGlob(cwd, `**/${glob}`);
   const files = splitFields(await runGit(cwd, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]));
   const missed = files.find((file) => anywhere.covers(file) && !here.covers(file));
-  return (
-    missed &&
-    `${quoted([typed])} does not reach ${oneLine(missed)}. For every folder, use ${quoted([`${mark}**/${glob}`])}`
-  );
+  if (missed === undefined) return undefined;
+  const deeper = `${mark}**/${glob}`;
+  return `${quoteGlobs([typed])} does not reach ${oneLine(missed)}. For every folder, use ${quoteGlobs([deeper])}`;
 }
 
 async function takeDigests(globs: string[], setup: ConfigureContext<ProtectTerms>): Promise<ProtectedSet> {
@@ -30,11 +31,13 @@ async function takeDigests(globs: string[], setup: ConfigureContext<ProtectTerms
   const { bases, wants } = compileSelection(cwd, globs);
   const enters = (folder: string): boolean => wants(folder, true);
   const ignores = await freezeIgnoreRules(cwd, { paths: bases, followLinks: true, enters });
-  const files = await matchingFiles({ globs, ignores, coversFolders: true }, setup);
+  const files = await listMatchingFiles({ globs, ignores, coversFolders: true }, setup);
   for (const glob of globs) {
-    const hint = await depthHint(cwd, glob);
+    const hint = await suggestDeeperGlob(cwd, glob);
     if (!isException(glob) && !files.some(compileGlob(cwd, glob).covers))
-      throw new Error(`${quoted([glob])} matches no file (what git ignores does not count)${hint ? `. ${hint}` : ""}`);
+      throw new Error(
+        `${quoteGlobs([glob])} matches no file (what git ignores does not count)${hint ? `. ${hint}` : ""}`,
+      );
     if (hint) setup.warn(`${hint}.`);
   }
   const found = await digestFiles(cwd, files);
@@ -43,24 +46,27 @@ async function takeDigests(globs: string[], setup: ConfigureContext<ProtectTerms
   return { globs, digests, ignores, coversFolders: true };
 }
 
-/** Exceptions alone free their files, and every other file keeps its digest. */
-function free(exceptions: string[], { cwd, current, warn }: ConfigureContext<ProtectTerms>): ProtectTerms {
+/** A list of only exceptions ends the protection of those files. Every other file keeps its digest. */
+function excludeFiles(exceptions: string[], { cwd, current, warn }: ConfigureContext<ProtectTerms>): ProtectTerms {
   if (!current?.length)
-    throw new Error(`${quoted(exceptions.slice(0, 1))} only makes an exception, so it matches no file`);
+    throw new Error(`${quoteGlobs(exceptions.slice(0, 1))} only makes an exception, so it matches no file`);
   const { isExcepted } = compileSelection(cwd, exceptions);
   const config = withExceptions(current, exceptions).map((set) => keepDigests(set, (path) => !isExcepted(path)));
   if (fileCount(config) === fileCount(current))
-    warn(`${quoted(exceptions)} frees none of the ${count(fileCount(config), "file")} that the goal has digests for.`);
+    warn(
+      `${quoteGlobs(exceptions)} frees none of the ${count(fileCount(config), "file")} that the goal has digests for.`,
+    );
   return config;
 }
 
+/** A new list replaces the old one, which may drop globs and accept changes that were already made. */
 async function warnOfLosses(
   globs: string[],
   current: ProtectTerms,
   setup: ConfigureContext<ProtectTerms>,
 ): Promise<void> {
   const dropped = globsOf(current).filter((glob) => !globs.includes(glob));
-  if (dropped.length) setup.warn(`The list of protected files is replaced, which drops ${quoted(dropped)}.`);
+  if (dropped.length) setup.warn(`The list of protected files is replaced, which drops ${quoteGlobs(dropped)}.`);
   try {
     const changes = (await differences(current, setup)).map((change) => oneLine(change));
     if (changes.length)
@@ -73,7 +79,7 @@ async function warnOfLosses(
 
 /** No globs remove the gate. */
 export async function termsFor(globs: string[], setup: ConfigureContext<ProtectTerms>): Promise<ProtectTerms | null> {
-  if (globs.length && globs.every(isException)) return free(globs, setup);
+  if (globs.length && globs.every(isException)) return excludeFiles(globs, setup);
   const config = globs.length ? [await takeDigests(globs, setup)] : null;
   if (setup.current?.length) await warnOfLosses(globs, setup.current, setup);
   return config;

@@ -2,20 +2,20 @@
 import { type Static, Type } from "typebox";
 import { isException } from "../../util/paths.ts";
 
-const table = Type.Record(Type.String(), Type.String());
+const textByPath = Type.Record(Type.String(), Type.String());
 
 /** The files that some globs matched, at the moment that the user named them. */
 const protectedSet = Type.Object({
   globs: Type.Array(Type.String()),
-  digests: table,
+  digests: textByPath,
   /** Git's ignore rules by folder, frozen so that a new rule cannot hide a new file. */
-  ignores: table,
-  /** Sets from version 1.0 lack this. A wildcard matched only files then, so they hold no digests for folders that it matches. */
+  ignores: textByPath,
+  /** Sets from release 1.0 lack this. A wildcard matched only files then, so they hold no digests for folders that it matches. */
   coversFolders: Type.Optional(Type.Literal(true)),
 });
 export type ProtectedSet = Static<typeof protectedSet>;
 
-/** Oldest first. The first set that covers a file decides what it must be, so a later one blesses no change. */
+/** Oldest first. The first set that covers a file decides what it must be, so a later one cannot accept a change. */
 export const protectTerms = Type.Array(protectedSet);
 export type ProtectTerms = ProtectedSet[];
 
@@ -31,15 +31,16 @@ export function keepDigests(set: ProtectedSet, keeps: (path: string) => boolean)
   return { ...set, digests: Object.fromEntries(Object.entries(set.digests).filter(([path]) => keeps(path))) };
 }
 
-function join(own: ProtectTerms, added: ProtectedSet): ProtectTerms {
-  const known = globsOf(own);
-  const fresh = added.globs.filter((glob) => !known.includes(glob));
-  const sets = withExceptions(own, fresh.filter(isException));
-  if (fresh.every(isException)) return sets;
+function addSet(own: ProtectTerms, added: ProtectedSet): ProtectTerms {
+  const knownGlobs = globsOf(own);
+  const newGlobs = added.globs.filter((glob) => !knownGlobs.includes(glob));
+  const sets = withExceptions(own, newGlobs.filter(isException));
+  if (newGlobs.every(isException)) return sets;
   // A set with no exception is sure to decide for each file that it holds, so that digest need not be stored again.
-  const whole = sets.filter(({ globs }) => !globs.some(isException));
-  const rest = keepDigests(added, (path) => !whole.some(({ digests }) => Object.hasOwn(digests, path)));
-  return [...sets, { ...rest, globs: added.globs.filter((glob) => fresh.includes(glob) || isException(glob)) }];
+  const decisiveSets = sets.filter(({ globs }) => !globs.some(isException));
+  const isDecided = (path: string): boolean => decisiveSets.some(({ digests }) => Object.hasOwn(digests, path));
+  const globs = added.globs.filter((glob) => newGlobs.includes(glob) || isException(glob));
+  return [...sets, { ...keepDigests(added, (path) => !isDecided(path)), globs }];
 }
 
-export const mergeTerms = (own: ProtectTerms, added: ProtectTerms): ProtectTerms => added.reduce(join, own);
+export const mergeTerms = (own: ProtectTerms, added: ProtectTerms): ProtectTerms => added.reduce(addSet, own);
