@@ -1,4 +1,4 @@
-// The store's life, and the kinds of repository that it serves.
+// A store's life: what it copies, how it is repaired, and when it is deleted.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -12,7 +12,6 @@ import { withTree } from "../../src/snapshots/swap.ts";
 import {
   COMMIT,
   corruptObject,
-  filesBelow,
   goBack,
   ownObjectFile,
   PRUNE,
@@ -23,7 +22,6 @@ import {
 } from "../harness/scratch-repository.ts";
 
 const objectFile = (gitDir, id) => join(gitDir, "objects", id.slice(0, 2), id.slice(2));
-const CLONE = "git config uploadpack.allowFilter true; git clone -q file://$PWD ../other";
 
 test("there are no snapshots outside a repository, and an id must be a plain name", async () => {
   using repo = scratchRepository({}, "true");
@@ -73,28 +71,6 @@ test("a corrupt index or tree is made again", async () => {
   await snapshots.capture();
   assert.equal(await textIn(snapshots, tree, "d/a"), "1");
 });
-
-for (const [kind, setUp] of Object.entries({
-  "a worktree": "git worktree add -q ../other",
-  "a repository with no commit": "git init -q ../other; cp -r a d ../other",
-  "a sha256 repository": `git init -q --object-format=sha256 ../other; cp -r a d ../other; cd ../other; ${COMMIT}`,
-  "a shallow clone": `${COMMIT}; ${CLONE} --depth 1`,
-  "a sparse, partial clone": `${CLONE} --filter=blob:none --sparse; mkdir ../other/d; cp d/b ../other/d`,
-  "a sparse index": `${CLONE}; cd ../other; git sparse-checkout set --sparse-index none`,
-  "a merge with conflicts": `${CLONE}; echo x > a; ${COMMIT}; cd ../other; echo y > a; ${COMMIT}; ! git pull --no-rebase`,
-}))
-  test(`${kind} is restored`, async () => {
-    using repo = scratchRepository({ a: "1", "d/b": "2" });
-    repo.sh(setUp);
-    const cwd = join(repo.root, "other");
-    const snapshots = await repo.open({ cwd });
-    const [before, start] = [filesBelow(cwd), await treeOf(snapshots)];
-    repo.sh("cd ../other; rm -rf a d; echo 3 > new");
-    assert.deepEqual((await goBack(snapshots, start)).kept, []);
-    assert.deepEqual(filesBelow(cwd), before);
-    const ownTree = "export GIT_INDEX_FILE=$PWD/../index; git -c core.sparseCheckout=false add -A; git write-tree";
-    assert.equal(start, repo.sh(`cd ../other; ${ownTree}`).trim());
-  });
 
 test("git's inherited variables do not redirect it", async (t) => {
   using repo = scratchRepository({ ".gitignore": "*.log", a: "" });

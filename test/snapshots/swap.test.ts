@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
@@ -19,53 +17,7 @@ import {
   treeOf,
   withPermissionsEnforced,
 } from "../harness/scratch-repository.ts";
-
-const START = { edited: "file old", gone: "file old", other: "file new" };
-const PATHS = ["edited", "gone", "keys/added"];
-
-async function afterWork(options = {}) {
-  const repo = scratchRepository({ edited: "old", gone: "old", other: "old" });
-  const snapshots = await repo.open(options);
-  const target = await treeOf(snapshots);
-  repo.write({ edited: "new", other: "new", "keys/added": "new" });
-  repo.sh("rm gone; chmod 640 edited; chmod 440 keys/added; chmod 700 keys");
-  const swap = { present: await treeOf(snapshots), target, paths: PATHS };
-  const work = repo.files();
-  return Object.assign(repo, {
-    snapshots,
-    swap,
-    work,
-    place: { dataDir: repo.root, cwd: repo.top },
-    during: (run, changes = {}) => withTree(snapshots, { ...swap, ...changes }, async () => run()),
-    assertWorkIsBack: () => assert.deepEqual(repo.files(), work),
-  });
-}
-
-/** The files in the folder that a message names. */
-const savedBy = (text) => filesBelow(/before the run is in (.*)\.$/.exec(text)[1]);
-
-async function recover(place) {
-  const warnings = [];
-  await withCheckout(place, async () => {}, { warn: (text) => warnings.push(text) });
-  return warnings.join("\n");
-}
-
-/** Another process, which holds the checkout with the swap in place until the result is called. */
-async function swapElsewhere({ place, home, swap }) {
-  const from = (file) => JSON.stringify(import.meta.resolve(`../../src/snapshots/${file}.ts`));
-  const script = `
-    import { withCheckout } from ${from("lock")};
-    import { withTree } from ${from("swap")};
-    import { openSnapshots } from ${from("open")};
-    const { place, home, swap } = ${JSON.stringify({ place, home, swap })};
-    const snapshots = await openSnapshots({ home, id: "goal", cwd: place.cwd, ownFiles: () => [] });
-    const wait = () => new Promise(() => { console.log("running"); process.stdin.resume(); });
-    const inner = { ...swap, paths: ["edited"], contents: { edited: await snapshots.put("inner") } };
-    await withCheckout(place, () => withTree(snapshots, swap, () => withTree(snapshots, inner, wait)));`;
-  const child = spawn(process.execPath, ["--input-type=module", "-e", script], { stdio: ["pipe", "pipe", "inherit"] });
-  await once(child.stdout, "data");
-  return () => child.kill("SIGKILL") && once(child, "exit");
-}
+import { afterWork, PATHS, recover, START, savedBy, swapElsewhere } from "./swap-fixture.ts";
 
 test("only the named files are swapped, and they come back with their permissions", async () => {
   using repo = await afterWork();
@@ -255,33 +207,6 @@ test("after kill -9 and a rename of the folder, the files come back before any w
   assert.match(warnings.at(-1), /cut short\. These files are back: edited, gone, keys\/added\.$/);
   assert.equal(fs.statSync(join(place.cwd, "keys")).mode & 0o777, 0o700);
   assert.equal(hasInterruptedSwap(place), false);
-});
-
-for (const [how, command, name] of [
-  ["moved to another disk", "cp -a project moved; rm -r project", "moved"],
-  ["moved to another disk and linked", "cp -a project moved; rm -r project; ln -s moved project", "project"],
-  ["moved to another disk and back", "cp -a project moved; rm -r project; mv moved project", "project"],
-  ["renamed, and given a new branch", "mv project moved; git -C moved checkout -qb other", "moved"],
-])
-  test(`the files come back to a folder that was ${how}`, async () => {
-    using repo = await afterWork();
-    await (await swapElsewhere(repo))();
-    repo.sh(`cd ..; ${command}`);
-    const cwd = join(repo.root, name);
-    assert.match(await recover({ dataDir: repo.root, cwd }), /are back/);
-    assert.deepEqual(filesBelow(cwd), repo.work);
-  });
-
-test("a copy does not take the original's files, and a fresh clone in its place is told where they are", async () => {
-  using repo = await afterWork();
-  await (await swapElsewhere(repo))();
-  repo.sh("cp -a . ../copy");
-  assert.equal(await recover({ dataDir: repo.root, cwd: join(repo.root, "copy") }), "");
-  repo.sh("cd ..; rm -r project; git clone -q copy project");
-  const told = await recover(repo.place);
-  assert.equal(repo.sh("git status --short"), "");
-  assert.match(told, /Another folder took this one's place/);
-  assert.deepEqual(savedBy(told), { edited: "file new", "keys/added": "file new" });
 });
 
 test("no work runs while the files cannot come back, until their store is deleted", async () => {
