@@ -57,9 +57,11 @@ test("goals and worktrees copy only their own changes, and deleting one's store 
   assert.equal(repo.sh(`git --git-dir=${second.folder} archive ${tree} | tar -xO`), "1work\n");
 });
 
-test("a corrupt index or tree is made again", async () => {
+test("a corrupt index or tree is made again", async (t) => {
   using repo = scratchRepository();
   repo.write({ "d/a": "1" });
+  // A recent file would have its trees written again anyway.
+  t.mock.timers.enable({ apis: ["Date"], now: Date.now() + 3_600_000 });
   const snapshots = await repo.open();
   const tree = await treeOf(snapshots);
   for (const garbage of ["", "x".repeat(100)]) {
