@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, describe, it } from "node:test";
 import { Value } from "typebox/value";
-import { studentTail } from "../../src/gates/metric/confirm.ts";
 import { findBestSnapshot, metric } from "../../src/gates/metric/gate.ts";
+import { computeStudentTail } from "../../src/gates/metric/statistics.ts";
 import { openGoal, prepare } from "./metric-goal.ts";
 
 const root = mkdtempSync(join(tmpdir(), "metric-"));
@@ -342,7 +342,7 @@ it("Student's t has the tails of the published tables", () => {
     [3.2498, 9, 0.005],
     [-1.9839, 100, 0.975],
   ])
-    assert.ok(Math.abs(studentTail(t, degrees) / tail - 1) < 1e-3, `${t} at ${degrees}`);
+    assert.ok(Math.abs(computeStudentTail(t, degrees) / tail - 1) < 1e-3, `${t} at ${degrees}`);
 });
 
 describe("the attempts", () => {

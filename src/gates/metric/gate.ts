@@ -1,29 +1,29 @@
-// A number that a command prints must reach a target. The extension measures it, and the model never supplies it.
+// The metric gate: a number that a command prints must reach a target. We measure it, and the model never supplies it.
 
 import type { Gate } from "../gate.ts";
-import { summarizeAttempts, targetOf } from "./attempts.ts";
+import { runAttempt } from "./attempt.ts";
 import { takeBaseline } from "./baseline.ts";
-import { runAttempt } from "./measure.ts";
+import { configureMetric, mergeConfigs } from "./config.ts";
+import { computeTarget, summarizeAttempts } from "./statistics.ts";
 import {
-  BASELINE,
-  type Baseline,
+  BASELINE_SCHEMA,
+  CONFIG_SCHEMA,
   DEFAULT_SAMPLES,
+  type MetricBaseline,
+  type MetricConfig,
+  type MetricResult,
   type MetricState,
-  type MetricTerms,
-  PROOF,
-  type Proof,
-  TERMS,
+  RESULT_SCHEMA,
 } from "./stored.ts";
-import { mergeTerms, prepareTerms } from "./terms.ts";
-import { brief, card, markdown, status, widget } from "./wording.ts";
+import { renderBrief, renderCard, renderMarkdown, renderStatus, renderWidget } from "./wording.ts";
 
-function receiptOf({ config, baseline, history }: MetricState): Record<string, unknown> {
+function buildReceiptFields({ config, baseline, history }: MetricState): Record<string, unknown> {
   return {
     command: config.command,
     direction: config.direction,
     name: config.name ?? (baseline?.name || null),
     baseline: baseline?.sample.mean ?? null,
-    target: targetOf(config, baseline) ?? null,
+    target: computeTarget(config, baseline) ?? null,
     best: summarizeAttempts(config, history).best?.sample.mean ?? null,
     last: history.at(-1)?.result.sample?.mean ?? null,
     attempts: history.map(({ result, snapshot, othersPassed }) => ({
@@ -34,7 +34,7 @@ function receiptOf({ config, baseline, history }: MetricState): Record<string, u
   };
 }
 
-export const metric: Gate<MetricTerms, Proof, Baseline> = {
+export const metric: Gate<MetricConfig, MetricResult, MetricBaseline> = {
   id: "metric",
   kind: "command",
   options: {
@@ -45,18 +45,18 @@ export const metric: Gate<MetricTerms, Proof, Baseline> = {
     metric: { value: "NAME", help: "The line `METRIC NAME=…` to read (default the last)" },
     samples: { value: "N", help: `Runs in one measurement (default ${DEFAULT_SAMPLES})` },
   },
-  schema: { config: TERMS, result: PROOF, baseline: BASELINE },
-  configure: async (options, context) => prepareTerms(options, context),
-  merge: mergeTerms,
+  schema: { config: CONFIG_SCHEMA, result: RESULT_SCHEMA, baseline: BASELINE_SCHEMA },
+  configure: async (options, context) => configureMetric(options, context),
+  merge: mergeConfigs,
   baseline: { take: takeBaseline },
   run: runAttempt,
   describe: (state) => ({
-    brief: brief(state),
-    status: status(state),
-    card: state.result ? card(state) : [],
-    widget: widget(state),
-    receipt: { metric: receiptOf(state) },
-    markdown: markdown(state),
+    brief: renderBrief(state),
+    status: renderStatus(state),
+    card: state.result ? renderCard(state) : [],
+    widget: renderWidget(state),
+    receipt: { metric: buildReceiptFields(state) },
+    markdown: renderMarkdown(state),
     commands: [{ command: state.config.command }],
   }),
 };

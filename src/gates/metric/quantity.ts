@@ -10,8 +10,8 @@ export interface Quantity {
 const QUANTITY =
   /^([-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?) *(%|\p{L}{1,20}(?:\/\p{L}{1,20})?)?$/iu;
 
-/** Units of one kind, each by the pattern of its spellings and its size. A bare K, M or G is what `du -h` prints. */
-const KINDS: [RegExp, number][][] = [
+/** Times and sizes. Each unit is a pattern of its spellings, and its size. A bare K, M or G is what `du -h` prints. */
+const UNIT_KINDS: [RegExp, number][][] = [
   [
     [/^(ns|nanoseconds?)$/i, 1e-9],
     [/^([uµμ]s|microseconds?)$/i, 1e-6],
@@ -30,7 +30,7 @@ const KINDS: [RegExp, number][][] = [
 ];
 
 /** Drop the error of binary arithmetic, so that 30% off 0.7 is 0.49. */
-export const tidy = (value: number): number => Number(value.toPrecision(15));
+export const dropRoundingError = (value: number): number => Number(value.toPrecision(15));
 
 export function readQuantity(text: string): Quantity | undefined {
   const [, digits, unit = ""] = QUANTITY.exec(text.trim().replace("−", "-")) ?? [];
@@ -39,29 +39,40 @@ export function readQuantity(text: string): Quantity | undefined {
   return Number.isFinite(value) ? { value: value + 0, unit } : undefined;
 }
 
-/** Whether it is a time, a size, a rate or a share, and so not the name of things that are counted. */
+/** Whether the unit is a time, a size, a rate or a percentage, and not the name of things that are counted. */
 export const isMeasure = (unit: string): boolean =>
-  /[%/]/.test(unit) || KINDS.flat().some(([spelling]) => spelling.test(unit));
+  /[%/]/.test(unit) || UNIT_KINDS.flat().some(([spelling]) => spelling.test(unit));
+
+const findUnitSize = (kind: [RegExp, number][], unit: string): number | undefined =>
+  kind.find(([spelling]) => spelling.test(unit))?.[1];
+
+/** The same for a noun and its plural, such as "query" and "queries". */
+const stem = (noun: string): string => noun.toLowerCase().replace(/(e|ie|y)?s?$/, "");
 
 /** The value in another unit, or undefined if the two measure different things. */
 export function convert({ value, unit }: Quantity, wanted: string): number | undefined {
-  const [[from = "", fromPer], [to = "", toPer]] = [unit.split("/"), wanted.split("/")];
-  if (fromPer !== toPer) return undefined;
-  for (const kind of KINDS) {
-    const [fromSize, toSize] = [from, to].map((name) => kind.find(([spelling]) => spelling.test(name))?.[1]);
-    if (fromSize && toSize) return tidy((value * fromSize) / toSize);
+  const [from = "", fromDenominator] = unit.split("/");
+  const [to = "", toDenominator] = wanted.split("/");
+  if (fromDenominator !== toDenominator) return undefined;
+  for (const kind of UNIT_KINDS) {
+    const fromSize = findUnitSize(kind, from);
+    const toSize = findUnitSize(kind, to);
+    if (fromSize && toSize) return dropRoundingError((value * fromSize) / toSize);
     if (fromSize || toSize) return undefined;
   }
-  const singular = (noun: string): string => noun.toLowerCase().replace(/(e|ie|y)?s?$/, "");
-  return from === to || (from && to && singular(from) === singular(to)) ? value : undefined;
+  if (from === to) return value;
+  return from && to && stem(from) === stem(to) ? value : undefined;
 }
 
-/** Whole digits are never rounded away. */
+/** It shows `digits` significant digits, but never rounds away a digit before the point. */
 export function formatQuantity(value: number, unit: string, digits: number): string {
   const size = Math.abs(value);
-  const [whole = "", fraction] = String(
-    size >= 10 ** digits ? Math.round(size) : Number(size.toPrecision(digits)),
-  ).split(".");
-  const number = (/^\d+$/.test(whole) ? exact(Number(whole)) : whole) + (fraction ? `.${fraction}` : "");
-  return `${value < 0 ? "-" : ""}${number}${unit && unit !== "%" ? " " : ""}${unit}`;
+  const rounded = size >= 10 ** digits ? Math.round(size) : Number(size.toPrecision(digits));
+  const [whole = "", fraction] = String(rounded).split(".");
+  // A number such as 1e-7 is not all digits, and gets no separators.
+  const grouped = /^\d+$/.test(whole) ? exact(Number(whole)) : whole;
+  const number = fraction ? `${grouped}.${fraction}` : grouped;
+  const sign = value < 0 ? "-" : "";
+  const gap = unit && unit !== "%" ? " " : "";
+  return sign + number + gap + unit;
 }
