@@ -8,33 +8,32 @@ import { projectPath, userPath } from "../util/paths.ts";
 import { exact, listSome, oneLine } from "../util/text.ts";
 import { replaceFile } from "../util/write.ts";
 import { readPlan } from "./file.ts";
-import { locate, locatorOf, MAX_TASKS, type ParsedPlan, type Task } from "./task.ts";
+import { buildLocator, locateTasks, MAX_TASKS, type ParsedPlan, type Task } from "./task.ts";
 
-const MOST_LINES_KEPT = 10;
+const MAX_LINES_KEPT = 10;
 
-const idAt = (index: number): string => `item-${index + 1}`;
+const toItemId = (index: number): string => `item-${index + 1}`;
 
-/** Our own errors continue a sentence about the file, and the system's do not. */
-function problemWith(name: string, error: unknown): string {
+/** Our own errors complete a sentence that starts with the file's name. The system's errors need a lead-in. */
+function describeProblem(name: string, error: unknown): string {
   const { code, message } = error as NodeJS.ErrnoException;
-  return `${oneLine(name)} ${code || error instanceof RangeError ? `cannot be used: ${message}` : message}`;
+  const isSystemError = code || error instanceof RangeError;
+  return isSystemError ? `${oneLine(name)} cannot be used: ${message}` : `${oneLine(name)} ${message}`;
 }
 
-function itemFor({ description, context, details, isDone }: Task, index: number, all: Task[]): ChecklistItem {
+function toChecklistItem({ description, context, details, isDone }: Task, index: number, all: Task[]): ChecklistItem {
   // A heading that every task stands under says nothing about one of them.
-  const own = context.filter((name, depth) => all.some((task) => task.context[depth] !== name));
-  const place = own.length ? `Under: ${own.map((name) => oneLine(name, 120)).join(" > ")}` : "";
-  return {
-    id: idAt(index),
-    description,
-    criteria: [place, details].filter(Boolean).join("\n"),
-    ...(isDone ? { evidence: "It was already ticked in the plan when the goal began." } : {}),
-  };
+  const headings = context.filter((name, depth) => all.some((task) => task.context[depth] !== name));
+  const place = headings.length ? `Under: ${headings.map((name) => oneLine(name, 120)).join(" > ")}` : "";
+  const criteria = [place, details].filter(Boolean).join("\n");
+  const item: ChecklistItem = { id: toItemId(index), description, criteria };
+  if (isDone) item.evidence = "It was already ticked in the plan when the goal began.";
+  return item;
 }
 
-function usablePlan(file: string, warn: (problem: string) => void): ParsedPlan {
+function readUsablePlan(file: string, warn: (problem: string) => void): ParsedPlan {
   const plan = readPlan(file);
-  const { tasks, unread } = plan;
+  const { tasks, unreadLines: unread } = plan;
   if (unread.length)
     warn(`has what looks like a task but is not read as one, on line ${listSome(unread.map(String), MAX_TASKS)}`);
   if (!tasks.length) throw new Error('has no task. Write each as "- [ ] …", or in JSON with "passes": false');
@@ -63,7 +62,8 @@ function readTypedPath(options: OptionValues): string | undefined {
 /** The path of the plan that these options name, as a goal stores it. */
 export function findPlanPath(options: OptionValues, cwd: string): string | undefined {
   const typed = readTypedPath(options);
-  return typed && projectPath(cwd, userPath(cwd, typed));
+  if (!typed) return typed;
+  return projectPath(cwd, userPath(cwd, typed));
 }
 
 /** The plan that these options name, if any, and its tasks as a checklist. It throws if the file is no plan. */
@@ -76,12 +76,12 @@ export function openPlan(
   if (typed === undefined) return undefined;
   const file = userPath(cwd, typed);
   try {
-    const { title, tasks } = usablePlan(file, (problem) => warn(`${oneLine(typed)} ${problem}.`));
-    const plan: Plan = { path: projectPath(cwd, file), locators: tasks.map(locatorOf) };
+    const { title, tasks } = readUsablePlan(file, (problem) => warn(`${oneLine(typed)} ${problem}.`));
+    const plan: Plan = { path: projectPath(cwd, file), locators: tasks.map(buildLocator) };
     if (title) plan.title = oneLine(title);
-    return { plan, checklist: tasks.map(itemFor) };
+    return { plan, checklist: tasks.map(toChecklistItem) };
   } catch (error) {
-    throw new Error(`${options.label("plan")}: ${problemWith(typed, error)}.`, { cause: error });
+    throw new Error(`${options.label("plan")}: ${describeProblem(typed, error)}.`, { cause: error });
   }
 }
 
@@ -91,42 +91,49 @@ export function listPlanFiles({ path }: Plan, cwd: string): string[] {
   return [...new Set([file, existsSync(file) ? realpathSync(file) : file])];
 }
 
-/** Set the marks of these items, by their index, and return those that were not found. */
+/** `wanted` says, by a task's index, whether it is to be marked done. It returns the indexes that were not found. */
 function setMarks(file: string, locators: string[], wanted: Map<number, boolean>): number[] {
   const { text, tasks, marks } = readPlan(file);
-  const found = locate(locators, tasks);
-  const edits = [...found].filter(([index, { isDone }]) => wanted.get(index) === !isDone).map(([, task]) => task);
+  const found = locateTasks(locators, tasks);
+  const toFlip = [...found].filter(([index, { isDone }]) => wanted.get(index) === !isDone).map(([, task]) => task);
   // From the end backwards, so that no edit moves the next one's place.
-  const edited = edits
-    .sort((a, b) => b.mark.offset - a.mark.offset)
-    .reduce(
-      (result, { isDone, mark }) =>
-        result.slice(0, mark.offset) + (isDone ? marks.open : marks.done) + result.slice(mark.offset + mark.length),
-      text,
-    );
-  if (edits.length) replaceFile(file, edited);
+  toFlip.sort((a, b) => b.mark.offset - a.mark.offset);
+  let edited = text;
+  for (const { isDone, mark } of toFlip) {
+    const newMark = isDone ? marks.open : marks.done;
+    edited = edited.slice(0, mark.offset) + newMark + edited.slice(mark.offset + mark.length);
+  }
+  if (toFlip.length) replaceFile(file, edited);
   return [...wanted.keys()].filter((index) => !found.has(index));
 }
 
+const describeUnmarked = (indexes: number[]): string =>
+  `The file was not updated for ${listSome(indexes.map(toItemId), 5)}. The goal's own checklist is up to date, and it is what counts.`;
+
+/** Tick and untick these items in the plan's file. It throws if any of them could not be marked. */
 export function markTasks({ path, locators }: Plan, cwd: string, ticks: { done: string[]; reopened: string[] }): void {
-  const [done, reopened] = [new Set(ticks.done), new Set(ticks.reopened)];
-  const indexes = [...locators.keys()].filter((index) => done.has(idAt(index)) || reopened.has(idAt(index)));
-  if (!indexes.length) return;
-  const unmarked = (missed: number[]): string =>
-    `The file was not updated for ${listSome(missed.map(idAt), 5)}. The goal's own checklist is up to date, and it is what counts.`;
-  let lost: number[];
-  try {
-    lost = setMarks(resolve(cwd, path), locators, new Map(indexes.map((index) => [index, !reopened.has(idAt(index))])));
-  } catch (error) {
-    throw new Error(`${problemWith(path, error)}. ${unmarked(indexes)}`, { cause: error });
+  const done = new Set(ticks.done);
+  const reopened = new Set(ticks.reopened);
+  const wanted = new Map<number, boolean>();
+  for (const index of locators.keys()) {
+    if (reopened.has(toItemId(index))) wanted.set(index, false);
+    else if (done.has(toItemId(index))) wanted.set(index, true);
   }
-  if (lost.length)
+  if (!wanted.size) return;
+
+  let missing: number[];
+  try {
+    missing = setMarks(resolve(cwd, path), locators, wanted);
+  } catch (error) {
+    throw new Error(`${describeProblem(path, error)}. ${describeUnmarked([...wanted.keys()])}`, { cause: error });
+  }
+  if (missing.length)
     throw new Error(
-      `A task in ${oneLine(path)} was deleted or reworded, or cannot be told from a copy. ${unmarked(lost)}`,
+      `A task in ${oneLine(path)} was deleted or reworded, or cannot be told from a copy. ${describeUnmarked(missing)}`,
     );
 }
 
-/** What is open in the file, less the checklist's open items. It is undefined if the file is no plan any more. */
+/** The file's open tasks that no open item of the checklist covers. It is undefined if the file is no longer a plan. */
 export function findOpenTasks(
   { path, locators }: Plan,
   cwd: string,
@@ -138,17 +145,16 @@ export function findOpenTasks(
   } catch {
     return undefined;
   }
-  const owedIds = new Set(checklist.filter(({ evidence }) => !evidence).map(({ id }) => id));
-  const owed = new Set(
-    [...locate(locators, plan.tasks)].flatMap(([index, task]) => (owedIds.has(idAt(index)) ? task : [])),
-  );
+  const openIds = new Set(checklist.filter(({ evidence }) => !evidence).map(({ id }) => id));
+  const covered = new Set<Task>();
+  for (const [index, task] of locateTasks(locators, plan.tasks)) if (openIds.has(toItemId(index))) covered.add(task);
   const lines = plan.text.split(/\r\n?|\n/);
   const open = [
-    ...plan.tasks.filter((task) => !task.isDone && !owed.has(task)),
-    ...plan.unread.map((line) => ({ line, description: lines[line - 1] ?? "" })),
+    ...plan.tasks.filter((task) => !task.isDone && !covered.has(task)),
+    ...plan.unreadLines.map((line) => ({ line, description: lines[line - 1] ?? "" })),
   ];
   return {
     count: open.length,
-    lines: open.slice(0, MOST_LINES_KEPT).map(({ line, description }) => ({ line, text: oneLine(description, 80) })),
+    lines: open.slice(0, MAX_LINES_KEPT).map(({ line, description }) => ({ line, text: oneLine(description, 80) })),
   };
 }

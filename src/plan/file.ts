@@ -1,4 +1,4 @@
-// Reading a plan file. It does not wait, so that two ticks cannot overwrite each other.
+// Reading a plan file. It is synchronous, so that two ticks cannot overwrite each other.
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { readJson } from "./json.ts";
@@ -8,7 +8,7 @@ import type { ParsedPlan } from "./task.ts";
 const MAX_MEGABYTES = 2;
 
 /** The text keeps its byte order mark, so that it is written back byte for byte. */
-function textOf(file: string): string {
+function readText(file: string): string {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats) throw new Error("does not exist");
   if (!stats.isFile()) throw new Error("is not a regular file");
@@ -20,7 +20,7 @@ function textOf(file: string): string {
 
 /** What it throws completes a sentence that starts with the file's name. */
 export function readPlan(file: string): ParsedPlan & { text: string } {
-  const text = textOf(file);
+  const text = readText(file);
   const isJson = /\.jsonc?$/i.test(file) || /^[\s[]*\{\s*"/.test(text);
   return { text, ...(isJson ? readJson(text) : readMarkdown(text)) };
 }

@@ -5,8 +5,8 @@ export const MAX_TASKS = 1000;
 
 export interface Task {
   description: string;
-  /** The part of the description by which it is found again, which leaves out lines that a note could join. */
-  words: string;
+  /** The start of the description. The task is found again by this, since a note may be added on the lines below. */
+  firstLine: string;
   /** The headings and items that it stands under, outermost first. */
   context: string[];
   /** Its sub-points or acceptance criteria. */
@@ -21,41 +21,40 @@ export interface ParsedPlan {
   title: string | undefined;
   tasks: Task[];
   /** The numbers of the lines that look like an open task and are not read as one. */
-  unread: number[];
+  unreadLines: number[];
   marks: { done: string; open: string };
 }
 
-const PART_CHARS = 6;
+const HASH_CHARS = 6;
 
-const hashOf = (...texts: string[]): string =>
+const hashTexts = (...texts: string[]): string =>
   createHash("sha256")
     .update(JSON.stringify(texts.map((text) => text.replace(/\s+/g, " ").trim())))
     .digest("base64url")
-    .slice(0, PART_CHARS);
+    .slice(0, HASH_CHARS);
 
-/** Hashes of a task's words, of where it stands, and of all its text. The longer a shared start, the more alike two are. */
-export const locatorOf = ({ words, context, description, details }: Task): string =>
-  hashOf(words) + hashOf(...context) + hashOf(description, details);
+/** Three hashes in a row: of a task's first line, of its headings, and of all its text. A longer shared prefix is a closer match. */
+export const buildLocator = ({ firstLine: words, context, description, details }: Task): string =>
+  hashTexts(words) + hashTexts(...context) + hashTexts(description, details);
 
 /**
- * The task that each locator stands for, where that is certain. The closest likeness is settled first. Tasks that are
- * alike are paired in their order, and only if there are as many as there were.
+ * The task that each locator stands for, by the locator's index, where that is certain. The closest matches are made
+ * first. Tasks that match equally well are paired in their order, and only if there are as many as there were.
  */
-export function locate(locators: string[], tasks: Task[]): Map<number, Task> {
+export function locateTasks(locators: string[], tasks: Task[]): Map<number, Task> {
   const found = new Map<number, Task>();
-  const present = tasks.map((task) => ({ task, locator: locatorOf(task) }));
-  for (const parts of [3, 2, 1]) {
-    const likeness = ({ locator }: { locator: string }): string => locator.slice(0, parts * PART_CHARS);
+  const originals = locators.map((locator, index) => ({ locator, index }));
+  const candidates = tasks.map((task) => ({ locator: buildLocator(task), task }));
+  for (const hashes of [3, 2, 1]) {
+    const takePrefix = ({ locator }: { locator: string }): string => locator.slice(0, hashes * HASH_CHARS);
     const taken = new Set(found.values());
-    const sought = locators.map((locator, index) => ({ locator, index })).filter(({ index }) => !found.has(index));
-    const free = Map.groupBy(
-      present.filter(({ task }) => !taken.has(task)),
-      likeness,
-    );
-    for (const [key, group] of Map.groupBy(sought, likeness)) {
-      const candidates = free.get(key) ?? [];
-      if (candidates.length !== group.length) continue;
-      for (const [place, { index }] of group.entries()) found.set(index, candidates[place]?.task as Task);
+    const missing = originals.filter(({ index }) => !found.has(index));
+    const free = candidates.filter(({ task }) => !taken.has(task));
+    const freeByPrefix = Map.groupBy(free, takePrefix);
+    for (const [prefix, group] of Map.groupBy(missing, takePrefix)) {
+      const matches = freeByPrefix.get(prefix) ?? [];
+      if (matches.length !== group.length) continue;
+      for (const [place, { index }] of group.entries()) found.set(index, matches[place]?.task as Task);
     }
   }
   return found;
