@@ -1,8 +1,8 @@
-// goalpost list
+// goalpost list: the goals on record, as a table or as JSON.
 import { goalsHere, readIndex } from "../engine/goal-index.ts";
 import { listItem, listTable } from "../engine/goal-list.ts";
-import { findDataDir } from "./home.ts";
-import { answer, answerJson, colourOf, note, paint } from "./terminal.ts";
+import { findDataDir } from "./records.ts";
+import { answer, answerJson, chooseStatusColour, note, paint } from "./terminal.ts";
 
 export function list({ all, json }: { all?: boolean; json?: boolean }): void {
   const records = all ? readIndex(findDataDir()) : goalsHere(findDataDir(), process.cwd());
@@ -12,7 +12,7 @@ export function list({ all, json }: { all?: boolean; json?: boolean }): void {
   else {
     const [heading = [], ...rows] = listTable(records, Date.now());
     const lines = rows.map(([id, status = "", ...rest]) =>
-      [id, paint(colourOf(status.trim()), status), ...rest].join("  "),
+      [id, paint(chooseStatusColour(status.trim()), status), ...rest].join("  "),
     );
     answer([paint("dim", heading.join("  ")), ...lines].join("\n"));
   }

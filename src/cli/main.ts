@@ -4,16 +4,16 @@ import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { withCheckout } from "../snapshots/lock.ts";
 import { hasInterruptedSwap } from "../snapshots/swap-records.ts";
-import { findDataDir } from "./home.ts";
 import { list } from "./list.ts";
+import { findDataDir } from "./records.ts";
 import { remove } from "./remove.ts";
 import { diff, log, show } from "./show.ts";
 import { note } from "./terminal.ts";
 import { defineVerify } from "./verify-command.ts";
 
-const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+const formatExamples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 
-const ID = ["[ID]", "a goal's ID, or any unique start of it (default: the latest goal here)"] as const;
+const ID_ARGUMENT = ["[ID]", "a goal's ID, or any unique start of it (default: the latest goal here)"] as const;
 
 /** Put back the files of a run that was killed here. Taking the lock does that. */
 async function recover(): Promise<void> {
@@ -26,7 +26,7 @@ const program = new Command("goalpost")
   .description("Find the goals that pi has worked on, and judge any change by their gates, without a model.")
   .version(manifest.version, "-v, --version")
   .showHelpAfterError("(goalpost --help shows the usage)")
-  .addHelpText("after", examples("goalpost list", "goalpost show", "goalpost verify --base origin/main --prove"))
+  .addHelpText("after", formatExamples("goalpost list", "goalpost show", "goalpost verify --base origin/main --prove"))
   .hook("preAction", () => recover().catch((error: Error) => note(error.message)))
   .exitOverride();
 
@@ -35,30 +35,33 @@ program
   .description("list the goals of this repository and its worktrees, newest first")
   .option("--all", "list the goals of every project")
   .option("--json", "print them as JSON")
-  .addHelpText("after", examples("goalpost list", "goalpost list --all --json"))
+  .addHelpText("after", formatExamples("goalpost list", "goalpost list --all --json"))
   .action(list);
 
 program
   .command("show")
   .description("show a goal's receipt, and the line that reopens its session")
-  .argument(...ID)
+  .argument(...ID_ARGUMENT)
   .addOption(new Option("--json", "print the receipt as JSON").conflicts("markdown"))
   .option("--markdown", "print it as the text of a pull request")
-  .addHelpText("after", examples("goalpost show", "goalpost show 3f9a --markdown | gh pr create --fill --body-file -"))
+  .addHelpText(
+    "after",
+    formatExamples("goalpost show", "goalpost show 3f9a --markdown | gh pr create --fill --body-file -"),
+  )
   .action(show);
 
 program
   .command("log")
   .description("list a goal's snapshots, and what happened between them")
-  .argument(...ID)
-  .addHelpText("after", examples("goalpost log", "goalpost log 3f9a"))
+  .argument(...ID_ARGUMENT)
+  .addHelpText("after", formatExamples("goalpost log", "goalpost log 3f9a"))
   .action(log);
 
 program
   .command("diff")
   .description("print the patch from a goal's first snapshot to its last")
-  .argument(...ID)
-  .addHelpText("after", examples("goalpost diff", "goalpost diff 3f9a > goal.patch"))
+  .argument(...ID_ARGUMENT)
+  .addHelpText("after", formatExamples("goalpost diff", "goalpost diff 3f9a > goal.patch"))
   .action(diff);
 
 program
@@ -66,7 +69,7 @@ program
   .description("delete a goal's snapshots and its worktree, and keep its branch")
   .argument("<ID>", "a goal's ID, or any unique start of it")
   .option("--force", "remove it whatever would be lost, unless a goal is running there")
-  .addHelpText("after", examples("goalpost remove 3f9a"))
+  .addHelpText("after", formatExamples("goalpost remove 3f9a"))
   .action(remove);
 
 const verify = program
@@ -85,7 +88,7 @@ Exit codes:
   1  it is refused, or could not be judged
   2  bad usage
   3  only changed tests need a person's approval
-${examples(
+${formatExamples(
   "goalpost verify --base origin/main --prove",
   "goalpost verify --base main --setup 'npm ci' --tests --check 'npm run lint'",
   'goalpost verify --base origin/main --markdown >> "$GITHUB_STEP_SUMMARY"',
@@ -101,7 +104,7 @@ for (const stream of [process.stdout, process.stderr])
   });
 
 program.parseAsync().catch((error: Error & { exitCode?: number }) => {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode && 2;
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
   else {
     note(error.message);
     process.exitCode = error.exitCode ?? 1;

@@ -4,7 +4,9 @@ Map.groupBy ??= <Key, Item>(items: Iterable<Item>, keyOf: (item: Item, index: nu
   const groups = new Map<Key, Item[]>();
   for (const [index, item] of [...items].entries()) {
     const key = keyOf(item, index);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
   }
   return groups;
 };

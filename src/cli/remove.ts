@@ -7,8 +7,7 @@ import { reasonsToKeepWorktree, removeWorktree } from "../git/worktrees.ts";
 import { withCheckout } from "../snapshots/lock.ts";
 import { hasInterruptedSwap } from "../snapshots/swap-records.ts";
 import { plain } from "../util/text.ts";
-import { findGoal } from "./find.ts";
-import { findDataDir } from "./home.ts";
+import { findDataDir, findGoal } from "./records.ts";
 import { answer, note } from "./terminal.ts";
 
 function requireNoneRunning(records: GoalRecord[]): void {
@@ -16,28 +15,29 @@ function requireNoneRunning(records: GoalRecord[]): void {
   if (running) throw new Error(`Goal ${running.id} is running, in process ${running.owner?.pid}. Stop it first.`);
 }
 
-async function removeWorktreeOf({ branch, isUncommitted }: GoalRecord, path: string, force: boolean): Promise<void> {
-  const users = (): GoalRecord[] => readIndex(findDataDir()).filter((other) => other.checkout === path);
-  requireNoneRunning(users());
+const listWorktreeGoals = (path: string): GoalRecord[] =>
+  readIndex(findDataDir()).filter(({ checkout }) => checkout === path);
+
+async function requireNothingLost({ branch, isUncommitted }: GoalRecord, path: string): Promise<void> {
+  const unfinished = listWorktreeGoals(path).filter(isUnfinishedRecord);
+  const reasons = unfinished.map(({ id, status }) => `goal ${id}, which is ${status}, still uses it`);
+  if (isUncommitted && !existsSync(path))
+    reasons.push(
+      "its folder is gone and its last commit fell short, so its snapshots may be the only copy: see goalpost diff",
+    );
+  reasons.push(...(await reasonsToKeepWorktree(path, branch ?? "")));
+  if (!reasons.length) return;
+  const lines = reasons.map((reason) => `  ${reason}\n`).join("");
+  throw new Error(`Nothing was removed. The worktree at ${path} stays, because\n${lines}--force removes it anyway.`);
+}
+
+async function removeGoalWorktree(record: GoalRecord, path: string, force: boolean): Promise<void> {
+  requireNoneRunning(listWorktreeGoals(path));
   const onWait = (pid: number): void => note(`Waiting for process ${pid}, which is using the worktree`);
   async function removeIfUnused(): Promise<void> {
-    requireNoneRunning(users());
-    const unfinished = users().filter(isUnfinishedRecord);
-    const reasons = force
-      ? []
-      : [
-          ...unfinished.map(({ id, status }) => `goal ${id}, which is ${status}, still uses it`),
-          ...(isUncommitted && !existsSync(path)
-            ? [
-                "its folder is gone and its last commit fell short, so its snapshots may be the only copy: see goalpost diff",
-              ]
-            : []),
-          ...(await reasonsToKeepWorktree(path, branch ?? "")),
-        ];
-    if (reasons.length)
-      throw new Error(
-        `Nothing was removed. The worktree at ${path} stays, because\n${reasons.map((reason) => `  ${reason}\n`).join("")}--force removes it anyway.`,
-      );
+    // A goal may have started there while we waited for the lock.
+    requireNoneRunning(listWorktreeGoals(path));
+    if (!force) await requireNothingLost(record, path);
     await removeWorktree(path);
   }
   await withCheckout({ dataDir: findDataDir(), cwd: path }, removeIfUnused, { onWait, warn: note });
@@ -53,11 +53,11 @@ export async function remove(typed: string, { force = false }: { force?: boolean
 
   const others = readIndex(findDataDir()).filter((other) => other.id !== id);
   const hadWorktree = worktree !== null && existsSync(worktree);
-  if (worktree) await removeWorktreeOf(record, worktree, force);
+  if (worktree) await removeGoalWorktree(record, worktree, force);
   // A session that was forked into another project has the same store.
   if (store && !others.some((other) => other.store === store))
     await rm(join(findDataDir(), "snapshots", store), { recursive: true, force: true });
   await rm(recordFile(findDataDir(), id), { force: true });
-  const parts = [`Removed goal ${id}${hadWorktree ? ` and its worktree, ${worktree}` : ""}.`];
-  answer(plain([...parts, ...(branch ? [`The branch ${branch} stays.`] : [])].join(" ")));
+  const removed = hadWorktree ? `Removed goal ${id} and its worktree, ${worktree}.` : `Removed goal ${id}.`;
+  answer(plain(branch ? `${removed} The branch ${branch} stays.` : removed));
 }

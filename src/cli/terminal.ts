@@ -17,7 +17,7 @@ export type Colour = "green" | "yellow" | "red" | "cyan" | "dim";
 export const paint = (colour: Colour, text: string): string =>
   process.stdout.isTTY && process.stdout.hasColors() ? styleText(colour, text) : text;
 
-const COLOURS: Record<string, Colour> = {
+const STATUS_COLOURS: Record<string, Colour> = {
   active: "cyan",
   waiting: "cyan",
   complete: "green",
@@ -25,10 +25,10 @@ const COLOURS: Record<string, Colour> = {
   cleared: "dim",
 };
 
-export const colourOf = (status: string): Colour => COLOURS[status] ?? "yellow";
+export const chooseStatusColour = (status: string): Colour => STATUS_COLOURS[status] ?? "yellow";
 
 /** Whatever the action throws is bad usage. */
-export async function asUsage<Result>(action: () => Promise<Result>): Promise<Result> {
+export async function treatErrorsAsUsage<Result>(action: () => Promise<Result>): Promise<Result> {
   try {
     return await action();
   } catch (error) {

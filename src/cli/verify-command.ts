@@ -7,15 +7,16 @@ import { type Goal, latestRun } from "../goal/state.ts";
 import { type OptionSpec, OptionValues, type Values } from "../options/spec.ts";
 import { logOf } from "../report/log.ts";
 import { receiptMarkdown } from "../report/receipt-markdown.ts";
-import { approvalRows, filesRows, type Row, rowsAsText } from "../report/status.ts";
+import { approvalRows, listFileRows, type Row, rowsAsText } from "../report/status.ts";
 import { plain } from "../util/text.ts";
-import { answer, answerJson, asUsage, note, paint } from "./terminal.ts";
+import { answer, answerJson, note, paint, treatErrorsAsUsage } from "./terminal.ts";
 import { STALE_OUTPUT, type Verification, verify } from "./verify.ts";
 
-/** The others need a model, or a goal's history. */
+/** The gates that verify can run. The others need a model, or a goal's history. */
 const GATE_IDS = ["tests", "checks", "protect"];
+const VERIFY_GATES = GATES.filter(({ id }) => GATE_IDS.includes(id));
 const OPTIONS: Record<string, OptionSpec> = {
-  ...Object.assign({}, ...GATES.filter(({ id }) => GATE_IDS.includes(id)).map(({ options }) => options)),
+  ...Object.fromEntries(VERIFY_GATES.flatMap(({ options }) => Object.entries(options))),
   setup: { value: "CMD", help: "A command to run once for each side, before its gates" },
 };
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -26,16 +27,16 @@ const VERDICTS = {
   needsApproval: { exitCode: 3, colour: "yellow", title: "Changed tests need a person's approval" },
 } as const;
 
-function verdictOf({ status, pendingApproval }: Goal): keyof typeof VERDICTS {
+function readVerdict({ status, pendingApproval }: Goal): keyof typeof VERDICTS {
   if (status === "complete") return "holds";
   return pendingApproval ? "needsApproval" : "refused";
 }
 
 /** The gates word their advice for pi, where an option follows /goal. */
-const forShell = (text: string): string => text.replace(/\/goal (?=--)| \(\/goal diff\)/g, "");
+const rewordAdvice = (text: string): string => text.replace(/\/goal (?=--)| \(\/goal diff\)/g, "");
 
-function verdictText({ goal, mergeBase, isJudged }: Verification, base: string): string {
-  const verdict = verdictOf(goal);
+function formatVerdict({ goal, mergeBase, isJudged }: Verification, base: string): string {
+  const verdict = readVerdict(goal);
   const { results = {} } = latestRun(goal) ?? {};
   const passed = listGates(goal.gates).filter(({ id }) => isJudged && results[id]?.passed);
   const shown = passed.flatMap((gate) => gate.describe(readGateState(gate, goal)).card);
@@ -43,44 +44,66 @@ function verdictText({ goal, mergeBase, isJudged }: Verification, base: string):
     ["Why", verdict === "refused" ? (goal.reason ?? "") : ""],
     ["Base", `${base}, from ${mergeBase.slice(0, 12)}`],
     ["Shown", shown.join("\n")],
-    ...(isJudged ? filesRows(goal) : []),
+    ...(isJudged ? listFileRows(goal) : []),
     ...logOf(goal).flatMap(({ type, text }): Row[] => (type === "remark" ? [["Note", text]] : [])),
     ...approvalRows(goal),
   ];
   const { colour, title } = VERDICTS[verdict];
-  return `${paint(colour, title)}\n${forShell(plain(rowsAsText(rows.filter(([, value]) => value))))}`;
+  return `${paint(colour, title)}\n${rewordAdvice(plain(rowsAsText(rows.filter(([, value]) => value))))}`;
 }
 
-async function run(values: Values, { json, markdown }: { json?: boolean; markdown?: boolean }): Promise<void> {
-  const given = new OptionValues(values);
-  const base = await asUsage(async () => {
-    for (const [name, { repeats }] of Object.entries(OPTIONS)) repeats ? given.many(name) : given.one(name);
-    return given.one("base") as string;
-  });
-  const interruption = new AbortController();
-  const { signal } = interruption;
+/** Every option is read once here, so that a repeated one is refused before any work. It returns --base. */
+function validateOptions(options: OptionValues): string {
+  for (const [name, { repeats }] of Object.entries(OPTIONS)) {
+    if (repeats) options.many(name);
+    else options.one(name);
+  }
+  return options.one("base") as string;
+}
+
+/** The process's first signal sets the exit code and aborts the work, which then puts the user's files back. */
+function abortOnSignals(): AbortSignal {
+  const controller = new AbortController();
   for (const name of SIGNALS)
     process.on(name, () => {
-      if (!signal.aborted) process.exitCode = 128 + constants.signals[name];
-      interruption.abort(new Error("Interrupted."));
+      if (!controller.signal.aborted) process.exitCode = 128 + constants.signals[name];
+      controller.abort(new Error("Interrupted."));
     });
+  return controller.signal;
+}
+
+function printVerification(verification: Verification, base: string, asJson: boolean): void {
+  if (!verification.receipt) {
+    answer(formatVerdict(verification, base));
+    return;
+  }
+  const { goal, mergeBase } = verification;
+  const verdict = readVerdict(goal);
+  const { title } = VERDICTS[verdict];
+  const receipt = { ...verification.receipt, verify: { verdict, base, mergeBase } };
+  if (asJson) answerJson(receipt);
+  else answer(rewordAdvice(receiptMarkdown(goal, receipt, title)));
+  // With the answer sent to a file, the job's log would not say how it ended.
+  note(rewordAdvice(verdict === "refused" ? `${title}: ${goal.reason}` : `${title}.`));
+}
+
+async function run(
+  values: Values,
+  { json = false, markdown = false }: { json?: boolean; markdown?: boolean },
+): Promise<void> {
+  const options = new OptionValues(values);
+  const base = await treatErrorsAsUsage(async () => validateOptions(options));
+  const signal = abortOnSignals();
   try {
-    const wantsReceipt = Boolean(json || markdown);
-    const verification = await verify({ cwd: process.cwd(), base, given, signal, wantsReceipt });
+    const verification = await verify({ cwd: process.cwd(), base, options, signal, wantsReceipt: json || markdown });
     signal.throwIfAborted();
-    const { goal, mergeBase } = verification;
-    const verdict = verdictOf(goal);
-    const receipt = verification.receipt && { ...verification.receipt, verify: { verdict, base, mergeBase } };
-    if (!receipt) answer(verdictText(verification, base));
-    else if (json) answerJson(receipt);
-    else answer(forShell(receiptMarkdown(goal, receipt, VERDICTS[verdict].title)));
-    // With the answer sent to a file, the job's log would not say how it ended.
-    if (receipt) note(forShell(`${VERDICTS[verdict].title}${verdict === "refused" ? `: ${goal.reason}` : "."}`));
-    process.exitCode = VERDICTS[verdict].exitCode;
-  } catch (error) {
-    if (!signal.aborted) throw Object.assign(error as Error, { message: forShell((error as Error).message) });
+    printVerification(verification, base, json);
+    process.exitCode = VERDICTS[readVerdict(verification.goal)].exitCode;
+  } catch (caught) {
+    const error = caught as Error;
+    if (!signal.aborted) throw Object.assign(error, { message: rewordAdvice(error.message) });
     // The error may tell of files that could not be put back.
-    note((error as Error).name === "AbortError" ? "Interrupted." : (error as Error).message);
+    note(error.name === "AbortError" ? "Interrupted." : error.message);
     note(STALE_OUTPUT);
   }
 }

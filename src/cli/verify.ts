@@ -21,10 +21,17 @@ import { compileSelection } from "../util/globs.ts";
 import { outputFiles } from "../util/output-files.ts";
 import { isWithin, projectPath } from "../util/paths.ts";
 import { count, keepTail, listPaths, oneLine } from "../util/text.ts";
-import { findDataDir } from "./home.ts";
-import { type Change, changeSince, mergeBaseWith, requireFolderAt, withMergeBase } from "./merge-base.ts";
+import {
+  type AtMergeBase,
+  type Change,
+  changeSince,
+  mergeBaseWith,
+  requireFolderAt,
+  withMergeBase,
+} from "./merge-base.ts";
+import { findDataDir } from "./records.ts";
 import { runInShell } from "./shell.ts";
-import { asUsage, note, UsageError } from "./terminal.ts";
+import { note, treatErrorsAsUsage, UsageError } from "./terminal.ts";
 
 export interface Verification {
   goal: Goal;
@@ -34,61 +41,78 @@ export interface Verification {
   mergeBase: string;
 }
 
-interface Request {
+interface VerifyRequest {
   cwd: string;
   base: string;
-  given: OptionValues;
+  options: OptionValues;
   signal: AbortSignal;
   wantsReceipt: boolean;
+}
+
+/** What the steps of one verification share. */
+interface VerifyJob {
+  request: VerifyRequest;
+  change: Change;
+  snapshots: Snapshots;
+  /** Absolute paths that are no part of the change. */
+  ownFiles: string[];
+}
+
+/** A goal that is kept only in memory, and the engine that judges it. */
+interface MemoryGoal {
+  journal: MemoryJournal;
+  warnings: Warnings;
+  engine: Engine;
 }
 
 export const STALE_OUTPUT = "Ignored files, such as build output, may be as the merge base's run left them.";
 
 /** A changed file is swapped up to the size that GitHub takes, though snapshots leave other large files out. */
-const MOST_SWAPPED_BYTES = 100 * 2 ** 20;
+const MAX_SWAPPED_BYTES = 100 * 2 ** 20;
 
-type Side = "the merge base" | "the change";
+type VerifySide = "the merge base" | "the change";
 
-async function gatesFor(given: OptionValues, cwd: string, ownFiles: string[]): Promise<GateConfigs> {
-  const setup: GateEnvironment = {
+/** With no gate named, it is as if the user had given --tests. */
+async function chooseGates(options: OptionValues, cwd: string, ownFiles: string[]): Promise<GateConfigs> {
+  const environment: GateEnvironment = {
     cwd,
     ownFiles,
     warn: note,
     requireSnapshots: async () => {},
     requireReviewer: () => Promise.reject(new Error("verify has no reviewer.")),
   };
-  const named = (await configureGates(given, {}, setup)).gates;
-  const { gates } = hasGates(named)
-    ? { gates: named }
-    : await configureGates(new OptionValues({ tests: ["true"] }), {}, setup);
-  return applyGateChanges({}, gates);
+  const named = await configureGates(options, {}, environment);
+  if (hasGates(named.gates)) return applyGateChanges({}, named.gates);
+  const defaults = await configureGates(new OptionValues({ tests: ["true"] }), {}, environment);
+  return applyGateChanges({}, defaults.gates);
 }
 
-/** The gate's line for the shell is no use to a reader, but which files are in place is. */
-function testRunOn(side: Side, cwd: string): string {
-  const overlay =
-    side === "the change" && listSwaps({ dataDir: findDataDir(), cwd }).find(({ owner }) => owner.pid === process.pid);
-  const paths = overlay ? (overlay.changes ?? []) : [];
-  return `the tests on ${side}${paths.length ? `, with the merge base's ${listPaths(paths, 3)}` : ""}`;
+/** The tests gate's own command line is no use to a reader, so this says which files are in place. */
+function describeTestRun(side: VerifySide, cwd: string): string {
+  if (side === "the merge base") return `the tests on ${side}`;
+  const swap = listSwaps({ dataDir: findDataDir(), cwd }).find(({ owner }) => owner.pid === process.pid);
+  const swapped = swap?.changes ?? [];
+  if (!swapped.length) return `the tests on ${side}`;
+  return `the tests on ${side}, with the merge base's ${listPaths(swapped, 3)}`;
 }
 
-function toolsFor(side: Side, { cwd, given, signal }: Request): GateTools {
+function createGateTools(side: VerifySide, { cwd, options, signal }: VerifyRequest): GateTools {
   return {
     signal,
     declaresAll: true,
     takesBaselinesOnly: side === "the merge base",
     review: () => Promise.reject(new Error("verify has no reviewer.")),
     shell(command) {
-      const isCheck = given.many("check")?.includes(command);
-      note(`Running ${isCheck ? `the check: ${oneLine(command)}` : testRunOn(side, cwd)}`);
+      const isCheck = options.many("check")?.includes(command);
+      note(`Running ${isCheck ? `the check: ${oneLine(command)}` : describeTestRun(side, cwd)}`);
       return runInShell(command, cwd, signal);
     },
   };
 }
 
-/** Returns why it failed, if it did. */
-async function setUp(side: Side, { cwd, given, signal }: Request): Promise<string | undefined> {
-  const [command] = given.many("setup") ?? [];
+/** Run the --setup command, if there is one. It returns why that failed, if it did. */
+async function setUp(side: VerifySide, { cwd, options, signal }: VerifyRequest): Promise<string | undefined> {
+  const [command] = options.many("setup") ?? [];
   if (!command) return undefined;
   note(`Setting up ${side}: ${oneLine(command)}`);
   const { exitCode, output } = await runInShell(command, cwd, signal);
@@ -98,97 +122,123 @@ async function setUp(side: Side, { cwd, given, signal }: Request): Promise<strin
   return `the setup \`${oneLine(command, 100)}\` ${ending} on ${side}:\n${keepTail(output, { lines: 20, chars: 1500 })}`;
 }
 
-/** A refusal of one line leaves the command's output to the explanation, which is worded for an agent. */
-function whyRefused(outcomes: GateOutcomes | undefined): string {
-  const { refusal = "the gates gave no pass", explanation = "" } = (outcomes && findRefusal(outcomes)) ?? {};
-  const output = refusal.includes("\n") ? undefined : /<output>\n(.+)\n<\/output>/s.exec(explanation)?.[1];
+/** A refusal of one line has no output in it. That is taken from the explanation, whose other words are for an agent. */
+function explainRefusal(outcomes: GateOutcomes | undefined): string {
+  const refused = outcomes ? findRefusal(outcomes) : undefined;
+  const refusal = refused?.refusal ?? "the gates gave no pass";
+  if (refusal.includes("\n")) return refusal;
+  const output = /<output>\n(.+)\n<\/output>/s.exec(refused?.explanation ?? "")?.[1];
   return output ? `${refusal}\n${output}` : refusal;
 }
 
 /** Without this, a reviewer would blame the change for a test that it did not break. */
-function adviceOnRedBase(goal: Goal, { given }: Request): string | undefined {
+function adviseOnFailingBase(goal: Goal, { options }: VerifyRequest): string | undefined {
   const { before, after } = (buildReceipt(goal, 0).tests ?? {}) as Partial<Record<"before" | "after", Counts | null>>;
   const failed = before?.failed;
-  if (!failed || !after?.failed || given.has("tests-no-worse")) return undefined;
+  if (!failed || !after?.failed || options.has("tests-no-worse")) return undefined;
   return `On the merge base, ${count(failed, "test")} failed already. With --tests-no-worse, those may go on failing.`;
 }
 
-/** The gate compares the files of the two sides, so it cannot see a change that the base's side does not show. */
-function whyProtectRefuses({ cwd, given }: Request, repoRoot: string, { submodules }: Change, unseen: string[]) {
-  const { wants } = compileSelection(cwd, given.many("protect") ?? []);
-  const changed = unseen.filter((path) => wants(projectPath(cwd, join(repoRoot, path)), submodules.includes(path)));
+/** The protect gate compares the two sides' files. It cannot see a change to `unseen`, so those are refused here. */
+function refuseUnseenProtected({ request, change, snapshots }: VerifyJob, unseen: string[]): string | undefined {
+  const { cwd, options } = request;
+  const { wants } = compileSelection(cwd, options.many("protect") ?? []);
+  const isProtected = (path: string): boolean =>
+    wants(projectPath(cwd, join(snapshots.repoRoot, path)), change.submodules.includes(path));
+  const changed = unseen.filter(isProtected);
   return changed.length ? `protected files differ, or may: ${listPaths(changed)}` : undefined;
 }
 
-async function judge(
-  request: Request,
-  change: Change,
-  snapshots: Snapshots,
-  ownFiles: string[],
-): Promise<Verification> {
-  const { cwd, base, given, signal } = request;
-  const { mergeBase } = change;
-  const { result, conflict } = await withMergeBase(
+async function startGoal({ request, change, snapshots, ownFiles }: VerifyJob): Promise<MemoryGoal> {
+  const { cwd, base, options } = request;
+  const gates = await treatErrorsAsUsage(() => chooseGates(options, cwd, ownFiles));
+  const journal = new MemoryJournal();
+  const warnings = new Warnings(journal, note);
+  const engine = new Engine({
+    journal,
+    warnings,
+    dataDir: findDataDir(),
+    cwd,
+    keepsSnapshots: true,
+    ownFiles: async () => ownFiles,
+    isCheckoutHeld: true,
+    skipsEffects: true,
     snapshots,
-    change,
-    signal,
-    async ({ foreign, unswapped, hidden }) => {
-      ownFiles.push(...foreign.map((path) => join(snapshots.repoRoot, path)));
-      // The test command and the protected files are found here, so the change has no say in them.
-      const gates = await asUsage(() => gatesFor(given, cwd, ownFiles));
-      const objective = `Verify the change against ${base}`;
-      const journal = new MemoryJournal();
-      const warnings = new Warnings(journal, note);
-      const engine = new Engine({
-        journal,
-        warnings,
-        dataDir: findDataDir(),
-        cwd,
-        keepsSnapshots: true,
-        ownFiles: async () => ownFiles,
-        isCheckoutHeld: true,
-        skipsEffects: true,
-        snapshots,
-      });
-      const spec = { objective, checklist: [], gates, limits: {} };
-      await engine.dispatch({ user: { type: "start", spec, replace: false, head: mergeBase } });
-      if (unswapped.length)
-        warnings.remark(
-          `Submodules and very large files are not swapped, so both sides ran with the change's ${listPaths(unswapped)}.`,
-        );
-      const failure = await setUp("the merge base", request);
-      if (!failure) await engine.runGates({ purpose: "check" }, toolsFor("the merge base", request));
-      return { journal, warnings, engine, failure, unseen: [...unswapped, ...hidden] };
-    },
-  );
-
-  const { journal, warnings, engine, unseen } = result;
-  if (conflict) warnings.remark(conflict.text);
-  engine.noteToolCall({ kind: "work", isNested: false });
-  // Also when the base has failed, so that the checkout is not left with the base's dependencies.
-  const ownFailure = await setUp("the change", request);
-  const failure = result.failure ?? ownFailure ?? whyProtectRefuses(request, snapshots.repoRoot, change, unseen);
-  const claim =
-    isRunning(journal.goal) && !failure
-      ? await engine.runGates(
-          { purpose: "claim", evidence: "The checkout as it is.", place: "last" },
-          toolsFor("the change", request),
-        )
-      : undefined;
-  // No agent will try again, so a refusal is the end.
-  if (isRunning(journal.goal)) {
-    const advice = adviceOnRedBase(journal.goal as Goal, request);
-    if (advice) warnings.remark(advice);
-    await engine.dispatch({ agent: { type: "block", reason: failure ?? whyRefused(claim?.outcomes) } });
-  }
-  const goal = journal.goal as Goal;
-  if (claim && Object.keys(goal.baselines).some((id) => !claim.outcomes.has(id))) note(STALE_OUTPUT);
-  const [setup = null] = given.many("setup") ?? [];
-  const receipt = request.wantsReceipt ? { ...(await engine.receipt()), evidence: null, setup } : undefined;
-  return { goal, receipt, isJudged: claim !== undefined, mergeBase };
+  });
+  const spec = { objective: `Verify the change against ${base}`, checklist: [], gates, limits: {} };
+  await engine.dispatch({ user: { type: "start", spec, replace: false, head: change.mergeBase } });
+  return { journal, warnings, engine };
 }
 
-/** A container may have no home. */
+interface MergeBaseRun extends MemoryGoal {
+  setupFailure: string | undefined;
+  /** Changed paths whose change the merge base's side does not show. */
+  unseen: string[];
+}
+
+/**
+ * This runs while the merge base's files are in place. The test command and the protected files are found here, so the
+ * change has no say in them.
+ */
+async function takeBaselines(job: VerifyJob, { foreign, unswapped, hidden }: AtMergeBase): Promise<MergeBaseRun> {
+  const { request, snapshots, ownFiles } = job;
+  ownFiles.push(...foreign.map((path) => join(snapshots.repoRoot, path)));
+  const { journal, warnings, engine } = await startGoal(job);
+  if (unswapped.length)
+    warnings.remark(
+      `Submodules and very large files are not swapped, so both sides ran with the change's ${listPaths(unswapped)}.`,
+    );
+  const setupFailure = await setUp("the merge base", request);
+  if (!setupFailure) await engine.runGates({ purpose: "check" }, createGateTools("the merge base", request));
+  return { journal, warnings, engine, setupFailure, unseen: [...unswapped, ...hidden] };
+}
+
+async function claimChange({ engine }: MemoryGoal, request: VerifyRequest): Promise<GateOutcomes> {
+  const claim = { purpose: "claim", evidence: "The checkout as it is.", place: "last" } as const;
+  const { outcomes } = await engine.runGates(claim, createGateTools("the change", request));
+  return outcomes;
+}
+
+/** No agent will try again, so a refusal ends the goal. */
+async function blockGoal(
+  { journal, warnings, engine }: MemoryGoal,
+  request: VerifyRequest,
+  reason: string,
+): Promise<void> {
+  const advice = adviseOnFailingBase(journal.goal as Goal, request);
+  if (advice) warnings.remark(advice);
+  await engine.dispatch({ agent: { type: "block", reason } });
+}
+
+async function buildVerifyReceipt({ engine }: MemoryGoal, { options }: VerifyRequest): Promise<Receipt> {
+  const [setup = null] = options.many("setup") ?? [];
+  return { ...(await engine.receipt()), evidence: null, setup };
+}
+
+async function judge(job: VerifyJob): Promise<Verification> {
+  const { request, change, snapshots } = job;
+  const { result: run, conflict } = await withMergeBase(snapshots, change, request.signal, (swap) =>
+    takeBaselines(job, swap),
+  );
+  const { journal, warnings, engine } = run;
+  if (conflict) warnings.remark(conflict.text);
+  // The change counts as the agent's work.
+  engine.noteToolCall({ kind: "work", isNested: false });
+
+  // This runs even if the base has failed, so that the checkout is not left with the base's dependencies.
+  const setupFailure = await setUp("the change", request);
+  const failure = run.setupFailure ?? setupFailure ?? refuseUnseenProtected(job, run.unseen);
+  const outcomes = isRunning(journal.goal) && !failure ? await claimChange(run, request) : undefined;
+  if (isRunning(journal.goal)) await blockGoal(run, request, failure ?? explainRefusal(outcomes));
+
+  const goal = journal.goal as Goal;
+  // A gate that ran on the merge base and not on the change has left the base's build output behind.
+  if (outcomes && Object.keys(goal.baselines).some((id) => !outcomes.has(id))) note(STALE_OUTPUT);
+  const receipt = request.wantsReceipt ? await buildVerifyReceipt(run, request) : undefined;
+  return { goal, receipt, isJudged: outcomes !== undefined, mergeBase: change.mergeBase };
+}
+
+/** A container may have no home folder. */
 async function requireWritable(folder: string): Promise<void> {
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
@@ -200,7 +250,7 @@ async function requireWritable(folder: string): Promise<void> {
   }
 }
 
-export async function verify(request: Request): Promise<Verification> {
+export async function verify(request: VerifyRequest): Promise<Verification> {
   const { cwd, base, signal } = request;
   const place = { dataDir: findDataDir(), cwd };
   await requireWritable(place.dataDir);
@@ -213,7 +263,7 @@ export async function verify(request: Request): Promise<Verification> {
     id,
     cwd,
     ownFiles: () => ownFiles,
-    limits: { fileBytesOf: (path) => (changed.has(path) ? MOST_SWAPPED_BYTES : undefined) },
+    limits: { fileBytesOf: (path) => (changed.has(path) ? MAX_SWAPPED_BYTES : undefined) },
   });
   if (!snapshots) throw new UsageError("verify needs a git repository, and this folder is not in one.");
   const onWait = (pid: number): void => note(`Waiting for process ${pid}, which is using this checkout`);
@@ -222,12 +272,12 @@ export async function verify(request: Request): Promise<Verification> {
     await requireFolderAt(mergeBase, cwd);
     const change = await changeSince(mergeBase, snapshots.repoRoot, signal);
     for (const path of change.tracked) changed.add(path);
-    return judge(request, change, snapshots, ownFiles);
+    return judge({ request, change, snapshots, ownFiles });
   };
   try {
     return await withCheckout(place, work, { signal, onWait, warn: note });
   } finally {
-    // Files that could not be put back are in it.
+    // The store is kept if it holds files that could not be put back.
     if (!listSwaps(place).some(({ store }) => store === id))
       await rm(snapshots.folder, { recursive: true, force: true });
     // A verify that was killed has left its store, and no pi may ever run here.

@@ -4,13 +4,12 @@ import type { ShellResult } from "../gates/gate.ts";
 import { listGates } from "../gates/state.ts";
 import type { Objection } from "../goal/claim.ts";
 import type { Denial } from "../goal/loop-state.ts";
-import type { OpenTasks, Plan } from "../goal/state.ts";
-import { type Goal, openItems } from "../goal/state.ts";
+import { type Goal, type OpenTasks, openItems, type Plan } from "../goal/state.ts";
 import { describeOpenTasks } from "../report/plan.ts";
-import { rowsAsText, statusRows, statusWord, usageLine } from "../report/status.ts";
+import { describeStatus, formatUsage, rowsAsText, statusRows } from "../report/status.ts";
 import { fence } from "../util/fence.ts";
 import { count, duration, keepTail, listSome, oneLine, sentence } from "../util/text.ts";
-import { checklistState, nextItems } from "./checklist.ts";
+import { describeChecklist, formatNextItems } from "./checklist.ts";
 
 export const NO_GOAL = "There is no goal.";
 export const CREATED = "The goal is created and active. Start on it now.";
@@ -25,7 +24,7 @@ export const BAD_DECLARATION = "Nothing changed: each of changed_tests needs a n
 export const PAUSED_BY_AGENT = "paused by the agent";
 
 export function denied(denial: Denial, goal: Goal | undefined): string {
-  const status = goal && statusWord(goal.status);
+  const status = goal ? describeStatus(goal.status) : undefined;
   switch (denial) {
     case "noGoal":
       return NO_GOAL;
@@ -54,43 +53,50 @@ export function denied(denial: Denial, goal: Goal | undefined): string {
   }
 }
 
-export const unknownItems = (ids: string[], { checklist }: Goal): string =>
-  `Nothing changed: ${listSome(
-    ids.map((id) => JSON.stringify(oneLine(id, 40))),
-    5,
-  )} is an unknown item id. ${checklist.length ? `The ids run from item-1 to item-${checklist.length}.` : "This goal has no checklist."}`;
+export function unknownItems(ids: string[], { checklist }: Goal): string {
+  const quoted = ids.map((id) => JSON.stringify(oneLine(id, 40)));
+  const known = checklist.length
+    ? `The ids run from item-1 to item-${checklist.length}.`
+    : "This goal has no checklist.";
+  return `Nothing changed: ${listSome(quoted, 5)} is an unknown item id. ${known}`;
+}
 
 const CLAIM_NOW = 'If the whole objective is met, claim now: call update_goal with status "complete".';
 
 export function checklist(goal: Goal): string {
-  const isWhole = goal.checklist.length > 0 && !openItems(goal).length && goal.status === "active";
-  return `${checklistState(goal, 2)}${isWhole ? ` ${CLAIM_NOW}` : ""}`;
+  const state = describeChecklist(goal, 2);
+  const canClaim = goal.checklist.length > 0 && !openItems(goal).length && goal.status === "active";
+  return canClaim ? `${state} ${CLAIM_NOW}` : state;
 }
 
 export const goalStatus = (goal: Goal, now: number): string =>
   rowsAsText(statusRows({ ...goal, checkpoint: undefined }, now));
 
-export const restored = (number: number, undo: number | undefined, goal: Goal): string =>
-  undo === undefined
-    ? `The files are already as in snapshot ${number}.`
-    : `The files are back as in snapshot ${number}. Read a file again before you edit it. {"restore": ${undo}} undoes this.${goal.checklist.length ? ` ${checklist(goal)}` : ""}`;
+/** `undo` is the snapshot of the files before the restore. It is undefined if no file had to change. */
+export function restored(number: number, undo: number | undefined, goal: Goal): string {
+  if (undo === undefined) return `The files are already as in snapshot ${number}.`;
+  const reply = `The files are back as in snapshot ${number}. Read a file again before you edit it. {"restore": ${undo}} undoes this.`;
+  return goal.checklist.length ? `${reply} ${checklist(goal)}` : reply;
+}
 
 export const notRestored = (why: string): string =>
   `Nothing changed: ${why}, and a restore could take the user's work with it. Undo your own edits by hand.`;
 
-/** What a call that went through has made of the goal. */
+/** The goal's state after a call that was accepted, and what the model is to do next. */
 export function outcome(goal: Goal, now: number): string {
-  const usage = `Usage: ${usageLine(goal, now)}.`;
+  const usage = `Usage: ${formatUsage(goal, now)}.`;
   if (goal.status === "active") return "The goal is active.";
-  if (goal.status === "complete")
-    return `The goal is complete${goal.commitFailure ? `, but ${sentence(goal.commitFailure)}` : "."} ${usage} Reply with a closing summary, and call no more tools.`;
+  if (goal.status === "complete") {
+    const ending = goal.commitFailure ? `, but ${sentence(goal.commitFailure)}` : ".";
+    return `The goal is complete${ending} ${usage} Reply with a closing summary, and call no more tools.`;
+  }
   if (goal.pendingApproval)
     return `Every gate passed, but ${sentence(oneLine(goal.reason ?? ""))} The user has been shown them, and only they can approve. ${usage} Reply with a closing summary, and call no more tools.`;
   if (goal.status === "waiting") {
     const why = goal.cause === "error" ? "The reviewer could not be reached, so claim again after the wait. " : "";
     return `${why}Waiting ${duration((goal.until ?? now) - now)}. You will be woken then, or by a message. Until then, make no more calls.`;
   }
-  return `The goal is ${statusWord(goal.status)}: ${sentence(oneLine(goal.reason ?? ""))} ${usage} Stop work on it, and tell the user where it stands.`;
+  return `The goal is ${describeStatus(goal.status)}: ${sentence(oneLine(goal.reason ?? ""))} ${usage} Stop work on it, and tell the user where it stands.`;
 }
 
 export const NO_UNTIL = "Nothing changed: this session cannot run a command for until. Wait with seconds alone.";
@@ -114,12 +120,28 @@ export function waited(
   }[ending];
   const output = keepTail(last?.output ?? "", { lines: 60, chars: 4000 });
   const code = last?.exitCode ? ` (exit ${last.exitCode})` : "";
-  return `${heading} ${output ? `Its last output${code}:\n${fence("output", output)}` : `It printed nothing${code}.`}`;
+  if (!output) return `${heading} It printed nothing${code}.`;
+  return `${heading} Its last output${code}:\n${fence("output", output)}`;
 }
 
-export const refused = (why: string, goal: Goal, now: number): string =>
-  `Claim refused. ${why}\n${goal.status === "active" ? 'The goal is still active: fix the cause and claim again, or set status "blocked" if it cannot be fixed honestly.' : outcome(goal, now)}`;
+export function refused(why: string, goal: Goal, now: number): string {
+  const next =
+    goal.status === "active"
+      ? 'The goal is still active: fix the cause and claim again, or set status "blocked" if it cannot be fixed honestly.'
+      : outcome(goal, now);
+  return `Claim refused. ${why}\n${next}`;
+}
 
+function adviseAfterPass(goal: Goal): string {
+  const open = openItems(goal).length;
+  const advice = open
+    ? `These gates pass, but a claim must wait: the checklist has ${count(open, "open item")}.`
+    : `These gates pass. ${CLAIM_NOW}`;
+  const hasReview = listGates(goal.gates).some(({ kind }) => kind === "review");
+  return hasReview ? `${advice} The review runs only when you claim.` : advice;
+}
+
+/** The reply to check_goal's run of the gates. `opening` is the baseline run. */
 export function gateResults(
   explanations: string[],
   kind: "opening" | "passing" | "failing",
@@ -127,16 +149,13 @@ export function gateResults(
   now: number,
 ): string {
   if (!explanations.length) return "This goal has no gates that run without a claim.";
-  const rest = listGates(goal.gates).some(({ kind }) => kind === "review")
-    ? " The review runs only when you claim."
-    : "";
-  const open = openItems(goal).length;
-  const next = {
+  const advice = {
     opening: "That is the baseline. You can start work now.",
-    passing: `${open ? `These gates pass, but a claim must wait: the checklist has ${count(open, "open item")}.` : `These gates pass. ${CLAIM_NOW}`}${rest}`,
+    passing: adviseAfterPass(goal),
     failing: "A claim would be refused now.",
-  }[kind];
-  return [...explanations, goal.status === "active" ? next : outcome(goal, now)].join("\n");
+  };
+  const next = goal.status === "active" ? advice[kind] : outcome(goal, now);
+  return [...explanations, next].join("\n");
 }
 
 export function objected(objection: Objection, goal: Goal): string {
@@ -144,7 +163,7 @@ export function objected(objection: Objection, goal: Goal): string {
     notLast: "A claim must be the last tool call of its response.",
     workSkipped: "The other calls of this response did not run, because a limit is spent.",
     noEvidence: "Give evidence: what you ran or read, and what it showed.",
-    openItems: `Checklist items are open:\n${nextItems(goal, 5)}`,
+    openItems: `Checklist items are open:\n${formatNextItems(goal, 5)}`,
   }[objection];
 }
 

@@ -59,7 +59,7 @@ const isAbsent = (value: unknown): boolean =>
   (Array.isArray(value) && !value.length);
 
 /** Some models send a list as its JSON text, or send its only item bare. */
-function asList(value: unknown): unknown[] {
+function toList(value: unknown): unknown[] {
   try {
     return [typeof value === "string" ? JSON.parse(value) : value].flat();
   } catch {
@@ -67,22 +67,34 @@ function asList(value: unknown): unknown[] {
   }
 }
 
-/** Models fill in arguments that they mean to leave out. A blank objective stays, to be refused by name. */
-export function prepareArguments<Args>(tool: ToolName, given: unknown): Args {
-  const declared: Record<string, unknown> = TOOLS[tool].parameters.properties;
-  const tidy = (name: string, value: unknown): unknown => {
-    if (isAbsent(value)) return value;
-    if (Type.IsArray(declared[name])) return asList(value).filter((item) => item !== null);
-    // pi would coerce false to snapshot 0, and true to snapshot 1.
-    if (name === "restore")
-      return /^\d+$/.test(String(value).trim()) ? Number(value) : value === false ? null : "not a number";
-    return name === "status" ? String(value).trim().toLowerCase() : value;
-  };
-  const entries = Object.entries(given ?? {}).map(([name, value]) => [name, tidy(name, value)] as const);
-  // Snapshot 0 is a real one to go back to, but not when it is one of several blanks: that would undo all the work.
-  const isOnlyBlank =
-    entries.filter(([, value]) => value !== null && (isAbsent(value) || value === false)).length === 1;
-  const isMeant = ([name, value]: readonly [string, unknown]): boolean =>
-    name === "objective" || !isAbsent(value) || (name === "restore" && value === 0 && isOnlyBlank);
-  return Object.fromEntries(entries.filter(isMeant)) as Args;
+/** pi would coerce false to snapshot 0, and true to snapshot 1. The text makes pi refuse the argument. */
+function normalizeSnapshotNumber(value: unknown): unknown {
+  if (/^\d+$/.test(String(value).trim())) return Number(value);
+  return value === false ? null : "not a number";
+}
+
+function normalizeArgument(tool: ToolName, name: string, value: unknown): unknown {
+  const schemas: Record<string, unknown> = TOOLS[tool].parameters.properties;
+  if (isAbsent(value)) return value;
+  if (Type.IsArray(schemas[name])) return toList(value).filter((item) => item !== null);
+  if (name === "restore") return normalizeSnapshotNumber(value);
+  if (name === "status") return String(value).trim().toLowerCase();
+  return value;
+}
+
+/** Models fill in arguments that they mean to leave out, so blank ones are dropped before pi checks the rest. */
+export function prepareArguments<Args>(tool: ToolName, args: unknown): Args {
+  const entries = Object.entries(args ?? {}).map(
+    ([name, value]) => [name, normalizeArgument(tool, name, value)] as const,
+  );
+  const blanks = entries.filter(([, value]) => value !== null && (isAbsent(value) || value === false));
+
+  function isMeant(name: string, value: unknown): boolean {
+    // A blank objective stays, to be refused by name.
+    if (name === "objective") return true;
+    // Snapshot 0 is a real one to go back to. But as one of several blanks it is a filler, and would undo all the work.
+    if (name === "restore" && value === 0) return blanks.length === 1;
+    return !isAbsent(value);
+  }
+  return Object.fromEntries(entries.filter(([name, value]) => isMeant(name, value))) as Args;
 }

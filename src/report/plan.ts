@@ -32,7 +32,7 @@ export function describePlan(plan: Plan, open: OpenTasks | undefined): GateView 
     ],
     status: [`plan: ${oneLine(path)} (${count(locators.length, "task")})`],
     card: describeResult(plan, open),
-    shown: uncovered && `${count(uncovered.count, "task")} still open in ${oneLine(path)}`,
+    shown: uncovered ? `${count(uncovered.count, "task")} still open in ${oneLine(path)}` : undefined,
     receipt: { plan: { path, open: open?.lines ?? null, openCount: open?.count ?? null } },
     markdown: { items: [], attention: uncovered ? [describeOpenTasks(span(path), uncovered, span)] : [] },
   };

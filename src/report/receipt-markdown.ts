@@ -1,137 +1,188 @@
 // The receipt as Markdown, written for whoever reviews the change: it is the text of the pull request.
 
+import type { GateView } from "../gates/gate.ts";
 import type { Commit } from "../git/branches.ts";
 import { type Goal, hasGates, openItems } from "../goal/state.ts";
 import { block, prose, span } from "../util/markdown.ts";
 import { count, dollars, duration, exact, listSome, plain, sentence } from "../util/text.ts";
-import { isOnlyPlan, subjectOf, titleOf } from "./branch.ts";
-import { logText } from "./log.ts";
+import { buildTitle, isOnlyPlan, subjectOf } from "./branch.ts";
+import { formatLog } from "./log.ts";
 import type { Receipt } from "./receipt.ts";
-import { changesText, checked, shownWords, statusWord } from "./status.ts";
+import { describeStatus, formatChanges, formatChecked, listShown } from "./status.ts";
 import { listViews } from "./views.ts";
 
-/** GitHub takes 65,536 characters, and the JSON receipt has the rest. */
-const MOST = { paths: 200, commits: 100, logLines: 100 };
+type GateMarkdown = GateView["markdown"];
 
-const pathList = (paths: string[]): string => listSome(paths.map(span), MOST.paths);
-const list = (items: (string | false | null | undefined)[]): string =>
-  items.flatMap((item) => (item ? [`- ${item.replace(/\n(?=.)/g, "\n  ")}`] : [])).join("\n");
-const folded = (summary: string, body: string): string =>
-  body && `<details>\n<summary>${summary}</summary>\n\n${body}\n\n</details>`;
+// GitHub takes 65,536 characters, so long lists are cut. The JSON receipt has them whole.
+const MAX_PATHS = 200;
+const MAX_COMMITS = 100;
+const MAX_LOG_LINES = 100;
+
+const formatPaths = (paths: string[]): string => listSome(paths.map(span), MAX_PATHS);
+
+const shortenSha = ({ sha }: Commit): string => sha.slice(0, 10);
+
+function formatList(items: string[]): string {
+  const formatItem = (item: string): string => `- ${item.replace(/\n(?=.)/g, "\n  ")}`;
+  return items.filter(Boolean).map(formatItem).join("\n");
+}
+
+/** A heading and its body, or nothing if the body is empty. */
+const formatSection = (heading: string, body: string): string[] => (body ? [heading, body] : []);
+
+const formatFolded = (summary: string, body: string): string =>
+  `<details>\n<summary>${summary}</summary>\n\n${body}\n\n</details>`;
+
+/** One line becomes a quotation, so that it wraps. Several lines keep their layout, as a command's output must. */
+function quote(text: string): string {
+  return plain(text).trim().includes("\n") ? block(text) : `> ${prose(text, text.length * 2)}`;
+}
+
+function describeState({ status }: Goal, { awaitingApproval }: Receipt): string {
+  if (awaitingApproval) return "awaiting approval";
+  return status === "waiting" ? "active" : describeStatus(status);
+}
 
 /** The result in one line. */
-function headline(goal: Goal, { changes, awaitingApproval }: Receipt, verdict?: string): string {
-  const { status, branch, commitFailure, commits, checklist } = goal;
-  const state = awaitingApproval ? "awaiting approval" : status === "waiting" ? "active" : statusWord(status);
-  const facts = [
-    `**${verdict ?? `Goal ${state}`}${commitFailure ? ", but not committed" : ""}**`,
-    ...shownWords(goal).map((words) => prose(words)),
-    checklist.length > 0 && `${checked(goal)} tasks`,
-    changes && (changes.files ? changesText(changes) : "no file changed"),
-    branch && `${count(commits.length, "commit")} on ${span(branch.name)}`,
-  ];
+function writeHeadline(goal: Goal, { changes }: Receipt, result: string): string {
+  const { branch, commitFailure, commits, checklist } = goal;
+  const facts = [commitFailure ? `**${result}, but not committed**` : `**${result}**`];
+  facts.push(...listShown(goal).map((words) => prose(words)));
+  if (checklist.length) facts.push(`${formatChecked(goal)} tasks`);
+  if (changes) facts.push(changes.files ? formatChanges(changes) : "no file changed");
+  if (branch) facts.push(`${count(commits.length, "commit")} on ${span(branch.name)}`);
   return facts.filter(Boolean).join(" · ");
 }
 
 /** What no gate has shown, and what could have made a gate pass for the wrong reason. */
-function attention(goal: Goal, { reason, verdict, gateFilesChanged }: Receipt, ofGates: string[]): string {
+function listCaveats(goal: Goal, { verdict, gateFilesChanged }: Receipt): string[] {
+  const caveats: string[] = [];
+  if (gateFilesChanged?.length)
+    caveats.push(`**A check depends on these changed files:** ${formatPaths(gateFilesChanged)}`);
+  if (verdict?.changedSince?.length && (hasGates(goal.gates) || goal.plan !== undefined)) {
+    const uncommitted = goal.pullRequest ? ", and not committed" : "";
+    caveats.push(`**Changed after the gates last ran${uncommitted}:** ${formatPaths(verdict.changedSince)}`);
+  }
+  if (goal.status === "complete" && !hasGates(goal.gates))
+    caveats.push("**Nobody verified this.** The goal had no test, check or review, so it rests on the agent's word.");
+
   const open = openItems(goal).length;
   const done = goal.checklist.length - open;
-  const since = verdict?.changedSince;
-  return list([
-    reason &&
-      `**${goal.status === "complete" ? "The branch lacks proven work" : "The goal is not complete"}:** ${prose(reason)}`,
-    ...ofGates,
-    !!gateFilesChanged?.length && `**A check depends on these changed files:** ${pathList(gateFilesChanged)}`,
-    !!since?.length &&
-      (hasGates(goal.gates) || goal.plan !== undefined) &&
-      `**Changed after the gates last ran${goal.pullRequest ? ", and not committed" : ""}:** ${pathList(since)}`,
-    goal.status === "complete" &&
-      !hasGates(goal.gates) &&
-      "**Nobody verified this.** The goal had no test, check or review, so it rests on the agent's word.",
-    done > 0 &&
-      `${sentence(`The agent checked off ${count(done, "task")} on its own word${open ? `, and left ${open} open` : ""}`)} No gate looks at them one by one.`,
-  ]);
+  if (done > 0) {
+    const leftOpen = open ? `, and left ${open} open` : "";
+    const claim = sentence(`The agent checked off ${count(done, "task")} on its own word${leftOpen}`);
+    caveats.push(`${claim} No gate looks at them one by one.`);
+  }
+  return caveats;
 }
 
-const shortId = ({ sha }: Commit): string => sha.slice(0, 10);
+/** What a reviewer must see first. */
+function writeAttention(goal: Goal, receipt: Receipt, gates: GateMarkdown[], isVerify: boolean): string {
+  const items: string[] = [];
+  if (receipt.reason && !isVerify) {
+    const problem = goal.status === "complete" ? "The branch lacks proven work" : "The goal is not complete";
+    items.push(`**${problem}:** ${prose(receipt.reason)}`);
+  }
+  items.push(...gates.flatMap(({ attention }) => attention ?? []));
+  if (isVerify) {
+    // With no agent, the log has nothing to tell but its remarks.
+    const remarks = receipt.log.filter(({ type }) => type === "remark");
+    items.push(...remarks.map(({ text }) => span(text)));
+  }
+  return formatList([...items, ...listCaveats(goal, receipt)]);
+}
 
-/** Each task stands once, with its commit and the agent's evidence. Only the other commits have a list of their own. */
-function tasksAndCommits({ checklist, commits, plan }: Goal): Record<string, string> {
-  const others = [...commits];
+function writeGateSections(gates: GateMarkdown[]): string[] {
+  const shown = formatList(gates.flatMap(({ items }) => items));
+  const sections = gates.flatMap((gate) => Object.entries(gate.sections ?? {}));
+  return [
+    ...formatSection("## What was shown", shown),
+    ...sections.flatMap(([title, body]) => formatSection(`### ${title}`, body)),
+  ];
+}
+
+function formatCommits(commits: Commit[]): string {
+  const shown = commits.slice(0, MAX_COMMITS);
+  const lines = shown.map((commit) => `${shortenSha(commit)} ${prose(commit.subject) || "(no subject)"}`);
+  if (commits.length > MAX_COMMITS) lines.push(`and ${exact(commits.length - MAX_COMMITS)} more`);
+  return formatList(lines);
+}
+
+/** Each task is listed with its commit and the agent's evidence. Only the other commits have a list of their own. */
+function writeTasksAndCommits({ checklist, commits, plan }: Goal): string[] {
+  const otherCommits = [...commits];
+  function takeCommit(subject: string): Commit | undefined {
+    const index = otherCommits.findIndex((commit) => commit.subject === subject);
+    return index < 0 ? undefined : otherCommits.splice(index, 1)[0];
+  }
   const tasks = checklist.map(({ description, evidence }) => {
-    const subject = subjectOf(description);
-    const at = evidence ? others.findIndex((commit) => commit.subject === subject) : -1;
-    const [commit] = at < 0 ? [] : others.splice(at, 1);
-    // The commit has the rest of a long task.
-    const task = commit ? `${prose(subject)} (${shortId(commit)})` : prose(description, 300);
-    return evidence ? `[x] ${task}\n- The agent: ${prose(evidence, 300)}` : `[ ] ${task}`;
+    if (!evidence) return `[ ] ${prose(description, 300)}`;
+    const commit = takeCommit(subjectOf(description));
+    // The commit's message has the rest of a long task.
+    const task = commit ? `${prose(commit.subject)} (${shortenSha(commit)})` : prose(description, 300);
+    return `[x] ${task}\n- The agent: ${prose(evidence, 300)}`;
   });
-  const lines = others
-    .slice(0, MOST.commits)
-    .map((commit) => `${shortId(commit)} ${prose(commit.subject) || "(no subject)"}`);
-  return {
-    [plan ? `Tasks of ${span(plan.path)}` : "Tasks"]: list(tasks),
-    [others.length < commits.length ? "Other commits" : "Commits"]: list([
-      ...lines,
-      others.length > MOST.commits && `and ${exact(others.length - MOST.commits)} more`,
-    ]),
-  };
+  const tasksHeading = plan ? `## Tasks of ${span(plan.path)}` : "## Tasks";
+  const commitsHeading = otherCommits.length < commits.length ? "## Other commits" : "## Commits";
+  return [
+    ...formatSection(tasksHeading, formatList(tasks)),
+    ...formatSection(commitsHeading, formatCommits(otherCommits)),
+  ];
 }
 
-/** A line is quoted, so that it wraps. More than that may be laid out, as a command's output is. */
-const quoted = (text: string): string =>
-  plain(text).trim().includes("\n") ? block(text) : `> ${prose(text, text.length * 2)}`;
-
-function record({ branch }: Goal, { changes, verdict, git, startedAt, setup, log }: Receipt): string {
-  const since = verdict?.changedSince ? pathList(verdict.changedSince) || "nothing" : "not known";
-  const facts = list([
-    !!changes?.files && `Files: ${pathList(changes.paths)}`,
-    setup && `Set-up: ${span(setup)}`,
-    verdict && `The gates last ran on snapshot ${verdict.snapshot} (tree ${verdict.tree}). Changed since: ${since}.`,
-    git && `Git: ${git.head ?? "no commit"}, ${git.dirty ? "with uncommitted changes" : "clean"}`,
-    `Started: ${startedAt}`,
-  ]);
-  // On a branch, the rest of the text has told what these lines would.
-  const news = branch ? log.filter(({ type }) => !["setup", "snapshot", "commit", "complete"].includes(type)) : log;
-  const lines = branch ? news.slice(-MOST.logLines) : news;
-  const omitted = lines.length < news.length && `The last ${lines.length} of ${exact(news.length)} events:`;
-  return [facts, omitted, lines.length > 0 && block(logText(lines, Date.now()))].filter(Boolean).join("\n\n");
+function writeFileFacts({ changes, verdict, git, startedAt, setup }: Receipt): string {
+  const facts: string[] = [];
+  if (changes?.files) facts.push(`Files: ${formatPaths(changes.paths)}`);
+  if (setup) facts.push(`Set-up: ${span(setup)}`);
+  if (verdict) {
+    const since = verdict.changedSince ? formatPaths(verdict.changedSince) || "nothing" : "not known";
+    facts.push(`The gates last ran on snapshot ${verdict.snapshot} (tree ${verdict.tree}). Changed since: ${since}.`);
+  }
+  if (git) facts.push(`Git: ${git.head ?? "no commit"}, ${git.dirty ? "with uncommitted changes" : "clean"}`);
+  facts.push(`Started: ${startedAt}`);
+  return formatList(facts);
 }
 
-function cost({ turns, tokens, costUsd, elapsedMs, model }: Receipt): string {
+function writeLog({ branch }: Goal, { log }: Receipt): string[] {
+  // On a branch, the rest of the text has already told what these lines would.
+  const events = branch ? log.filter(({ type }) => !["setup", "snapshot", "commit", "complete"].includes(type)) : log;
+  const shown = branch ? events.slice(-MAX_LOG_LINES) : events;
+  if (!shown.length) return [];
+  const table = block(formatLog(shown, Date.now()));
+  return shown.length < events.length
+    ? [`The last ${shown.length} of ${exact(events.length)} events:`, table]
+    : [table];
+}
+
+function writeDetails(goal: Goal, receipt: Receipt, isVerify: boolean): string {
+  if (isVerify) return formatFolded("Files", writeFileFacts({ ...receipt, verdict: null }));
+  return formatFolded("Files and log", [writeFileFacts(receipt), ...writeLog(goal, receipt)].join("\n\n"));
+}
+
+function writeCost({ turns, tokens, costUsd, elapsedMs, model }: Receipt): string {
   // `goalpost verify` asks no model.
   if (!turns && !tokens) return "";
-  return `${dollars(costUsd)} for ${count(turns, "turn")} and ${exact(tokens)} tokens${model ? ` of ${span(model)}` : ""}, in ${duration(elapsedMs)}.`;
+  const ofModel = model ? ` of ${span(model)}` : "";
+  return `${dollars(costUsd)} for ${count(turns, "turn")} and ${exact(tokens)} tokens${ofModel}, in ${duration(elapsedMs)}.`;
 }
 
-/** `verdict` stands for the goal's status where no agent worked, as in `goalpost verify`. */
-export function receiptMarkdown(goal: Goal | undefined, receipt: Receipt, verdict?: string): string {
+/** `goalpost verify` has no agent, and gives its `verifyResult` to be shown in place of the goal's status. */
+export function receiptMarkdown(goal: Goal | undefined, receipt: Receipt, verifyResult?: string): string {
   if (!goal) return "# No goal\n";
-  const title = titleOf(goal);
-  const ofGates = listViews(goal).map(({ markdown }) => markdown);
-  const sections = (all: Record<string, string | false>, marks = "##"): string[] =>
-    Object.entries(all).flatMap(([name, body]) => (body ? [`${marks} ${name}`, body] : []));
-  // With no agent, the log has nothing to tell but its remarks.
-  const remarks = verdict ? receipt.log.filter(({ type }) => type === "remark") : [];
-  const parts = [
-    `# ${prose(title)}`,
-    headline(goal, receipt, verdict),
-    ...(verdict && receipt.reason && !receipt.awaitingApproval ? [block(receipt.reason)] : []),
-    ...sections({
-      "Look at this first": attention(goal, verdict ? { ...receipt, reason: null } : receipt, [
-        ...ofGates.flatMap((gate) => gate.attention ?? []),
-        ...remarks.map(({ text }) => span(text)),
-      ]),
-      Objective: plain(goal.objective).trim() !== title && !isOnlyPlan(goal) && quoted(goal.objective),
-      "What was shown": list(ofGates.flatMap(({ items }) => items)),
-    }),
-    ...ofGates.flatMap((gate) => sections(gate.sections ?? {}, "###")),
-    ...sections({ "What the agent says": !!receipt.evidence && quoted(receipt.evidence), ...tasksAndCommits(goal) }),
-    verdict
-      ? folded("Files", record(goal, { ...receipt, log: [], verdict: null }))
-      : folded("Files and log", record(goal, receipt)),
-    ...sections({ Cost: cost(receipt) }),
-  ];
+  const isVerify = verifyResult !== undefined;
+  const title = buildTitle(goal);
+  const gates = listViews(goal).map(({ markdown }) => markdown);
+
+  const result = verifyResult ?? `Goal ${describeState(goal, receipt)}`;
+  const parts = [`# ${prose(title)}`, writeHeadline(goal, receipt, result)];
+  if (isVerify && receipt.reason && !receipt.awaitingApproval) parts.push(block(receipt.reason));
+  parts.push(...formatSection("## Look at this first", writeAttention(goal, receipt, gates, isVerify)));
+  const titleSaysAll = plain(goal.objective).trim() === title || isOnlyPlan(goal);
+  if (!titleSaysAll) parts.push("## Objective", quote(goal.objective));
+  parts.push(...writeGateSections(gates));
+  if (receipt.evidence) parts.push("## What the agent says", quote(receipt.evidence));
+  parts.push(...writeTasksAndCommits(goal));
+  parts.push(writeDetails(goal, receipt, isVerify));
+  parts.push(...formatSection("## Cost", writeCost(receipt)));
   return `${parts.join("\n\n")}\n`;
 }

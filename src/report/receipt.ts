@@ -39,10 +39,21 @@ export interface Receipt extends Partial<FileFacts> {
 /** The receipt has these fields even when the goal lacks their gates. */
 const ABSENT_GATE_FIELDS = { tests: null, checks: [], protected: null, plan: null, metric: null, audit: null };
 
+function buildBranchField(goal: Goal | undefined): Receipt["branch"] {
+  if (!goal?.branch) return null;
+  const { name, worktree } = goal.branch;
+  return { name, base: goal.head ?? null, worktree: worktree?.path ?? null, commits: goal.commits };
+}
+
+function buildGateFields(goal: Goal | undefined): Record<string, unknown> {
+  const fields = { ...ABSENT_GATE_FIELDS };
+  if (goal) for (const view of listViews(goal)) Object.assign(fields, view.receipt);
+  return fields;
+}
+
 /** With no goal the status is null, so that an earlier run's "complete" is never left to be read as this one's. */
 export function buildReceipt(goal: Goal | undefined, now: number): Receipt {
-  const usage = goal && usageAt(goal, now);
-  const gateFields = goal ? listViews(goal).map(({ receipt }) => receipt) : [];
+  const usage = goal ? usageAt(goal, now) : undefined;
   return {
     version: 1,
     objective: goal?.objective ?? null,
@@ -60,16 +71,9 @@ export function buildReceipt(goal: Goal | undefined, now: number): Receipt {
       acceptance_criteria: criteria,
       evidence: evidence ?? null,
     })),
-    ...Object.assign({ ...ABSENT_GATE_FIELDS }, ...gateFields),
+    ...buildGateFields(goal),
     setup: goal?.setup ?? null,
-    branch: goal?.branch
-      ? {
-          name: goal.branch.name,
-          base: goal.head ?? null,
-          worktree: goal.branch.worktree?.path ?? null,
-          commits: goal.commits,
-        }
-      : null,
+    branch: buildBranchField(goal),
     startedAt: goal ? new Date(goal.startedAt).toISOString() : null,
     model: goal?.model ?? null,
     log: goal ? logOf(goal) : [],

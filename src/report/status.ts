@@ -17,97 +17,101 @@ import {
   usageAt,
 } from "../goal/state.ts";
 import { clock, compact, count, dollars, duration, exact, listSome, oneLine, plain } from "../util/text.ts";
-import { arrangementRows, branchRows } from "./branch.ts";
+import { listBranchRows, listSetupRows, type Row } from "./branch.ts";
 import { listViews } from "./views.ts";
 
-export type Row = [label: string, value: string];
+export type { Row };
 
-const AMOUNT: Record<LimitKind, (amount: number) => string> = {
+const FORMAT_AMOUNT: Record<LimitKind, (amount: number) => string> = {
   turns: exact,
   tokens: compact,
   cost: dollars,
   time: duration,
 };
 
-export function withUnit(kind: LimitKind, amount: number): string {
+export function formatWithUnit(kind: LimitKind, amount: number): string {
   if (kind === "turns") return count(amount, "turn");
-  return kind === "tokens" ? `${compact(amount)} tokens` : AMOUNT[kind](amount);
+  return kind === "tokens" ? `${compact(amount)} tokens` : FORMAT_AMOUNT[kind](amount);
 }
 
 /** A status as it reads in a sentence. Where scripts may read it, it keeps its own name. */
-export const statusWord = (status: Status): string => (status === "budgetLimited" ? "stopped" : status);
+export const describeStatus = (status: Status): string => (status === "budgetLimited" ? "stopped" : status);
 
-export const checked = (goal: GoalSpec): string =>
+export const formatChecked = (goal: GoalSpec): string =>
   `${goal.checklist.length - openItems(goal).length}/${goal.checklist.length}`;
 
-export function resultsText({ results, openTasks }: GateRun): string {
+export function formatResults({ results, openTasks }: GateRun): string {
   const summaries = Object.values(results).map(({ summary }) => summary);
   return [...summaries, summarizeOpenTasks(openTasks)].filter(Boolean).join(" · ");
 }
 
-export const changesText = ({ files, insertions, deletions }: LineCounts): string =>
+export const formatChanges = ({ files, insertions, deletions }: LineCounts): string =>
   `${count(files, "file")} +${exact(insertions)} -${exact(deletions)}`;
 
 /** The latest results, with a warning if the files have moved on since. */
-function latestResults(goal: Goal): string {
+function describeLatestResults(goal: Goal): string {
   const run = latestVerdict(goal);
-  const text = run ? resultsText(run) : "";
+  const text = run ? formatResults(run) : "";
   const isOld = run?.snapshot !== undefined && goal.snapshots[run.snapshot]?.tree !== goal.snapshots.at(-1)?.tree;
   return text && isOld ? `${text} (before the latest edits)` : text;
 }
 
 /** What the goal has done to the files. */
-export function filesRows({ snapshots }: Goal): Row[] {
+export function listFileRows({ snapshots }: Goal): Row[] {
   const { total, gateFiles = [] } = snapshots.at(-1) ?? {};
-  const changed = total?.files ? `${changesText(total).replace(/ \+/, " changed, +")} (/goal diff)` : "none changed";
-  const suspect = `changed, and a check depends on ${gateFiles.length > 1 ? "them" : "it"}`;
-  return [
-    ...(total ? [["Files", changed] as Row] : []),
-    ...(gateFiles.length ? [["Look at", `${oneLine(listSome(gateFiles, 5), 400)}: ${suspect}`] as Row] : []),
-  ];
+  const rows: Row[] = [];
+  if (total?.files) rows.push(["Files", `${formatChanges(total).replace(/ \+/, " changed, +")} (/goal diff)`]);
+  else if (total) rows.push(["Files", "none changed"]);
+  if (gateFiles.length) {
+    const names = oneLine(listSome(gateFiles, 5), 400);
+    rows.push(["Look at", `${names}: changed, and a check depends on ${gateFiles.length > 1 ? "them" : "it"}`]);
+  }
+  return rows;
 }
 
 /** What the user is asked to agree to. */
 export const approvalRows = ({ pendingApproval }: Goal): Row[] =>
   pendingApproval ? [["Approve", plain(pendingApproval.request.details)]] : [];
 
-function passed(goal: Goal): string {
-  const lines = listViews(goal).flatMap(({ card }) => card);
-  return lines.join("\n") || "no gates were set";
+/** The rows for a goal that has stopped or completed. */
+export function closingRows(goal: Goal): Row[] {
+  const rows = approvalRows(goal);
+  if (goal.status === "complete") {
+    const results = listViews(goal).flatMap(({ card }) => card);
+    rows.push(["Proof", results.join("\n") || "no gates were set"]);
+  }
+  return [...rows, ...listFileRows(goal), ...listBranchRows(goal)];
 }
-
-/** What a goal that has ended has to show for itself. */
-export const closingRows = (goal: Goal): Row[] => [
-  ...approvalRows(goal),
-  ...(goal.status === "complete" ? [["Proof", passed(goal)] as Row] : []),
-  ...filesRows(goal),
-  ...branchRows(goal),
-];
 
 /** In a few words, what the gates of a complete goal have shown. */
-export const shownWords = (goal: Goal): string[] =>
+export const listShown = (goal: Goal): string[] =>
   goal.status === "complete" ? listViews(goal).flatMap(({ shown }) => shown || []) : [];
 
-export function footer(goal: Goal, now: number): string {
-  const usage = usageAt(goal, now);
-  const against = (kind: "tokens" | "cost" | "time"): string => {
-    const limit = goal.limits[kind];
-    return AMOUNT[kind](usage[kind]) + (limit ? `/${AMOUNT[kind](limit.max)}` : "");
-  };
-  const turn = `turn ${usage.turns}${goal.limits.turns ? `/${goal.limits.turns.max}` : ""}`;
-  const awaited = goal.awaited ? ` or \`${oneLine(goal.awaited, 60)}\`` : "";
-  const head = goal.until ? `waiting until ${clock(goal.until, now)}${awaited}` : `${goal.status} (${turn})`;
-  const tokens = goal.limits.tokens ? against("tokens") : withUnit("tokens", usage.tokens);
-  const parts = [
-    goal.checklist.length > 0 && checked(goal),
-    latestResults(goal),
-    tokens,
-    goal.limits.cost && against("cost"),
-  ];
-  return [`goal: ${head}`, ...parts, against("time")].filter(Boolean).join(" · ");
+function describeActivity({ status, until, awaited, limits }: Goal, turns: number, now: number): string {
+  if (until) {
+    const orCommand = awaited ? ` or \`${oneLine(awaited, 60)}\`` : "";
+    return `waiting until ${clock(until, now)}${orCommand}`;
+  }
+  return limits.turns ? `${status} (turn ${turns}/${limits.turns.max})` : `${status} (turn ${turns})`;
 }
 
-export function usageLine(goal: Goal, now: number): string {
+export function formatFooter(goal: Goal, now: number): string {
+  const usage = usageAt(goal, now);
+  function formatAgainstLimit(kind: LimitKind): string {
+    const format = FORMAT_AMOUNT[kind];
+    const limit = goal.limits[kind];
+    return limit ? `${format(usage[kind])}/${format(limit.max)}` : format(usage[kind]);
+  }
+  const parts = [`goal: ${describeActivity(goal, usage.turns, now)}`];
+  if (goal.checklist.length) parts.push(formatChecked(goal));
+  parts.push(describeLatestResults(goal));
+  parts.push(goal.limits.tokens ? formatAgainstLimit("tokens") : formatWithUnit("tokens", usage.tokens));
+  if (goal.limits.cost) parts.push(formatAgainstLimit("cost"));
+  parts.push(formatAgainstLimit("time"));
+  return parts.filter(Boolean).join(" · ");
+}
+
+export function formatUsage(goal: Goal, now: number): string {
   const { turns, tokens, cost, time } = usageAt(goal, now);
   return `${count(turns, "turn")} · ${exact(tokens)} tokens · ${dollars(cost)} · ${duration(time)}`;
 }
@@ -117,19 +121,22 @@ export const gateList = (goal: GoalSpec | Goal): string[] => [
   ...listUnknownGates(goal.gates).map((id) => `${oneLine(id)}: needs a newer pi-goalpost, and refuses every claim`),
 ];
 
-export const limitList = (limits: Limits): string[] =>
-  LIMIT_KINDS.flatMap((kind) => (limits[kind] ? [withUnit(kind, limits[kind].max)] : []));
+export const describeLimits = (limits: Limits): string[] =>
+  LIMIT_KINDS.flatMap((kind) => (limits[kind] ? [formatWithUnit(kind, limits[kind].max)] : []));
 
-export const termsRows = (goal: GoalSpec | Goal): Row[] => [
-  ["Gates", gateList(goal).join("\n") || "none (the agent's word is enough)"],
-  ["Limits", limitList(goal.limits).join(" · ") || "none"],
-  ...arrangementRows(goal),
-  ...(goal.freshAfter
-    ? [["Context", `fresh for the next item, once past ${withUnit("tokens", goal.freshAfter)}`] as Row]
-    : []),
-];
+/** What the user asked of the goal, besides its objective and its checklist. */
+export function termsRows(goal: GoalSpec | Goal): Row[] {
+  const rows: Row[] = [
+    ["Gates", gateList(goal).join("\n") || "none (the agent's word is enough)"],
+    ["Limits", describeLimits(goal.limits).join(" · ") || "none"],
+    ...listSetupRows(goal),
+  ];
+  if (goal.freshAfter)
+    rows.push(["Context", `fresh for the next item, once past ${formatWithUnit("tokens", goal.freshAfter)}`]);
+  return rows;
+}
 
-export const awaitedRows = ({ awaited }: Goal): Row[] => (awaited ? [["Until", oneLine(awaited, 500)]] : []);
+export const listAwaitedRows = ({ awaited }: Goal): Row[] => (awaited ? [["Until", oneLine(awaited, 500)]] : []);
 
 /** What to type next. */
 export function nextStep(goal: Goal): string | undefined {
@@ -138,7 +145,7 @@ export function nextStep(goal: Goal): string | undefined {
     case "active":
       return undefined;
     case "complete":
-      return goal.commitFailure && "the files are kept, so mend the cause and commit them yourself";
+      return goal.commitFailure ? "the files are kept, so mend the cause and commit them yourself" : undefined;
     case "waiting":
       return "/goal resume to go on now, /goal resume cancel to pause";
     case "blocked":
@@ -153,43 +160,40 @@ export function nextStep(goal: Goal): string | undefined {
   }
 }
 
-const MOST_ITEMS_SHOWN = 12;
+const MAX_ITEMS_SHOWN = 12;
 
-/** All of a short checklist. Of a long one, the count and the next open items. */
-export function checklistLines(goal: GoalSpec): string[] {
-  const line = ({ id, description, evidence }: ChecklistItem): string =>
+/** A short checklist is shown whole. A long one is shown as its count and its next open items. */
+export function listChecklistLines(goal: GoalSpec): string[] {
+  const formatItem = ({ id, description, evidence }: ChecklistItem): string =>
     `${evidence ? "[x]" : "[ ]"} ${id} ${oneLine(description, 100)}`;
-  if (goal.checklist.length <= MOST_ITEMS_SHOWN) return goal.checklist.map(line);
+  if (goal.checklist.length <= MAX_ITEMS_SHOWN) return goal.checklist.map(formatItem);
   const open = openItems(goal);
-  const later = open.length - MOST_ITEMS_SHOWN;
-  return [
-    `${checked(goal)} checked`,
-    ...open.slice(0, MOST_ITEMS_SHOWN).map(line),
-    ...(later > 0 ? [`and ${exact(later)} more`] : []),
-  ];
+  const lines = [`${formatChecked(goal)} checked`, ...open.slice(0, MAX_ITEMS_SHOWN).map(formatItem)];
+  if (open.length > MAX_ITEMS_SHOWN) lines.push(`and ${exact(open.length - MAX_ITEMS_SHOWN)} more`);
+  return lines;
 }
 
 export function statusRows(goal: Goal, now: number): Row[] {
   const usage = usageAt(goal, now);
-  const spent = (kind: keyof Limits, used: string): string => {
+  const formatSpent = (kind: keyof Limits, used: string): string => {
     const max = goal.limits[kind]?.max;
     if (max === undefined) return `${used}, no limit`;
-    return `${used} of ${AMOUNT[kind](max)}, ${AMOUNT[kind](Math.max(0, max - usage[kind]))} left`;
+    return `${used} of ${FORMAT_AMOUNT[kind](max)}, ${FORMAT_AMOUNT[kind](Math.max(0, max - usage[kind]))} left`;
   };
   const until = goal.until ? ` until ${clock(goal.until, now)}` : "";
   const rows: Row[] = [
     ["Objective", plain(goal.objective)],
     ["Status", goal.status + until + (goal.reason ? `: ${oneLine(goal.reason, 500)}` : "")],
-    ...awaitedRows(goal),
-    ["Checklist", checklistLines(goal).join("\n")],
+    ...listAwaitedRows(goal),
+    ["Checklist", listChecklistLines(goal).join("\n")],
     ["Gates", gateList(goal).join("\n") || "none"],
-    ["Results", latestResults(goal)],
-    ...filesRows(goal),
-    ...(goal.status === "complete" ? branchRows(goal) : arrangementRows(goal)),
-    ["Turns", spent("turns", AMOUNT.turns(usage.turns))],
-    ["Tokens", spent("tokens", exact(usage.tokens))],
-    ["Cost", spent("cost", dollars(usage.cost))],
-    ["Time", spent("time", duration(usage.time))],
+    ["Results", describeLatestResults(goal)],
+    ...listFileRows(goal),
+    ...(goal.status === "complete" ? listBranchRows(goal) : listSetupRows(goal)),
+    ["Turns", formatSpent("turns", FORMAT_AMOUNT.turns(usage.turns))],
+    ["Tokens", formatSpent("tokens", exact(usage.tokens))],
+    ["Cost", formatSpent("cost", dollars(usage.cost))],
+    ["Time", formatSpent("time", duration(usage.time))],
     ["Last note", oneLine(goal.checkpoint ?? "")],
   ];
   return rows.filter(([, value]) => value);

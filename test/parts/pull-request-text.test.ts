@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { visibleWidth } from "@earendil-works/pi-tui";
-import { continued } from "../../src/pi/ui/layout.ts";
+import { wrapShellCommand } from "../../src/pi/ui/layout.ts";
 import { subjectOf } from "../../src/report/branch.ts";
 import { prose } from "../../src/util/markdown.ts";
 import { shellQuote } from "../../src/util/text.ts";
@@ -34,7 +34,7 @@ test("prose keeps its code spans, and is otherwise no markup and calls on nobody
 test("a line to paste that is wider than the terminal is still the same command", () => {
   const words = ["printf", "%s|", "/a/long/path".repeat(5), "Don't ''run $(id), \\ or\\' 日本語 \\", "'", "'\\''", ""];
   for (let width = 12; width < 40; width++) {
-    const lines = continued(words.map(shellQuote).join(" "), width);
+    const lines = wrapShellCommand(words.map(shellQuote).join(" "), width);
     assert.ok(lines.every((line) => visibleWidth(line) <= width));
     assert.equal(String(execFileSync("sh", ["-c", lines.join("\n")])), `${words.slice(2).join("|")}|`);
   }

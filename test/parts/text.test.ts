@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { newGoal } from "../../src/goal/state.ts";
-import { continuation } from "../../src/prompts/brief.ts";
-import { footer } from "../../src/report/status.ts";
+import { writeContinuation } from "../../src/prompts/brief.ts";
+import { formatFooter } from "../../src/report/status.ts";
 import { compact, duration, plain } from "../../src/util/text.ts";
 import { terms } from "../core/world.ts";
 
@@ -13,7 +13,7 @@ it("writes the footer", () => {
     checklist,
     usage: { turns: 12, tokens: 48_200, cost: 1, time: 0 },
   };
-  assert.equal(footer(goal, 250_000), "goal: active (turn 12) · 3/5 · 48k/2M · 4m");
+  assert.equal(formatFooter(goal, 250_000), "goal: active (turn 12) · 3/5 · 48k/2M · 4m");
 });
 
 it("writes amounts", () => {
@@ -27,5 +27,5 @@ it("strips what a terminal would obey", () => {
 
 it("keeps a continuation within 320 characters, however long the objective", () => {
   const goal = newGoal({ ...terms(), objective: "word ".repeat(9000) }, 0);
-  assert.ok(continuation({ ...goal, usage: { ...goal.usage, turns: 9999 } }, true).length <= 320);
+  assert.ok(writeContinuation({ ...goal, usage: { ...goal.usage, turns: 9999 } }, true).length <= 320);
 });

@@ -7,18 +7,18 @@ import { defineTool, type ToolDefinition, truncateHead } from "@earendil-works/p
 import type { ReviewRequest } from "../../engine/gate-runner.ts";
 import { findRepository } from "../../git/git.ts";
 import { changesSinceCommit } from "../../git/status.ts";
-import * as words from "../../prompts/audit.ts";
+import * as prompts from "../../prompts/audit.ts";
 import type { FileChange } from "../../snapshots/snapshots.ts";
 import { userPath } from "../../util/paths.ts";
 import { truncate } from "../../util/text.ts";
 import type { Using } from "../session/parts.ts";
-import { type Reader, readInSession, textResult } from "./reading.ts";
+import { type ReadAccess, readInSession, toTextResult } from "./reading.ts";
 
 const PAGE = { maxLines: 400, maxBytes: 30_000 };
 const SAMPLE_LINES = 200;
 
-/** Paths are relative to `top`. */
-export interface Changes {
+/** Paths are relative to `repoRoot`. */
+export interface GoalChanges {
   repoRoot: string;
   since: "snapshot" | "commit";
   files: FileChange[];
@@ -27,12 +27,13 @@ export interface Changes {
   patch(path: string): Promise<Buffer>;
 }
 
-export async function changesOf(
+export async function findChanges(
   { cwd, warnings }: Using<"cwd" | "warnings">,
   { goal, files }: ReviewRequest,
-): Promise<Changes | undefined> {
-  const [first, last] = [goal.snapshots[0], goal.snapshots.at(-1)];
-  // A goal from before there were snapshots has its first one in mid-work.
+): Promise<GoalChanges | undefined> {
+  const first = goal.snapshots[0];
+  const last = goal.snapshots.at(-1);
+  // If the first snapshot was taken after work had begun, it cannot stand for the start.
   const isFromStart = goal.log.find(({ event }) => event.type === "snapshot")?.turn === 0;
   if (files && first && isFromStart) {
     const { snapshots, tree } = files;
@@ -50,8 +51,11 @@ export async function changesOf(
   };
 }
 
-/** A guard may answer without an error, so the test is whether the session's `read` really gives the file's lines. */
-async function mayRead(call: Reader, path: string): Promise<boolean> {
+/**
+ * Whether the user's rules let this file be read. An extension that guards a file may answer `read` without an error,
+ * so the test is whether the session's `read` really gives the file's lines.
+ */
+async function mayRead(call: ReadAccess, path: string): Promise<boolean> {
   const shown = await readInSession(call, path, 1, SAMPLE_LINES);
   const text = await readFile(path, "utf8").catch(() => undefined);
   if (text === undefined) return /ENOENT|ENOTDIR|EISDIR|no such file|not found/i.test(shown);
@@ -59,40 +63,39 @@ async function mayRead(call: Reader, path: string): Promise<boolean> {
   return sample.every((line) => shown.includes(line.trim().slice(0, 200))) || /^\[Line 1 is /.test(shown);
 }
 
-export function diffTool(call: Reader, { repoRoot, files, patch }: Changes): ToolDefinition {
-  const { cwd } = call;
+/** One page of a patch. `offset` is the number of its first line. */
+function takePage(patch: string, offset: number): string {
+  const lines = patch.trimEnd().split("\n");
+  const first = Math.max(1, Math.floor(offset));
+  const wanted = lines.slice(first - 1, first + PAGE.maxLines).map((line) => truncate(line, 2000));
+  const { content, outputLines } = truncateHead(wanted.join("\n"), PAGE);
+  const next = first + outputLines;
+  return next > lines.length ? content : `${content}\n${prompts.describeNextPage(next, lines.length)}`;
+}
+
+export function createDiffTool(call: ReadAccess, { repoRoot, files, patch }: GoalChanges): ToolDefinition {
   return defineTool({
     name: "diff",
     label: "diff",
-    ...words.DIFF_TOOL,
+    ...prompts.DIFF_TOOL,
     async execute(_id, { path, offset = 1 }) {
-      const wanted = relative(repoRoot, userPath(realpathSync(cwd), path))
-        .split(sep)
-        .join("/");
-      const file = files.find((change) => change.path === wanted);
-      if (!file) return textResult(words.NOT_CHANGED);
-      if (!file.insertions && !file.deletions) return textResult(words.NO_LINES);
-      if (!(await mayRead(call, resolve(repoRoot, wanted)))) return textResult(words.MAY_NOT_READ);
-      const lines = String(await patch(wanted))
-        .trimEnd()
-        .split("\n");
-      const from = Math.max(1, Math.floor(offset));
-      const page = truncateHead(
-        lines
-          .slice(from - 1, from + PAGE.maxLines)
-          .map((line) => truncate(line, 2000))
-          .join("\n"),
-        PAGE,
-      );
-      const next = from + page.outputLines;
-      return textResult(next > lines.length ? page.content : `${page.content}\n${words.morePatch(next, lines.length)}`);
+      const absolutePath = userPath(realpathSync(call.cwd), path);
+      const repoPath = relative(repoRoot, absolutePath).replaceAll(sep, "/");
+      const file = files.find((change) => change.path === repoPath);
+      if (!file) return toTextResult(prompts.NOT_CHANGED);
+      if (!file.insertions && !file.deletions) return toTextResult(prompts.NO_LINES);
+      if (!(await mayRead(call, resolve(repoRoot, repoPath)))) return toTextResult(prompts.MAY_NOT_READ);
+      return toTextResult(takePage(String(await patch(repoPath)), offset));
     },
   });
 }
 
-/** With paths as the reviewer's tools take them. */
-export function listOf({ cwd }: Using<"cwd">, { repoRoot, since, files, unseen }: Changes): words.ChangeList {
+/** The list for the reviewer. Its paths are relative to `cwd`, as the reviewer's tools take them. */
+export function toChangeList(
+  { cwd }: Using<"cwd">,
+  { repoRoot, since, files, unseen }: GoalChanges,
+): prompts.ChangeList {
   const realCwd = realpathSync(cwd);
-  const near = (path: string): string => relative(realCwd, resolve(repoRoot, path));
-  return { since, files: files.map((file) => ({ ...file, path: near(file.path) })), unseen: unseen.map(near) };
+  const fromCwd = (path: string): string => relative(realCwd, resolve(repoRoot, path));
+  return { since, files: files.map((file) => ({ ...file, path: fromCwd(file.path) })), unseen: unseen.map(fromCwd) };
 }

@@ -2,13 +2,13 @@
 import type { GoalEvent } from "../../goal/events.ts";
 import type { BranchState, Goal, Stopped } from "../../goal/state.ts";
 import {
-  awaitedRows,
-  checklistLines,
   closingRows,
+  formatUsage,
+  listAwaitedRows,
+  listChecklistLines,
   nextStep,
   type Row,
   termsRows,
-  usageLine,
 } from "../../report/status.ts";
 import { clock, compact, count, duration, oneLine, plain, truncate } from "../../util/text.ts";
 
@@ -30,11 +30,12 @@ const STOP_TITLES: Record<Stopped, string> = {
 export function toneOf(goal: Goal): Tone {
   if (goal.status === "active") return "accent";
   if (goal.status === "complete") return goal.commitFailure ? "warning" : "success";
-  return goal.status === "stalled" || (goal.status === "paused" && goal.cause === "error") ? "error" : "warning";
+  const hasFailed = goal.status === "stalled" || (goal.status === "paused" && goal.cause === "error");
+  return hasFailed ? "error" : "warning";
 }
 
-const checklistRows = (goal: Goal): Row[] =>
-  goal.checklist.length ? [["Checklist", checklistLines(goal).join("\n")]] : [];
+const listChecklistRows = (goal: Goal): Row[] =>
+  goal.checklist.length ? [["Checklist", listChecklistLines(goal).join("\n")]] : [];
 
 /** `branch` is the state after the event. */
 export function cardOf(event: GoalEvent, { goal, queue }: BranchState, now: number): Card | undefined {
@@ -49,12 +50,12 @@ export function cardOf(event: GoalEvent, { goal, queue }: BranchState, now: numb
   const tone = toneOf(goal);
   const why: Row = ["Why", oneLine(goal.reason ?? "", 500)];
   const next: Row = ["Next", nextStep(goal) ?? ""];
-  const used: Row = ["Used", usageLine(goal, now)];
+  const used: Row = ["Used", formatUsage(goal, now)];
   switch (event.type) {
     case "start": {
       // The user has not seen an objective that the agent wrote.
       const drafted: Row[] = event.by === "agent" ? [["Goal", truncate(plain(goal.objective), 2000)]] : [];
-      return { tone, title: "Goal started", rows: [...drafted, ...checklistRows(goal), ...termsRows(goal)] };
+      return { tone, title: "Goal started", rows: [...drafted, ...listChecklistRows(goal), ...termsRows(goal)] };
     }
     case "advance":
       return { tone, title: "Next goal started", rows: [["Goal", oneLine(goal.objective, 80)], ...termsRows(goal)] };
@@ -74,7 +75,7 @@ export function cardOf(event: GoalEvent, { goal, queue }: BranchState, now: numb
       return {
         tone,
         title: `Goal waiting ${event.command ? "up to " : ""}${duration(event.until - now)}, until ${clock(event.until, now)}`,
-        rows: [why, ...awaitedRows(goal)],
+        rows: [why, ...listAwaitedRows(goal)],
       };
     case "wake":
       return event.by === "compaction" ? { tone, title: "Goal goes on after the compaction", rows: [] } : undefined;

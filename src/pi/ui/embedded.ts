@@ -1,4 +1,4 @@
-// A session that a program or a subagent extension opened through pi's SDK. The process's output and exit are not ours.
+// The frontend of a session that a program opened through pi's SDK. The process's output and exit code are not ours.
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { plain } from "../../util/text.ts";
 import type { Frontend } from "./frontend.ts";

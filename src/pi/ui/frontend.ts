@@ -1,16 +1,18 @@
+// The interface between a session and its user, which each of pi's modes implements in its own way.
 import type { GoalEvent } from "../../goal/events.ts";
 import type { StepContext } from "../../goal/loop-state.ts";
 import type { BranchState, Goal } from "../../goal/state.ts";
-import { type LogLine, logText } from "../../report/log.ts";
+import { formatLog, type LogLine } from "../../report/log.ts";
 import { rowsAsText } from "../../report/status.ts";
 import { plain } from "../../util/text.ts";
 import type { Card } from "./cards.ts";
 
+/** What a /goal command can show. */
 export type Answer = string | Card | { log: LogLine[] } | { patch: Buffer; title: string };
 
-export function answerText(answer: Answer): string {
+export function formatAnswer(answer: Answer): string {
   if (typeof answer === "string") return plain(answer).trimEnd();
-  if ("log" in answer) return logText(answer.log, Date.now());
+  if ("log" in answer) return formatLog(answer.log, Date.now());
   return "patch" in answer ? String(answer.patch) : rowsAsText([["", answer.title], ...answer.rows]);
 }
 

@@ -1,16 +1,19 @@
-// Print and JSON modes: the answer on stdout, progress on stderr, and a true exit code.
+// The frontend of pi's print and JSON modes: the answer on stdout, progress on stderr, and the goal's exit code.
+
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { hasFailed } from "../../engine/session-entries.ts";
-import { startsNewGoal } from "../../goal/events.ts";
-import type { Goal } from "../../goal/state.ts";
+import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
+import type { StepContext } from "../../goal/loop-state.ts";
+import type { BranchState, Goal } from "../../goal/state.ts";
 import { reopenLine } from "../../report/branch.ts";
 import { BAD_USAGE, exitCodeOf } from "../../report/exit-code.ts";
-import { closingRows, footer, nextStep, rowsAsText, shownWords, usageLine } from "../../report/status.ts";
+import { closingRows, formatFooter, formatUsage, listShown, nextStep, rowsAsText } from "../../report/status.ts";
 import { oneLine, plain, shellQuote } from "../../util/text.ts";
 import { exitWith, shutDown, writeStdout } from "../host/process.ts";
 import { alertFor } from "./alert.ts";
-import { answerText, type Frontend } from "./frontend.ts";
+import type { Card } from "./cards.ts";
+import { type Answer, type Frontend, formatAnswer } from "./frontend.ts";
 import { KeepAlive } from "./keep-alive.ts";
 
 const INTERRUPTED = 130;
@@ -26,142 +29,186 @@ export interface Invocation {
 
 const log = (text: string): void => void process.stderr.write(`${plain(text)}\n`);
 
-/** An approval is a whole line for the shell, and names its session so that it cannot reach another goal. */
-function nextText(goal: Goal, ctx: ExtensionContext): string | undefined {
-  const session = goal.pendingApproval && (goal.branch?.worktree?.session ?? ctx.sessionManager.getSessionFile());
-  if (session) return `next, to approve: pi --session ${shellQuote(session)} -p '/goal approve'`;
+const isSignalCode = (exitCode: number): boolean => exitCode > 128;
+
+function describeNextStep(goal: Goal, ctx: ExtensionContext): string | undefined {
+  if (goal.pendingApproval) {
+    // The line names its session, so that it cannot approve another goal.
+    const session = goal.branch?.worktree?.session ?? ctx.sessionManager.getSessionFile();
+    if (session) return `next, to approve: pi --session ${shellQuote(session)} -p '/goal approve'`;
+  }
   const next = nextStep(goal);
-  if (goal.status === "complete") return next && `next: ${next}`;
-  return next && `next: ${next} (with ${reopenLine(goal) ?? "pi --continue"})`;
+  if (!next) return undefined;
+  if (goal.status === "complete") return `next: ${next}`;
+  return `next: ${next} (with ${reopenLine(goal) ?? "pi --continue"})`;
 }
 
-function statusLine(goal: Goal, now: number, ctx: ExtensionContext): string {
-  const reason = goal.reason && `: ${oneLine(goal.reason, 500)}`;
-  const rows = closingRows(goal).map((row) => `${rowsAsText([row])}\n`);
-  const parts = [usageLine(goal, now), ...shownWords(goal), nextText(goal, ctx)].filter(Boolean);
-  return `${rows.join("")}goal: ${goal.status}${reason ?? ""} · ${parts.join(" · ")}`;
+/** The closing rows, and then one line with the goal's status. */
+function formatEnding(goal: Goal, now: number, ctx: ExtensionContext): string {
+  const rows = closingRows(goal).map((row) => rowsAsText([row]));
+  const reason = goal.reason ? `: ${oneLine(goal.reason, 500)}` : "";
+  const parts = [
+    `goal: ${goal.status}${reason}`,
+    formatUsage(goal, now),
+    ...listShown(goal),
+    describeNextStep(goal, ctx),
+  ];
+  return [...rows, parts.filter(Boolean).join(" · ")].join("\n");
 }
 
-/** pi prints the last message only if it is the model's. This is the summary when the run ended on a tool result. */
-function unprintedSummary(ctx: ExtensionContext, goal: Goal, beganAt: string | null): string {
+/** pi prints the last message only if it is the model's. If the run ended on a tool's result, this is what to print. */
+function findUnprintedSummary(ctx: ExtensionContext, goal: Goal, startEntryId: string | null): string {
   if (goal.cause === "error" || goal.cause === "shutdown") return "";
   const branch = ctx.sessionManager.getBranch();
-  const ownPart = branch.slice(branch.findLastIndex(({ id }) => id === beganAt) + 1);
-  const messages = ownPart.filter(({ type }) => type === "message" || type === "custom_message");
+  const sinceStart = branch.slice(branch.findLastIndex(({ id }) => id === startEntryId) + 1);
+  const messages = sinceStart.filter(({ type }) => type === "message" || type === "custom_message");
   for (const entry of messages.toReversed()) {
     if (entry.type !== "message" || entry.message.role !== "assistant" || hasFailed(entry.message)) continue;
-    return entry === messages.at(-1) ? "" : contentText(entry.message.content).trim() || (goal.evidence ?? "");
+    if (entry === messages.at(-1)) return "";
+    return contentText(entry.message.content).trim() || (goal.evidence ?? "");
   }
   return "";
 }
 
-export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: Invocation): Frontend {
-  /** The latest goal that this process ran. */
-  let ran: Goal | undefined;
-  /** The entry at which it began or was resumed. */
-  let beganAt: string | null = null;
-  /** `quitting`: we end the process ourselves, with a code that is already chosen. */
-  let stage: "running" | "quitting" = "running";
-  let loggedTurn = 0;
-  /** What followed the verdict of a complete goal: nothing, or a later prompt of the user's. */
-  let sequel: "none" | "prompt" = "none";
-  const keepAlive = new KeepAlive(pi);
+class HeadlessFrontend implements Frontend {
+  readonly #ctx: ExtensionContext;
+  readonly #invocation: Invocation;
+  readonly #keepAlive: KeepAlive;
+  /** The latest goal that this process ran. It decides the exit code. */
+  #goal: Goal | undefined;
+  /** The session's entry at which that goal began or was resumed. */
+  #startEntryId: string | null = null;
+  #lastLoggedTurn = 0;
+  /** We are ending the process ourselves, with an exit code that is already chosen. */
+  #isQuitting = false;
+  /** A later prompt of the user's has followed the goal's end. */
+  #hasLaterPrompt = false;
 
-  function quit(code: number): Promise<void> {
-    stage = "quitting";
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, invocation: Invocation) {
+    this.#ctx = ctx;
+    this.#invocation = invocation;
+    this.#keepAlive = new KeepAlive(pi);
+  }
+
+  announce(event: GoalEvent, card: Card | undefined, { goal }: BranchState): void {
+    // An approval completes a goal that this process has not run.
+    const isApproved = event.type === "complete" && !this.#goal;
+    const begins = startsNewGoal(event) || event.type === "resume" || isApproved;
+    if (begins) this.#beginGoal(goal);
+    if (goal && (begins || this.#goal)) this.#goal = goal;
+    const isPrintedAtClose = this.#goal !== undefined && (event.type === "stop" || event.type === "complete");
+    if (card && !isPrintedAtClose) log(formatAnswer(card));
+  }
+
+  #beginGoal(goal: Goal | undefined): void {
+    if (this.#goal) log(formatEnding(this.#goal, Date.now(), this.#ctx));
+    else this.#takeOverProcess();
+    this.#startEntryId = this.#ctx.sessionManager.getLeafId();
+    this.#lastLoggedTurn = goal?.usage.turns ?? 0;
+  }
+
+  #takeOverProcess(): void {
+    exitWith((piCode) => this.#chooseExitCode(piCode));
+    process.once("SIGINT", this.#interrupt);
+    // A reader of the progress that goes away, as `head` does, must not take the goal with it.
+    process.stderr.on("error", () => {});
+  }
+
+  /** Left to Node, Ctrl+C would skip the receipt and orphan the commands that pi runs. */
+  readonly #interrupt = (): void => void this.#quit(INTERRUPTED);
+
+  #chooseExitCode(piCode: number): number {
+    if (!this.#goal || isSignalCode(piCode)) return piCode;
+    // An error in the closing summary does not undo a completion, but an error in a later prompt is reported.
+    if (this.#goal.status === "complete" && this.#hasLaterPrompt) return piCode;
+    return exitCodeOf(this.#goal);
+  }
+
+  #quit(code: number): Promise<void> {
+    this.#isQuitting = true;
     exitWith(() => code);
     return shutDown();
   }
 
-  // Left to Node, Ctrl+C would skip the receipt and orphan the commands that pi runs.
-  const interrupt = (): void => void quit(INTERRUPTED);
-  const missedGoal = (): boolean => invocation.expectsGoal() && !ran;
-
-  function exitCode(piCode: number): number {
-    // An error in the closing summary takes nothing from the verdict. One in a later prompt is that prompt's own.
-    const isPisOwn = piCode > 128 || (ran?.status === "complete" && sequel === "prompt");
-    return ran && !isPisOwn ? exitCodeOf(ran) : piCode;
-  }
-
-  function begin(goal: Goal | undefined): void {
-    if (ran) log(statusLine(ran, Date.now(), ctx));
-    else {
-      exitWith(exitCode);
-      process.once("SIGINT", interrupt);
-      // A reader of the progress that goes away, as `head` does, must not take the goal with it.
-      process.stderr.on("error", () => {});
+  refresh(context: StepContext): void {
+    const { goal } = context.branch;
+    if (goal && goal.objective === this.#goal?.objective) this.#goal = goal;
+    this.#hasLaterPrompt = !context.loop.hold;
+    if (goal?.status === "active" && goal.usage.turns > this.#lastLoggedTurn) {
+      const lastNote = goal.checkpoint ? ` · ${oneLine(goal.checkpoint, 120)}` : "";
+      log(formatFooter(goal, context.now) + lastNote);
+      this.#lastLoggedTurn = goal.usage.turns;
     }
-    beganAt = ctx.sessionManager.getLeafId();
-    loggedTurn = goal?.usage.turns ?? 0;
+    this.#keepAlive.refresh(context);
   }
 
-  return {
-    announce(event, card, { goal }) {
-      // An approval completes a goal that this process has not run.
-      const begins = startsNewGoal(event) || event.type === "resume" || (event.type === "complete" && !ran);
-      if (begins) begin(goal);
-      if (goal && (begins || ran)) ran = goal;
-      const isInStatusLine = ran && (event.type === "stop" || event.type === "complete");
-      if (card && !isInStatusLine) log(rowsAsText([["", card.title], ...card.rows]));
-    },
+  async answer(answer: Answer): Promise<void> {
+    if (this.#ctx.mode === "json")
+      return writeStdout(`${JSON.stringify({ type: "goal_answer", text: formatAnswer(answer) })}\n`);
+    if (typeof answer === "string" || !("patch" in answer)) return writeStdout(`${formatAnswer(answer)}\n`);
+    // A patch keeps its exact bytes for `git apply`, but a terminal gets no control characters.
+    await writeStdout(process.stdout.isTTY ? plain(String(answer.patch)) : answer.patch);
+  }
 
-    refresh(context) {
-      const { goal } = context.branch;
-      if (ran && goal && goal.objective === ran.objective) ran = goal;
-      sequel = context.loop.hold ? "none" : "prompt";
-      if (goal?.status === "active" && goal.usage.turns > loggedTurn) {
-        log(footer(goal, context.now) + (goal.checkpoint ? ` · ${oneLine(goal.checkpoint, 120)}` : ""));
-        loggedTurn = goal.usage.turns;
-      }
-      keepAlive.refresh(context);
-    },
+  alert(goal: Goal): void {
+    if (process.stderr.isTTY) process.stderr.write(alertFor(goal, process.env));
+  }
 
-    async answer(answer) {
-      if (ctx.mode === "json")
-        return writeStdout(`${JSON.stringify({ type: "goal_answer", text: answerText(answer) })}\n`);
-      if (typeof answer === "string" || !("patch" in answer)) return writeStdout(`${answerText(answer)}\n`);
-      // A patch is exact for `git apply`, and only text for a terminal.
-      await writeStdout(process.stdout.isTTY ? plain(String(answer.patch)) : answer.patch);
-    },
+  hint(text: string): void {
+    log(`goal: ${text}`);
+  }
 
-    alert(goal) {
-      if (process.stderr.isTTY) process.stderr.write(alertFor(goal, process.env));
-    },
-    hint: (text) => log(`goal: ${text}`),
-    warn: (text) => log(`goal: warning: ${text}`),
+  warn(text: string): void {
+    log(`goal: warning: ${text}`);
+  }
 
-    async refuse(cause) {
-      log(`goal: ${cause}`);
-      await quit(BAD_USAGE);
-    },
+  async refuse(cause: string): Promise<void> {
+    log(`goal: ${cause}`);
+    await this.#quit(BAD_USAGE);
+  }
 
-    async finishCommand(typed) {
-      const wasBusy = await keepAlive.hold();
-      // After a command that ran nothing, pi would print an earlier reply, or exit 1 for an earlier error.
-      const isLast = typed !== undefined && (invocation.prompts.at(-1) ?? typed).trim() === typed.trim();
-      if (wasBusy || !isLast || ctx.mode === "json") return;
-      if (missedGoal()) return this.refuse(NOTHING_CHECKED);
-      await quit(ran ? exitCodeOf(ran) : 0);
-    },
+  /** After a last command that ran nothing we quit, or pi would print an earlier reply or exit 1 for an earlier error. */
+  async finishCommand(typed?: string): Promise<void> {
+    const wasBusy = await this.#keepAlive.hold();
+    if (wasBusy || typed === undefined || this.#ctx.mode === "json") return;
+    const lastPrompt = this.#invocation.prompts.at(-1) ?? typed;
+    if (lastPrompt.trim() !== typed.trim()) return;
+    if (this.#lacksExpectedGoal()) return this.refuse(NOTHING_CHECKED);
+    await this.#quit(this.#goal ? exitCodeOf(this.#goal) : 0);
+  }
 
-    runEnded: () => keepAlive.runEnded(),
-    abandon: () => keepAlive.release(),
+  #lacksExpectedGoal(): boolean {
+    return this.#invocation.expectsGoal() && !this.#goal;
+  }
 
-    async close({ branch, now }, isOutdated) {
-      process.off("SIGINT", interrupt);
-      if (missedGoal() && stage === "running") {
-        log(`goal: ${NOTHING_CHECKED}`);
-        exitWith((piCode) => (piCode > 128 ? piCode : BAD_USAGE));
-      }
-      if (!ran) return;
-      if (isOutdated && ran.status === "complete") {
-        log(`goal: ${OUTDATED}`);
-        // When we quit by ourselves, pi's code is that of the signal that we borrow to do so.
-        exitWith((piCode) => (piCode > 128 && stage === "running" ? piCode : 1));
-      }
-      const summary = ctx.mode === "print" && stage === "running" ? unprintedSummary(ctx, ran, beganAt) : "";
+  runEnded(): void {
+    this.#keepAlive.runEnded();
+  }
+
+  abandon(): void {
+    this.#keepAlive.release();
+  }
+
+  async close({ branch, now }: StepContext, isOutdated: boolean): Promise<void> {
+    process.off("SIGINT", this.#interrupt);
+    if (this.#lacksExpectedGoal() && !this.#isQuitting) {
+      log(`goal: ${NOTHING_CHECKED}`);
+      exitWith((piCode) => (isSignalCode(piCode) ? piCode : BAD_USAGE));
+    }
+    if (!this.#goal) return;
+    if (isOutdated && this.#goal.status === "complete") {
+      log(`goal: ${OUTDATED}`);
+      // We quit by raising a signal, so pi's code for a signal is no real interruption then.
+      exitWith((piCode) => (isSignalCode(piCode) && !this.#isQuitting ? piCode : 1));
+    }
+    if (this.#ctx.mode === "print" && !this.#isQuitting) {
+      const summary = findUnprintedSummary(this.#ctx, this.#goal, this.#startEntryId);
       if (summary) await writeStdout(`${plain(summary)}\n`);
-      log(branch.goal ? statusLine(ran, now, ctx) : `goal: cleared, when it was ${ran.status}`);
-    },
-  };
+    }
+    log(branch.goal ? formatEnding(this.#goal, now, this.#ctx) : `goal: cleared, when it was ${this.#goal.status}`);
+  }
+}
+
+export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: Invocation): Frontend {
+  return new HeadlessFrontend(pi, ctx, invocation);
 }

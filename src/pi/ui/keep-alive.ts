@@ -1,13 +1,14 @@
-// Without a UI, whoever sent the prompt takes its return for the end of the work. Hold it until the goal stops.
+// Keeping pi alive while a goal runs. Without a UI, whoever sent the prompt takes its return for the end of the work.
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { StepContext } from "../../goal/loop-state.ts";
-import { isAtRest } from "../../goal/loop-state.ts";
+import { isAtRest, type StepContext } from "../../goal/loop-state.ts";
 
 const HOLD_COMMAND = "goal-hold";
 
 export class KeepAlive {
   #pi: ExtensionAPI;
+  /** It resolves when the goal comes to rest, and is undefined while the goal is at rest. */
   #rest: PromiseWithResolvers<void> | undefined;
+  /** How many calls of `hold` are waiting. */
   #holds = 0;
 
   constructor(pi: ExtensionAPI) {
@@ -30,7 +31,7 @@ export class KeepAlive {
     this.#holds++;
     while (this.#rest) {
       await this.#rest.promise;
-      // Rest begins inside agent_settled, where pi would put off the next prompt.
+      // The goal comes to rest inside agent_settled, where pi would defer the next prompt. Let that handler return.
       await new Promise(setImmediate);
     }
     this.#holds--;
@@ -38,8 +39,9 @@ export class KeepAlive {
   }
 
   /**
-   * A run that no command of ours started has ended in a wait. Holding inside agent_settled would keep other extensions'
-   * messages out, and they must be able to end the wait. pi runs a command sent from there afterwards, and awaits it.
+   * Hold pi when a run that none of our commands started has ended while the goal waits. Holding inside agent_settled
+   * would block other extensions' messages, which must be able to end the wait. So we send a command that holds: pi
+   * runs it after agent_settled, and awaits it.
    */
   runEnded(): void {
     if (!this.#rest || this.#holds > 0) return;

@@ -1,49 +1,54 @@
-// The terminal UI and RPC clients: footer, widget and notifications.
+// The frontend of pi's terminal UI and of RPC clients: the footer, the widget and notifications.
 import type { ExtensionContext, Theme } from "@earendil-works/pi-coding-agent";
 import { isEnding } from "../../goal/events.ts";
 import { isAtRest } from "../../goal/loop-state.ts";
 import { type BranchState, EMPTY_BRANCH, isUnfinished } from "../../goal/state.ts";
-import { footer, nextStep, rowsAsText } from "../../report/status.ts";
+import { formatFooter, nextStep, rowsAsText } from "../../report/status.ts";
 import { plain } from "../../util/text.ts";
 import { alertFor } from "./alert.ts";
 import type { Card } from "./cards.ts";
-import { type Answer, answerText, type Frontend } from "./frontend.ts";
-import { logLines, patchLines } from "./history.ts";
-import { cardLines, fitted } from "./layout.ts";
-import { type Paint, widgetLines } from "./widget.ts";
+import { type Answer, type Frontend, formatAnswer } from "./frontend.ts";
+import { renderLog, renderPatch } from "./history.ts";
+import { createFittedComponent, renderCard } from "./layout.ts";
+import { type Paint, renderWidget } from "./widget.ts";
 
 const KEY = "goal";
 
-function answerLines(answer: Answer, theme: Theme, width: number): string[] {
+function renderAnswer(answer: Answer, theme: Theme, width: number): string[] {
   if (typeof answer === "string") return [theme.fg("text", plain(answer))];
-  if ("log" in answer) return logLines(answer.log, theme, width, Date.now());
+  if ("log" in answer) return renderLog(answer.log, theme, width, Date.now());
   return "patch" in answer
-    ? patchLines(answer.title, String(answer.patch), theme, width)
-    : cardLines(answer, theme, width);
+    ? renderPatch(answer.title, String(answer.patch), theme, width)
+    : renderCard(answer, theme, width);
 }
 
 export function screen(ctx: ExtensionContext): Frontend {
   const { ui } = ctx;
   const isTerminal = ctx.mode === "tui";
   const shown: { branch?: BranchState; footer?: string; widget?: string } = {};
+  /** The card of a goal that has ended, until the model has had its last word. */
   let ending: Card | undefined;
 
   const notify = ({ tone, title, rows }: Card): void =>
     ui.notify(rowsAsText([["", title], ...rows]), tone === "error" || tone === "warning" ? tone : "info");
 
   function showFooter({ goal }: BranchState, now: number): void {
-    const text = goal && footer(goal, now);
+    const text = goal ? formatFooter(goal, now) : undefined;
     if (text !== shown.footer) ui.setStatus(KEY, text);
     shown.footer = text;
   }
 
   function showWidget({ goal, queue }: BranchState): void {
-    const draw = goal && isUnfinished(goal) ? (paint: Paint) => widgetLines(goal, queue.length, paint) : undefined;
+    const draw = goal && isUnfinished(goal) ? (paint: Paint) => renderWidget(goal, queue.length, paint) : undefined;
+    // The lines without colour tell whether anything has changed, and are what an RPC client gets.
     const lines = draw?.((_colour, text) => text);
     if (lines?.join("\n") === shown.widget) return;
     shown.widget = lines?.join("\n");
     if (!draw || !isTerminal) ui.setWidget(KEY, lines);
-    else ui.setWidget(KEY, (_tui, theme) => fitted(() => draw(theme.fg.bind(theme)).map((line) => ` ${line}`)));
+    else
+      ui.setWidget(KEY, (_tui, theme) =>
+        createFittedComponent(() => draw(theme.fg.bind(theme)).map((line) => ` ${line}`)),
+      );
   }
 
   return {
@@ -61,8 +66,9 @@ export function screen(ctx: ExtensionContext): Frontend {
       }
       if (!ending || !isAtRest(context)) return;
       // The card has the details. This line comes after the closing summary, which may have pushed the card out of view.
-      const next = context.branch.goal && nextStep(context.branch.goal);
-      ui.notify(`${ending.title}. ${next ? `Next: ${next}.` : "/goal report shows the receipt."}`, "info");
+      const next = context.branch.goal ? nextStep(context.branch.goal) : undefined;
+      const advice = next ? `Next: ${next}.` : "/goal report shows the receipt.";
+      ui.notify(`${ending.title}. ${advice}`, "info");
       ending = undefined;
     },
 
@@ -70,7 +76,7 @@ export function screen(ctx: ExtensionContext): Frontend {
       const isEmptyPatch = typeof answer === "object" && "patch" in answer && !answer.patch.length;
       const said = isEmptyPatch ? "No file differs." : answer;
       ui.notify(
-        isTerminal ? answerLines(said, ui.theme, process.stdout.columns - 3).join("\n") : answerText(said),
+        isTerminal ? renderAnswer(said, ui.theme, process.stdout.columns - 3).join("\n") : formatAnswer(said),
         "info",
       );
     },
