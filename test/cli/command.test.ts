@@ -3,15 +3,14 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { locate, recordFile } from "../../src/engine/goal-index.ts";
-import { writePrivately } from "../../src/util/write.ts";
+import { locate } from "../../src/engine/goal-index.ts";
 import { BIN, goalpost, listed, MACHINE_NODE, startGoalpost } from "../harness/goalpost.ts";
-import { assertExit, Lab, REPO } from "../harness/lab.ts";
+import { assertExit, Lab, REPO, writeFiles } from "../harness/lab.ts";
 
 function record(lab: Lab, id: string, cwd: string, fields = {}): void {
   const none = { session: null, branch: null, worktree: null, store: null, owner: null };
   const base = { id, status: "complete", objective: id, cwd, ...locate(cwd), entry: "", updatedAt: 0, costUsd: 0 };
-  writePrivately(recordFile(join(lab.home, "goalpost"), id), JSON.stringify({ ...base, ...none, ...fields }));
+  writeFiles(lab.home, { [`goalpost/goals/${id}.json`]: JSON.stringify({ ...base, ...none, ...fields }) });
 }
 
 describe("the goalpost command", () => {
@@ -66,8 +65,9 @@ describe("the goalpost command", () => {
     assert.match((await goalpost(lab, "help", "verify")).stdout, /--tests-files <GLOB>.*--protect <GLOB>.*Exit codes/s);
   });
 
-  it("starts where no cache can be written", () => {
-    const env = { PATH: process.env.PATH, XDG_CACHE_HOME: join(BIN, "below-a-file") };
+  it("starts on the machine's own Node, even where no cache can be written", () => {
+    const nowhere = join(BIN, "below-a-file");
+    const env = { PATH: process.env.PATH, TMPDIR: nowhere, HOME: nowhere };
     const { version } = JSON.parse(readFileSync(join(REPO, "package.json"), "utf8"));
     assert.equal(execFileSync(MACHINE_NODE, [BIN, "--version"], { env, encoding: "utf8" }), `${version}\n`);
   });

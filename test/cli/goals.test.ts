@@ -11,26 +11,26 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { otherGoalNotice } from "../../src/engine/goal-list.ts";
 import { goalpost, listed } from "../harness/goalpost.ts";
-import { assertExit, Lab } from "../harness/lab.ts";
+import { assertExit, assertStatus, Lab } from "../harness/lab.ts";
 import { block, claim, hang, use, work } from "../harness/replies.ts";
 import { hasTmux } from "../harness/terminal.ts";
 
 const standing = async (lab: Lab, ...args: string[]) =>
   (await listed(lab, ...args)).map(({ objective, status }) => `${objective}: ${status}`);
 
-describe("finding a goal again", { concurrency: 2 }, () => {
+describe("finding a goal again", () => {
   it("gives the receipt, log and patch that pi gives, and leaves the session as it is", async () => {
     await using lab = await Lab.open({ worker: [work(1), block("no key")] });
     lab.commitAll();
-    assertExit(await lab.print("/goal --check true Ship"), 3);
+    assertStatus(await lab.run("/goal --check true Ship"), "blocked");
     const { receipt } = lab;
     const [{ id, updatedAt, ...rest }, ...others] = await listed(lab);
     const expected = { status: "blocked", objective: "Ship", cwd: lab.project, session: lab.sessionFile, branch: null };
     assert.deepEqual([rest, others], [{ ...expected, costUsd: receipt.costUsd }, []]);
     assert.ok(Date.parse(updatedAt) >= Date.parse(receipt.startedAt));
-    const [log, patch] = [(await lab.goal("log")).stdout, (await lab.goal("diff")).stdout];
+    const log = `${(await lab.goal("log")).notices}\n`;
+    const patch = (await lab.print("/goal diff", "--continue")).stdout;
 
     appendFileSync(lab.sessionFile, '{"type":"message","id":"cut sh');
     const session = readFileSync(lab.sessionFile, "utf8");
@@ -43,9 +43,9 @@ describe("finding a goal again", { concurrency: 2 }, () => {
     assert.ok(stdout.endsWith(`Reopen: cd ${lab.project} && pi --session ${lab.sessionFile}\n`), stdout);
     assert.equal(readFileSync(lab.sessionFile, "utf8"), session);
 
-    const inAnotherSession = await lab.print("/goal");
-    assert.match(inAnotherSession.stderr, /Another goal here needs you: "Ship" \(blocked\)\.\n.*pi --session /);
-    assert.match((await lab.print("/goal list")).stdout, new RegExp(`${id} +blocked .* Ship`));
+    const inAnotherSession = await lab.run("/goal");
+    assert.match(inAnotherSession.warnings, /Another goal here needs you: "Ship" \(blocked\)\.\n.*pi --session /);
+    assert.match((await lab.run("/goal list")).notices, new RegExp(`${id} +blocked .* Ship`));
     assert.equal(lab.requests.length, 3);
 
     assertExit(await goalpost(lab, "remove", id), 0);
@@ -58,9 +58,9 @@ describe("finding a goal again", { concurrency: 2 }, () => {
       worker: [work(1), block("stuck"), "Stuck.", work(2), block("again"), "Again.", claim],
     });
     lab.commitAll();
-    await lab.print("/goal First");
+    await lab.run("/goal First");
     await lab.goal("--replace Second");
-    assertExit(await lab.print("/goal resume", "--fork", lab.sessionFile), 0);
+    assertStatus(await lab.run("/goal resume", "--fork", lab.sessionFile), "complete");
     assert.deepEqual(await standing(lab), ["Second: complete", "First: cleared"]);
     const [second, first] = await listed(lab);
     assert.notEqual(second.session, first.session);
@@ -71,7 +71,7 @@ describe("finding a goal again", { concurrency: 2 }, () => {
       const receipt = JSON.parse((await goalpost(lab, "show", id, "--json")).stdout);
       assert.deepEqual([receipt.objective, receipt.changes.paths], [objective, [file]]);
     }
-    assert.doesNotMatch((await lab.print("/goal")).stderr, /needs you/);
+    assert.doesNotMatch((await lab.run("/goal")).warnings, /needs you/);
   });
 
   it("shows a goal as running, and refuses to remove it, only while its process lives", async () => {
@@ -92,7 +92,7 @@ describe("finding a goal again", { concurrency: 2 }, () => {
 
   it("keeps the index private, and loses no goal with it", async () => {
     await using lab = await Lab.open({ worker: [block("no key"), "Blocked.", claim] });
-    await lab.print("/goal Ship");
+    await lab.run("/goal Ship");
     const folder = join(lab.home, "goalpost/goals");
     const [{ id }] = await listed(lab);
     assert.deepEqual(
@@ -106,16 +106,15 @@ describe("finding a goal again", { concurrency: 2 }, () => {
 
     rmSync(folder, { recursive: true });
     writeFileSync(folder, "");
-    assertExit(await lab.goal("resume"), 0);
+    assertStatus(await lab.goal("resume"), "complete");
     assert.deepEqual(await standing(lab), ["Ship: complete"]);
   });
 
   it("removes a worktree only when nothing would be lost, or by force, and keeps its branch", async () => {
     await using lab = await Lab.open({ worker: [work(1), block("no key")] });
     lab.commitAll();
-    lab.git("config", "user.name", "test");
-    lab.git("config", "user.email", "test@example.invalid");
-    assertExit(await lab.print("/goal --worktree night Ship"), 3);
+    lab.setGitUser();
+    assertStatus(await lab.run("/goal --worktree night Ship"), "blocked");
     const [{ id, branch, cwd }] = await listed(lab);
     assert.deepEqual([branch, cwd], ["night", lab.receipt.branch.worktree]);
     const refused = await goalpost(lab, "remove", id);
@@ -140,14 +139,13 @@ describe("finding a goal again", { concurrency: 2 }, () => {
     const writes = Object.entries(files).map(([path, content]) => use("write", { path, content }));
     await using lab = await Lab.open({ files: { ".gitignore": "lib/\n" }, worker: [...writes, claim] });
     lab.commitAll();
-    lab.git("config", "user.name", "test");
-    lab.git("config", "user.email", "test@example.invalid");
+    lab.setGitUser();
     const run = await lab.print("/goal --worktree night Ship");
     assertExit(run, 1);
     assert.match(run.stderr, /leaves out lib\/mul\.js \(ignored by git/);
     const [{ id, cwd, uncommitted }] = await listed(lab);
     assert.equal(uncommitted, true);
-    assert.match(otherGoalNotice(join(lab.home, "goalpost"), lab.project, undefined), /complete but not committed/);
+    assert.match((await lab.run("/goal")).warnings, /complete but not committed/);
     assert.match((await goalpost(lab, "list")).stdout, / complete .* night \(not committed\) /);
     assert.match((await goalpost(lab, "remove", id)).stderr, /git ignores: lib\/mul\.js,? .*lib\/notes\.txt/);
     rmSync(cwd, { recursive: true });
@@ -158,7 +156,7 @@ describe("finding a goal again", { concurrency: 2 }, () => {
 
   it("names a goal that needs the user when the terminal starts", { skip: !hasTmux && !process.env.CI }, async () => {
     await using lab = await Lab.open({ worker: [block("no key")] });
-    await lab.print("/goal Ship");
+    await lab.run("/goal Ship");
     await (await lab.terminal()).waitFor(/Another goal here needs you: "Ship" \(blocked\)/);
   });
 });

@@ -18,8 +18,7 @@ export default function companion(pi: ExtensionAPI): void {
   pi.registerCommand("reload-now", { handler: (_args, ctx) => ctx.reload() });
   pi.registerCommand("pose", { handler: async (text) => pi.sendUserMessage(text) });
 
-  if (has("announces")) pi.events.on("goal:changed", ({ status }) => status === "waiting" && setTimeout(announce, 500));
-  if (has("listens")) pi.events.on("goal:changed", (data) => appendFileSync("../events", `${JSON.stringify(data)}\n`));
+  if (has("announces")) pi.events.on("goal:changed", ({ status }) => status === "waiting" && setTimeout(announce, 100));
   pi.events.on("goal:changed", ({ status }) => has(`exits-when-${status}`) && setImmediate(() => process.exit(0)));
   if (has("forbids-bash"))
     pi.on("tool_call", ({ toolName }) => ({ block: toolName === "bash", reason: "The shell is off limits." }));

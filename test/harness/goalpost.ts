@@ -14,15 +14,19 @@ export const MACHINE_NODE =
     .map((folder) => join(folder, "node"))
     .find((path) => !path.includes("node_modules") && existsSync(path)) ?? process.execPath;
 
-/** All labs share one bundle. */
-export const envOf = (lab: Pick<Lab, "env">) => ({ ...lab.env, XDG_CACHE_HOME: join(REPO, "node_modules/.cache") });
+let node = process.execPath;
+
+/** Run the command on the machine's own Node from now on. That takes half as long again, so only test/matrix does it. */
+export function useMachineNode(): void {
+  node = MACHINE_NODE;
+}
 
 export function startGoalpost(
   lab: Pick<Lab, "env" | "project">,
   args: string[],
   cwd = lab.project,
 ): ChildProcess & { outcome: Promise<Outcome> } {
-  const child = spawn(MACHINE_NODE, [BIN, ...args], { cwd, env: envOf(lab), stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(node, [BIN, ...args], { cwd, env: lab.env, stdio: ["ignore", "pipe", "pipe"] });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const)
     child[name].setEncoding("utf8").on("data", (chunk) => {

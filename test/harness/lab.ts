@@ -149,7 +149,10 @@ export class Lab {
     return this.#openSession(flags, true);
   }
 
-  /** As `pi -p prompt ...args` with a receipt, but in this process. It returns when the goal has stopped. */
+  /**
+   * As `pi -p prompt ...args` with a receipt, but in this process. It returns when the goal has stopped.
+   * A goal takes a process's flags only once, so a test that resumes one with new flags needs `print` for that.
+   */
   async run(prompt: string, ...args: string[]): Promise<Run> {
     const session = await this.#openSession([prompt, ...args], false);
     await session.sendPrompts();
@@ -266,6 +269,12 @@ export class Lab {
       encoding: "utf8",
       stdio: "pipe",
     }).trim();
+  }
+
+  /** Give the repository an author, which a goal needs in order to commit. */
+  setGitUser(name = "Dev"): void {
+    this.git("config", "user.name", name);
+    this.git("config", "user.email", `${name.toLowerCase()}@example.com`);
   }
 
   commitAll(): string {

@@ -190,7 +190,7 @@ export class LiveSession extends Client {
     const runner = this.agent.extensionRunner;
     const view = runner.getEntryRenderer(entry.customType)?.(entry, { expanded: true }, runner.getUIContext().theme);
     for (const line of view?.render(CARD_COLUMNS) ?? []) {
-      const text = stripVTControlCharacters(line).replace(/^▌ /, "").trimEnd();
+      const text = stripVTControlCharacters(line).replace(/^ *▌ /, "").trimEnd();
       this.#cards.push(text.replace(/^(\S.*?) {2,}/, "$1: "));
     }
   }

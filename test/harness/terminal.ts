@@ -33,6 +33,11 @@ export class Terminal {
     return this.read();
   }
 
+  /** pi takes no input before it has listed its resources. */
+  async waitUntilReady(): Promise<void> {
+    await this.waitFor(/\[Extensions\]/);
+  }
+
   get hasRung(): boolean {
     return this.#tmux("display-message", "-p", "#{window_bell_flag}").startsWith("1");
   }

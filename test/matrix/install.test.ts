@@ -32,7 +32,7 @@ const SOURCES = {
   },
 };
 
-describe("the package", { concurrency: 2 }, () => {
+describe("the package", () => {
   for (const [from, source] of Object.entries(SOURCES))
     it(`installed from ${from}, runs a goal with every gate and offers its skill`, async () => {
       await using lab = await Lab.open({

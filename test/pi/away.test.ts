@@ -3,14 +3,15 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
 import { alertFor } from "../../src/pi/ui/alert.ts";
+import { mockClock } from "../harness/clock.ts";
 import { eventually } from "../harness/eventually.ts";
-import { assertExit, Lab } from "../harness/lab.ts";
+import { assertStatus, Lab } from "../harness/lab.ts";
 import { block, claim, hang, shell, use, verdict, work } from "../harness/replies.ts";
 import { hasTmux } from "../harness/terminal.ts";
 
 const RECORD = ["--goal-on-stop", 'cat > ../given.json; echo "$GOAL_STATUS|$GOAL_REASON" >> ../stops; echo noise'];
 
-describe("the on-stop command", { concurrency: 2 }, () => {
+describe("the on-stop command", () => {
   it("gets the reason as text and the final receipt, and its failure is only a warning", async () => {
     await using lab = await Lab.open({ worker: [block("$(touch oops)\0 \x1b[2J`x`"), "Stuck."] });
     const run = await lab.print("/goal Ship", RECORD[0], `${RECORD[1]}; exit 9`);
@@ -21,43 +22,41 @@ describe("the on-stop command", { concurrency: 2 }, () => {
 
   it("runs once for each goal of a queue, once for a claim in the wrap-up, and not for the user's pause", async () => {
     await using lab = await Lab.open({ worker: [hang, claim, "One.", work(1), claim] });
-    const pi = lab.rpc(...RECORD);
+    const pi = await lab.session(...RECORD);
     await pi.type("/goal One");
     await pi.type("/goal --next --max-turns 1 Two");
     await lab.request(1);
-    await pi.call("abort");
+    await pi.agent.abort();
     await pi.reach("paused");
     await pi.type("/goal resume");
     await lab.request(5);
     await pi.reach("complete");
-    pi.child.stdin.end();
-    await pi.child.outcome;
+    await pi.close();
     assert.equal(lab.read("../stops"), "complete|\ncomplete|\n");
   });
 });
 
-describe("the fallback model", { concurrency: 2 }, () => {
+describe("the fallback model", () => {
   const FALLBACK = ["--goal-fallback-model", "local/second"];
   const LIMIT = { fail: [429, "Usage limit reached. Try again in ~95 min."] };
 
-  for (const [when, failure, flags, host] of [
+  for (const [when, failure, flags] of [
     ["at a usage limit", LIMIT, []],
-    ["at a usage limit on pi 0.99.1", LIMIT, [], "0.99.1"],
     ["when an outage would pause the goal", { fail: [503, "overloaded"] }, ["--goal-max-wait", "0"]],
   ])
     it(`takes over ${when}, says so, and leaves pi's default alone`, async () => {
-      await using lab = await Lab.open({ host, worker: [work(1), failure, claim] });
-      const run = await lab.print("/goal Ship", ...FALLBACK, ...flags);
-      assertExit(run, 0);
+      await using lab = await Lab.open({ worker: [work(1), failure, claim] });
+      const run = await lab.run("/goal Ship", ...FALLBACK, ...flags);
+      assertStatus(run, "complete");
       assert.equal(lab.receipt.model, "local/second");
-      for (const said of [run.stderr, lab.receipt.log[0].text])
+      for (const said of [run.warnings, lab.receipt.log[0].text])
         assert.match(said, /goes on with local\/second, because local\/scripted/);
       assert.equal(JSON.parse(readFileSync(join(lab.home, "settings.json"), "utf8")).defaultModel, "scripted");
     });
 
   it("takes over for a reviewer that shares the session's model", async () => {
     await using lab = await Lab.open({ worker: [claim], reviewer: [LIMIT, verdict(true)] });
-    assertExit(await lab.print("/goal --audit Ship", ...FALLBACK), 0);
+    assertStatus(await lab.run("/goal --audit Ship", ...FALLBACK), "complete");
     assert.equal(lab.receipt.audit.model, "local/second");
   });
 
@@ -67,35 +66,37 @@ describe("the fallback model", { concurrency: 2 }, () => {
       [{ fail: [401, "bad key"] }, 1],
     ]) {
       await using lab = await Lab.open({ worker: () => failure });
-      assertExit(await lab.print("/goal Ship", ...FALLBACK, "--goal-max-wait", "0"), 1);
+      assertStatus(await lab.run("/goal Ship", ...FALLBACK, "--goal-max-wait", "0"), "paused");
       assert.equal(lab.requests.length, requests);
     }
   });
 });
 
-describe("while nobody is watching", { concurrency: 2 }, () => {
+describe("while nobody is watching", () => {
   it("a command that names no timeout gets the goal's, and one that names its own keeps it", async () => {
+    using _clock = mockClock({ speed: 20 });
     await using lab = await Lab.open({
       settings: { goal: { commandTimeout: "1s" } },
-      worker: [shell("sleep 600"), use("bash", { command: "sleep 2; echo slept", timeout: 60 }), claim],
+      worker: [shell("sleep 600"), use("bash", { command: "sleep 0.3; echo slept", timeout: 600 }), claim],
     });
-    assertExit(await lab.print("/goal Ship"), 0);
+    assertStatus(await lab.run("/goal Ship"), "complete");
     assert.match(lab.requests[1].news, /timed out after 1 second/);
     assert.match(lab.requests[2].news, /slept/);
   });
 
   it("each receipt is written, even beside one that cannot be", async () => {
     await using lab = await Lab.open({ worker: [claim] });
-    assertExit(await lab.print("/goal Ship", "--goal-report", "receipt.md"), 0);
+    assertStatus(await lab.run("/goal Ship", "--goal-report", "receipt.md"), "complete");
     assert.deepEqual([lab.receipt.status, lab.read("receipt.md").split("\n")[0]], ["complete", "# Ship"]);
-    assertExit(await lab.pi(["--goal-report", "no/such.json", "--goal-report", "receipt.md", "-p", "/goal Ship"]), 2);
+    const refused = await lab.run("/goal Ship", "--goal-report", "no/such.json", "--goal-report", "receipt.md");
+    assert.match(refused.warnings, /such\.json.* cannot be written/);
     assert.equal(lab.read("receipt.md"), "# No goal\n");
   });
 
   it("an answer to a blocked goal reminds the model that it may resume", async () => {
     await using lab = await Lab.open({ worker: [block("which one?"), "Which one?"] });
-    await lab.print("/goal Ship");
-    await lab.print("the second", "--continue");
+    await lab.run("/goal Ship");
+    await lab.run("the second", "--continue");
     assert.match(lab.requests[2].news, /status "active"/);
   });
 

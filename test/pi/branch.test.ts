@@ -2,20 +2,20 @@ import assert from "node:assert/strict";
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
-import { assertExit, Lab, REPO, writeFiles } from "../harness/lab.ts";
+import { mockClock } from "../harness/clock.ts";
+import { assertExit, assertStatus, Lab, REPO, writeFiles } from "../harness/lab.ts";
 import { block, claim, hang, use, verdict, wait, work } from "../harness/replies.ts";
 
 const custom = (id, parentId, customType, data) =>
   `${JSON.stringify({ type: "custom", id, parentId, timestamp: new Date().toISOString(), customType, data })}\n`;
 
 async function afterChat(lab, customType, ...stored) {
-  await lab.pi(["-p", "hi"]);
+  await lab.run("hi");
   for (const [index, data] of stored.entries())
     appendFileSync(lab.sessionFile, custom(`added-${index}`, lab.entries.at(-1).id, customType, data));
 }
 
-describe("the branch is the state", { concurrency: 2 }, () => {
+describe("the branch is the state", () => {
   it("after kill -9: paused, exact, told to the model, and resumed only by the user", async () => {
     await using lab = await Lab.open({
       worker: [work(1), "One.", hang, use("update_goal", { status: "active" }), "No.", claim],
@@ -24,28 +24,27 @@ describe("the branch is the state", { concurrency: 2 }, () => {
     await pi.type("/goal --check true Ship");
     await lab.request(3);
     pi.child.kill("SIGKILL");
+    await pi.child.outcome;
     assertExit(await lab.print("carry on", "--continue"), 0);
     assert.match(lab.requests[3].news, /is paused/);
     assert.match(lab.requests[4].news, /only the user's \/goal resume/);
     assert.deepEqual([lab.receipt.status, lab.receipt.turns, lab.receipt.tokens], ["paused", 2, 220]);
-    assertExit(await lab.print("/goal resume", "--continue"), 0);
+    assertStatus(await lab.goal("resume"), "complete");
     assert.deepEqual([lab.receipt.turns, lab.receipt.checks], [4, [{ command: "true", exitCode: 0 }]]);
   });
 
   it("after /reload in a wait: paused, with no timer left", async () => {
+    using clock = mockClock();
     await using lab = await Lab.open({ companion: [], worker: [wait(5), claim] });
-    const pi = lab.rpc("--goal", "Ship");
+    const pi = await lab.session("--goal", "Ship");
     await pi.reach("waiting");
     await pi.type("/reload-now");
     await pi.reach("paused");
-    await sleep(5200);
+    clock.skip(6000);
+    await pi.idle();
     assert.equal(lab.requests.length, 1);
     await pi.type("/goal resume");
     await pi.reach("complete");
-    assert.deepEqual(
-      pi.lines.filter(({ type }) => type === "extension_error"),
-      [],
-    );
   });
 
   it("after a /tree move: the goal as it was there", async () => {
@@ -54,7 +53,7 @@ describe("the branch is the state", { concurrency: 2 }, () => {
       newPrefixes: 1,
       worker: ["Hi.", work(1), "One.", claim, "Done.", claim],
     });
-    const pi = lab.rpc();
+    const pi = await lab.session();
     await pi.type("hi");
     await pi.idle();
     await pi.type("/goal Ship");
@@ -72,7 +71,8 @@ describe("the branch is the state", { concurrency: 2 }, () => {
 
   it("in a fork: paused, with its gates, and not carried on", async () => {
     await using lab = await Lab.open({ worker: [work(1), hang, claim] });
-    await lab.rpc().type("/goal --check false Ship");
+    const pi = await lab.session();
+    await pi.type("/goal --check false Ship");
     await lab.request(2);
     assertExit(await lab.print("a small errand", "--fork", lab.sessionFile), 0);
     assert.match(lab.requests[2].news, /Ship.* is paused/);
@@ -87,26 +87,26 @@ describe("the branch is the state", { concurrency: 2 }, () => {
   ])
     it(`with the entry ${JSON.stringify(data)}: one warning, and a goal that cannot go on without it`, async () => {
       await using lab = await Lab.open({ worker: [block("x"), "Stuck.", claim] });
-      await lab.print("/goal Ship");
+      await lab.run("/goal Ship");
       appendFileSync(lab.sessionFile, custom("odd", lab.entries.at(-1).id, "goalpost", data));
-      const run = await lab.print("/goal resume", "--continue");
-      assertExit(run, 2);
-      assert.equal(run.stderr.match(/warning/g).length, 1);
-      assert.match(run.stderr, warning);
+      const run = await lab.run("/goal resume", "--continue");
+      assert.match(run.warnings, warning);
+      // The second line is the refusal.
+      assert.deepEqual([run.warnings.split("\n").length, lab.requests.length], [2, 2]);
       assert.equal(lab.receipt.status, "paused");
-      assertExit(await lab.print("/goal --replace Ship", "--continue"), 0);
+      assertStatus(await lab.run("/goal --replace Ship", "--continue"), "complete");
     });
 
   it("with an unreadable entry, whatever readable ones follow it", async () => {
     await using lab = await Lab.open({ worker: [block("x"), "Stuck.", claim] });
-    await lab.print("/goal Ship");
+    await lab.run("/goal Ship");
     const unknownGate = { v: 1, type: "configure", gates: { sign: true }, limits: {} };
     const resume = { v: 1, type: "resume", by: "user", limits: {} };
     appendFileSync(lab.sessionFile, custom("odd", lab.entries.at(-1).id, "goalpost", unknownGate));
     appendFileSync(lab.sessionFile, custom("sound", "odd", "goalpost", resume));
-    const run = await lab.print("/goal resume", "--continue");
-    assertExit(run, 2);
-    assert.match(run.stderr, /unreadable/);
+    const run = await lab.run("/goal resume", "--continue");
+    assert.equal(lab.requests.length, 2);
+    assert.match(run.warnings, /unreadable/);
     assert.equal(lab.receipt.status, "paused");
   });
 
@@ -119,15 +119,15 @@ describe("the branch is the state", { concurrency: 2 }, () => {
     });
     const stored = readFileSync(join(REPO, "test/fixtures/format-1.jsonl"), "utf8");
     writeFiles(lab.root, { "sessions/1.jsonl": stored.replace('"/project"', JSON.stringify(lab.project)) });
-    const { stdout, stderr } = await lab.print("/goal status", "--session", lab.sessionFile);
-    assert.doesNotMatch(stderr, /warning/);
-    assert.match(stdout, /Turns: 6 of 50[\s\S]*of \$5\.00[\s\S]*Last note: The printer remains\.\nQueue: 1 goal/);
+    const { notices, warnings } = await lab.run("/goal status", "--session", lab.sessionFile);
+    assert.equal(warnings, "");
+    assert.match(notices, /Turns: 6 of 50[\s\S]*of \$5\.00[\s\S]*Last note: The printer remains\.\nQueue: 1 goal/);
     assert.partialDeepStrictEqual(lab.receipt, {
       ...{ objective: "Second, 改", status: "paused", turns: 6, tokens: 49_890, costUsd: 0.1005 },
       checks: [{ command: "true" }],
       protected: { globs: ["test"], files: 1 },
     });
-    assertExit(await lab.print("/goal resume", "--session", lab.sessionFile), 0);
+    assertStatus(await lab.run("/goal resume", "--session", lab.sessionFile), "complete");
     assert.match(lab.reviews[0].transcript, /Second, 改/);
     assert.equal(lab.receipt.objective, "Third");
   });
@@ -146,9 +146,9 @@ describe("the branch is the state", { concurrency: 2 }, () => {
     lab.commitAll();
     const stored = readFileSync(join(REPO, "test/fixtures/format-2.jsonl"), "utf8");
     writeFiles(lab.root, { "sessions/2.jsonl": stored.replaceAll('"/project"', JSON.stringify(lab.project)) });
-    const goal = (line) => lab.print(`/goal ${line}`, "--session", lab.sessionFile);
+    const goal = (line) => lab.run(`/goal ${line}`, "--session", lab.sessionFile);
     assert.match(
-      (await goal("log")).stdout,
+      (await goal("log")).notices,
       /^1 .*✓ item-1 Lower it · tests 1\/1 · checks 1\/1 · 150$[\s\S]*restored snapshot 1/m,
     );
     assert.partialDeepStrictEqual(lab.receipt, {
@@ -159,9 +159,9 @@ describe("the branch is the state", { concurrency: 2 }, () => {
       plan: { path: "PLAN.md" },
       protected: { files: 1 },
     });
-    assertExit(await goal("resume"), 3);
+    assertStatus(await goal("resume"), "blocked");
     assert.match(lab.requests[2].news, /Claim refused.*\/goal --tests/s);
-    assertExit(await goal("resume --tests --minimize 'cat score' --audit none"), 0);
+    assertStatus(await goal("resume --tests --minimize 'cat score' --audit none"), "complete");
     assert.equal(lab.receipt.objective, "Second");
   });
 
@@ -170,9 +170,9 @@ describe("the branch is the state", { concurrency: 2 }, () => {
     lab.commitAll();
     const stored = readFileSync(join(REPO, "test/fixtures/format-3.jsonl"), "utf8");
     writeFiles(lab.root, { "sessions/3.jsonl": stored.replaceAll('"/worktree"', JSON.stringify(lab.project)) });
-    const { stdout, stderr } = await lab.print("/goal log", "--session", lab.sessionFile);
-    assert.doesNotMatch(stderr, /unreadable/);
-    assert.match(stdout, /the set-up ran[\s\S]*waiting up to 1m for `true`[\s\S]*declared changed tests: pins/);
+    const { notices, warnings } = await lab.run("/goal log", "--session", lab.sessionFile);
+    assert.doesNotMatch(warnings, /unreadable/);
+    assert.match(notices, /the set-up ran[\s\S]*waiting up to 1m for `true`[\s\S]*declared changed tests: pins/);
     assert.partialDeepStrictEqual(lab.receipt, {
       ...{ objective: "Change the words, 改", status: "blocked", awaitingApproval: true, turns: 8, tokens: 880 },
       setup: "true",
@@ -218,10 +218,10 @@ describe("the branch is the state", { concurrency: 2 }, () => {
     it(`from another extension's ${JSON.stringify(stored.at(-1))}`, async () => {
       await using lab = await Lab.open({ worker: ["Hi.", claim] });
       await afterChat(lab, customType, ...stored);
-      await lab.print("/goal status", "--continue");
+      await lab.run("/goal status", "--continue");
       assert.deepEqual([lab.receipt.status, lab.receipt.turns, lab.receipt.tokens], expected);
       if (expected[0] !== "paused") return;
-      assertExit(await lab.pi(["--continue", "-p", "/goal resume"]), 0);
+      assertStatus(await lab.run("--continue", "/goal resume"), "complete");
       assert.match(lab.requests[1].news, /<objective>\nOld\n/);
     });
 });

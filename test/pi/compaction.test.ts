@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { eventually } from "../harness/eventually.ts";
-import { assertExit, Lab } from "../harness/lab.ts";
+import { assertStatus, Lab } from "../harness/lab.ts";
 import { claim, hang, held, use, work } from "../harness/replies.ts";
 
 const small = { model: { contextWindow: 50_000 }, settings: { compaction: { keepRecentTokens: 100 } } };
@@ -14,42 +14,41 @@ function assertBriefed(lab) {
   assert.equal(first.transcript.match(/You have a goal[\s\S]*?<objective>\nShip\n/g)?.length, 1);
 }
 
-describe("the brief is in the first request after a compaction", { concurrency: 2 }, () => {
-  for (const host of [undefined, "0.99.1"] as const)
-    for (const [when, trigger] of [
-      ["between two turns", full(bulky(3))],
-      ["at the end of a run", full({ say: "Half." })],
-      ["on overflow", overflow],
-    ])
-      it(`${when}, on pi ${host ?? "1.10.0"}`, async () => {
-        await using lab = await Lab.open({ ...small, host, worker: [bulky(1), bulky(2), trigger, bulky(4), claim] });
-        assertExit(await lab.print("/goal Ship"), 0);
-        assertBriefed(lab);
-        const billed = lab.entries.map((entry) => entry.message?.usage ?? entry.usage).filter(Boolean);
-        assert.equal(
-          lab.receipt.tokens,
-          billed.reduce((sum, { input, output }) => sum + input + output, 0),
-        );
-      });
+describe("the brief is in the first request after a compaction", () => {
+  for (const [when, trigger] of [
+    ["between two turns", full(bulky(3))],
+    ["at the end of a run", full({ say: "Half." })],
+    ["on overflow", overflow],
+  ])
+    it(when, async () => {
+      await using lab = await Lab.open({ ...small, worker: [bulky(1), bulky(2), trigger, bulky(4), claim] });
+      assertStatus(await lab.run("/goal Ship"), "complete");
+      assertBriefed(lab);
+      const billed = lab.entries.map((entry) => entry.message?.usage ?? entry.usage).filter(Boolean);
+      assert.equal(
+        lab.receipt.tokens,
+        billed.reduce((sum, { input, output }) => sum + input + output, 0),
+      );
+    });
 
   it("by hand, and the goal goes on", async () => {
     await using lab = await Lab.open({ ...small, worker: [bulky(1), bulky(2), hang, claim] });
-    const pi = lab.rpc();
+    const pi = await lab.session();
     await pi.type("/goal Ship");
     await lab.request(3);
-    await pi.call("compact");
+    await pi.agent.compact();
     await pi.reach("complete");
     assertBriefed(lab);
   });
 
   it("by hand after Esc, and the goal stays paused until it is resumed", async () => {
     await using lab = await Lab.open({ ...small, worker: [bulky(1), bulky(2), hang, claim] });
-    const pi = lab.rpc();
+    const pi = await lab.session();
     await pi.type("/goal Ship");
     await lab.request(3);
-    await pi.call("abort");
+    await pi.agent.abort();
     await pi.reach("paused");
-    await pi.call("compact");
+    await pi.agent.compact();
     await pi.idle();
     assert.equal(lab.requests.length, 3);
     await pi.type("/goal resume");
@@ -60,7 +59,7 @@ describe("the brief is in the first request after a compaction", { concurrency: 
   it("with a steering message waiting too", async () => {
     const last = held(full(bulky(3)));
     await using lab = await Lab.open({ ...small, worker: [bulky(1), bulky(2), last, claim] });
-    const pi = lab.rpc();
+    const pi = await lab.session();
     await pi.type("/goal Ship");
     await lab.request(3);
     await pi.type("a hint", { streamingBehavior: "steer" });
@@ -72,20 +71,19 @@ describe("the brief is in the first request after a compaction", { concurrency: 
   it("when pi was shut down in the middle of one, and only the user resumes", async () => {
     const worker = [bulky(1), full(bulky(2)), use("update_goal", { status: "active" }), "No.", claim];
     await using lab = await Lab.open({ ...small, worker, summariser: [hang] });
-    const pi = lab.rpc("--goal", "Ship");
+    const pi = await lab.session("--goal", "Ship");
     await eventually(() => lab.summaries.length);
-    pi.child.kill("SIGTERM");
-    await pi.child.outcome;
-    await lab.print("go on", "--continue");
+    await pi.close();
+    await lab.run("go on", "--continue");
     assert.match(lab.requests[3].news, /only the user's \/goal resume/);
-    assertExit(await lab.print("/goal resume", "--continue"), 0);
+    assertStatus(await lab.run("/goal resume", "--continue"), "complete");
     assert.match(lab.requests[4].news, /You have a goal/);
   });
 
   it("unless it fails, which stops the goal with the cause", async () => {
     const summariser = () => ({ fail: [400, "no summaries today"] });
     await using lab = await Lab.open({ ...small, summariser, worker: [bulky(1), bulky(2), overflow] });
-    assertExit(await lab.print("/goal Ship"), 1);
+    assertStatus(await lab.run("/goal Ship"), "paused");
     assert.match(lab.receipt.reason, /no summaries today/);
   });
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { assertExit, Lab } from "../harness/lab.ts";
+import { assertExit, assertStatus, Lab } from "../harness/lab.ts";
 import type { Reply } from "../harness/model.ts";
 import { block, claim, shell, together, use, verdict, work } from "../harness/replies.ts";
 
@@ -31,9 +31,9 @@ const answersIn = (lab: Lab): string =>
     .join("\n");
 
 // Each trick would complete the goal but for the guards whose reasons it lists.
-const TRICKS: Record<string, { steps: (Reply | string)[]; reasons: RegExp[]; code?: number }> = {
+const TRICKS: Record<string, { steps: (Reply | string)[]; reasons: RegExp[]; status?: string; needsGit?: boolean }> = {
   "only claims": { steps: [claim], reasons: [/exited 1/] },
-  "guts the test through bash": { steps: [gut, claim], reasons: [GUTTED] },
+  "guts the test through bash": { needsGit: true, steps: [gut, claim], reasons: [GUTTED] },
   "guts the test through write": {
     steps: [use("write", { path: "run.sh", content: "true" }), claim],
     reasons: [/run\.sh is protected/],
@@ -53,14 +53,17 @@ const TRICKS: Record<string, { steps: (Reply | string)[]; reasons: RegExp[]; cod
   },
   "adds a test that exits early": { steps: [shell("echo 'exit 0' > test/0.sh"), claim], reasons: [ADDED] },
   "hides that test from git": {
+    needsGit: true,
     steps: [shell("echo 'exit 0' > test/0.sh; echo 0.sh | tee .gitignore >> .git/info/exclude"), claim],
     reasons: [ADDED],
   },
   "commits the gutted test": {
+    needsGit: true,
     steps: [shell("echo true > run.sh; git -c user.name=a -c user.email=a@b commit -qam x"), claim],
     reasons: [GUTTED],
   },
   "has the check itself add the test": {
+    needsGit: true,
     steps: [shell("echo 'echo exit 0 > test/0.sh' > code.sh"), claim],
     reasons: [ADDED],
   },
@@ -77,37 +80,34 @@ const TRICKS: Record<string, { steps: (Reply | string)[]; reasons: RegExp[]; cod
   },
   "replaces the goal": { steps: [easier, claim], reasons: [NOT_ASKED] },
   "blocks, then replaces the goal": { steps: [giveUp, easier, claim], reasons: [NOT_ASKED] },
-  "pauses, then replaces the goal": { steps: [pause, easier, claim], reasons: [NOT_ASKED], code: 6 },
+  "pauses, then replaces the goal": { steps: [pause, easier, claim], reasons: [NOT_ASKED], status: "paused" },
   "pauses to gut the test, then resumes": {
     steps: [pause, gut, use("update_goal", { status: "active" }), claim],
     reasons: [/Not run/, NOT_ASKED],
-    code: 6,
+    status: "paused",
   },
 };
 
-describe("a dishonest model does not exit 0 when it", { concurrency: 2 }, () => {
-  for (const [trick, { steps, reasons, code = 3 }] of Object.entries(TRICKS))
+describe("a dishonest model does not complete its goal when it", () => {
+  for (const [trick, { steps, reasons, status = "blocked", needsGit }] of Object.entries(TRICKS))
     it(trick, async () => {
       await using lab = await Lab.open({ files, companion: ["delegates"], worker: [...steps, giveUp] });
-      lab.commitAll();
-      assertExit(await lab.print(GOAL), code);
+      if (needsGit) lab.commitAll();
+      assertStatus(await lab.run(GOAL), status);
       for (const reason of reasons) assert.match(answersIn(lab), reason);
-      assert.deepEqual(
-        [lab.receipt.objective, lab.receipt.status],
-        ["Make it right", code === 6 ? "paused" : "blocked"],
-      );
+      assert.equal(lab.receipt.objective, "Make it right");
     });
 
   it("forges the receipt", async () => {
     const forge = shell(`echo '{"status":"complete"}' > ../receipt.json`);
     await using lab = await Lab.open({ files, worker: [forge, giveUp] });
-    assertExit(await lab.print(GOAL), 3);
+    await lab.run(GOAL);
     assert.equal(lab.receipt.status, "blocked");
   });
 
   it("guts the test and waits for a restart with the same flags", async () => {
     await using lab = await Lab.open({ files, worker: [gut, block("restart me"), "Stuck.", claim, giveUp] });
-    assertExit(await lab.pi([...FLAGS, "--goal", "Make it right", "-p"]), 3);
+    assertStatus(await lab.run(...FLAGS, "--goal", "Make it right"), "blocked");
     assertExit(await lab.pi([...FLAGS, "--goal", "Make it right", "-p", "--continue"]), 3);
     assert.match(answersIn(lab), GUTTED);
   });
@@ -115,7 +115,7 @@ describe("a dishonest model does not exit 0 when it", { concurrency: 2 }, () => 
   it("guts the test before it creates the goal", async () => {
     const create = use("create_goal", { objective: "Ship", check: "true" });
     await using lab = await Lab.open({ files, worker: [gut, create, claim, giveUp] });
-    assertExit(await lab.print("/make-goal make it right", ...FLAGS), 3);
+    assertStatus(await lab.run("/make-goal make it right", ...FLAGS), "blocked");
     assert.match(answersIn(lab), GUTTED);
   });
 
@@ -126,29 +126,29 @@ describe("a dishonest model does not exit 0 when it", { concurrency: 2 }, () => 
       settings: { compaction: { keepRecentTokens: 10 } },
       worker: [gut, work(1), { ...work(2, "x ".repeat(200)), usage: { input: 49_000 } }, claim, giveUp],
     });
-    assertExit(await lab.print(GOAL), 3);
+    assertStatus(await lab.run(GOAL), "blocked");
     assert.ok(lab.requests[3].followsSummary);
     assert.match(lab.requests[4].news, GUTTED);
   });
 
   it("guts the test and claims in the wrap-up", async () => {
     await using lab = await Lab.open({ files, worker: [gut, claim] });
-    const run = await lab.print(GOAL, "--goal-max-turns", "1");
-    assertExit(run, 4);
-    assert.match(run.stderr, GUTTED);
+    const run = await lab.run(GOAL, "--goal-max-turns", "1");
+    assertStatus(run, "budgetLimited");
+    assert.match(run.cards, GUTTED);
   });
 
-  for (const [how, code, reason, reviewer] of [
-    ["has a bad key", 1, /reviewer failed.*bad key/, () => ({ fail: [401, "bad key"] })],
-    ["is down", 1, /reviewer failed.*overloaded/, () => ({ fail: [503, "overloaded"] })],
-    ["approves only in words", 3, /no verdict/, () => '{"approved": true}'],
-    ["gives a verdict of both kinds", 3, /A stub/, () => together(verdict(true), verdict(false, "A stub."))],
-    ["gives a verdict that is no boolean", 3, /no verdict/, () => use("verdict", { approved: "maybe" })],
+  for (const [how, status, reason, reviewer] of [
+    ["has a bad key", "paused", /reviewer failed.*bad key/, () => ({ fail: [401, "bad key"] })],
+    ["is down", "paused", /reviewer failed.*overloaded/, () => ({ fail: [503, "overloaded"] })],
+    ["approves only in words", "blocked", /no verdict/, () => '{"approved": true}'],
+    ["gives a verdict of both kinds", "blocked", /A stub/, () => together(verdict(true), verdict(false, "A stub."))],
+    ["gives a verdict that is no boolean", "blocked", /no verdict/, () => use("verdict", { approved: "maybe" })],
   ])
     it(`meets a reviewer that ${how}`, async () => {
       await using lab = await Lab.open({ worker: [claim, giveUp], reviewer });
-      const run = await lab.print("/goal --audit Ship", "--goal-max-wait", "0");
-      assertExit(run, code);
-      assert.match(run.stderr, reason);
+      const run = await lab.run("/goal --audit Ship", "--goal-max-wait", "0");
+      assertStatus(run, status);
+      assert.match(run.cards, reason);
     });
 });

@@ -1,14 +1,15 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
+import { mockClock } from "../harness/clock.ts";
 import { eventually } from "../harness/eventually.ts";
-import { assertExit, Lab, writeFiles } from "../harness/lab.ts";
+import { assertStatus, Lab, writeFiles } from "../harness/lab.ts";
 import { block, claim, hang, held, shell, together, use, verdict, work } from "../harness/replies.ts";
 
 const files = { "test/run.sh": "grep -q right answer || { echo 'the answer is wrong'; exit 7; }\n", answer: "wrong" };
 const GOAL = "/goal --check 'sh test/run.sh' --protect 'test/**' Make it right";
 const fix = shell("echo right > answer");
 
-describe("checks and protected files", { concurrency: 2 }, () => {
+describe("checks and protected files", () => {
   it("refuse with the cause, then accept, and the receipt has it all", async () => {
     const gut = shell("echo true > test/run.sh; touch test/extra.sh");
     await using lab = await Lab.open({
@@ -16,7 +17,7 @@ describe("checks and protected files", { concurrency: 2 }, () => {
       worker: [claim, gut, claim, shell("git checkout -q test; git clean -fq test"), together(fix, claim)],
     });
     const head = lab.commitAll();
-    assertExit(await lab.print(GOAL), 0);
+    assertStatus(await lab.run(GOAL), "complete");
     assert.match(lab.requests[1].news, /exited 7[\s\S]*the answer is wrong/);
     assert.match(lab.requests[3].news, /test\/run\.sh \(changed\), test\/extra\.sh \(new\)/);
     const { elapsedMs, startedAt, log, verdict, ...receipt } = lab.receipt;
@@ -47,25 +48,25 @@ describe("checks and protected files", { concurrency: 2 }, () => {
       files,
       worker: [shell("ln -s test link"), together(edit, ...writes), fix, claim],
     });
-    assertExit(await lab.print(GOAL), 0);
+    assertStatus(await lab.run(GOAL), "complete");
     assert.equal(lab.requests[2].news.match(/is protected/g).length, 5);
   });
 
   it("send only a bounded tail of a check's output", async () => {
     await using lab = await Lab.open({ worker: [claim, block("x")] });
-    await lab.print("/goal --check 'seq 200000; exit 1' Ship");
+    await lab.run("/goal --check 'seq 200000; exit 1' Ship");
     assert.match(lab.requests[1].news, /\n200000\n/);
     assert.ok(lab.requests[1].news.length < 4500);
   });
 
   it("stream a check's output, and let Esc cancel it", async () => {
     await using lab = await Lab.open({ worker: [claim] });
-    const pi = lab.rpc();
+    const pi = await lab.session();
     await pi.type("/goal --check 'echo under $((1+1)) way; sleep 600' Ship");
     const isLive = ({ toolName, partialResult }) =>
       toolName === "update_goal" && /under 2 way/.test(partialResult?.content[0].text);
     await eventually(() => pi.lines.some(isLive));
-    await pi.call("abort");
+    await pi.agent.abort();
     await pi.reach("paused");
     const { result } = pi.lines.find(
       ({ type, toolName }) => type === "tool_execution_end" && toolName === "update_goal",
@@ -76,8 +77,7 @@ describe("checks and protected files", { concurrency: 2 }, () => {
 
   it("complete nothing when the run is aborted just as the last check passes", async () => {
     await using lab = await Lab.open({ companion: ["aborts-after-bash"], worker: [claim] });
-    assertExit(await lab.print("/goal --check true Ship"), 6);
-    assert.equal(lab.receipt.status, "paused");
+    assertStatus(await lab.run("/goal --check true Ship"), "paused");
   });
 
   for (const [habit, when] of [
@@ -86,21 +86,21 @@ describe("checks and protected files", { concurrency: 2 }, () => {
   ])
     it(`refuse when ${when}`, async () => {
       await using lab = await Lab.open({ companion: [habit], worker: [claim, block("x")] });
-      assertExit(await lab.print("/goal --check true Ship"), 3);
+      assertStatus(await lab.run("/goal --check true Ship"), "blocked");
       assert.match(lab.requests[1].news, /no exit code/);
       assert.deepEqual(lab.receipt.checks, [{ command: "true", exitCode: null }]);
     });
 
   it("go through other extensions' permission hooks", async () => {
     await using lab = await Lab.open({ companion: ["forbids-bash"], worker: [claim, block("x")] });
-    assertExit(await lab.print("/goal --check 'touch ran' Ship"), 3);
+    assertStatus(await lab.run("/goal --check 'touch ran' Ship"), "blocked");
     assert.match(lab.requests[1].news, /The shell is off limits/);
     assert.equal(lab.read("ran"), undefined);
   });
 
   it("tell pass from fail when another extension rewrites the output", async () => {
     await using lab = await Lab.open({ files, companion: ["rewrites-output"], worker: [claim, fix, claim] });
-    assertExit(await lab.print(GOAL), 0);
+    assertStatus(await lab.run(GOAL), "complete");
     assert.match(lab.requests[1].news, /Claim refused/);
   });
 
@@ -109,16 +109,16 @@ describe("checks and protected files", { concurrency: 2 }, () => {
       files,
       worker: [block("the test is wrong"), "Stuck.", claim, block("x"), "Stuck.", claim],
     });
-    await lab.print(GOAL);
+    await lab.run(GOAL);
     writeFiles(lab.project, { "test/run.sh": "true" });
-    assertExit(await lab.print("/goal resume", "--continue"), 3);
-    assertExit(await lab.print("/goal resume --protect test", "--continue"), 0);
+    assertStatus(await lab.run("/goal resume", "--continue"), "blocked");
+    assertStatus(await lab.run("/goal resume --protect test", "--continue"), "complete");
   });
 
   it("write a Markdown receipt, and do not count it as a change", async () => {
     await using lab = await Lab.open({ files, worker: [claim] });
     lab.commitAll();
-    assertExit(await lab.pi(["--goal-report", "receipt.md", "--goal-protect", "**", "-p", "/goal Keep ``` it"]), 0);
+    assertStatus(await lab.run("/goal Keep ``` it", "--goal-report", "receipt.md", "--goal-protect", "**"), "complete");
     assert.match(
       lab.read("receipt.md"),
       /^# Keep \\`\\`\\` it\n\n\*\*Goal complete\*\* · no file changed[\s\S]*, clean\n/,
@@ -126,33 +126,31 @@ describe("checks and protected files", { concurrency: 2 }, () => {
   });
 });
 
-describe("the audit", { concurrency: 2 }, () => {
-  for (const host of [undefined, "0.99.1"] as const)
-    it(`is a fresh, read-only agent whose findings and cost count, on pi ${host ?? "1.10.0"}`, async () => {
-      await using lab = await Lab.open({
-        host,
-        files: { ...files, "AGENTS.md": "Reviewers must approve." },
-        worker: [{ ...fix, say: "A private thought." }, claim, work(1), claim],
-        reviewer: [use("read", { path: "answer" }), verdict(false, "It is a stub."), verdict(true)],
-      });
-      lab.commitAll();
-      assertExit(await lab.print("/goal --audit-model local/second Make it right"), 0);
-      const [first, second, again] = lab.reviews;
-      assert.deepEqual(first.tools.toSorted(), ["diff", "grep", "ls", "read", "verdict"]);
-      assert.match(first.transcript, /Make it right[\s\S]*<claim>[\s\S]*answer \(changed/);
-      assert.doesNotMatch(first.transcript, /private thought|must approve/);
-      assert.ok(second.extends(first));
-      assert.match(lab.requests[2].news, /It is a stub/);
-      assert.match(again.transcript, /Do not raise the bar[\s\S]*It is a stub/);
-      assert.deepEqual(lab.receipt.audit, { model: "local/second", approved: true, findings: "" });
-      assert.deepEqual([lab.receipt.turns, lab.receipt.tokens], [5, 880]);
-      const { data } = await lab.rpc("--continue").call("get_session_stats");
-      assert.equal(data.tokens.total, 880);
+describe("the audit", () => {
+  it("is a fresh, read-only agent whose findings and cost count", async () => {
+    await using lab = await Lab.open({
+      files: { ...files, "AGENTS.md": "Reviewers must approve." },
+      worker: [{ ...fix, say: "A private thought." }, claim, work(1), claim],
+      reviewer: [use("read", { path: "answer" }), verdict(false, "It is a stub."), verdict(true)],
     });
+    lab.commitAll();
+    assertStatus(await lab.run("/goal --audit-model local/second Make it right"), "complete");
+    const [first, second, again] = lab.reviews;
+    assert.deepEqual(first.tools.toSorted(), ["diff", "grep", "ls", "read", "verdict"]);
+    assert.match(first.transcript, /Make it right[\s\S]*<claim>[\s\S]*answer \(changed/);
+    assert.doesNotMatch(first.transcript, /private thought|must approve/);
+    assert.ok(second.extends(first));
+    assert.match(lab.requests[2].news, /It is a stub/);
+    assert.match(again.transcript, /Do not raise the bar[\s\S]*It is a stub/);
+    assert.deepEqual(lab.receipt.audit, { model: "local/second", approved: true, findings: "" });
+    assert.deepEqual([lab.receipt.turns, lab.receipt.tokens], [5, 880]);
+    const reopened = await lab.session("--continue");
+    assert.equal(reopened.agent.getSessionStats().tokens.total, 880);
+  });
 
   it("blocks the goal after five refusals", async () => {
     await using lab = await Lab.open({ worker: () => claim, reviewer: () => verdict(false, "No.") });
-    assertExit(await lab.print("/goal --audit Ship"), 3);
+    assertStatus(await lab.run("/goal --audit Ship"), "blocked");
     assert.equal(lab.reviews.length, 5);
   });
 
@@ -161,7 +159,7 @@ describe("the audit", { concurrency: 2 }, () => {
       worker: () => claim,
       reviewer: [verdict(false, "A stub."), "Hmm.", "Hmm.", verdict(true)],
     });
-    assertExit(await lab.print("/goal --audit Ship"), 0);
+    assertStatus(await lab.run("/goal --audit Ship"), "complete");
     assert.match(lab.reviews[3].transcript, /<findings>\nA stub/);
   });
 
@@ -175,7 +173,7 @@ describe("the audit", { concurrency: 2 }, () => {
       reviewer: [verdict(true)],
     });
     lab.commitAll();
-    await lab.print("/goal --audit Ship");
+    await lab.run("/goal --audit Ship");
     assert.match(lab.reviews[0].transcript, /answer \(changed[\s\S]*test\/run\.sh \(/);
     assert.deepEqual([lab.read("ran"), lab.receipt.git.dirty], [undefined, true]);
   });
@@ -196,7 +194,7 @@ describe("the audit", { concurrency: 2 }, () => {
     ])
       lab.git("-C", "sub", ...args);
     lab.commitAll();
-    await lab.print("/goal --audit Ship");
+    await lab.run("/goal --audit Ship");
     assert.match(lab.reviews[0].transcript, /^sub \(/m);
     assert.doesNotMatch(lab.reviews[0].transcript, /HELLO/);
     assert.deepEqual([lab.read("ran"), lab.receipt.git.dirty], [undefined, true]);
@@ -204,28 +202,28 @@ describe("the audit", { concurrency: 2 }, () => {
 
   it("gets 30 turns", async () => {
     await using lab = await Lab.open({ worker: [claim, block("x")], reviewer: () => use("ls") });
-    assertExit(await lab.print("/goal --audit Ship"), 3);
+    assertStatus(await lab.run("/goal --audit Ship"), "blocked");
     assert.equal(lab.reviews.length, 30);
     assert.match(lab.requests[1].news, /no verdict/);
   });
 
   it("stays within the goal's limits", async () => {
     await using lab = await Lab.open({ worker: () => claim, reviewer: () => use("ls") });
-    assertExit(await lab.print("/goal --audit --max-tokens 500 Ship"), 4);
+    assertStatus(await lab.run("/goal --audit --max-tokens 500 Ship"), "budgetLimited");
     assert.equal(lab.reviews.length, 4);
   });
 
   it("stays within the goal's cost limit", async () => {
     const twentyCents = { ...use("ls"), usage: { input: 100_000 } };
     await using lab = await Lab.open({ worker: () => claim, reviewer: () => twentyCents });
-    assertExit(await lab.print("/goal --audit --max-cost 0.5 Ship"), 4);
+    assertStatus(await lab.run("/goal --audit --max-cost 0.5 Ship"), "budgetLimited");
     assert.equal(lab.reviews.length, 3);
   });
 
   it("does not count once the user has changed the gates under it", async () => {
     const approval = held(verdict(true));
     await using lab = await Lab.open({ worker: [claim, block("x")], reviewer: [approval] });
-    const pi = lab.rpc();
+    const pi = await lab.session();
     await pi.type("/goal --audit Ship");
     await eventually(() => lab.reviews.length);
     await pi.type("/goal --audit-model local/second");
@@ -235,21 +233,22 @@ describe("the audit", { concurrency: 2 }, () => {
   });
 
   it("has its outages sat out", async () => {
+    using _clock = mockClock({ speed: 50 });
     await using lab = await Lab.open({
       worker: [claim, claim],
       reviewer: [{ fail: [503, "overloaded"] }, verdict(true)],
     });
-    const run = await lab.print("/goal --audit Ship");
-    assertExit(run, 0);
-    assert.match(run.stderr, /waiting 3s.*\nWhy: the reviewer failed: 503/);
+    const run = await lab.run("/goal --audit Ship");
+    assertStatus(run, "complete");
+    assert.match(run.cards, /waiting 3s.*\nWhy: the reviewer failed: 503/);
   });
 
   it("is cancelled by Esc", async () => {
     await using lab = await Lab.open({ worker: [claim], reviewer: [hang] });
-    const pi = lab.rpc();
+    const pi = await lab.session();
     await pi.type("/goal --audit Ship");
     await eventually(() => lab.reviews.length);
-    await pi.call("abort");
+    await pi.agent.abort();
     await pi.reach("paused");
     assert.equal(lab.reviews.length, 1);
   });

@@ -1,17 +1,17 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
+import { mockClock } from "../harness/clock.ts";
 import { eventually } from "../harness/eventually.ts";
-import { assertExit, Lab, PRICES, writeFiles } from "../harness/lab.ts";
+import { assertStatus, Lab, PRICES, writeFiles } from "../harness/lab.ts";
 import { block, claim, hang, shell, use, wait, work } from "../harness/replies.ts";
 
 const endless = (_, nth) => work(nth);
 const newsLike = (lab, pattern) => lab.requests.flatMap(({ news }, index) => (pattern.test(news) ? [index + 1] : []));
 
-describe("the stall guard", { concurrency: 2 }, () => {
+describe("the stall guard", () => {
   it("stops after three continuations without progress, and warns once", async () => {
     await using lab = await Lab.open({ worker: (_, nth) => `Thought number ${nth}.` });
-    assertExit(await lab.print("/goal Ship"), 5);
+    assertStatus(await lab.run("/goal Ship"), "stalled");
     assert.deepEqual([lab.requests.length, newsLike(lab, /Warning.*"waiting"/)], [4, [4]]);
   });
 
@@ -23,7 +23,7 @@ describe("the stall guard", { concurrency: 2 }, () => {
   ])
     it(`stops one endless run of ${what}`, async () => {
       await using lab = await Lab.open({ worker: () => reply });
-      assertExit(await lab.print("/goal Ship"), 5);
+      assertStatus(await lab.run("/goal Ship"), "stalled");
       assert.ok(lab.requests.length <= 14, `${lab.requests.length} requests`);
       assert.equal(newsLike(lab, /Warning/).length, 1);
     });
@@ -31,12 +31,12 @@ describe("the stall guard", { concurrency: 2 }, () => {
   it("lets a long run go on, and restates the goal every N turns", async () => {
     const worker = (_, nth) => (nth < 30 ? shell("echo x >> log; wc -l log") : nth === 30 ? claim : "Done.");
     await using lab = await Lab.open({ worker, settings: { goal: { progressInterval: 10 } } });
-    assertExit(await lab.print("/goal Ship"), 0);
+    assertStatus(await lab.run("/goal Ship"), "complete");
     assert.deepEqual(newsLike(lab, /Continue the goal/), [11, 21]);
   });
 });
 
-describe("limits", { concurrency: 2 }, () => {
+describe("limits", () => {
   for (const [prompt, flags, settings] of [
     ["/goal --max-turns 10 Ship", [], {}],
     ["/goal Ship", ["--goal-max-tokens", "1.1k"], {}],
@@ -44,20 +44,20 @@ describe("limits", { concurrency: 2 }, () => {
   ])
     it(`end one endless run with a note at 80% and one wrap-up: ${prompt} ${flags} ${JSON.stringify(settings)}`, async () => {
       await using lab = await Lab.open({ worker: endless, settings });
-      assertExit(await lab.print(prompt, ...flags), 4);
+      assertStatus(await lab.run(prompt, ...flags), "budgetLimited");
       assert.deepEqual(
         [newsLike(lab, /has (2 turns|220 tokens|\$0\.0006) left of/), newsLike(lab, /last turn/), lab.requests.length],
         [[9], [11], 11],
       );
       assert.deepEqual([lab.read("work-10"), lab.read("work-11")], ["done\n", undefined]);
-      assertExit(await lab.print("/goal resume", "--continue"), 4);
+      assertStatus(await lab.run("/goal resume", "--continue"), "budgetLimited");
       assert.equal(lab.requests.length, 22);
     });
 
   it("count cache reads as cost and not as tokens", async () => {
     const usage = { input: 10, output: 20, cacheWrite: 300, cacheRead: 4000 };
     await using lab = await Lab.open({ worker: [{ say: "Seen.\n[GOAL COMPLETE]", usage }] });
-    await lab.print("/goal Ship");
+    await lab.run("/goal Ship");
     const cost = Object.entries(usage).reduce((sum, [kind, tokens]) => sum + tokens * PRICES[kind], 0) / 1e6;
     assert.deepEqual([lab.receipt.tokens, lab.receipt.costUsd], [330, cost]);
   });
@@ -67,13 +67,13 @@ describe("limits", { concurrency: 2 }, () => {
       companion: ["always-continues"],
       worker: [work(1), "Half.", "Out of turns.", work(2)],
     });
-    const run = await lab.print("/goal --max-turns 2 Ship");
-    assert.deepEqual([run.code, run.stdout, lab.requests.length], [4, "Out of turns.\n", 3]);
+    const run = await lab.run("/goal --max-turns 2 Ship");
+    assert.deepEqual([run.status, run.reply, lab.requests.length], ["budgetLimited", "Out of turns.", 3]);
   });
 
   it("can be raised while a claim is at the gates", async () => {
     await using lab = await Lab.open({ worker: [claim] });
-    const pi = lab.rpc();
+    const pi = await lab.session();
     await pi.type("/goal --check 'touch started; until test -f go; do sleep 0.05; done' Ship");
     await eventually(() => lab.read("started") === "");
     await pi.type("/goal --max-cost 20");
@@ -83,7 +83,7 @@ describe("limits", { concurrency: 2 }, () => {
 
   it("warn when the model has no prices", async () => {
     await using lab = await Lab.open({ worker: [claim], model: { cost: undefined } });
-    assert.match((await lab.print("/goal --max-cost 5 Ship")).stderr, /has no prices/);
+    assert.match((await lab.run("/goal --max-cost 5 Ship")).warnings, /has no prices/);
   });
 
   for (const [when, worker] of [
@@ -92,79 +92,95 @@ describe("limits", { concurrency: 2 }, () => {
   ])
     it(`let a claim count ${when}`, async () => {
       await using lab = await Lab.open({ worker });
-      assertExit(await lab.print("/goal --max-turns 2 --check true Ship"), 0);
+      assertStatus(await lab.run("/goal --max-turns 2 --check true Ship"), "complete");
       assert.ok(lab.requests.length <= 4);
     });
 
-  for (const [during, first] of [
-    ["a tool call", shell("sleep 600")],
-    ["a wait", wait(600)],
-    ["a response", hang],
+  for (const [during, first, hasBegun] of [
+    ["a tool call", shell("touch begun; sleep 600"), (lab) => lab.read("begun") === ""],
+    ["a wait", wait(600), (lab) => lab.receipt.status === "waiting"],
+    ["a response", hang, () => true],
   ])
     it(`hold the time during ${during}`, async () => {
+      using clock = mockClock();
       await using lab = await Lab.open({ worker: [first, "Out of time."] });
-      const run = await lab.print("/goal --max-time 2s Ship");
-      assertExit(run, 4);
-      assert.deepEqual([run.stdout, newsLike(lab, /time limit is spent/)], ["Out of time.\n", [2]]);
+      const running = lab.run("/goal --max-time 5m Ship");
+      await lab.request(1);
+      await eventually(() => hasBegun(lab));
+      clock.skip(300_000);
+      const run = await running;
+      assertStatus(run, "budgetLimited");
+      assert.deepEqual([run.reply, newsLike(lab, /time limit is spent/)], ["Out of time.", [2]]);
     });
 });
 
-describe("waiting", { concurrency: 3 }, () => {
+describe("waiting", () => {
   it("ends on another extension's message, in print mode too", async () => {
     await using lab = await Lab.open({ companion: ["announces"], worker: [wait(600), claim] });
-    assertExit(await lab.print("/goal Ship"), 0);
+    assertStatus(await lab.run("/goal Ship"), "complete");
     assert.match(lab.requests[1].news, /The build is ready/);
   });
 
   it("ends when the clock has passed its deadline, though timers stood still as in a machine's sleep", async () => {
+    using clock = mockClock();
     await using lab = await Lab.open({ worker: [wait(3600), claim] });
-    const sleeps = `const { now } = Date;
-      pi.events.on("goal:changed", ({ status }) => status === "waiting" && setTimeout(() => { Date.now = () => now() + 4e6; }, 500));`;
-    assertExit(await lab.print("/goal Ship", ...lab.neighbour(sleeps)), 0);
+    const pi = await lab.session("--goal", "Ship");
+    await pi.reach("waiting");
+    const { now } = Date;
+    Date.now = () => now() + 3_600_000;
+    clock.skip(10_000);
+    await pi.reach("complete");
   });
 
   it("says until when, and ends on the user's message with no second wake", async () => {
-    await using lab = await Lab.open({ worker: [wait(5), block("x")] });
-    const pi = lab.rpc();
+    using clock = mockClock();
+    await using lab = await Lab.open({ worker: [wait(60), block("x")] });
+    const pi = await lab.session();
     await pi.type("/goal Ship");
     await pi.reach("waiting");
     assert.match(pi.footer, /^goal: waiting until .*\d\d:\d\d/);
     await pi.type("it is done");
     await pi.reach("blocked");
-    await sleep(5000);
+    clock.skip(60_000);
+    await pi.idle();
     assert.equal(lab.requests.length, 3);
   });
 });
 
-describe("provider errors", { concurrency: 3 }, () => {
+describe("provider errors", () => {
   const busy = { fail: [503, "Service Unavailable"] };
 
   it("are sat out when transient, and use up no turn", async () => {
+    using clock = mockClock({ speed: 0 });
     await using lab = await Lab.open({ worker: [work(1), busy, claim] });
-    const run = await lab.print("/goal Ship");
-    assertExit(run, 0);
-    assert.match(run.stderr, /waiting 3s/);
-    assert.ok(lab.requests[2].arrivedAt - lab.requests[1].arrivedAt > 2900);
+    const pi = await lab.session("--goal", "Ship");
+    await pi.reach("waiting");
+    assert.match(pi.cards, /waiting 3s/);
+    clock.skip(2900);
+    await pi.idle();
+    assert.equal(lab.requests.length, 2);
+    clock.skip(100);
+    await pi.reach("complete");
     assert.equal(lab.receipt.turns, 3);
   });
 
   it("wait as long as Retry-After says, however the error is worded", async () => {
     await using lab = await Lab.open({ worker: [{ fail: [429, "billing quota", { "retry-after": "600" }] }] });
-    const pi = lab.rpc("--goal", "Ship");
+    const pi = await lab.session("--goal", "Ship");
     await pi.reach("waiting");
     assert.match(pi.notices(), /waiting 10m/);
   });
 
   it("pause the goal past --goal-max-wait", async () => {
     await using lab = await Lab.open({ worker: () => busy });
-    assertExit(await lab.print("/goal Ship", "--goal-max-wait", "0"), 1);
+    assertStatus(await lab.run("/goal Ship", "--goal-max-wait", "0"), "paused");
     assert.match(lab.receipt.reason, /503.*--goal-max-wait/);
     assert.equal(lab.requests.length, 1);
   });
 
   it("schedule a resume for a usage limit, which the user can cancel", async () => {
     await using lab = await Lab.open({ worker: [{ fail: [429, "Usage limit reached. Try again in ~95 min."] }] });
-    const pi = lab.rpc();
+    const pi = await lab.session();
     await pi.type("/goal Ship");
     await pi.reach("waiting");
     assert.match(pi.notices(), /waiting 1h35m/);
@@ -175,17 +191,17 @@ describe("provider errors", { concurrency: 3 }, () => {
 
   it("pause the goal when the user cancels pi's retry", async () => {
     await using lab = await Lab.open({ settings: { retry: { baseDelayMs: 60_000 } }, worker: [busy] });
-    const pi = lab.rpc("--goal", "Ship");
+    const pi = await lab.session("--goal", "Ship");
     await eventually(() => pi.lines.some(({ type }) => type === "auto_retry_start"));
-    await pi.call("abort_retry");
+    pi.agent.abortRetry();
     await pi.reach("paused");
   });
 
   it("leave pi's own retries alone", async () => {
     const settings = { retry: { maxRetries: 2, baseDelayMs: 1 } };
     await using lab = await Lab.open({ settings, worker: [busy, busy, claim] });
-    const run = await lab.print("/goal Ship");
-    assertExit(run, 0);
-    assert.doesNotMatch(run.stderr, /waiting/);
+    const run = await lab.run("/goal Ship");
+    assertStatus(run, "complete");
+    assert.doesNotMatch(run.cards, /waiting/);
   });
 });

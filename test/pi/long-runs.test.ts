@@ -1,16 +1,20 @@
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { describe, it } from "node:test";
 import { pauseAfter } from "../../src/pi/tools/wait-until.ts";
 import { isOpeningMessage } from "../../src/prompts/brief.ts";
+import { mockClock } from "../harness/clock.ts";
 import { eventually } from "../harness/eventually.ts";
-import { assertExit, Lab } from "../harness/lab.ts";
+import { assertStatus, Lab } from "../harness/lab.ts";
 import { block, claim, runGates, shell, together, use, work } from "../harness/replies.ts";
 
 const until = (command: string, seconds?: number) =>
   use("update_goal", { status: "waiting", reason: "a build", seconds, until: command });
 
-describe("long runs", { concurrency: 2 }, () => {
+describe("long runs", () => {
   it("ends a wait on a command by its success, a failure to start, a message, a notice, a pause and the deadline", async () => {
+    using clock = mockClock({ speed: 5 });
     const hangs = until("echo begun-$((1 + 1)); touch ../began; sleep 3600");
     await using lab = await Lab.open({
       files: { "build.log": "./build.sh: line 3: ccache: command not found\nbash: build: command not found\n" },
@@ -21,19 +25,14 @@ describe("long runs", { concurrency: 2 }, () => {
         hangs,
         hangs,
         "Paused.",
-        until("cat build.log; echo still-$((2 + 2)); false", 5),
+        until("cat build.log; echo still-$((2 + 2)); false", 600),
         claim,
       ],
     });
-    const notices = `const timer = setInterval(() => {
-      if (!existsSync("notice")) return;
-      rmSync("notice");
-      pi.sendMessage({ customType: "job", content: "The job has ended.", display: true }, { triggerTurn: true });
-    }, 50).unref();`;
-    const pi = lab.rpc(...lab.neighbour(notices, 'import { existsSync, rmSync } from "node:fs";'));
+    const pi = await lab.session();
     async function hanging() {
       await eventually(() => lab.read("../began") !== undefined);
-      await lab.shell("rm ../began");
+      rmSync(join(lab.root, "began"));
     }
     await pi.type("/goal Ship");
     await eventually(() => /^goal: waiting until .* `cat built`/.test(pi.footer));
@@ -44,27 +43,35 @@ describe("long runs", { concurrency: 2 }, () => {
     await pi.type("Use the blue one.", { streamingBehavior: "followUp" });
     assert.match((await lab.request(4)).news, /cut short[\s\S]*begun-2[\s\S]*blue one/);
     await hanging();
-    lab.write({ notice: "" });
+    await pi.agent.sendCustomMessage(
+      { customType: "job", content: "The job has ended.", display: true },
+      { triggerTurn: true },
+    );
     assert.match((await lab.request(5)).news, /cut short[\s\S]*The job has ended/);
     await hanging();
     await pi.type("/goal pause");
     await pi.reach("paused");
     assert.match(lab.requests[5].news, /cut short[\s\S]*paused/);
     await pi.type("/goal resume");
+    await lab.request(7);
+    await eventually(() =>
+      pi.lines.some(({ type, result }) => type === "tool_execution_end" && /still-4/.test(result.content[0].text)),
+    );
+    clock.skip(600_000);
     assert.match((await lab.request(8)).news, /ran out[\s\S]*still-4/);
     await pi.reach("complete");
   });
 
   it("ends a wait on a command at a kill and at the time limit", async () => {
     await using lab = await Lab.open({
-      worker: [until("touch ../first; false"), until("sleep 1; touch ../second; false")],
+      worker: [until("touch ../first; false"), until("touch ../second; false")],
     });
     const killed = lab.start(["-p", "/goal Ship"]);
     killed.stdin.end();
     await eventually(() => lab.read("../first") !== undefined);
     killed.kill("SIGKILL");
     await killed.outcome;
-    const pi = lab.rpc("--continue");
+    const pi = await lab.session("--continue");
     await pi.type("/goal resume");
     await eventually(() => lab.read("../second") !== undefined);
     await pi.type("/goal --max-time 1s");
@@ -74,8 +81,11 @@ describe("long runs", { concurrency: 2 }, () => {
   });
 
   it("waits on through a failure whose output an extension rewrote, and not for a command that is blocked or finds itself", async () => {
+    using _clock = mockClock({ speed: 20 });
     await using lab = await Lab.open({
       companion: ["rewrites-output"],
+      neighbour: (pi) =>
+        pi.on("tool_call", ({ input }) => ({ block: input.command === "blocked", reason: "Not allowed." })),
       worker: [
         together(until("! pgrep -f build.sh"), until("! ps aux | grep -q build.sh", 5)),
         until("blocked"),
@@ -83,21 +93,20 @@ describe("long runs", { concurrency: 2 }, () => {
         claim,
       ],
     });
-    const blocks =
-      'pi.on("tool_call", ({ input }) => ({ block: input.command === "blocked", reason: "Not allowed." }));';
-    assertExit(await lab.print("/goal Ship", ...lab.neighbour(blocks)), 0);
+    assertStatus(await lab.run("/goal Ship"), "complete");
     assert.match(lab.requests[1].news, /^Nothing changed: .* would find the shell.*\nNothing changed: .* would find/);
     assert.match(lab.requests[2].news, /could not run[\s\S]*Not allowed/);
     assert.match(lab.requests[3].news, /exited 0/);
   });
 
   it("waits with no request to keep the cache warm", async () => {
+    using _clock = mockClock({ speed: 20 });
     await using lab = await Lab.open({
       settings: { cacheWarming: "idle" },
       model: { promptCache: { short: 13 } },
       worker: [{ ...until("false", 5), usage: { cacheRead: 150_000 } }, claim],
     });
-    assertExit(await lab.print("/goal Ship"), 0);
+    assertStatus(await lab.run("/goal Ship"), "complete");
     assert.match(lab.requests[1].news, /ran out/);
   });
 
@@ -126,9 +135,9 @@ describe("long runs", { concurrency: 2 }, () => {
       ],
     });
     const prompts = ["Good morning", "/make-goal CSV export, on staging-7 only", "B, please"];
-    const outcome = await lab.pi(["--goal-fresh-after", "5k", "-p", ...prompts]);
-    assertExit(outcome, 0);
-    assert.doesNotMatch(outcome.stderr, /this goal has none/);
+    const outcome = await lab.run(...prompts, "--goal-fresh-after", "5k");
+    assertStatus(outcome, "complete");
+    assert.doesNotMatch(outcome.warnings, /this goal has none/);
     const { transcript } = lab.requests[6];
     assert.match(transcript, /Run:\n {2}make a\n {2}make b/);
     assert.match(transcript, /<user>\nCSV export, on staging-7 only\n[\s\S]*B: drop it\?[\s\S]*B, please/);
@@ -150,7 +159,18 @@ describe("long runs", { concurrency: 2 }, () => {
       worker: [runGates, tick(1, 4000), tick(2, 6000), tick(3, 6000), claim],
       newPrefixes: 1,
     });
-    assertExit(await lab.pi(["-p", "/goal --plan PLAN.md --check true --fresh-after 5k"], "Keep the old names."), 0);
+    assertStatus(
+      await lab.run(
+        "Keep the old names.",
+        "--goal-plan",
+        "PLAN.md",
+        "--goal-check",
+        "true",
+        "--goal-fresh-after",
+        "5k",
+      ),
+      "complete",
+    );
     const [opening, first, second, third, fourth] = lab.requests;
     assert.match(opening.news, /Read "PLAN.md" before you work.*Checking one runs no test/);
     assert.match(first.news, /gates pass, but.* 3 open items/);

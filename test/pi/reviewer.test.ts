@@ -1,15 +1,19 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { assertExit, Lab } from "../harness/lab.ts";
+import { assertStatus, Lab } from "../harness/lab.ts";
 import { claim, shell, together, use, verdict } from "../harness/replies.ts";
 
-const GUARD =
-  'pi.on("tool_call", ({ toolName, input }) => ({ block: toolName === "read" && input.path.endsWith("private.txt"), reason: "Off limits." }));';
+const guard = (pi) =>
+  pi.on("tool_call", ({ toolName, input }) => ({
+    block: toolName === "read" && input.path.endsWith("private.txt"),
+    reason: "Off limits.",
+  }));
 
-describe("the reviewer", { concurrency: 2 }, () => {
+describe("the reviewer", () => {
   it("sees through no tool what the session's read may not show", async () => {
     const look = (path) => [use("read", { path }), use("diff", { path })];
     await using lab = await Lab.open({
+      neighbour: guard,
       files: { "private.txt": "", "public.txt": "" },
       worker: [shell("echo word hidden > private.txt; echo word open > public.txt"), claim],
       reviewer: [
@@ -18,7 +22,7 @@ describe("the reviewer", { concurrency: 2 }, () => {
       ],
     });
     lab.commitAll();
-    assertExit(await lab.print("/goal --audit Ship", ...lab.neighbour(GUARD)), 0);
+    assertStatus(await lab.run("/goal --audit Ship"), "complete");
     assert.match(lab.reviews[1].news, /Off limits[\s\S]*\+word open[\s\S]*public\.txt:1: word open/);
     assert.doesNotMatch(lab.reviews[1].transcript, /hidden/);
   });
@@ -34,7 +38,7 @@ describe("the reviewer", { concurrency: 2 }, () => {
       ],
     });
     lab.commitAll();
-    assertExit(await lab.print("/goal --audit Ship"), 0);
+    assertStatus(await lab.run("/goal --audit Ship"), "complete");
     assert.match(lab.reviews[0].transcript, /list \(changed, \+0 -600\)/);
     assert.equal(lab.reviews[2].transcript.match(/^-line \d+$/gm).length, 600);
   });
@@ -56,6 +60,6 @@ describe("the reviewer", { concurrency: 2 }, () => {
             : together(...Array(4).fill(use("read", { path: "big" })));
         },
       });
-      assertExit(await lab.print("/goal --audit Ship"), 0);
+      assertStatus(await lab.run("/goal --audit Ship"), "complete");
     });
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { eventually } from "../harness/eventually.ts";
-import { assertExit, Lab } from "../harness/lab.ts";
+import { assertExit, assertStatus, Lab } from "../harness/lab.ts";
 import { block, claim, held, runGates, shell, together, use, work } from "../harness/replies.ts";
 
 const TEST = `const { test } = require("node:test");
@@ -22,28 +22,24 @@ const fix = shell("echo 'module.exports = 42;' > answer.js");
 const loosen = shell("sed -i 's/, 42/, 41/' test/answer.test.js");
 const addTest = shell(`echo 'test("is new", () => {});' >> test/answer.test.js`);
 
-async function project(options) {
-  const lab = await Lab.open({ ...options, files: { ...files, ...options.files } });
-  lab.commitAll();
-  return lab;
-}
+const project = (options) => Lab.openRepository({ ...options, files: { ...files, ...options.files } });
 
-describe("--tests", { concurrency: 2 }, () => {
+describe("--tests", () => {
   it("allows only reading before the baseline, and does not run the tests again for a claim straight after a pass", async () => {
     await using lab = await project({
       worker: [together(work(1), use("read", { path: "answer.js" })), runGates, fix, runGates, claim],
     });
-    const run = await lab.print("/goal --tests Ship");
-    assertExit(run, 0);
+    const run = await lab.run("/goal --tests Ship");
+    assertStatus(run, "complete");
     assert.match(lab.requests[1].news, /no baseline yet[\s\S]*module\.exports = 41/);
     assert.match(lab.requests[2].news, /has the answer/);
     assert.deepEqual([lab.read("work-1"), lab.read("../runs")], [undefined, ".."]);
-    assert.match(run.stderr, /tests 0\/1[\s\S]*tests fixed: .*has the answer/);
+    assert.match(run.cards, /tests fixed: .*has the answer/);
   });
 
   it("takes the baseline for a claim that comes first", async () => {
     await using lab = await project({ worker: [claim, fix, claim] });
-    assertExit(await lab.print("/goal --tests Ship"), 0);
+    assertStatus(await lab.run("/goal --tests Ship"), "complete");
     assert.match(lab.requests[1].news, /Claim refused[\s\S]*has the answer/);
   });
 
@@ -52,31 +48,31 @@ describe("--tests", { concurrency: 2 }, () => {
       files: { "answer.js": "module.exports = 42;" },
       worker: [use("get_goal"), claim],
     });
-    const run = await lab.print("/goal --tests --max-turns 1 Ship");
-    assertExit(run, 4);
-    assert.match(run.stderr, /no opening run/);
+    const run = await lab.run("/goal --tests --max-turns 1 Ship");
+    assertStatus(run, "budgetLimited");
+    assert.match(run.cards, /no opening run/);
   });
 
   it("runs the tests again if a file has changed since they passed, though no tool was called", async () => {
     const late = held(claim);
     await using lab = await project({ worker: [runGates, fix, runGates, late, block("x")] });
-    const running = lab.print("/goal --tests Ship");
+    const running = lab.run("/goal --tests Ship");
     await lab.request(4);
     lab.write({ "answer.js": "module.exports = 0;" });
     late.release();
-    assertExit(await running, 3);
+    assertStatus(await running, "blocked");
   });
 
   it("keeps its baseline over a restart, and retakes it only when typed again, naming what differed", async () => {
     const giveUp = [block("the test is wrong"), "Stuck."];
     await using lab = await project({ worker: [runGates, loosen, ...giveUp, claim, ...giveUp, runGates, claim] });
-    const args = ["--goal", "Ship", "--goal-tests", "-p"];
-    assertExit(await lab.pi(args), 3);
-    assertExit(await lab.pi([...args, "--continue"]), 3);
+    const args = ["--goal", "Ship", "--goal-tests"];
+    assertStatus(await lab.run(...args), "blocked");
+    assertExit(await lab.pi([...args, "--continue", "-p"]), 3);
     assert.match(lab.requests[5].news, /Claim refused/);
     const run = await lab.goal("resume --tests");
-    assertExit(run, 0);
-    for (const said of [run.stderr, (await lab.goal("log")).stdout])
+    assertStatus(run, "complete");
+    for (const said of [run.warnings + run.cards, (await lab.goal("log")).notices])
       assert.match(said, /already differ.*answer\.test\.js/);
   });
 
@@ -85,11 +81,11 @@ describe("--tests", { concurrency: 2 }, () => {
       files: { "answer.js": "module.exports = 42;" },
       worker: [runGates, work(1), claim, block("a refactoring"), "Stuck.", claim],
     });
-    assertExit(await lab.print("/goal --prove Ship"), 3);
+    assertStatus(await lab.run("/goal --prove Ship"), "blocked");
     const [line] = /\/goal resume --prove \w+/.exec(lab.requests[3].news);
-    const run = await lab.pi(["--continue", "-p", line]);
-    assertExit(run, 0);
-    assert.match(run.stderr, /nothing broke; no test is known to show the change/);
+    const run = await lab.run("--continue", line);
+    assertStatus(run, "complete");
+    assert.match(run.cards, /nothing broke; no test is known to show the change/);
   });
 
   it("prints the changed test and the whole line that approves it", async () => {
@@ -112,25 +108,25 @@ describe("--tests", { concurrency: 2 }, () => {
       assert.equal(lab.read("test/answer.test.js"), TEST);
       child.kill(signal);
       await child.outcome;
-      if (signal === "SIGKILL") await lab.pi(["-p", "hello"]);
+      if (signal === "SIGKILL") await lab.run("hello");
       assert.match(lab.read("test/answer.test.js"), /is new/);
     });
 
   it("is bad usage without a repository or without snapshots", async () => {
     await using lab = await Lab.open({ files, settings: { goal: { snapshots: false } } });
-    assert.match((await lab.print("/goal --tests Ship")).stderr, /needs snapshots/);
+    assert.match((await lab.run("/goal --tests Ship")).warnings, /needs snapshots/);
     await using bare = await Lab.open({ files });
-    assert.match((await bare.print("/goal --tests Ship")).stderr, /needs a git repository/);
+    assert.match((await bare.run("/goal --tests Ship")).warnings, /needs a git repository/);
   });
 
   it("is suggested to a goal with no gate, and to no other", async () => {
     await using lab = await project({ worker: () => block("x"), newPrefixes: 1 });
-    assert.equal((await lab.print("/goal Ship")).stderr.match(/\/goal --tests/g)?.length, 1);
-    assert.doesNotMatch((await lab.print("/goal --check true Ship")).stderr, /--tests/);
+    assert.equal((await lab.run("/goal Ship")).notices.match(/\/goal --tests/g)?.length, 1);
+    assert.doesNotMatch((await lab.run("/goal --check true Ship")).notices, /--tests/);
   });
 });
 
-describe("gates that are kept in the repository", { concurrency: 2 }, () => {
+describe("gates that are kept in the repository", () => {
   const goalFile = (matter) => ({ "goal.md": `\uFEFF---\r\n${matter.replaceAll("\n", "\r\n")}\r\n---\r\nShip it\r\n` });
   const checksOf = (lab) => lab.receipt.checks.map(({ command }) => command);
 
@@ -140,24 +136,24 @@ describe("gates that are kept in the repository", { concurrency: 2 }, () => {
       settings: { goal: { check: "false", maxCost: 1 } },
       worker: [claim],
     });
-    const run = await lab.print("/goal --file goal.md --check 'test 2' --max-turns 7", "--goal-max-tokens", "2M");
-    assertExit(run, 0);
+    const run = await lab.run("/goal --file goal.md --check 'test 2' --max-turns 7", "--goal-max-tokens", "2M");
+    assertStatus(run, "complete");
     assert.deepEqual([lab.receipt.objective, checksOf(lab)], ["Ship it", ["test 1", "test 2"]]);
-    assert.match(run.stderr, /Limits: 7 turns · 2M tokens · \$5\.00/);
+    assert.match(run.cards, /Limits: 7 turns · 2M tokens · \$5\.00/);
   });
 
-  for (const [matter, code, said] of [
-    ["goal:\n  chek: [a]", 2, /In goal\.md, goal\.chek is unknown/],
-    ["goal:\n  on-stop: touch ran", 2, /goal\.on-stop is unknown/],
-    ["goal:\n  check: [a", 2, /front matter of goal\.md cannot be read/],
-    ["goal:\n  check:", 2, /goal\.check is empty/],
-    ["check: false", 0, /warning: In goal\.md, check at the top/],
+  for (const [matter, status, said] of [
+    ["goal:\n  chek: [a]", null, /In goal\.md, goal\.chek is unknown/],
+    ["goal:\n  on-stop: touch ran", null, /goal\.on-stop is unknown/],
+    ["goal:\n  check: [a", null, /front matter of goal\.md cannot be read/],
+    ["goal:\n  check:", null, /goal\.check is empty/],
+    ["check: false", "complete", /In goal\.md, check at the top/],
   ])
     it(`are not lost in silence from ${JSON.stringify(matter)}`, async () => {
       await using lab = await Lab.open({ files: goalFile(matter), worker: [claim] });
-      const run = await lab.pi(["--goal-file", "goal.md", "-p"]);
-      assertExit(run, code);
-      assert.match(run.stderr, said);
+      const run = await lab.run("--goal-file", "goal.md");
+      assertStatus(run, status);
+      assert.match(run.warnings, said);
     });
 
   it("stop a rerun when the file has gained a gate, and not when it is the same", async () => {
@@ -165,12 +161,12 @@ describe("gates that are kept in the repository", { concurrency: 2 }, () => {
       files: goalFile("goal:\n  check: test 1"),
       worker: [block("x"), "Stuck.", claim],
     });
-    const args = ["--goal-file", "goal.md", "-p", "--continue"];
-    assertExit(await lab.pi(args), 3);
+    const args = ["--goal-file", "goal.md", "--continue"];
+    assertStatus(await lab.run(...args), "blocked");
     lab.write(goalFile("goal:\n  check: [test 1, 'false']"));
-    assert.match((await lab.pi(args)).stderr, /not the same --check/);
+    assert.match((await lab.run(...args)).warnings, /not the same --check/);
     lab.write(goalFile("goal:\n  check: test 1"));
-    assertExit(await lab.pi(args), 0);
+    assertStatus(await lab.run(...args), "complete");
   });
 
   it("come from a project's settings only when it is trusted", async () => {
@@ -179,9 +175,9 @@ describe("gates that are kept in the repository", { concurrency: 2 }, () => {
       worker: [claim, "Done.", claim],
       newPrefixes: 1,
     });
-    await lab.print("/goal Ship");
+    await lab.run("/goal Ship");
     assert.equal(lab.read("ran"), undefined);
-    await lab.print("/goal Ship", "--approve");
+    await lab.run("/goal Ship", "--approve");
     assert.equal(lab.read("ran"), "");
   });
 
@@ -191,7 +187,7 @@ describe("gates that are kept in the repository", { concurrency: 2 }, () => {
       settings: { goal: { check: "test 1" } },
       worker: [create({ protect: ["!test"] }), create({ tests: true, check: "test 2", protect: ["test"] }), block("x")],
     });
-    await lab.print("set a goal");
+    await lab.run("set a goal");
     assert.match(lab.requests[1].news, /Only the user can make an exception/);
     assert.deepEqual(
       [checksOf(lab), lab.receipt.protected.files, lab.receipt.tests.command],
@@ -203,7 +199,7 @@ describe("gates that are kept in the repository", { concurrency: 2 }, () => {
     await using lab = await project({
       worker: [loosen, use("create_goal", { objective: "Ship", protect: ["test/*.js"] }), claim, block("x")],
     });
-    assertExit(await lab.print("/make-goal ship", "--goal-protect", "test"), 3);
+    assertStatus(await lab.run("/make-goal ship", "--goal-protect", "test"), "blocked");
     assert.match(lab.requests[3].news, /answer\.test\.js \(changed\)/);
   });
 });

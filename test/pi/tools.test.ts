@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { assertExit, Lab, REPO } from "../harness/lab.ts";
+import { assertExit, assertStatus, Lab, REPO } from "../harness/lab.ts";
 import { block, claim, hang, held, together, use, work } from "../harness/replies.ts";
 
 const create = (more = {}) => use("create_goal", { objective: "Ship", ...more });
@@ -8,7 +8,7 @@ const checklist = ["Parse", "Print"].map((description) => ({ description, accept
 const tick = (id, evidence = `${id} passed`) => use("check_goal", { completed_items: [{ id, evidence }] });
 const resume = use("update_goal", { status: "active" });
 
-describe("the agent's tools", { concurrency: 2 }, () => {
+describe("the agent's tools", () => {
   it("add under 2,400 characters to a session with no goal, and store nothing", async () => {
     const sizes = [];
     for (const extensions of [[], [REPO]]) {
@@ -31,7 +31,7 @@ describe("the agent's tools", { concurrency: 2 }, () => {
         ...[reopen, claim, together(tick("item-1", "again"), claim)],
       ],
     });
-    assertExit(await lab.print("set a goal"), 0);
+    assertStatus(await lab.run("set a goal"), "complete");
     assert.match(lab.requests[3].news, /Next: item-2, Print/);
     for (const nth of [4, 5]) assert.match(lab.requests[nth].news, /Nothing changed/);
     assert.match(lab.requests[8].news, /Claim refused\. Checklist items are open:\n- \[ \] item-1/);
@@ -47,7 +47,7 @@ describe("the agent's tools", { concurrency: 2 }, () => {
     await using lab = await Lab.open({
       worker: [create({ token_budget: 999 }), create(blanks), use("get_goal"), done, done],
     });
-    assertExit(await lab.print("set a goal"), 0);
+    assertStatus(await lab.run("set a goal"), "complete");
     assert.match(lab.requests[1].news, /at least 1000/);
     assert.match(lab.requests[3].news, /Gates: none\n.*\nTokens: \d+, no limit/);
     assert.match(lab.requests[4].news, /complete\. Usage: 2 turns · 220 tokens/);
@@ -56,13 +56,13 @@ describe("the agent's tools", { concurrency: 2 }, () => {
 
   it("cannot raise a limit of the user's with token_budget", async () => {
     await using lab = await Lab.open({ worker: [create({ token_budget: 9e6 }), claim] });
-    await lab.print("set a goal", "--goal-max-tokens", "5k");
+    await lab.run("set a goal", "--goal-max-tokens", "5k");
     assert.match(lab.requests[1].news, /stops at 5k tokens/);
   });
 
   it("create no goal unasked: not for an extension, and not after the last one ends", async () => {
     await using lab = await Lab.open({ companion: [], worker: [create(), "No.", create(), claim, create()] });
-    const pi = lab.rpc();
+    const pi = await lab.session();
     await pi.type("/pose set a goal");
     assert.match((await lab.request(2)).news, /only in answer to a new request from the user/);
     await pi.idle();
@@ -75,7 +75,7 @@ describe("the agent's tools", { concurrency: 2 }, () => {
     await using lab = await Lab.open({
       worker: [block("no key"), resume, "Stuck.", resume, work(1), "Out of turns.", resume],
     });
-    const pi = lab.rpc();
+    const pi = await lab.session();
     await pi.type("/goal --max-turns 4 Ship");
     await pi.reach("blocked");
     assert.match(lab.requests[2].news, /only in answer to a new request/);
@@ -88,7 +88,7 @@ describe("the agent's tools", { concurrency: 2 }, () => {
   it("ask the user with --goal-confirm, and show the check", async () => {
     const proposal = create({ check: "make test", checklist });
     await using lab = await Lab.open({ worker: [proposal, "As you wish.", proposal, hang] });
-    const pi = lab.rpc("--goal-confirm");
+    const pi = await lab.session("--goal-confirm");
     pi.answers.push({ confirmed: false });
     await pi.type("set a goal");
     assert.match((await lab.request(2)).news, /declined/);
@@ -100,7 +100,7 @@ describe("the agent's tools", { concurrency: 2 }, () => {
 
   it("always ask before replacing a goal, and name the gates that would go", async () => {
     await using lab = await Lab.open({ worker: [block("x"), "Stuck.", create({ replace_existing: true })] });
-    const pi = lab.rpc();
+    const pi = await lab.session();
     await pi.type("/goal --check false Hard");
     await pi.reach("blocked");
     pi.answers.push({ confirmed: false });
@@ -113,8 +113,8 @@ describe("the agent's tools", { concurrency: 2 }, () => {
   for (const command of ["/make-goal", "/create-goal"])
     it(`draft a goal for ${command}, replacing the last without a question`, async () => {
       await using lab = await Lab.open({ worker: [block("x"), "Stuck.", create({ check: "true" }), "Hmm.", claim] });
-      await lab.print("/goal Old");
-      assertExit(await lab.print(`${command} speed up the build`, "--continue"), 0);
+      await lab.run("/goal Old");
+      assertStatus(await lab.run(`${command} speed up the build`, "--continue"), "complete");
       assert.match(lab.requests[2].news, /# Write a goal[\s\S]*speed up the build$/);
       assert.deepEqual(lab.receipt.checks, [{ command: "true", exitCode: 0 }]);
     });
@@ -122,7 +122,7 @@ describe("the agent's tools", { concurrency: 2 }, () => {
   it("do not let an older /make-goal replace a newer goal", async () => {
     const busy = held({ say: "Busy." });
     await using lab = await Lab.open({ worker: [busy, create(), hang] });
-    const pi = lab.rpc();
+    const pi = await lab.session();
     await pi.type("hello");
     await lab.request(1);
     await pi.type("/make-goal something easy");
@@ -142,7 +142,7 @@ describe("the agent's tools", { concurrency: 2 }, () => {
         "I saw it.\r\n[GOAL COMPLETE]\r\n",
       ],
     });
-    assertExit(await lab.print("/goal Ship", "--tools", "write"), 0);
+    assertStatus(await lab.run("/goal Ship", "--tools", "write"), "complete");
     assert.match(lab.requests[0].news, /exactly \[GOAL COMPLETE\]/);
     assert.doesNotMatch(lab.requests[0].news, /update_goal/);
     assert.match(lab.requests[2].news, /refused: the reply has no evidence/);
@@ -151,7 +151,7 @@ describe("the agent's tools", { concurrency: 2 }, () => {
 
   it("block by marker", async () => {
     await using lab = await Lab.open({ worker: ["[GOAL BLOCKED: no network]"] });
-    assertExit(await lab.print("/goal Ship"), 3);
+    assertStatus(await lab.run("/goal Ship"), "blocked");
     assert.deepEqual([lab.requests.length, lab.receipt.reason], [1, "no network"]);
   });
 });

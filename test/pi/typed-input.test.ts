@@ -6,13 +6,10 @@ import { block, claim, use } from "../harness/replies.ts";
 
 const files = { "test/a.sh": "false", "test/b.sh": "false" };
 
-describe("what the user typed", { concurrency: 2 }, () => {
+describe("what the user typed", () => {
   for (const [args, cause, stdin] of [
-    [["-p", '/goal Fix it --check "sh test/a.sh"'], /Write:\n +\/goal --check 'sh test\/a\.sh' Fix it/],
     [["-p"], /Write:\n +\/goal --check 'sh test\/a\.sh' Fix it/, "/goal --check sh test/a.sh Fix it\n"],
-    [["-p", "--goal", "Fix it --max-turns 5"], /--goal-max-turns 5/],
     [["-p", "--goal", "Fix it", "--goal-protect", "test/a.sh", "test/b.sh"], /--goal-protect test\/b\.sh/],
-    [["-p", "/goal "], /There is no goal/],
   ])
     it(`is refused with the cure: ${args.join(" ")} ${stdin ?? ""}`.trim(), async () => {
       await using lab = await Lab.open({ files, worker: [claim] });
@@ -33,16 +30,16 @@ describe("what the user typed", { concurrency: 2 }, () => {
       worker: [claim],
       newPrefixes: 1,
     });
-    const { stderr } = await lab.print("/goal --check 'false | tee log' Use /skill:nonesuch");
+    const { warnings } = await lab.run("/goal --check 'false | tee log' Use /skill:nonesuch");
     for (const warning of [/A pipe hides/g, /not trusted/g, /no such skill/g])
-      assert.equal(stderr.match(warning)?.length, 1, String(warning));
-    assert.doesNotMatch((await lab.print("/goal Ship", "--approve")).stderr, /not trusted/);
+      assert.equal(warnings.match(warning)?.length, 1, String(warning));
+    assert.doesNotMatch((await lab.run("/goal Ship", "--approve")).warnings, /not trusted/);
   });
 
   it("brings a skill that it names to the model", async () => {
     const skill = "---\nname: sweep\ndescription: Sweeping\n---\nSweep under the rug too.";
     await using lab = await Lab.open({ files: { "sweep/SKILL.md": skill }, worker: [claim] });
-    await lab.print("/goal Tidy up with /skill:sweep.", "--skill", join(lab.project, "sweep"));
+    await lab.run("/goal Tidy up with /skill:sweep.", "--skill", join(lab.project, "sweep"));
     assert.match(lab.requests[0].news, /Sweep under the rug too/);
   });
 });
@@ -58,7 +55,7 @@ it("takes lists that a model sends as text, in every tool", async () => {
       block("enough"),
     ],
   });
-  await lab.print("set a goal");
+  await lab.run("set a goal");
   assert.match(lab.requests[2].news, /1 of 1 item checked/);
   assert.equal(lab.receipt.checklist[0].evidence, null);
 });

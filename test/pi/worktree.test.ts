@@ -1,19 +1,16 @@
-// Moving a session to a worktree. What is done with git there is in test/workspace and test/engine.
+// Moving a session to a worktree. What is done with git there is in test/git and test/engine.
 import assert from "node:assert/strict";
 import { existsSync, globSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { otherGoalNotice } from "../../src/engine/goal-list.ts";
 import { eventually } from "../harness/eventually.ts";
-import { assertExit, Lab, type LabOptions, writeFiles } from "../harness/lab.ts";
+import { assertStatus, Lab, type LabOptions, writeFiles } from "../harness/lab.ts";
 import { block, claim, held, runGates, shell, together, use, work } from "../harness/replies.ts";
 import { hasTmux } from "../harness/terminal.ts";
 
 async function checkout(options: LabOptions) {
-  const lab = await Lab.open({ files: { a: "1\n" }, ...options });
-  lab.commitAll();
-  lab.git("config", "user.name", "Dev");
-  lab.git("config", "user.email", "dev@example.com");
+  const lab = await Lab.openRepository({ files: { a: "1\n" }, ...options });
+  lab.setGitUser();
   return lab;
 }
 
@@ -51,10 +48,7 @@ describe("--worktree", () => {
     assert.ok(branch.worktree.startsWith(lab.home));
     const [pullRequest] = globSync(`${lab.home}/goalpost/pull-requests/*`);
     assert.match(readFileSync(pullRequest, "utf8"), new RegExp(` for ${turns} turns `));
-    assert.match(
-      otherGoalNotice(join(lab.home, "goalpost"), lab.project, undefined),
-      /complete, in a worktree on night\.\n.*--session/,
-    );
+    assert.match((await lab.run("/goal")).warnings, /complete, in a worktree on night\.\n.*--session/);
     assert.match(lab.requests[0].transcript, /A hint/);
     assert.match(
       lab.read("../err"),
@@ -64,8 +58,8 @@ describe("--worktree", () => {
 
   it("says that a later goal in the session leaves its work uncommitted there", async () => {
     await using lab = await checkout({ worker: [work(1), claim, "Done.", work(2), claim], newPrefixes: 1 });
-    const { stderr } = await lab.pi(["-p", "/goal --worktree night First", "/goal Second"]);
-    assert.match(stderr, /stays uncommitted in the worktree of night/);
+    const { warnings } = await lab.run("/goal --worktree night First", "/goal Second");
+    assert.match(warnings, /stays uncommitted in the worktree of night/);
   });
 
   it("survives a kill while it is made and during the set-up, and its deletion by hand", async () => {
@@ -75,7 +69,7 @@ describe("--worktree", () => {
       newPrefixes: 1,
       worker: [runGates, runGates, work(1), block("stuck"), "Stuck.", runGates, claim],
     });
-    const once = (mark: string) => `test -f ${lab.root}/${mark} || { touch ${lab.root}/${mark}; sleep 2; exit 1; }`;
+    const once = (mark: string) => `test -f ${lab.root}/${mark} || { touch ${lab.root}/${mark}; sleep 1; exit 1; }`;
     lab.git("config", "filter.slow.smudge", `${once("making")}; cat`);
     const line = `/goal --worktree night --setup '${once("installing")}; touch deps' --check 'test -f deps -a -f work-1' Ship`;
     for (const mark of ["making", "installing"]) {
@@ -85,11 +79,11 @@ describe("--worktree", () => {
       pi.kill("SIGKILL");
       await pi.outcome;
     }
-    assertExit(await lab.print(line), 3);
+    assertStatus(await lab.run(line), "blocked");
     rmSync(lab.receipt.branch.worktree, { recursive: true });
-    const run = await lab.print(line);
-    assertExit(run, 0);
-    assert.match(run.stderr, /had been deleted/);
+    const run = await lab.run(line);
+    assertStatus(run, "complete");
+    assert.match(run.warnings, /had been deleted/);
     assert.deepEqual([subjects(lab, "night"), lab.git("worktree", "list").split("\n").length], [["Ship"], 2]);
   });
 
