@@ -41,10 +41,8 @@ export const LINES = [
 
 /** The project, committed on main, with the model ready to play its lines. */
 export async function openSample(options: LabOptions = {}): Promise<Lab> {
-  const lab = await Lab.open({ files: SAMPLE, worker: LINES, ...options });
-  lab.commitAll();
+  const lab = await Lab.openRepository({ files: SAMPLE, worker: LINES, ...options });
   lab.git("branch", "-M", "main");
-  lab.git("config", "user.name", "Demo");
-  lab.git("config", "user.email", "demo@example.com");
+  lab.setGitUser("Demo");
   return lab;
 }

@@ -9,15 +9,19 @@ const DARK = { paper: "#17181c", ink: "#dcdcdc" };
 
 export function screenshot(ansi: string, columns: number, { paper, ink } = DARK): Buffer {
   const shapes: string[] = [];
-  let [column, row] = [0, 0];
+  let column = 0;
+  let row = 0;
   for (const run of Anser.ansiToJson(ansi, { remove_empty: true })) {
     const weight = run.decorations.includes("bold") ? "bold" : "normal";
     for (const { segment } of new Intl.Segmenter().segment(run.content)) {
       if (segment === "\n") {
-        [column, row] = [0, row + 1];
+        column = 0;
+        row++;
         continue;
       }
-      const [x, y, cells] = [MARGIN + column * CELL.width, MARGIN + row * CELL.height, visibleWidth(segment)];
+      const x = MARGIN + column * CELL.width;
+      const y = MARGIN + row * CELL.height;
+      const cells = visibleWidth(segment);
       const fill = run.fg ? `rgb(${run.fg})` : ink;
       if (run.bg)
         shapes.push(`<path d="M${x} ${y}h${cells * CELL.width}v${CELL.height}H${x}z" fill="rgb(${run.bg})"/>`);

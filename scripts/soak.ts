@@ -10,14 +10,19 @@ import { Lab } from "../test/harness/lab.ts";
 import type { ModelRequest, Reply } from "../test/harness/model.ts";
 import { claim, runGates, shell, together, use, work } from "../test/harness/replies.ts";
 
-const number = (fallback: number) => ({ type: "string", default: String(fallback) }) as const;
-const { values } = parseArgs({ options: { turns: number(2000), kills: number(20), seed: number(1) } });
-const [TURNS, KILLS, seed] = [values.turns, values.kills, values.seed].map(Number);
+const numberOption = (fallback: number) => ({ type: "string", default: String(fallback) }) as const;
+const { values } = parseArgs({
+  options: { turns: numberOption(2000), kills: numberOption(20), seed: numberOption(1) },
+});
+const TURNS = Number(values.turns);
+const KILLS = Number(values.kills);
+const seed = Number(values.seed);
 
 const draw = (arbitrary, numRuns: number) => fc.sample(fc.noBias(arbitrary), { seed, numRuns });
 // The moments are ten turns apart at least, so that one kill has landed before the next is due.
 const moments = fc.uniqueArray(fc.integer({ min: 1, max: TURNS / 10 - 2 }), { minLength: KILLS, maxLength: KILLS });
-const killAt = (await draw(moments, 1))[0].map((moment) => 10 * moment);
+const [drawnMoments] = await draw(moments, 1);
+const killAt = drawnMoments.map((moment) => 10 * moment);
 const dice = await draw(fc.nat(999), 10_007);
 const TEST_FILE = "test/soak.test.js";
 const OLD_TESTS = `const { test } = require("node:test");
@@ -34,11 +39,12 @@ let pi: ReturnType<Lab["start"]>;
 let previous: ModelRequest | undefined;
 let outage = 0;
 
-const worktree = (): string => globSync(join(lab.home, "goalpost/worktrees/*/soak"))[0];
-const inWorktree = (path: string): string => readFileSync(join(worktree(), path), "utf8");
-const displaced = (): string[] => Object.keys(AGENTS_FILES).filter((path) => inWorktree(path) !== AGENTS_FILES[path]);
+const findWorktree = (): string => globSync(join(lab.home, "goalpost/worktrees/*/soak"))[0];
+const readInWorktree = (path: string): string => readFileSync(join(findWorktree(), path), "utf8");
+const listSwappedFiles = (): string[] =>
+  Object.keys(AGENTS_FILES).filter((path) => readInWorktree(path) !== AGENTS_FILES[path]);
 /** Read from the plan, so that a check which a kill has cut short is made again. */
-const checkedTasks = (): number => inWorktree("PLAN.md").split("[x]").length - 1;
+const countCheckedTasks = (): number => readInWorktree("PLAN.md").split("[x]").length - 1;
 const check = (nth: number): Reply =>
   use("check_goal", { completed_items: [{ id: `item-${nth}`, evidence: "Done." }] });
 
@@ -61,7 +67,7 @@ function worker(request: ModelRequest, nth: number): Reply | string {
     // Every other kill lands while the original tests, or else the starting source, are in place of the agent's.
     if (seen.kills % 2) {
       const path = seen.kills % 4 === 1 ? TEST_FILE : "source.js";
-      void eventually(() => displaced().includes(path)).then(() => pi.kill("SIGKILL"));
+      void eventually(() => listSwappedFiles().includes(path)).then(() => pi.kill("SIGKILL"));
       return runGates;
     }
     // The rest land somewhere in the next few turns: in a response, a tool call, a snapshot, a compaction or a write.
@@ -69,7 +75,7 @@ function worker(request: ModelRequest, nth: number): Reply | string {
   }
   if (request.news.includes("The goal is complete")) return "The soak is over.";
   const usage = { input: 200, output: 30, cacheRead: request.messages.length * 150 };
-  const checked = checkedTasks();
+  const checked = countCheckedTasks();
   if (checked < TASKS.length && seen.answered > (checked + 1) * TURNS_A_TASK) return { ...check(checked + 1), usage };
   if (checked === TASKS.length && seen.answered >= TURNS + KILLS && seen.kills === KILLS) return { ...claim, usage };
   if (seen.answered % 5 === 0) return { say: `Step ${nth} is done.`, usage };
@@ -89,8 +95,7 @@ await using lab = await Lab.open({
   keepsRequests: false,
 });
 const base = lab.commitAll();
-lab.git("config", "user.name", "Soak");
-lab.git("config", "user.email", "soak@example.invalid");
+lab.setGitUser();
 const GOAL = "/goal --worktree soak --prove --plan PLAN.md --protect package.json";
 for (;;) {
   pi = lab.start(["--goal-report", "../receipt.json", "-p", GOAL]);
@@ -99,9 +104,9 @@ for (;;) {
   if (code === 0) break;
   assert.equal(code, null, stderr.slice(-1000));
   console.error(`kill ${++seen.kills}, after ${seen.answered} responses`);
-  if (displaced().length) seen.killsInSwap++;
+  if (listSwappedFiles().length) seen.killsInSwap++;
   await lab.pi(["--session", lab.sessionFile, "-p", "/goal status"]);
-  assert.deepEqual(displaced(), [], "the agent's files are not back");
+  assert.deepEqual(listSwappedFiles(), [], "the agent's files are not back");
 }
 
 // The totals again, from the session file and without the extension's code.
@@ -141,8 +146,8 @@ const restorer = lab.rpc("--session", lab.sessionFile);
 for (const { number, tree } of snapshots) {
   await restorer.type(`/goal restore ${number}`);
   const held = lab.git("--git-dir", store, "ls-tree", "-r", "--format=%(objectname) %(path)", tree).split("\n");
-  const onDisk = globSync(["*.*", "work-*", "test/*"], { cwd: worktree() }).map(
-    (path) => `${blobId(readFileSync(join(worktree(), path)))} ${path}`,
+  const onDisk = globSync(["*.*", "work-*", "test/*"], { cwd: findWorktree() }).map(
+    (path) => `${blobId(readFileSync(join(findWorktree(), path)))} ${path}`,
   );
   assert.deepEqual(onDisk.sort(), held.sort(), `snapshot ${number}`);
 }

@@ -1,11 +1,11 @@
-// What the extension adds to a goal, beside the floor; and to a session without one, beside bare pi.
+// What the extension adds to a goal, beside the floor.
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { eventually } from "../../test/harness/eventually.ts";
 import { assertExit, Lab, REPO } from "../../test/harness/lab.ts";
 import type { ModelRequest } from "../../test/harness/model.ts";
 import { claim, use, work } from "../../test/harness/replies.ts";
-import { interleaved, overFirst, ratio } from "./measure.ts";
+import { keepFastest, ratio } from "./measure.ts";
 
 const FLOOR = join(import.meta.dirname, "floor.ts");
 const OBJECTIVE =
@@ -16,14 +16,17 @@ const PRICE = { written: 1.25, read: 0.1 };
 const size = (request: ModelRequest): number => request.pieces.join("").length;
 
 /** What the requests would cost under an ideal prefix cache, and how many of them broke it. */
-function billFor(requests: ModelRequest[]) {
-  const cached = requests.map((request, index) =>
-    index && request.extends(requests[index - 1]) ? size(requests[index - 1]) : 0,
-  );
-  const costs = requests.map(
-    (request, index) => cached[index] * PRICE.read + (size(request) - cached[index]) * PRICE.written,
-  );
-  return { breaks: cached.slice(1).filter((chars) => !chars).length, cost: costs.reduce((sum, cost) => sum + cost) };
+function computeBill(requests: ModelRequest[]) {
+  const bill = { breaks: 0, cost: 0 };
+  let previous: ModelRequest | undefined;
+  for (const request of requests) {
+    let cached = 0;
+    if (previous && request.extends(previous)) cached = size(previous);
+    else if (previous) bill.breaks++;
+    bill.cost += cached * PRICE.read + (size(request) - cached) * PRICE.written;
+    previous = request;
+  }
+  return bill;
 }
 
 interface Workload {
@@ -45,15 +48,15 @@ async function runGoal(extension: string, { continuations, callsEach, bytesEach 
   await pi.idle();
   const { requests } = lab;
   return {
-    ...billFor(requests),
+    ...computeBill(requests),
     continuation: requests[turns].news.length,
     file: statSync(lab.sessionFile).size,
     ms: requests.at(-1).arrivedAt - requests[0].arrivedAt,
   };
 }
 
-export async function goalCost(workload: Workload, runs: number) {
-  const [floor, ours] = await interleaved(
+export async function measureGoal(workload: Workload, runs: number) {
+  const [floor, ours] = await keepFastest(
     runs,
     () => runGoal(FLOOR, workload),
     () => runGoal(REPO, workload),
@@ -68,7 +71,7 @@ export async function goalCost(workload: Workload, runs: number) {
 }
 
 /** A plan of 40 tasks with 40 kB of output each. The model reports a token for every four characters. */
-async function planBill(options: string) {
+async function runPlan(options: string) {
   const tasks = 40;
   const step = (nth: number) => {
     if (nth > 2 * tasks) return nth === 2 * tasks + 1 ? claim : { say: "Finished." };
@@ -81,31 +84,11 @@ async function planBill(options: string) {
     newPrefixes: tasks,
   });
   assertExit(await lab.print(`/goal --plan PLAN.md ${options}`), 0);
-  return billFor(lab.requests);
+  return computeBill(lab.requests);
 }
 
-export async function freshCost() {
-  const [without, fresh] = [await planBill(""), await planBill("--fresh-after 60k")];
+export async function measureFreshContexts() {
+  const without = await runPlan("");
+  const fresh = await runPlan("--fresh-after 60k");
   return { "fresh contexts": fresh.breaks, "cost over the same plan without": ratio(fresh.cost, without.cost) };
-}
-
-export async function firstRequest(lab: Lab, args: string[]) {
-  const startedAt = performance.now();
-  await lab.pi([...args, "-p", "hello"]);
-  return { ms: lab.requests.at(-1).arrivedAt - startedAt, characters: size(lab.requests.at(-1)) };
-}
-
-export async function idleCost(runs: number) {
-  await using lab = await Lab.open({ extensions: [], keepsRequests: false });
-  const [bare, ours] = [() => firstRequest(lab, []), () => firstRequest(lab, ["-e", REPO])];
-  const added = (await ours()).characters - (await bare()).characters;
-  const [startUp] = await overFirst(12 * runs, bare, ours);
-  lab.commitAll();
-  lab.env.GIT_TRACE = join(lab.project, "git-trace");
-  await firstRequest(lab, ["-e", REPO]);
-  return {
-    "characters added": added,
-    "start-up over bare pi": startUp,
-    "git processes, in a repository": lab.read("git-trace")?.match(/built-in: git/g)?.length ?? 0,
-  };
 }

@@ -1,32 +1,35 @@
-// --protect on 10,000 files of 4 kB, beside reading each of them once.
-import { readdirSync, readFileSync } from "node:fs";
+// What --protect adds to the start of a goal on 10,000 files of 4 kB, beside reading each of them once.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { protect } from "../../src/gates/protect/gate.ts";
-import { OptionValues } from "../../src/options/spec.ts";
-import { tempProject } from "../../test/gates/temp-project.ts";
-import { interleaved, ratio } from "./measure.ts";
+import { assertStatus, Lab } from "../../test/harness/lab.ts";
+import { claim } from "../../test/harness/replies.ts";
+import { keepFastest, ratio, time } from "./measure.ts";
 
-const timed = (action: () => unknown) => async () => {
-  const startedAt = performance.now();
-  await action();
-  return { ms: performance.now() - startedAt };
-};
+export async function measureProtect(runs: number) {
+  const paths = Array.from({ length: 10_000 }, (_, index) => `test/${index % 100}/${index}.ts`);
+  await using lab = await Lab.open({
+    files: Object.fromEntries(paths.map((path) => [path, path.padEnd(4096)])),
+    settings: { goal: { snapshots: false } },
+    worker: ({ news }) => (news.includes("You have a goal") ? claim : "Done."),
+    newPrefixes: 2 * runs,
+  });
+  lab.git("init", "-q");
 
-export async function protectCost(runs: number) {
-  const files = Array.from({ length: 10_000 }, (_, index) => [
-    `test/${index % 100}/${index}.ts`,
-    String(index).padEnd(4096),
-  ]);
-  using project = tempProject({ ...Object.fromEntries(files), ".gitignore": "*.log\n" });
-  project.git("init", "-q");
-  const readAll = (): void => {
-    for (const entry of readdirSync(project.path("test"), { recursive: true, withFileTypes: true }))
-      if (entry.isFile()) readFileSync(join(entry.parentPath, entry.name));
-  };
-  const [read, digested] = await interleaved(
+  function readAll(): void {
+    for (const path of paths) readFileSync(join(lab.project, path));
+  }
+  async function timeStart(options: string) {
+    const first = lab.requests.length;
+    const startedAt = performance.now();
+    assertStatus(await lab.run(`/goal ${options} Ship`), "complete");
+    return { ms: lab.requests[first].arrivedAt - startedAt };
+  }
+
+  const [read, plain, protecting] = await keepFastest(
     runs,
-    timed(readAll),
-    timed(() => protect.prepare(new OptionValues({ protect: ["test/**"] }), project.setup())),
+    () => time(readAll),
+    () => timeStart(""),
+    () => timeStart("--protect 'test/**'"),
   );
-  return { "digesting over reading": ratio(digested.ms, read.ms) };
+  return { "digesting over reading": ratio(protecting.ms - plain.ms, read.ms) };
 }

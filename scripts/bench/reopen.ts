@@ -2,14 +2,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { assertExit, Lab, REPO } from "../../test/harness/lab.ts";
-import { firstRequest } from "./cost.ts";
 import { LONG_TURNS, longGoalOptions } from "./long-goal.ts";
-import { overFirst } from "./measure.ts";
+import { compareWithBase } from "./measure.ts";
+import { ROUNDS_PER_RUN, timeFirstRequest } from "./start-up.ts";
 
 const REAL_TURNS = 250;
 
 /** A goal that was cut off before its claim, and the same goal finished. Its real turns are repeated under new ids. */
-export function longSessions([header, ...entries]) {
+function buildLongSessions([header, ...entries]) {
   const isResponse = ({ message }) => message?.role === "assistant";
   const from = entries.findIndex(isResponse);
   const end = entries.findIndex(({ data }) => data?.type === "complete");
@@ -30,27 +30,28 @@ export function longSessions([header, ...entries]) {
 }
 
 /** The ratios to bare pi, with the goal complete and unfinished. */
-async function reopenRatios(runs: number, isRepository: boolean): Promise<number[]> {
+async function compareReopening(runs: number, isRepository: boolean): Promise<number[]> {
   await using lab = await Lab.open({ ...longGoalOptions(REAL_TURNS), files: { README: "" }, extensions: [] });
   if (isRepository) lab.commitAll();
   assertExit(await lab.pi(["-e", REPO, "-p", "/goal Keep going"]), 0);
-  const sessions = longSessions(lab.entries);
+  const sessions = buildLongSessions(lab.entries);
   const reopen = (session: string, args: string[]) => () => {
     const copy = join(lab.root, "copy.jsonl");
     writeFileSync(copy, session);
-    return firstRequest(lab, ["--session", copy, ...args]);
+    return timeFirstRequest(lab, ["--session", copy, ...args]);
   };
-  return await overFirst(
-    12 * runs,
+  const comparisons = await compareWithBase(
+    ROUNDS_PER_RUN * runs,
     reopen(sessions.complete, []),
     reopen(sessions.complete, ["-e", REPO]),
     reopen(sessions.unfinished, ["-e", REPO]),
   );
+  return comparisons.map(({ ratio }) => ratio);
 }
 
-export async function reopenCost(runs: number) {
-  const [complete, unfinished] = await reopenRatios(runs, false);
-  const [completeWith, unfinishedWith] = await reopenRatios(runs, true);
+export async function measureReopening(runs: number) {
+  const [complete, unfinished] = await compareReopening(runs, false);
+  const [completeWith, unfinishedWith] = await compareReopening(runs, true);
   return {
     "over bare pi, the goal complete": complete,
     "over bare pi, the goal unfinished": unfinished,

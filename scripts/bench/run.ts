@@ -1,37 +1,45 @@
-// npm run bench -- [--runs N] [chatty] [working] [fresh] [idle] [reopen] [protect] [snapshots] [tests] [cli] [worktree] [growth]. docs/cost.md has the method.
+// npm run bench -- [--runs N] [PART…]. docs/cost.md has the method.
 import { parseArgs } from "node:util";
-import { cliCost } from "./cli.ts";
-import { freshCost, goalCost, idleCost } from "./cost.ts";
-import { growth } from "./growth.ts";
-import { protectCost } from "./protect.ts";
-import { reopenCost } from "./reopen.ts";
-import { snapshotCost } from "./snapshots.ts";
-import { testsCost } from "./tests.ts";
-import { worktreeCost } from "./worktree.ts";
+import { measureCli } from "./cli.ts";
+import { measureFreshContexts, measureGoal } from "./cost.ts";
+import { measureGrowth } from "./growth.ts";
+import { measureProtect } from "./protect.ts";
+import { measureReopening } from "./reopen.ts";
+import { measureSnapshots } from "./snapshots.ts";
+import { measureIdle, measureShortGoal } from "./start-up.ts";
+import { measureTestsGate } from "./tests.ts";
+import { measureWorktree } from "./worktree.ts";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { runs: { type: "string", default: "5" } },
 });
 const runs = Number(values.runs);
+if (!Number.isInteger(runs) || runs < 1) throw new Error(`--runs takes a whole number from 1, not "${values.runs}".`);
+
 const PARTS = {
-  chatty: () => goalCost({ continuations: 100, callsEach: 1, bytesEach: 8 }, runs),
-  working: () => goalCost({ continuations: 40, callsEach: 4, bytesEach: 2000 }, runs),
-  fresh: freshCost,
-  idle: () => idleCost(runs),
-  reopen: () => reopenCost(runs),
-  protect: () => protectCost(runs),
-  snapshots: () => snapshotCost(runs),
-  tests: () => testsCost(runs),
-  cli: () => cliCost(runs),
-  worktree: () => worktreeCost(runs),
-  growth,
+  idle: () => measureIdle(runs),
+  goal: () => measureShortGoal(runs),
+  snapshots: () => measureSnapshots(runs),
+  chatty: () => measureGoal({ continuations: 100, callsEach: 1, bytesEach: 8 }, runs),
+  working: () => measureGoal({ continuations: 40, callsEach: 4, bytesEach: 2000 }, runs),
+  fresh: () => measureFreshContexts(),
+  reopen: () => measureReopening(runs),
+  protect: () => measureProtect(runs),
+  tests: () => measureTestsGate(runs),
+  cli: () => measureCli(runs),
+  worktree: () => measureWorktree(runs),
+  growth: () => measureGrowth(),
 };
-const QUICK_PARTS = Object.keys(PARTS).filter((name) => name !== "growth");
+const names = Object.keys(PARTS);
+// Growth takes a quarter of an hour, so it runs only when it is named.
+const chosen = positionals.length ? positionals : names.filter((name) => name !== "growth");
+for (const name of chosen)
+  if (!names.includes(name)) throw new Error(`There is no part "${name}". The parts are ${names.join(", ")}.`);
 
 console.log("Real pi with a scripted model. Cost is modelled from request sizes.");
-for (const name of positionals.length ? positionals : QUICK_PARTS) {
-  if (!(name in PARTS)) throw new Error(`There is no part "${name}". The parts are ${Object.keys(PARTS).join(", ")}.`);
+for (const name of chosen) {
   console.log(`\n${name}`);
-  for (const [figure, value] of Object.entries(await PARTS[name]())) console.log(`  ${figure.padEnd(72)} ${value}`);
+  const figures = await PARTS[name]();
+  for (const [figure, value] of Object.entries(figures)) console.log(`  ${figure.padEnd(72)} ${value}`);
 }

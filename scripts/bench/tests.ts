@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { assertExit, Lab } from "../../test/harness/lab.ts";
 import { claim, runGates, shell } from "../../test/harness/replies.ts";
-import { interleaved, ratio } from "./measure.ts";
+import { keepFastest, ratio, time } from "./measure.ts";
 
 const SLOW_SUITE = {
   "package.json": '{ "scripts": { "test": "node --test" } }',
@@ -17,23 +17,20 @@ const FIX = "echo 'module.exports = 1;' > source.js";
 const RED_SUITE = { ...SLOW_SUITE, "test/slow.test.js": SLOW_SUITE["test/slow.test.js"] + SHOWS_FIX };
 
 /** The time from the claim to the next request. */
-async function timedClaim(files: Record<string, string>, options: string, change: string) {
-  await using lab = await Lab.open({ files, worker: [runGates, shell(change), claim] });
-  lab.commitAll();
+async function timeClaim(files: Record<string, string>, options: string, change: string) {
+  await using lab = await Lab.openRepository({ files, worker: [runGates, shell(change), claim] });
   assertExit(await lab.pi(["-p", `/goal ${options} Ship`]), 0);
   return { ms: lab.requests[3].arrivedAt - lab.requests[2].arrivedAt, bytes: statSync(lab.sessionFile).size };
 }
 
-async function plainRun() {
+async function timePlainRun() {
   await using lab = await Lab.open({ files: SLOW_SUITE });
-  const startedAt = performance.now();
-  await lab.shell("npm test");
-  return { ms: performance.now() - startedAt };
+  return await time(() => lab.shell("npm test"));
 }
 
 /** A runner that costs next to nothing, so that the time is the gate's own. */
 const manyTests = (count: number) => () =>
-  timedClaim(
+  timeClaim(
     {
       "test/results.tap": `1..${count}\n${Array.from({ length: count }, (_, n) => `ok ${n + 1} - case ${n}\n`).join("")}`,
     },
@@ -41,20 +38,20 @@ const manyTests = (count: number) => () =>
     "touch source.js",
   );
 
-export async function testsCost(runs: number) {
-  const [plain, unchanged, changed, shownByOld, shownByNew, few, many] = await interleaved(
+export async function measureTestsGate(runs: number) {
+  const [plain, unchanged, changed, shownByOld, shownByNew, few, many] = await keepFastest(
     Math.min(runs, 2),
-    plainRun,
-    () => timedClaim(SLOW_SUITE, "--tests", "echo '// a fix' > source.js"),
-    () => timedClaim(SLOW_SUITE, "--tests", `echo 'test("is new", () => {});' >> test/slow.test.js`),
-    () => timedClaim(RED_SUITE, "--prove", FIX),
-    () => timedClaim(SLOW_SUITE, "--prove", `${FIX}; echo '${SHOWS_FIX}' >> test/slow.test.js`),
+    timePlainRun,
+    () => timeClaim(SLOW_SUITE, "--tests", "echo '// a fix' > source.js"),
+    () => timeClaim(SLOW_SUITE, "--tests", `echo 'test("is new", () => {});' >> test/slow.test.js`),
+    () => timeClaim(RED_SUITE, "--prove", FIX),
+    () => timeClaim(SLOW_SUITE, "--prove", `${FIX}; echo '${SHOWS_FIX}' >> test/slow.test.js`),
     manyTests(5000),
     manyTests(50_000),
   );
   return {
-    "a claim over a plain run, test side unchanged": ratio(unchanged.ms, plain.ms),
-    "a claim over a plain run, test side changed": ratio(changed.ms, plain.ms),
+    "a claim over a plain run, test files unchanged": ratio(unchanged.ms, plain.ms),
+    "a claim over a plain run, test files changed": ratio(changed.ms, plain.ms),
     "a claim with --prove over a plain run, shown by a test that failed at the start": ratio(shownByOld.ms, plain.ms),
     "a claim with --prove over a plain run, shown by a new test": ratio(shownByNew.ms, plain.ms),
     "a claim at 50,000 tests over one at 5,000": ratio(many.ms, few.ms),

@@ -2,39 +2,41 @@
 import { join } from "node:path";
 import { Lab } from "../../test/harness/lab.ts";
 import { hang } from "../../test/harness/replies.ts";
-import { interleaved, ratio } from "./measure.ts";
+import { keepFastest, ratio, time } from "./measure.ts";
 
-export async function worktreeCost(runs: number) {
+export async function measureWorktree(runs: number) {
   const files = Array.from({ length: 2000 }, (_, index) => [
     `src/${index % 50}/${index}.ts`,
     String(index).padEnd(2048),
   ]);
-  await using lab = await Lab.open({ files: Object.fromEntries(files), worker: () => hang, newPrefixes: 2 * runs });
-  lab.commitAll();
-  lab.git("config", "user.name", "Dev");
-  lab.git("config", "user.email", "dev@example.com");
+  await using lab = await Lab.openRepository({
+    files: Object.fromEntries(files),
+    worker: () => hang,
+    newPrefixes: 2 * runs,
+  });
+  lab.setGitUser();
   let serial = 0;
 
-  const untilFirstRequest = (options: () => string) => async () => {
-    const [startedAt, nth] = [performance.now(), lab.requests.length + 1];
-    const pi = lab.start(["-p", `/goal ${options()} Ship`]);
+  async function timeStart(options: string) {
+    const nth = lab.requests.length + 1;
+    const startedAt = performance.now();
+    const pi = lab.start(["-p", `/goal ${options} Ship`]);
     pi.stdin.end();
     const { arrivedAt } = await lab.request(nth);
     pi.kill("SIGKILL");
     await pi.outcome;
     return { ms: arrivedAt - startedAt };
-  };
-  async function gitAlone() {
-    const [startedAt, name] = [performance.now(), `git-${++serial}`];
-    lab.git("worktree", "add", "-b", name, join(lab.root, name));
-    return { ms: performance.now() - startedAt };
+  }
+  function timeGitAlone() {
+    const name = `git-${++serial}`;
+    return time(() => lab.git("worktree", "add", "-b", name, join(lab.root, name)));
   }
 
-  const [git, inPlace, moved] = await interleaved(
+  const [git, inPlace, moved] = await keepFastest(
     runs,
-    gitAlone,
-    untilFirstRequest(() => ""),
-    untilFirstRequest(() => `--worktree goal-${++serial}`),
+    timeGitAlone,
+    () => timeStart(""),
+    () => timeStart(`--worktree goal-${++serial}`),
   );
   return {
     "a start with --worktree over one without": ratio(moved.ms, inPlace.ms),
