@@ -32,8 +32,8 @@ function readDuration(text: string): number | undefined {
   const part = /(\d+(?:\.\d+)?|\.\d+) ?([a-z]+) ?/gy;
   const parts = [...text.matchAll(part)];
   if (!text || parts.map(([whole]) => whole).join("") !== text) return undefined;
-  const unitMs = (unit = ""): number => TIME_UNITS.find(([spelling]) => spelling.test(unit))?.[1] ?? Number.NaN;
-  return Math.round(parts.reduce((sum, [, digits, unit]) => sum + Number(digits) * unitMs(unit), 0));
+  const findUnitMs = (unit = ""): number => TIME_UNITS.find(([spelling]) => spelling.test(unit))?.[1] ?? Number.NaN;
+  return Math.round(parts.reduce((sum, [, digits, unit]) => sum + Number(digits) * findUnitMs(unit), 0));
 }
 
 const FORMS = {
@@ -43,17 +43,17 @@ const FORMS = {
   time: { read: readDuration, like: "a time with its unit, such as 90m, 8h or 1h30m" },
 };
 
-const tidy = (typed: unknown): string =>
+const normalize = (typed: unknown): string =>
   (typeof typed === "string" ? typed : JSON.stringify(typed)).trim().toLowerCase().replace(/\s+/g, " ");
 
 /** `name` is the option, flag or setting, for the error. */
 export function parseAmount(kind: LimitKind, typed: unknown, name: string): number {
-  const amount = FORMS[kind].read(tidy(typed));
+  const amount = FORMS[kind].read(normalize(typed));
   if (amount !== undefined && amount <= Number.MAX_SAFE_INTEGER) return amount;
   throw new Error(`${name} takes ${FORMS[kind].like}, not ${JSON.stringify(typed)}.`);
 }
 
-export const isNone = (typed: unknown): boolean => typed === null || tidy(typed) === "none";
+export const isNone = (typed: unknown): boolean => typed === null || normalize(typed) === "none";
 
 /** Null means no limit. */
 export function parseLimit(kind: LimitKind, typed: unknown, name: string): number | null {
@@ -64,8 +64,8 @@ export function parseLimit(kind: LimitKind, typed: unknown, name: string): numbe
 }
 
 export function readSwitch(typed: unknown): boolean | undefined {
-  if (/^(true|yes|on|1)$/.test(tidy(typed))) return true;
-  return /^(false|no|off|0|none)$/.test(tidy(typed)) ? false : undefined;
+  if (/^(true|yes|on|1)$/.test(normalize(typed))) return true;
+  return /^(false|no|off|0|none)$/.test(normalize(typed)) ? false : undefined;
 }
 
 export function parseSwitch(typed: unknown, name: string): boolean {

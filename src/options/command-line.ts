@@ -5,28 +5,27 @@ import { isNone, readSwitch } from "./amounts.ts";
 import { SUBCOMMANDS } from "./help.ts";
 import { needsArguments, startsSentence } from "./parse/clues.ts";
 import { findLostOptions, LOOKAHEAD } from "./parse/lost-options.ts";
-import { wholeValue } from "./parse/split-values.ts";
+import { readWholeValue } from "./parse/split-values.ts";
 import {
-  nearestOption,
-  type Options,
-  optionNameIn,
-  proseWords,
-  specOf,
-  spelled,
+  findNearestOption,
+  findSpec,
+  formatOptions,
+  readOptionName,
+  splitProse,
   type TypedOption,
   takeWord,
 } from "./parse/words.ts";
-import { OptionValues, type Values } from "./spec.ts";
+import { type OptionSpecs, OptionValues, type Values } from "./spec.ts";
 
 type PlainSubcommand = Exclude<keyof typeof SUBCOMMANDS, "resume" | "diff" | "restore">;
 
-export type Request =
+export type GoalCommand =
   | { type: PlainSubcommand }
   | { type: "bare" }
   | { type: "diff"; from?: number; to?: number }
   | { type: "restore"; target: number | "best" | undefined }
-  | { type: "resume" | "configure"; given: OptionValues }
-  | { type: "start"; given: OptionValues; objective: string };
+  | { type: "resume" | "configure"; values: OptionValues }
+  | { type: "start"; values: OptionValues; objective: string };
 
 const ALIASES = new Map([
   ["stop", "clear"],
@@ -35,25 +34,31 @@ const ALIASES = new Map([
   ["-h", "help"],
 ]);
 
-function subcommandOf(text: string): Request | undefined {
+function parseSubcommand(text: string): GoalCommand | undefined {
   const whole = text.toLowerCase().replace(/\s+/g, " ");
-  const [isDiff, from, to] = /^diff(?: (?:#?(\d+)(?: ?\.{2,3} ?| ))?#?(\d+))?$/.exec(whole) ?? [];
-  if (isDiff) return { type: "diff", ...(from && { from: Number(from) }), ...(to && { to: Number(to) }) };
-  const [isRestore, best, number] = /^restore(?: (best)| #?(\d+))?$/.exec(whole) ?? [];
-  if (isRestore) return { type: "restore", target: best ? "best" : number ? Number(number) : undefined };
+  const diff = /^diff(?: (?:#?(\d+)(?: ?\.{2,3} ?| ))?#?(\d+))?$/.exec(whole);
+  if (diff) {
+    const [, from, to] = diff;
+    if (from) return { type: "diff", from: Number(from), to: Number(to) };
+    return to ? { type: "diff", to: Number(to) } : { type: "diff" };
+  }
+  if (whole === "restore") return { type: "restore", target: undefined };
+  if (whole === "restore best") return { type: "restore", target: "best" };
+  const restore = /^restore #?(\d+)$/.exec(whole);
+  if (restore) return { type: "restore", target: Number(restore[1]) };
   // A slip must not start a goal with that objective, which would take the place of the one that is to be undone.
   if (/^(undo|revert|rollback)( #?\d+)?$/.test(whole))
     throw new Error("To undo a goal's work, use /goal restore 0, or another number from /goal log.");
   if (/^(diff|restore) [-#.\d ]+($|\/goal\b)/.test(whole))
     throw new Error("Name snapshots by their numbers in /goal log: diff 3, diff 3..5, restore 3 or restore best.");
-  if (whole === "resume") return { type: "resume", given: new OptionValues() };
+  if (whole === "resume") return { type: "resume", values: new OptionValues() };
   const name = ALIASES.get(whole) ?? whole;
   return Object.hasOwn(SUBCOMMANDS, name) ? { type: name as PlainSubcommand } : undefined;
 }
 
-function startsWithOption(text: string, options: Options): boolean {
+function startsWithOption(text: string, options: OptionSpecs): boolean {
   if (/^--?[a-z]/i.test(text)) return true;
-  return /^[–—]/.test(text) && specOf(options, optionNameIn(proseWords(text)[0])) !== undefined;
+  return /^[–—]/.test(text) && findSpec(options, readOptionName(splitProse(text)[0])) !== undefined;
 }
 
 /** A switch takes the next word only where that cannot start an objective, as "none" does in "none of them fail". */
@@ -70,13 +75,13 @@ interface ParsedOptions {
   problem?: string | undefined;
 }
 
-function takeOption(text: string, options: Options, cwd: string): ParsedOptions {
+function takeOption(text: string, options: OptionSpecs, cwd: string): ParsedOptions {
   let taken = takeWord(text);
   const [typedName = "", ...inline] = taken.word.split("=");
   const name = typedName.toLowerCase().replace(/^[-–—]+(goal-)?/, "");
-  const spec = specOf(options, name);
+  const spec = findSpec(options, name);
   if (!spec) {
-    const nearest = nearestOption(options, name);
+    const nearest = findNearestOption(options, name);
     const guess = nearest ? ` Did you mean --${nearest}?` : "";
     throw new Error(`Unknown option '${typedName}'.${guess} If it is part of the objective, put -- before it.`);
   }
@@ -91,8 +96,8 @@ function takeOption(text: string, options: Options, cwd: string): ParsedOptions 
   const { rest, isQuoted } = taken;
   if (value === undefined) return { meant: [{ name, value }], rest, problem };
 
-  const following = proseWords(rest).slice(0, LOOKAHEAD);
-  const whole = wholeValue({ name, value, isQuoted }, following, options, cwd);
+  const following = splitProse(rest).slice(0, LOOKAHEAD);
+  const whole = readWholeValue({ name, value, isQuoted }, following, options, cwd);
   const end = following[whole.taken - 1]?.end ?? 0;
   if (end) {
     const question = `Is "${oneLine(rest.slice(0, end), 80)}" part of --${name} ${shellQuote(value)}?`;
@@ -104,7 +109,7 @@ function takeOption(text: string, options: Options, cwd: string): ParsedOptions 
 }
 
 /** Read the options that lead, and any that are lost in the objective. `command` is what came before them. */
-function readOptions(command: string, text: string, options: Options, cwd: string) {
+function readOptions(command: string, text: string, options: OptionSpecs, cwd: string) {
   const meant: TypedOption[] = [];
   let rest = text;
   let problem: string | undefined;
@@ -117,54 +122,58 @@ function readOptions(command: string, text: string, options: Options, cwd: strin
   const isEscaped = /^--(\s|$)/.test(rest);
   const found = isEscaped ? undefined : findLostOptions(rest, options, cwd);
   problem ??= found?.problem;
-  if (!problem)
-    return { given: toGiven(meant, options), objective: isEscaped ? rest.slice(2).trim() : rest, isEscaped };
+  if (!problem) {
+    const objective = isEscaped ? rest.slice(2).trim() : rest;
+    return { values: collectValues(meant, options), objective, isEscaped };
+  }
 
-  const typed = spelled([...meant, ...(found?.lost ?? [])], options, "--");
+  const typed = formatOptions([...meant, ...(found?.lost ?? [])], options, "--");
   const line = [command, ...typed, oneLine(found?.objective ?? rest, 300)].join(" ").trim();
   throw new Error(`${problem} Write:\n  ${line}\nIf those words belong to the objective, put -- before the objective.`);
 }
 
-function toGiven(typed: TypedOption[], options: Options): OptionValues {
+function collectValues(typed: TypedOption[], options: OptionSpecs): OptionValues {
   const values: Values = {};
   for (const { name, value } of typed) values[name] = [...(values[name] ?? []), value ?? "true"];
-  const given = new OptionValues(values);
+  const collected = new OptionValues(values);
   // Reading a value throws if it is empty or contradicts another, and that should happen before anything is changed.
   for (const [name, spec] of Object.entries(options)) {
-    if (spec.repeats) given.many(name);
-    else if (spec.value) given.one(name);
-    else given.isOn(name);
+    if (spec.repeats) collected.many(name);
+    else if (spec.value) collected.one(name);
+    else collected.isOn(name);
   }
-  return given;
+  return collected;
 }
 
 /** It throws for bad usage. `cwd` is where a word is looked for, to tell a path or a program from prose. */
-export function parseCommand(typed: string, options: Options, cwd = process.cwd()): Request {
+export function parseCommand(typed: string, options: OptionSpecs, cwd = process.cwd()): GoalCommand {
   const text = typed.trim();
   if (!text) return { type: "bare" };
-  const subcommand = subcommandOf(text);
+  const subcommand = parseSubcommand(text);
   if (subcommand) return subcommand;
 
   const afterResume = text.replace(/^resume\s+/i, "");
   const isResume = afterResume !== text && startsWithOption(afterResume, options);
-  const { given, objective, isEscaped } = isResume
+  const { values, objective, isEscaped } = isResume
     ? readOptions("/goal resume", afterResume, options, cwd)
     : readOptions("/goal", text, options, cwd);
-  const [file, next, replace] = [given.has("file"), given.isOn("next"), given.isOn("replace")];
-  const suppliesObjective = Object.entries(given.values).some(
-    ([name, values]) => specOf(options, name)?.objective && !values?.some(isNone),
+  const file = values.has("file");
+  const next = values.isOn("next");
+  const replace = values.isOn("replace");
+  const suppliesObjective = Object.entries(options).some(
+    ([name, spec]) => spec.objective && values.has(name) && !values.saysNone(name),
   );
   const startsGoal = objective !== "" || suppliesObjective || file || next || replace;
   if (isResume && startsGoal)
     throw new Error(
       "/goal resume takes only gates and limits. For an objective that starts this way, put -- before it.",
     );
-  if (isResume) return { type: "resume", given };
-  if (!startsGoal && !isEscaped) return { type: "configure", given };
+  if (isResume) return { type: "resume", values };
+  if (!startsGoal && !isEscaped) return { type: "configure", values };
 
   if (next && replace) throw new Error("--next and --replace cannot be combined.");
   if (file && objective) throw new Error("Give the objective either with --file or as text, not both.");
-  if (!isEscaped && subcommandOf(objective))
+  if (!isEscaped && parseSubcommand(objective))
     throw new Error(`"${objective}" is a subcommand, and comes before any option. As an objective, put -- before it.`);
-  return { type: "start", given, objective };
+  return { type: "start", values, objective };
 }

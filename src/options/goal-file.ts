@@ -7,10 +7,11 @@ import { parse as parseYaml } from "yaml";
 import { userPath } from "../util/paths.ts";
 import { oneLine } from "../util/text.ts";
 import { isNone } from "./amounts.ts";
-import { optionFor, readKeyed } from "./keyed.ts";
+import { findOptionByKey, readKeyed } from "./keyed.ts";
 import { cleanObjective, readObjectiveFile } from "./objective.ts";
+import { joinOptions } from "./resolve.ts";
 import { OptionValues } from "./spec.ts";
-import { type OptionTable, optionsAt } from "./table.ts";
+import { type OptionTable, readLimits, selectOptions } from "./table.ts";
 
 /** No plan is larger, and in JSON its options may come last. */
 const MAX_PLAN_BYTES = 2 * 2 ** 20;
@@ -24,7 +25,7 @@ interface FileContext {
 
 /** `body` is the whole text unless the front matter is ours. */
 async function split(text: string, name: string, { table, warn }: FileContext) {
-  const options = optionsAt(table, "file");
+  const options = selectOptions(table, "file");
   const whole = { given: new OptionValues(), body: text };
   const [, head, body = ""] = FRONT_MATTER.exec(text.trim().replace(/\r\n?/g, "\n")) ?? [];
   let parsed: unknown;
@@ -38,7 +39,9 @@ async function split(text: string, name: string, { table, warn }: FileContext) {
   const entries = typeof parsed === "object" ? Object.entries(parsed ?? {}) : [];
   if (!entries.length && /^\s*---\s*goal\s*:/i.test(text))
     throw new Error(`The front matter of ${name} has no closing ---.`);
-  const stray = entries.map(([key]) => key).filter((key) => optionFor(key.replace(/^goal[-_.]?(?=.)/i, ""), options));
+  const stray = entries
+    .map(([key]) => key)
+    .filter((key) => findOptionByKey(key.replace(/^goal[-_.]?(?=.)/i, ""), options));
   if (stray.length)
     warn(`In ${name}, ${stray.join(", ")} at the top of the front matter does not apply. Indent it under "goal:".`);
   const [, ours] = entries.find(([key]) => key.toLowerCase() === "goal") ?? [];
@@ -49,10 +52,10 @@ async function split(text: string, name: string, { table, warn }: FileContext) {
 
 /** The options at the top of a JSON file. Other tools keep their own things under that key, which is only a warning. */
 async function optionsInJson(text: string, name: string, { table, warn }: FileContext): Promise<OptionValues> {
-  const options = optionsAt(table, "file");
+  const options = selectOptions(table, "file");
   const [, ours] = Object.entries(parseJsonc(text) ?? {}).find(([key]) => key.toLowerCase() === "goal") ?? [];
   if (ours == null) return new OptionValues();
-  if (Object.keys(ours).some((key) => optionFor(key, options)))
+  if (Object.keys(ours).some((key) => findOptionByKey(key, options)))
     return readKeyed(ours, options, `In ${name}, goal`, "refused");
   warn(`In ${name}, "goal" names no gate or limit, so it does not apply. It takes an object, as in {"tests": true}.`);
   return new OptionValues();
@@ -78,7 +81,9 @@ export async function readGoalFiles(
     const text = await textOf(start).catch(() => "");
     const isJson = /^\s*(\{|\/[/*])/.test(text);
     const own = isJson ? await optionsInJson(text, path, context) : (await split(text, path, context)).given;
-    if (path !== file) ofFiles = ofFiles.over(own, (option) => table[option]?.repeats === true);
+    if (path !== file) ofFiles = joinOptions(table, ofFiles, own);
   }
+  // A bad limit is refused even if another place overrides it.
+  readLimits(ofFiles);
   return { objective: cleanObjective(objective ?? "", file ? `The objective file ${file}` : undefined), ofFiles };
 }

@@ -7,7 +7,7 @@ const bare = (key: string): string => key.toLowerCase().replace(/[-_]/g, "");
 const camelCase = (name: string): string => name.replace(/-(.)/g, (_, letter) => letter.toUpperCase());
 
 /** The option that a key means, whether it is written maxCost, max-cost or max_cost. */
-export const optionFor = (key: string, options: OptionTable): string | undefined =>
+export const findOptionByKey = (key: string, options: OptionTable): string | undefined =>
   Object.keys(options).find((name) => bare(name) === bare(key));
 
 /** `subject` names the object in errors, as "The setting goal" does. */
@@ -21,7 +21,7 @@ export function readKeyed(
   const values: Values = {};
   const keys: Record<string, string> = {};
   for (const [key, value] of Object.entries(object ?? {})) {
-    const name = optionFor(key, options);
+    const name = findOptionByKey(key, options);
     if (!name)
       throw new Error(`${subject}.${key} is unknown. The keys are ${Object.keys(options).map(camelCase).join(", ")}.`);
     // In a file, a key with nothing after it is a gate or limit that was meant to be filled in.

@@ -1,3 +1,4 @@
+// The text of an objective, typed or read from a file.
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { MAX_OBJECTIVE_CHARS } from "../goal/state.ts";

@@ -29,83 +29,82 @@ export const DEFAULT_PREFERENCES: Policy & Preferences = {
 
 /** Each option says what it sets, so none can be accepted and then go unread. */
 interface Preference extends Option {
-  read(given: OptionValues, name: string): Partial<Preferences>;
+  read(options: OptionValues, name: string): Partial<Preferences>;
 }
 
-const amount = (kind: LimitKind, given: OptionValues, name: string): number =>
-  parseAmount(kind, given.one(name), given.label(name));
-
-const unlessNone = (value: string | undefined): string | undefined =>
-  value && !isNone(value) ? value.trim() : undefined;
+const readAmount = (kind: LimitKind, options: OptionValues, name: string): number =>
+  parseAmount(kind, options.one(name), options.label(name));
 
 /** A goal may have its own, over the session's. 0 is never. */
-export function freshAfterIn(given: OptionValues): number | undefined {
-  if (!given.has("fresh-after")) return undefined;
-  return isNone(given.one("fresh-after")) ? 0 : amount("tokens", given, "fresh-after");
+export function readFreshAfter(options: OptionValues): number | undefined {
+  if (!options.has("fresh-after")) return undefined;
+  return isNone(options.one("fresh-after")) ? 0 : readAmount("tokens", options, "fresh-after");
 }
 
 export const PREFERENCES: Record<string, Preference> = {
   confirm: {
     help: "Ask before the agent creates or resumes a goal",
     places: ["flag", "setting"],
-    read: (given, name) => ({ confirm: given.isOn(name) }),
+    read: (options, name) => ({ confirm: options.isOn(name) }),
   },
   "progress-interval": {
     value: "N",
     help: "Restate the goal every N turns (default 20, 0 for never)",
     places: ["flag", "setting"],
-    read: (given, name) => ({ progressInterval: amount("turns", given, name) }),
+    read: (options, name) => ({ progressInterval: readAmount("turns", options, name) }),
   },
   "fresh-after": {
     value: "N",
     help: "Start an item in a fresh context once the old one is past this many tokens, such as 60k",
     places: ["command", "flag", "setting", "file"],
-    read: (given) => ({ freshAfter: freshAfterIn(given) }),
+    read: (options) => ({ freshAfter: readFreshAfter(options) }),
   },
   report: {
     value: "PATH",
     help: "Write the goal's receipt: JSON, or Markdown for .md",
     repeats: true,
     places: ["flag"],
-    read: (given, name) => ({ reports: given.many(name) }),
+    read: (options, name) => ({ reports: options.many(name) }),
   },
   "on-stop": {
     value: "CMD",
     help: "Run this when a goal completes or stops, with the receipt on its stdin",
     places: ["flag", "setting"],
-    read: (given, name) => ({ onStop: unlessNone(given.one(name)) }),
+    read: (options, name) => ({ onStop: options.oneUnlessNone(name) }),
   },
   "fallback-model": {
     value: "ID",
     help: "Go on with this model at a usage limit or after a long outage",
     places: ["flag", "setting"],
-    read: (given, name) => ({ fallbackModel: unlessNone(given.one(name)) }),
+    read: (options, name) => ({ fallbackModel: options.oneUnlessNone(name) }),
   },
   "command-timeout": {
     value: "TIME",
     help: "For the agent's shell commands that name no timeout (default 1h, 0 for never)",
     places: ["flag", "setting"],
-    read: (given, name) => ({ commandTimeoutMs: isNone(given.one(name)) ? 0 : amount("time", given, name) }),
+    read: (options, name) => ({ commandTimeoutMs: isNone(options.one(name)) ? 0 : readAmount("time", options, name) }),
   },
   notify: {
     help: "Ring and send a desktop notification when a goal ends (default true)",
     places: ["setting"],
-    read: (given, name) => ({ notifies: given.isOn(name) }),
+    read: (options, name) => ({ notifies: options.isOn(name) }),
   },
   snapshots: {
     help: "Record the project's files while a goal runs (default true)",
     places: ["setting"],
-    read: (given, name) => ({ keepsSnapshots: given.isOn(name) }),
+    read: (options, name) => ({ keepsSnapshots: options.isOn(name) }),
   },
   "max-wait": {
     value: "TIME",
-    help: "How long to sit out a provider outage (default 6h, 0 for never)",
+    help: "How long to wait out a provider outage (default 6h, 0 for never)",
     places: ["flag", "setting"],
-    read: (given, name) => ({ maxWaitMs: amount("time", given, name) }),
+    read: (options, name) => ({ maxWaitMs: readAmount("time", options, name) }),
   },
 };
 
-export function preferencesIn(given: OptionValues): Partial<Preferences> {
-  const named = Object.entries(PREFERENCES).filter(([name]) => given.has(name));
-  return Object.assign({}, ...named.map(([name, { read }]) => read(given, name)));
+export function readPreferences(options: OptionValues): Partial<Preferences> {
+  const preferences: Partial<Preferences> = {};
+  for (const [name, { read }] of Object.entries(PREFERENCES))
+    if (options.has(name)) Object.assign(preferences, read(options, name));
+  return preferences;
 }

@@ -3,7 +3,7 @@ import { isNone, parseSwitch } from "./amounts.ts";
 
 export interface OptionSpec {
   /** What the value is called in the help. An option without one is a switch, which `none` turns off. */
-  value?: "CMD" | "GLOB" | "PATH" | "ID" | "NAME" | "NAME" | "N" | "USD" | "TIME" | "TEXT";
+  value?: "CMD" | "GLOB" | "PATH" | "ID" | "NAME" | "N" | "USD" | "TIME" | "TEXT";
   help: string;
   repeats?: true;
   /** pi's settings may give it a default, under `goal`. */
@@ -12,10 +12,19 @@ export interface OptionSpec {
   objective?(value: string): string;
 }
 
-export type Place = "command" | "flag" | "setting" | "file";
+/** By the options' names, without dashes. */
+export type OptionSpecs = Record<string, OptionSpec>;
+
+/** All that this folder knows of a gate. */
+export interface GateOptions {
+  id: string;
+  options: OptionSpecs;
+}
+
+export type OptionPlace = "command" | "flag" | "setting" | "file";
 
 export interface Option extends OptionSpec {
-  places: Place[];
+  places: OptionPlace[];
 }
 
 /** Every value that each option was given, by its name without dashes. A bare switch has the value "true". */
@@ -33,27 +42,31 @@ export class OptionValues {
   }
 
   only(isKept: (name: string) => boolean): OptionValues {
-    return new OptionValues(
-      Object.fromEntries(Object.entries(this.values).filter(([name]) => isKept(name))),
-      this.label,
-    );
+    const kept = Object.entries(this.values).filter(([name]) => isKept(name));
+    return new OptionValues(Object.fromEntries(kept), this.label);
   }
 
-  /** These values, and those from `lower` of the options that these lack. The values of an option that `adds` join up. */
-  over(lower: OptionValues, adds = (_name: string): boolean => false): OptionValues {
-    const own = Object.entries(this.values).flatMap(([name, values]) => {
-      if (!values) return [];
-      const below = adds(name) && !values.some(isNone) ? (lower.values[name] ?? []) : [];
-      return [[name, [...below.filter((value) => !isNone(value)), ...values]]];
-    });
+  /** A copy in which these options have other values. */
+  with(replaced: Values): OptionValues {
+    return new OptionValues({ ...this.values, ...replaced }, this.label);
+  }
+
+  /** These values, and those of `lower` for the options that these lack. Each keeps the label of its own place. */
+  over(lower: OptionValues): OptionValues {
+    const own = this.only((name) => this.has(name));
     const label = (name: string): string => (lower.has(name) && !this.has(name) ? lower : this).label(name);
-    return new OptionValues({ ...lower.values, ...Object.fromEntries(own) }, label);
+    return new OptionValues({ ...lower.values, ...own.values }, label);
   }
 
   has(name: string): boolean {
     return this.values[name] !== undefined;
   }
 
+  saysNone(name: string): boolean {
+    return this.values[name]?.some(isNone) ?? false;
+  }
+
+  /** The value of an option that does not repeat. */
   one(name: string): string | undefined {
     const values = [...new Set(this.values[name])];
     if (values.length > 1) throw new Error(`${this.label(name)} is given more than once, with different values.`);
@@ -61,12 +74,19 @@ export class OptionValues {
     return values[0];
   }
 
-  /** The value `none` gives an empty list. */
+  oneUnlessNone(name: string): string | undefined {
+    const value = this.one(name);
+    return value === undefined || isNone(value) ? undefined : value.trim();
+  }
+
+  /** The values of an option that repeats. The value `none` gives an empty list. */
   many(name: string): string[] | undefined {
-    const values = this.values[name] && [...new Set(this.values[name].map((value) => value.trim()))];
+    const typed = this.values[name];
+    if (!typed) return undefined;
+    const values = [...new Set(typed.map((value) => value.trim()))];
     // An unset shell variable would otherwise be a check that always passes.
-    if (values?.includes("")) throw new Error(`${this.label(name)} is empty.`);
-    if (!values?.some(isNone)) return values;
+    if (values.includes("")) throw new Error(`${this.label(name)} is empty.`);
+    if (!values.some(isNone)) return values;
     if (values.length > 1) throw new Error(`${this.label(name)} none cannot be combined with other values.`);
     return [];
   }

@@ -3,11 +3,11 @@ import type { Amounts } from "../goal/limits.ts";
 import { LIMIT_KINDS, type LimitKind } from "../goal/state.ts";
 import { parseLimit } from "./amounts.ts";
 import { PREFERENCES } from "./preferences.ts";
-import type { Option, OptionSpec, OptionValues, Place } from "./spec.ts";
+import type { Option, OptionPlace, OptionSpecs, OptionValues } from "./spec.ts";
 
 export type OptionTable = Record<string, Option>;
 
-const EVERYWHERE: Place[] = ["command", "flag", "setting", "file"];
+const EVERYWHERE: OptionPlace[] = ["command", "flag", "setting", "file"];
 
 const LIMITS: Record<`max-${LimitKind}`, Option> = {
   "max-turns": { value: "N", help: "Limit on model responses, such as 50", places: EVERYWHERE },
@@ -16,7 +16,7 @@ const LIMITS: Record<`max-${LimitKind}`, Option> = {
   "max-time": { value: "TIME", help: "Limit on time, such as 8h", places: EVERYWHERE },
 };
 
-const ARRANGEMENTS: OptionTable = {
+const WORKSPACE: OptionTable = {
   setup: { value: "CMD", help: "Run this once before any work, as to install dependencies", places: EVERYWHERE },
   commit: { help: "Commit finished work to the current branch", places: ["command", "flag"] },
   worktree: { value: "NAME", help: "Work and commit on a new branch, in a git worktree", places: ["command", "flag"] },
@@ -28,28 +28,28 @@ const STARTING: OptionTable = {
   replace: { help: "Replace an unfinished goal without asking", places: ["command"] },
 };
 
-export function optionTable(ofGates: Record<string, OptionSpec>): OptionTable {
-  const gates = Object.entries(ofGates).map(([name, spec]) => [
-    name,
-    { ...spec, places: spec.hasSetting ? EVERYWHERE : EVERYWHERE.filter((place) => place !== "setting") },
-  ]);
-  return { ...Object.fromEntries(gates), ...ARRANGEMENTS, ...LIMITS, ...STARTING, ...PREFERENCES };
+/** `added` holds the options that the gates and the plan declare. */
+export function buildOptionTable(added: OptionSpecs): OptionTable {
+  const table: OptionTable = {};
+  for (const [name, spec] of Object.entries(added))
+    table[name] = { ...spec, places: spec.hasSetting ? EVERYWHERE : ["command", "flag", "file"] };
+  return { ...table, ...WORKSPACE, ...LIMITS, ...STARTING, ...PREFERENCES };
 }
 
-export const optionsAt = (table: OptionTable, place: Place): OptionTable =>
+export const selectOptions = (table: OptionTable, place: OptionPlace): OptionTable =>
   Object.fromEntries(Object.entries(table).filter(([, { places }]) => places.includes(place)));
 
 /** pi's flags, by their full names. */
-export function flagsOf(table: OptionTable): Record<string, OptionSpec> {
-  const flags = Object.entries(optionsAt(table, "flag")).map(([name, option]) => [`goal-${name}`, option]);
+export function listFlags(table: OptionTable): OptionSpecs {
+  const flags = Object.entries(selectOptions(table, "flag")).map(([name, option]) => [`goal-${name}`, option]);
   return { goal: { value: "TEXT", help: "Start with this goal" }, ...Object.fromEntries(flags) };
 }
 
-export function limitsIn(given: OptionValues): Amounts {
+export function readLimits(options: OptionValues): Amounts {
   const amounts: Amounts = {};
   for (const kind of LIMIT_KINDS) {
-    const typed = given.one(`max-${kind}`);
-    if (typed !== undefined) amounts[kind] = parseLimit(kind, typed, given.label(`max-${kind}`));
+    const typed = options.one(`max-${kind}`);
+    if (typed !== undefined) amounts[kind] = parseLimit(kind, typed, options.label(`max-${kind}`));
   }
   return amounts;
 }

@@ -3,7 +3,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { voidReceipt } from "../engine/receipts.ts";
 import { OPTIONS } from "../gates/configure.ts";
-import { flagsOf } from "../options/table.ts";
+import { listFlags } from "../options/table.ts";
 import { BAD_USAGE } from "../report/exit-code.ts";
 import { userPath } from "../util/paths.ts";
 import { readArgv, watchStdin } from "./host/argv.ts";
@@ -11,7 +11,7 @@ import { exitWith, hasSessionStarted, isPiCommandLine } from "./host/process.ts"
 
 /** Returns their names. */
 export function registerFlags(pi: ExtensionAPI): string[] {
-  const flags = flagsOf(OPTIONS);
+  const flags = listFlags(OPTIONS);
   for (const [name, { value, help, repeats }] of Object.entries(flags))
     pi.registerFlag(name, { description: repeats ? `${help} (repeats)` : help, type: value ? "string" : "boolean" });
   return Object.keys(flags);

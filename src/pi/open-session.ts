@@ -16,7 +16,6 @@ import { Engine } from "../engine/engine.ts";
 import { Warnings } from "../engine/options.ts";
 import { hasGates } from "../goal/state.ts";
 import { isOfferDue } from "../goal/user-commands.ts";
-import { isNone } from "../options/amounts.ts";
 import type { Completion } from "../options/help.ts";
 import type { ToolName } from "../prompts/tools.ts";
 import { outputFiles } from "../util/output-files.ts";
@@ -24,11 +23,11 @@ import { isWithin } from "../util/paths.ts";
 import { Queue } from "../util/queue.ts";
 import { oneLine } from "../util/text.ts";
 import { completeCommand, runCommand } from "./commands/goal-command.ts";
-import { afterTreeMove } from "./commands/history.ts";
+import { offerRestoreAfterTreeMove } from "./commands/history.ts";
 import type { Launch } from "./commands/launch.ts";
-import { readFlags } from "./commands/launch.ts";
+import { applyFlags } from "./commands/launch.ts";
 import { offerResume } from "./commands/start.ts";
-import { flagsInForce, readArgv, startsGoal } from "./host/argv.ts";
+import { readArgv, readFlagValues, startsGoal } from "./host/argv.ts";
 import { moving, processWide } from "./host/process.ts";
 import { SessionConfig } from "./session/config.ts";
 import { Driver } from "./session/driver.ts";
@@ -45,20 +44,20 @@ import type { Frontend } from "./ui/frontend.ts";
 import type { Invocation } from "./ui/headless.ts";
 import { headless } from "./ui/headless.ts";
 import { screen } from "./ui/screen.ts";
-import type { Arrival } from "./worktree/enter.ts";
-import { arrive } from "./worktree/start.ts";
+import type { WorktreeHandover } from "./worktree/enter.ts";
+import { startInWorktree } from "./worktree/start.ts";
 
-interface Opening {
+interface SessionStart {
   reason: SessionStartEvent["reason"];
   ownsProcess: boolean;
   dataDir: string;
   hasInterruptedSwap: boolean;
 }
 
-function frontendFor(
+function chooseFrontend(
   pi: ExtensionAPI,
   ctx: ExtensionContext,
-  { ownsProcess }: Opening,
+  { ownsProcess }: SessionStart,
   invocation: Invocation,
 ): Frontend {
   if (ctx.hasUI) return screen(ctx);
@@ -67,7 +66,7 @@ function frontendFor(
 }
 
 /** The files and folders that pi writes for itself. */
-async function ownFilesOf({
+async function listPiFiles({
   cwd,
   sessionManager,
 }: Pick<ExtensionContext, "cwd" | "sessionManager">): Promise<string[]> {
@@ -76,18 +75,18 @@ async function ownFilesOf({
   return [...folders, ...(sessionFile ? [sessionFile] : []), ...(await processWide("output files", outputFiles))];
 }
 
-function partsOf(given: Pick<Parts, "pi" | "ctx" | "config" | "frontend">, dataDir: string): Parts {
-  const { pi, ctx, config, frontend } = given;
+function createParts(base: Pick<Parts, "pi" | "ctx" | "config" | "frontend">, dataDir: string): Parts {
+  const { pi, ctx, config, frontend } = base;
   const { cwd, sessionManager } = ctx;
   const journal = new SessionJournal(pi, sessionManager, dataDir, () => config.current);
   const warnings = new Warnings(journal, (text) => frontend.warn(text));
   const { keepsSnapshots } = config.current;
   const ownFiles = async (): Promise<string[]> => [
     ...config.receiptPaths,
-    ...(await ownFilesOf({ cwd, sessionManager })),
+    ...(await listPiFiles({ cwd, sessionManager })),
   ];
   const engine = new Engine({ journal, warnings, dataDir, cwd, keepsSnapshots, ownFiles });
-  return { ...given, cwd, dataDir, ownFiles, journal, warnings, engine, origins: new MessageOrigins() };
+  return { ...base, cwd, dataDir, ownFiles, journal, warnings, engine, origins: new MessageOrigins() };
 }
 
 export class Session {
@@ -107,31 +106,33 @@ export class Session {
     this.loop = new Loop(parts, notes);
   }
 
-  static async open(pi: ExtensionAPI, ctx: ExtensionContext, opening: Opening): Promise<Session> {
+  static async open(pi: ExtensionAPI, ctx: ExtensionContext, start: SessionStart): Promise<Session> {
     const argv = readArgv(process.argv.slice(2));
-    const given = flagsInForce(pi, argv);
+    const flags = readFlagValues(pi, argv);
     const config = new SessionConfig((pi.getSettings() as { goal?: unknown }).goal, !ctx.hasUI);
-    const hasGoalFlag = Object.keys(given.values).some(startsGoal);
-    const asksForBranch = (): boolean =>
-      ["commit", "worktree"].some((name) => given.values[name]?.every((value) => !isNone(value)));
+    const hasGoalFlag = Object.keys(flags.values).some(startsGoal);
+    const asksForBranch = ["commit", "worktree"].some((name) => flags.has(name) && !flags.saysNone(name));
     // A session that moves hands its goal on.
     const expectsGoal = (): boolean =>
-      !moving.current && (hasGoalFlag || hasGates(config.current.flagGates) || asksForBranch());
-    const frontend = frontendFor(pi, ctx, opening, { prompts: argv.prompts, expectsGoal });
-    const parts = partsOf({ pi, ctx, config, frontend }, opening.dataDir);
-    const session = new Session(parts, opening.ownsProcess && !ctx.hasUI);
-    const isStartUp = opening.reason === "startup";
+      !moving.current && (hasGoalFlag || hasGates(config.current.flagGates) || asksForBranch);
+    const frontend = chooseFrontend(pi, ctx, start, { prompts: argv.prompts, expectsGoal });
+    const parts = createParts({ pi, ctx, config, frontend }, start.dataDir);
+    const session = new Session(parts, start.ownsProcess && !ctx.hasUI);
+    const isStartUp = start.reason === "startup";
     // Taking the lock puts back the files of a run that was killed.
-    if (opening.hasInterruptedSwap) await parts.warnings.ifFails(() => new Checkout(parts).lock(async () => {}));
+    if (start.hasInterruptedSwap) await parts.warnings.ifFails(() => new Checkout(parts).lock(async () => {}));
     session.#driver.reopen();
-    const takeFlags = async (): Promise<void> => {
-      session.#launch = await readFlags(parts, argv, given, isStartUp);
-    };
-    if (Object.keys(given.values).length)
-      await orRefuse(parts, takeFlags, given.values[""] && `/goal -- ${given.values[""][0]}`);
+    if (Object.keys(flags.values).length) {
+      const takeFlags = async (): Promise<void> => {
+        session.#launch = await applyFlags(parts, argv, flags, isStartUp);
+      };
+      // If the flags are refused, the objective goes to the editor, so that it need not be typed again.
+      const objective = flags.values[""]?.[0];
+      await orRefuse(parts, takeFlags, objective === undefined ? undefined : `/goal -- ${objective}`);
+    }
 
-    const hasPlans = hasGoalFlag || argv.prompts.length + argv.swallowed.length > 0;
-    const isReopening = isStartUp ? !hasPlans : opening.reason === "resume" && !moving.current;
+    const hasOwnWork = hasGoalFlag || argv.prompts.length + argv.swallowed.length > 0;
+    const isReopening = isStartUp ? !hasOwnWork : start.reason === "resume" && !moving.current;
     if (ctx.mode === "tui" && isReopening && isOfferDue(parts.journal.goal))
       later(parts, async () => offerResume(parts));
     return session;
@@ -143,8 +144,8 @@ export class Session {
   }
 
   /** This session is where another has moved to, with a goal to start. */
-  async arrive(arrival: unknown): Promise<void> {
-    await arrive(this.#parts, arrival as Arrival);
+  async arrive(handover: unknown): Promise<void> {
+    await startInWorktree(this.#parts, handover as WorktreeHandover);
   }
 
   close(): Promise<void> {
@@ -180,8 +181,9 @@ export class Session {
 
   async treeMoved(): Promise<void> {
     const { journal } = this.#parts;
-    const left = this.#driver.reopen();
-    if (left?.snapshots.length || journal.goal?.snapshots.length) await afterTreeMove(this.#parts, left);
+    const previousGoal = this.#driver.reopen();
+    if (previousGoal?.snapshots.length || journal.goal?.snapshots.length)
+      await offerRestoreAfterTreeMove(this.#parts, previousGoal);
   }
 
   async complete(typed: string): Promise<Completion[] | null> {

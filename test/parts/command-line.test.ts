@@ -6,7 +6,7 @@ import { after, describe, it } from "node:test";
 import * as fc from "fast-check";
 import { parseCommand } from "../../src/options/command-line.ts";
 import { requireNoLostOptions } from "../../src/options/parse/lost-options.ts";
-import { requireWholeValues } from "../../src/options/parse/split-flags.ts";
+import { requireWholeValues } from "../../src/options/parse/split-values.ts";
 import { hidesExitCode, splitShellWords } from "../../src/util/shell-words.ts";
 
 const takes = (value, more = {}) => ({ value, help: "", ...more });
@@ -30,8 +30,8 @@ for (const file of ["answer", "Makefile", "test/a b.sh", "node_modules/.bin/fetc
 after(() => rmSync(cwd, { recursive: true }));
 
 function parse(typed) {
-  const { given, ...request } = parseCommand(typed, OPTIONS, cwd);
-  return { ...request, ...given?.values };
+  const { values, ...command } = parseCommand(typed, OPTIONS, cwd);
+  return { ...command, ...values?.values };
 }
 
 /** The line that a refusal tells the user to type. */

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { OPTIONS } from "../../src/gates/configure.ts";
 import { parseLimit } from "../../src/options/amounts.ts";
-import { completions } from "../../src/options/help.ts";
+import { listCompletions } from "../../src/options/help.ts";
 import { cleanObjective } from "../../src/options/objective.ts";
-import { optionsAt } from "../../src/options/table.ts";
+import { selectOptions } from "../../src/options/table.ts";
 
 describe("amounts", () => {
   const READ = {
@@ -44,7 +44,7 @@ describe("/goal", () => {
   });
 
   it("completes subcommands and options, and nothing in an objective", () => {
-    const values = (typed) => completions(typed, optionsAt(OPTIONS, "command"))?.map(({ value }) => value);
+    const values = (typed) => listCompletions(typed, selectOptions(OPTIONS, "command"))?.map(({ value }) => value);
     assert.deepEqual(values("re"), ["resume", "resume cancel", "restore", "report"]);
     assert.deepEqual(values("--audit --max-c"), ["--audit --max-cost "]);
     assert.deepEqual(values("resume --max-tu"), ["resume --max-turns "]);

@@ -3,21 +3,21 @@ import { readdirSync, type Stats, statSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { userPath } from "../../util/paths.ts";
 
-function anyOf(words: string): (word: string | undefined) => boolean {
+function matchWords(words: string): (word: string | undefined) => boolean {
   const known = new Set(words.split(" "));
   return (word) => word !== undefined && known.has(word.replace(/(?<=\w)[.,;:!?]$/, ""));
 }
 
 /** A noun follows these, so an option after one is being talked about. */
-export const introducesNoun = anyOf("a an the its our my their every each no new of for to about");
+export const introducesNoun = matchWords("a an the its our my their every each no new of for to about");
 /** These go on with a sentence whose subject came just before. */
-export const isPredicate = anyOf(
+export const isPredicate = matchWords(
   "is are must should can has have does work works pass passes passing succeed fail fails",
 );
-export const isPronoun = anyOf("it them this that these those everything");
+export const isPronoun = matchWords("it them this that these those everything");
 /** These start a new clause, so the words before them were whole. */
-export const isConnective = anyOf("and but then so also please without while until unless");
-const isPreposition = anyOf("in on at by with from into");
+export const isConnective = matchWords("and but then so also please without while until unless");
+const isPreposition = matchWords("in on at by with from into");
 
 /** Commands have none of these words, and few sentences lack them all. */
 export const isGrammar = (word: string | undefined): boolean =>
@@ -25,10 +25,10 @@ export const isGrammar = (word: string | undefined): boolean =>
 
 export const startsSentence = (word: string): boolean => /^(\p{Lu}\p{Ll}*[,:]?|\p{Lo}.*|\/skill:.*)$/u.test(word);
 
-const isLauncher = anyOf(
+const isLauncher = matchWords(
   "sh bash zsh dash node deno bun python ruby perl php java npm npx pnpm yarn bunx uv uvx poetry bundle cargo go dotnet mvn docker git env time timeout sudo cd",
 );
-const isCheckTool = anyOf(
+const isCheckTool = matchWords(
   "make just gradle rake tox pytest jest vitest mocha tsc eslint prettier biome black isort ruff mypy rustfmt true false",
 );
 
@@ -42,7 +42,7 @@ export const isWellKnownProgram = (word: string): boolean => needsArguments(word
 export const isTaskName = (word: string): boolean =>
   /^(tests?|check|lint|build|run|ci|all|verify|typecheck|bench)([:_-]\S+)?$/.test(word);
 
-function stat(path: string): Stats | undefined {
+function tryStat(path: string): Stats | undefined {
   try {
     return statSync(path);
   } catch {
@@ -52,14 +52,14 @@ function stat(path: string): Stats | undefined {
 
 export function isInstalled(word: string, cwd: string): boolean {
   const folders = [join(cwd, "node_modules/.bin"), ...(process.env.PATH ?? "").split(delimiter)];
-  return /^[a-z][\w.+-]*$/.test(word) && folders.some((folder) => stat(join(folder, word))?.isFile());
+  return /^[a-z][\w.+-]*$/.test(word) && folders.some((folder) => tryStat(join(folder, word))?.isFile());
 }
 
 /** Whether the word is a path that one would run, and not one to hand to a program. */
 export function isScript(word: string, cwd: string): boolean {
   if (/\*/.test(word)) return false;
   if (/\.(sh|bash|bat|cmd|ps1)$/.test(word)) return true;
-  const found = word.includes("/") ? stat(userPath(cwd, word)) : undefined;
+  const found = word.includes("/") ? tryStat(userPath(cwd, word)) : undefined;
   return found?.isFile() === true && (found.mode & 0o111) !== 0;
 }
 

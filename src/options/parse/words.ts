@@ -1,8 +1,6 @@
-// Typed text as words, and words as text to type.
+// Splits typed text into words, and writes options back as text to type.
 import { shellQuote } from "../../util/text.ts";
-import type { OptionSpec } from "../spec.ts";
-
-export type Options = Record<string, OptionSpec>;
+import type { OptionSpec, OptionSpecs } from "../spec.ts";
 
 /** An option as it was meant. A bare switch has no value. */
 export interface TypedOption {
@@ -33,14 +31,16 @@ export function takeWord(text: string): { word: string; isQuoted: boolean; rest:
     PIECE.lastIndex = at;
     const piece = PIECE.exec(text);
     if (!piece) throw new Error(`The quote ${text.charAt(at)} is not closed in: ${text.slice(0, 60)}`);
-    word += piece[2]?.replace(/\\(["\\$`])/g, "$1") ?? piece.slice(1).find((part) => part !== undefined);
+    const doubleQuoted = piece[2];
+    if (doubleQuoted === undefined) word += piece.slice(1).find((part) => part !== undefined);
+    else word += doubleQuoted.replace(/\\(["\\$`])/g, "$1");
     at = PIECE.lastIndex;
   }
   return { word, isQuoted: word.length !== at, rest: text.slice(at) };
 }
 
 /** Split any text. `--name=value` gives two words, and a quotation or a block of code gives one. */
-export function proseWords(text: string): Word[] {
+export function splitProse(text: string): Word[] {
   let end = 0;
   return [...text.matchAll(PROSE_WORD)].map((match) => {
     const quoted = match.slice(1).find((part) => part !== undefined);
@@ -51,28 +51,32 @@ export function proseWords(text: string): Word[] {
 }
 
 /** The name in a word that is written like an option, whatever its dashes, its case or its `goal-` prefix. */
-export function optionNameIn(word: Word | undefined): string | undefined {
+export function readOptionName(word: Word | undefined): string | undefined {
   if (!word || word.isQuoted) return undefined;
   return /^\(?[-–—]{1,2}(?:goal-)?([a-z][a-z-]*)(?:=|[.,;:!?)]*)$/i.exec(word.text)?.[1]?.toLowerCase();
 }
 
-export const specOf = (options: Options, name: string | undefined): OptionSpec | undefined =>
+export const findSpec = (options: OptionSpecs, name: string | undefined): OptionSpec | undefined =>
   name !== undefined && Object.hasOwn(options, name) ? options[name] : undefined;
 
 /** The option that is one slip of the finger away: a letter added, dropped or changed, or two swapped. */
-export function nearestOption(options: Options, typed: string): string | undefined {
+export function findNearestOption(options: OptionSpecs, typed: string): string | undefined {
   return Object.keys(options).find((name) => {
     let same = 0;
     while (same < name.length && name[same] === typed[same]) same++;
-    const [a, b] = [name.slice(same), typed.slice(same)];
-    const isSwap = a[0] === b[1] && a[1] === b[0] && a.slice(2) === b.slice(2);
-    return isSwap || a.slice(1) === b || a === b.slice(1) || a.slice(1) === b.slice(1);
+    const right = name.slice(same);
+    const wrong = typed.slice(same);
+    const isSwapped = right[0] === wrong[1] && right[1] === wrong[0] && right.slice(2) === wrong.slice(2);
+    const isDropped = right.slice(1) === wrong;
+    const isAdded = right === wrong.slice(1);
+    const isChanged = right.slice(1) === wrong.slice(1);
+    return isSwapped || isDropped || isAdded || isChanged;
   });
 }
 
 /** `prefix` is "--" for /goal, and "--goal-" for pi's flags. */
-export const spelled = (typed: TypedOption[], options: Options, prefix: string): string[] =>
+export const formatOptions = (typed: TypedOption[], options: OptionSpecs, prefix: string): string[] =>
   typed.map(({ name, value }) => {
     if (value === undefined) return prefix + name;
-    return `${prefix}${name}${specOf(options, name)?.value ? " " : "="}${shellQuote(value)}`;
+    return `${prefix}${name}${findSpec(options, name)?.value ? " " : "="}${shellQuote(value)}`;
   });

@@ -1,13 +1,17 @@
+// Carries out /goal, with its subcommands, and /make-goal.
+
 import { fileURLToPath } from "node:url";
 import { copyToClipboard } from "@earendil-works/pi-coding-agent";
+import { goalsHere, isUnfinishedRecord } from "../../engine/goal-index.ts";
+import { listTable, reopenLine } from "../../engine/goal-list.ts";
 import { OPTIONS } from "../../gates/configure.ts";
 import { isUnfinished } from "../../goal/state.ts";
 import { cannot } from "../../goal/user-commands.ts";
-import { parseCommand, type Request } from "../../options/command-line.ts";
-import { type Completion, completions, help } from "../../options/help.ts";
+import { type GoalCommand, parseCommand } from "../../options/command-line.ts";
+import { type Completion, formatHelp, listCompletions } from "../../options/help.ts";
 import { cleanObjective } from "../../options/objective.ts";
 import { OptionValues } from "../../options/spec.ts";
-import { optionsAt } from "../../options/table.ts";
+import { selectOptions } from "../../options/table.ts";
 import { drafting } from "../../prompts/brief.ts";
 import { receiptMarkdown } from "../../report/receipt-markdown.ts";
 import { approvalRows, nextStep, type Row, statusRows } from "../../report/status.ts";
@@ -16,24 +20,20 @@ import { sendPrompt } from "../session/message-origin.ts";
 import { orRefuse, type Using } from "../session/parts.ts";
 import { readSkill } from "../session/skills.ts";
 import { type Card, toneOf } from "../ui/cards.ts";
-import { arrangedTerms, rearranged } from "./arrangements.ts";
+import { buildGoalSpec, buildSpecChanges, readProposal } from "./goal-spec.ts";
 import { restore, showDiff, showLog } from "./history.ts";
-import { listView, noGoal } from "./other-goals.ts";
-import { approve, proposalOf, resume, start } from "./start.ts";
-import { changesFor } from "./terms.ts";
-import { currentGoal, promptWith, sendControl, type UserRequest } from "./user-request.ts";
+import { approveGoal, resumeGoal, startGoal } from "./start.ts";
+import { explainNoGoal, requireGoal, sendUserCommand, takePrompt, type UserRequest } from "./user-request.ts";
 
 const SKILL = fileURLToPath(new URL("../../../skills/write-goal/SKILL.md", import.meta.url));
-const COMMAND_OPTIONS = optionsAt(OPTIONS, "command");
+const COMMAND_OPTIONS = selectOptions(OPTIONS, "command");
 
-function statusView(parts: Using<"ctx" | "journal" | "dataDir" | "cwd">): Card | string {
+function buildStatusCard(parts: Using<"ctx" | "journal" | "dataDir" | "cwd">): Card | string {
   const { ctx, journal } = parts;
   const { branch, now } = journal.context;
   const { goal, queue } = branch;
-  if (!goal)
-    return queue.length
-      ? `There is no goal. /goal resume starts the queue (${count(queue.length, "goal")}).`
-      : noGoal(parts);
+  if (!goal && queue.length) return `There is no goal. /goal resume starts the queue (${count(queue.length, "goal")}).`;
+  if (!goal) return explainNoGoal(parts);
   // In the terminal, a long objective would push the rest off the screen. /goal report has it whole.
   const shown = ctx.mode === "tui" ? { ...goal, objective: truncate(goal.objective, 600) } : goal;
   const more: Row[] = [
@@ -44,16 +44,29 @@ function statusView(parts: Using<"ctx" | "journal" | "dataDir" | "cwd">): Card |
   return { tone: toneOf(goal), title: "Goal", rows: [...statusRows(shown, now), ...more.filter(([, value]) => value)] };
 }
 
-function queueView({ journal }: Using<"journal">): Card | string {
+function buildQueueCard({ journal }: Using<"journal">): Card | string {
   const rows = journal.context.branch.queue.map(({ objective }, index): Row => [String(index + 1), oneLine(objective)]);
   return rows.length
     ? { tone: "accent", title: "Queued goals", rows }
     : "The queue is empty. Add to it with /goal --next <objective>.";
 }
 
-async function edit(request: UserRequest): Promise<void> {
+function formatGoalList({ dataDir, cwd, ctx }: Using<"dataDir" | "cwd" | "ctx">): string {
+  const records = goalsHere(dataDir, cwd);
+  if (!records.length) return "No goals are on record here.";
+  const table = listTable(records, Date.now()).map((cells) => cells.join("  "));
+  // pi install puts no goalpost command on the PATH to ask for these.
+  const reopen = records
+    .filter((record) => isUnfinishedRecord(record) && !record.owner)
+    .filter(({ session }) => session && session !== ctx.sessionManager.getSessionFile())
+    .slice(0, 5)
+    .map((record) => `Reopen ${record.id}: ${reopenLine(record)}`);
+  return [...table, ...reopen].join("\n");
+}
+
+async function editObjective(request: UserRequest): Promise<void> {
   const { ctx, journal, frontend } = request;
-  const goal = currentGoal(request);
+  const goal = requireGoal(request);
   const { revision } = journal.context.branch;
   if (!isUnfinished(goal)) throw new Error(cannot("edit", goal));
   if (!ctx.hasUI) throw new Error("/goal edit needs pi's editor. Here, use /goal --replace <objective>.");
@@ -62,7 +75,7 @@ async function edit(request: UserRequest): Promise<void> {
   if (edited === undefined || edited.trim() === goal.objective) return frontend.answer("The objective is unchanged.");
   await orRefuse(
     request,
-    async () => sendControl(request, { type: "edit", objective: cleanObjective(edited), revision }),
+    async () => sendUserCommand(request, { type: "edit", objective: cleanObjective(edited), revision }),
     edited,
   );
 }
@@ -70,52 +83,48 @@ async function edit(request: UserRequest): Promise<void> {
 async function showReport(request: UserRequest): Promise<void> {
   const { ctx, journal, engine, frontend, letNextRun } = request;
   const { goal } = journal;
-  if (!goal) return frontend.answer(noGoal(request));
+  if (!goal) return frontend.answer(explainNoGoal(request));
   if (!ctx.isIdle()) letNextRun?.();
   return frontend.answer(receiptMarkdown(goal, await engine.receipt()));
 }
 
-async function perform(request: UserRequest, command: Request): Promise<void> {
+async function perform(request: UserRequest, command: GoalCommand): Promise<void> {
   const { ctx, journal, frontend } = request;
   switch (command.type) {
     case "start":
-      return start(request, await proposalOf(request, command.objective, command.given));
+      return startGoal(request, await readProposal(request, command.objective, command.values));
     case "resume":
-      return resume(request, command.given);
+      return resumeGoal(request, command.values);
     case "approve":
-      return approve(request);
-    case "configure":
-      return sendControl(request, {
-        type: "configure",
-        changes: {
-          ...(await rearranged(request, currentGoal(request), command.given)),
-          ...(await changesFor(request, currentGoal(request), command.given)),
-        },
-      });
+      return approveGoal(request);
+    case "configure": {
+      const changes = await buildSpecChanges(request, requireGoal(request), command.values);
+      return sendUserCommand(request, { type: "configure", changes });
+    }
     case "pause":
     case "clear":
-      return sendControl(request, { type: command.type });
+      return sendUserCommand(request, { type: command.type });
     case "resume cancel":
-      return sendControl(request, { type: "cancelWake" });
+      return sendUserCommand(request, { type: "cancelWake" });
     case "queue clear":
       return journal.context.branch.queue.length
-        ? sendControl(request, { type: "clearQueue" })
-        : frontend.answer(queueView(request));
+        ? sendUserCommand(request, { type: "clearQueue" })
+        : frontend.answer(buildQueueCard(request));
     case "edit":
-      return edit(request);
+      return editObjective(request);
     case "copy":
-      await copyToClipboard(currentGoal(request).objective);
+      await copyToClipboard(requireGoal(request).objective);
       return frontend.answer("The objective is copied.");
     case "bare":
       // In a script this is `/goal $UNSET`, and exit code 0 would say that its goal was met.
-      if (!journal.goal && !ctx.hasUI) throw new Error(noGoal(request));
-      return frontend.answer(statusView(request));
+      if (!journal.goal && !ctx.hasUI) throw new Error(explainNoGoal(request));
+      return frontend.answer(buildStatusCard(request));
     case "status":
-      return frontend.answer(statusView(request));
+      return frontend.answer(buildStatusCard(request));
     case "queue":
-      return frontend.answer(queueView(request));
+      return frontend.answer(buildQueueCard(request));
     case "list":
-      return frontend.answer(listView(request));
+      return frontend.answer(formatGoalList(request));
     case "log":
       return showLog(request);
     case "diff":
@@ -125,7 +134,7 @@ async function perform(request: UserRequest, command: Request): Promise<void> {
     case "report":
       return showReport(request);
     case "help":
-      return frontend.answer(help(COMMAND_OPTIONS));
+      return frontend.answer(formatHelp(COMMAND_OPTIONS));
   }
 }
 
@@ -135,23 +144,21 @@ async function makeGoal(request: UserRequest, task: string): Promise<void> {
   if (!pi.getActiveTools().includes("create_goal"))
     throw new Error("/make-goal needs the create_goal tool, which is not active.");
   // Fail now, and not after the drafting, if no goal could run.
-  await arrangedTerms(request, { objective: text, given: new OptionValues(), by: "agent" });
-  sendPrompt(request, promptWith(request, drafting(readSkill("write-goal", SKILL), text)), "drafting");
+  await buildGoalSpec(request, { objective: text, options: new OptionValues(), by: "agent" });
+  sendPrompt(request, takePrompt(request, drafting(readSkill("write-goal", SKILL), text)), "drafting");
 }
 
 /** `typed` is the whole input, from the slash on. */
 export async function runCommand(request: UserRequest, typed: string): Promise<void> {
   const { cwd, frontend } = request;
   const [, name = "", args = ""] = /^\s*\/(\S+)(.*)$/s.exec(typed) ?? [];
-  const isDone = await orRefuse(
-    request,
-    () =>
-      name.toLowerCase() === "goal"
-        ? perform(request, parseCommand(args, COMMAND_OPTIONS, cwd))
-        : makeGoal(request, args),
-    // Left in the editor, a failed look at the log would become the start of the next command.
-    /^\s*(diff|restore|log|undo)[\s\d.#]*$/i.test(args) ? undefined : typed.trimEnd(),
-  );
+  const run = (): Promise<void> =>
+    name.toLowerCase() === "goal"
+      ? perform(request, parseCommand(args, COMMAND_OPTIONS, cwd))
+      : makeGoal(request, args);
+  // A refused command goes back to the editor. There, a failed look at the log would become the start of the next one.
+  const isAboutLog = /^\s*(diff|restore|log|undo)[\s\d.#]*$/i.test(args);
+  const isDone = await orRefuse(request, run, isAboutLog ? undefined : typed.trimEnd());
   // The session has moved to a worktree, where the command was finished.
   if (request.journal.isClosed) return;
   if (isDone && (request.attachment?.text || request.attachment?.images?.length))
@@ -160,4 +167,4 @@ export async function runCommand(request: UserRequest, typed: string): Promise<v
   if (isDone) await frontend.finishCommand(typed);
 }
 
-export const completeCommand = (typed: string): Completion[] | null => completions(typed, COMMAND_OPTIONS);
+export const completeCommand = (typed: string): Completion[] | null => listCompletions(typed, COMMAND_OPTIONS);

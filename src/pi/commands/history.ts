@@ -9,28 +9,29 @@ import { logOf } from "../../report/log.ts";
 import type { FileChange } from "../../snapshots/snapshots.ts";
 import { listSome, oneLine } from "../../util/text.ts";
 import { later, type Parts, type Using } from "../session/parts.ts";
-import { currentGoal, type UserRequest } from "./user-request.ts";
+import { requireGoal, type UserRequest } from "./user-request.ts";
 
 export function showLog(parts: Parts): Promise<void> {
-  const log = logOf(currentGoal(parts));
+  const log = logOf(requireGoal(parts));
   return parts.frontend.answer(log.length ? { log } : "Nothing has been logged yet.");
 }
 
 export async function showDiff(request: UserRequest, from?: number, to?: number): Promise<void> {
   const { ctx, engine, frontend, letNextRun } = request;
   const first = from ?? Math.max(0, (to ?? 0) - 1);
-  currentGoal(request);
-  const diff = engine.diff(first, to ?? "now");
+  requireGoal(request);
+  const pendingDiff = engine.diff(first, to ?? "now");
   // The gates may be running, with the original tests in place of the agent's.
   if (!ctx.isIdle()) letNextRun?.();
-  await frontend.answer({ patch: await (await diff).patch(), title: `From snapshot ${first} to ${to ?? "now"}` });
+  const diff = await pendingDiff;
+  await frontend.answer({ patch: await diff.patch(), title: `From snapshot ${first} to ${to ?? "now"}` });
 }
 
 /** The changes that a restore of this snapshot would make. */
 const listChangesTo = async (engine: Engine, number: number): Promise<FileChange[]> =>
   (await engine.diff("now", number)).changes();
 
-function preview(changes: FileChange[]): string {
+function formatRestorePreview(changes: FileChange[]): string {
   const verbs = { changed: "Overwrites", deleted: "Deletes", added: "Brings back" };
   const lines = Object.entries(verbs).flatMap(([status, verb]) => {
     const paths = changes.filter((change) => change.status === status).map(({ path }) => oneLine(path, 80));
@@ -59,7 +60,7 @@ async function restoreForUser(
 
 export async function restore(request: UserRequest, target: number | "best" | undefined): Promise<void> {
   const { ctx, engine, frontend } = request;
-  const goal = currentGoal(request);
+  const goal = requireGoal(request);
   if (target === undefined) throw new Error("Name a snapshot, as in /goal restore 3. /goal log lists them.");
   const number = target === "best" ? findBestAttempt(goal) : target;
   if (number === undefined)
@@ -71,20 +72,20 @@ export async function restore(request: UserRequest, target: number | "best" | un
   const changes = ctx.mode === "tui" ? await listChangesTo(engine, number) : [];
   if (changes.length) {
     request.letNextRun?.();
-    if (!(await ctx.ui.confirm(`Restore snapshot ${number}?`, preview(changes))))
+    if (!(await ctx.ui.confirm(`Restore snapshot ${number}?`, formatRestorePreview(changes))))
       return frontend.answer("Nothing was restored.");
   }
   await restoreForUser(request, goal, number);
 }
 
-/** `left` is the goal of the branch that the user came from. */
-export async function afterTreeMove(parts: Parts, left: Goal | undefined): Promise<void> {
+/** `previousGoal` is the goal of the branch that the user came from. */
+export async function offerRestoreAfterTreeMove(parts: Parts, previousGoal: Goal | undefined): Promise<void> {
   const { pi, ctx, journal, engine, warnings } = parts;
   const { goal } = journal;
   const tellModel = (): void =>
     pi.sendMessage({ customType: ENTRY_TYPE, content: NOT_REWOUND, display: false }, { triggerTurn: false });
   if (!goal?.snapshots.length) {
-    if (left?.snapshots.at(-1)?.total.files) tellModel();
+    if (previousGoal?.snapshots.at(-1)?.total.files) tellModel();
     return;
   }
   const number = goal.snapshots.length - 1;
@@ -92,7 +93,10 @@ export async function afterTreeMove(parts: Parts, left: Goal | undefined): Promi
   if (changes?.length === 0) return;
   if (ctx.mode !== "tui" || !changes) return tellModel();
   later(parts, async () => {
-    const isWanted = await ctx.ui.confirm(`Restore the files of this point (snapshot ${number})?`, preview(changes));
+    const isWanted = await ctx.ui.confirm(
+      `Restore the files of this point (snapshot ${number})?`,
+      formatRestorePreview(changes),
+    );
     if (isWanted) await restoreForUser(parts, goal, number);
     else if (!journal.isClosed) tellModel();
   });

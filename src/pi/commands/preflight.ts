@@ -1,4 +1,4 @@
-// Whether this session can run a goal with these terms. What it cannot is bad usage, before any request.
+// Whether this session can run a goal with this spec. What it cannot is bad usage, before any request.
 
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { Checkout } from "../../engine/checkout.ts";
@@ -18,13 +18,16 @@ import type { Using } from "../session/parts.ts";
 export type PreflightParts = Using<"pi" | "ctx" | "cwd" | "dataDir" | "config" | "journal" | "ownFiles" | "warnings">;
 
 /** `models` collects the reviewers' models. */
-export async function setupFor(parts: PreflightParts, models = new Set<Model<Api>>()): Promise<GateEnvironment> {
+export async function createGateEnvironment(
+  parts: PreflightParts,
+  models = new Set<Model<Api>>(),
+): Promise<GateEnvironment> {
   const { ctx, cwd, warnings } = parts;
   return {
     cwd,
     ownFiles: await parts.ownFiles(),
     warn: (text) => warnings.now(text),
-    reading: (job) => new Checkout(parts).read(job),
+    readCheckout: (job) => new Checkout(parts).read(job),
     requireSnapshots: (gate) => requireSnapshots(parts, gate),
     async requireReviewer(id) {
       const model = await reviewerModel(ctx, id);
@@ -34,25 +37,29 @@ export async function setupFor(parts: PreflightParts, models = new Set<Model<Api
   };
 }
 
-const subjectOf = ({ options }: Gate): string => `A goal with --${Object.keys(options)[0]}`;
+const describeGoalWith = ({ options }: Gate): string => `A goal with --${Object.keys(options)[0]}`;
 
 async function requireSnapshots({ cwd, config }: Using<"cwd" | "config">, gate: Gate): Promise<void> {
-  const subject = subjectOf(gate);
+  const subject = describeGoalWith(gate);
   if (!config.current.keepsSnapshots)
     throw new Error(`${subject} needs snapshots, and the setting goal.snapshots turns them off.`);
   if (!(await findRepository(cwd)))
     throw new Error(`${subject} needs a git repository, to record the files in. Run git init first.`);
 }
 
-export function requireGatesServed({ pi }: Using<"pi">, gates: GateConfigs): void {
-  const tools = pi.getActiveTools();
-  if (hasGates(gates) && !tools.includes("update_goal"))
-    throw new Error("A goal with gates needs the update_goal tool, which is not active. Add it to --tools.");
-  const command = listGates(gates).find(({ kind }) => kind === "command");
-  if (!command) return;
-  const subject = subjectOf(command);
-  if (!tools.includes("bash"))
-    throw new Error(`${subject} needs the bash tool, which is not active. Add it to --tools.`);
+function requireTool({ pi }: Using<"pi">, tool: string, subject: string): void {
+  if (!pi.getActiveTools().includes(tool))
+    throw new Error(`${subject} needs the ${tool} tool, which is not active. Add it to --tools.`);
+}
+
+export function requireGateTools(parts: Using<"pi">, gates: GateConfigs): void {
+  if (hasGates(gates)) requireTool(parts, "update_goal", "A goal with gates");
+  const commandGate = listGates(gates).find(({ kind }) => kind === "command");
+  if (commandGate) requireTool(parts, "bash", describeGoalWith(commandGate));
+}
+
+export function requireSetupTools(parts: Using<"pi">): void {
+  for (const tool of ["bash", "check_goal"]) requireTool(parts, tool, "A goal with a set-up");
 }
 
 function warnOfOtherGoal({ dataDir, cwd, warnings }: PreflightParts): void {
@@ -66,24 +73,26 @@ function warnOfOtherGoal({ dataDir, cwd, warnings }: PreflightParts): void {
     );
 }
 
-/** Throw unless a goal with these terms can run here. */
+/** Throw unless a goal with this spec can run here. */
 export async function requireRunnable(parts: PreflightParts, spec: GoalSpec): Promise<void> {
-  const { pi, ctx, cwd, config, journal, warnings } = parts;
+  const { ctx, cwd, config, journal, warnings } = parts;
   journal.requireOwnership();
   if (config.current.problem) throw new Error(config.current.problem);
-  requireGatesServed(parts, spec.gates);
-  const withBaseline = listGates(spec.gates).find(({ baseline }) => baseline);
-  if (withBaseline && !pi.getActiveTools().includes("check_goal"))
-    throw new Error(`${subjectOf(withBaseline)} needs the check_goal tool, which is not active. Add it to --tools.`);
-  if (spec.plan && !pi.getActiveTools().includes("update_goal"))
-    throw new Error("A goal with a plan needs the update_goal tool, which is not active. Add it to --tools.");
-  if (openItems(spec).length && !pi.getActiveTools().includes("check_goal"))
-    throw new Error("A goal with a checklist needs the check_goal tool, which is not active.");
-  await warnings.ifFails(() => findRepository(cwd).then((repository) => repository && usersFilters(repository)));
-  const models = new Set(
-    [await sessionModel(ctx), await fallbackModelOf(parts)].filter((model) => model !== undefined),
-  );
-  await requireGatesReady(spec.gates, await setupFor(parts, models));
+
+  requireGateTools(parts, spec.gates);
+  const baselineGate = listGates(spec.gates).find(({ baseline }) => baseline);
+  if (baselineGate) requireTool(parts, "check_goal", describeGoalWith(baselineGate));
+  if (spec.plan) requireTool(parts, "update_goal", "A goal with a plan");
+  if (openItems(spec).length) requireTool(parts, "check_goal", "A goal with a checklist");
+
+  // A repository that git cannot read is worth a warning now, before any work.
+  await warnings.ifFails(async () => {
+    const repository = await findRepository(cwd);
+    if (repository) await usersFilters(repository);
+  });
+  const workerModels = [await sessionModel(ctx), await fallbackModelOf(parts)];
+  const models = new Set(workerModels.filter((model) => model !== undefined));
+  await requireGatesReady(spec.gates, await createGateEnvironment(parts, models));
   // Flags join a queued goal when its turn comes, and by then nobody may be there to hear that they do not fit.
   for (const queued of journal.context.branch.queue) withFlags(queued, config.current.flags);
   warnOfOtherGoal(parts);

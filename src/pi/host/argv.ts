@@ -3,9 +3,9 @@ import { type ExtensionAPI, parseArgs } from "@earendil-works/pi-coding-agent";
 import { OPTIONS } from "../../gates/configure.ts";
 import { readSwitch } from "../../options/amounts.ts";
 import { OptionValues, type Values } from "../../options/spec.ts";
-import { flagsOf } from "../../options/table.ts";
+import { listFlags } from "../../options/table.ts";
 
-const FLAGS = flagsOf(OPTIONS);
+const FLAGS = listFlags(OPTIONS);
 
 /** Whether the flag, named without "goal-", is about the one goal that the process starts with. */
 export const startsGoal = (name: string): boolean =>
@@ -37,20 +37,23 @@ export function readArgv(args: string[]): Argv {
     const [flag = "", value] = [...parseArgs(args.slice(index, index + 2)).unknownFlags][0] ?? [];
     if (!unknownFlags.has(flag)) continue;
     const spec = FLAGS[flag];
-    argv.isMalformed ||= !spec || (spec.value !== undefined && value === true);
-    const isPrompt = spec && !spec.value && !arg.includes("=") && readSwitch(value) === undefined;
+    const lacksValue = spec?.value !== undefined && value === true;
+    if (!spec || lacksValue) argv.isMalformed = true;
+    if (!spec) continue;
+    const isPrompt = !spec.value && !arg.includes("=") && readSwitch(value) === undefined;
     if (isPrompt) argv.swallowed.push(String(value));
     const name = flag.slice("goal-".length);
-    if (spec) argv.values[name] = [...(argv.values[name] ?? []), isPrompt ? "true" : String(value)];
+    argv.values[name] = [...(argv.values[name] ?? []), isPrompt ? "true" : String(value)];
   }
   return argv;
 }
 
 /** What pi says that it was given. A session that a program opens inside this process does not get the process's flags. */
-export function flagsInForce(pi: ExtensionAPI, argv: Argv): OptionValues {
+export function readFlagValues(pi: ExtensionAPI, argv: Argv): OptionValues {
   const values: Values = {};
   for (const flag of Object.keys(FLAGS)) {
-    const [name, value] = [flag.slice("goal-".length), pi.getFlag(flag)];
+    const name = flag.slice("goal-".length);
+    const value = pi.getFlag(flag);
     if (value !== undefined) values[name] = argv.values[name] ?? [String(value)];
   }
   return new OptionValues(values, (name) => (name ? `--goal-${name}` : "--goal"));

@@ -1,19 +1,16 @@
-// What holds for every goal of this session: pi's settings under `goal`, and over them the --goal-… flags.
+// What holds for every goal of this session: pi's settings under `goal`, and the --goal-… flags.
 
 import { mergeGates, OPTIONS } from "../../gates/configure.ts";
 import { GATES } from "../../gates/list.ts";
-import type { Amounts } from "../../goal/limits.ts";
 import type { Policy } from "../../goal/loop-state.ts";
 import type { GateConfigs } from "../../goal/state.ts";
 import { readKeyed } from "../../options/keyed.ts";
-import { DEFAULT_PREFERENCES, type Preferences, preferencesIn } from "../../options/preferences.ts";
+import { DEFAULT_PREFERENCES, type Preferences } from "../../options/preferences.ts";
+import { resolvePreferences } from "../../options/resolve.ts";
 import { OptionValues } from "../../options/spec.ts";
-import { limitsIn, optionsAt } from "../../options/table.ts";
+import { readLimits, selectOptions } from "../../options/table.ts";
 
-export interface Config extends Policy, Preferences {
-  /** As they were written, for the gates that each new goal gets from them. */
-  settings: OptionValues;
-  flagOptions: OptionValues;
+export interface SessionOptions extends Policy, Preferences {
   /** The gates on pi's command line. */
   flagGates: GateConfigs;
   /** A bad flag or setting. No goal starts, because it might lack a gate or limit that the user meant. */
@@ -25,37 +22,51 @@ const THIS_PROCESS = Math.round(performance.timeOrigin * 1000);
 export class SessionConfig {
   /** The absolute paths of --goal-report. */
   receiptPaths: string[] = [];
-  #config: Config;
+  #sources = { flags: new OptionValues(), settings: new OptionValues() };
+  #current: SessionOptions;
 
   /** A bad setting is reported when a goal needs it. */
-  constructor(settings: unknown, isHeadless: boolean) {
-    this.#config = {
+  constructor(goalSettings: unknown, isHeadless: boolean) {
+    this.#current = {
       ...DEFAULT_PREFERENCES,
       flags: { ...DEFAULT_PREFERENCES.flags, process: THIS_PROCESS },
       isHeadless,
       baselineGates: GATES.filter(({ baseline }) => baseline).map(({ id }) => id),
-      settings: new OptionValues(),
-      flagOptions: new OptionValues(),
       flagGates: {},
     };
     try {
-      const given = readKeyed(settings, optionsAt(OPTIONS, "setting"), "The setting goal", "absent");
-      this.#config = { ...this.#config, ...preferencesIn(given), defaults: limitsIn(given), settings: given };
+      const settings = readKeyed(goalSettings, selectOptions(OPTIONS, "setting"), "The setting goal", "absent");
+      this.#current = { ...this.#current, ...resolvePreferences({ settings }), defaults: readLimits(settings) };
+      this.#sources = { ...this.#sources, settings };
     } catch (error) {
       this.reject(error as Error);
     }
   }
 
-  get current(): Readonly<Config> {
-    return this.#config;
+  get current(): Readonly<SessionOptions> {
+    return this.#current;
   }
 
-  takeFlags(given: Pick<Config, "flagOptions" | "flagGates"> & Partial<Preferences>, amounts: Amounts): void {
-    const addTo = (gates: GateConfigs): GateConfigs => mergeGates(gates, given.flagGates);
-    this.#config = { ...this.#config, ...given, flags: { process: THIS_PROCESS, amounts, addTo } };
+  /** The flags and the settings as text, for `resolveOptions`. */
+  get sources(): Readonly<{ flags: OptionValues; settings: OptionValues }> {
+    return this.#sources;
+  }
+
+  /** It throws for a bad flag, and changes nothing then. */
+  takeFlags(flags: OptionValues, flagGates: GateConfigs): void {
+    const sources = { ...this.#sources, flags };
+    const amounts = readLimits(flags);
+    const addTo = (gates: GateConfigs): GateConfigs => mergeGates(gates, flagGates);
+    this.#current = {
+      ...this.#current,
+      ...resolvePreferences(sources),
+      flagGates,
+      flags: { process: THIS_PROCESS, amounts, addTo },
+    };
+    this.#sources = sources;
   }
 
   reject({ message }: Error): void {
-    this.#config = { ...this.#config, problem: message };
+    this.#current = { ...this.#current, problem: message };
   }
 }

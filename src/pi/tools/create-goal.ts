@@ -1,58 +1,80 @@
 // The create_goal tool.
 
 import { needsApproval, tokenBudgetFor } from "../../goal/agent-actions.ts";
-import { type Goal, type GoalSpec, hasGates, isUnfinished } from "../../goal/state.ts";
+import { type ChecklistItem, type Goal, type GoalSpec, hasGates, isUnfinished } from "../../goal/state.ts";
 import { isNone } from "../../options/amounts.ts";
 import { cleanObjective } from "../../options/objective.ts";
-import { OptionValues } from "../../options/spec.ts";
+import { OptionValues, type Values } from "../../options/spec.ts";
 import * as say from "../../prompts/replies.ts";
-import { gateList, rowsAsText, termsRows } from "../../report/status.ts";
+import { gateList, type Row, rowsAsText, termsRows } from "../../report/status.ts";
 import { oneLine, plain, truncate } from "../../util/text.ts";
-import { arrangedTerms } from "../commands/arrangements.ts";
+import { buildGoalSpec } from "../commands/goal-spec.ts";
 import { suggestGate } from "../commands/start.ts";
 import { readHeadCommit } from "../session/parts.ts";
 import { type Args, act, askUser, type Call, type Reply, requireMove } from "./tool-call.ts";
 
 const SMALLEST_TOKEN_BUDGET = 1000;
 
-function proposal(spec: GoalSpec, replaced: Goal | undefined): string {
-  const dropped = replaced && hasGates(replaced.gates) ? `\nwith its gates: ${gateList(replaced).join("; ")}` : "";
-  return rowsAsText([
-    ["Objective", plain(truncate(spec.objective, 2000))],
-    ...spec.checklist.map(({ id, description }): [string, string] => [id, oneLine(description)]),
-    ...termsRows(spec),
-    ...(replaced ? [["Drops", oneLine(replaced.objective) + dropped] as [string, string]] : []),
-  ]);
+/** What the user is shown when asked to approve the agent's goal. */
+function describeGoal(spec: GoalSpec, replaced: Goal | undefined): string {
+  const rows: Row[] = [["Objective", plain(truncate(spec.objective, 2000))]];
+  for (const { id, description } of spec.checklist) rows.push([id, oneLine(description)]);
+  rows.push(...termsRows(spec));
+  if (replaced) {
+    const gates = hasGates(replaced.gates) ? `\nwith its gates: ${gateList(replaced).join("; ")}` : "";
+    rows.push(["Drops", oneLine(replaced.objective) + gates]);
+  }
+  return rowsAsText(rows);
 }
 
-export async function createGoal(call: Call, args: Args<"create_goal">): Promise<Reply> {
-  const { journal } = call;
-  const replace = args.replace_existing === true;
-  requireMove(call, "create", replace);
-  const budget = args.token_budget && Math.floor(args.token_budget);
-  if (budget !== undefined && budget < SMALLEST_TOKEN_BUDGET) throw new Error(say.BUDGET_TOO_SMALL);
+function readChecklist(args: Args<"create_goal">): ChecklistItem[] {
   const checklist = (args.checklist ?? []).map((item, index) => ({
     id: `item-${index + 1}`,
     description: item.description.trim(),
     criteria: item.acceptance_criteria.trim(),
   }));
   if (checklist.some((item) => !item.description || !item.criteria)) throw new Error(say.BLANK_ITEM);
+  return checklist;
+}
+
+/** The arguments as options. The agent can add a gate or lower a limit, and nothing here can do the opposite. */
+function readAgentOptions({ journal }: Call, args: Args<"create_goal">): OptionValues {
+  const values: Values = {};
+  if (args.token_budget !== undefined) {
+    const budget = Math.floor(args.token_budget);
+    if (budget < SMALLEST_TOKEN_BUDGET) throw new Error(say.BUDGET_TOO_SMALL);
+    values["max-tokens"] = [String(tokenBudgetFor(journal.context, budget))];
+  }
   if (args.protect?.some((glob) => glob.trim().startsWith("!") || isNone(glob))) throw new Error(say.NO_EXCEPTIONS);
-  const values = {
-    tests: args.tests ? ["true"] : undefined,
-    prove: args.prove ? ["true"] : undefined,
-    protect: args.protect,
-    check: args.check && !isNone(args.check) ? [args.check] : undefined,
-    "max-tokens": budget ? [String(tokenBudgetFor(journal.context, budget))] : undefined,
-  };
-  const given = new OptionValues(values, (name) => name);
-  const spec = await arrangedTerms(call, { objective: cleanObjective(args.objective), given, by: "agent", checklist });
+  if (args.protect) values.protect = args.protect;
+  if (args.tests) values.tests = ["true"];
+  if (args.prove) values.prove = ["true"];
+  if (args.check && !isNone(args.check)) values.check = [args.check];
+  return new OptionValues(values, (name) => name);
+}
+
+export async function createGoal(call: Call, args: Args<"create_goal">): Promise<Reply> {
+  const { journal } = call;
+  const replace = args.replace_existing === true;
+  requireMove(call, "create", replace);
+  const options = readAgentOptions(call, args);
+  const checklist = readChecklist(args);
+  const spec = await buildGoalSpec(call, {
+    objective: cleanObjective(args.objective),
+    by: "agent",
+    options,
+    checklist,
+  });
   const head = await readHeadCommit(call);
 
   const replaced = isUnfinished(journal.goal) ? journal.goal : undefined;
   const asks = needsApproval(journal.context, "create");
   if (asks)
-    await askUser(call, replaced ? "Let the agent replace the goal?" : "Start this goal?", proposal(spec, replaced));
+    await askUser(
+      call,
+      replaced ? "Let the agent replace the goal?" : "Start this goal?",
+      describeGoal(spec, replaced),
+    );
   await act(call, { type: "create", spec, replace, isApproved: asks, head });
   await suggestGate(call, spec);
   return { text: say.CREATED };

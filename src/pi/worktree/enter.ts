@@ -19,27 +19,25 @@ import {
 } from "../../git/worktrees.ts";
 import { encode } from "../../goal/migrate.ts";
 import { type GoalSpec, isRunning, isUnfinished } from "../../goal/state.ts";
-import { isNone } from "../../options/amounts.ts";
-import { OptionValues, type Values } from "../../options/spec.ts";
+import type { OptionValues, Values } from "../../options/spec.ts";
 import { reopenLine } from "../../report/branch.ts";
 import { defaultSetup } from "../../testing/default-setup.ts";
 import { isWithin, projectPath, relativeTo, userPath } from "../../util/paths.ts";
 import { isAnotherLiveProcess } from "../../util/processes.ts";
 import { listSome, oneLine } from "../../util/text.ts";
-import { arrangedTerms } from "../commands/arrangements.ts";
-import { branchOfWorktree, requireRepository, usersChanges } from "../commands/branch-terms.ts";
-import { type PreflightParts, setupFor } from "../commands/preflight.ts";
-import type { Proposal } from "../commands/terms.ts";
-import { sendControl, type UserRequest } from "../commands/user-request.ts";
+import { listUserChanges, readWorktreeBranch, requireRepository } from "../commands/branch.ts";
+import { buildGoalSpec, type GoalProposal, resolveProposal } from "../commands/goal-spec.ts";
+import { createGateEnvironment, type PreflightParts } from "../commands/preflight.ts";
+import { sendUserCommand, type UserRequest } from "../commands/user-request.ts";
 import { commandContext, copySession, moveSession } from "../host/move.ts";
 import { branchReader } from "../session/journal.ts";
 import type { Prompt } from "../session/message-origin.ts";
-import { resourcesLeftBehind } from "./project-resources.ts";
+import { listResourcesLeftBehind } from "./project-resources.ts";
 
 /** What the session in the worktree is handed. */
-export interface Arrival {
+export interface WorktreeHandover {
   worktree: Worktree;
-  proposal: Proposal;
+  proposal: GoalProposal;
   /** `remade`: the goal is resumed in a worktree that had been deleted. */
   purpose: "start" | "resume" | "remade";
   /** The commit of a branch that an interrupted start left. */
@@ -52,9 +50,9 @@ export interface Arrival {
   thinkingLevel: ReturnType<UserRequest["pi"]["getThinkingLevel"]>;
 }
 
-const listed = (paths: string[]): string => oneLine(listSome(paths, 8), 600);
+const formatPaths = (paths: string[]): string => oneLine(listSome(paths, 8), 600);
 
-function placeFor({ dataDir }: UserRequest, repository: Repository, name: string): string {
+function chooseWorktreePath({ dataDir }: UserRequest, repository: Repository, name: string): string {
   const folder = join(dataDir, "worktrees");
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (isWithin(repository.repoRoot, realpathSync(folder)))
@@ -64,30 +62,32 @@ function placeFor({ dataDir }: UserRequest, repository: Repository, name: string
   return worktreePath(folder, repository, name);
 }
 
-/** The goal's files in the checkout go along, and the proposal names them as the worktree will have them. */
-function withFilesCarried(
-  proposal: Proposal,
-  repoRoot: string,
-  cwd: string,
-): { proposal: Proposal; carried: string[] } {
-  const options = proposal.given.over(proposal.ofFiles ?? new OptionValues());
-  const [carried, moved]: [string[], Values] = [[], {}];
-  for (const name of Object.keys(OPTIONS).filter((each) => each === "file" || OPTIONS[each]?.objective)) {
-    const typed = options.one(name);
-    if (!typed || isNone(typed)) continue;
-    const given = userPath(cwd, typed.replace(/^@(?=.)/, ""));
-    const file = existsSync(given) ? realpathSync(given) : undefined;
-    if (file && isWithin(repoRoot, file)) carried.push(relativeTo(repoRoot, file));
-    if (file) moved[name] = [isWithin(repoRoot, file) ? projectPath(cwd, file) : file];
+/**
+ * Find the goal's files, such as its plan. `carried` are those in the checkout, which go along to the worktree. `paths`
+ * are the values that their options must have there.
+ */
+function locateGoalFiles(options: OptionValues, repoRoot: string, cwd: string): { paths: Values; carried: string[] } {
+  const paths: Values = {};
+  const carried: string[] = [];
+  for (const [name, spec] of Object.entries(OPTIONS)) {
+    if (name !== "file" && !spec.objective) continue;
+    const typed = options.oneUnlessNone(name);
+    if (typed === undefined) continue;
+    const path = userPath(cwd, typed.replace(/^@(?=.)/, ""));
+    if (!existsSync(path)) continue;
+    const file = realpathSync(path);
+    const isInCheckout = isWithin(repoRoot, file);
+    if (isInCheckout) carried.push(relativeTo(repoRoot, file));
+    paths[name] = [isInCheckout ? projectPath(cwd, file) : file];
   }
-  const given = new OptionValues({ ...proposal.given.values, ...moved }, proposal.given.label);
-  return { proposal: { ...proposal, given }, carried };
+  return { paths, carried };
 }
 
 /** Whether the worktree has an unfinished goal, which this objective resumes. It throws for any other unfinished goal. */
-function isResumedBy(known: Worktree, objective: string): boolean {
-  const goal =
-    known.session && existsSync(known.session) ? branchReader(SessionManager.open(known.session))().goal : undefined;
+function hasGoalToResume(known: Worktree, objective: string): boolean {
+  if (!known.session || !existsSync(known.session)) return false;
+  const readBranch = branchReader(SessionManager.open(known.session));
+  const { goal } = readBranch();
   if (goal?.branch?.name !== known.branch || !isUnfinished(goal)) return false;
   if (isRunning(goal) && isAnotherLiveProcess(known.maker))
     throw new Error(`Another pi (pid ${known.maker.pid}) is already running a goal on ${known.branch}.`);
@@ -102,63 +102,67 @@ async function clearLeftOver(known: Worktree, tip: string | undefined): Promise<
   if (!known.session && isAnotherLiveProcess(known.maker))
     throw new Error(`Another pi (pid ${known.maker.pid}) is already making the worktree of ${known.branch}.`);
   const isGone = tip === undefined && !existsSync(known.path);
-  const isClear = isGone || (!known.session && (tip ?? known.base) === known.base && (await isUnused(known)));
-  if (isClear) await removeWorktree(known.path);
-  return isClear;
+  const neverStarted = !known.session && (tip === undefined || tip === known.base);
+  const holdsNoWork = isGone || (neverStarted && (await isUnused(known)));
+  if (holdsNoWork) await removeWorktree(known.path);
+  return holdsNoWork;
 }
 
-/** The terms of a goal that starts in this worktree, in which `parts.cwd` lies. */
-export async function termsIn(
+/** The spec of a goal that starts in this worktree, in which `parts.cwd` lies. */
+export async function buildWorktreeSpec(
   parts: PreflightParts,
   worktree: Worktree,
-  proposal: Proposal,
+  proposal: GoalProposal,
   session?: string,
 ): Promise<GoalSpec> {
-  const branch = await branchOfWorktree(worktree, session);
-  return arrangedTerms(parts, proposal, { branch, defaultSetup: defaultSetup(worktree.path, realpathSync(parts.cwd)) });
+  const branch = await readWorktreeBranch(worktree, session);
+  const setup = defaultSetup(worktree.path, realpathSync(parts.cwd));
+  return buildGoalSpec(parts, proposal, { branch, setup });
 }
 
 /** Throw unless the goal could start there. The session that it starts in gives the warnings. */
-async function requireRunnableIn(
+async function requireRunnableThere(
   request: UserRequest,
   cwd: string,
   worktree: Worktree,
-  proposal: Proposal,
+  proposal: GoalProposal,
 ): Promise<void> {
   const there = { ...request, cwd, warnings: new Warnings(request.journal, () => {}) };
-  await configureGates(request.config.current.flagOptions, {}, await setupFor(there));
-  await termsIn(there, worktree, proposal);
+  await configureGates(request.config.sources.flags, {}, await createGateEnvironment(there));
+  await buildWorktreeSpec(there, worktree, proposal);
 }
 
 /** The warning about what pi will not load there. It throws if this extension is among that. */
-async function resourceWarnings({ pi, ctx, cwd }: UserRequest, repoRoot: string, there: string): Promise<string[]> {
-  const left = await resourcesLeftBehind(repoRoot, realpathSync(cwd), there, ctx.isProjectTrusted());
-  const isProjects = pi.getCommands().some(({ name, sourceInfo }) => name === "goal" && sourceInfo.scope === "project");
-  if (isProjects && left.some((path) => /settings\.json$|goalpost/.test(path)))
+async function checkResources({ pi, ctx, cwd }: UserRequest, repoRoot: string, there: string): Promise<string[]> {
+  const left = await listResourcesLeftBehind(repoRoot, realpathSync(cwd), there, ctx.isProjectTrusted());
+  const isProjectInstall = pi
+    .getCommands()
+    .some(({ name, sourceInfo }) => name === "goal" && sourceInfo.scope === "project");
+  if (isProjectInstall && left.some((path) => /settings\.json$|goalpost/.test(path)))
     throw new Error(
-      `pi-goalpost is installed for this project alone, and would not load in the worktree, which lacks ${listed(left)}. Commit that, or install it for all projects.`,
+      `pi-goalpost is installed for this project alone, and would not load in the worktree, which lacks ${formatPaths(left)}. Commit that, or install it for all projects.`,
     );
-  const cure = "Commit them, or name ignored ones in .worktreeinclude.";
-  return left.length
-    ? [`These parts of the project's pi set-up will not load in the worktree as they do here: ${listed(left)}. ${cure}`]
-    : [];
+  if (!left.length) return [];
+  return [
+    `These parts of the project's pi set-up will not load in the worktree as they do here: ${formatPaths(left)}. Commit them, or name ignored ones in .worktreeinclude.`,
+  ];
 }
 
-type Purpose = Pick<Arrival, "worktree" | "proposal" | "purpose" | "warnings" | "leftOver">;
+type WorktreeTask = Pick<WorktreeHandover, "worktree" | "proposal" | "purpose" | "warnings" | "leftOver">;
 
 /** `sessionFile` is asked for once pi is idle. */
-async function move(request: UserRequest, purpose: Purpose, sessionFile: () => string): Promise<void> {
+async function move(request: UserRequest, task: WorktreeTask, sessionFile: () => string): Promise<void> {
   const { pi, ctx, cwd, journal, attachment, typed } = request;
   if (isRunning(journal.goal)) {
-    await sendControl(request, { type: "pause" });
+    await sendUserCommand(request, { type: "pause" });
     ctx.abort();
   }
   const command = await commandContext(pi);
   request.letNextRun?.();
   if (!ctx.isIdle()) await command.waitForIdle();
-  const isSaved = purpose.purpose !== "start" || ctx.sessionManager.getSessionFile() !== undefined;
-  const arrival: Arrival = {
-    ...purpose,
+  const isSaved = task.purpose !== "start" || ctx.sessionManager.getSessionFile() !== undefined;
+  const handover: WorktreeHandover = {
+    ...task,
     isSaved,
     attachment,
     typed,
@@ -167,18 +171,19 @@ async function move(request: UserRequest, purpose: Purpose, sessionFile: () => s
   };
   // pi calls a folder trusted when it has nothing to trust, which says nothing of the worktree's files.
   const isTrusted = hasTrustRequiringProjectResources(cwd) ? ctx.isProjectTrusted() : undefined;
-  if (!(await moveSession(command, { sessionFile: sessionFile(), isTrusted }, arrival)))
+  const hasMoved = await moveSession(command, { sessionFile: sessionFile(), isTrusted }, handover);
+  if (!hasMoved)
     throw new Error(
       "The session cannot move to the worktree: another extension, or the app that runs pi, does not allow it.",
     );
 }
 
-async function returnTo(
+async function moveToExistingWorktree(
   request: UserRequest,
   known: Worktree,
   repoRoot: string,
   there: string,
-  proposal: Proposal,
+  proposal: GoalProposal,
 ): Promise<void> {
   const isLost = !existsSync(known.path) || !known.copies;
   if (!isLost && !existsSync(join(known.path, ".git")))
@@ -186,28 +191,28 @@ async function returnTo(
   const worktree = isLost ? await remakeWorktree(known, repoRoot) : known;
   const session = known.session as string;
   mkdirSync(SessionManager.open(session).getCwd(), { recursive: true });
-  const warnings = await resourceWarnings(request, repoRoot, there);
+  const warnings = await checkResources(request, repoRoot, there);
   await move(request, { worktree, proposal, warnings, purpose: isLost ? "remade" : "resume" }, () => session);
 }
 
-async function startIn(
+async function moveToNewWorktree(
   request: UserRequest,
   worktree: Worktree,
   there: string,
-  more: Pick<Purpose, "proposal" | "leftOver">,
+  more: Pick<WorktreeTask, "proposal" | "leftOver">,
 ): Promise<void> {
   const { ctx, journal } = request;
   const { checkout, path, copies } = worktree;
   let copy: string | undefined;
   try {
     mkdirSync(there, { recursive: true });
-    await requireRunnableIn(request, there, worktree, more.proposal);
+    await requireRunnableThere(request, there, worktree, more.proposal);
     const [changes, warnings] = await Promise.all([
-      usersChanges(request, checkout),
-      resourceWarnings(request, checkout, there),
+      listUserChanges(request, checkout),
+      checkResources(request, checkout, there),
     ]);
     const left = changes.filter((each) => !copies?.carried[each]);
-    if (left.length) warnings.unshift(`Your uncommitted changes stay behind in ${checkout}: ${listed(left)}.`);
+    if (left.length) warnings.unshift(`Your uncommitted changes stay behind in ${checkout}: ${formatPaths(left)}.`);
     await move(request, { ...more, worktree, warnings, purpose: "start" }, () => {
       // The goal that this session had is about the checkout, and stays with its session.
       copy = copySession(ctx, there, journal.goal ? [{ status: null, ...encode({ type: "clear" }) }] : []);
@@ -221,22 +226,25 @@ async function startIn(
   }
 }
 
-/** --goal-worktree holds for every goal of the process, and only the first moves. */
-export function isStaying({ cwd }: UserRequest, given: OptionValues, name: string): boolean {
-  const here = given.has("worktree") || !existsSync(cwd) ? undefined : worktreeAround(realpathSync(cwd));
-  return here?.branch === name && here.maker.pid === process.pid;
+/** Whether this process has made the worktree of that branch, and `cwd` is in it. */
+export function isAlreadyInWorktree(cwd: string, branchName: string): boolean {
+  if (!existsSync(cwd)) return false;
+  const here = worktreeAround(realpathSync(cwd));
+  return here?.branch === branchName && here.maker.pid === process.pid;
 }
 
 /** Returns once the goal is under way in the worktree, and in a headless run once it has stopped. This session is closed then. */
-export async function moveToWorktree(
+export async function enterWorktree(
   request: UserRequest,
-  typed: Proposal,
+  asked: GoalProposal,
   name: string,
-  mayReplace: () => Promise<boolean>,
+  confirmReplace: () => Promise<boolean>,
 ): Promise<void> {
-  const { journal, config } = request;
-  const option = typed.given.over(config.current.flagOptions).label("worktree");
-  if (typed.given.has("worktree") && /^\p{Lu}\p{Ll}+$/u.test(name) && /^\p{Ll}/u.test(typed.objective))
+  const { journal } = request;
+  const options = resolveProposal(request, asked);
+  const option = options.label("worktree");
+  const startsSentence = /^\p{Lu}\p{Ll}+$/u.test(name) && /^\p{Ll}/u.test(asked.objective);
+  if (asked.options.has("worktree") && startsSentence)
     throw new Error(
       `Is "${name}" the first word of the objective? ${option} takes a branch's name first, such as fix/csv-export.`,
     );
@@ -247,20 +255,25 @@ export async function moveToWorktree(
   await requireBranchName(repoRoot, name);
   const [base, from, tip] = await Promise.all([headCommit(cwd), currentBranch(repoRoot), readTip(repoRoot, name)]);
   if (!base) throw new Error(`${option} starts from HEAD, and this repository has no commit yet. Make one first.`);
-  const path = placeFor(request, repository, name);
-  const [known, there] = [readWorktree(path), join(path, relative(repoRoot, cwd))];
-  const { proposal, carried } = withFilesCarried(typed, repoRoot, cwd);
+  const path = chooseWorktreePath(request, repository, name);
+  const there = join(path, relative(repoRoot, cwd));
+  const { paths, carried } = locateGoalFiles(options, repoRoot, cwd);
+  const proposal = { ...asked, options: asked.options.with(paths) };
 
-  const resumes = known && tip && isResumedBy(known, proposal.objective);
-  const leftOver = !resumes && known && (await clearLeftOver(known, tip)) ? tip : undefined;
-  const taken = resumes || leftOver ? undefined : await whyNameIsTaken(repoRoot, name);
-  if (taken)
-    throw new Error(`${taken} Choose another name${repoRoot === path ? ", or go on here with --commit" : ""}.`);
-  if (isUnfinished(journal.goal) && !(await mayReplace()))
+  const known = readWorktree(path);
+  const resumes = known !== undefined && tip !== undefined && hasGoalToResume(known, proposal.objective);
+  const wasCleared = known !== undefined && !resumes && (await clearLeftOver(known, tip));
+  const leftOver = wasCleared ? tip : undefined;
+  if (!resumes && !leftOver) {
+    const taken = await whyNameIsTaken(repoRoot, name);
+    const orStay = repoRoot === path ? ", or go on here with --commit" : "";
+    if (taken) throw new Error(`${taken} Choose another name${orStay}.`);
+  }
+  if (isUnfinished(journal.goal) && !(await confirmReplace()))
     throw new Error(
       `There is already a goal, which is ${journal.goal?.status}. Leave it with /goal --replace, or start another pi.`,
     );
-  if (resumes) return returnTo(request, known, repoRoot, there, proposal);
+  if (resumes) return moveToExistingWorktree(request, known, repoRoot, there, proposal);
   const worktree = await makeWorktree({ path, branch: name, base, from, checkout: repoRoot, commonDir }, carried);
-  await startIn(request, worktree, there, { proposal, leftOver });
+  await moveToNewWorktree(request, worktree, there, { proposal, leftOver });
 }

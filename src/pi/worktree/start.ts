@@ -5,54 +5,55 @@ import { saveWorktree, startBranch } from "../../git/worktrees.ts";
 import { isRunning } from "../../goal/state.ts";
 import { opening } from "../../prompts/brief.ts";
 import { thisProcess } from "../../util/processes.ts";
-import { resumeSameLine, suggestGate } from "../commands/start.ts";
-import { currentGoal, sendControl, type UserRequest } from "../commands/user-request.ts";
+import { resumeFromSameLine, suggestGate } from "../commands/start.ts";
+import { requireGoal, sendUserCommand, type UserRequest } from "../commands/user-request.ts";
 import { orRefuse, type Parts } from "../session/parts.ts";
-import { type Arrival, termsIn } from "./enter.ts";
+import { buildWorktreeSpec, type WorktreeHandover } from "./enter.ts";
 
 /** pi takes the model from a session only if that has messages. */
-async function keepModel({ pi, ctx }: Parts, { model, thinkingLevel }: Arrival): Promise<void> {
+async function keepModel({ pi, ctx }: Parts, { model, thinkingLevel }: WorktreeHandover): Promise<void> {
   const chosen = model && ctx.modelRegistry.find(model.provider, model.id);
   if (chosen && (chosen.provider !== ctx.model?.provider || chosen.id !== ctx.model.id)) await pi.setModel(chosen);
   if (thinkingLevel !== pi.getThinkingLevel()) pi.setThinkingLevel(thinkingLevel);
 }
 
-async function startHere(request: UserRequest, arrival: Arrival): Promise<void> {
-  const { worktree, proposal, leftOver, isSaved } = arrival;
-  await keepModel(request, arrival);
+async function startNewGoal(request: UserRequest, handover: WorktreeHandover): Promise<void> {
+  const { worktree, proposal, leftOver, isSaved } = handover;
+  await keepModel(request, handover);
   const session = request.ctx.sessionManager.getSessionFile();
-  const spec = await termsIn(request, worktree, proposal, isSaved ? session : undefined);
+  const spec = await buildWorktreeSpec(request, worktree, proposal, isSaved ? session : undefined);
   await startBranch(worktree, leftOver);
-  await sendControl(request, { type: "start", spec, replace: true, head: worktree.base }, opening);
+  await sendUserCommand(request, { type: "start", spec, replace: true, head: worktree.base }, opening);
   saveWorktree({ ...worktree, session });
   await suggestGate(request, spec);
 }
 
 /** A new worktree has only the commits. What came after them is in the goal's last snapshot. */
-async function bringBackWork(request: UserRequest, { worktree }: Arrival): Promise<void> {
+async function bringBackWork(request: UserRequest, { worktree }: WorktreeHandover): Promise<void> {
   const { engine, warnings } = request;
-  const { snapshots, commits, head, setup } = currentGoal(request);
+  const { snapshots, commits, head, setup } = requireGoal(request);
   const last = snapshots.length - 1;
   const tip = await readTip(worktree.path, worktree.branch);
   const hasNewCommits = tip !== (commits.at(-1)?.sha ?? head) && tip !== snapshots[last]?.head;
   await engine.dispatch({ files: { event: { type: "setup", command: setup, isDone: false } } });
-  warnings.remark(
-    `The worktree had been deleted, and is made again from ${worktree.branch}.${hasNewCommits ? ` The branch has moved on since snapshot ${last}. /goal restore ${last} goes back to that.` : ""}`,
-  );
+  const movedOn = hasNewCommits
+    ? ` The branch has moved on since snapshot ${last}. /goal restore ${last} goes back to that.`
+    : "";
+  warnings.remark(`The worktree had been deleted, and is made again from ${worktree.branch}.${movedOn}`);
   if (last >= 0 && !hasNewCommits) await warnings.ifFails(() => engine.restore(last, "user"));
 }
 
-export async function arrive(parts: Parts, arrival: Arrival): Promise<void> {
-  const { worktree, proposal, purpose, attachment, typed } = arrival;
+export async function startInWorktree(parts: Parts, handover: WorktreeHandover): Promise<void> {
+  const { worktree, proposal, purpose, attachment, typed } = handover;
   const request: UserRequest = { ...parts, attachment };
   const isDone = await orRefuse(
     request,
     async () => {
-      for (const text of arrival.warnings) parts.warnings.now(text);
-      if (purpose === "start") return startHere(request, arrival);
+      for (const text of handover.warnings) parts.warnings.now(text);
+      if (purpose === "start") return startNewGoal(request, handover);
       parts.journal.requireOwnership();
-      if (purpose === "remade") await bringBackWork(request, arrival);
-      await resumeSameLine(request, proposal);
+      if (purpose === "remade") await bringBackWork(request, handover);
+      await resumeFromSameLine(request, proposal);
       if (isRunning(parts.journal.goal)) saveWorktree({ ...worktree, maker: thisProcess() });
     },
     typed,

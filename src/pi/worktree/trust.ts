@@ -7,17 +7,20 @@ import { isWithin } from "../../util/paths.ts";
 import { moving } from "../host/process.ts";
 
 /** What the user has saved about the folder. A decision on a folder above a worktree was not about its project. */
-function savedTrust(store: ProjectTrustStore, cwd: string): boolean | undefined {
-  const [worktree, saved] = [worktreeAround(cwd), store.getEntry(cwd)];
+function readSavedTrust(store: ProjectTrustStore, cwd: string): boolean | undefined {
+  const worktree = worktreeAround(cwd);
+  const saved = store.getEntry(cwd);
   if (!worktree || (saved && isWithin(worktree.path, saved.path))) return saved?.decision;
-  return (
-    savedTrust(store, join(worktree.checkout, relative(worktree.path, cwd))) ?? (saved?.decision ? false : undefined)
-  );
+  const checkoutTrust = readSavedTrust(store, join(worktree.checkout, relative(worktree.path, cwd)));
+  if (checkoutTrust !== undefined) return checkoutTrust;
+  // Left undecided, pi would apply the trust of the folder above.
+  return saved?.decision ? false : undefined;
 }
 
 export function trustIn(folder: string): ProjectTrustEventResult {
   const cwd = realpathSync(folder);
   if (!worktreeAround(cwd)) return { trusted: "undecided" };
-  const isTrusted = moving.current?.isTrusted ?? savedTrust(new ProjectTrustStore(getAgentDir()), cwd);
-  return { trusted: isTrusted === undefined ? "undecided" : isTrusted ? "yes" : "no" };
+  const isTrusted = moving.current?.isTrusted ?? readSavedTrust(new ProjectTrustStore(getAgentDir()), cwd);
+  if (isTrusted === undefined) return { trusted: "undecided" };
+  return { trusted: isTrusted ? "yes" : "no" };
 }

@@ -25,7 +25,7 @@ export async function requireRepository({ cwd, config }: BranchParts, subject: s
 }
 
 /** The user's uncommitted changes, from the repository's root. */
-export async function usersChanges({ ownFiles }: BranchParts, repoRoot: string): Promise<string[]> {
+export async function listUserChanges({ ownFiles }: BranchParts, repoRoot: string): Promise<string[]> {
   const isOwn = ownFileTest(repoRoot, await ownFiles());
   return (await uncommittedPaths(repoRoot)).filter((path) => !isOwn(path));
 }
@@ -35,7 +35,7 @@ export async function requireClean(parts: BranchParts, subject: string): Promise
   const repository = await requireRepository(parts, subject);
   const [operation, paths] = await Promise.all([
     unfinishedOperation(repository.repoRoot),
-    usersChanges(parts, repository.repoRoot),
+    listUserChanges(parts, repository.repoRoot),
   ]);
   if (operation)
     throw new Error(`${subject} cannot start while a ${operation} is under way. Finish or abort it first.`);
@@ -45,44 +45,77 @@ export async function requireClean(parts: BranchParts, subject: string): Promise
   );
 }
 
-export async function branchOfWorktree(worktree: Worktree, session: string | undefined): Promise<GitBranch> {
+export async function readWorktreeBranch(worktree: Worktree, session: string | undefined): Promise<GitBranch> {
   const { branch: name, from, path, checkout } = worktree;
   return { name, from, remote: await pushRemote(path, name), worktree: { path, checkout, session } };
 }
 
-/** The branch of a new goal that commits, and stays in this folder. `named` is the value of --worktree. */
-export async function branchHere(
-  parts: BranchParts,
-  options: OptionValues,
-  named: string | undefined,
-): Promise<GitBranch> {
+/** The name of the branch, if these options ask for a worktree. */
+export function readWorktreeName(options: OptionValues): string | undefined {
+  const name = options.oneUnlessNone("worktree");
+  if (name !== undefined && options.isOn("commit") === false)
+    throw new Error(`${options.label("worktree")} always commits.`);
+  return name;
+}
+
+/** The branch of a new goal that stays in this folder, or undefined if the goal does not commit. */
+export async function chooseBranch(parts: BranchParts, options: OptionValues): Promise<GitBranch | undefined> {
   const { goal, queue } = parts.journal.context.branch;
+  const worktreeName = readWorktreeName(options);
+  const isQueued = options.isOn("next");
+  const followsWorktreeGoal = isQueued && goal?.branch?.worktree !== undefined;
+  if (worktreeName === undefined && !options.isOn("commit") && !followsWorktreeGoal) return undefined;
+
   const here = worktreeAround(realpathSync(parts.cwd));
-  const subject = options.label(named === undefined ? "commit" : "worktree");
-  if (named !== undefined && named !== here?.branch)
+  const subject = options.label(worktreeName === undefined ? "commit" : "worktree");
+  if (worktreeName !== undefined && worktreeName !== here?.branch)
     throw new Error(
-      options.isOn("next")
+      isQueued
         ? "A queued goal goes on where the goal before it is, so it cannot have a worktree of its own. Start another pi for it."
         : `${subject} moves the session, which only a goal from /goal or --goal can do.`,
     );
-  if (options.isOn("next") && isUnfinished(goal)) {
-    const before = goal?.branch?.worktree ? goal.branch : (queue.at(-1) ?? goal)?.branch;
-    if (before) return before;
+  if (isQueued && isUnfinished(goal)) {
+    const previous = followsWorktreeGoal ? goal : (queue.at(-1) ?? goal);
+    if (previous?.branch) return previous.branch;
     throw new Error(`The goal before this one does not commit, so ${subject} would commit its changes too.`);
   }
+
   const { repoRoot } = await requireClean(parts, subject);
   const name = await currentBranch(repoRoot);
   if (!name)
     throw new Error(`${subject} needs a branch, and HEAD is detached. Run git switch -c NAME, or use --worktree NAME.`);
-  if (name === here?.branch) return branchOfWorktree(here, parts.ctx.sessionManager.getSessionFile());
+  if (name === here?.branch) return readWorktreeBranch(here, parts.ctx.sessionManager.getSessionFile());
   return { name, remote: await pushRemote(repoRoot, name) };
 }
 
-/** Throw unless a goal that has this branch can go on here. */
-export async function requireCommittable(parts: BranchParts, { worktree }: GitBranch): Promise<void> {
-  if (worktree && (await findRepository(parts.cwd).catch(() => undefined))?.repoRoot !== worktree.path)
+/** The option, if any, that asks for another branch than the goal has. */
+function findBranchChange(branch: GitBranch | undefined, options: OptionValues): string | undefined {
+  const worktreeName = readWorktreeName(options);
+  const currentName = branch?.worktree ? branch.name : undefined;
+  if (worktreeName !== undefined && worktreeName !== currentName) return "worktree";
+  const commits = options.isOn("commit");
+  if (commits !== undefined && commits !== Boolean(branch)) return "commit";
+  return undefined;
+}
+
+/** Throw if the options would change an existing goal's branch, or if the goal can no longer commit here. */
+export async function requireSameBranch(
+  parts: BranchParts,
+  branch: GitBranch | undefined,
+  options: OptionValues,
+): Promise<void> {
+  const changed = findBranchChange(branch, options);
+  if (changed)
     throw new Error(
-      `The goal's worktree, ${worktree.path}, is gone or pi is not in it. In your checkout, give the same --worktree and objective again.`,
+      `${options.label(changed)} is settled when a goal starts. Give it with an objective, and with --replace if the goal is unfinished.`,
     );
+  if (!branch) return;
+  if (branch.worktree) {
+    const repository = await findRepository(parts.cwd).catch(() => undefined);
+    if (repository?.repoRoot !== branch.worktree.path)
+      throw new Error(
+        `The goal's worktree, ${branch.worktree.path}, is gone or pi is not in it. In your checkout, give the same --worktree and objective again.`,
+      );
+  }
   await requireRepository(parts, "A goal that commits");
 }
