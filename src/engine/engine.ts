@@ -11,7 +11,7 @@ import { step, type Transition } from "../goal/step.ts";
 import { awaitsBaseline, findToolBlock, type ToolUse } from "../goal/tool-use.ts";
 import type { Receipt } from "../report/receipt.ts";
 import type { FileChange } from "../snapshots/snapshots.ts";
-import { isWithin, toolPath } from "../util/paths.ts";
+import { isWithin } from "../util/paths.ts";
 import { Checkout } from "./checkout.ts";
 import { Commits } from "./commits.ts";
 import { prepare, runEffect, type Workers } from "./effects.ts";
@@ -37,7 +37,7 @@ export interface GateResults {
 
 export interface ToolCall extends ToolUse {
   isClaim?: boolean;
-  /** The path that pi's `edit` or `write` is about to change, as the agent gave it. */
+  /** The absolute path of the file that pi's `edit` or `write` is about to change. */
   writes?: string | undefined;
 }
 
@@ -143,13 +143,13 @@ export class Engine {
     this.noteToolCall(call);
 
     const { goal } = journal;
-    if (!goal || !isRunning(goal) || call.writes === undefined) return undefined;
-    const file = toolPath(cwd, call.writes);
+    const file = call.writes;
+    if (!goal || !isRunning(goal) || file === undefined) return undefined;
     const worktree = goal.branch?.worktree;
     // The conversation from before the move to the worktree may have the checkout's paths in it.
     if (worktree && isWithin(worktree.checkout, file)) return { by: "worktree", worktree: worktree.path };
     for (const gate of listGates(goal.gates)) {
-      const reason = gate.guardWrite?.(goal.gates[gate.id], cwd, call.writes);
+      const reason = gate.guardWrite?.(goal.gates[gate.id], cwd, file);
       if (reason) return { by: "gate", reason };
     }
     if (goal.branch) await warnings.ifFails(async () => commits.written.note(cwd, file));

@@ -37,7 +37,7 @@ export interface Gate<Config = unknown, Result = unknown, Baseline = unknown> {
   run(state: GateState<Config, Result, Baseline>, context: GateContext<Result>): Promise<GateOutcome<Result>>;
 
   describe(state: GateState<Config, Result, Baseline>): GateView;
-  /** Why pi's `edit` or `write` may not touch this path. That saves the agent a turn, but only a run decides. */
+  /** Why pi's `edit` or `write` may not touch this absolute path. That saves the agent a turn, but only a run decides. */
   guardWrite?(config: Config, cwd: string, path: string): string | undefined;
 }
 

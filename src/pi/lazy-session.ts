@@ -1,4 +1,5 @@
 // Most sessions never have a goal, so the goal machinery (machinery.ts and all below it) loads when one first needs it.
+
 import { join } from "node:path";
 import type {
   ExtensionAPI,
@@ -11,8 +12,9 @@ import type {
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { otherGoalNotice } from "../engine/goal-list.ts";
 import { ENTRY_TYPE, isOurCommand } from "../goal/names.ts";
+import { BAD_USAGE } from "../report/exit-code.ts";
 import { hasInterruptedSwap } from "../snapshots/swap-records.ts";
-import { moving, ownsProcess } from "./host/process.ts";
+import { exitWith, moving, ownsProcess } from "./host/process.ts";
 import type * as Machinery from "./machinery.ts";
 import type { Session } from "./open-session.ts";
 
@@ -68,7 +70,11 @@ export class LazySession {
       hasInterruptedSwap: hasInterruptedSwap(place),
     };
     this.#load = async () => {
-      const { Session } = await loadMachinery();
+      const { Session } = await loadMachinery().catch((error: Error) => {
+        // pi reports an error in a command, such as a dependency that is not installed, and then exits 0.
+        if (opening.ownsProcess) exitWith(() => BAD_USAGE);
+        throw error;
+      });
       const session = await Session.open(this.#pi, ctx, opening);
       for (let deliver = this.#missed.shift(); deliver; deliver = this.#missed.shift()) await deliver(session);
       this.session = session;

@@ -2,7 +2,6 @@
 import { isUtf8 } from "node:buffer";
 import { homedir } from "node:os";
 import { isAbsolute, posix, relative, resolve, sep } from "node:path";
-import { fileURLToPath } from "node:url";
 
 /** A byte that is not UTF-8 becomes a lone surrogate, as in Python, so no name is lost. */
 const ESCAPE_BASE = 0xdc00;
@@ -64,12 +63,6 @@ export const isProjectPath = (path: string): boolean => !FORBIDDEN_NAME.test(pat
 export function userPath(cwd: string, typed: string): string {
   const startsAtHome = ["~", "~/", `~${sep}`].includes(typed.slice(0, 2));
   return resolve(cwd, startsAtHome ? homedir() + typed.slice(1) : typed);
-}
-
-/** The file that pi's `edit` or `write` takes this path for. */
-export function toolPath(cwd: string, given: string): string {
-  const path = given.replace(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ").replace(/^@/, "");
-  return userPath(cwd, path.startsWith("file://") ? fileURLToPath(path) : path);
 }
 
 /** A glob that starts with "!" takes files out of a list. */

@@ -4,7 +4,7 @@ import { IgnoreMatcher } from "../../git/ignore-matcher.ts";
 import { listFiles } from "../../git/ignore-rules.ts";
 import { realPathIfExists } from "../../util/files.ts";
 import { compileSelection, type Selection } from "../../util/globs.ts";
-import { isException, projectPath, toolPath, userPath } from "../../util/paths.ts";
+import { isException, projectPath, userPath } from "../../util/paths.ts";
 import { exact } from "../../util/text.ts";
 import { digestFiles } from "./digests.ts";
 import type { ProtectedSet, ProtectTerms } from "./terms.ts";
@@ -106,7 +106,7 @@ export async function differences(config: ProtectTerms, context: ProtectContext)
 }
 
 /** Whether the path that pi's `edit` or `write` was given is protected. */
-export function isProtected(config: ProtectTerms, cwd: string, typed: string): boolean {
-  const names = listSpellings(cwd, toolPath(cwd, typed));
+export function isProtected(config: ProtectTerms, cwd: string, file: string): boolean {
+  const names = listSpellings(cwd, file);
   return filterUnprotected(config, cwd, names).length < names.length;
 }

@@ -1,6 +1,8 @@
 // Protected files have the contents that they had when the user named them.
+
 import { Type } from "typebox";
 import { span } from "../../util/markdown.ts";
+import { projectPath } from "../../util/paths.ts";
 import { count, exact, listSome, oneLine, plain } from "../../util/text.ts";
 import type { Gate } from "../gate.ts";
 import { differences, isProtected } from "./compare.ts";
@@ -57,7 +59,7 @@ export const protect: Gate<ProtectTerms, string[]> = {
 
   guardWrite(config, cwd, path) {
     if (!isProtected(config, cwd, path)) return undefined;
-    return `${path} is protected by the goal and may not be changed or added. ${NO_WAY_ROUND}`;
+    return `${projectPath(cwd, path)} is protected by the goal and may not be changed or added. ${NO_WAY_ROUND}`;
   },
 
   describe({ config, result }) {

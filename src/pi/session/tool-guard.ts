@@ -1,9 +1,11 @@
 // Every tool call passes here before it runs.
+
 import type { ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
 import type { Blocked } from "../../engine/engine.ts";
 import type { LoopState } from "../../goal/loop-state.ts";
 import { isRunning } from "../../goal/state.ts";
 import { BASELINE_FIRST, NO_MORE_WORK, outsideWorktree } from "../../prompts/replies.ts";
+import { resolveToolPath } from "../host/tool-paths.ts";
 import type { Using } from "./parts.ts";
 import { isWriteTool, kindOfTool } from "./turn.ts";
 
@@ -24,7 +26,7 @@ function explain(blocked: Blocked, { closing }: LoopState): ToolCallEventResult 
 }
 
 export async function guardTool(
-  { config, journal, engine }: Using<"config" | "journal" | "engine">,
+  { cwd, config, journal, engine }: Using<"cwd" | "config" | "journal" | "engine">,
   event: ToolCallEvent,
 ): Promise<ToolCallEventResult | undefined> {
   const { toolName, parentToolCallId } = event;
@@ -33,7 +35,7 @@ export async function guardTool(
     kind: kindOfTool(toolName),
     isNested: parentToolCallId !== undefined,
     isClaim: toolName === "update_goal" && input.status === "complete",
-    writes: isWriteTool(toolName) ? String(input.path) : undefined,
+    writes: isWriteTool(toolName) ? await resolveToolPath(toolName, cwd, String(input.path)) : undefined,
   });
   if (blocked) return explain(blocked, journal.context.loop);
 
