@@ -109,7 +109,7 @@ export class Session {
   static async open(pi: ExtensionAPI, ctx: ExtensionContext, start: SessionStart): Promise<Session> {
     const argv = readArgv(process.argv.slice(2));
     const flags = readFlagValues(pi, argv);
-    const config = new SessionConfig((pi.getSettings() as { goal?: unknown }).goal, !ctx.hasUI);
+    const config = new SessionConfig(pi, ctx);
     const hasGoalFlag = Object.keys(flags.values).some(startsGoal);
     const asksForBranch = ["commit", "worktree"].some((name) => flags.has(name) && !flags.saysNone(name));
     // A session that moves hands its goal on.

@@ -1,14 +1,21 @@
 // What holds for every goal of this session: pi's settings under `goal`, and the --goal-… flags.
 
+import { join } from "node:path";
+import {
+  CONFIG_DIR_NAME,
+  type ExtensionAPI,
+  type ExtensionContext,
+  getAgentDir,
+} from "@earendil-works/pi-coding-agent";
 import { mergeGates, OPTIONS } from "../../gates/configure.ts";
 import { GATES } from "../../gates/list.ts";
 import type { Policy } from "../../goal/loop-state.ts";
 import type { GateConfigs } from "../../goal/state.ts";
-import { readKeyed } from "../../options/keyed.ts";
 import { DEFAULT_PREFERENCES, type Preferences } from "../../options/preferences.ts";
 import { resolvePreferences } from "../../options/resolve.ts";
+import { readSettings } from "../../options/settings.ts";
 import { OptionValues } from "../../options/spec.ts";
-import { readLimits, selectOptions } from "../../options/table.ts";
+import { readLimits } from "../../options/table.ts";
 
 export interface SessionOptions extends Policy, Preferences {
   /** The gates on pi's command line. */
@@ -19,6 +26,11 @@ export interface SessionOptions extends Policy, Preferences {
 
 const THIS_PROCESS = Math.round(performance.timeOrigin * 1000);
 
+function listSettingsFiles(ctx: ExtensionContext): string[] {
+  const folders = ctx.isProjectTrusted() ? [getAgentDir(), join(ctx.cwd, CONFIG_DIR_NAME)] : [getAgentDir()];
+  return folders.map((folder) => join(folder, "settings.json"));
+}
+
 export class SessionConfig {
   /** The absolute paths of --goal-report. */
   receiptPaths: string[] = [];
@@ -26,16 +38,17 @@ export class SessionConfig {
   #current: SessionOptions;
 
   /** A bad setting is reported when a goal needs it. */
-  constructor(goalSettings: unknown, isHeadless: boolean) {
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext) {
     this.#current = {
       ...DEFAULT_PREFERENCES,
       flags: { ...DEFAULT_PREFERENCES.flags, process: THIS_PROCESS },
-      isHeadless,
+      isHeadless: !ctx.hasUI,
       baselineGates: GATES.filter(({ baseline }) => baseline).map(({ id }) => id),
       flagGates: {},
     };
     try {
-      const settings = readKeyed(goalSettings, selectOptions(OPTIONS, "setting"), "The setting goal", "absent");
+      const { goal } = pi.getSettings() as { goal?: unknown };
+      const settings = readSettings(goal, listSettingsFiles(ctx), OPTIONS);
       this.#current = { ...this.#current, ...resolvePreferences({ settings }), defaults: readLimits(settings) };
       this.#sources = { ...this.#sources, settings };
     } catch (error) {
