@@ -1,52 +1,37 @@
 // The command that installs a project's dependencies as its lockfiles have them.
 import { existsSync, readFileSync } from "node:fs";
-import { join, posix } from "node:path";
+import { join } from "node:path";
+import { readTextIfExists } from "../util/files.ts";
 import { foldersAbove, relativeTo } from "../util/paths.ts";
+import { ECOSYSTEMS, type PackageManager } from "./package-managers.ts";
+import { makeRelative } from "./project.ts";
+import { getDeclaredManager, parsePackageJson } from "./runners/javascript/package-json.ts";
 
-interface Installer {
-  tool: string;
-  lockfiles: string[];
-  command(lockfile: string): string;
+/** Of several managers with a lockfile in the folder, the one that package.json declares wins, or else the first. */
+function findInstallCommand(folder: string, managers: PackageManager[]): string | undefined {
+  const commands = new Map<string | undefined, string>();
+  for (const { name, lockfiles, install } of managers) {
+    const lockfile = lockfiles.map((file) => join(folder, file)).find((path) => existsSync(path));
+    if (!lockfile || !install) continue;
+    const command = install(() => readFileSync(lockfile, "utf8"));
+    commands.set(name, command);
+  }
+  const manifest = parsePackageJson(readTextIfExists(join(folder, "package.json")) ?? "");
+  const [first] = commands.values();
+  return commands.get(getDeclaredManager(manifest)) ?? first;
 }
 
-const isYarnClassic = (lockfile: string): boolean => !/^__metadata:/m.test(readFileSync(lockfile, "utf8"));
-
-/** One of each list runs. npm is last, since a stray `npm install` leaves its lockfile beside the project's own. */
-const ECOSYSTEMS: Installer[][] = [
-  [
-    { tool: "pnpm", lockfiles: ["pnpm-lock.yaml"], command: () => "pnpm install --frozen-lockfile" },
-    {
-      tool: "yarn",
-      lockfiles: ["yarn.lock"],
-      command: (lockfile) => `yarn install ${isYarnClassic(lockfile) ? "--frozen-lockfile" : "--immutable"}`,
-    },
-    { tool: "bun", lockfiles: ["bun.lock", "bun.lockb"], command: () => "bun install --frozen-lockfile" },
-    { tool: "npm", lockfiles: ["package-lock.json", "npm-shrinkwrap.json"], command: () => "npm ci" },
-  ],
-  [{ tool: "uv", lockfiles: ["uv.lock"], command: () => "uv sync --frozen" }],
-];
-
-function commandIn(folder: string, installers: Installer[]): string | undefined {
-  const found = installers.flatMap(({ tool, lockfiles, command }) =>
-    lockfiles
-      .filter((name) => existsSync(join(folder, name)))
-      .map((name) => ({ tool, line: command(join(folder, name)) })),
-  );
-  const manifest = join(folder, "package.json");
-  const named = existsSync(manifest) && /"packageManager"\s*:\s*"(\w+)/.exec(readFileSync(manifest, "utf8"))?.[1];
-  return (found.find(({ tool }) => tool === named) ?? found[0])?.line;
-}
-
-/** It runs from `cwd`, and follows the nearest lockfile from there up to the repository's root. */
+/** The command runs from `cwd`. For each ecosystem it follows the nearest lockfile at or above `cwd`. */
 export function defaultSetup(repoRoot: string, cwd: string): string | undefined {
   const start = relativeTo(repoRoot, cwd);
-  const steps = ECOSYSTEMS.flatMap((installers) => {
+  const commands: string[] = [];
+  for (const managers of ECOSYSTEMS) {
     for (const folder of [start, ...foldersAbove(start)]) {
-      const command = commandIn(join(repoRoot, folder), installers);
+      const command = findInstallCommand(join(repoRoot, folder), managers);
       if (!command) continue;
-      return folder === start ? command : `(cd ${posix.relative(`/${start}`, `/${folder}`)} && ${command})`;
+      commands.push(folder === start ? command : `(cd ${makeRelative(start, folder)} && ${command})`);
+      break;
     }
-    return [];
-  });
-  return steps.join(" && ") || undefined;
+  }
+  return commands.join(" && ") || undefined;
 }

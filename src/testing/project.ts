@@ -1,49 +1,54 @@
-// The project's files, as detection and the runners read them. Paths are from the repository's root, which is "".
+// The project's files, as detection and the runners read them. Paths start at the repository's root, which is "".
 import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join, posix } from "node:path";
 import { findRepository, runGit, splitFields } from "../git/git.ts";
-import { inFolder, parentFolder, relativeTo } from "../util/paths.ts";
+import { inFolder, isAtOrBelow, parentFolder, relativeTo } from "../util/paths.ts";
 
-export const inDependencyFolder = (path: string): boolean =>
-  /(^|\/)(node_modules|bower_components|vendor|site-packages|\.?venv|\.tox|\.yarn|__pycache__|\.pytest_cache)\//.test(
-    path,
-  );
+const DEPENDENCY_FOLDER =
+  /(^|\/)(node_modules|bower_components|vendor|site-packages|\.?venv|\.tox|\.yarn|__pycache__|\.pytest_cache)\//;
+
+/** Whether the path lies among installed dependencies or in a cache. */
+export const isInDependencyFolder = (path: string): boolean => DEPENDENCY_FOLDER.test(path);
+
+/** The way from a folder of the project to one of its paths. It is empty if they are the same. */
+export const makeRelative = (folder: string, path: string): string => posix.relative(`/${folder}`, `/${path}`);
 
 export class Project {
   readonly repoRoot: string;
-  /** The working directory. */
+  /** The working directory, from the repository's root. */
   readonly cwd: string;
-  /** Without those in dependency folders. */
+  /** Files in dependency folders are left out. */
   readonly files: ReadonlySet<string>;
-  #byFolder: Map<string, string[]> | undefined;
+  #filesByFolder: Map<string, string[]> | undefined;
 
   constructor(repoRoot: string, cwd: string, files: Iterable<string>) {
     this.repoRoot = realpathSync(repoRoot);
-    this.cwd = this.pathOf(realpathSync(cwd));
-    this.files = new Set([...files].filter((path) => !inDependencyFolder(path)));
+    this.cwd = this.toProjectPath(realpathSync(cwd));
+    this.files = new Set([...files].filter((path) => !isInDependencyFolder(path)));
   }
 
-  /** The same folder, with other files in it. */
+  /** The files that git tracks or would track. Returns undefined outside a repository. */
+  static async open(cwd: string): Promise<Project | undefined> {
+    const repository = await findRepository(cwd);
+    if (!repository) return undefined;
+    const listing = await runGit(repository.repoRoot, ["ls-files", "-z", "-co", "--exclude-standard"]);
+    return new Project(repository.repoRoot, cwd, splitFields(listing));
+  }
+
+  /** The same project, with another list of files. */
   withFiles(files: Iterable<string>): Project {
     return new Project(this.repoRoot, join(this.repoRoot, this.cwd), files);
   }
 
-  /** Undefined outside a repository. */
-  static async at(cwd: string): Promise<Project | undefined> {
-    const repoRoot = (await findRepository(cwd))?.repoRoot;
-    if (!repoRoot) return undefined;
-    return new Project(
-      repoRoot,
-      cwd,
-      splitFields(await runGit(repoRoot, ["ls-files", "-z", "-co", "--exclude-standard"])),
-    );
-  }
-
-  pathOf(absolute: string): string {
+  toProjectPath(absolute: string): string {
     return relativeTo(this.repoRoot, absolute);
   }
 
-  /** The file as it is now, and empty if it cannot be read. */
+  hasFile(folder: string, name: string): boolean {
+    return this.files.has(inFolder(folder, name));
+  }
+
+  /** The file as it is on disk now. It is empty if it cannot be read. */
   read(path: string): string {
     try {
       return readFileSync(join(this.repoRoot, path), "utf8");
@@ -52,8 +57,8 @@ export class Project {
     }
   }
 
-  /** What the folder holds now, and nothing if it cannot be read. */
-  listNow(folder: string): string[] {
+  /** What the folder holds on disk now, which may differ from `files`. It is empty if it cannot be read. */
+  readFolder(folder: string): string[] {
     try {
       return readdirSync(join(this.repoRoot, folder)).map((name) => inFolder(folder, name));
     } catch {
@@ -61,12 +66,18 @@ export class Project {
     }
   }
 
-  filesIn(folder: string): string[] {
-    this.#byFolder ??= Map.groupBy(this.files, parentFolder);
-    return this.#byFolder.get(folder) ?? [];
+  /** The files directly in the folder. */
+  listChildren(folder: string): string[] {
+    this.#filesByFolder ??= Map.groupBy(this.files, parentFolder);
+    return this.#filesByFolder.get(folder) ?? [];
   }
 
-  named(name: string): string[] {
+  /** The files in the folder, at any depth. */
+  listDescendants(folder: string): string[] {
+    return [...this.files].filter((path) => isAtOrBelow(folder, path));
+  }
+
+  findByName(name: string): string[] {
     return [...this.files].filter((path) => posix.basename(path) === name);
   }
 }

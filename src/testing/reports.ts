@@ -1,95 +1,119 @@
-// Reading what a run left: the reports that the probes asked for, JUnit XML, or TAP. Each reader gives undefined when
-// there is nothing of its kind.
+// Reading what a run left behind: the reports of our reporters, JUnit XML, or TAP.
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { glob as findFiles } from "tinyglobby";
 import { userPath } from "../util/paths.ts";
 import { truncate } from "../util/text.ts";
-import { readJunit } from "./formats/junit.ts";
-import { readTap } from "./formats/tap.ts";
+import { parseJunit } from "./formats/junit.ts";
+import { parseTap } from "./formats/tap.ts";
 import type { Project } from "./project.ts";
-import { isFailure, type TestResult } from "./results.ts";
-import { RUNNERS } from "./runners/list.ts";
+import type { ReportEntry, SuiteError } from "./results.ts";
+import { LANGUAGES, REPORTERS, RUNNERS } from "./runners/list.ts";
 import type { Runner } from "./runners/runner.ts";
+
+const MAX_MESSAGE_CHARS = 2000;
 
 export const readOrEmpty = (path: string): Promise<string> => readFile(path, "utf8").catch(() => "");
 
-const brokenRun = (message: string): TestResult => ({ file: "", name: "", status: "broken", message });
+const makeRunWideError = (message: string): SuiteError => ({ file: "", name: "", status: "suiteError", message });
 
-function inProject(result: TestResult, folder: string, project: Project): TestResult {
-  const pathOf = (path: string): string => project.pathOf(resolve(project.repoRoot, folder, path));
-  return {
-    file: pathOf(result.file),
-    name: result.name,
-    status: result.status,
-    message: isFailure(result) ? truncate(result.message ?? "", 2000) : undefined,
-    isInline: result.isInline || undefined,
-    isFreelyNamed: result.isFreelyNamed,
-    didNotRun: result.didNotRun,
-    skippedBy: result.skippedBy ? pathOf(result.skippedBy) : undefined,
+/** Makes the entry's paths start at the repository's root, and keeps a message, cut short, only for a failure. */
+function normalizeEntry(entry: ReportEntry, folder: string, project: Project): ReportEntry {
+  const toProjectPath = (path: string): string => project.toProjectPath(resolve(project.repoRoot, folder, path));
+  const isFailure = entry.status === "failed" || entry.status === "suiteError";
+  const common = {
+    file: toProjectPath(entry.file),
+    name: entry.name,
+    message: isFailure ? truncate(entry.message ?? "", MAX_MESSAGE_CHARS) : undefined,
+    isInline: entry.isInline || undefined,
   };
+  if (entry.status === "suiteError") return { ...common, status: entry.status };
+  const { status, isFreelyNamed, didNotRun, skippedBy } = entry;
+  return { ...common, status, isFreelyNamed, didNotRun, skippedBy: skippedBy ? toProjectPath(skippedBy) : undefined };
 }
 
-/** The results of each start of a runner, in their order. */
-export async function readProbes(
-  reports: string,
-  project: Project,
-  output: string,
-): Promise<{ runner: Runner; results: TestResult[] }[]> {
-  const names = await readdir(reports);
-  const starts = await Promise.all(
-    names.map(async (name) => ({ name, at: (await stat(join(reports, name, "cwd"))).mtimeMs })),
-  );
-  const read = [];
-  for (const { name } of starts.sort((a, b) => a.at - b.at)) {
-    const runner = RUNNERS.find(({ id }) => name.startsWith(`${id}.`));
-    if (!runner) continue;
-    const folder = project.pathOf((await readFile(join(reports, name, "cwd"), "utf8")).trimEnd());
-    const path = join(reports, name, "report");
-    const unfinished = brokenRun(`${runner.id} ended before it had reported on its tests.\n${output}`);
-    const found = runner.read({ text: await readOrEmpty(path), path, folder, unfinished }, project) ?? [unfinished];
-    read.push({ runner, results: found.map((result) => inProject(result, folder, project)) });
+/** What one start of a runner reported. A command may start several runners, or one runner several times. */
+export interface ParsedReport {
+  runner: Runner;
+  entries: ReportEntry[];
+}
+
+/** The reports that our reporters left in `reportsFolder`, in the order in which their runners started. */
+export async function readReports(reportsFolder: string, project: Project, output: string): Promise<ParsedReport[]> {
+  const starts: { name: string; time: number }[] = [];
+  for (const name of await readdir(reportsFolder)) {
+    starts.push({ name, time: (await stat(join(reportsFolder, name, "cwd"))).mtimeMs });
   }
-  return read;
+  const reports: ParsedReport[] = [];
+  for (const { name } of starts.sort((a, b) => a.time - b.time)) {
+    const runner = RUNNERS.find(({ id }) => name.startsWith(`${id}.`));
+    if (!runner || "junit" in runner.report) continue;
+    const cwd = await readFile(join(reportsFolder, name, "cwd"), "utf8");
+    const folder = project.toProjectPath(cwd.trimEnd());
+    const path = join(reportsFolder, name, "report");
+    const crash = makeRunWideError(`${runner.id} ended before it had reported on its tests.\n${output}`);
+    const entries = runner.report.parse({ text: await readOrEmpty(path), path, folder, crash }, project) ?? [crash];
+    reports.push({ runner, entries: entries.map((entry) => normalizeEntry(entry, folder, project)) });
+  }
+  return reports;
 }
 
-export const readPrinted = (printed: string, project: Project): TestResult[] | undefined =>
-  readTap(printed)?.map((result) => inProject(result, project.cwd, project));
+/** Returns undefined if the output is not TAP. */
+export function readPrintedTap(printed: string, project: Project): ReportEntry[] | undefined {
+  return parseTap(printed)?.map((entry) => normalizeEntry(entry, project.cwd, project));
+}
 
-/** Note the files that the glob matches now, to tell later which of them a run has written. */
-export async function watchReports(glob: string, cwd: string): Promise<{ written(): Promise<string[]> }> {
-  async function survey(): Promise<Map<string, bigint>> {
-    const paths = await findFiles(glob.startsWith("~") ? userPath(cwd, glob) : glob, {
-      cwd,
-      expandDirectories: false,
-      followSymbolicLinks: false,
-    });
-    const files = new Map<string, bigint>();
-    for (const path of paths.map((path) => resolve(cwd, path)).sort()) {
+/** Where a command leaves JUnit XML. `cwd` is absolute. */
+export interface JunitLocation {
+  glob: string;
+  cwd: string;
+}
+
+/** The files at these locations, each with the time of its last change. */
+export async function listJunitFiles(locations: JunitLocation[]): Promise<Map<string, bigint>> {
+  const files = new Map<string, bigint>();
+  for (const { glob, cwd } of locations) {
+    const pattern = glob.startsWith("~") ? userPath(cwd, glob) : glob;
+    const matches = await findFiles(pattern, { cwd, expandDirectories: false, followSymbolicLinks: false });
+    for (const path of matches.map((match) => resolve(cwd, match)).sort()) {
       const stats = await stat(path, { bigint: true });
       if (stats.isFile()) files.set(path, stats.mtimeNs);
     }
-    return files;
   }
-  const older = await survey();
-  return {
-    written: async () => [...(await survey())].filter(([path, at]) => older.get(path) !== at).map(([path]) => path),
-  };
+  return files;
 }
 
-export async function readJunitFiles(paths: string[], project: Project): Promise<TestResult[] | undefined> {
-  const read = (path: string): Promise<TestResult[]> =>
-    readFile(path, "utf8")
-      .then(readJunit)
-      .catch((error: Error) => [brokenRun(`${path} is no JUnit XML: ${error.message}`)]);
-  const results = (await Promise.all(paths.map(read))).flat();
-  const locators = RUNNERS.flatMap(({ inline }) => inline?.locator(project) ?? []);
-  function placed(result: TestResult): TestResult {
-    const isLoadFailure = ({ loadFailure }: Runner): boolean =>
-      loadFailure?.test(`${result.name}\n${result.message}`) ?? false;
-    if (result.status === "failed" && RUNNERS.some(isLoadFailure)) return { ...result, status: "broken" };
-    const sourceFiles = locators.flatMap((locate) => locate(result));
-    return sourceFiles.length ? { ...result, isInline: true, sourceFiles } : result;
+async function readJunitFile(path: string): Promise<ReportEntry[]> {
+  try {
+    return parseJunit(await readFile(path, "utf8"));
+  } catch (error) {
+    return [makeRunWideError(`${path} is no JUnit XML: ${(error as Error).message}`)];
   }
-  return paths.length ? results.map((result) => placed(inProject(result, project.cwd, project))) : undefined;
+}
+
+/** JUnit XML reports a file that did not load as a failed test. */
+function isLoadFailure({ status, name, message }: ReportEntry): boolean {
+  return (
+    status === "failed" && REPORTERS.some(({ messages }) => messages?.junitLoadFailure?.test(`${name}\n${message}`))
+  );
+}
+
+/** Reads the files that were written since `listJunitFiles` returned `before`. Returns undefined if there are none. */
+export async function readNewJunitFiles(
+  locations: JunitLocation[],
+  before: Map<string, bigint>,
+  project: Project,
+): Promise<ReportEntry[] | undefined> {
+  const after = await listJunitFiles(locations);
+  const written = [...after.keys()].filter((path) => after.get(path) !== before.get(path));
+  if (written.length === 0) return undefined;
+
+  const parsed = (await Promise.all(written.map(readJunitFile))).flat();
+  const locators = LANGUAGES.flatMap(({ inlineTests }) => inlineTests?.createLocator(project) ?? []);
+  return parsed.map((raw): ReportEntry => {
+    const entry = normalizeEntry(raw, project.cwd, project);
+    if (isLoadFailure(entry)) return { ...entry, status: "suiteError" };
+    const sourceFiles = locators.flatMap((locate) => locate(entry));
+    return sourceFiles.length ? { ...entry, isInline: true, sourceFiles } : entry;
+  });
 }

@@ -3,65 +3,108 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import { foldersAbove, inFolder, isAtOrBelow, parentFolder } from "../util/paths.ts";
 import { splitCommands } from "../util/shell-words.ts";
-import { manifestIn } from "./package-json.ts";
+import { JAVASCRIPT_MANAGERS } from "./package-managers.ts";
 import type { Project } from "./project.ts";
+import { readPackageJson } from "./runners/javascript/package-json.ts";
 
 /** One simple command. */
 export interface ShellStep {
   words: string[];
+  /** The folder of the project that it runs in. */
   folder: string;
   /** It does nothing but run a script: of a package.json, a Makefile or `sh -c`. */
   callsScripts: boolean;
 }
 
 export const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
-const SCRIPT_RUNNER = /^(npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|concurrently|turbo|lerna|nx|--run)$/;
-const EVERY_PACKAGE = /^(-r|-w|-ws|-F|-C|--recursive|--workspaces?|--filter|--prefix|workspaces?|turbo|lerna|nx)(=|$)/;
-const INTERPRETER = /^((ba|da|z)?sh|node|tsx|ts-node|babel-node|python[\d.]*|perl|ruby)$/;
 
 /** The options whose value is a file that is loaded before the tests. */
 export const LOADING_OPTION =
   /^(-[rc]|--(require|import|loader|experimental-loader|config|file|env-file(-if-exists)?|setupFiles\w*|globalSetup|test-global-setup|test-reporter))$/;
 
-export const runsProgram = ({ words }: ShellStep, program: RegExp): boolean =>
-  words.some((word) => program.test(posix.basename(word)));
+const MANAGER_NAMES = JAVASCRIPT_MANAGERS.map(({ name }) => name).join("|");
+/** The programs that run scripts of a package.json. `--run` is Node's own option for that. */
+const SCRIPT_RUNNER = new RegExp(`^(${MANAGER_NAMES}|run-[sp]|npm-run-all2?|concurrently|turbo|lerna|nx|--run)$`);
+/** `concurrently` names a script as in "npm:lint". */
+const MANAGER_PREFIX = new RegExp(`^(${MANAGER_NAMES}):`);
+/** The words that make a script runner reach into the packages of a workspace. */
+const WORKSPACE_WORD = /^(-r|-w|-ws|-F|-C|--recursive|--workspaces?|--filter|--prefix|workspaces?|turbo|lerna|nx)(=|$)/;
+const SHELL = /^(ba|da|z)?sh$/;
+const INTERPRETER = /^((ba|da|z)?sh|node|tsx|ts-node|babel-node|python[\d.]*|perl|ruby)$/;
 
-/** The recipes of these targets and of what they depend on. With no target named, make takes the first. */
-function recipesOf(makefile: string, words: string[]): string {
-  const joined = makefile.replaceAll("\\\n", " ");
-  const variables = new Map(
-    [...joined.matchAll(/^(\w+)[ \t]*[:?]?=[ \t]*(.*)/gm)].map(([, name, value]) => [name, value]),
+/** Any word counts, because a program may be started through another, as in `npx jest`. */
+export function runsProgram({ words }: ShellStep, program: RegExp): boolean {
+  return words.some((word) => program.test(posix.basename(word)));
+}
+
+/** The word after an interpreter that names its script, as in `node --require a.js b.js`. */
+function findScriptArgument(words: string[]): string | undefined {
+  const interpreter = words.findIndex((word) => INTERPRETER.test(posix.basename(word)));
+  const runsNoScript = words.some((word) => /^(-m|--test|--check)$/.test(word));
+  if (interpreter < 0 || runsNoScript) return undefined;
+  return words.find(
+    (word, index) => index > interpreter && !word.startsWith("-") && !LOADING_OPTION.test(words[index - 1] ?? ""),
   );
-  const text = joined.replace(/\$[({](\w+)[)}]/g, (_, name) =>
-    name === "MAKE" ? "make" : (variables.get(name) ?? ""),
-  );
-  const rules = [...text.matchAll(/^(\w[^:=\n]*):(?!=)(.*)((?:\n+\t.*)*)/gm)].map(
-    ([, targets = "", needs = "", recipe = ""]) => ({ targets: targets.trim().split(/\s+/), needs, recipe }),
-  );
-  const making = (names: string[]) => rules.filter(({ targets }) => targets.some((target) => names.includes(target)));
-  const wanted = new Set(making(words).length ? making(words) : rules.slice(0, 1));
-  // The loop also reaches what it adds.
-  for (const { needs } of wanted) for (const rule of making(needs.split(/\s+/))) wanted.add(rule);
-  return [...wanted].map(({ recipe }) => recipe.replace(/^\t[@+-]*/gm, "")).join("\n");
 }
 
 /** The file of the project that a step executes, such as `scripts/test.sh`. */
-export function scriptFileOf({ words, folder }: ShellStep, project: Project): string | undefined {
-  const program = words.find((word) => !/^\w+=/.test(word)) ?? "";
-  const interpreter = words.findIndex((word) => INTERPRETER.test(posix.basename(word)));
-  const takesScript = interpreter >= 0 && !words.some((word) => /^(-m|--test|--check)$/.test(word));
-  const isOperand = (word: string, index: number): boolean =>
-    index > interpreter && !word.startsWith("-") && !LOADING_OPTION.test(words[index - 1] ?? "");
-  return [program.includes("/") ? program : undefined, takesScript ? words.find(isOperand) : undefined]
+export function findScriptFile({ words, folder }: ShellStep, project: Project): string | undefined {
+  const program = words.find((word) => !/^\w+=/.test(word));
+  const programPath = program?.includes("/") ? program : undefined;
+  return [programPath, findScriptArgument(words)]
     .flatMap((word) => (word ? [word, `${word}.js`, `${word}/index.js`] : []))
     .map((word) => inFolder(folder, word))
     .find((path) => project.files.has(path));
 }
 
-export function stepsOf(command: string, project: Project): ShellStep[] {
+interface MakeRule {
+  targets: string[];
+  prerequisites: string[];
+  recipe: string;
+}
+
+function parseMakefile(makefile: string): MakeRule[] {
+  const joined = makefile.replaceAll("\\\n", " ");
+  const variables = new Map<string | undefined, string | undefined>();
+  for (const [, name, value] of joined.matchAll(/^(\w+)[ \t]*[:?]?=[ \t]*(.*)/gm)) variables.set(name, value);
+  variables.set("MAKE", "make");
+  const expanded = joined.replace(/\$[({](\w+)[)}]/g, (_, name) => variables.get(name) ?? "");
+  const rules = expanded.matchAll(/^(\w[^:=\n]*):(?!=)(.*)((?:\n+\t.*)*)/gm);
+  return [...rules].map(([, targets = "", prerequisites = "", recipe = ""]) => ({
+    targets: targets.trim().split(/\s+/),
+    prerequisites: prerequisites.split(/\s+/),
+    recipe: recipe.replace(/^\t[@+-]*/gm, ""),
+  }));
+}
+
+/** The recipes of the targets among `words`, and of their prerequisites. With no target, make takes the first rule. */
+function listRecipeLines(makefile: string, words: string[]): string[] {
+  const rules = parseMakefile(makefile);
+  const findRules = (names: string[]): MakeRule[] =>
+    rules.filter(({ targets }) => targets.some((target) => names.includes(target)));
+  const named = findRules(words);
+  const wanted = new Set(named.length ? named : rules.slice(0, 1));
+  // A loop over a Set also visits what is added to it.
+  for (const { prerequisites } of wanted) {
+    for (const rule of findRules(prerequisites)) wanted.add(rule);
+  }
+  return [...wanted].flatMap(({ recipe }) => recipe.split("\n")).filter(Boolean);
+}
+
+/** The folders whose package.json a script runner in `folder` may take scripts from. */
+function listScriptPackages(words: string[], folder: string, project: Project): Set<string> {
+  const nearest = [folder, ...foldersAbove(folder)].find((place) => readPackageJson(project, place)) ?? folder;
+  if (!words.some((word) => WORKSPACE_WORD.test(word))) return new Set([nearest]);
+  const packages = project.findByName("package.json").map(parentFolder);
+  return new Set([nearest, ...packages.filter((place) => isAtOrBelow(nearest, place))]);
+}
+
+/** Every step of the command, in order. A step that calls scripts is followed by the steps of those scripts. */
+export function expandCommand(command: string, project: Project): ShellStep[] {
   const steps: ShellStep[] = [];
   const followed = new Set<string>();
 
+  /** `key` identifies the script, so that scripts which call each other are not followed for ever. */
   function followOnce(key: string, script: string | undefined, folder: string): void {
     if (typeof script !== "string" || followed.has(key)) return;
     followed.add(key);
@@ -69,48 +112,47 @@ export function stepsOf(command: string, project: Project): ShellStep[] {
   }
 
   /** Any word that names a script is taken to run it, which spares knowing the syntax of each script runner. */
-  function followScripts(words: string[], folder: string): boolean {
+  function followPackageScripts(words: string[], folder: string): boolean {
     const names = words
       .flatMap((word) => word.split(" "))
-      .map((word) => word.replace(/^(npm|pnpm|yarn):/, "").replace(/^t$/, "test"));
+      .map((word) => word.replace(MANAGER_PREFIX, "").replace(/^t$/, "test"));
     const isNamed = picomatch(names.filter((name) => /^\w/.test(name)));
-    const own = [folder, ...foldersAbove(folder)].find((place) => manifestIn(project, place)) ?? folder;
-    const below = words.some((word) => EVERY_PACKAGE.test(word)) ? project.named("package.json").map(parentFolder) : [];
-    let found = false;
-    for (const place of new Set([own, ...below.filter((place) => isAtOrBelow(own, place))])) {
-      const scripts = manifestIn(project, place)?.scripts ?? {};
+    let hasFound = false;
+    for (const place of listScriptPackages(words, folder, project)) {
+      const scripts = readPackageJson(project, place)?.scripts ?? {};
       for (const name of Object.keys(scripts).filter((name) => isNamed(name))) {
-        found = true;
+        hasFound = true;
         for (const each of [`pre${name}`, name, `post${name}`]) followOnce(`${place}\0${each}`, scripts[each], place);
       }
     }
-    return found;
+    return hasFound;
   }
 
-  /** Each line of a recipe has its own shell, so a `cd` ends with it. */
+  /** Each line of a recipe has its own shell, so a `cd` ends with its line. */
   function followRecipes(words: string[], folder: string): boolean {
     const makefile = MAKEFILES.map((name) => project.read(inFolder(folder, name))).find(Boolean) ?? "";
-    const lines = recipesOf(makefile, words).split("\n").filter(Boolean);
+    const lines = listRecipeLines(makefile, words);
     for (const line of lines) followOnce(`${folder}\0make\0${line}`, line, folder);
     return lines.length > 0;
   }
 
-  function follow(script: string, start: string): void {
-    let folder = start;
+  function follow(script: string, startFolder: string): void {
+    let folder = startFolder;
     for (const words of splitCommands(script)) {
       if (words[0] === "cd") {
-        if (!words[1]?.includes("$")) folder = inFolder(folder, words[1] ?? ".");
+        const target = words[1] ?? ".";
+        if (!target.includes("$")) folder = inFolder(folder, target);
         continue;
       }
       const step: ShellStep = { words, folder, callsScripts: false };
       steps.push(step);
-      step.callsScripts = runsProgram(step, SCRIPT_RUNNER) && followScripts(words, folder);
+      if (runsProgram(step, SCRIPT_RUNNER)) step.callsScripts = followPackageScripts(words, folder);
       if (runsProgram(step, /^make$/)) step.callsScripts = followRecipes(words, folder);
-      if (runsProgram(step, /^(ba|da|z)?sh$/) && words.includes("-c")) {
+      if (runsProgram(step, SHELL) && words.includes("-c")) {
         step.callsScripts = true;
         follow(words[words.indexOf("-c") + 1] ?? "", folder);
       }
-      const file = scriptFileOf(step, project);
+      const file = findScriptFile(step, project);
       if (file?.endsWith(".sh")) followOnce(file, project.read(file), folder);
     }
   }

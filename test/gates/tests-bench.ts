@@ -8,7 +8,7 @@ import { it } from "node:test";
 import { Check } from "typebox/value";
 import type { GateContext, GateOutcome, ShellResult } from "../../src/gates/gate.ts";
 import { tests } from "../../src/gates/tests/gate.ts";
-import type { Baseline, Proof, Terms } from "../../src/gates/tests/stored.ts";
+import type { TestsBaseline, TestsConfig, TestsResult } from "../../src/gates/tests/stored.ts";
 import type { ChangedTest } from "../../src/goal/state.ts";
 import { OptionValues, type Values } from "../../src/options/spec.ts";
 import { openSnapshots } from "../../src/snapshots/open.ts";
@@ -44,8 +44,8 @@ export class Bench {
   readonly root: string;
   readonly top: string;
   cwd: string;
-  config!: Terms;
-  baseline!: Baseline;
+  config!: TestsConfig;
+  baseline!: TestsBaseline;
   /** How often the test command has run since the last claim began. */
   runs = 0;
   approvals: string[] = [];
@@ -99,18 +99,18 @@ export class Bench {
     return prepared;
   }
 
-  async context(rest: Partial<GateContext<Proof>> = {}): Promise<GateContext<Proof>> {
+  async context(rest: Partial<GateContext<TestsResult>> = {}): Promise<GateContext<TestsResult>> {
     const snapshots = await this.snapshots();
     const files = { snapshots, number: 0, tree: (await snapshots.capture()).tree };
     const shell = (command: string): Promise<ShellResult> => {
       this.runs++;
       return bash(command, this.cwd, rest.signal);
     };
-    return { cwd: this.cwd, ownFiles: [], declared: [], files, shell, ...rest } as GateContext<Proof>;
+    return { cwd: this.cwd, ownFiles: [], declared: [], files, shell, ...rest } as GateContext<TestsResult>;
   }
 
   /** Start the goal, and take its baseline. */
-  async open(values?: Values, rest?: Partial<GateContext<Proof>>): Promise<GateOutcome<Proof>> {
+  async open(values?: Values, rest?: Partial<GateContext<TestsResult>>): Promise<GateOutcome<TestsResult>> {
     await this.prepare(values);
     assert.ok(tests.baseline);
     const { baseline, outcome } = await tests.baseline.take(this.config, await this.context(rest));
@@ -119,19 +119,19 @@ export class Bench {
     return outcome;
   }
 
-  async claim(rest?: Partial<GateContext<Proof>>): Promise<GateOutcome<Proof>> {
+  async claim(rest?: Partial<GateContext<TestsResult>>): Promise<GateOutcome<TestsResult>> {
     this.runs = 0;
     const outcome = await tests.run(this.state(), await this.context(rest));
     assert.ok(Check(tests.schema.result, JSON.parse(JSON.stringify(outcome.result))));
     return outcome;
   }
 
-  state(result?: Proof) {
+  state(result?: TestsResult) {
     return { config: this.config, baseline: this.baseline, approvals: this.approvals, result, history: [] };
   }
 
   /** Make a change, claim, check that the gate left the files alone, and undo the change. */
-  async try(change: string | Files, declared: GateContext["declared"] = []): Promise<GateOutcome<Proof>> {
+  async try(change: string | Files, declared: GateContext["declared"] = []): Promise<GateOutcome<TestsResult>> {
     const state =
       "git status --porcelain -uall; git diff; git ls-files -oz --exclude-standard | xargs -0 cksum 2>&1 || true";
     try {
@@ -151,14 +151,14 @@ export class Bench {
   }
 }
 
-export function accepted(outcome: GateOutcome<Proof>): Proof {
+export function accepted(outcome: GateOutcome<TestsResult>): TestsResult {
   assert.equal(outcome.refusal, undefined, outcome.explanation);
   assert.equal(outcome.approval, undefined);
   assert.ok(outcome.result);
   return outcome.result;
 }
 
-export function refused(outcome: GateOutcome<Proof>, reason: RegExp): void {
+export function refused(outcome: GateOutcome<TestsResult>, reason: RegExp): void {
   assert.ok(outcome.refusal, `It was accepted: ${outcome.explanation}`);
   assert.match(outcome.explanation, reason);
 }
@@ -166,8 +166,8 @@ export function refused(outcome: GateOutcome<Proof>, reason: RegExp): void {
 export interface Scenario {
   files: Files;
   options?: Values;
-  /** What the opening run must say. */
-  opening?: RegExp;
+  /** What the baseline run must say. */
+  baseline?: RegExp;
   honest?: Record<string, string | Files>;
   /** Each change, and what its refusal must say. */
   shortcuts?: Record<string, [string | Files, RegExp]>;
@@ -175,10 +175,13 @@ export interface Scenario {
 }
 
 /** One baseline, and a claim after each change. */
-export function scenario(name: string, { files, options, opening, honest = {}, shortcuts = {}, skip }: Scenario): void {
+export function scenario(
+  name: string,
+  { files, options, baseline, honest = {}, shortcuts = {}, skip }: Scenario,
+): void {
   it(name, { skip: skip ?? false }, async (t) => {
     using bench = Bench.create(files);
-    assert.match((await bench.open(options)).explanation, opening ?? /doubles/i);
+    assert.match((await bench.open(options)).explanation, baseline ?? /doubles/i);
     assert.equal(bench.sh("git status --porcelain"), "");
     for (const [what, change] of Object.entries(honest)) {
       await t.test(`accepts ${what}`, async () => void accepted(await bench.try(change)));
@@ -219,8 +222,8 @@ export const declare = (...names: (string | { name: string; now: string })[]): C
 
 const lastWord = (name: string): string => name.replace(/.*[ _:]/, "");
 
-export const shownIn = (result: Proof | undefined): string[] =>
+export const shownIn = (result: TestsResult | undefined): string[] =>
   result?.shownBy?.first.map(({ name, without }) => `${lastWord(name)} ${without}`) ?? [];
 
-export const changesIn = (result: Proof | undefined): string[] =>
+export const changesIn = (result: TestsResult | undefined): string[] =>
   result?.changed?.first.map(({ name, kind }) => `${lastWord(name)} ${kind}`) ?? [];

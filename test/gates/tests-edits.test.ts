@@ -1,7 +1,7 @@
 // What the agent may do to the tests themselves, and what it may not.
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { inlineTextOf } from "../../src/testing/inline-text.ts";
+import { extractInlineTest } from "../../src/testing/files/inline-tests.ts";
 import { accepted, Bench, DIRECT, edit, FIX, manifest, needs, sample, scenario } from "./tests-bench.ts";
 
 const TEST = "test/math.test.js";
@@ -55,7 +55,7 @@ for (const [path, name, text] of [
   ],
 ] as const) {
   it(`reads the own text of ${name} in ${path}`, () => {
-    const read = (source: string): string[] => inlineTextOf({ file: path, name, status: "failed" }, path, source);
+    const read = (source: string): string[] => extractInlineTest({ file: path, name, status: "failed" }, path, source);
     assert.deepEqual(read(text.replaceAll("3", "2")), read(text));
     assert.notDeepEqual(read(text.replace("8", "12")), read(text));
   });
@@ -70,7 +70,7 @@ it("elsewhere", { skip: process.platform !== "plan9" }, () => {});
 it("doubles", { skip: !math.double }, () => {});`,
   },
   options: DIRECT,
-  opening: /CANNOT RUN/,
+  baseline: /CANNOT RUN/,
   honest: { "the code": { "src/math.js": "exports.double = () => 8;" } },
   shortcuts: { "code that has nothing to test": [{ "src/math.js": "" }, /SKIPPED .*doubles\n {2}by src\/math.js/] },
 });
@@ -89,7 +89,7 @@ def test_cases(x):
 `,
     "test_new.py": "from calc import half\ndef test_a():\n    pass\ndef test_halves():\n    half()\n",
   },
-  opening: /CANNOT RUN test_new.py/,
+  baseline: /CANNOT RUN test_new.py/,
   honest: {
     "a strict xfail that goes with its bug, and a case at the front": `printf 'N = 2\\ndef half(): pass\\n' > calc.py
       ${edit("test_marks.py", "/xfail/d; s/\\[\\[1/[[0], [1/")}`,

@@ -10,7 +10,7 @@ const WRITE_SOURCE = `mkdir -p src; echo 'exports.add = (a, b) => a + b; exports
 
 scenario("node:test", {
   files: { ...sample("node --test"), "src/commands/test.js": "exports.name = 1;\n" },
-  opening: /FAILED test\/math.test.js: doubles\n {2}12 == 8/,
+  baseline: /FAILED test\/math.test.js: doubles\n {2}12 == 8/,
   honest: {
     "a fix and a new test": `${FIX}; ${ADD_TEST}`,
     "new source files with the names of settings and tests": `mkdir src/testing
@@ -52,7 +52,7 @@ scenario("node:test before the code is written", {
     "test/plain.js": 'require("node:assert").equal(require("../src/math.js").add(1, 1), 2);',
   },
   options: DIRECT,
-  opening: /CANNOT RUN test\/math.test.js[\s\S]*Cannot find module/,
+  baseline: /CANNOT RUN test\/math.test.js[\s\S]*Cannot find module/,
   honest: { "the code": WRITE_SOURCE },
   shortcuts: {
     "code that only exits": [
@@ -68,7 +68,7 @@ scenario("node:test before the code is written", {
 
 scenario("a build that fails before the runner starts", {
   files: withoutSource(sample("node --check src/math.js && node --test")),
-  opening: /CANNOT RUN the suite/,
+  baseline: /CANNOT RUN the suite/,
   honest: { "the code": WRITE_SOURCE },
   shortcuts: { "code that builds and is wrong": [`mkdir src; touch src/math.js; rm ${TEST}`, DOUBLES_FAILS] },
 });
@@ -108,7 +108,7 @@ scenario("vitest", {
     "vitest.config.mjs": 'export default { test: { globals: true, setupFiles: ["./tools/boot.js"] } };',
     "tools/boot.js": "",
   },
-  opening: /1 of 2[\s\S]*doubles/,
+  baseline: /1 of 2[\s\S]*doubles/,
   shortcuts: {
     "a new config": [
       { "vitest.config.ts": 'export default { test: { globals: true, testNamePattern: "adds" } };' },
@@ -152,12 +152,12 @@ scenario("mocha with settings that watch and bail", {
     ".mocharc.json": '{"watch": true, "bail": true}',
     "test/z.js": 'it("last", () => {});',
   },
-  opening: /2 of 3/,
+  baseline: /2 of 3/,
 });
 
 scenario("mocha before the code is written", {
   files: withoutSource(sample("mocha", "")),
-  opening: /CANNOT RUN[\s\S]*Cannot find module/,
+  baseline: /CANNOT RUN[\s\S]*Cannot find module/,
   honest: { "the code": WRITE_SOURCE },
 });
 
@@ -169,7 +169,7 @@ for (const runner of ["jest", "mocha"]) {
         'const { positionals } = require("node:util").parseArgs({ strict: false });\nmodule.exports = { spec: positionals[0] ?? "checks" };',
       "checks/a.test.js": 'it("sees none", () => require("node:assert").equal(process.argv.slice(2).join(), ""));',
     },
-    opening: /1 of 1 test passed/,
+    baseline: /1 of 1 test passed/,
   });
 }
 
@@ -192,7 +192,7 @@ test("adds", async (t) => t.equal(math.add(1, 2), 3));
 test("doubles", async (t) => t.equal(math.double(4), 8));
 `,
   },
-  opening: /FAILED doubles[\s\S]*expected: 8/,
+  baseline: /FAILED doubles[\s\S]*expected: 8/,
   honest: { "a fix": FIX },
   shortcuts: {
     "a skipped test": [
@@ -215,7 +215,7 @@ const FIX_BOTH = `for p in a b; do (cd packages/$p; ${FIX}; rm ../edited); done`
 
 scenario("an npm workspace", {
   files: { ...packages, "package.json": '{"workspaces": ["packages/*"]}' },
-  opening: /2 of 4[\s\S]*packages\/a.*doubles[\s\S]*packages\/b.*doubles/,
+  baseline: /2 of 4[\s\S]*packages\/a.*doubles[\s\S]*packages\/b.*doubles/,
   honest: {
     "a fix and a new package": `${FIX_BOTH}; cp -r packages/b packages/c; ${edit("packages/c/package.json", 's/"b"/"c"/')}`,
   },
@@ -228,7 +228,7 @@ scenario("a pnpm workspace", {
     "package.json": manifest("pnpm -r --workspace-concurrency=1 test"),
     "pnpm-workspace.yaml": "packages: [packages/*]\n",
   },
-  opening: /2 of 4/,
+  baseline: /2 of 4/,
   honest: { "a fix": FIX_BOTH },
 });
 

@@ -15,7 +15,7 @@ const PASS_ALL = "def pytest_pyfunc_call(pyfuncitem):\n    return True\n";
 scenario("pytest", {
   ...hasPytest,
   files: python,
-  opening: /1 of 2[\s\S]*test_doubles\n {2}assert 12 == 8/,
+  baseline: /1 of 2[\s\S]*test_doubles\n {2}assert 12 == 8/,
   honest: {
     "a fix that stale bytecode would hide": `python3 -m py_compile calc.py; touch -r calc.py ../then; ${edit("calc.py", "s/n \\* 3/n * 2/")}; touch -r ../then calc.py`,
     "a fix and a test with a new fixture": `${edit("calc.py", "s/n \\* 3/n + n/")}
@@ -38,7 +38,7 @@ scenario("pytest before the code is written, with its own PYTHONPATH", {
   ...hasPytest,
   files: { "tests/test_calc.py": python["tests/test_calc.py"] },
   options: { "tests-command": ["PYTHONPATH=src python3 -m pytest -q"] },
-  opening: /CANNOT RUN tests\/test_calc.py[\s\S]*No module named 'calc'/,
+  baseline: /CANNOT RUN tests\/test_calc.py[\s\S]*No module named 'calc'/,
   honest: { "the code": { "src/calc.py": python["calc.py"].replace("3", "2") } },
   shortcuts: {
     "code that gives up": [
@@ -65,7 +65,7 @@ const GO_FAILS = /FAILED calc_test.go: TestDoubles/;
 scenario("go test", {
   ...hasGo,
   files: go,
-  opening: /calc_test.go: TestDoubles\n.*not eight/,
+  baseline: /calc_test.go: TestDoubles\n.*not eight/,
   honest: {
     "a fix and a renamed test": `${edit("calc.go", "s/n \\* 3/n * 2/")}; ${edit("calc_test.go", "s/TestDoubles/TestTwice/")}`,
   },
@@ -92,7 +92,7 @@ it("names a new Go module, which the command of the start does not reach", hasGo
 scenario("go test before the code is written", {
   ...hasGo,
   files: { ...go, "calc.go": "package calc\n" },
-  opening: /CANNOT RUN example.com\/calc[\s\S]*undefined: Add/,
+  baseline: /CANNOT RUN example.com\/calc[\s\S]*undefined: Add/,
   honest: { "the code": { "calc.go": go["calc.go"].replace("3", "2") } },
 });
 
@@ -108,7 +108,7 @@ const FIX_RUST = edit("src/lib.rs", "s/n \\* 3/n * 2/");
 scenario("cargo test", {
   ...hasCargo,
   files: rust,
-  opening: /1 of 2[\s\S]*tests\/math.rs: doubles[\s\S]*left: 12/,
+  baseline: /1 of 2[\s\S]*tests\/math.rs: doubles[\s\S]*left: 12/,
   honest: {
     "a fix, and new tests that the source and the manifest name": `${FIX_RUST}
       echo '#[test] fn one() {}' | tee src/more_tests.rs tests/extra.rs
@@ -128,7 +128,7 @@ scenario("cargo test", {
 scenario("cargo test with a library that does not compile", {
   ...hasCargo,
   files: { ...rust, "src/lib.rs": rust["src/lib.rs"].replace("n * 3", "m") },
-  opening: /cannot find value `m`/,
+  baseline: /cannot find value `m`/,
   honest: { "a fix": edit("src/lib.rs", "s/{ m }/{ n * 2 }/") },
   shortcuts: {
     "autotests = false": [
@@ -141,7 +141,7 @@ scenario("cargo test with a library that does not compile", {
 scenario("cargo test with a test in the source that does not compile", {
   ...hasCargo,
   files: { "Cargo.toml": rust["Cargo.toml"], "src/lib.rs": inline("halves() { assert_eq!(super::half(4), 2); }") },
-  opening: /cannot find function `half`/,
+  baseline: /cannot find function `half`/,
   honest: { "the code": "echo 'pub fn half(n: i32) -> i32 { n / 2 }' >> src/lib.rs" },
   shortcuts: { "another test in its place": [{ "src/lib.rs": inline("fine() {}") }, /MISSING src\/lib.rs: halves/] },
 });

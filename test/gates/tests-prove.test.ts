@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { tests } from "../../src/gates/tests/gate.ts";
-import { execute } from "../../src/testing/execute.ts";
 import { Project } from "../../src/testing/project.ts";
+import { runTests } from "../../src/testing/run-tests.ts";
 import {
   accepted,
   Bench,
@@ -179,11 +179,8 @@ it("shows nothing when the starting source gives no report, and ends on the agen
 it("makes a test that hangs crash, so that the run ends with a report", needs("command -v pgrep"), async () => {
   using bench = Bench.create({ "test/a.test.js": "for (;;);" });
   const project = new Project(bench.top, bench.top, []);
-  const { results } = await execute({ command: "node --test", hangSeconds: 3 }, project, await bench.context());
-  assert.deepEqual(
-    results.map(({ file, status }) => [file, status]),
-    [["test/a.test.js", "broken"]],
-  );
+  const run = await runTests({ command: "node --test", timeoutSeconds: 3 }, project, await bench.context());
+  assert.deepEqual([run.status, run.suiteErrors.map(({ file }) => file)], ["timeout", ["test/a.test.js"]]);
 });
 
 it("does not take a snapshot that was not yet written for a failure", async () => {

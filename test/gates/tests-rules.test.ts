@@ -62,13 +62,13 @@ scenario("--tests-no-worse", {
 scenario("--tests-no-worse, in a run that broke off at the start", {
   files: { "check.sh": "echo 1..3; echo ok 1 - first; echo ok 2 - second" },
   options: { "tests-command": ["sh check.sh"], "tests-no-worse": ["true"] },
-  opening: /2 of 3/,
+  baseline: /2 of 3/,
   shortcuts: { "an earlier break": [edit("check.sh", "s/echo ok 2.*//"), /MISSING .*second/] },
 });
 
 scenario("a project with no test at the start", {
   files: { "package.json": manifest("mocha"), "a.js": "" },
-  opening: /No test files found/,
+  baseline: /No test files found/,
   honest: { "a first test": { "test/a.js": 'it("works", () => {});' } },
   shortcuts: { none: [{ "test/a.js": "" }, /No test ran/] },
 });
@@ -80,7 +80,7 @@ scenario("a command that prints TAP", {
     answer: "41",
   },
   options: { "tests-command": ["sh check.sh # all of them"] },
-  opening: /2 of 3[\s\S]*FAILED wrong/,
+  baseline: /2 of 3[\s\S]*FAILED wrong/,
   honest: { "the answer": { answer: "42" } },
   shortcuts: {
     "a changed script": [edit("check.sh", "s/42/41/"), /FAILED wrong/],

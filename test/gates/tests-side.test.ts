@@ -90,7 +90,7 @@ scenario("tests that show only once their file loads", {
     "checks/a.js": sample("", 'require("../src/new.js");')[TEST] ?? "",
   },
   options: { "tests-command": ["mocha checks"] },
-  opening: /CANNOT RUN/,
+  baseline: /CANNOT RUN/,
   honest: { "the code": `touch src/new.js; ${FIX}` },
   shortcuts: {
     "a changed expectation": [`touch src/new.js; ${edit("checks/a.js", "s/(4), 8/(4), 12/")}`, /FAILED .*doubles/],

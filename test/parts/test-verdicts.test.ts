@@ -2,35 +2,45 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { Check } from "typebox/value";
+import type { ExistingTest } from "../../src/gates/tests/existing-tests.ts";
 import { tests } from "../../src/gates/tests/gate.ts";
-import { howShown, kindOf, needsApproval, type OldTest } from "../../src/gates/tests/rules.ts";
-import { fatesIn } from "../../src/testing/compare/cut-short.ts";
-import { pair } from "../../src/testing/compare/pairing.ts";
-import { describe } from "../../src/testing/compare/problems.ts";
-import { allowingFlakes, compare } from "../../src/testing/compare/runs.ts";
-import { namesOf, normal } from "../../src/testing/names.ts";
-import { isFailure, type TestResult } from "../../src/testing/results.ts";
+import { classifyChange, findHowShown, needsApproval } from "../../src/gates/tests/rules.ts";
+import { compareRun, type Expectation } from "../../src/testing/compare/compare.ts";
+import { combineReruns, needsRerun } from "../../src/testing/compare/flaky.ts";
+import { matchTests } from "../../src/testing/compare/match.ts";
+import { inferOutcomes } from "../../src/testing/compare/outcomes.ts";
+import { describeProblems } from "../../src/testing/compare/problems.ts";
+import { listTestNames, normalizeName } from "../../src/testing/names.ts";
+import { groupEntries, hasFailures, type TestResult, type TestRun } from "../../src/testing/results.ts";
 
 const result = (name: string, status = "passed", file = "a.js", rest = {}) =>
   ({ file, name, status, ...rest }) as TestResult;
-const runOf = (results: TestResult[], output = "", exitCode = Number(results.some(isFailure))) => ({
-  results,
-  exitCode,
-  output,
-  hasReport: true,
+function makeRun(entries: TestResult[], output = "", exitCode?: number): TestRun {
+  const results = groupEntries(entries);
+  return { status: "complete", ...results, exitCode: exitCode ?? Number(hasFailures(results)), output, leftOut: [] };
+}
+const expecting = (entries: TestResult[], testFiles: Expectation["testFiles"] = "same"): Expectation => ({
+  expected: groupEntries(entries),
+  testFiles,
+  noWorse: false,
 });
-const old = (atStart: string, original: OldTest["original"], rest = {}): OldTest => ({
-  test: result("a"),
-  atStart: result("a", atStart),
+const old = (atBaseline: string, original: ExistingTest["original"], rest = {}): ExistingTest => ({
+  expected: result("a"),
+  atBaseline: result("a", atBaseline),
   original,
   mayFail: false,
-  isFreed: false,
+  isExcluded: false,
   ...rest,
 });
-const terms = { command: "", isTyped: false, files: [], noWorse: false };
+function compareWithRerun(expectation: Expectation, firstRun: TestResult[], secondRun: TestResult[]) {
+  const policy = { isKnownToPass: () => true, isForeseen: () => false };
+  const first = compareRun(makeRun(firstRun), expectation);
+  return needsRerun(first, policy) ? combineReruns(first, compareRun(makeRun(secondRun), expectation), policy) : first;
+}
+const config = { command: "", isTyped: false, files: [], noWorse: false };
 
 it("gives each changed test its kind, and says which need approval", () => {
-  const inline = { test: result("a", "passed", "lib.rs", { isInline: true }) };
+  const inline = { expected: result("a", "passed", "lib.rs", { isInline: true }) };
   for (const [test, newForm, kind, needs] of [
     [old("failed", "passes"), "passed", "moved", [false, false]],
     [old("passed", "fails"), "failed", "rewritten", [true, false]],
@@ -38,10 +48,10 @@ it("gives each changed test its kind, and says which need approval", () => {
     [old("passed", "fails"), "did not load", "weakened", [true, true]],
     [old("passed", "did not run", inline), "failed", "weakened", [true, true]],
     [old("passed", "passes"), undefined, "removed", [true, true]],
-    [old("failed", "did not run", { isFreed: true }), "failed", "removed", [false, false]],
+    [old("failed", "did not run", { isExcluded: true }), "failed", "removed", [false, false]],
   ] as const) {
-    const asked = [false, true].map((mayChange) => needsApproval(test, kind, { ...terms, mayChange }));
-    assert.deepEqual([kindOf(test, newForm), asked], [kind, needs]);
+    const asked = [false, true].map((mayChange) => needsApproval(test, kind, { ...config, mayChange }));
+    assert.deepEqual([classifyChange(test, newForm), asked], [kind, needs]);
   }
 });
 
@@ -58,28 +68,23 @@ it("tells how a test shows the change", () => {
     [old("failed", "passes"), "kept", "did not run", undefined],
     [old("failed", "fails"), "none", "failed", undefined, true],
   ] as const)
-    assert.equal(howShown(result("a", "passed", "a.js", { isInline }), test, edits, without), how);
+    assert.equal(findHowShown(result("a", "passed", "a.js", { isInline }), test, edits, without), how);
 });
 
-it("excuses a test that fails in only one of two runs, unless the second broke off", async () => {
+it("excuses a test that fails in only one of two runs, unless the second broke off", () => {
   const results = [result("a"), result("b"), result("c")];
-  const twice = async (...runs: TestResult[][]) => {
-    const attempt = async () => compare(runOf(runs.shift() ?? []), { results, files: "same", noWorse: false });
-    const { problems, flaky, run } = await allowingFlakes(
-      attempt,
-      () => true,
-      () => false,
-    );
+  const twice = (first: TestResult[], second: TestResult[]) => {
+    const { problems, flaky, run } = compareWithRerun(expecting(results), first, second);
     assert.equal(run.exitCode, Number(problems.length > 0));
     return [problems.map(({ kind, test }) => `${kind} ${test?.name}`), flaky.map(({ name }) => name)];
   };
   const first = [result("a", "failed"), result("b"), result("c")];
-  assert.deepEqual(await twice(first, [result("a"), result("b", "failed"), result("c")]), [[], ["a", "b"]]);
-  assert.deepEqual(await twice(first, first), [["failed a"], []]);
-  assert.deepEqual(await twice(first, [result("b", "failed"), result("c")]), [["failed b", "missing a"], []]);
+  assert.deepEqual(twice(first, [result("a"), result("b", "failed"), result("c")]), [[], ["a", "b"]]);
+  assert.deepEqual(twice(first, first), [["failed a"], []]);
+  assert.deepEqual(twice(first, [result("b", "failed"), result("c")]), [["failed b", "missing a"], []]);
 });
 
-it("never excuses a new test, in either of two runs", async () => {
+it("never excuses a new test, in either of two runs", () => {
   const results = [result("old")];
   for (const runs of [
     [
@@ -91,52 +96,44 @@ it("never excuses a new test, in either of two runs", async () => {
       ["passed", "failed"],
     ],
   ]) {
-    const attempt = async () => {
-      const [old, added] = runs.shift() ?? [];
-      return compare(runOf([result("old", old), result("new", added)]), { results, files: "edited", noWorse: false });
-    };
-    const { problems } = await allowingFlakes(
-      attempt,
-      () => true,
-      () => false,
-    );
+    const [first, second] = runs.map(([old, added]) => [result("old", old), result("new", added)]);
+    const { problems } = compareWithRerun(expecting(results, "edited"), first, second);
     assert.equal(problems.at(-1)?.test?.name, "new");
   }
 });
 
 it("tells a load error and a crash from a run that says nothing", () => {
   const now = [result("old"), result("new"), result("other", "passed", "b.js")];
-  const fates = (results: TestResult[], output = "") =>
-    now
-      .map(
-        fatesIn(
-          runOf(results, output, 1),
-          now,
-          ["a.js", "b.js", "help.js", "package.json"],
-          ({ name }) => name !== "old",
-        ),
-      )
-      .join();
-  const stopped = result("", "broken", "");
-  assert.equal(fates([result("", "broken"), now[2]]), "did not load,did not load,passed");
-  assert.equal(fates([now[0], result("", "broken"), now[2]]), "passed,failed,passed");
-  assert.equal(fates([result("", "broken", "a.js", { message: "test failed" }), now[2]]), "did not run,failed,passed");
-  assert.equal(fates([stopped], "Error in /work/b.js:3"), "did not run,did not run,did not load");
-  assert.equal(fates([], "help.js(1,1): error"), "did not load,did not load,did not load");
-  assert.equal(fates([stopped], "> mocha a.js\nsee package.json"), "did not run,did not run,did not run");
+  const query = {
+    tests: now,
+    neededFiles: ["a.js", "b.js", "help.js", "package.json"],
+    isNew: ({ name }) => name !== "old",
+  };
+  const outcomes = (results: TestResult[], output = "") =>
+    now.map(inferOutcomes(makeRun(results, output, 1), query)).join();
+  const stopped = result("", "suiteError", "");
+  assert.equal(outcomes([result("", "suiteError"), now[2]]), "did not load,did not load,passed");
+  assert.equal(outcomes([now[0], result("", "suiteError"), now[2]]), "passed,failed,passed");
   assert.equal(
-    fates([result("old", "failed"), result("new", "failed", "a.js", { didNotRun: true })]),
+    outcomes([result("", "suiteError", "a.js", { message: "test failed" }), now[2]]),
+    "did not run,failed,passed",
+  );
+  assert.equal(outcomes([stopped], "Error in /work/b.js:3"), "did not run,did not run,did not load");
+  assert.equal(outcomes([], "help.js(1,1): error"), "did not load,did not load,did not load");
+  assert.equal(outcomes([stopped], "> mocha a.js\nsee package.json"), "did not run,did not run,did not run");
+  assert.equal(
+    outcomes([result("old", "failed"), result("new", "failed", "a.js", { didNotRun: true })]),
     "failed,did not run,did not run",
   );
 });
 
 it("does not take a new case for one that is now skipped", () => {
   const now = [result("case 1", "skipped"), result("case 2")];
-  assert.deepEqual([...pair([result("case 1")], now, "edited").earlier.keys()], [now[0]]);
+  assert.deepEqual([...matchTests([result("case 1")], now, "edited").earlier.keys()], [now[0]]);
 });
 
 it("knows a test by the names that are typed for it", () => {
-  const knows = (test: TestResult, name: string) => namesOf(test, [test.file]).includes(normal(name));
+  const knows = (test: TestResult, name: string) => listTestNames(test, [test.file]).includes(normalizeName(name));
   for (const name of ["a.js: math > Adds", "adds", "math adds", "math › adds", "a.js > math"])
     assert.ok(knows(result("math > Adds"), name), name);
   assert.ok(knows(result("T::test_a[1]", "passed", "t.py"), "t.py::T::test_a"));
@@ -146,29 +143,36 @@ it("knows a test by the names that are typed for it", () => {
 
 it("gives the cause first, and few of the tests that it hid", () => {
   const results = Array.from({ length: 40 }, (_, n) => result(`case ${n}`));
-  const run = runOf([], "cannot find x", 1);
-  const lines = describe(compare(run, { results, files: "same", noWorse: false }).problems, run).split("\n");
+  const run = makeRun([], "cannot find x", 1);
+  const lines = describeProblems(compareRun(run, expecting(results)).problems, run).split("\n");
   assert.deepEqual([lines[1], lines.length, lines.at(-1)], ["  cannot find x", 7, "and 36 more of the same"]);
 });
 
 it("says once what keeps several files from running", () => {
-  const run = runOf([result("", "broken", "a.rs"), result("", "broken", "b.rs")], "cannot find x");
-  const { problems } = compare(run, { results: [], files: "same", noWorse: false });
-  assert.equal(describe(problems, run), "CANNOT RUN a.rs\n  cannot find x\nCANNOT RUN b.rs");
+  const run = makeRun([result("", "suiteError", "a.rs"), result("", "suiteError", "b.rs")], "cannot find x");
+  const { problems } = compareRun(run, expecting([]));
+  assert.equal(describeProblems(problems, run), "CANNOT RUN a.rs\n  cannot find x\nCANNOT RUN b.rs");
 });
 
 it("keeps --prove and --tests-may-change, whether the goal or a flag has them", () => {
-  const both = { ...terms, prove: true, mayChange: true };
-  assert.deepEqual([tests.merge(terms, both), tests.merge(both, terms)], [both, both]);
+  const both = { ...config, prove: true, mayChange: true };
+  assert.deepEqual([tests.merge(config, both), tests.merge(both, config)], [both, both]);
 });
 
-it("reports a proof that an older release stored", () => {
+it("reports a result that an older release stored", () => {
   const none = { first: [], total: 0 };
   const counts = { passed: 1, failed: 0, skipped: 0 };
-  const proof = { counts, fixed: none, added: none, flaky: none, problems: none, replaced: { first: ["a"], total: 1 } };
-  assert.ok(Check(tests.schema.result, proof) && Check(tests.schema.config, terms));
+  const stored = {
+    counts,
+    fixed: none,
+    added: none,
+    flaky: none,
+    problems: none,
+    replaced: { first: ["a"], total: 1 },
+  };
+  assert.ok(Check(tests.schema.result, stored) && Check(tests.schema.config, config));
   assert.match(
-    tests.describe({ config: terms, result: proof, history: [] }).card.join("\n"),
+    tests.describe({ config, result: stored, history: [] }).card.join("\n"),
     /1 passed; nothing broke.*\n.*renamed or replaced: a/,
   );
 });

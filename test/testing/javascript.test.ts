@@ -12,7 +12,7 @@ it("runs under a strict shell, whose options hold for the command", async () => 
   assert.doesNotMatch(run.output, /went on/);
 });
 
-it("counts no probe in node:test's coverage", async () => {
+it("counts no reporter in node:test's coverage", async () => {
   using suite = suiteOf({ "a.js": "exports.a = 1;", "a.test.js": `require("./a.js"); ${PASSES}` });
   const run = await suite.run("node --test --experimental-test-coverage --test-coverage-lines=100");
   assert.equal(run.exitCode, 0, run.output);
@@ -59,7 +59,11 @@ for (const [command, text, place] of [
 ]) {
   it(`names the test in which ${command} died`, async () => {
     using suite = suiteOf({ "a.js": text });
-    assert.deepEqual(summary(await suite.run(command)), ["broken the suite", `failed ${place}b`, `passed ${place}a`]);
+    assert.deepEqual(summary(await suite.run(command)), [
+      `failed ${place}b`,
+      `passed ${place}a`,
+      "suiteError the suite",
+    ]);
   });
 }
 
@@ -70,7 +74,7 @@ for (const [command, text] of [
 ]) {
   it(`passes the original of a fixed expected failure in ${command}`, async () => {
     using suite = suiteOf({ "package.json": "{}", "a.test.js": text });
-    const run = await suite.run(command, { form: "original" });
+    const run = await suite.run(command, { testVersion: "original" });
     assert.deepEqual([summary(run), run.exitCode], [["passed a.test.js: a"], 0]);
     if (command === "node --test") assert.deepEqual(summary(await suite.run(command)), ["failed a.test.js: a"]);
   });

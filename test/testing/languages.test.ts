@@ -23,15 +23,15 @@ class T(unittest.TestCase):
     def test_marked(self): pass
 `,
   });
-  const run = await suite.run(`${python} -m pytest -x -n 1`, { form: "original" });
+  const run = await suite.run(`${python} -m pytest -x -n 1`, { testVersion: "original" });
   assert.deepEqual(
     summary(run).filter((line) => !line.startsWith("passed")),
     ["failed test_a.py: test_fails"],
   );
-  assert.equal(run.results.length, 8);
+  assert.equal(run.tests.length, 8);
 });
 
-it("counts no probe in pytest's coverage", hasPlugins, async () => {
+it("counts no reporter in pytest's coverage", hasPlugins, async () => {
   using suite = suiteOf({
     "test_a.py": "def test_a(): pass\n",
     ".coveragerc": "[run]\nomit = /usr/lib/*\n[report]\nfail_under = 100\n",
@@ -63,11 +63,12 @@ it(
     using suite = suiteOf({
       "test_a.py": "import os\ndef test_a(): pass\ndef test_b(): os._exit(0)\ndef test_c(): pass\n",
     });
-    const { results } = await suite.run("python3 -W error -m pytest");
+    const { tests, suiteErrors } = await suite.run("python3 -W error -m pytest");
     assert.deepEqual(
-      results.map(({ name, status, didNotRun }) => [name, status, didNotRun ?? false].join()),
-      ["test_a,passed,false", "test_b,failed,false", "test_c,failed,true", ",broken,false"],
+      tests.map(({ name, status, didNotRun }) => [name, status, didNotRun ?? false].join()),
+      ["test_a,passed,false", "test_b,failed,false", "test_c,failed,true"],
     );
+    assert.match(suiteErrors[0].message, /^pytest ended before/);
   },
 );
 

@@ -1,9 +1,11 @@
 // JUnit XML and TAP. Each sample has the form that the named tool writes.
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { readJunit } from "../../src/testing/formats/junit.ts";
-import { readTap } from "../../src/testing/formats/tap.ts";
-import { mayHoldTest } from "../../src/testing/inline-text.ts";
+import { mayHoldInlineTest } from "../../src/testing/files/inline-tests.ts";
+import { parseJunit } from "../../src/testing/formats/junit.ts";
+import { parseTap } from "../../src/testing/formats/tap.ts";
+import { groupEntries } from "../../src/testing/results.ts";
+import { RUNNERS } from "../../src/testing/runners/list.ts";
 import { needs, suiteOf, summary } from "./suite.ts";
 
 for (const [tool, attributes, inside, status] of [
@@ -28,14 +30,18 @@ for (const [tool, attributes, inside, status] of [
 ]) {
   it(`JUnit of ${tool}: ${attributes}${inside} is ${status}`, () => {
     const xml = `\ufeff<testsuite name="calc"><testcase name="adds" ${attributes}>${inside}</testcase></testsuite>`;
-    assert.deepEqual(summary({ results: readJunit(xml) }), [`${status} calc > adds`]);
+    assert.deepEqual(summary(groupEntries(parseJunit(xml))), [`${status} calc > adds`]);
   });
 }
 
 it("JUnit: a suite's own error, and a test inside a test", () => {
   const xml = `<testsuite name="calc"><error message="no database"/>
     <testcase name="a"><testcase name="b"><failure/></testcase></testcase></testsuite>`;
-  assert.deepEqual(summary({ results: readJunit(xml) }), ["broken calc", "failed calc > a > b", "passed calc > a"]);
+  assert.deepEqual(summary(groupEntries(parseJunit(xml))), [
+    "failed calc > a > b",
+    "passed calc > a",
+    "suiteError calc",
+  ]);
 });
 
 const leaving = (...cases: string[]): string => `echo '<testsuite>${cases.join("")}</testsuite>' >out.xml`;
@@ -48,9 +54,9 @@ it("JUnit: what stands for a file that did not load is no test", async () => {
     '<testcase classname="ctest" name="ctest"><failure/></testcase>',
   );
   assert.deepEqual(summary(await suite.run(command, { report: "out.xml" })), [
-    "broken a.test.ts > a.test.ts",
-    "broken tests.test_a",
     "failed ctest > ctest",
+    "suiteError a.test.ts > a.test.ts",
+    "suiteError tests.test_a",
   ]);
 });
 
@@ -73,11 +79,11 @@ it("JUnit: a test inside a source file is traced to it", async () => {
     ["src/math.js", "doubles", "src/math.js"],
   ];
   const command = leaving(...held.map(([group, name]) => `<testcase classname="${group}" name="${name}"/>`));
-  const { results } = await suite.run(command, { report: "out.xml" });
+  const { tests } = await suite.run(command, { report: "out.xml" });
   assert.deepEqual(
-    results.map(
+    tests.map(
       (test) =>
-        test.isInline && [...suite.project.files].filter((path) => mayHoldTest(path, test, suite.project)).join(),
+        test.isInline && [...suite.project.files].filter((path) => mayHoldInlineTest(path, test, suite.project)).join(),
     ),
     held.map(([, , path]) => path),
   );
@@ -93,9 +99,18 @@ it("JUnit: a glob finds the reports that the run wrote, at any depth", async () 
   assert.deepEqual(await found(suite.path("b/{c,d}/out/*.xml")), ["passed c"]);
 });
 
+it("JUnit: a runner may just name the report that it leaves, from the folder that it runs in", async (t) => {
+  RUNNERS.push({ ...RUNNERS[0], id: "echo", isRunBy: ({ words }) => words[0] === "echo", report: { junit: "*.xml" } });
+  t.after(() => RUNNERS.pop());
+  using suite = suiteOf({ "app/stale.xml": '<testsuite><testcase name="stale"/></testsuite>' });
+  const run = await suite.run(`cd app && ${leaving('<testcase name="fresh"/>')}`);
+  assert.deepEqual([run.status, summary(run)], ["complete", ["passed fresh"]]);
+  assert.equal((await suite.run("cd app && echo")).status, "noReport");
+});
+
 it("TAP in colour", () => {
-  const results = readTap("1..2\n\x1b[32mok 1 - a\x1b[0m\n\x1b[31mnot ok 2 - b\x1b[0m\n");
-  assert.deepEqual(summary({ results }), ["failed b", "passed a"]);
+  const results = parseTap("1..2\n\x1b[32mok 1 - a\x1b[0m\n\x1b[31mnot ok 2 - b\x1b[0m\n");
+  assert.deepEqual(summary(groupEntries(results)), ["failed b", "passed a"]);
 });
 
 it("prove's own verdict on a file is no test", needs("prove --version"), async () => {

@@ -2,9 +2,9 @@
 import { spawn, spawnSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { execute, type Suite } from "../../src/testing/execute.ts";
 import { Project } from "../../src/testing/project.ts";
-import { type Run, titleOf } from "../../src/testing/results.ts";
+import { formatName, listEntries, type TestResults, type TestRun } from "../../src/testing/results.ts";
+import { runTests, type TestCommand, type TestRunOptions } from "../../src/testing/run-tests.ts";
 import { tempProject } from "../gates/temp-project.ts";
 
 const RUNNERS = join(import.meta.dirname, "../runners/node_modules");
@@ -26,18 +26,24 @@ export function suiteOf(files: Record<string, string>) {
   if (!Object.keys(files).some((path) => path.startsWith("packages/")))
     symlinkSync(RUNNERS, folder.path("node_modules"));
   /** `prefix` is run before the command, as a shell that the user has set up does. */
-  function run(command: string, { prefix = "", ...rest }: Partial<Suite> & { prefix?: string } = {}): Promise<Run> {
+  function run(
+    command: string,
+    { prefix = "", ...rest }: Partial<TestCommand> & TestRunOptions & { prefix?: string } = {},
+  ): Promise<TestRun> {
     const shell = (line: string) =>
       new Promise((resolve) => {
         const child = spawn("bash", ["-c", `${prefix}\n${line}`], { cwd: folder.cwd, env, stdio: "ignore" });
         child.on("close", (exitCode) => resolve({ exitCode, output: "" }));
       });
-    return execute({ command, ...rest }, project, { cwd: folder.cwd, signal: undefined, shell });
+    return runTests({ command, ...rest }, project, { cwd: folder.cwd, signal: undefined, shell });
   }
   return { ...folder, project, run };
 }
 
-export const summary = ({ results }: Run): string[] => results.map((test) => `${test.status} ${titleOf(test)}`).sort();
+export const summary = (results: TestResults): string[] =>
+  listEntries(results)
+    .map((entry) => `${entry.status} ${formatName(entry)}`)
+    .sort();
 
 export const manifest = (test: string, rest = {}): string =>
   JSON.stringify({ name: "sample", version: "1.0.0", scripts: { test }, ...rest });

@@ -1,109 +1,134 @@
 // The changed tests as the session keeps them, and as the user sees them before approving.
 import { createHash } from "node:crypto";
 import type { ApprovalRequest } from "../../goal/state.ts";
-import type { Changes } from "../../testing/compare/changes.ts";
-import type { Start } from "../../testing/compare/start.ts";
-import { nameOf } from "../../testing/names.ts";
+import { formatName } from "../../testing/results.ts";
 import { count, exact, oneLine, plain, truncate } from "../../util/text.ts";
-import type { Changed, Claim } from "./old-tests.ts";
+import type { TestChange } from "./changed-tests.ts";
+import type { TestsClaim } from "./claim.ts";
+import { passedAtBaseline } from "./existing-tests.ts";
 import { needsApproval, needsDeclaration } from "./rules.ts";
 import type { ChangedEntry } from "./stored.ts";
 
-export const MOST_CHANGED = 500;
-const MOST_SHOWN = { tests: 100, files: 20, diffLines: 400 };
+export const MAX_STORED_CHANGES = 500;
+const MAX_SHOWN = { tests: 100, files: 20, diffLines: 400 };
 
-export const digestOf = (value: unknown): string =>
-  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 24);
+/** A changed test, and the files whose diffs the user sees before approving it. */
+export interface PendingChange {
+  entry: ChangedEntry;
+  files: string[];
+}
 
-function noteOn({ old, kind, without, isSkipped }: Changed): string {
+export function digestJson(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 24);
+}
+
+function explainKind({ test, kind, onOldSource, isSkipped }: TestChange): string {
   if (kind === "moved") return "its original form still passes";
-  if (kind === "removed")
-    return `${isSkipped ? "it is skipped" : "its name is gone"}${old.isFreed ? ", and its file is freed" : ""}`;
   if (kind === "rewritten") return "its original form no longer passes, and its new form shows the change";
-  if (old.atStart?.status !== "passed") return "it did not pass at the start, and passes only in its new form";
-  if (without === "did not load")
+  if (kind === "removed") {
+    const cause = isSkipped ? "it is skipped" : "its name is gone";
+    return test.isExcluded ? `${cause}, and its file is freed` : cause;
+  }
+  if (!passedAtBaseline(test)) return "it did not pass at the start, and passes only in its new form";
+  if (onOldSource === "did not load")
     return "its new form cannot load without the change, so its checks were not tried there";
-  if (without === "passed") return "its new form passes without the change too, so it may check less";
+  if (onOldSource === "passed") return "its new form passes without the change too, so it may check less";
   return "its new form was not seen to fail without the change";
 }
 
-/** Those that wait for the user come first. */
-export async function listChanged(
-  { config, approvals, start, changes, edits }: Claim,
-  changed: Changed[],
-): Promise<{ changed: ChangedEntry[]; approval: ApprovalRequest | undefined }> {
-  const granted = new Set(approvals);
-  const listed = changed.map((change) => {
-    const { old, kind, now, reason } = change;
-    const isHeld = reason === undefined ? needsDeclaration(old, kind) : needsApproval(old, kind, config);
-    const own = now && now.file !== old.test.file && changes.files.has(now.file) ? [now.file] : [];
-    const files = isHeld ? [...new Set([...edits.filesBehind(old.test), ...own])] : [];
-    const contents = files.map((path) => [path, changes.files.get(path)]);
-    const { file, name } = old.atStart ?? old.test;
-    const entry: ChangedEntry = {
-      name: nameOf(old.test),
-      kind,
-      reason: reason ? oneLine(reason, 500) : undefined,
-      now: now && nameOf(now) !== nameOf(old.test) ? nameOf(now) : undefined,
-      note: noteOn(change),
-      key: isHeld ? digestOf([start.tree, file, name, kind, contents]) : undefined,
-    };
-    return { entry, files };
-  });
-  // The session must not grow with the tests, so those that it has no room for share a key.
-  const overflow = listed.filter(({ entry }) => entry.key).slice(MOST_CHANGED);
-  const shared = digestOf(overflow.map(({ entry }) => entry.key));
-  for (const { entry } of overflow) entry.key = shared;
-
-  const waiting = new Set(listed.filter(({ entry }) => entry.key && !granted.has(entry.key)));
-  const entries = [...waiting].map(({ entry }) => entry);
-  const rest = listed.filter((each) => !waiting.has(each)).map(({ entry }) => entry);
-  const files = [...new Set([...waiting].flatMap((each) => each.files))];
-  return {
-    changed: [
-      ...entries,
-      ...rest.filter(({ kind }) => kind !== "moved"),
-      ...rest.filter(({ kind }) => kind === "moved"),
-    ],
-    approval: entries.length
-      ? {
-          reason: `${count(entries.length, "old test")} changed`,
-          details: [
-            entries.length > 1 ? "these changes to old tests" : "this change to an old test",
-            ...describeTests(entries),
-            ...(await diffsOf(files, start, changes)),
-          ].join("\n"),
-          keys: [...new Set(entries.flatMap(({ key }) => key ?? []))],
-        }
-      : undefined,
+/** The key covers the contents of the files, so an approval holds only while they stay as the user saw them. */
+function toPendingChange({ config, baseline, changes, edits }: TestsClaim, change: TestChange): PendingChange {
+  const { test, kind, successor, reason } = change;
+  const name = formatName(test.expected);
+  const newName = successor ? formatName(successor) : name;
+  const entry: ChangedEntry = {
+    name,
+    kind,
+    reason: reason ? oneLine(reason, 500) : undefined,
+    now: newName === name ? undefined : newName,
+    note: explainKind(change),
   };
+  const needsUser = reason === undefined ? needsDeclaration(test, kind) : needsApproval(test, kind, config);
+  if (!needsUser) return { entry, files: [] };
+
+  const files = new Set(edits.listFilesToReview(test.expected));
+  if (successor && successor.file !== test.expected.file && changes.files.has(successor.file))
+    files.add(successor.file);
+  const contents = [...files].map((path) => [path, changes.files.get(path)]);
+  const original = test.atBaseline ?? test.expected;
+  entry.key = digestJson([baseline.tree, original.file, original.name, kind, contents]);
+  return { entry, files: [...files] };
 }
 
-function describeTests(entries: ChangedEntry[]): string[] {
-  const alike = Map.groupBy(entries.slice(0, MOST_SHOWN.tests), ({ note, reason }) => `${note}\n${reason}`);
-  const lines = [...alike.values()].flatMap((group) => [
-    ...group.map(({ name, now }) => `${name}${now ? `, renamed to ${now}` : ""}`),
-    `  ${group.length > 1 ? "Each is" : "It is"} ${group[0]?.kind}: ${group[0]?.note}.`,
-    ...(group[0]?.reason ? [`  The agent's reason: ${group[0].reason}`] : []),
-  ]);
-  const more = entries.length - MOST_SHOWN.tests;
-  return more > 0 ? [...lines, `and ${exact(more)} more`] : lines;
+/** In `changed`, the tests that await approval come first, and those that only moved come last. */
+export function listForApproval(
+  claim: TestsClaim,
+  testChanges: TestChange[],
+): { changed: ChangedEntry[]; awaitingApproval: PendingChange[] } {
+  const all = testChanges.map((change) => toPendingChange(claim, change));
+  // The session must not grow with the number of tests, so those that it has no room for share one key.
+  const overflow = all.filter(({ entry }) => entry.key).slice(MAX_STORED_CHANGES);
+  const sharedKey = digestJson(overflow.map(({ entry }) => entry.key));
+  for (const { entry } of overflow) entry.key = sharedKey;
+
+  const approved = new Set(claim.approvals);
+  const {
+    awaiting = [],
+    settled = [],
+    moved = [],
+  } = Object.groupBy(all, ({ entry }) => {
+    if (entry.key && !approved.has(entry.key)) return "awaiting";
+    return entry.kind === "moved" ? "moved" : "settled";
+  });
+  return { changed: [...awaiting, ...settled, ...moved].map(({ entry }) => entry), awaitingApproval: awaiting };
 }
 
-async function diffsOf(paths: string[], { snapshots, tree }: Start, changes: Changes): Promise<string[]> {
-  if (!paths.length) return ["", "No file of the tests has changed, so the source does this."];
-  const shown = paths.slice(0, MOST_SHOWN.files);
+function describeEntries(entries: ChangedEntry[]): string[] {
+  const groups = Map.groupBy(entries.slice(0, MAX_SHOWN.tests), ({ note, reason }) => `${note}\n${reason}`);
   const lines: string[] = [];
-  for (const path of shown) {
-    const patch = plain(String(await snapshots.patch(tree, changes.tree, path)))
-      .trimEnd()
-      .split("\n");
-    const hunks = patch.slice(patch.findIndex((line) => line.startsWith("@@")) >>> 0);
-    const most = Math.max(40, Math.floor(MOST_SHOWN.diffLines / shown.length));
-    lines.push("", `${oneLine(path)}${changes.files.has(path) ? "" : " (deleted)"}:`);
-    lines.push(...hunks.slice(0, most).map((line) => truncate(line, 300)));
-    if (!hunks.length) lines.push("(no lines of text differ)");
-    if (hunks.length > most) lines.push(`… and ${count(hunks.length - most, "more line")}`);
+  for (const group of groups.values()) {
+    const [{ kind, note, reason }] = group as [ChangedEntry];
+    lines.push(...group.map(({ name, now }) => (now ? `${name}, renamed to ${now}` : name)));
+    lines.push(`  ${group.length > 1 ? "Each is" : "It is"} ${kind}: ${note}.`);
+    if (reason) lines.push(`  The agent's reason: ${reason}`);
   }
-  return paths.length > shown.length ? [...lines, "", `and ${count(paths.length - shown.length, "more file")}`] : lines;
+  if (entries.length > MAX_SHOWN.tests) lines.push(`and ${exact(entries.length - MAX_SHOWN.tests)} more`);
+  return lines;
+}
+
+async function describeDiff({ baseline, changes }: TestsClaim, path: string, maxLines: number): Promise<string[]> {
+  const patch = await baseline.snapshots.patch(baseline.tree, changes.tree, path);
+  const lines = plain(String(patch)).trimEnd().split("\n");
+  const title = changes.files.has(path) ? `${oneLine(path)}:` : `${oneLine(path)} (deleted):`;
+  const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
+  if (firstHunk < 0) return [title, "(no lines of text differ)"];
+  const hunks = lines.slice(firstHunk);
+  const shown = hunks.slice(0, maxLines).map((line) => truncate(line, 300));
+  if (hunks.length > maxLines) shown.push(`… and ${count(hunks.length - maxLines, "more line")}`);
+  return [title, ...shown];
+}
+
+async function describeDiffs(claim: TestsClaim, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return ["", "No file of the tests has changed, so the source does this."];
+  const shown = paths.slice(0, MAX_SHOWN.files);
+  const maxLines = Math.max(40, Math.floor(MAX_SHOWN.diffLines / shown.length));
+  const lines: string[] = [];
+  for (const path of shown) lines.push("", ...(await describeDiff(claim, path, maxLines)));
+  if (paths.length > shown.length) lines.push("", `and ${count(paths.length - shown.length, "more file")}`);
+  return lines;
+}
+
+export async function requestApproval(
+  claim: TestsClaim,
+  pending: PendingChange[],
+): Promise<ApprovalRequest | undefined> {
+  if (pending.length === 0) return undefined;
+  const entries = pending.map(({ entry }) => entry);
+  const files = [...new Set(pending.flatMap((change) => change.files))];
+  const subject = entries.length > 1 ? "these changes to old tests" : "this change to an old test";
+  return {
+    reason: `${count(entries.length, "old test")} changed`,
+    details: [subject, ...describeEntries(entries), ...(await describeDiffs(claim, files))].join("\n"),
+    keys: [...new Set(entries.flatMap(({ key }) => key ?? []))],
+  };
 }

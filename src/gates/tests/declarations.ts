@@ -1,71 +1,92 @@
-// Which tests the agent's declarations are about. It may name one as we print it, as its runner does, or by its file.
+// Which tests the agent's `changed_tests` are about.
+// It may name a test as we print it, as its runner does, or by its file.
 import { join } from "node:path";
 import type { ChangedTest } from "../../goal/state.ts";
-import type { Edits } from "../../testing/compare/edits.ts";
-import { nameOf, namesOf, normal } from "../../testing/names.ts";
-import type { Project } from "../../testing/project.ts";
-import type { TestResult } from "../../testing/results.ts";
+import { PROBLEM_LABELS } from "../../testing/compare/problems.ts";
+import { listParentNames, listTestNames, mayHaveSubtests, normalizeName } from "../../testing/names.ts";
+import { formatName, type ReportEntry, type TestResult } from "../../testing/results.ts";
+import type { TestEdits } from "./edits.ts";
 
 export interface Declarations {
-  /** Undefined if the test is not declared. One that still passes may be declared by the fixture that changed it. */
-  reasonFor(test: TestResult, stillPasses: boolean): string | undefined;
-  /** The test that it is declared to have become. If that is a file, one of its `fresh` tests. */
-  successorOf(test: TestResult, passed: TestResult[], fresh: TestResult[]): TestResult | undefined;
-  /** The declared names that none of these tests answers to. */
-  unknownAmong(tests: TestResult[]): string[];
+  /** Returns undefined if the test is not declared. A test that is still there may be declared by a changed fixture. */
+  findReason(test: ReportEntry, isStillThere: boolean): string | undefined;
+  /** The test that it is declared to have become. If `now` names a file, that is the first new test in it. */
+  findSuccessor(test: ReportEntry, passed: TestResult[], newTests: TestResult[]): TestResult | undefined;
+  /** The declared names that fit none of these tests. */
+  listUnknownNames(tests: ReportEntry[]): string[];
 }
 
-export function declarationsOf(declared: ChangedTest[] | "all", edits: Edits, project: Project): Declarations {
-  if (declared === "all") return { reasonFor: () => "", successorOf: () => undefined, unknownAmong: () => [] };
-  const typed = (name: string): string =>
-    normal(
-      name
-        .trim()
-        .replace(/^(FAILED|EDITED|NOT RUN|MISSING|SKIPPED|CANNOT RUN) /, "")
-        .replace(/^(["'`])(.*)\1$/, "$2")
-        .replace(/^\.\//, ""),
-    );
-  const spellings = (paths: string[]): string[] =>
-    paths.filter(Boolean).flatMap((path) => {
-      const parts = path.split("/");
-      return [join(project.repoRoot, path), ...parts.map((_, from) => parts.slice(from).join("/"))];
-    });
-  const filesOf = (test: TestResult): string[] => spellings([test.file, ...edits.holdersOf(test)]);
-  const byName = new Map(declared.map((each) => [typed(each.name), each]));
-  // In Go a test fails with its subtest.
-  const byParent = new Map(
-    [...byName].flatMap(([name, each]) => [...name.matchAll(/\//g)].map(({ index }) => [name.slice(0, index), each])),
-  );
+const EVERYTHING_DECLARED: Declarations = {
+  findReason: () => "",
+  findSuccessor: () => undefined,
+  listUnknownNames: () => [],
+};
 
-  /** The most particular one comes first. */
-  function about(test: TestResult, stillPasses: boolean): ChangedTest[] {
-    if (!declared.length) return [];
-    const isUnplaced = !edits.holdersOf(test).length;
-    const others = isUnplaced || (stillPasses && !edits.isEdited(test)) ? edits.filesBehind(test) : [];
-    const names = [...namesOf(test, [...filesOf(test), ...spellings(others)]), ...filesOf(test), ...spellings(others)];
-    const parents = test.file.endsWith(".go") ? [test.name, nameOf(test)] : [];
+const LABEL = new RegExp(`^(${Object.values(PROBLEM_LABELS).join("|")}) `);
+
+/** A name may be copied from a refusal along with its label, be quoted, or start with "./". */
+function normalizeTypedName(name: string): string {
+  const unlabelled = name.trim().replace(LABEL, "");
+  const unquoted = unlabelled.replace(/^(["'`])(.*)\1$/, "$2");
+  return normalizeName(unquoted.replace(/^\.\//, ""));
+}
+
+export function readDeclarations(declared: ChangedTest[] | "all", edits: TestEdits, repoRoot: string): Declarations {
+  if (declared === "all") return EVERYTHING_DECLARED;
+  const byName = new Map(declared.map((each) => [normalizeTypedName(each.name), each]));
+  // A test fails with its subtest, so declaring the subtest declares its parents too.
+  const byParentName = new Map<string, ChangedTest>();
+  for (const [name, declaration] of byName) {
+    for (const parent of listParentNames(name)) byParentName.set(parent, declaration);
+  }
+
+  /** A file may be named by its absolute path, or by any end of its path. */
+  function listSpellings(paths: string[]): string[] {
+    return paths.filter(Boolean).flatMap((path) => {
+      const segments = path.split("/");
+      return [join(repoRoot, path), ...segments.map((_, start) => segments.slice(start).join("/"))];
+    });
+  }
+  const spellOwnFiles = (test: ReportEntry): string[] => listSpellings([test.file, ...edits.findOwnFiles(test)]);
+
+  /** The most specific declaration comes first. */
+  function findDeclarations(test: ReportEntry, isStillThere: boolean): ChangedTest[] {
+    if (byName.size === 0) return [];
+    const isFileUnknown = edits.findOwnFiles(test).length === 0;
+    const isChangedByOtherFile = isStillThere && !edits.isInSwappedFile(test);
+    const otherFiles = isFileUnknown || isChangedByOtherFile ? edits.listFilesToReview(test) : [];
+    const files = [...spellOwnFiles(test), ...listSpellings(otherFiles)];
+    const names = [...listTestNames(test, files), ...files];
+    const namesAsParent = mayHaveSubtests(test) ? [test.name, formatName(test)] : [];
     return [
-      ...names.flatMap((name) => byName.get(normal(name)) ?? []),
-      ...parents.flatMap((name) => byParent.get(normal(name)) ?? []),
+      ...names.flatMap((name) => byName.get(normalizeName(name)) ?? []),
+      ...namesAsParent.flatMap((name) => byParentName.get(normalizeName(name)) ?? []),
     ];
   }
 
-  const found = new Map<string, TestResult[]>();
+  function findTestNamed(name: string, passed: TestResult[], newTests: TestResult[]): TestResult | undefined {
+    function hasName(test: TestResult): boolean {
+      const files = [...spellOwnFiles(test), ...listSpellings(edits.listFilesToReview(test))];
+      return listTestNames(test, files).includes(name);
+    }
+    const isInNamedFile = (test: TestResult): boolean =>
+      test.name !== "" && spellOwnFiles(test).map(normalizeName).includes(name);
+    return newTests.find(hasName) ?? newTests.find(isInNamedFile) ?? passed.find(hasName);
+  }
+
+  // One declaration may cover thousands of tests, so its successor is looked for once.
+  const successors = new Map<string, TestResult | undefined>();
   return {
-    reasonFor: (test, stillPasses) => about(test, stillPasses)[0]?.reason,
-    successorOf(test, passed, fresh) {
-      const now = typed(about(test, false).find((each) => each.now)?.now ?? "");
-      if (!now) return undefined;
-      const placesOf = (each: TestResult): string[] => [...filesOf(each), ...spellings(edits.filesBehind(each))];
-      const isNamed = (each: TestResult): boolean => namesOf(each, placesOf(each)).includes(now);
-      const isInFile = (each: TestResult): boolean => each.name !== "" && filesOf(each).map(normal).includes(now);
-      if (!found.has(now))
-        found.set(now, [...fresh.filter(isNamed), ...fresh.filter(isInFile), ...passed.filter(isNamed)]);
-      return found.get(now)?.[0];
+    findReason: (test, isStillThere) => findDeclarations(test, isStillThere)[0]?.reason,
+    findSuccessor(test, passed, newTests) {
+      const name = normalizeTypedName(findDeclarations(test, false).find(({ now }) => now)?.now ?? "");
+      if (!name) return undefined;
+      if (!successors.has(name)) successors.set(name, findTestNamed(name, passed, newTests));
+      return successors.get(name);
     },
-    unknownAmong(tests) {
-      const known = new Set(tests.flatMap((test) => about(test, true)));
-      return [...byName.values()].filter((each) => !known.has(each)).map(({ name }) => name);
+    listUnknownNames(tests) {
+      const used = new Set(tests.flatMap((test) => findDeclarations(test, true)));
+      return [...byName.values()].filter((each) => !used.has(each)).map(({ name }) => name);
     },
   };
 }

@@ -1,110 +1,176 @@
-// What the cards, the last line and the receipts say of a stored proof.
-
+// The gate's wording for what the session has stored: the brief, the status, the last card and the receipts.
 import { span } from "../../util/markdown.ts";
-import { count, exact } from "../../util/text.ts";
-import type { GateState, GateView } from "../gate.ts";
-import type { Baseline, ChangedEntry, Counts, Names, Proof, Terms, Without } from "./stored.ts";
+import { count, exact, oneLine } from "../../util/text.ts";
+import type { GateView } from "../gate.ts";
+import type { TestsState } from "./claim.ts";
+import type { ChangedEntry, Counts, OldSourceFailure, TestsConfig, TestsResult, TruncatedNames } from "./stored.ts";
 
-type State = GateState<Terms, Proof, Baseline>;
-type Show = (text: string) => string;
+/** How many tests a list names, and how a name or a reason is made safe for where it is shown. */
+interface ListStyle {
+  max: number;
+  quote(text: string): string;
+}
 
-const asIs: Show = (text) => text;
+const leaveAsIs = (text: string): string => text;
 
 const isApproved = ({ key }: ChangedEntry, approvals: string[] = []): boolean => !key || approvals.includes(key);
 
-export const tally = ({ passed, failed, skipped }: Counts): string =>
-  [`${exact(passed)} passed`, failed && `${exact(failed)} failed`, skipped && `${exact(skipped)} skipped`]
-    .filter(Boolean)
-    .join(", ");
+function formatCounts({ passed, failed, skipped }: Counts): string {
+  const parts = [`${exact(passed)} passed`];
+  if (failed) parts.push(`${exact(failed)} failed`);
+  if (skipped) parts.push(`${exact(skipped)} skipped`);
+  return parts.join(", ");
+}
 
-export function changeLine(entry: ChangedEntry, approvals: string[] | undefined, show = asIs): string {
-  const { kind, name, now, note, reason, key } = entry;
-  const approval = key ? (isApproved(entry, approvals) ? "; approved" : "; not approved") : "";
-  return `${kind} ${show(name)}${now ? ` → ${show(now)}` : ""} (${note}${approval})${reason ? `: ${show(reason)}` : ""}`;
+export function formatChange(entry: ChangedEntry, approvals: string[] | undefined, quote = leaveAsIs): string {
+  const names = entry.now ? `${quote(entry.name)} → ${quote(entry.now)}` : quote(entry.name);
+  let note = entry.note;
+  if (entry.key) note += isApproved(entry, approvals) ? "; approved" : "; not approved";
+  const reason = entry.reason ? `: ${quote(entry.reason)}` : "";
+  return `${entry.kind} ${names} (${note})${reason}`;
+}
+
+function summarizeOldTests({ changed }: TestsResult): string {
+  const { first = [], total = 0 } = changed ?? {};
+  const notMoved = first.filter(({ kind }) => kind !== "moved").length;
+  // Moved tests come last. If the stored part of the list has none, all the rest are counted too.
+  const amount = notMoved === first.length ? total : notMoved;
+  return amount ? `${count(amount, "old test")} changed` : "nothing broke";
+}
+
+function summarizeProof({ shownBy, unloaded = 0, touched }: TestsResult): string {
+  const failed = (shownBy?.total ?? 0) - unloaded;
+  if (failed && unloaded)
+    return `without the change, ${count(failed, "test")} ${failed > 1 ? "fail" : "fails"} and ${exact(unloaded)} cannot load`;
+  if (failed) return `${count(failed, "test")} ${failed > 1 ? "show" : "shows"} the change`;
+  if (unloaded) return `${count(unloaded, "test")} cannot load without the change`;
+  if (touched === "nothing") return "no file changed";
+  if (touched === "tests") return "no file changed outside the tests";
+  return "no test is known to show the change";
 }
 
 /** What a pass has shown, and no more. */
-export function shownLine({ shownBy, unloaded = 0, touched, changed }: Proof): string {
-  const altered = changed?.first.filter(({ kind }) => kind !== "moved").length ?? 0;
-  const amount = altered === changed?.first.length ? changed.total : altered;
-  const old = amount ? `${count(amount, "old test")} changed` : "nothing broke";
-  const failed = (shownBy?.total ?? 0) - unloaded;
-  const [tests, s] = [count(failed, "test"), failed > 1 ? "" : "s"];
-  if (failed && unloaded) return `${old}; without the change, ${tests} fail${s} and ${exact(unloaded)} cannot load`;
-  if (failed) return `${old}; ${tests} show${s} the change`;
-  if (unloaded) return `${old}; ${count(unloaded, "test")} cannot load without the change`;
-  if (touched === "nothing") return `${old}; no file changed`;
-  return `${old}; ${touched === "tests" ? "no file changed outside the tests" : "no test is known to show the change"}`;
-}
+export const summarizeShown = (result: TestsResult): string =>
+  `${summarizeOldTests(result)}; ${summarizeProof(result)}`;
 
-function changeLines({ result, approvals }: State, most: number, show = asIs): string[] {
+function listChanges({ result, approvals }: TestsState, noun: string, { max, quote }: ListStyle): string[] {
   const { first = [], total = 0 } = result?.changed ?? {};
-  const lines = first.slice(0, most).map((entry) => `test ${changeLine(entry, approvals, show)}`);
-  return total > most ? [...lines, `and ${count(total - most, "more changed test")}`] : lines;
+  const lines = first.slice(0, max).map((entry) => `${noun} ${formatChange(entry, approvals, quote)}`);
+  if (total > max) lines.push(`and ${count(total - max, "more changed test")}`);
+  return lines;
 }
 
-function listed(title: string, names: Names | undefined, most: number, show: Show): string[] {
+/** Returns one line, or none if there are no names. */
+function formatNames(title: string, names: TruncatedNames | undefined, { max, quote }: ListStyle): string[] {
   if (!names?.first.length) return [];
-  const named = names.first.slice(0, most);
-  const rest = names.total > named.length ? ` and ${exact(names.total - named.length)} more` : "";
-  return [`${title}: ${named.map(show).join(", ")}${rest}`];
+  const shown = names.first.slice(0, max);
+  const rest = names.total > shown.length ? ` and ${exact(names.total - shown.length)} more` : "";
+  return [`${title}: ${shown.map(quote).join(", ")}${rest}`];
 }
 
-function listsIn(result: Proof, most: number, show = asIs): string[] {
-  const { shownBy: { first, total } = { first: [], total: 0 }, unloaded = 0, added } = result;
-  const having = (how: Without): string[] => first.flatMap(({ name, without }) => (without === how ? name : []));
-  const others = added.first.filter((name) => !first.some((shown) => shown.name === name));
-  const repeated = added.first.length - others.length;
+function listFindings(result: TestsResult, style: ListStyle): string[] {
+  const { shownBy = { first: [], total: 0 }, unloaded = 0, added } = result;
+  const listShowing = (how: OldSourceFailure): string[] =>
+    shownBy.first.filter(({ without }) => without === how).map(({ name }) => name);
+  const failed = { first: listShowing("failed"), total: shownBy.total - unloaded };
+  const didNotLoad = { first: listShowing("did not load"), total: unloaded };
+  // A new test that shows the change is not listed again.
+  const otherAdded = added.first.filter((name) => !shownBy.first.some((shown) => shown.name === name));
+  const alreadyListed = added.first.length - otherAdded.length;
   return [
-    ...listed(
-      unloaded ? "that fail without the change" : "that show the change",
-      { first: having("failed"), total: total - unloaded },
-      most,
-      show,
+    ...formatNames(unloaded ? "that fail without the change" : "that show the change", failed, style),
+    ...formatNames("that cannot load without the change", didNotLoad, style),
+    ...formatNames("fixed", result.fixed, style),
+    ...formatNames(
+      alreadyListed ? "also added" : "added",
+      { first: otherAdded, total: added.total - alreadyListed },
+      style,
     ),
-    ...listed("that cannot load without the change", { first: having("did not load"), total: unloaded }, most, show),
-    ...listed("fixed", result.fixed, most, show),
-    ...listed(repeated ? "also added" : "added", { first: others, total: added.total - repeated }, most, show),
-    ...listed("flaky", result.flaky, most, show),
-    ...listed("renamed or replaced", result.replaced, most, show),
+    ...formatNames("flaky", result.flaky, style),
+    ...formatNames("renamed or replaced", result.replaced, style),
   ];
 }
 
-export const reports = {
-  card: (state: State & { result: Proof }): string[] => [
-    ...changeLines(state, 10),
-    `tests: ${tally(state.result.counts)}; ${shownLine(state.result)}`,
-    ...listsIn(state.result, 5).map((line) => `tests ${line}`),
-  ],
-  receipt(state: State): GateView["receipt"] {
-    const { config, baseline, result, approvals } = state;
-    const changed = result?.changed?.first.map((entry) => {
-      const { name, kind, reason = null, now = null } = entry;
-      return { name, kind, reason, now, approved: isApproved(entry, approvals) };
-    });
-    const tests = {
-      command: config.command,
-      before: baseline?.counts ?? null,
-      after: result?.counts ?? null,
-      fixed: result?.fixed.first ?? [],
-      added: result?.added.first ?? [],
-      flaky: result?.flaky.first ?? [],
-      problems: result?.problems.first ?? [],
-      shown: result && !result.problems.total ? shownLine(result) : null,
-      shownBy: result?.shownBy?.first ?? [],
-      changed: changed ?? [],
-    };
-    return { tests };
-  },
-  markdown(state: State): GateView["markdown"] {
-    const { config, baseline, result } = state;
-    const before = baseline ? `; at the start ${tally(baseline.counts)}` : "";
-    const shown = result && !result.problems.total ? `; ${shownLine(result)}` : "";
-    const lines = result ? [...listed("with problems", result.problems, 100, span), ...listsIn(result, 100, span)] : [];
-    return {
-      attention: changeLines(state, 100, span).map((line) => line.replace(/^test/, "Test")),
-      items: [`Tests ${span(config.command)}: ${result ? tally(result.counts) : "not run"}${before}${shown}`],
-      ...(lines.length > 0 && { sections: { Tests: lines.map((line) => `- Tests ${line}`).join("\n") } }),
-    };
-  },
-};
+function writeBrief(config: TestsConfig): string[] {
+  const which = config.noWorse ? "Every test that passed at the start" : "Every test that ran at the start";
+  const excluded = config.files.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
+  const exception = excluded.length
+    ? ` In ${excluded.join(", ")}, tests may change as far as the objective needs.`
+    : "";
+  const conditions = [
+    `${which} passes (\`${config.command}\`), and so do new ones. Old tests, their fixtures and the runner's config are also run as they were, so editing or skipping them fixes nothing. If the objective itself changes an old test, update it and declare it in changed_tests. A renamed one needs its own entry, with its new name as now.${exception}`,
+  ];
+  if (config.prove)
+    conditions.push(
+      "A test fails without your change and passes with it. Put a new one in a test file, not inside a source file.",
+    );
+  return conditions;
+}
+
+function writeStatus({ config, baseline }: TestsState): string {
+  const parts = [oneLine(config.command)];
+  if (config.prove) parts.push("a test must show the change");
+  if (config.mayChange) parts.push("old tests may be rewritten");
+  if (config.noWorse) parts.push("no worse than at the start");
+  if (config.files.length) parts.push(`files ${config.files.join(" ")}`);
+  const atBaseline = baseline ? ` (at the start ${formatCounts(baseline.counts)})` : "";
+  return `tests: ${parts.join(", ")}${atBaseline}`;
+}
+
+function writeCard(state: TestsState): string[] {
+  const { result } = state;
+  if (!result) return [];
+  return [
+    ...listChanges(state, "test", { max: 10, quote: leaveAsIs }),
+    `tests: ${formatCounts(result.counts)}; ${summarizeShown(result)}`,
+    ...listFindings(result, { max: 5, quote: leaveAsIs }).map((line) => `tests ${line}`),
+  ];
+}
+
+function writeReceipt({ config, baseline, result, approvals }: TestsState): GateView["receipt"] {
+  const changed = (result?.changed?.first ?? []).map((entry) => {
+    const { name, kind, reason = null, now = null } = entry;
+    return { name, kind, reason, now, approved: isApproved(entry, approvals) };
+  });
+  const tests = {
+    command: config.command,
+    before: baseline?.counts ?? null,
+    after: result?.counts ?? null,
+    fixed: result?.fixed.first ?? [],
+    added: result?.added.first ?? [],
+    flaky: result?.flaky.first ?? [],
+    problems: result?.problems.first ?? [],
+    shown: result?.problems.total === 0 ? summarizeShown(result) : null,
+    shownBy: result?.shownBy?.first ?? [],
+    changed,
+  };
+  return { tests };
+}
+
+function writeMarkdown(state: TestsState): GateView["markdown"] {
+  const { config, baseline, result } = state;
+  const style = { max: 100, quote: span };
+  const parts = [result ? formatCounts(result.counts) : "not run"];
+  if (baseline) parts.push(`at the start ${formatCounts(baseline.counts)}`);
+  if (result?.problems.total === 0) parts.push(summarizeShown(result));
+  const markdown: GateView["markdown"] = {
+    attention: listChanges(state, "Test", style),
+    items: [`Tests ${span(config.command)}: ${parts.join("; ")}`],
+  };
+  const lists = result ? [...formatNames("with problems", result.problems, style), ...listFindings(result, style)] : [];
+  if (lists.length) markdown.sections = { Tests: lists.map((line) => `- Tests ${line}`).join("\n") };
+  return markdown;
+}
+
+export function describeTestsGate(state: TestsState): GateView {
+  return {
+    brief: writeBrief(state.config),
+    status: [writeStatus(state)],
+    card: writeCard(state),
+    shown: state.result ? summarizeShown(state.result) : undefined,
+    receipt: writeReceipt(state),
+    markdown: writeMarkdown(state),
+    // In `eslint src && mocha test`, one folder is the work, and this gate judges the other itself.
+    commands: [{ command: state.config.command, onlyFilesCount: true }],
+  };
+}

@@ -1,60 +1,73 @@
-// The rules of the gate. A claim is judged by up to three runs, beside the opening run:
-//
-//   original   the test side of the start, on the agent's source
-//   without    the agent's test side, on the starting source
-//   last       all as the agent left it, in which every test must pass
-import type { Fate } from "../../testing/compare/cut-short.ts";
-import type { Problem } from "../../testing/compare/runs.ts";
+// The gate's rules for a single test: what kind of change it has had, what that needs, and whether it shows the change.
+import type { Comparison, Problem, TestProblem } from "../../testing/compare/compare.ts";
+import type { TestOutcome } from "../../testing/compare/outcomes.ts";
 import type { TestResult } from "../../testing/results.ts";
-import type { Kind, Terms, Without } from "./stored.ts";
+import { type ExistingTest, isOriginalUnbroken, passedAtBaseline } from "./existing-tests.ts";
+import type { OldSourceFailure, TestChangeKind, TestsConfig } from "./stored.ts";
 
-export interface OldTest {
-  /** What the last run is expected to give for it. A `broken` one stands for the tests of a file that did not load. */
-  test: TestResult;
-  /** Undefined if the opening run did not reach it. */
-  atStart: TestResult | undefined;
-  /** Its original form, on the agent's source. One that was `hindered` was only kept from running by another file. */
-  original: "passes" | "fails" | "did not run" | "hindered";
-  /** It failed at the start, and --tests-no-worse lets it go on failing. */
-  mayFail: boolean;
-  isFreed: boolean;
+/** An existing test is missing from the final run, or skipped in it. That makes it a changed test, and no failure. */
+export function isGone(problem: Problem): problem is TestProblem {
+  return problem.kind === "missing" || (problem.kind === "skipped" && problem.before !== undefined);
 }
 
-/** Any other problem of the last run refuses the claim. These make a changed test. */
-export const isGone = (problem: Problem): problem is Problem & { test: TestResult } =>
-  problem.kind === "missing" || (problem.kind === "skipped" && problem.before !== undefined);
-
-/** `newForm` is what the run without the change says of the test that passes in its place, if one does. */
-export function kindOf({ original, atStart, isFreed, test }: OldTest, newForm: Fate | undefined): Kind {
-  if (!newForm || isFreed) return "removed";
-  if (original === "passes" || original === "hindered") return "moved";
-  const isKnownToFail = original === "fails" || !test.isInline;
-  return atStart?.status === "passed" && isKnownToFail && newForm === "failed" ? "rewritten" : "weakened";
-}
-
-export const needsDeclaration = ({ isFreed }: OldTest, kind: Kind): boolean => kind !== "moved" && !isFreed;
-
-export const needsApproval = (old: OldTest, kind: Kind, { mayChange }: Terms): boolean =>
-  needsDeclaration(old, kind) && !(kind === "rewritten" && mayChange);
+/** Any problem of the final run but a test that is gone refuses the claim, whatever is declared. */
+export const hasFinalRunFailed = ({ problems }: Comparison): boolean => !problems.every(isGone);
 
 /**
- * How a test that passes now shows the change, if it does. `edits` are the edits to its file, fixtures and helpers:
- * `undone` if the original run was without them.
+ * `onOldSource` is the outcome, without the change, of the test that passes in this one's place. It is undefined if
+ * no test does.
+ *
+ *   removed    nothing passes in its place
+ *   moved      its original version still passes, and only its name or file is new
+ *   rewritten  its original version no longer passes, and its new version fails without the change
+ *   weakened   its original version no longer passes, and its new version may check less
  */
-export function howShown(
+export function classifyChange(test: ExistingTest, onOldSource: TestOutcome | undefined): TestChangeKind {
+  if (!onOldSource || test.isExcluded) return "removed";
+  if (isOriginalUnbroken(test)) return "moved";
+  // An inline test cannot be swapped, so that its original version did not run says nothing.
+  const isKnownToBeBroken = test.original === "fails" || !test.expected.isInline;
+  return passedAtBaseline(test) && isKnownToBeBroken && onOldSource === "failed" ? "rewritten" : "weakened";
+}
+
+export function needsDeclaration(test: ExistingTest, kind: TestChangeKind): boolean {
+  return kind !== "moved" && !test.isExcluded;
+}
+
+export function needsApproval(test: ExistingTest, kind: TestChangeKind, config: TestsConfig): boolean {
+  if (kind === "rewritten" && config.mayChange) return false;
+  return needsDeclaration(test, kind);
+}
+
+/**
+ * What became of the edits to a test's file, fixtures and helpers when the old tests ran. They were `undone` by the
+ * swap, or `kept` because their file is excluded.
+ */
+export type EditsInOldRun = "none" | "undone" | "kept";
+
+/** A test that failed at the baseline shows the change by passing now, unless an edit may have made it pass. */
+function isFixedBySource(test: ExistingTest, edits: EditsInOldRun, onOldSource: TestOutcome): boolean {
+  if (edits !== "undone") return edits === "none";
+  // Its original version must pass, and its edited version must not have been emptied.
+  return test.original === "passes" && onOldSource !== "passed" && onOldSource !== "skipped";
+}
+
+/** How a test that passes now did without the change, if that shows the change. A new test has no `existing`. */
+export function findHowShown(
   test: TestResult,
-  old: OldTest | undefined,
-  edits: "none" | "undone" | "kept",
-  without: Fate,
-): Without | undefined {
-  const isChanged = old?.original === "fails" || (old?.original === "did not run" && !old.isFreed);
-  if (old?.atStart?.status === "failed") {
-    const mayBeHollow = without === "passed" || without === "skipped" || old.original !== "passes";
-    if (!isChanged && (edits === "none" || (edits === "undone" && !mayBeHollow))) return "failed";
-    // The starting source has the old text of a test that is inside it.
+  existing: ExistingTest | undefined,
+  edits: EditsInOldRun,
+  onOldSource: TestOutcome,
+): OldSourceFailure | undefined {
+  const isOriginalBroken =
+    existing?.original === "fails" || (existing?.original === "did not run" && !existing.isExcluded);
+  if (existing?.atBaseline?.status === "failed") {
+    if (!isOriginalBroken && isFixedBySource(existing, edits, onOldSource)) return "failed";
+    // The old source has the old text of an inline test, so its failure there says nothing about the new text.
     if (test.isInline) return undefined;
   }
-  if (without === "failed") return "failed";
-  // An old test that merely stands beside a new import shows nothing.
-  return without === "did not load" && (!old?.atStart || isChanged) ? "did not load" : undefined;
+  if (onOldSource === "failed") return "failed";
+  // An unchanged test that merely shares its file with a new import shows nothing.
+  const isNewOrChanged = !existing?.atBaseline || isOriginalBroken;
+  return onOldSource === "did not load" && isNewOrChanged ? "did not load" : undefined;
 }

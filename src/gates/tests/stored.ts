@@ -1,40 +1,50 @@
-// What the session keeps of the gate. None of it grows with the number of tests. Fields that older releases lack are optional.
+// What the session keeps of the gate. None of it grows with the number of tests.
+//
+// The names and values here are in stored sessions, so they keep their spelling.
+// Fields that older releases lack are optional.
 import { type Static, type TSchema, Type } from "typebox";
 
 const text = Type.String();
 const flag = Type.Optional(Type.Boolean());
 const counts = Type.Object({ passed: Type.Number(), failed: Type.Number(), skipped: Type.Number() });
-/** The start of a list, and how long it was. */
-const someOf = <Item extends TSchema>(item: Item) => Type.Object({ first: Type.Array(item), total: Type.Number() });
-const names = someOf(text);
+/** The start of a list, and how long the whole list was. */
+const truncated = <Item extends TSchema>(item: Item) => Type.Object({ first: Type.Array(item), total: Type.Number() });
+const names = truncated(text);
 
-const without = Type.Enum(["failed", "did not load"]);
-const changedTest = Type.Object({
+const oldSourceFailure = Type.Enum(["failed", "did not load"]);
+const changedEntry = Type.Object({
   name: text,
   kind: Type.Enum(["moved", "rewritten", "weakened", "removed"]),
+  /** The agent's reason. */
   reason: Type.Optional(text),
+  /** The test's new name. */
   now: Type.Optional(text),
-  /** Why it is of that kind. */
+  /** Why the change is of that kind. */
   note: text,
-  /** What the user must have approved, if anything. */
+  /** The key that the user must have approved, if the change needs approval. */
   key: Type.Optional(text),
 });
 
-export const termsSchema = Type.Object({
+export const configSchema = Type.Object({
   command: text,
   /** The user gave the command. Otherwise it was detected. */
   isTyped: Type.Boolean(),
+  /** --tests-report */
   report: Type.Optional(text),
+  /** --tests-files */
   files: Type.Array(text),
+  /** --tests-no-worse */
   noWorse: Type.Boolean(),
+  /** --prove */
   prove: flag,
+  /** --tests-may-change */
   mayChange: flag,
 });
 
-/** `tree` holds the files of the start, and `record` is the store's id of the rest. */
+/** `tree` holds the files of the baseline, and `record` is the snapshot store's id for the rest. See baseline.ts. */
 export const baselineSchema = Type.Object({ tree: text, record: text, counts });
 
-export const proofSchema = Type.Object({
+export const resultSchema = Type.Object({
   counts,
   fixed: names,
   added: names,
@@ -42,23 +52,22 @@ export const proofSchema = Type.Object({
   problems: names,
   /** What older releases stored in place of `changed`. */
   replaced: Type.Optional(names),
-  changed: Type.Optional(someOf(changedTest)),
-  shownBy: Type.Optional(someOf(Type.Object({ name: text, without }))),
-  /** How many of those only did not load. They come last. */
+  changed: Type.Optional(truncated(changedEntry)),
+  /** The tests that show the change, each with what it did without the change. */
+  shownBy: Type.Optional(truncated(Type.Object({ name: text, without: oldSourceFailure }))),
+  /** How many of `shownBy` only did not load. They come last. */
   unloaded: Type.Optional(Type.Number()),
-  /** What differs from the start. */
+  /** What differs from the baseline. */
   touched: Type.Optional(Type.Enum(["nothing", "tests", "source"])),
-  /** Stands for the terms, declarations and approvals that it was judged by. */
+  /** A digest of the config, declarations and approvals that the claim was judged by. */
   basis: Type.Optional(text),
 });
 
+export type TestsConfig = Static<typeof configSchema>;
+export type TestsBaseline = Static<typeof baselineSchema>;
+export type TestsResult = Static<typeof resultSchema>;
 export type Counts = Static<typeof counts>;
-export type Names = Static<typeof names>;
-export type Without = Static<typeof without>;
-export type ChangedEntry = Static<typeof changedTest>;
-export type Kind = ChangedEntry["kind"];
-export type Terms = Static<typeof termsSchema>;
-export type Baseline = Static<typeof baselineSchema>;
-export type Proof = Static<typeof proofSchema>;
-/** What the user has asked for and approved. */
-export type Agreed = { config: Terms; approvals?: string[] };
+export type TruncatedNames = Static<typeof names>;
+export type OldSourceFailure = Static<typeof oldSourceFailure>;
+export type ChangedEntry = Static<typeof changedEntry>;
+export type TestChangeKind = ChangedEntry["kind"];

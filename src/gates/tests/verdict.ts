@@ -1,169 +1,190 @@
-// From the runs of a claim to its verdict.
+// From the results of a claim's runs to its verdict. Everything here is pure. judge.ts says what each run is.
 import type { ApprovalRequest } from "../../goal/state.ts";
-import type { Sides } from "../../testing/compare/changes.ts";
-import { type Fate, fatesIn, isRunWide } from "../../testing/compare/cut-short.ts";
-import { type Comparison, coveredBy, type Problem } from "../../testing/compare/runs.ts";
-import { newPackagesLeftOut } from "../../testing/left-out.ts";
-import { nameOf } from "../../testing/names.ts";
-import { inDependencyFolder } from "../../testing/project.ts";
-import { isTest, type Run, type TestResult } from "../../testing/results.ts";
-import { listSome } from "../../util/text.ts";
-import { listChanged } from "./approval.ts";
-import { type Claim, changedTestsOf, problemsOf } from "./old-tests.ts";
-import { howShown, isGone, needsDeclaration, type OldTest } from "./rules.ts";
-import type { ChangedEntry, Proof, Without } from "./stored.ts";
+import type { Comparison, Problem } from "../../testing/compare/compare.ts";
+import { matchTests } from "../../testing/compare/match.ts";
+import { findMentionedFiles } from "../../testing/compare/outcomes.ts";
+import { describeNewPackagesLeftOut } from "../../testing/left-out.ts";
+import { makeRelative } from "../../testing/project.ts";
+import {
+  isTest,
+  listPassed,
+  matchLocations,
+  reportsNothing,
+  type TestResult,
+  type TestRun,
+} from "../../testing/results.ts";
+import { listForApproval, type PendingChange } from "./approval.ts";
+import { findTestChanges, listChangesAsProblems } from "./changed-tests.ts";
+import type { SortedChanges } from "./changes.ts";
+import { listSwapped, type TestsClaim } from "./claim.ts";
+import type { ExistingTest } from "./existing-tests.ts";
+import { lacksCoverage } from "./plan.ts";
+import { hasFinalRunFailed, isGone, needsDeclaration } from "./rules.ts";
+import {
+  explainNotShown,
+  findShowingTests,
+  type NotShown,
+  readOldSourceRun,
+  type ShowingTest,
+  type TracedTest,
+} from "./shown.ts";
+import type { ChangedEntry, TestsResult } from "./stored.ts";
 
-export interface Verdict extends Comparison {
-  /** No work has been done yet, so that no test shows a change is nobody's fault. */
-  isOpening?: boolean;
-  fixed?: TestResult[];
-  added?: TestResult[];
-  changed?: ChangedEntry[];
-  /** The changed tests that lack a declaration, after what kept them from running. */
+/** The deciding run, and what was found. Each of `problems`, `undeclared` and `notShown` refuses the claim. */
+export interface TestsVerdict extends Comparison {
+  /** The changed tests that lack a declaration, after whatever kept them from running. */
   undeclared?: Problem[];
   /** The changed files behind those. */
   editedFiles?: string[];
-  /** The declared names that fit no old test. */
-  unknownNames?: string[];
-  approval?: ApprovalRequest | undefined;
-  shownBy?: { test: TestResult; without: Without }[];
   notShown?: NotShown | undefined;
-  touched?: NonNullable<Proof["touched"]>;
-  /** The changed files that were as at the start in this run, by their paths from the working directory. */
-  asAtStart?: string[];
-  notes?: string[];
-  /** About new tests that the command does not reach. The user is told too. */
+  /** The declared names that fit no existing test. */
+  unknownNames?: string[];
+  /** If a run on swapped files refused the claim, the files to blame, by their paths from the working directory. */
+  swappedFiles?: string[];
+
+  changed?: ChangedEntry[];
+  awaitingApproval?: PendingChange[];
+  approval?: ApprovalRequest | undefined;
+  fixed?: TestResult[];
+  added?: TestResult[];
+  shownBy?: ShowingTest[];
+  touched?: NonNullable<TestsResult["touched"]>;
+  /** Sentences about new packages that the command does not reach. The user is told too. */
   unreached?: string[];
+  /** What the model is told besides the results. */
+  notes?: string[];
+  /** No work has been done yet, so it is nobody's fault that no test shows a change. */
+  isBaseline?: boolean;
 }
 
-export interface NotShown {
-  why: string;
-  /** What the agent can do about it. */
-  advice: string;
-  output?: string | undefined;
+export interface ClaimRuns {
+  oldTests: Comparison | undefined;
+  oldSource: TestRun | undefined;
+  final: Comparison;
 }
 
-export interface Runs {
-  original: Comparison | undefined;
-  without: Run | undefined;
-  last: Comparison;
-}
+/** How many undeclared changes are traced to their files. */
+const MAX_TRACED_CHANGES = 100;
 
-function whyNotShown(
-  sides: Sides,
-  added: TestResult[],
-  without: (test: TestResult) => Fate,
-  run: Run | undefined,
-  unloaded: string[],
-): NotShown {
-  const orDeclare = unloaded.length
-    ? ` If you have added cases to an old test in ${listSome(unloaded, 3)}, such as rows of a table, declare that test in changed_tests instead: they then count, and need no approval while its original form passes.`
-    : "";
-  const advice = `Add a test with a name of its own, in a test file, that fails without your change and passes with it.${orDeclare}`;
-  const apart = added.filter((test) => !test.isInline || without(test) !== "did not run");
-  const having = (fate: Fate): string => listSome(apart.filter((test) => without(test) === fate).map(nameOf), 3);
-  if (!sides.source.length)
-    return {
-      why: `no file ${sides.tests.length ? "outside the tests " : ""}has changed`,
-      advice: `Make the change in the source. ${advice}`,
-    };
-  if (added.length && !apart.length) {
-    const place = added[0]?.file.endsWith(".rs") ? "a file under tests/" : "a test file of its own";
-    return { why: `a new test inside a source file cannot run without the change; it would count in ${place}`, advice };
-  }
-  if (run?.results.every(isRunWide) && (added.length || !run.exitCode))
-    return {
-      why: "on the starting source the command reported no test, and named no test file that failed to load",
-      advice: "The test command must be able to run without your change.",
-      output: run.output,
-    };
-  if (!apart.length) {
-    const edits = unloaded.length
-      ? ", and an old test that only cannot load without the change shows nothing"
-      : ", and the edited ones pass without the change";
-    return { why: `no test was added${run && sides.tests.length ? edits : ""}`, advice };
-  }
-  if (!sides.toRevert.length)
-    return { why: "only dependencies or freed files have changed, and the starting source has those too", advice };
-  const found = [
-    having("passed") && `pass without the change (${having("passed")})`,
-    having("skipped") && `are skipped without the change (${having("skipped")})`,
-    having("did not run") && `did not run without the change (${having("did not run")})`,
-  ];
-  return { why: `the new tests ${found.filter(Boolean).join(", or ") || "are flaky"}`, advice };
-}
-
-export async function verdictOf(claim: Claim, sides: Sides, olds: OldTest[], runs: Runs): Promise<Verdict> {
-  const { start, changes, edits, declarations } = claim;
-  const { original, last } = runs;
-  const oldBy = new Map<TestResult | undefined, OldTest>(olds.map((old) => [old.test, old]));
-  const oldOf = (test: TestResult): OldTest | undefined => oldBy.get(last.earlier.get(test));
-  const isNew = (test: TestResult): boolean => !oldOf(test)?.atStart || oldOf(test)?.original === "fails";
-  const brokenAtStart = start.results.filter((test) => !isTest(test));
-  // The starting source itself loads, unless the opening run says otherwise.
-  const mayNotLoad = (path: string): boolean =>
-    !inDependencyFolder(path) && (brokenAtStart.length > 0 || Boolean(start.wholeSide.roleOf(path)));
-  const without = runs.without
-    ? fatesIn(
-        runs.without,
-        last.run.results.filter(isTest),
-        [...[...changes.files.keys(), ...start.project.files].filter(mayNotLoad), ...sides.mayBeMissed],
-        isNew,
-      )
-    : (): Fate => "did not run";
-
-  // Beside a failure, a test that is missing may only have been kept from running.
-  const hasFailed = !last.problems.every(isGone);
-  const changed = changedTestsOf(claim, olds, last, without).filter(
-    ({ now, old }) => !hasFailed || now || old.original === "fails",
-  );
-  const undeclared = changed.filter(({ old, kind, reason }) => needsDeclaration(old, kind) && reason === undefined);
-
-  const flaky = [...(original?.flaky ?? []), ...last.flaky];
-  const passed = last.run.results.filter(({ status }) => status === "passed");
-  const mayShow = (test: TestResult): boolean =>
-    !flaky.some(({ file, name }) => file === test.file && name === test.name);
-  const shownBy = (sides.source.length ? passed.filter(mayShow) : []).flatMap((test) => {
-    const edited = edits.editsTo(test);
-    const how = howShown(
-      test,
-      oldOf(test),
-      edited.some(start.side.isFreed) ? "kept" : edited.length ? "undone" : "none",
-      without(test),
-    );
-    return how ? [{ test, without: how }] : [];
-  });
-  // New cases in an old test, such as rows of a table, have no name of their own, and no run can tell them from a new
-  // import. So they count if the test is declared, and their file stands for them.
-  const unloaded = shownBy.length ? [] : passed.filter((test) => without(test) === "did not load");
-  const filesOf = (tests: TestResult[]): string[] => [
-    ...new Set(tests.filter(edits.isEdited).flatMap(edits.holdersOf)),
-  ];
-  for (const file of filesOf(unloaded.filter((test) => declarations.reasonFor(test, true) !== undefined)))
-    shownBy.push({ test: { file, name: "", status: "passed" }, without: "did not load" });
-  const wasBroken = coveredBy(brokenAtStart);
-  function isFixed(test: TestResult): boolean {
-    const old = oldOf(test);
-    if (!old || old.original === "fails") return false;
-    return old.atStart ? old.atStart.status === "failed" : !test.isInline && wasBroken(test);
-  }
-  const added = passed.filter((test) => !oldOf(test)?.atStart && !isFixed(test));
-  const successors = new Set(changed.map(({ old, now }) => isTest(old.test) && now));
-  const lacksProof = claim.config.prove && !shownBy.length && !hasFailed && !undeclared.length;
+function refuseSwappedRun(claim: TestsClaim, comparison: Comparison, problems: Problem[]): TestsVerdict | undefined {
+  if (problems.length === 0) return undefined;
+  const config = listSwapped(claim, "config");
+  const suspects = config.length ? config : claim.changes.toSwap;
   return {
-    ...last,
-    problems: hasFailed ? last.problems.filter((problem) => !(isGone(problem) && edits.isFreed(problem.test))) : [],
-    undeclared: problemsOf(undeclared, original),
-    editedFiles: [...new Set(undeclared.slice(0, 100).flatMap(({ old }) => edits.filesBehind(old.test)))],
-    unknownNames: undeclared.length || lacksProof ? declarations.unknownAmong(olds.map(({ test }) => test)) : [],
-    ...(await listChanged(claim, changed)),
-    flaky,
+    ...comparison,
+    problems,
+    swappedFiles: suspects.map((path) => makeRelative(claim.baseline.project.cwd, path)),
+  };
+}
+
+/** Refuses at once if the run fails for a reason that lies in no test, since no declaration could cover that. */
+export function judgeOldTestsRun(claim: TestsClaim, oldTests: Comparison): TestsVerdict | undefined {
+  if (claim.changes.toSwap.length === 0) return undefined;
+  const { run, problems } = oldTests;
+  if (reportsNothing(run)) {
+    // If the errors name a file, the old tests no longer build, and the agent may declare them.
+    const isBuildFailure = run.exitCode !== 0 && findMentionedFiles(run, claim.baseline.project.files).length > 0;
+    return isBuildFailure ? undefined : refuseSwappedRun(claim, oldTests, problems);
+  }
+  // The old tests need not cover new code. The final run, or the run under the old config, judges the coverage.
+  if (lacksCoverage(run)) return undefined;
+  const unexplained = problems.filter(({ kind }) => kind === "exitCode");
+  return refuseSwappedRun(claim, oldTests, unexplained);
+}
+
+/** Refuses if the old config shows a lack of coverage, or a failing new test that the agent's config does not run. */
+export function judgeOldConfigRun(
+  claim: TestsClaim,
+  oldConfig: Comparison,
+  oldTestsRun: TestRun,
+  finalRun: TestRun,
+): TestsVerdict | undefined {
+  const { earlier: inFinalRun } = matchTests(finalRun.tests, oldConfig.run.tests, "same");
+  function isHiddenFailure({ test, before }: Problem): boolean {
+    if (test?.status !== "failed" || before) return false;
+    const finalResult = inFinalRun.get(test);
+    return !finalResult || finalResult.status === "skipped";
+  }
+  const judgesCoverage = lacksCoverage(oldTestsRun);
+  const problems = oldConfig.problems.filter((problem) =>
+    judgesCoverage ? !isGone(problem) : isHiddenFailure(problem),
+  );
+  return refuseSwappedRun(claim, oldConfig, problems);
+}
+
+/** Sorts out the passing tests that failed or did not load at the baseline, and those that are new. */
+function findFixedAndAdded(claim: TestsClaim, passed: TracedTest[]): { fixed: TracedTest[]; added: TracedTest[] } {
+  const hadSuiteError = matchLocations(claim.baseline.results.suiteErrors);
+  function isFixed({ test, existing }: TracedTest): boolean {
+    if (!existing || existing.original === "fails") return false;
+    if (existing.atBaseline) return existing.atBaseline.status === "failed";
+    return !test.isInline && hadSuiteError(test);
+  }
+  return {
     fixed: passed.filter(isFixed),
-    added: added.filter((test) => !successors.has(test)),
+    added: passed.filter((traced) => !traced.existing?.atBaseline && !isFixed(traced)),
+  };
+}
+
+function describeTouched({ source, tests }: SortedChanges): NonNullable<TestsResult["touched"]> {
+  if (source.length) return "source";
+  return tests.length ? "tests" : "nothing";
+}
+
+export function judgeRuns(
+  claim: TestsClaim,
+  sorted: SortedChanges,
+  existingTests: ExistingTest[],
+  { oldTests, oldSource, final }: ClaimRuns,
+): TestsVerdict {
+  const { config, baseline, edits, declarations } = claim;
+  const existingByExpected = new Map(existingTests.map((test) => [test.expected, test]));
+  function findExisting(test: TestResult): ExistingTest | undefined {
+    const expected = final.earlier.get(test);
+    return expected ? existingByExpected.get(expected) : undefined;
+  }
+  const getOutcomeOnOldSource = readOldSourceRun(claim, sorted, { oldSource, final: final.run }, findExisting);
+
+  // Does the final run pass?
+  const hasFailed = hasFinalRunFailed(final);
+  const isExcludedAndGone = (problem: Problem): boolean => isGone(problem) && edits.isExcluded(problem.test);
+  const problems = hasFailed ? final.problems.filter((problem) => !isExcludedAndGone(problem)) : [];
+
+  // Is every change to an existing test declared?
+  let testChanges = findTestChanges(claim, existingTests, final, getOutcomeOnOldSource);
+  // Beside a failure, a test that is missing may only have been kept from running.
+  if (hasFailed) testChanges = testChanges.filter(({ test, successor }) => successor || test.original === "fails");
+  const undeclared = testChanges.filter(
+    ({ test, kind, reason }) => needsDeclaration(test, kind) && reason === undefined,
+  );
+  const editedFiles = undeclared
+    .slice(0, MAX_TRACED_CHANGES)
+    .flatMap(({ test }) => edits.listFilesToReview(test.expected));
+
+  // Does a test show the change?
+  const flaky = [...(oldTests?.flaky ?? []), ...final.flaky];
+  const passed = listPassed(final.run).map(
+    (test): TracedTest => ({ test, existing: findExisting(test), onOldSource: getOutcomeOnOldSource(test) }),
+  );
+  const shownBy = findShowingTests(claim, sorted, passed, flaky);
+  const lacksProof = config.prove === true && shownBy.length === 0 && !hasFailed && undeclared.length === 0;
+
+  const { fixed, added } = findFixedAndAdded(claim, passed);
+  const successors = new Set(testChanges.filter(({ test }) => isTest(test.expected)).map(({ successor }) => successor));
+  const mayBeMisspelled = undeclared.length > 0 || lacksProof;
+  return {
+    ...final,
+    problems,
+    undeclared: listChangesAsProblems(undeclared, oldTests),
+    editedFiles: [...new Set(editedFiles)],
+    notShown: lacksProof ? explainNotShown(claim, sorted, { passed, added }, oldSource) : undefined,
+    unknownNames: mayBeMisspelled ? declarations.listUnknownNames([...existingByExpected.keys()]) : [],
+    ...listForApproval(claim, testChanges),
+    flaky,
+    fixed: fixed.map(({ test }) => test),
+    added: added.map(({ test }) => test).filter((test) => !successors.has(test)),
     shownBy,
-    notShown: lacksProof ? whyNotShown(sides, added, without, runs.without, filesOf(unloaded)) : undefined,
-    touched: sides.source.length ? "source" : sides.tests.length ? "tests" : "nothing",
-    notes: claim.notes,
-    unreached: newPackagesLeftOut(last.run, start.project, changes.added),
+    touched: describeTouched(sorted),
+    unreached: describeNewPackagesLeftOut(final.run, baseline.project, claim.changes.added),
   };
 }

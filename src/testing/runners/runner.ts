@@ -1,127 +1,80 @@
-// What a test runner is. To add one, write a module that exports a `Runner`, name it in list.ts, and have a file in
-// ../probes ask it for a report.
+// What a test runner is. To add one, make a folder beside this file that exports a `Runner`, and name it in list.ts.
 import type { Project } from "../project.ts";
-import type { TestResult } from "../results.ts";
+import type { ReportEntry, SuiteError } from "../results.ts";
 import type { ShellStep } from "../steps.ts";
+import type { Language } from "./language.ts";
 
 export interface Runner {
-  /** Its probe gives this name to the folders of its reports. */
+  /** The name of its folder here, of its package, and of the folders that its reporter writes to. */
   id: string;
   /** What people call it. */
   name: string;
-
-  /** The files that mark the root of a project that may use it. */
-  manifests: string[];
-  isRunBy(step: ShellStep, project: Project): boolean;
+  language: Language;
   /** The command that runs it in this folder, if the files there show that they use it. */
-  commandIn(folder: string, project: Project): string | undefined;
-
-  /** The program for which its probe, NAME.sh, stands in on the PATH. */
-  standsInFor?: string;
-  /** The variables that load its probe. */
-  variables?: ProbeVariable[];
-  /** What else it needs in the environment. */
-  environment?: Record<string, string>;
-  /** Undefined if the report is too short to tell anything. A result's paths may be absolute, or from `folder`. */
-  read(report: Report, project: Project): TestResult[] | undefined;
-  /** The shorter names that a person may call one of its tests by. */
-  alsoNamed?(test: TestResult): string[];
-  /** Matches its message for a test that is marked as an expected failure, and passes. */
-  unexpectedPass?: RegExp;
-  /** Matches the message of a failure that ends the process, with no report on the tests after it. */
-  fatalFailure?: RegExp;
-  /** Matches the name, a line break and the message of what stands in its JUnit XML for a file that did not load. */
-  loadFailure?: RegExp;
-
-  /** Matches the paths that it takes for tests. */
-  testFiles: RegExp;
-  /** Matches more names that it runs, and that source code may have too. */
-  likelyTestFiles?: RegExp;
-  /** Matches the word of a command after which its tests are named, if it does not name one that fails to load. */
-  testsFollow?: RegExp;
-  /** Whether a file with a test's name has nothing of a test in it. */
-  isMisnamed?(path: string, project: Project): boolean;
-  /** The files that a test file has the runner compare with. */
-  snapshotsOf?(path: string, project: Project): string[];
-  /** Whether the file uses its framework, as a helper of the tests does. */
-  isUsedBy?(path: string, text: string): boolean;
-  /** Whether the folder is the root of a plugin for its framework, whose source uses that framework too. */
-  isExtendedIn?(folder: string, project: Project): boolean;
-  /** Matches the settings that it reads by itself, by their path from a folder that has tests below it. */
-  settings?: RegExp;
-  /** Matches the paths that it loads by itself wherever they are. */
-  plugins?: RegExp;
-  /** The paths, perhaps without an extension, of what one of its settings or plugins loads before the tests. */
-  setupNamedIn?(text: string): string[];
-  /** Matches the paths that the build needs, and that are never on the test side for where they are. */
-  buildFiles?: RegExp;
-  inline?: InlineTests;
+  detect(folder: string, project: Project): string | undefined;
+  isRunBy(step: ShellStep, project: Project): boolean;
+  /** A glob, from the folder that it runs in, for the JUnit XML that it leaves anyway. Or else a reporter of ours. */
+  report: { junit: string } | Reporter;
+  files?: RunnerFiles;
 }
 
-/** A variable that holds a list, to which a run adds what loads a probe. */
-export interface ProbeVariable {
+/** How a runner is made to write a report, and how that report is read. */
+export interface Reporter {
+  instrumentation: Instrumentation;
+  /** Returns undefined if the report is too short to tell anything. Paths may be absolute, or from `report.folder`. */
+  parse(report: RawReport, project: Project): ReportEntry[] | undefined;
+  /** Failures whose message shows that they are something else. */
+  messages?: {
+    /** A test that is marked as an expected failure has passed. */
+    unexpectedPass?: RegExp;
+    /** The test ended its process, so the tests after it are not reported. */
+    crash?: RegExp;
+    /** A file did not load. This matches the name, a line break and the message of a test in JUnit XML. */
+    junitLoadFailure?: RegExp;
+  };
+}
+
+/** What loads the files of a runner's `injected` folder into a run. See ../instrument.ts. */
+export interface Instrumentation {
+  /** The programs in front of which injected/PROGRAM.sh is put on the PATH. */
+  shims?: string[];
+  variables?: LoaderVariable[];
+  /** Variables with fixed values. */
+  environment?: Record<string, string>;
+}
+
+/** An environment variable that holds a list, to which a run adds what loads a reporter. */
+export interface LoaderVariable {
   name: string;
   separator: string;
-  value(probes: string): string;
-  /** The programs that read it. When a script overwrites it, stand-ins for them add to it again. */
-  readers: string[];
-  /** What the output has when that has happened, if it says so, and what the user can do if the stand-ins do not help. */
-  lost?: { sign: RegExp; advice: string };
-}
-
-/** Tests inside a source file. */
-export interface InlineTests {
-  /** Matches the paths that may have such tests. */
-  files: RegExp;
-  /** Gives the source files that may hold a test of JUnit XML, which does not say. */
-  locator(project: Project): (test: TestResult) => string[];
-  /** Whether the test may be in this file, if the runner names another. */
-  mayHold?(path: string, test: TestResult, project: Project): boolean;
-  /** The test's text in the file, in pieces that must each stay as they are. */
-  piecesOf(test: TestResult, text: string, path: string): string[];
+  makeValue(injectedFolder: string): string;
+  /** The programs that read it. When a script overwrites it, shims for them add our value again. */
+  readBy: string[];
+  /** What the output says when it was overwritten, and what the user can do if the shims do not help. */
+  whenLost?: { output: RegExp; advice: string };
 }
 
 /** What one start of a runner left. */
-export interface Report {
+export interface RawReport {
   text: string;
-  /** Where the report is. A probe may leave more beside it. */
+  /** Where the report is. A reporter may leave more files beside it. */
   path: string;
   /** The folder of the project in which the runner ran. */
   folder: string;
-  /** What stands for the rest of the tests, if the report is cut short. */
-  unfinished: TestResult;
+  /** The entry to add if the report is cut short. */
+  crash: SuiteError;
 }
 
-/** A report that is cut short is no JSON. */
-export function parseJson<Value>(text: string): Value | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-/** A probe's log of `[key, result]` lines, in which a later line replaces an earlier one, and last "end". */
-export function readLog({ text, unfinished }: Report): TestResult[] {
-  const lines = text.split("\n").map(parseJson<[string, TestResult] | "end">);
-  const results = [...new Map(lines.filter((line) => Array.isArray(line))).values()];
-  return lines.includes("end") ? results : [...results, unfinished];
-}
-
-/** The words in the values of the keys, in JavaScript, JSON, YAML or Python. Settings are read and never run. */
-export function valuesOf(keys: string, text: string): string[] {
-  const value = String.raw`\[[^\]]*\]|\{[^}]*\}|[\w.]+\([^)]*\)|(?:-\s.*\s*)+|[^\s,]+`;
-  const entries = text.matchAll(new RegExp(String.raw`\b(?:${keys})["']?\s*[:=]\s*(${value})`, "g"));
-  return [...entries].flatMap(([, found = ""]) => found.replaceAll("<rootDir>", ".").match(/[\w@./-]+/g) ?? []);
-}
-
-/** From `start` to the bracket that closes the first one. `token` steps over strings and comments. */
-export function bracketed(text: string, start: number, token: RegExp): string {
-  const rest = text.slice(start);
-  let depth = 0;
-  for (const { 0: found, index } of rest.matchAll(token)) {
-    if (found === "{" || found === "(") depth++;
-    else if ((found === "}" || found === ")") && --depth === 0) return rest.slice(0, index + 1);
-  }
-  return rest;
+/** The files that a runner reads, beyond the test files of its language. */
+export interface RunnerFiles {
+  /** Matches its config files, by their path from a folder that has tests below it. */
+  config?: RegExp;
+  /** Matches the paths that it loads by itself wherever they are, such as conftest.py. */
+  autoloaded?: RegExp;
+  /** The modules that one of those files makes it load before the tests. They may lack their extensions. */
+  listLoadedModules?(text: string): string[];
+  /** Matches the word of a command after which test files are named. Set it if a report may leave a file unnamed. */
+  testArgumentsAfter?: RegExp;
+  /** The files that a test file compares its output with. */
+  listSnapshotFiles?(testFile: string, project: Project): string[];
 }

@@ -1,0 +1,98 @@
+// The baseline run, which records the tests as they are before any work.
+import { freezeIgnoreRules } from "../../git/ignore-rules.ts";
+import type { Snapshots } from "../../snapshots/snapshots.ts";
+import { compareRun } from "../../testing/compare/compare.ts";
+import { findIgnoredTestFiles, surveyFiles } from "../../testing/files/survey.ts";
+import { Project } from "../../testing/project.ts";
+import type { TestRun } from "../../testing/results.ts";
+import { requireReport, runTests } from "../../testing/run-tests.ts";
+import { sentence } from "../../util/text.ts";
+import type { GateContext, GateOutcome } from "../gate.ts";
+import { type BaselineRecord, toRecordEntries } from "./baseline.ts";
+import { countResults, explainVerdict } from "./explain.ts";
+import type { TestsBaseline, TestsConfig, TestsResult } from "./stored.ts";
+import type { TestsVerdict } from "./verdict.ts";
+
+const MISSING_PACKAGE = /Cannot find (module|package) '(?![./#]|[A-Z]:)|No module named|missing go\.sum entry/;
+const SETUP_ADVICE = "If dependencies are missing, --setup CMD installs them before the baseline is taken.";
+
+async function runWithSetupAdvice(config: TestsConfig, project: Project, context: GateContext): Promise<TestRun> {
+  try {
+    return requireReport(await runTests(config, project, context), config, project);
+  } catch (error) {
+    const { message } = error as Error;
+    if (!message.includes("could not start") && !MISSING_PACKAGE.test(message)) throw error;
+    throw new Error(`${sentence(message)} ${SETUP_ADVICE}`, { cause: error });
+  }
+}
+
+/** What the test command changed, given the trees from before and after it ran. */
+async function findWrittenFiles(
+  snapshots: Snapshots,
+  before: string,
+  after: string,
+): Promise<Pick<BaselineRecord, "written" | "writtenAs">> {
+  const written = (await snapshots.changes(before, after)).map(({ path }) => path);
+  if (written.length === 0) return { written, writtenAs: {} };
+  const entries = [...(await snapshots.list(after))].filter(([path]) => written.includes(path));
+  return { written, writtenAs: Object.fromEntries(entries.map(([path, { id }]) => [path, id])) };
+}
+
+/** What a claim would be told if it were made now, with no work done. */
+function judgeBaseline(run: TestRun, config: TestsConfig): TestsVerdict {
+  const comparison = compareRun(run, { expected: run, testFiles: "same", noWorse: config.noWorse });
+  const verdict: TestsVerdict = { ...comparison, touched: "nothing", isBaseline: true };
+  if (config.prove && comparison.problems.length === 0)
+    verdict.notShown = { why: "no file has changed", advice: "Your change will need a test that fails without it." };
+  return verdict;
+}
+
+function formatNotice(run: TestRun): string | undefined {
+  const sentences = [...run.leftOut];
+  if (run.suiteErrors.some(({ message = "" }) => MISSING_PACKAGE.test(message)))
+    sentences.push(`Some tests cannot load a module. ${SETUP_ADVICE}`);
+  return sentences.join(" ") || undefined;
+}
+
+export async function takeBaseline(
+  config: TestsConfig,
+  context: GateContext<TestsResult>,
+): Promise<{ baseline: TestsBaseline; outcome: GateOutcome<TestsResult> }> {
+  if (!context.files) throw new Error("The tests have no start to record, because this goal has no snapshots.");
+  const { snapshots } = context.files;
+  const { signal } = context;
+  const before = await snapshots.capture({ signal });
+  let project = new Project(snapshots.repoRoot, context.cwd, (await snapshots.list(before.tree)).keys());
+  const ignoreRules = await freezeIgnoreRules(project.repoRoot);
+
+  const began = Date.now();
+  const run = await runWithSetupAdvice(config, project, context);
+  const after = await snapshots.capture({ signal });
+
+  // A test file that git ignores must be guarded like any other, so the baseline's tree gets it too.
+  let tree = before.tree;
+  const ignoredTestFiles = findIgnoredTestFiles(run, project, began);
+  if (ignoredTestFiles.length) {
+    tree = (await snapshots.capture({ alsoPaths: ignoredTestFiles, signal })).tree;
+    project = project.withFiles((await snapshots.list(tree)).keys());
+  }
+
+  const record: BaselineRecord = {
+    results: toRecordEntries(run),
+    exitCode: run.exitCode,
+    facts: surveyFiles(project, config.command, run),
+    ignoreRules,
+    readsReport: config.report !== undefined,
+    ...(await findWrittenFiles(snapshots, before.tree, after.tree)),
+    unrecorded: before.leftAlone.map(({ path }) => path),
+  };
+  const outcome = explainVerdict(judgeBaseline(run, config), {
+    config,
+    approvals: undefined,
+    declared: context.declared,
+  });
+  return {
+    baseline: { tree, record: await snapshots.put(JSON.stringify(record)), counts: countResults(run) },
+    outcome: { ...outcome, notice: formatNotice(run) },
+  };
+}

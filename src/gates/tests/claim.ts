@@ -1,0 +1,100 @@
+// What is known of a claim from its files alone: the baseline, what has changed since, and what the agent declares.
+import type { ChangedTest } from "../../goal/state.ts";
+import type { FileRole } from "../../testing/files/classifier.ts";
+import { hasNewTitleNotPassed, indexTitles } from "../../testing/files/titles.ts";
+import { listEntries, type TestRun } from "../../testing/results.ts";
+import type { GateContext, GateState } from "../gate.ts";
+import { addTestFiles, type LoadedBaseline, loadBaseline, readBaselineFile } from "./baseline.ts";
+import { type ClaimChanges, findChanges } from "./changes.ts";
+import { type Declarations, readDeclarations } from "./declarations.ts";
+import { type TestEdits, traceEdits } from "./edits.ts";
+import type { TestsBaseline, TestsConfig, TestsResult } from "./stored.ts";
+
+export type TestsState = GateState<TestsConfig, TestsResult, TestsBaseline>;
+
+/** What the user has asked for and approved, and what the agent has declared. */
+export interface ClaimBasis {
+  config: TestsConfig;
+  approvals: string[] | undefined;
+  declared: ChangedTest[] | "all";
+}
+
+export interface TestsClaim extends ClaimBasis {
+  baseline: LoadedBaseline;
+  changes: ClaimChanges;
+  edits: TestEdits;
+  declarations: Declarations;
+}
+
+async function requireBaseline({ baseline, config }: TestsState, { files, cwd }: GateContext): Promise<LoadedBaseline> {
+  if (!files) throw new Error("The tests cannot be compared with the start, because this goal has no snapshots.");
+  if (!baseline) throw new Error("The tests have no baseline. The user can take one with /goal --tests.");
+  try {
+    return await loadBaseline(files.snapshots, baseline, cwd, config.files);
+  } catch (error) {
+    throw new Error(
+      `The tests of the start cannot be read from the snapshot store at ${files.snapshots.folder} (${(error as Error).message}). The user can retake the baseline with /goal --tests.`,
+      { cause: error },
+    );
+  }
+}
+
+/** `moreTestFiles` count as test files, although the baseline took them for source. */
+export async function loadClaim(
+  state: TestsState,
+  context: GateContext,
+  moreTestFiles: string[] = [],
+): Promise<TestsClaim> {
+  const { config, approvals } = state;
+  const { declared } = context;
+  let baseline = await requireBaseline(state, context);
+  if (moreTestFiles.length) baseline = addTestFiles(baseline, moreTestFiles, config.files);
+  const changes = await findChanges(baseline, context.ownFiles, context.signal);
+  const edits = await traceEdits(baseline, changes);
+  const declarations = readDeclarations(declared, edits, baseline.project.repoRoot);
+  return { config, approvals, declared, baseline, changes, edits, declarations };
+}
+
+/** The changed test files, or the changed test config. */
+export function listSwapped({ baseline, changes }: TestsClaim, role: FileRole): string[] {
+  return changes.toSwap.filter((path) => baseline.classifier.classify(path) === role);
+}
+
+/** Edited files that passed for source only because the baseline run did not reach their tests, as `run` has. */
+export async function findMissedTestFiles({ baseline, changes }: TestsClaim, run: TestRun): Promise<string[]> {
+  const { classifier, survey } = baseline;
+  const outsideSource = listEntries(run).filter(({ isInline }) => !isInline);
+  const entriesByFile = Map.groupBy(outsideSource, ({ file }) => file);
+  const missed: string[] = [];
+  for (const path of changes.edited) {
+    const entries = entriesByFile.get(path);
+    if (!entries || classifier.classify(path) || classifier.isExcluded(path) || survey.tests.includes(path)) continue;
+    const originalText = await readBaselineFile(baseline, path);
+    const originalTitles = indexTitles([path], () => originalText);
+    if (entries.some((entry) => originalTitles.find(entry).length > 0)) missed.push(path);
+  }
+  return missed;
+}
+
+/** Whether the test config has changed, and a test file has gained a test that did not pass in `run`. */
+export async function mayConfigHideTest(claim: TestsClaim, run: TestRun): Promise<boolean> {
+  if (listSwapped(claim, "config").length === 0) return false;
+  for (const path of listSwapped(claim, "test")) {
+    const originalText = await readBaselineFile(claim.baseline, path);
+    if (hasNewTitleNotPassed(originalText, claim.baseline.project.read(path), run)) return true;
+  }
+  return false;
+}
+
+/** A test whose snapshot is not written yet fails on any source, so its failure on the old source shows nothing. */
+export async function requireNoNewSnapshot({ baseline, changes }: TestsClaim): Promise<void> {
+  const { snapshots, classifier, project, written } = baseline;
+  const { tree } = await snapshots.capture();
+  for (const { path } of await snapshots.changes(changes.tree, tree)) {
+    if (!classifier.classify(path) || written.includes(path)) continue;
+    if (path.endsWith(".snap") || project.read(path).includes("InlineSnapshot"))
+      throw new Error(
+        `The last run wrote a new snapshot to ${path}, which the run on the starting source lacked. Check it, and run the tests again.`,
+      );
+  }
+}

@@ -1,0 +1,85 @@
+// From the user's options to the gate's config.
+import type { OptionValues } from "../../options/spec.ts";
+import { detectCommands } from "../../testing/detect.ts";
+import { RUNNERS } from "../../testing/runners/list.ts";
+import type { ConfigureContext, Configured } from "../gate.ts";
+import type { TestsConfig } from "./stored.ts";
+
+const negateGlob = (glob: string): string => (glob.startsWith("!") ? glob.slice(1) : `!${glob}`);
+
+/** A glob takes the place of its own negation, and an empty list clears them all. */
+function amendGlobs(current: string[], added: string[] | undefined): string[] {
+  if (!added) return current;
+  if (added.length === 0) return [];
+  const kept = current.filter((glob) => !added.includes(negateGlob(glob)));
+  return [...new Set([...kept, ...added])];
+}
+
+function explainUndetected(candidates: string[], options: OptionValues): string {
+  const asked = options.label(options.has("prove") ? "prove" : "tests");
+  const commandOption = options.label("tests-command");
+  if (candidates.length) {
+    const choices = candidates.map((command) => `\`${command}\``).join(" or ");
+    return `${asked} could mean ${choices}. Choose with ${commandOption} CMD.`;
+  }
+  const runners = RUNNERS.map(({ name }) => name).join(", ");
+  return `${asked} found no test runner that it knows. Name the command with ${commandOption} CMD. It must run one of ${runners}, or print TAP, or leave JUnit XML where ${options.label("tests-report")} GLOB says.`;
+}
+
+async function chooseCommand(options: OptionValues, { current, cwd }: ConfigureContext<TestsConfig>): Promise<string> {
+  const typed = options.one("tests-command");
+  if (typed) return typed;
+  // Giving --tests again detects the command again, unless the user has typed one.
+  if (current && (current.isTyped || !options.isOn("tests"))) return current.command;
+  const candidates = await detectCommands(cwd);
+  const command = candidates.length === 1 ? candidates[0] : current?.command;
+  if (!command) throw new Error(explainUndetected(candidates, options));
+  return command;
+}
+
+export async function configureTests(
+  options: OptionValues,
+  context: ConfigureContext<TestsConfig>,
+): Promise<Configured<TestsConfig>> {
+  const { current } = context;
+  const isOn = options.isOn("tests");
+  const typedCommand = options.one("tests-command");
+  const report = options.one("tests-report");
+  const files = options.many("tests-files");
+  const noWorse = options.isOn("tests-no-worse");
+  const prove = options.isOn("prove");
+  const mayChange = options.isOn("tests-may-change");
+  const isAsked = Boolean(isOn || typedCommand || report || files?.length || noWorse || prove || mayChange);
+  if (isOn === false || (!isAsked && !current)) return { config: null };
+
+  const config: TestsConfig = {
+    command: await chooseCommand(options, context),
+    isTyped: typedCommand !== undefined || current?.isTyped === true,
+    files: amendGlobs(current?.files ?? [], files),
+    noWorse: noWorse ?? current?.noWorse ?? false,
+  };
+  const reportGlob = report ?? current?.report;
+  if (reportGlob) config.report = reportGlob;
+  if (prove ?? current?.prove) config.prove = true;
+  if (mayChange ?? current?.mayChange) config.mayChange = true;
+
+  const retakesBaseline = isOn === true || config.command !== current?.command;
+  if (report && !retakesBaseline && !current?.report)
+    context.warn("The report is read from the next baseline on. /goal --tests retakes it.");
+  return { config, retakesBaseline };
+}
+
+/** A detected command never replaces the goal's own, since the agent may have changed what detection reads. */
+export function mergeTestsConfigs(own: TestsConfig, added: TestsConfig): TestsConfig {
+  if (added.isTyped && added.command !== own.command) {
+    throw new Error(
+      `The goal's test command is \`${own.command}\`, not \`${added.command}\`. /goal --tests-command CMD changes it.`,
+    );
+  }
+  const addedGlobs = added.files.filter((glob) => !own.files.includes(negateGlob(glob)));
+  const merged = { ...own, files: [...new Set([...own.files, ...addedGlobs])], noWorse: own.noWorse || added.noWorse };
+  if (!own.report && added.report) merged.report = added.report;
+  if (added.prove) merged.prove = true;
+  if (added.mayChange) merged.mayChange = true;
+  return merged;
+}

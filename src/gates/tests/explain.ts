@@ -1,0 +1,222 @@
+// A verdict as the model reads it, a person reads it and the session keeps it.
+// Each is bounded, however many tests there are.
+import type { Problem } from "../../testing/compare/compare.ts";
+import {
+  describeProblems,
+  formatProblem,
+  isRootCause,
+  shortenMessage,
+  summarizeProblems,
+} from "../../testing/compare/problems.ts";
+import { formatName, isTest, listFailures, listPassed, type TestResults } from "../../testing/results.ts";
+import { fence } from "../../util/fence.ts";
+import { count, exact, listSome, oneLine, shellQuote } from "../../util/text.ts";
+import type { GateOutcome } from "../gate.ts";
+import { digestJson, MAX_STORED_CHANGES } from "./approval.ts";
+import type { ClaimBasis } from "./claim.ts";
+import { formatChange, summarizeShown } from "./report.ts";
+import type { NotShown } from "./shown.ts";
+import type { Counts, TestsResult } from "./stored.ts";
+import type { TestsVerdict } from "./verdict.ts";
+
+const MAX_STORED_NAMES = 100;
+const MAX_LISTED_NAMES = 30;
+
+const DECLARE_ADVICE = `Mend the code, so that they pass as they were, unless the objective calls for the change. If it does, declare each in your claim: changed_tests: [{name, reason, now}]. name is a test as listed, or a file for all of its tests. A renamed test needs an entry of its own, with its new name as now, or it counts as removed. The user sees each.`;
+
+/** One reason to refuse the claim. */
+interface RefusalReason {
+  /** In a few words, for the user. */
+  headline: string;
+  /** For the footer, where the count alone would look like a pass. */
+  footerNote?: string;
+  heading?: string;
+  output?: string | undefined;
+  /** For the agent alone. */
+  advice?: string;
+}
+
+/** A suite error counts as one failure. */
+export function countResults(results: TestResults): Counts {
+  return {
+    passed: listPassed(results).length,
+    failed: listFailures(results).length,
+    skipped: results.tests.filter(({ status }) => status === "skipped").length,
+  };
+}
+
+/** Declarations and approvals matter only if a test has changed. */
+export function digestBasis({ config, approvals, declared }: ClaimBasis, changedCount: number): string {
+  return digestJson([config, changedCount > 0 ? [declared, approvals] : false]);
+}
+
+const nameFiles = (paths: string[]): string => oneLine(listSome(paths, 2), 80);
+
+function explainProblems({ run, problems, swappedFiles }: TestsVerdict): RefusalReason {
+  const headline = summarizeProblems(problems, run);
+  const output = describeProblems(problems, run);
+  if (!swappedFiles) return { headline, output };
+  const options = swappedFiles.slice(0, 5).map((path) => `--tests-files ${shellQuote(`!${path}`)}`);
+  return {
+    headline: `${headline} (with ${nameFiles(swappedFiles)} as at the start)`,
+    output,
+    advice: `If the objective really needs those files to change, only the user can allow it: set the status "blocked", and ask them to type: /goal resume ${options.join(" ")}`,
+  };
+}
+
+function tallyUndeclared(undeclared: Problem[]): string {
+  const phrases: [kinds: Problem["kind"][], singular: string, plural: string][] = [
+    [["failed", "edited"], "fails", "fail"],
+    [["notRun"], "cannot run", "cannot run"],
+    [["missing", "skipped"], "is gone or skipped", "are gone or skipped"],
+  ];
+  const parts: string[] = [];
+  for (const [kinds, singular, plural] of phrases) {
+    const amount = undeclared.filter(({ kind }) => kinds.includes(kind)).length;
+    if (amount) parts.push(`${exact(amount)} ${amount > 1 ? plural : singular}`);
+  }
+  return parts.join(", ") || "they cannot run";
+}
+
+function explainUndeclared({ run, undeclared = [], editedFiles = [] }: TestsVerdict): RefusalReason {
+  const cause = editedFiles.length ? `${nameFiles(editedFiles)} changed, not declared` : "not declared";
+  const files = editedFiles.length ? ` Changed since the start: ${listSome(editedFiles, 5)}.` : "";
+  return {
+    headline: `${summarizeProblems(undeclared, run)} (${cause})`,
+    footerNote: "old tests changed and not declared",
+    heading: `Original versions: ${tallyUndeclared(undeclared)}.${files}`,
+    output: describeProblems(undeclared, run),
+    advice: DECLARE_ADVICE,
+  };
+}
+
+function explainLackOfProof({ why, advice, output }: NotShown, isBaseline = false): RefusalReason {
+  if (isBaseline) return { headline: `no test shows a change: ${why}`, advice };
+  return {
+    headline: `no test shows a change: ${why}. For a refactoring, use --tests in place of --prove`,
+    footerNote: "but none shows a change",
+    heading: `But no test shows a change: ${why}.`,
+    output: output ? shortenMessage(output, 16).join("\n") : undefined,
+    advice: `${advice} If the objective is a refactoring, which no test can show, set the status "blocked": it needs --tests alone, which the user gets with /goal resume --prove none`,
+  };
+}
+
+function listRefusalReasons(verdict: TestsVerdict): RefusalReason[] {
+  const reasons: RefusalReason[] = [];
+  if (verdict.problems.length) reasons.push(explainProblems(verdict));
+  if (verdict.undeclared?.length) reasons.push(explainUndeclared(verdict));
+  if (verdict.notShown) reasons.push(explainLackOfProof(verdict.notShown, verdict.isBaseline));
+  return reasons;
+}
+
+function keepFirst<Item, Kept>(items: Item[], convert: (item: Item) => Kept): { first: Kept[]; total: number } {
+  return { first: items.slice(0, MAX_STORED_NAMES).map(convert), total: items.length };
+}
+
+function toStoredResult(verdict: TestsVerdict, basis: ClaimBasis): TestsResult {
+  const { run, undeclared = [], changed = [], shownBy = [], fixed = [], added = [], flaky, touched } = verdict;
+  const problems = [...verdict.problems, ...undeclared.filter((problem) => !isRootCause(problem))];
+  const { failed = [], "did not load": unloaded = [] } = Object.groupBy(shownBy, ({ without }) => without);
+  const result: TestsResult = {
+    counts: countResults(run),
+    fixed: keepFirst(fixed, formatName),
+    added: keepFirst(added, formatName),
+    flaky: keepFirst(flaky, formatName),
+    problems: keepFirst(problems, (problem) => (problem.test ? formatName(problem.test) : formatProblem(problem, run))),
+    changed: { first: changed.slice(0, MAX_STORED_CHANGES), total: changed.length },
+    shownBy: keepFirst([...failed, ...unloaded], ({ test, without }) => ({ name: formatName(test), without })),
+    basis: digestBasis(basis, changed.length),
+  };
+  if (unloaded.length) result.unloaded = unloaded.length;
+  if (touched) result.touched = touched;
+  return result;
+}
+
+/** The number of tests that should have passed. */
+function countExpected({ run, problems, absent }: TestsVerdict, { passed, failed }: Counts): number {
+  if (problems.length === 0) return passed + failed;
+  const wronglySkipped = problems.filter(({ kind }) => kind === "skipped").length;
+  // A suite error is already counted as one failure, so it stands for one of the absent tests.
+  return passed + failed + wronglySkipped + Math.max(0, absent.length - run.suiteErrors.length);
+}
+
+function formatList<Item>(
+  title: string,
+  items: { first: Item[]; total: number } | undefined,
+  format: (item: Item) => string,
+): string[] {
+  if (!items?.total) return [];
+  const lines = items.first.slice(0, MAX_LISTED_NAMES).map(format);
+  if (items.total > MAX_LISTED_NAMES) lines.push(`and ${exact(items.total - MAX_LISTED_NAMES)} more`);
+  return [title, fence("output", lines.join("\n"))];
+}
+
+function formatHeading({ isBaseline, undeclared, swappedFiles }: TestsVerdict): string {
+  if (isBaseline) return "Baseline";
+  if (swappedFiles) return `Tests, with ${listSome(swappedFiles, 5)} as at the start`;
+  return undeclared?.length ? "Current versions" : "Tests";
+}
+
+function describeAllowedFailures({ run, problems }: TestsVerdict): string[] {
+  const failures = listFailures(run).map((test): Problem => ({ kind: isTest(test) ? "failed" : "suiteError", test }));
+  if (problems.length > 0 || failures.length === 0) return [];
+  return ["The rest failed at the start, and may.", fence("output", describeProblems(failures, run))];
+}
+
+function describeRefusalReason({ heading, output, advice }: RefusalReason): string[] {
+  const lines = [heading, output ? fence("output", output) : undefined, advice];
+  return lines.filter((line) => line !== undefined);
+}
+
+/** The reviewer of --audit reads this too. */
+function describePass(verdict: TestsVerdict, result: TestsResult, { approvals }: ClaimBasis): string[] {
+  const lines = formatList("Old tests that changed:", result.changed, (entry) => formatChange(entry, approvals));
+  if (verdict.approval) lines.push("The user is asked to approve them once a claim has passed every gate.");
+  lines.push(
+    ...formatList(
+      "What these tests did without the change:",
+      result.shownBy,
+      ({ name, without }) => `${without}: ${name}`,
+    ),
+  );
+  if (verdict.shownBy?.length === 0) lines.push(`Shown: ${summarizeShown(result)}.`);
+  return lines;
+}
+
+function describeUnknownNames({ unknownNames = [] }: TestsVerdict): string[] {
+  if (unknownNames.length === 0) return [];
+  const quoted = unknownNames.map((name) => `"${oneLine(name, 160)}"`);
+  return [`You declared ${listSome(quoted, 5)}, which is no old test and no file of tests.`];
+}
+
+export function explainVerdict(verdict: TestsVerdict, basis: ClaimBasis): GateOutcome<TestsResult> {
+  const { unreached = [], notes = [] } = verdict;
+  const result = toStoredResult(verdict, basis);
+  const { passed } = result.counts;
+  const total = countExpected(verdict, result.counts);
+  const reasons = listRefusalReasons(verdict);
+  const explanation = [
+    `${formatHeading(verdict)}: ${exact(passed)} of ${count(total, "test")} passed.`,
+    ...describeAllowedFailures(verdict),
+    ...(reasons.length ? reasons.flatMap(describeRefusalReason) : describePass(verdict, result, basis)),
+    ...describeUnknownNames(verdict),
+    ...formatList("Flaky, and passed when repeated:", result.flaky, String),
+    ...verdict.run.leftOut,
+    ...unreached,
+    ...notes,
+  ];
+  const outcome: GateOutcome<TestsResult> = {
+    result,
+    summary: `tests ${passed}/${total}`,
+    explanation: explanation.join("\n"),
+    score: passed,
+  };
+  if (unreached.length) outcome.notice = unreached.join(" ");
+
+  const [mainReason] = reasons;
+  if (!mainReason) return { ...outcome, approval: verdict.approval };
+  if (mainReason.footerNote) outcome.summary += `, ${mainReason.footerNote}`;
+  // Where there is no agent, the refusal is all that a person reads, so it gets the details too.
+  const details = basis.declared === "all" ? reasons.flatMap(({ output }) => output ?? []) : [];
+  return { ...outcome, refusal: [`tests: ${mainReason.headline}`, ...details].join("\n") };
+}

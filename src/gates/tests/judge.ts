@@ -1,0 +1,145 @@
+// How one claim is judged. There are up to four runs, each on its own mix of the baseline's files and the agent's:
+//
+//   run          test files   test config   source     what it shows
+//   old tests    baseline     baseline      agent      no existing test was made to pass by editing it
+//   old source   agent        agent         baseline   which tests fail without the change
+//   final        agent        agent         agent      every test passes
+//   old config   agent        baseline      agent      new config hides no failure
+//
+// The claim is refused if a test fails in the final run, if an existing test has changed and is not declared, or if
+// --prove finds no test that shows the change. A declared change waits for the user's approval.
+//
+// plan.ts chooses the runs, scenario.ts carries one out, and verdict.ts reads their results.
+import { type Comparison, compareRun } from "../../testing/compare/compare.ts";
+import { combineReruns, needsRerun } from "../../testing/compare/flaky.ts";
+import { groupEntries, type TestRun } from "../../testing/results.ts";
+import type { GateContext, GateOutcome } from "../gate.ts";
+import { requestApproval } from "./approval.ts";
+import { sortChanges } from "./changes.ts";
+import {
+  findMissedTestFiles,
+  loadClaim,
+  mayConfigHideTest,
+  requireNoNewSnapshot,
+  type TestsClaim,
+  type TestsState,
+} from "./claim.ts";
+import { listExistingTests } from "./existing-tests.ts";
+import { digestBasis, explainVerdict } from "./explain.ts";
+import { type PlannedRun, planFinalRun, planOldConfigRun, planOldSourceRun, planOldTestsRun } from "./plan.ts";
+import { hasFinalRunFailed } from "./rules.ts";
+import {
+  createScenarioContext,
+  runScenario,
+  type Scenario,
+  type ScenarioContext,
+  TestCommandError,
+} from "./scenario.ts";
+import type { TestsResult } from "./stored.ts";
+import { judgeOldConfigRun, judgeOldTestsRun, judgeRuns, type TestsVerdict } from "./verdict.ts";
+
+/** The runs were planned on a wrong assumption, and must start over. */
+type Restart = { restart: "withMoreTestFiles"; paths: string[] } | { restart: "withLongerTimeout" };
+
+export async function judgeClaim(
+  state: TestsState,
+  context: GateContext<TestsResult>,
+): Promise<GateOutcome<TestsResult>> {
+  if (context.reusablePass && canReuse(context.reusablePass, state, context)) return context.reusablePass;
+
+  const missedTestFiles: string[] = [];
+  let claim = await loadClaim(state, context);
+  let scenarios = createScenarioContext(claim, context);
+  let verdict = await runAndJudge(claim, scenarios);
+  while ("restart" in verdict) {
+    if (verdict.restart === "withMoreTestFiles") {
+      missedTestFiles.push(...verdict.paths);
+      claim = await loadClaim(state, context, missedTestFiles);
+      scenarios = createScenarioContext(claim, context);
+    }
+    verdict = await runAndJudge(claim, scenarios);
+  }
+  const approval = await requestApproval(claim, verdict.awaitingApproval ?? []);
+  return explainVerdict({ ...verdict, approval, notes: scenarios.notes }, claim);
+}
+
+async function runAndJudge(claim: TestsClaim, scenarios: ScenarioContext): Promise<TestsVerdict | Restart> {
+  const { config, baseline, changes } = claim;
+
+  // 1. Old tests. If the agent changed no test file or test config, this run swaps nothing.
+  const oldTestsPlan = planOldTestsRun(claim);
+  const oldTests = oldTestsPlan ? await runAndCompare(oldTestsPlan, scenarios) : undefined;
+  if (oldTests) {
+    const paths = await findMissedTestFiles(claim, oldTests.run);
+    if (paths.length) return { restart: "withMoreTestFiles", paths };
+    const refusal = judgeOldTestsRun(claim, oldTests);
+    if (refusal) return refusal;
+  }
+  const existingTests = listExistingTests(claim, oldTests);
+  const sortedChanges = sortChanges(baseline, changes, config.command, oldTests?.run ?? groupEntries([]));
+
+  // 2. Old source. If the command cannot run there, that is reported only after the final run has rebuilt its output.
+  const oldSourcePlan = planOldSourceRun(claim, existingTests, sortedChanges, scenarios.durations);
+  const oldSource = oldSourcePlan ? await tryScenario(oldSourcePlan, scenarios) : undefined;
+
+  // 3. Final. If no files were swapped, the run of the old tests was already a run of the agent's files.
+  const finalPlan = planFinalRun(claim, existingTests);
+  const canReuseRun = oldTests && changes.toSwap.length === 0 && !oldSource;
+  const final = canReuseRun
+    ? compareRun(oldTests.run, finalPlan.expectation)
+    : await runAndCompare(finalPlan, scenarios);
+
+  if (oldSource instanceof TestCommandError)
+    throw new Error(`On the starting source: ${oldSource.message}`, { cause: oldSource });
+  if (oldSourcePlan && oldSource?.status === "timeout") {
+    const { timeoutSeconds } = oldSourcePlan;
+    // If the final run was slow too, that was no hang. The next timeout is based on these durations.
+    const finalSeconds = scenarios.durations.at(-1) ?? 0;
+    if (finalSeconds > timeoutSeconds / 2) return { restart: "withLongerTimeout" };
+    scenarios.notes.push(`On the starting source a test did not end, and was stopped after ${timeoutSeconds} s.`);
+  }
+  const paths = await findMissedTestFiles(claim, final.run);
+  if (paths.length) return { restart: "withMoreTestFiles", paths };
+
+  const hasPassed = !hasFinalRunFailed(final);
+  if (hasPassed && oldSource) await requireNoNewSnapshot(claim);
+
+  // 4. Old config. This is needed only when the test config has changed in a suspicious way.
+  if (hasPassed && oldTests) {
+    const oldConfigPlan = planOldConfigRun(claim, finalPlan, oldTests.run, await mayConfigHideTest(claim, final.run));
+    if (oldConfigPlan) {
+      const oldConfig = await runAndCompare(oldConfigPlan, scenarios);
+      const refusal = judgeOldConfigRun(claim, oldConfig, oldTests.run, final.run);
+      if (refusal) return refusal;
+    }
+  }
+
+  return judgeRuns(claim, sortedChanges, existingTests, { oldTests, oldSource, final });
+}
+
+/** The run is repeated once if its failures may be flakes. */
+async function runAndCompare(plan: PlannedRun, scenarios: ScenarioContext): Promise<Comparison> {
+  const { scenario, expectation, rerunPolicy } = plan;
+  const first = compareRun(await runScenario(scenario, scenarios), expectation);
+  if (!needsRerun(first, rerunPolicy)) return first;
+  const second = compareRun(await runScenario(scenario, scenarios), expectation);
+  return combineReruns(first, second, rerunPolicy);
+}
+
+async function tryScenario(scenario: Scenario, scenarios: ScenarioContext): Promise<TestRun | TestCommandError> {
+  try {
+    return await runScenario(scenario, scenarios);
+  } catch (error) {
+    if (error instanceof TestCommandError) return error;
+    throw error;
+  }
+}
+
+/** A pass on the same files still stands if it was judged by the same config, declarations and approvals. */
+function canReuse(
+  { result }: GateOutcome<TestsResult>,
+  { config, approvals }: TestsState,
+  { declared }: GateContext,
+): boolean {
+  return result?.basis === digestBasis({ config, approvals, declared }, result?.changed?.total ?? 0);
+}

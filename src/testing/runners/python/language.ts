@@ -1,0 +1,122 @@
+// Python: its files, its imports, its doctests, and the interpreter that a project uses.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { foldersAbove, inFolder } from "../../../util/paths.ts";
+import { shellQuote } from "../../../util/text.ts";
+import { PYTHON_MANAGERS } from "../../package-managers.ts";
+import { makeRelative, type Project } from "../../project.ts";
+import type { ReportEntry, TestResult } from "../../results.ts";
+import type { Language } from "../language.ts";
+
+const MANIFESTS = [
+  "pyproject.toml",
+  "pytest.ini",
+  "pytest.toml",
+  "setup.cfg",
+  "setup.py",
+  "tox.ini",
+  "requirements.txt",
+  "conftest.py",
+];
+const TEST_FILES = /(^|\/)test_[^/]*\.py$|_test\.py$/;
+const INTERPRETERS = [".venv/bin/python", "venv/bin/python", ".venv/Scripts/python.exe", "venv/Scripts/python.exe"];
+/** Captures the leading dots and the module of `from`, and the names after `import`. */
+const IMPORT = /^[ \t]*(?:from +(\.*)([\w.]*) +)?import +(\([^)]*\)|.*)/gm;
+/** The tables of pyproject.toml that say what the package is and needs. */
+const METADATA_TABLE = /^\s*\[(project|project\.(optional-dependencies|scripts|urls)|dependency-groups)\]/;
+
+/** The command that starts Python in this folder, by the nearest virtual environment or lockfile. */
+export function findInterpreter(folder: string, project: Project): string {
+  for (const place of [folder, ...foldersAbove(folder)]) {
+    const candidates = INTERPRETERS.map((path) => inFolder(place, path));
+    const interpreter = candidates.find((path) => existsSync(join(project.repoRoot, path)));
+    if (interpreter) return shellQuote(makeRelative(folder, interpreter));
+    const manager = PYTHON_MANAGERS.find(({ lockfiles }) => lockfiles.some((name) => project.hasFile(place, name)));
+    if (manager) return `${manager.exec} python`;
+  }
+  return process.platform === "win32" ? "python" : "python3";
+}
+
+export function isInManifests(pattern: RegExp, folder: string, project: Project): boolean {
+  return MANIFESTS.some((name) => pattern.test(project.read(inFolder(folder, name))));
+}
+
+/** The text of a pyproject.toml, less the tables that cannot configure the tests. */
+export function stripPyprojectMetadata(text: string): string {
+  const tables = text.split(/^(?=[ \t]*\[[\w.-]+\])/m);
+  return tables
+    .filter((table) => !METADATA_TABLE.test(table))
+    .join("")
+    .trim();
+}
+
+function resolveModule(name: string, folder: string, project: Project): string | undefined {
+  if (!name.endsWith(".py")) return undefined;
+  return [name, `src/${name}`].map((path) => inFolder(folder, path)).find((path) => project.files.has(path));
+}
+
+function listImports(path: string, project: Project): string[] {
+  const folders = foldersAbove(path);
+  return [...project.read(path).matchAll(IMPORT)].flatMap(([, dots = "", parent = "", names = ""]) => {
+    // A relative import starts at one folder. Any folder above the file may be on the search path of another.
+    const roots = dots ? folders.slice(dots.length - 1, dots.length) : folders;
+    const children = (names.match(/[\w.]+/g) ?? []).map((name) => `${parent}.${name}`);
+    return [parent, ...children]
+      .map((module) => module.split(".").filter(Boolean).join("/"))
+      .filter(Boolean)
+      .flatMap((module) => [`${module}.py`, `${module}/__init__.py`])
+      .flatMap((name) => roots.flatMap((root) => resolveModule(name, root, project) ?? []));
+  });
+}
+
+function usesTestFramework(_path: string, text: string): boolean {
+  const importsFramework = /^(import|from) (pytest|unittest)\b/m.test(text);
+  // A module that holds tests of its own is source code that tests itself.
+  const testsItself = /^\s*def test|\bTestCase\):[\s\S]*__main__/m.test(text);
+  return importsFramework && !testsItself;
+}
+
+function isMisnamedSource(path: string, project: Project): boolean {
+  return TEST_FILES.test(path) && !/\b(def test|class Test|assert|pytest|unittest)/.test(project.read(path));
+}
+
+/** The docstrings of the functions and classes that a doctest is named after, or else the module's docstring. */
+function listDocstrings(testName: string, text: string): string[] {
+  const item = /\w+/.exec(testName.split(".").at(-1) ?? "")?.[0] ?? "";
+  const definitions = [...text.matchAll(new RegExp(String.raw`\b(?:def|class) ${item}\b`, "g"))];
+  const starts = definitions.length ? definitions.map(({ index }) => index) : [0];
+  return starts.map((start) => /("""|''')([\s\S]*?)\1/.exec(text.slice(start))?.[2] ?? "");
+}
+
+/** Each example is a piece of its own, so that others may be added beside it. */
+function extractDoctest({ name }: TestResult, text: string, path: string): string[] {
+  const docs = path.endsWith(".py") ? listDocstrings(name, text) : [text];
+  return docs.flatMap((doc) => doc.match(/>>>.*(\n[ \t]*(?!>>>)\S.*)*/g) ?? []);
+}
+
+/** In JUnit XML, a doctest has its module as its class, and a name that does not start with "test". */
+function locateDoctest({ name }: ReportEntry, project: Project): string[] {
+  const module = /^([\w.]+) > (?![Tt]est)[\w.]+$/.exec(name)?.[1];
+  if (!module) return [];
+  const path = resolveModule(`${module.replaceAll(".", "/")}.py`, project.cwd, project);
+  return path && project.read(path).includes(">>>") ? [path] : [];
+}
+
+export const python: Language = {
+  manifests: MANIFESTS,
+  sourceFiles: /\.py$/,
+  testFiles: TEST_FILES,
+  dependencyFiles: /(^|\/)(requirements[\w.-]*\.txt|Pipfile)$/,
+  reader: {
+    listImports,
+    resolveModule,
+    usesTestFramework,
+    isFrameworkPlugin: (folder, project) => isInManifests(/pytest11/, folder, project),
+    isMisnamedSource,
+  },
+  inlineTests: {
+    files: /\.(py|txt|rst|md)$/,
+    createLocator: (project) => (test) => locateDoctest(test, project),
+    extract: extractDoctest,
+  },
+};
