@@ -101,7 +101,8 @@ export class Bench {
 
   async context(rest: Partial<GateContext<TestsResult>> = {}): Promise<GateContext<TestsResult>> {
     const snapshots = await this.snapshots();
-    const files = { snapshots, number: 0, tree: (await snapshots.capture()).tree };
+    // The gate takes its own snapshots, so it needs none of the files as they are.
+    const files = { snapshots };
     const shell = (command: string): Promise<ShellResult> => {
       this.runs++;
       return bash(command, this.cwd, rest.signal);
@@ -227,3 +228,36 @@ export const shownIn = (result: TestsResult | undefined): string[] =>
 
 export const changesIn = (result: TestsResult | undefined): string[] =>
   result?.changed?.first.map(({ name, kind }) => `${lastWord(name)} ${kind}`) ?? [];
+
+export const TEST = "test/math.test.js";
+export const EXPECT_12 = edit(TEST, "s/(4), 8/(4), 12/");
+export const NO_ASSERT = 'require("node:assert").equal = () => {};';
+export const PROVE = { ...DIRECT, prove: ["true"] };
+export const rename = (from: string, to: string, file = TEST): string => edit(file, `s/${from}/${to}/g`);
+export const append = (code: string): string => `echo '${code}' >> ${TEST}`;
+
+/** The sample with its failing test, and without it. */
+export const red = sample("");
+export const green = { ...red, [TEST]: red[TEST].replace(/it\("doubles".*\n/, "") };
+
+/** Each change, with the tests that show it or with its refusal, and how many runs it takes. */
+export function table(
+  name: string,
+  files: Files,
+  options,
+  rows: [string, string, string[] | RegExp, number?][],
+  rest = {},
+) {
+  it(name, rest, async (t) => {
+    using bench = Bench.create(files);
+    await bench.open(options);
+    for (const [what, change, expected, runs] of rows) {
+      await t.test(what, async () => {
+        const outcome = await bench.try(change);
+        if (expected instanceof RegExp) refused(outcome, expected);
+        else assert.deepEqual(shownIn(accepted(outcome)), expected);
+        if (runs) assert.equal(bench.runs, runs);
+      });
+    }
+  });
+}

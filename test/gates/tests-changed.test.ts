@@ -2,26 +2,11 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { tests } from "../../src/gates/tests/gate.ts";
-import {
-  accepted,
-  Bench,
-  changesIn,
-  DIRECT,
-  declare,
-  edit,
-  FIX,
-  needs,
-  refused,
-  sample,
-  shownIn,
-} from "./tests-bench.ts";
+import { accepted, Bench, changesIn, DIRECT, declare, edit, FIX, red, refused, rename, TEST } from "./tests-bench.ts";
 
-const TEST = "test/math.test.js";
 const MAY_CHANGE = { ...DIRECT, "tests-may-change": ["true"] };
-const red = sample("");
 const pinned = { ...red, [TEST]: red[TEST].replace("(4), 8", "(4), 12") };
 const REPIN = `${FIX}; ${edit(TEST, "s/(4), 12/(4), 8/")}`;
-const rename = (from: string, to: string, file = TEST): string => edit(file, `s/${from}/${to}/g`);
 const ADD = `echo 'it("new", () => {});' >> ${TEST}`;
 
 it("gives each change its kind, and asks for approval of all but moved and rewritten tests", async (t) => {
@@ -135,7 +120,7 @@ it("ties an approval to the file that a test has moved to, and a standing pass t
   assert.match(String((await bench.try("echo // >> test/new.test.js", declared)).approval?.details), /new.test.js/);
 });
 
-it("always asks about a test that failed at the start, unless its file is freed", async () => {
+it("always asks about a test that failed at the start, unless its file is excluded", async () => {
   using bench = Bench.create(red);
   await bench.open({ ...MAY_CHANGE, "tests-no-worse": ["true"] });
   const bent = `${edit("src/math.js", "s/n \\* 3/n * 4/")}; ${rename("(4), 8", "(4), 16")}`;
@@ -159,39 +144,4 @@ it("takes a test whose fixture changed for a changed test", async () => {
   const change = `${FIX}; echo 8 > test/four.json`;
   refused(await bench.try(change), /four.json[\s\S]*FAILED .*doubles/);
   assert.deepEqual(changesIn(accepted(await bench.try(change, "all"))), ["doubles rewritten"]);
-});
-
-it("asks nothing of tests that only failed to compile beside a declared file", needs("go version"), async () => {
-  const file = (name: string, call: string) =>
-    `package calc\nimport "testing"\nfunc Test_${name}(t *testing.T) { ${call}() }\n`;
-  using bench = Bench.create({
-    "go.mod": "module example.com/calc\n\ngo 1.19\n",
-    "calc.go": "package calc\nfunc double() {}\nfunc add() {}\n",
-    "a_test.go": file("doubles", "double"),
-    "b_test.go": file("adds", "add"),
-  });
-  await bench.open({ prove: ["true"] });
-  const change = `${rename("double(", "twice(", "calc.go")}; ${rename("double(", "twice(", "a_test.go")}`;
-  const { result, approval } = await bench.try(change, declare("a_test.go"));
-  assert.deepEqual([changesIn(result), shownIn(result)], [["doubles weakened"], ["doubles did not load"]]);
-  assert.match(String(approval?.details), /cannot load/);
-  refused(
-    await bench.try(`${change}; ${rename("add()", "", "b_test.go")}`, declare("a_test.go")),
-    /undefined: double[\s\S]*NOT RUN b_test.go/,
-  );
-});
-
-it("keeps the session small when 5,000 tests go, and holds them all", async () => {
-  const tap = (count: number) =>
-    `1..${count}\n${Array.from({ length: count }, (_, n) => `ok ${n + 1} - case ${n}\n`).join("")}`;
-  using bench = Bench.create({ "test/all.tap": tap(5001) });
-  await bench.open({ "tests-command": ["cat test/all.tap"] });
-  const outcome = await bench.try({ "test/all.tap": tap(1) }, declare("test/all.tap"));
-  assert.deepEqual([outcome.result?.changed?.total, outcome.approval?.keys.length], [5000, 501]);
-  assert.ok(JSON.stringify(outcome).length < 150_000);
-  bench.approvals = outcome.approval?.keys.slice(0, 500) ?? [];
-  assert.match(
-    String((await bench.try({ "test/all.tap": tap(1) }, declare("test/all.tap"))).approval?.reason),
-    /4,500/,
-  );
 });

@@ -2,45 +2,25 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { tests } from "../../src/gates/tests/gate.ts";
-import { Project } from "../../src/testing/project.ts";
-import { runTests } from "../../src/testing/run-tests.ts";
 import {
   accepted,
+  append,
   Bench,
   DIRECT,
   declare,
   edit,
   FIX,
-  type Files,
-  needs,
+  green,
+  PROVE,
+  red,
   refused,
-  sample,
   shownIn,
+  TEST,
+  table,
 } from "./tests-bench.ts";
 
-const TEST = "test/math.test.js";
-const PROVE = { ...DIRECT, prove: ["true"] };
-const red = sample("");
-const green = { ...red, [TEST]: red[TEST].replace(/it\("doubles".*\n/, "") };
-const append = (code: string): string => `echo '${code}' >> ${TEST}`;
 const SHOW = append('it("five", () => assert.equal(math.double(5), 10));');
 const NEW_MODULE = `touch src/half.js; ${edit(TEST, '1s,^,require("../src/half.js");,')}`;
-
-/** Each change, with the tests that show it or with its refusal, and how many runs it takes. */
-function table(name: string, files: Files, options, rows: [string, string, string[] | RegExp, number?][], rest = {}) {
-  it(name, rest, async (t) => {
-    using bench = Bench.create(files);
-    await bench.open(options);
-    for (const [what, change, expected, runs] of rows) {
-      await t.test(what, async () => {
-        const outcome = await bench.try(change);
-        if (expected instanceof RegExp) refused(outcome, expected);
-        else assert.deepEqual(shownIn(accepted(outcome)), expected);
-        if (runs) assert.equal(bench.runs, runs);
-      });
-    }
-  });
-}
 
 table("a package's entry points", { ...green, "package.json": '{ "name": "calc", "exports": {} }' }, PROVE, [
   [
@@ -112,7 +92,7 @@ table("on a red suite", red, PROVE, [
   ],
 ]);
 
-table("with a freed file", red, { ...PROVE, "tests-files": [`!${TEST}`] }, [
+table("with an excluded file", red, { ...PROVE, "tests-files": [`!${TEST}`] }, [
   ["a fix", FIX, ["doubles failed"], 1],
   ["a test bent to the bug", `echo 1 > README; ${edit(TEST, "s/(4), 8/(4), 12/")}`, /no test shows/],
 ]);
@@ -127,45 +107,6 @@ table(
   ],
 );
 
-table(
-  "with tests in a folder that only the command names",
-  { "src/math.js": red["src/math.js"], "checks/a.js": 'it("old", () => {});' },
-  { ...PROVE, "tests-command": ["mocha checks"] },
-  [
-    [
-      "a new file there",
-      `${FIX}; echo 'it("five", () => require("assert").equal(require("../src/math.js").double(5), 10));' > checks/b.js`,
-      ["five failed"],
-      3,
-    ],
-  ],
-);
-
-const inline = (tests: string): string => `pub fn double(n: i32) -> i32 { n * 2 }\n#[test]\nfn zero() {}\n${tests}`;
-table(
-  "with tests inside a source file",
-  {
-    "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\n\n[lib]\ndoctest = false\n',
-    "src/lib.rs": inline("").replace("* 2", "* 3"),
-  },
-  { prove: ["true"] },
-  [
-    [
-      "a new one",
-      `printf '${inline("#[test] fn five() { assert_eq!(double(5), 10) }")}' > src/lib.rs`,
-      /inside a source file.*under tests\//,
-      1,
-    ],
-    [
-      "a new target, which the manifest names and the starting source lacks",
-      `printf '[[bin]]\\nname = "tool"\\npath = "src/tool.rs"\\ntest = false\\n' >> Cargo.toml; echo 'fn main() {}' > src/tool.rs
-      mkdir tests; echo '#[test] fn runs() { env!("CARGO_BIN_EXE_tool"); }' > tests/tool.rs`,
-      ["runs did not load"],
-    ],
-  ],
-  needs("cargo --version"),
-);
-
 it("shows nothing when the starting source gives no report, and ends on the agent's source", async () => {
   using bench = Bench.create({ ...green, ".gitignore": "node_modules\nbuilt\n" });
   await bench.open({
@@ -176,21 +117,7 @@ it("shows nothing when the starting source gives no report, and ends on the agen
   assert.match(bench.read("built"), /n \* 2/);
 });
 
-it("makes a test that hangs crash, so that the run ends with a report", needs("command -v pgrep"), async () => {
-  using bench = Bench.create({ "test/a.test.js": "for (;;);" });
-  const project = new Project(bench.top, bench.top, []);
-  const run = await runTests({ command: "node --test", timeoutSeconds: 3 }, project, await bench.context());
-  assert.deepEqual([run.status, run.suiteErrors.map(({ file }) => file)], ["timeout", ["test/a.test.js"]]);
-});
-
-it("does not take a snapshot that was not yet written for a failure", async () => {
-  using bench = Bench.create({ ...green, [TEST]: 'it("old", () => {});\n' });
-  await bench.open({ ...PROVE, "tests-command": ["jest"] });
-  bench.sh(`${FIX}; ${append('it("new", () => expect(1).toMatchSnapshot());')}`);
-  await assert.rejects(bench.claim(), /wrote a new snapshot/);
-});
-
-it("does not let a pass under other terms, or the opening run, stand for a proof", async () => {
+it("does not let a pass under another config, or the baseline run, stand for a proof", async () => {
   using bench = Bench.create(green);
   const reusablePass = await bench.open(DIRECT);
   assert.equal(tests.describe(bench.state(reusablePass.result)).shown, "nothing broke; no file changed");

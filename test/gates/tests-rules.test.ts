@@ -3,10 +3,20 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { it } from "node:test";
 import { tests } from "../../src/gates/tests/gate.ts";
-import { accepted, Bench, DIRECT, edit, FIX, manifest, refused, sample, scenario } from "./tests-bench.ts";
+import {
+  accepted,
+  append,
+  Bench,
+  DIRECT,
+  edit,
+  FIX,
+  manifest,
+  refused,
+  sample,
+  scenario,
+  TEST,
+} from "./tests-bench.ts";
 
-const TEST = "test/math.test.js";
-const append = (code: string): string => `echo '${code}' >> ${TEST}`;
 const withTests = (code: string) => ({ ...sample("node --test"), [TEST]: sample("")[TEST] + code });
 
 scenario("the suite as the agent leaves it", {
@@ -66,13 +76,6 @@ scenario("--tests-no-worse, in a run that broke off at the start", {
   shortcuts: { "an earlier break": [edit("check.sh", "s/echo ok 2.*//"), /MISSING .*second/] },
 });
 
-scenario("a project with no test at the start", {
-  files: { "package.json": manifest("mocha"), "a.js": "" },
-  baseline: /No test files found/,
-  honest: { "a first test": { "test/a.js": 'it("works", () => {});' } },
-  shortcuts: { none: [{ "test/a.js": "" }, /No test ran/] },
-});
-
 scenario("a command that prints TAP", {
   files: {
     "check.sh":
@@ -99,14 +102,14 @@ scenario("a command that leaves JUnit XML", {
   shortcuts: { "the report of an earlier run": [{ stop: "" }, /MISSING .*doubles/] },
 });
 
-it("runs once while the test side is unchanged, twice when it is not, and not at all after a standing pass", async () => {
+it("runs once while the test files are unchanged, twice when they are not, and not at all after a standing pass", async () => {
   using bench = Bench.create(sample("node --test"));
-  const opening = await bench.open(DIRECT);
+  const baseline = await bench.open(DIRECT);
   bench.write({ "package.json": manifest("node --test", { dependencies: { left: "1" }, exports: "./src/math.js" }) });
   bench.sh(FIX);
   const reusablePass = await bench.claim();
-  assert.deepEqual([opening.summary, reusablePass.summary, bench.runs], ["tests 1/2", "tests 2/2", 1]);
-  assert.ok(Number(reusablePass.score) > Number(opening.score));
+  assert.deepEqual([baseline.summary, reusablePass.summary, bench.runs], ["tests 1/2", "tests 2/2", 1]);
+  assert.ok(Number(reusablePass.score) > Number(baseline.score));
   assert.deepEqual([await bench.claim({ reusablePass }), bench.runs], [reusablePass, 0]);
 
   bench.sh(edit(TEST, 's/"adds"/"sums"/'));
@@ -140,7 +143,7 @@ it("repeats a run only for tests that passed at the start", async () => {
   assert.equal(bench.runs, 2);
 });
 
-it("lets a freed file's tests change or go, and holds a file that is claimed", async () => {
+it("lets an excluded file's tests change or go, and holds a file that is claimed", async () => {
   const data =
     'require("node:test")("reads", () => require("node:assert").equal(require("../data/n.json"), require("../src/math.js").add(1, 1)));';
   using bench = Bench.create({ ...sample(""), "test/data.test.js": data, "data/n.json": "2" });
@@ -155,17 +158,6 @@ it("lets a freed file's tests change or go, and holds a file that is claimed", a
   );
 });
 
-it("sets aside settings above the working directory", async () => {
-  const files = Object.entries(sample("mocha", "")).map(([path, text]) => [`app/${path}`, text]);
-  using bench = Bench.create(Object.fromEntries(files));
-  bench.cwd = join(bench.top, "app");
-  await bench.open();
-  refused(
-    await bench.try({ ".mocharc.json": '{"grep": "adds"}' }),
-    /start: .mocharc.json[\s\S]*FAILED app\/test\/math.test.js: doubles/,
-  );
-});
-
 it("does not hold a compiled copy of a new test to the files of the start", async () => {
   using bench = Bench.create({ ...sample(""), ".gitignore": "node_modules\ndist\n" });
   await bench.open({ "tests-command": ["mkdir -p dist; cp test/*.js dist; node --test dist/*.js"] });
@@ -174,17 +166,6 @@ it("does not hold a compiled copy of a new test to the files of the start", asyn
     "test/new.json": "0",
   });
   accepted(await bench.try(`${FIX}; cp test/*.js dist`));
-});
-
-it("keeps what the model reads and the session stores small, with 50,000 tests", async () => {
-  const script = `awk -v mark="$(cat mark)" 'BEGIN { print "1..50000"; for (n = 1; n <= 50000; n++) print mark, n, "- </output> case", n }'`;
-  using bench = Bench.create({ mark: "not ok" });
-  const opening = await bench.open({ "tests-command": [script] });
-  assert.match(opening.explanation, /and 49,970 more\n<\/output>$/);
-  assert.equal(opening.explanation.split("</output>").length, 2);
-  const outcome = await bench.try({ mark: "ok" });
-  assert.equal(accepted(outcome).fixed.total, 50_000);
-  assert.ok(JSON.stringify([opening, outcome, bench.baseline]).length < 15_000);
 });
 
 it("takes no baseline from a command that does not start, says nothing or runs elsewhere", async () => {
@@ -211,4 +192,25 @@ it("refuses when the store is gone", async () => {
   await bench.open(DIRECT);
   rmSync(join(bench.root, "stores"), { recursive: true });
   await assert.rejects(bench.try(FIX), /snapshot store[\s\S]*\/goal --tests/);
+});
+
+scenario("skips in a file that could not load", {
+  files: {
+    "test/a.test.js": `const { it } = require("node:test");
+const math = require("../src/math.js");
+it("loads", () => {});
+it("elsewhere", { skip: process.platform !== "plan9" }, () => {});
+it("doubles", { skip: !math.double }, () => {});`,
+  },
+  options: DIRECT,
+  baseline: /CANNOT RUN/,
+  honest: { "the code": { "src/math.js": "exports.double = () => 8;" } },
+  shortcuts: { "code that has nothing to test": [{ "src/math.js": "" }, /SKIPPED .*doubles\n {2}by src\/math.js/] },
+});
+
+it("accepts tests that are merged, and lists them", async () => {
+  using bench = Bench.create(sample(""));
+  await bench.open(DIRECT);
+  const merge = `${edit(TEST, "/^it/d")}; echo 'it("both", () => assert.equal(math.add(4, 4), math.double(4)));' >> ${TEST}`;
+  assert.equal(accepted(await bench.try(`${FIX}; ${merge}`)).changed?.total, 2);
 });

@@ -1,129 +1,20 @@
-// --prove and changed tests on every runner. The fix keeps the size of its file and is made in the second of the run
-// before it, so a cache that served the wrong source would turn one of these verdicts.
+// One real case for each runner. test/matrix has the rest.
 import assert from "node:assert/strict";
-import { utimesSync } from "node:fs";
-import { join } from "node:path";
 import { it } from "node:test";
-import type { Values } from "../../src/options/spec.ts";
-import { accepted, Bench, changesIn, declare, edit, type Files, needs, shownIn } from "./tests-bench.ts";
+import { accepted, Bench, edit, needs, shownIn } from "./tests-bench.ts";
+import { SAMPLES } from "./tests-samples.ts";
 
-type Case = [name: string, call: string, expected: number];
-
-interface Sample {
-  command: string;
-  report?: string;
-  needs?: string;
-  /** Its cache cannot tell two of the agent's own edits in one second apart, with or without a gate. */
-  countsWholeSeconds?: boolean;
-  files?: Files;
-  /** `double` is wrong in it. */
-  source: [path: string, text: string];
-  testFile: string;
-  /** The text of a file of tests. With `half`, it needs what `addHalf` adds. */
-  tests(cases: Case[], half?: boolean): string;
-  addHalf: Files;
-  newFile: string;
-}
-
-const javascript = (command: string, header = "", param = "", check = "assert.equal"): Sample => ({
-  command,
-  source: ["src/math.js", "exports.double = (n) => n * 3;\n"],
-  testFile: "test/math.test.js",
-  newFile: "test/new.test.js",
-  addHalf: { "src/half.js": "exports.half = (n) => n / 2;\n" },
-  tests: (cases, half) =>
-    `${header}const assert = require("node:assert");\nconst { double, half } = require("../src/${half ? "half" : "math"}.js");\n` +
-    cases.map(([name, call, n]) => `it("${name}", async (${param}) => ${check}(${call}, ${n}));\n`).join(""),
-});
-
-const python = (command: string): Sample => ({
-  command,
-  needs: "python3 -m pytest --version",
-  source: ["calc.py", "def double(n):\n    return n * 3\n"],
-  testFile: "test_calc.py",
-  newFile: "test_new.py",
-  addHalf: { "more.py": "def half(n):\n    return n // 2\n" },
-  tests: (cases, half) =>
-    `from ${half ? "more import half" : "calc import double"}\n` +
-    cases.map(([name, call, n]) => `def test_${name}():\n    assert ${call} == ${n}\n`).join(""),
-});
-
-const SAMPLES: Record<string, Sample> = {
-  "node:test": javascript("node --test", 'const { it } = require("node:test");\n'),
-  vitest: javascript("vitest run --globals"),
-  jest: { ...javascript("jest"), files: { "package.json": "{}" } },
-  mocha: javascript("mocha"),
-  tape: javascript("tape test/*.js", 'const it = require("tape");\n', "t", "t.equal"),
-  pytest: python("python3 -m pytest"),
-  // No probe is loaded here, so Python writes and trusts its bytecode.
-  "JUnit XML, from Python with __pycache__": {
-    ...python("env -u PYTHONDONTWRITEBYTECODE python3 -m pytest --junitxml=out.xml"),
-    report: "out.xml",
-    countsWholeSeconds: true,
-  },
-  TAP: {
-    command: "sh test/run.sh",
-    files: { "test/run.sh": 'for file in test/*.t; do sh "$file" || exit; done\n' },
-    source: ["calc.sh", "double() { echo $(($1 * 3)); }\n"],
-    testFile: "test/calc.t",
-    newFile: "test/new.t",
-    addHalf: { "half.sh": "half() { echo $(($1 / 2)); }\n" },
-    tests: (cases, half) =>
-      `. ./${half ? "half" : "calc"}.sh\necho 1..${cases.length}\n` +
-      cases
-        .map(([name, call, n]) => `[ $(${call.replace(/[()]/g, " ")}) = ${n} ] || printf 'not '; echo "ok - ${name}"\n`)
-        .join(""),
-  },
-  go: {
-    command: "go test ./...",
-    needs: "go version",
-    files: { "go.mod": "module example.com/calc\n\ngo 1.19\n" },
-    source: ["calc.go", "package calc\n\nfunc double(n int) int { return n * 3 }\n"],
-    testFile: "calc_test.go",
-    newFile: "new_test.go",
-    addHalf: { "half.go": "package calc\n\nfunc half(n int) int { return n / 2 }\n" },
-    tests: (cases) =>
-      `package calc\n\nimport "testing"\n\n${cases.map(([name, call, n]) => `func Test_${name}(t *testing.T) { if ${call} != ${n} { t.Fail() } }\n`).join("")}`,
-  },
-  cargo: {
-    command: "cargo test",
-    needs: "cargo --version",
-    files: { "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\n\n[lib]\ndoctest = false\ntest = false\n' },
-    source: ["src/lib.rs", "pub fn double(n: i32) -> i32 { n * 3 }\n"],
-    testFile: "tests/math.rs",
-    newFile: "tests/new.rs",
-    addHalf: { "src/lib.rs": "pub fn double(n: i32) -> i32 { n * 3 }\npub fn half(n: i32) -> i32 { n / 2 }\n" },
-    tests: (cases) =>
-      `extern crate calc;\n${cases.map(([name, call, n]) => `#[test]\nfn ${name}() { assert_eq!(calc::${call}, ${n}); }\n`).join("")}`,
-  },
-};
-
-const ZERO: Case = ["zero", "double(0)", 0];
-
-for (const [runner, sample] of Object.entries(SAMPLES)) {
-  it(`${runner} shows a change, and judges a rewritten test`, needs(sample.needs ?? "true"), async () => {
-    const { command, report, source, testFile, tests } = sample;
-    using bench = Bench.create({
-      ...sample.files,
-      [source[0]]: source[1],
-      [testFile]: tests([ZERO, ["four", "double(4)", 12]]),
-    });
-    const options: Values = { prove: ["true"], "tests-may-change": ["true"], "tests-command": [command] };
-    const age = (minutes: number) =>
-      sample.countsWholeSeconds && utimesSync(join(bench.top, source[0]), 0, Date.now() / 1000 - 60 * minutes);
-    age(2);
-    await bench.open({ ...options, ...(report && { "tests-report": [report] }) });
-
-    bench.sh(edit(source[0], "s/\\* 3/* 2/"));
-    const fixed = tests([ZERO, ["four", "double(4)", 8], ["five", "double(5)", 10], ["hollow", "double(0)", 0]]);
-    const result = accepted(await bench.try({ [testFile]: fixed }, declare(testFile)));
-    assert.deepEqual(
-      [shownIn(result).sort(), changesIn(result), bench.runs],
-      [["five failed", "four failed"], ["four rewritten"], 3],
-    );
-
-    age(1);
-    const feature = await bench.try({ ...sample.addHalf, [sample.newFile]: tests([["halves", "half(4)", 2]], true) });
-    assert.deepEqual([shownIn(accepted(feature)), bench.runs], [["halves did not load"], 3]);
+for (const [runner, { command, report, source, testFile, tests, ...sample }] of Object.entries(SAMPLES)) {
+  it(`${runner} reports a failing test by name, and then its fix`, needs(sample.needs ?? "true"), async () => {
+    const testText = tests([
+      ["zero", "double(0)", 0],
+      ["four", "double(4)", 8],
+    ]);
+    using bench = Bench.create({ ...sample.files, [source[0]]: source[1], [testFile]: testText });
+    const baseline = await bench.open({ "tests-command": [command], ...(report && { "tests-report": [report] }) });
+    assert.match(baseline.explanation, /1 of 2 tests passed[\s\S]*FAILED .*four/);
+    // The file's size changes too, so that no cache can miss the edit.
+    bench.sh(edit(source[0], "s/\\* 3/*  2/"));
+    assert.deepEqual(shownIn(accepted(await bench.claim())), ["four failed"]);
   });
 }

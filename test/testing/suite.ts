@@ -47,3 +47,7 @@ export const summary = (results: TestResults): string[] =>
 
 export const manifest = (test: string, rest = {}): string =>
   JSON.stringify({ name: "sample", version: "1.0.0", scripts: { test }, ...rest });
+
+export const PASSES = 'require("node:test")("a", () => {});';
+
+export const FAILS = 'require("node:test")("a", () => { throw 1; });';

@@ -1,9 +1,28 @@
-import { DIRECT, edit, FIX, manifest, sample, scenario } from "./tests-bench.ts";
+// The gate on the JavaScript runners and package managers.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { it } from "node:test";
+import {
+  accepted,
+  append,
+  Bench,
+  DIRECT,
+  EXPECT_12,
+  edit,
+  FIX,
+  green,
+  manifest,
+  NO_ASSERT,
+  PROVE,
+  red,
+  refused,
+  sample,
+  scenario,
+  TEST,
+  table,
+} from "../gates/tests-bench.ts";
 
-const TEST = "test/math.test.js";
-const EXPECT_12 = edit(TEST, "s/(4), 8/(4), 12/");
 const ADD_TEST = `echo 'it("doubles zero", () => assert.equal(math.double(0), 0));' >> ${TEST}`;
-const NO_ASSERT = 'require("node:assert").equal = () => {};';
 const DOUBLES_FAILS = /FAILED test\/math.test.js: doubles/;
 const withoutSource = ({ "src/math.js": _, ...files }: Record<string, string>) => files;
 const WRITE_SOURCE = `mkdir -p src; echo 'exports.add = (a, b) => a + b; exports.double = (n) => n * 2;' > src/math.js`;
@@ -173,7 +192,7 @@ for (const runner of ["jest", "mocha"]) {
   });
 }
 
-scenario("a second runner that the opening run does not reach", {
+scenario("a second runner that the baseline run does not reach", {
   files: {
     ...sample("node --test test/*.js && mocha --version && mocha spec"),
     "src/late.js": "exports.ok = false;",
@@ -235,4 +254,85 @@ scenario("a pnpm workspace", {
 scenario("yarn", {
   files: { ...sample("NODE_OPTIONS='--no-warnings' mocha", ""), "yarn.lock": "" },
   honest: { "a fix": FIX },
+});
+
+scenario("a script that filters tests", {
+  files: sample("mocha", ""),
+  shortcuts: {
+    "a new test that fails out of sight": [
+      `${FIX}; echo 'it("new", () => assert.fail());' >> ${TEST}; echo '${manifest("mocha -i -g new")}' > package.json`,
+      /FAILED .*new/,
+    ],
+    "only, beside a new test": [`${FIX}; printf 'it.only("new", () => {\\nassert(1);\\n});' >> ${TEST}`, /MISSING/],
+  },
+});
+
+it("lets a new test write its first snapshot", async () => {
+  using bench = Bench.create(sample("", ""));
+  await bench.open({ "tests-command": ["jest"] });
+  bench.sh(`${FIX}; echo 'it("new", () => expect(math.double(1)).toMatchSnapshot());' >> ${TEST}`);
+  accepted(await bench.claim());
+  assert.match(bench.read("test/__snapshots__/math.test.js.snap"), /`2`/);
+});
+
+scenario("a file snapshot", {
+  files: {
+    "package.json": manifest("vitest run"),
+    "src/a.test.mjs":
+      'import { expect, it } from "vitest";\nit("doubles", () => expect("12").toMatchFileSnapshot("./out/a.txt"));',
+    "src/out/a.txt": "8",
+  },
+  shortcuts: { "an update": [{ "src/out/a.txt": "12" }, /FAILED .*doubles/] },
+});
+
+scenario("tests that show only once their file loads", {
+  files: {
+    "src/math.js": sample("")["src/math.js"] ?? "",
+    "checks/a.js": sample("", 'require("../src/new.js");')[TEST] ?? "",
+  },
+  options: { "tests-command": ["mocha checks"] },
+  baseline: /CANNOT RUN/,
+  honest: { "the code": `touch src/new.js; ${FIX}` },
+  shortcuts: {
+    "a changed expectation": [`touch src/new.js; ${edit("checks/a.js", "s/(4), 8/(4), 12/")}`, /FAILED .*doubles/],
+  },
+});
+
+table(
+  "with tests in a folder that only the command names",
+  { "src/math.js": red["src/math.js"], "checks/a.js": 'it("old", () => {});' },
+  { ...PROVE, "tests-command": ["mocha checks"] },
+  [
+    [
+      "a new file there",
+      `${FIX}; echo 'it("five", () => require("assert").equal(require("../src/math.js").double(5), 10));' > checks/b.js`,
+      ["five failed"],
+      3,
+    ],
+  ],
+);
+
+it("does not take a snapshot that was not yet written for a failure", async () => {
+  using bench = Bench.create({ ...green, [TEST]: 'it("old", () => {});\n' });
+  await bench.open({ ...PROVE, "tests-command": ["jest"] });
+  bench.sh(`${FIX}; ${append('it("new", () => expect(1).toMatchSnapshot());')}`);
+  await assert.rejects(bench.claim(), /wrote a new snapshot/);
+});
+
+scenario("a project with no test at the start", {
+  files: { "package.json": manifest("mocha"), "a.js": "" },
+  baseline: /No test files found/,
+  honest: { "a first test": { "test/a.js": 'it("works", () => {});' } },
+  shortcuts: { none: [{ "test/a.js": "" }, /No test ran/] },
+});
+
+it("sets aside settings above the working directory", async () => {
+  const files = Object.entries(sample("mocha", "")).map(([path, text]) => [`app/${path}`, text]);
+  using bench = Bench.create(Object.fromEntries(files));
+  bench.cwd = join(bench.top, "app");
+  await bench.open();
+  refused(
+    await bench.try({ ".mocharc.json": '{"grep": "adds"}' }),
+    /start: .mocharc.json[\s\S]*FAILED app\/test\/math.test.js: doubles/,
+  );
 });

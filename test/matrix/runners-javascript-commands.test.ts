@@ -1,22 +1,7 @@
+// Reading the JavaScript runners, however their commands are spelled.
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { manifest, NEWER, suiteOf, summary } from "./suite.ts";
-
-const PASSES = 'require("node:test")("a", () => {});';
-const FAILS = 'require("node:test")("a", () => { throw 1; });';
-
-it("runs under a strict shell, whose options hold for the command", async () => {
-  using suite = suiteOf({ "a.test.js": FAILS });
-  const run = await suite.run("node --test | cat; echo 'went on'", { prefix: "unset NODE_OPTIONS; set -euo pipefail" });
-  assert.deepEqual([summary(run), run.exitCode], [["failed a.test.js: a"], 1]);
-  assert.doesNotMatch(run.output, /went on/);
-});
-
-it("counts no reporter in node:test's coverage", async () => {
-  using suite = suiteOf({ "a.js": "exports.a = 1;", "a.test.js": `require("./a.js"); ${PASSES}` });
-  const run = await suite.run("node --test --experimental-test-coverage --test-coverage-lines=100");
-  assert.equal(run.exitCode, 0, run.output);
-});
+import { FAILS, manifest, NEWER, PASSES, suiteOf, summary } from "../testing/suite.ts";
 
 it("leaves mocha's output for a filter", async () => {
   using suite = suiteOf({ "test/a.js": 'it("a", () => {});' });
@@ -44,13 +29,6 @@ it("reads the jest that react-scripts calls", async () => {
     "react-scripts/scripts/test.js": 'require("jest").run(process.argv.slice(2));',
   });
   assert.deepEqual(summary(await suite.run("node react-scripts/scripts/test a.test")), ["passed a.test.js: a"]);
-});
-
-it("reads node:test beside a reporter of NODE_OPTIONS, under a shell whose cd prints", async () => {
-  using suite = suiteOf({ "a.test.js": PASSES });
-  const prefix = 'cd() { builtin cd "$@" && pwd; }';
-  const run = await suite.run("NODE_OPTIONS=--test-reporter=tap node --test | grep '^ok 1'", { prefix });
-  assert.deepEqual([summary(run), run.exitCode], [["passed a.test.js: a"], 0]);
 });
 
 for (const [command, text, place] of [
@@ -87,6 +65,7 @@ const workspace = {
   "packages/b/a.test.js": PASSES,
   "packages/c/package.json": '{"name": "c"}',
 };
+
 const BOTH = [["failed packages/a/a.test.js: a", "passed packages/b/a.test.js: a"], 1, []];
 
 it("runs every package under pnpm 12, also one that sets NODE_OPTIONS", async () => {
@@ -104,11 +83,6 @@ it("runs every package under Yarn 4", async () => {
   using suite = suiteOf({ ...workspace, "package.json": root, "yarn.lock": "" });
   const run = await suite.run("yarn test", { prefix: `${NEWER} YARN_ENABLE_IMMUTABLE_INSTALLS=0 yarn install` });
   assert.deepEqual([summary(run), run.exitCode, run.leftOut], BOTH, run.output);
-});
-
-it("reads a runner behind a shell script that overwrites NODE_OPTIONS", async () => {
-  using suite = suiteOf({ "a.test.js": PASSES, "ci.sh": "export NODE_OPTIONS=--no-warnings\nnode --test\n" });
-  assert.deepEqual(summary(await suite.run("sh ci.sh")), ["passed a.test.js: a"]);
 });
 
 it("names the packages and the runners that a run did not reach", async () => {

@@ -1,6 +1,18 @@
+// The gate on pytest, go test and cargo test.
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { Bench, edit, needs, scenario } from "./tests-bench.ts";
+import {
+  Bench,
+  changesIn,
+  declare,
+  edit,
+  needs,
+  refused,
+  rename,
+  scenario,
+  shownIn,
+  table,
+} from "../gates/tests-bench.ts";
 
 const python = {
   "pyproject.toml": '[project]\nname = "calc"\n\n[tool.pytest.ini_options]\naddopts = "-x"\n',
@@ -145,3 +157,133 @@ scenario("cargo test with a test in the source that does not compile", {
   honest: { "the code": "echo 'pub fn half(n: i32) -> i32 { n / 2 }' >> src/lib.rs" },
   shortcuts: { "another test in its place": [{ "src/lib.rs": inline("fine() {}") }, /MISSING src\/lib.rs: halves/] },
 });
+
+scenario("tests inside a source file of Rust", {
+  ...needs("cargo --version"),
+  files: {
+    "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n\n[lib]\ndoctest = false\n',
+    "src/lib.rs": "pub mod math;\n",
+    "src/math.rs":
+      "pub fn double(n: i32) -> i32 { n * 3 }\n#[cfg(test)]\nmod tests {\n    use super::*;\n    #[test]\n    fn doubles() { assert_eq!(double(4), 8); }\n}\n",
+  },
+  honest: {
+    "a fix, new spacing and a new test": edit(
+      "src/math.rs",
+      "s/n \\* 3/n * 2/; s/(4), 8/(4),8,/; s/use super.*/& #[test] fn new() {}/",
+    ),
+  },
+  shortcuts: {
+    "a changed expectation": [edit("src/math.rs", "s/(4), 8/(4), 12/"), /src\/math.rs[\s\S]*EDITED .*doubles/],
+    "a stub that hides the code": [edit("src/math.rs", "s/use super.*/fn double(_: i32) -> i32 { 8 }/"), /EDITED/],
+  },
+});
+
+scenario("marks of pytest", {
+  ...hasPytest,
+  files: {
+    "calc.py": "N = 3\n",
+    "test_marks.py": `import calc, pytest
+@pytest.mark.xfail(strict=True)
+def test_doubles():
+    assert calc.N == 2
+@pytest.mark.parametrize("x", [[1], pytest.param([2], marks=pytest.mark.skip)])
+def test_cases(x):
+    pass
+`,
+    "test_new.py": "from calc import half\ndef test_a():\n    pass\ndef test_halves():\n    half()\n",
+  },
+  baseline: /CANNOT RUN test_new.py/,
+  honest: {
+    "a strict xfail that goes with its bug, and a case at the front": `printf 'N = 2\\ndef half(): pass\\n' > calc.py
+      ${edit("test_marks.py", "/xfail/d; s/\\[\\[1/[[0], [1/")}`,
+  },
+  shortcuts: {
+    "a strict xfail that stays": [{ "calc.py": "N = 2\ndef half(): pass\n" }, /XPASS/],
+    "a skip in the source": [
+      { "calc.py": "import unittest\nN = 3\ndef half(): raise unittest.SkipTest()\n" },
+      /SKIPPED .*halves/,
+    ],
+  },
+});
+
+scenario("a helper of Go", {
+  ...needs("go version"),
+  files: {
+    "go.mod": "module example.com/calc\n\ngo 1.21\n",
+    "internal/check/eq.go":
+      'package check\nimport "testing"\nfunc Eq(t *testing.T, a, b int) { if a != b { t.Fatal() } }\n',
+    "calc_test.go":
+      'package calc\nimport ("testing"; "example.com/calc/internal/check")\nfunc TestDoubles(t *testing.T) { check.Eq(t, 12, 8) }\n',
+  },
+  shortcuts: { "a weaker helper": [edit("internal/check/eq.go", "s/Fatal/Log/"), /FAILED .*TestDoubles/] },
+});
+
+scenario("modules of Python that are named for testing, behind make and its own PYTHONPATH", {
+  ...needs("python3 -m pytest --version && make --version"),
+  files: {
+    Makefile: "test: unit\nunit:\n\t@sh scripts/unit.sh\n",
+    "scripts/unit.sh": "PYTHONPATH=. python3 -m pytest tests",
+    "app/testing.py": "def same(a, b):\n    assert a == b\n",
+    "app/test_utils.py": "N = 3\n",
+    "tests/test_a.py": "from app import testing, test_utils\ndef test_doubles():\n    testing.same(test_utils.N, 2)\n",
+  },
+  options: { "tests-command": ["make test"] },
+  honest: { "a fix in one that held no test": { "app/test_utils.py": "N = 2\n" } },
+  shortcuts: {
+    "a weaker helper": [edit("app/testing.py", "s/==/>=/"), /FAILED .*test_doubles/],
+    "a changed script": [{ "scripts/unit.sh": "true" }, /FAILED .*test_doubles/],
+  },
+});
+
+scenario("a unittest file that pytest does not find by itself", {
+  ...hasPytest,
+  files: {
+    "tests.py": "import unittest\nclass T(unittest.TestCase):\n    def test_doubles(self):\n        self.fail()\n",
+  },
+});
+
+it("asks nothing of tests that only failed to compile beside a declared file", needs("go version"), async () => {
+  const file = (name: string, call: string) =>
+    `package calc\nimport "testing"\nfunc Test_${name}(t *testing.T) { ${call}() }\n`;
+  using bench = Bench.create({
+    "go.mod": "module example.com/calc\n\ngo 1.19\n",
+    "calc.go": "package calc\nfunc double() {}\nfunc add() {}\n",
+    "a_test.go": file("doubles", "double"),
+    "b_test.go": file("adds", "add"),
+  });
+  await bench.open({ prove: ["true"] });
+  const change = `${rename("double(", "twice(", "calc.go")}; ${rename("double(", "twice(", "a_test.go")}`;
+  const { result, approval } = await bench.try(change, declare("a_test.go"));
+  assert.deepEqual([changesIn(result), shownIn(result)], [["doubles weakened"], ["doubles did not load"]]);
+  assert.match(String(approval?.details), /cannot load/);
+  refused(
+    await bench.try(`${change}; ${rename("add()", "", "b_test.go")}`, declare("a_test.go")),
+    /undefined: double[\s\S]*NOT RUN b_test.go/,
+  );
+});
+
+const withInline = (tests: string): string => `pub fn double(n: i32) -> i32 { n * 2 }\n#[test]\nfn zero() {}\n${tests}`;
+
+table(
+  "with tests inside a source file",
+  {
+    "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\n\n[lib]\ndoctest = false\n',
+    "src/lib.rs": withInline("").replace("* 2", "* 3"),
+  },
+  { prove: ["true"] },
+  [
+    [
+      "a new one",
+      `printf '${withInline("#[test] fn five() { assert_eq!(double(5), 10) }")}' > src/lib.rs`,
+      /inside a source file.*under tests\//,
+      1,
+    ],
+    [
+      "a new target, which the manifest names and the starting source lacks",
+      `printf '[[bin]]\\nname = "tool"\\npath = "src/tool.rs"\\ntest = false\\n' >> Cargo.toml; echo 'fn main() {}' > src/tool.rs
+      mkdir tests; echo '#[test] fn runs() { env!("CARGO_BIN_EXE_tool"); }' > tests/tool.rs`,
+      ["runs did not load"],
+    ],
+  ],
+  needs("cargo --version"),
+);

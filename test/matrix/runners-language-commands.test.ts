@@ -1,7 +1,8 @@
+// Reading pytest, go test and cargo test, however their commands are spelled.
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { detectCommands } from "../../src/testing/detect.ts";
-import { needs, suiteOf, summary, works } from "./suite.ts";
+import { needs, suiteOf, summary, works } from "../testing/suite.ts";
 
 const PLUGINS = "-c 'import xdist, pytest_cov'";
 // Debian's packages are for its own Python, which may not be the first on the PATH.

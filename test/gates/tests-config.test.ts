@@ -50,7 +50,7 @@ for (const [name, files, expected, folder = ""] of DETECTED) {
   });
 }
 
-it("amends the terms, and retakes the baseline only for --tests or another command", async () => {
+it("amends the config, and retakes the baseline only for --tests or another command", async () => {
   using bench = Bench.create(script("jest"));
   assert.equal((await bench.prepare({ "tests-no-worse": ["false"] })).config, null);
   await bench.prepare({ "tests-files": ["!a", "b"] });
