@@ -178,7 +178,7 @@ async function runAndRestoreLockfiles<Result>(
 }
 
 /** How the files on disk still differ from a fresh checkout of the merge base. */
-export interface MergeBaseDifferences {
+export interface AtMergeBase {
   /** Changed submodules, and changed files too large to swap. Every run has them as they are now. */
   unswapped: string[];
   /** Changed files of the base that git ignores during the swap, because the index no longer tracks them. */
@@ -192,7 +192,7 @@ export async function withMergeBase<Result>(
   snapshots: Snapshots,
   change: Change,
   signal: AbortSignal,
-  run: (differences: MergeBaseDifferences) => Promise<Result>,
+  run: (differences: AtMergeBase) => Promise<Result>,
 ): Promise<{ result: Result; conflict: Conflict | undefined }> {
   const { swap, unswapped } = await prepareSwap(snapshots, change, signal);
   const { project } = snapshots.store;
