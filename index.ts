@@ -2,10 +2,9 @@
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { ENTRY_TYPE } from "./src/goal/names.ts";
-import { isPiCommandLine } from "./src/pi/host/process.ts";
-import { needsNewerPi } from "./src/pi/host/versions.ts";
+import { isPiCommandLine, needsNewerPi } from "./src/pi/host/process.ts";
 import { LazySession, loadMachinery } from "./src/pi/lazy-session.ts";
-import { cardView, toolView } from "./src/pi/ui/transcript.ts";
+import { createToolRenderers, renderCardEntry } from "./src/pi/ui/transcript.ts";
 import { prepareArguments, TOOLS, type ToolName } from "./src/prompts/tools.ts";
 
 export default async function goalpost(pi: ExtensionAPI): Promise<void> {
@@ -33,7 +32,7 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
       name,
       label: name,
       ...TOOLS[name],
-      ...toolView(name),
+      ...createToolRenderers(name),
       // A script that calls tools could otherwise claim in the middle of its work.
       exposure: "model-only",
       executionMode: "sequential",
@@ -41,7 +40,7 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
       execute: async (_id, args, signal, onUpdate, ctx) =>
         (await lazy.wake()).tool(name, args, { ctx, signal, onUpdate }),
     });
-  pi.registerEntryRenderer(ENTRY_TYPE, cardView);
+  pi.registerEntryRenderer(ENTRY_TYPE, renderCardEntry);
 
   pi.on("project_trust", async ({ cwd }) =>
     /goalpost[\\/]worktrees/.test(cwd) ? (await loadMachinery()).trustIn(cwd) : { trusted: "undecided" },

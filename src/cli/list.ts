@@ -1,11 +1,11 @@
 // goalpost list: the goals on record, as a table or as JSON.
-import { goalsHere, readIndex } from "../engine/goal-index.ts";
+import { listGoalsHere, readIndex } from "../engine/goal-index.ts";
 import { listItem, listTable } from "../engine/goal-list.ts";
 import { findDataDir } from "./records.ts";
 import { answer, answerJson, chooseStatusColour, note, paint } from "./terminal.ts";
 
 export function list({ all, json }: { all?: boolean; json?: boolean }): void {
-  const records = all ? readIndex(findDataDir()) : goalsHere(findDataDir(), process.cwd());
+  const records = all ? readIndex(findDataDir()) : listGoalsHere(findDataDir(), process.cwd());
   if (json) answerJson(records.map(listItem));
   else if (!records.length)
     note(all ? "No goals are on record." : "No goals are on record here. goalpost list --all shows those elsewhere.");

@@ -4,7 +4,7 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { runGit } from "../git/git.ts";
-import { ignoredPaths } from "../snapshots/project.ts";
+import { listIgnoredPaths } from "../snapshots/project.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
 import { type Conflict, type Swap, withTree } from "../snapshots/swap.ts";
 import { isLockfile } from "../testing/package-managers.ts";
@@ -50,7 +50,7 @@ async function explainMissingMergeBase(cwd: string, ref: string, refExists: bool
   return lines.join("\n");
 }
 
-export async function mergeBaseWith(cwd: string, ref: string): Promise<string> {
+export async function findMergeBase(cwd: string, ref: string): Promise<string> {
   if (/^\^|\.\./.test(ref)) throw new UsageError(`--base takes one branch or commit, and ${ref} is a range.`);
   const head = await resolveCommit(cwd, "HEAD");
   if (!head) throw new UsageError("This repository has no commit to compare with.");
@@ -60,13 +60,13 @@ export async function mergeBaseWith(cwd: string, ref: string): Promise<string> {
   return mergeBase;
 }
 
-export async function requireFolderAt(commit: string, cwd: string): Promise<void> {
+export async function requireFolderInCommit(commit: string, cwd: string): Promise<void> {
   if (!(await askGit(cwd, "rev-parse", "--verify", "-q", `${commit}:./`)))
     throw new UsageError("The merge base does not have this folder. Run goalpost verify from a folder above it.");
 }
 
 /** All that differs from the merge base, be it committed, staged, unstaged or untracked. Paths start at the root. */
-export interface Change {
+export interface BranchChange {
   mergeBase: string;
   tracked: string[];
   untracked: string[];
@@ -75,7 +75,11 @@ export interface Change {
   baseFiles: string[];
 }
 
-export async function changeSince(mergeBase: string, repoRoot: string, signal: AbortSignal): Promise<Change> {
+export async function findBranchChange(
+  mergeBase: string,
+  repoRoot: string,
+  signal: AbortSignal,
+): Promise<BranchChange> {
   const listFields = async (...args: string[]): Promise<string[]> =>
     splitPaths(await runGit(repoRoot, args, { env: MAY_FETCH, signal }));
   const [diff, files] = await Promise.all([
@@ -98,7 +102,7 @@ export async function changeSince(mergeBase: string, repoRoot: string, signal: A
   // A nested repository is listed with "/" at its end.
   const untracked = listTagged("?").filter((path) => !path.endsWith("/"));
 
-  const change: Change = { mergeBase, tracked: [], untracked, submodules: [], baseFiles: [] };
+  const change: BranchChange = { mergeBase, tracked: [], untracked, submodules: [], baseFiles: [] };
   // Each difference has two fields: ":OLD_MODE NEW_MODE …", and the path.
   for (let index = 0; index < diff.length; index += 2) {
     const [oldMode, newMode] = (diff[index] ?? "").slice(1).split(" ");
@@ -142,7 +146,7 @@ async function storeCheckedOutFiles(
 
 async function prepareSwap(
   snapshots: Snapshots,
-  { mergeBase, tracked, untracked, submodules, baseFiles }: Change,
+  { mergeBase, tracked, untracked, submodules, baseFiles }: BranchChange,
   signal: AbortSignal,
 ): Promise<{ swap: Swap; unswapped: string[] }> {
   // A file that the base tracks is in the way even if the change makes git ignore it, so it is captured too.
@@ -178,7 +182,7 @@ async function runAndRestoreLockfiles<Result>(
 }
 
 /** How the files on disk still differ from a fresh checkout of the merge base. */
-export interface AtMergeBase {
+export interface MergeBaseDifferences {
   /** Changed submodules, and changed files too large to swap. Every run has them as they are now. */
   unswapped: string[];
   /** Changed files of the base that git ignores during the swap, because the index no longer tracks them. */
@@ -190,17 +194,17 @@ export interface AtMergeBase {
 /** Runs with the merge base's files in place. It throws unless every tracked file is back afterwards. */
 export async function withMergeBase<Result>(
   snapshots: Snapshots,
-  change: Change,
+  change: BranchChange,
   signal: AbortSignal,
-  run: (differences: AtMergeBase) => Promise<Result>,
+  run: (differences: MergeBaseDifferences) => Promise<Result>,
 ): Promise<{ result: Result; conflict: Conflict | undefined }> {
   const { swap, unswapped } = await prepareSwap(snapshots, change, signal);
   const { project } = snapshots.store;
   const changesIgnoreRules = swap.paths.some((path) => basename(path) === ".gitignore");
-  const ignoredByChange = changesIgnoreRules ? await ignoredPaths(project) : [];
+  const ignoredByChange = changesIgnoreRules ? await listIgnoredPaths(project) : [];
 
   const { result, conflict } = await withTree(snapshots, swap, async () => {
-    const ignoredByBase = new Set(await ignoredPaths(project));
+    const ignoredByBase = new Set(await listIgnoredPaths(project));
     const swapped = new Set(swap.paths.flatMap((path) => [path, ...foldersAbove(path)]));
     const foreign = ignoredByChange.filter((path) => !covers(ignoredByBase, path) && !swapped.has(path));
     const hidden = change.baseFiles.filter((path) => covers(ignoredByBase, path));

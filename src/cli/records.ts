@@ -2,11 +2,11 @@
 
 import { open } from "node:fs/promises";
 import { join } from "node:path";
-import { type GoalRecord, goalsHere, readIndex } from "../engine/goal-index.ts";
-import { foldEntries, type SessionEntry } from "../engine/session-entries.ts";
+import { type GoalRecord, listGoalsHere, readIndex } from "../engine/goal-index.ts";
+import { foldEntries, type StoredEntry } from "../engine/session-entries.ts";
 import { ENTRY_TYPE } from "../goal/names.ts";
 import { EMPTY_BRANCH, type Goal } from "../goal/state.ts";
-import { userPath } from "../util/paths.ts";
+import { resolveUserPath } from "../util/paths.ts";
 import { oneLine } from "../util/text.ts";
 import { UsageError } from "./terminal.ts";
 
@@ -15,7 +15,7 @@ const MAX_CANDIDATES = 10;
 /** Any unique start of an ID will do. With none, it is the latest goal here. */
 export function findGoal(typed: string | undefined): GoalRecord {
   if (typed === undefined) {
-    const [latest] = goalsHere(findDataDir(), process.cwd());
+    const [latest] = listGoalsHere(findDataDir(), process.cwd());
     if (latest) return latest;
     throw new UsageError("No goals are on record here. goalpost list --all shows those elsewhere.");
   }
@@ -31,11 +31,11 @@ export function findGoal(typed: string | undefined): GoalRecord {
 
 /** Our folder in pi's agent folder. */
 export const findDataDir = (): string =>
-  join(userPath(process.cwd(), process.env.PI_CODING_AGENT_DIR || "~/.pi/agent"), "goalpost");
+  join(resolveUserPath(process.cwd(), process.env.PI_CODING_AGENT_DIR || "~/.pi/agent"), "goalpost");
 
 // We read the session's file ourselves, since pi's own reader takes seconds to load and writes to the file.
 
-type LinkedEntry = SessionEntry & { id: string; parentId: string | null };
+type LinkedEntry = StoredEntry & { id: string; parentId: string | null };
 
 /** As in pi, a line that is no JSON is passed over. A crash or a writer at work leaves one. */
 function parseEntry(line: string): LinkedEntry | undefined {

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type GoalRecord, isRunningNow, isUnfinishedRecord, readIndex, recordFile } from "../engine/goal-index.ts";
-import { reasonsToKeepWorktree, removeWorktree } from "../git/worktrees.ts";
+import { listReasonsToKeepWorktree, removeWorktree } from "../git/worktrees.ts";
 import { withCheckout } from "../snapshots/lock.ts";
 import { hasInterruptedSwap } from "../snapshots/swap-records.ts";
 import { plain } from "../util/text.ts";
@@ -25,7 +25,7 @@ async function requireNothingLost({ branch, isUncommitted }: GoalRecord, path: s
     reasons.push(
       "its folder is gone and its last commit fell short, so its snapshots may be the only copy: see goalpost diff",
     );
-  reasons.push(...(await reasonsToKeepWorktree(path, branch ?? "")));
+  reasons.push(...(await listReasonsToKeepWorktree(path, branch ?? "")));
   if (!reasons.length) return;
   const lines = reasons.map((reason) => `  ${reason}\n`).join("");
   throw new Error(`Nothing was removed. The worktree at ${path} stays, because\n${lines}--force removes it anyway.`);

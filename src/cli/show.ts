@@ -1,8 +1,8 @@
 // goalpost show, log and diff: a goal as its session has it.
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type GoalRecord, isRunningNow, locate } from "../engine/goal-index.ts";
-import { reopenLine } from "../engine/goal-list.ts";
+import { type GoalRecord, isRunningNow, locateRepository } from "../engine/goal-index.ts";
+import { formatSessionCommand } from "../engine/goal-list.ts";
 import { MemoryJournal } from "../engine/journal.ts";
 import { type EngineOptions, Warnings } from "../engine/options.ts";
 import { NO_FILE_FACTS, readFileFacts, readSnapshotFacts } from "../engine/receipts.ts";
@@ -11,10 +11,10 @@ import { requireSnapshot } from "../engine/restore.ts";
 import { apply } from "../goal/fold.ts";
 import { stop } from "../goal/loop-state.ts";
 import { EMPTY_BRANCH, type Goal, isRunning } from "../goal/state.ts";
-import { formatLog, logOf } from "../report/log.ts";
+import { buildLog, formatLog } from "../report/log.ts";
 import { buildReceipt, type FileFacts } from "../report/receipt.ts";
-import { receiptMarkdown } from "../report/receipt-markdown.ts";
-import { closingRows, nextStep, type Row, rowsAsText, statusRows } from "../report/status.ts";
+import { formatReceiptMarkdown } from "../report/receipt-markdown.ts";
+import { formatRows, listClosingRows, listStatusRows, type Row, suggestNextStep } from "../report/status.ts";
 import { withCheckout } from "../snapshots/lock.ts";
 import { plain } from "../util/text.ts";
 import { findDataDir, findGoal, readGoal } from "./records.ts";
@@ -37,7 +37,7 @@ const hasSnapshots = ({ store }: Goal): boolean =>
 function buildEngineOptions(record: GoalRecord, goal: Goal): EngineOptions | undefined {
   // The snapshots borrow objects from the repository. Once the goal's worktree is gone, any other checkout will do.
   const folders = [record.cwd, record.checkout, dirname(record.repository), process.cwd()];
-  const cwd = folders.find((folder) => existsSync(folder) && locate(folder).repository === record.repository);
+  const cwd = folders.find((folder) => existsSync(folder) && locateRepository(folder).repository === record.repository);
   if (!cwd) return undefined;
   // These commands never write to the session. The goal is handed to each reader, so the journal stays empty.
   const journal = new MemoryJournal();
@@ -61,23 +61,23 @@ async function readFacts(record: GoalRecord, goal: Goal): Promise<FileFacts> {
     if (!goalWithSnapshots) return NO_FILE_FACTS;
     return readSnapshotFacts(options, recorder, goalWithSnapshots, { seesPresentFiles: false });
   };
-  if (locate(options.cwd).checkout !== record.checkout) return readSnapshotsOnly();
+  if (locateRepository(options.cwd).checkout !== record.checkout) return readSnapshotsOnly();
   // A run of the gates may have other files in place for half an hour, so we wait only briefly for the lock.
   const lockOptions = { signal: AbortSignal.timeout(1000), warn: note };
   const readAll = (): Promise<FileFacts> => readFileFacts(options, recorder, goalWithSnapshots);
   return withCheckout(options, readAll, lockOptions).catch(readSnapshotsOnly);
 }
 
-const buildReopenRow = (record: GoalRecord): Row => ["Reopen", reopenLine(record)];
+const buildReopenRow = (record: GoalRecord): Row => ["Reopen", formatSessionCommand(record)];
 
 function listSummaryRows(record: GoalRecord, goal: Goal): Row[] {
-  const closing = closingRows(goal);
+  const closing = listClosingRows(goal);
   const isCleared = record.status === "cleared";
   const rows: Row[] = [
-    ...statusRows(goal, Date.now()).filter(([label]) => !closing.some(([other]) => other === label)),
+    ...listStatusRows(goal, Date.now()).filter(([label]) => !closing.some(([other]) => other === label)),
     ...closing.filter(([label]) => label !== "Reopen"),
     ["Evidence", goal.evidence ?? ""],
-    ["Next", isCleared ? "nothing, as it was cleared or replaced" : (nextStep(goal) ?? "")],
+    ["Next", isCleared ? "nothing, as it was cleared or replaced" : (suggestNextStep(goal) ?? "")],
     buildReopenRow(record),
   ];
   return rows.filter(([, value]) => value);
@@ -85,7 +85,7 @@ function listSummaryRows(record: GoalRecord, goal: Goal): Row[] {
 
 function formatSummary(record: GoalRecord, goal: Goal): string {
   const heading = paint(chooseStatusColour(record.status), `Goal ${record.id}`);
-  const rows = plain(rowsAsText(listSummaryRows(record, goal)));
+  const rows = plain(formatRows(listSummaryRows(record, goal)));
   return `${heading}\n${rows.replace("(/goal diff)", `(goalpost diff ${record.id})`)}`;
 }
 
@@ -98,12 +98,12 @@ export async function show(
   if (!json && !markdown) return answer(formatSummary(record, goal));
   const receipt = { ...buildReceipt(goal, Date.now()), ...(await readFacts(record, goal)) };
   if (json) answerJson(receipt);
-  else answer(receiptMarkdown(goal, receipt));
-  note(rowsAsText([buildReopenRow(record)]));
+  else answer(formatReceiptMarkdown(goal, receipt));
+  note(formatRows([buildReopenRow(record)]));
 }
 
 export async function log(id: string | undefined): Promise<void> {
-  const lines = logOf(await loadGoal(findGoal(id)));
+  const lines = buildLog(await loadGoal(findGoal(id)));
   if (lines.length) answer(formatLog(lines, Date.now()));
   else note("Nothing has been logged yet.");
 }

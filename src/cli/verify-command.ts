@@ -4,10 +4,10 @@ import { type Command, Option } from "commander";
 import { GATES } from "../gates/list.ts";
 import { listGates, readGateState } from "../gates/state.ts";
 import { type Goal, latestRun } from "../goal/state.ts";
-import { type OptionSpec, OptionValues, type Values } from "../options/spec.ts";
-import { logOf } from "../report/log.ts";
-import { receiptMarkdown } from "../report/receipt-markdown.ts";
-import { approvalRows, listFileRows, type Row, rowsAsText } from "../report/status.ts";
+import { type OptionSpec, OptionValues, type ValuesByOption } from "../options/spec.ts";
+import { buildLog } from "../report/log.ts";
+import { formatReceiptMarkdown } from "../report/receipt-markdown.ts";
+import { formatRows, listApprovalRows, listFileRows, type Row } from "../report/status.ts";
 import { plain } from "../util/text.ts";
 import { answer, answerJson, note, paint, treatErrorsAsUsage } from "./terminal.ts";
 import { STALE_OUTPUT, type Verification, verify } from "./verify.ts";
@@ -45,11 +45,11 @@ function formatVerdict({ goal, mergeBase, isJudged }: Verification, base: string
     ["Base", `${base}, from ${mergeBase.slice(0, 12)}`],
     ["Shown", shown.join("\n")],
     ...(isJudged ? listFileRows(goal) : []),
-    ...logOf(goal).flatMap(({ type, text }): Row[] => (type === "remark" ? [["Note", text]] : [])),
-    ...approvalRows(goal),
+    ...buildLog(goal).flatMap(({ type, text }): Row[] => (type === "remark" ? [["Note", text]] : [])),
+    ...listApprovalRows(goal),
   ];
   const { colour, title } = VERDICTS[verdict];
-  return `${paint(colour, title)}\n${rewordAdvice(plain(rowsAsText(rows.filter(([, value]) => value))))}`;
+  return `${paint(colour, title)}\n${rewordAdvice(plain(formatRows(rows.filter(([, value]) => value))))}`;
 }
 
 /** Every option is read once here, so that a repeated one is refused before any work. It returns --base. */
@@ -82,13 +82,13 @@ function printVerification(verification: Verification, base: string, asJson: boo
   const { title } = VERDICTS[verdict];
   const receipt = { ...verification.receipt, verify: { verdict, base, mergeBase } };
   if (asJson) answerJson(receipt);
-  else answer(rewordAdvice(receiptMarkdown(goal, receipt, title)));
+  else answer(rewordAdvice(formatReceiptMarkdown(goal, receipt, title)));
   // With the answer sent to a file, the job's log would not say how it ended.
   note(rewordAdvice(verdict === "refused" ? `${title}: ${goal.reason}` : `${title}.`));
 }
 
 async function run(
-  values: Values,
+  values: ValuesByOption,
   { json = false, markdown = false }: { json?: boolean; markdown?: boolean },
 ): Promise<void> {
   const options = new OptionValues(values);
@@ -110,7 +110,7 @@ async function run(
 
 /** The gates' options come from the table that /goal reads. */
 export function defineVerify(command: Command): void {
-  const values: Values = {};
+  const values: ValuesByOption = {};
   function add(name: string, value: string | undefined, help: string): Option {
     const option = new Option(
       `--${name}${value ? ` <${value}>` : ""}`,

@@ -18,15 +18,15 @@ import { openSnapshots, pruneStores } from "../snapshots/open.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
 import { listSwaps } from "../snapshots/swap-records.ts";
 import { compileSelection } from "../util/globs.ts";
-import { outputFiles } from "../util/output-files.ts";
+import { listOutputFiles } from "../util/output-files.ts";
 import { isWithin, projectPath } from "../util/paths.ts";
 import { count, keepTail, listPaths, oneLine } from "../util/text.ts";
 import {
-  type AtMergeBase,
-  type Change,
-  changeSince,
-  mergeBaseWith,
-  requireFolderAt,
+  type BranchChange,
+  findBranchChange,
+  findMergeBase,
+  type MergeBaseDifferences,
+  requireFolderInCommit,
   withMergeBase,
 } from "./merge-base.ts";
 import { findDataDir } from "./records.ts";
@@ -52,7 +52,7 @@ interface VerifyRequest {
 /** What the steps of one verification share. */
 interface VerifyJob {
   request: VerifyRequest;
-  change: Change;
+  change: BranchChange;
   snapshots: Snapshots;
   /** Absolute paths that are no part of the change. */
   ownFiles: string[];
@@ -180,7 +180,10 @@ interface MergeBaseRun extends MemoryGoal {
  * This runs while the merge base's files are in place. The test command and the protected files are found here, so the
  * change has no say in them.
  */
-async function takeBaselines(job: VerifyJob, { foreign, unswapped, hidden }: AtMergeBase): Promise<MergeBaseRun> {
+async function takeBaselines(
+  job: VerifyJob,
+  { foreign, unswapped, hidden }: MergeBaseDifferences,
+): Promise<MergeBaseRun> {
   const { request, snapshots, ownFiles } = job;
   ownFiles.push(...foreign.map((path) => join(snapshots.repoRoot, path)));
   const { journal, warnings, engine } = await startGoal(job);
@@ -255,22 +258,22 @@ export async function verify(request: VerifyRequest): Promise<Verification> {
   const place = { dataDir: findDataDir(), cwd };
   await requireWritable(place.dataDir);
   // A CI job may have its home inside the checkout.
-  const ownFiles = [place.dataDir, ...(await outputFiles())].filter((path) => !isWithin(path, cwd));
+  const ownFiles = [place.dataDir, ...(await listOutputFiles())].filter((path) => !isWithin(path, cwd));
   const id = `verify-${randomUUID()}`;
   const changed = new Set<string>();
   const snapshots = await openSnapshots({
-    home: join(place.dataDir, "snapshots"),
+    storesDir: join(place.dataDir, "snapshots"),
     id,
     cwd,
     ownFiles: () => ownFiles,
-    limits: { fileBytesOf: (path) => (changed.has(path) ? MAX_SWAPPED_BYTES : undefined) },
+    limits: { findFileBytes: (path) => (changed.has(path) ? MAX_SWAPPED_BYTES : undefined) },
   });
   if (!snapshots) throw new UsageError("verify needs a git repository, and this folder is not in one.");
   const onWait = (pid: number): void => note(`Waiting for process ${pid}, which is using this checkout`);
   const work = async (): Promise<Verification> => {
-    const mergeBase = await mergeBaseWith(cwd, base);
-    await requireFolderAt(mergeBase, cwd);
-    const change = await changeSince(mergeBase, snapshots.repoRoot, signal);
+    const mergeBase = await findMergeBase(cwd, base);
+    await requireFolderInCommit(mergeBase, cwd);
+    const change = await findBranchChange(mergeBase, snapshots.repoRoot, signal);
     for (const path of change.tracked) changed.add(path);
     return judge({ request, change, snapshots, ownFiles });
   };

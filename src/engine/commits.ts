@@ -1,10 +1,10 @@
 // --commit: which states of the files become commits, and what the goal then knows of its branch.
 import { join } from "node:path";
-import { commitsSince } from "../git/branches.ts";
-import { type Committer, commitSnapshot, readCommitter } from "../git/commits.ts";
+import { listCommitsSince } from "../git/branches.ts";
 import { readWorktree } from "../git/worktrees.ts";
 import { type ChecklistItem, type Goal, isSameGoal } from "../goal/state.ts";
-import { subjectOf } from "../report/branch.ts";
+import { toSubject } from "../report/branch.ts";
+import { type Committer, commitSnapshot, readCommitter } from "../snapshots/commit.ts";
 import { listSome, oneLine, plain, truncate } from "../util/text.ts";
 import type { GateRunner, GateTools } from "./gate-runner.ts";
 import type { EngineOptions } from "./options.ts";
@@ -17,7 +17,7 @@ const UNRECORDED = "the files could not be recorded";
 
 /** A line that was cut for the subject stands whole in the body. */
 function formatMessage(line: string, body: string): string {
-  const subject = subjectOf(line);
+  const subject = toSubject(line);
   const whole = oneLine(line, 4000);
   return `${[subject, subject !== whole && whole, body].filter(Boolean).join("\n\n")}\n`;
 }
@@ -38,7 +38,7 @@ function writeItemsMessage({ checklist, log }: Goal, ids: string[]): string {
     .join("; ");
   const items = checklist.filter(({ id, evidence }) => evidence && held.has(id)).map((item) => `- ${describe(item)}`);
   if (items.length < 2) return formatMessage(named, "");
-  return formatMessage(subjectOf(named), `This holds the work of these tasks:\n\n${items.join("\n")}`);
+  return formatMessage(toSubject(named), `This holds the work of these tasks:\n\n${items.join("\n")}`);
 }
 
 /** The caller holds the checkout. */
@@ -127,7 +127,7 @@ export class Commits {
   async #store(goal: Goal, last?: { failure: string | undefined; pullRequest: string }): Promise<void> {
     const { journal, cwd, warnings } = this.#options;
     const { branch, head, commits: known } = goal;
-    const all = (branch && (await warnings.ifFails(() => commitsSince(cwd, head, branch.name)))) ?? known;
+    const all = (branch && (await warnings.ifFails(() => listCommitsSince(cwd, head, branch.name)))) ?? known;
     const differing = all.findIndex(({ sha }, index) => sha !== known[index]?.sha);
     const kept = differing < 0 ? all.length : differing;
     if (isSameGoal(journal.goal, goal))

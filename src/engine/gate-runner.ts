@@ -7,7 +7,7 @@ import type { Verdict } from "../goal/claim.ts";
 import { hasBudget } from "../goal/limits.ts";
 import { awaitsSetup, type Goal, hasGates, isSameGoal } from "../goal/state.ts";
 import { findOpenTasks, listPlanFiles } from "../plan/checklist.ts";
-import { onOwnSource } from "../testing/other-checkouts.ts";
+import { watchForOtherCheckouts } from "../testing/other-checkouts.ts";
 import { realPathIfExists } from "../util/files.ts";
 import { isWithin } from "../util/paths.ts";
 import { listPaths } from "../util/text.ts";
@@ -157,7 +157,7 @@ export class GateRunner {
   async #watchInWorktree(shell: GateTools["shell"]): Promise<GateContext["shell"]> {
     const worktrees = realPathIfExists(join(this.#options.dataDir, "worktrees"));
     const here = realPathIfExists(this.#options.cwd);
-    return isWithin(worktrees, here) ? onOwnSource(here, shell) : shell;
+    return isWithin(worktrees, here) ? watchForOtherCheckouts(here, shell) : shell;
   }
 
   /** A baseline that is taken late accepts whatever was changed before it. */

@@ -46,7 +46,7 @@ function attempt<Result>(action: () => Result): Result | undefined {
 }
 
 /** Read off the disk, because starting git would cost more than all the rest of a listing. */
-export function locate(cwd: string): Pick<GoalRecord, "checkout" | "repository"> {
+export function locateRepository(cwd: string): Pick<GoalRecord, "checkout" | "repository"> {
   const real = (path: string): string => attempt(() => realpathSync.native(path)) ?? path;
   const readPathFile = (file: string): string | undefined =>
     attempt(() => resolve(dirname(file), readFileSync(file, "utf8").replace("gitdir:", "").trim()));
@@ -96,7 +96,7 @@ export function readIndex(dataDir: string): GoalRecord[] {
 }
 
 /** The goals of this repository and all of its worktrees, newest first. */
-export function goalsHere(dataDir: string, cwd: string): GoalRecord[] {
-  const { repository } = locate(cwd);
+export function listGoalsHere(dataDir: string, cwd: string): GoalRecord[] {
+  const { repository } = locateRepository(cwd);
   return readIndex(dataDir).filter((record) => record.repository === repository);
 }

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { aligned, count, dollars, duration, oneLine, shellQuote } from "../util/text.ts";
-import { type GoalRecord, goalsHere, isRunningNow, isUnfinishedRecord } from "./goal-index.ts";
+import { type GoalRecord, isRunningNow, isUnfinishedRecord, listGoalsHere } from "./goal-index.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
 
@@ -48,7 +48,7 @@ export function listItem(record: GoalRecord) {
 }
 
 /** For a folder that is gone, pi offers to go on in the present one. */
-export const reopenLine = ({ cwd, session }: GoalRecord): string =>
+export const formatSessionCommand = ({ cwd, session }: GoalRecord): string =>
   `${existsSync(cwd) ? `cd ${shellQuote(cwd)} && ` : ""}pi --session ${shellQuote(session ?? "")}`;
 
 /** `pi --continue` in the checkout does not find a goal that ended in a worktree, so it is named for this long. */
@@ -56,7 +56,7 @@ const NEWS_MS = DAY_MS;
 
 /** The goal in another session here that has stopped short, or has just ended in a worktree, and how to reopen it. */
 export function otherGoalNotice(dataDir: string, cwd: string, ownSession: string | undefined): string | undefined {
-  const records = goalsHere(dataDir, cwd);
+  const records = listGoalsHere(dataDir, cwd);
   const isNews = (record: GoalRecord): boolean =>
     record === records[0] &&
     record.status === "complete" &&
@@ -72,5 +72,5 @@ export function otherGoalNotice(dataDir: string, cwd: string, ownSession: string
     ? `Another goal here needs you: ${name} (${first.status})${branch}.`
     : `The goal ${name} is complete${first.isUncommitted ? " but not committed" : ""}, in a worktree${branch}.`;
   const more = others.length ? ` /goal list has ${count(others.length, "other")} in need of you.` : "";
-  return `${news}${more}\nReopen it: ${reopenLine(first)}`;
+  return `${news}${more}\nReopen it: ${formatSessionCommand(first)}`;
 }

@@ -1,9 +1,9 @@
 // The receipt with what only the files can tell, and the files that it is written to.
 import { statSync } from "node:fs";
-import { gitState } from "../git/status.ts";
+import { readGitState } from "../git/status.ts";
 import { type Goal, latestVerdict, type Snapshot } from "../goal/state.ts";
 import { buildReceipt, type FileFacts, type Receipt } from "../report/receipt.ts";
-import { receiptMarkdown } from "../report/receipt-markdown.ts";
+import { formatReceiptMarkdown } from "../report/receipt-markdown.ts";
 import { readTextIfExists } from "../util/files.ts";
 import { replaceFile, writePrivately } from "../util/write.ts";
 import type { Checkout } from "./checkout.ts";
@@ -68,7 +68,10 @@ export class Receipts {
 
 function writeReceipt(path: string, goal: Goal | undefined, receipt: Receipt): void {
   try {
-    replaceFile(path, /\.md$/i.test(path) ? receiptMarkdown(goal, receipt) : `${JSON.stringify(receipt, null, 2)}\n`);
+    replaceFile(
+      path,
+      /\.md$/i.test(path) ? formatReceiptMarkdown(goal, receipt) : `${JSON.stringify(receipt, null, 2)}\n`,
+    );
   } catch (error) {
     throw new Error(`--goal-report ${path} cannot be written: ${(error as Error).message}`);
   }
@@ -83,7 +86,7 @@ export function voidReceipt(path: string): void {
 /** The goals before it on the same branch are in the same pull request, so their text follows its own. */
 export function writePullRequest(goal: Goal, receipt: Receipt): void {
   const earlier = goal.earlierPullRequest && readTextIfExists(goal.earlierPullRequest);
-  const text = [receiptMarkdown(goal, receipt), earlier].filter(Boolean).join("\n---\n\n");
+  const text = [formatReceiptMarkdown(goal, receipt), earlier].filter(Boolean).join("\n---\n\n");
   if (goal.pullRequest) writePrivately(goal.pullRequest, text);
 }
 
@@ -93,7 +96,7 @@ export async function readFileFacts(
   recorder: Recorder,
   goal: Goal | undefined,
 ): Promise<FileFacts> {
-  const git = await options.warnings.ifFails(async () => gitState(options.cwd, await options.ownFiles()));
+  const git = await options.warnings.ifFails(async () => readGitState(options.cwd, await options.ownFiles()));
   if (!goal?.snapshots.length) return { ...NO_FILE_FACTS, git };
   return { ...(await readSnapshotFacts(options, recorder, goal, { seesPresentFiles: true })), git };
 }

@@ -6,7 +6,7 @@ import { type Goal, isSameGoal, type LineCounts, type Snapshot, type StoreRef } 
 import { listViews } from "../report/views.ts";
 import { openSnapshots, pruneStores, TooLargeError } from "../snapshots/open.ts";
 import type { Capture, FileChange, Snapshots } from "../snapshots/snapshots.ts";
-import { dependedOn } from "../testing/depended-on.ts";
+import { findFilesDependedOn } from "../testing/depended-on.ts";
 import { isWithin } from "../util/paths.ts";
 import { listSome, oneLine } from "../util/text.ts";
 import type { EngineOptions } from "./options.ts";
@@ -92,7 +92,7 @@ export class Recorder {
     if (await findRepository(cwd)) {
       const home = join(dataDir, "snapshots");
       const warn = (text: string): void => warnings.remark(text);
-      snapshots = await openSnapshots({ home, id, cwd, ownFiles: () => this.#ownFiles, warn });
+      snapshots = await openSnapshots({ storesDir: home, id, cwd, ownFiles: () => this.#ownFiles, warn });
       // Each new goal clears away the stores that have long been unused.
       if (!goal.store) await warnings.ifFails(() => pruneStores(home, Date.now()));
     }
@@ -109,7 +109,7 @@ export class Recorder {
   async findGateFiles(goal: Goal, repoRoot: string, changes: FileChange[]): Promise<string[]> {
     const commands = listViews(goal).flatMap((view) => view.commands ?? []);
     const paths = changes.map(({ path }) => path);
-    return dependedOn(commands, paths, this.#options.cwd, repoRoot);
+    return findFilesDependedOn(commands, paths, this.#options.cwd, repoRoot);
   }
 
   /** Record the files of the session's goal, if it keeps snapshots. A failure is only a warning. */

@@ -4,7 +4,7 @@ import { readGateState } from "../gates/state.ts";
 import type { Goal, Snapshot } from "../goal/state.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
 import { listPaths, listSome, oneLine } from "../util/text.ts";
-import { locate, readIndex } from "./goal-index.ts";
+import { locateRepository, readIndex } from "./goal-index.ts";
 import type { EngineOptions } from "./options.ts";
 import type { Recorded, Recorder } from "./recorder.ts";
 
@@ -35,7 +35,7 @@ export class UsersWorkAtStake extends Error {}
 
 function hasAnotherGoalWorked({ dataDir, cwd }: EngineOptions, { log, store }: Goal, since: number): boolean {
   const takenAt = log.find(({ event }) => event.type === "snapshot" && event.number === since)?.at ?? 0;
-  const { checkout } = locate(cwd);
+  const { checkout } = locateRepository(cwd);
   return readIndex(dataDir)
     .filter((other) => other.checkout === checkout && other.store !== store?.id)
     .some(({ status, updatedAt }) => status === "active" || updatedAt > takenAt);

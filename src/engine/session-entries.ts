@@ -24,7 +24,7 @@ interface EntryMessage {
 }
 
 /** The fields of pi's entries that are read here. */
-export interface SessionEntry {
+export interface StoredEntry {
   type: string;
   timestamp: string;
   customType?: string;
@@ -49,9 +49,9 @@ function addUsage(spend: Spend, usage: EntryUsage | undefined): Spend {
   return spend;
 }
 
-const isWork = ({ type }: SessionEntry): boolean => type === "message" || type === "usage";
+const isWork = ({ type }: StoredEntry): boolean => type === "message" || type === "usage";
 
-function sumUpWork(entries: SessionEntry[]): BranchEvent {
+function sumUpWork(entries: StoredEntry[]): BranchEvent {
   const spend = { tokens: 0, cost: 0 };
   let turns = 0;
   let checkpoint: string | undefined;
@@ -74,7 +74,7 @@ function sumUpWork(entries: SessionEntry[]): BranchEvent {
   return { type: "work", spend, turns, checkpoint, model, endsExchange: endsExchange ?? false };
 }
 
-function readEntry(entry: SessionEntry, goal: Goal | undefined): BranchEvent | undefined {
+function readEntry(entry: StoredEntry, goal: Goal | undefined): BranchEvent | undefined {
   switch (entry.type) {
     case "custom":
       if (entry.customType === ENTRY_TYPE) return decode(entry.data, GATES, goal);
@@ -91,9 +91,9 @@ function readEntry(entry: SessionEntry, goal: Goal | undefined): BranchEvent | u
 }
 
 /** While a goal runs, its work only adds up. Each stretch of it is folded in one step, so a long session opens quickly. */
-export function foldEntries(entries: SessionEntry[], from: BranchState): BranchState {
+export function foldEntries(entries: StoredEntry[], from: BranchState): BranchState {
   let branch = from;
-  let stretch: SessionEntry[] = [];
+  let stretch: StoredEntry[] = [];
   function foldStretch(): void {
     const last = stretch.at(-1);
     if (last) branch = apply(branch, sumUpWork(stretch), Date.parse(last.timestamp));

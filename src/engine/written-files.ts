@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { findRepoRoot } from "../git/git.ts";
 import { readWorktree, saveWorktree } from "../git/worktrees.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
-import { importsOf } from "../testing/imports.ts";
+import { listImportedFiles } from "../testing/imports.ts";
 import { Project } from "../testing/project.ts";
 import { isWithin, relativeTo } from "../util/paths.ts";
 
@@ -33,7 +33,7 @@ export class WrittenFiles {
     );
     if (!ignored.length) return [];
     const project = new Project(repoRoot, repoRoot, [...held.keys(), ...ignored]);
-    const imported = (await snapshots.changes(firstTree, tree)).flatMap(({ path }) => importsOf(path, project));
+    const imported = (await snapshots.changes(firstTree, tree)).flatMap(({ path }) => listImportedFiles(path, project));
     return ignored.filter((path) => imported.includes(path));
   }
 }

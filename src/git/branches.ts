@@ -10,7 +10,7 @@ export interface Commit {
 export const toBranchRef = (branch: string): string => `refs/heads/${branch}`;
 
 /** Undefined when HEAD is detached. */
-export async function currentBranch(repoRoot: string): Promise<string | undefined> {
+export async function readCurrentBranch(repoRoot: string): Promise<string | undefined> {
   return /^refs\/heads\/(.+)$/.exec(await askGit(repoRoot, "symbolic-ref", "-q", "HEAD"))?.[1];
 }
 
@@ -20,7 +20,7 @@ export async function readTip(repoRoot: string, branch: string): Promise<string 
 }
 
 /** The commits of the branch that `base` lacks, oldest first. */
-export async function commitsSince(repoRoot: string, base: string | undefined, branch: string): Promise<Commit[]> {
+export async function listCommitsSince(repoRoot: string, base: string | undefined, branch: string): Promise<Commit[]> {
   const tip = await readTip(repoRoot, branch);
   if (!tip) return [];
   const format = ["-z", "--reverse", "--no-show-signature", "--encoding=UTF-8", "--format=%H %s"];
@@ -30,7 +30,7 @@ export async function commitsSince(repoRoot: string, base: string | undefined, b
 }
 
 /** The remote that `git push` would choose for the branch, or else the likeliest. */
-export async function pushRemote(repoRoot: string, branch: string): Promise<string> {
+export async function findPushRemote(repoRoot: string, branch: string): Promise<string> {
   const keys = [`branch.${branch}.pushRemote`, "remote.pushDefault", `branch.${branch}.remote`];
   const [listed, ...configured] = await Promise.all([
     askGit(repoRoot, "remote"),

@@ -159,7 +159,7 @@ export async function readHead(folder: string, options: GitOptions = {}): Promis
 }
 
 /** Undefined outside a repository, and in one with no commit. */
-export async function headCommit(folder: string): Promise<string | undefined> {
+export async function findHeadCommit(folder: string): Promise<string | undefined> {
   if (!(await findRepository(folder))) return undefined;
   return (await readHead(folder)).commit;
 }

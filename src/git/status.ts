@@ -22,7 +22,9 @@ async function listFilterKeys(repoRoot: string, depth = 0): Promise<string[]> {
 const trustedFilters = new Map<string, Record<string, string>>();
 
 /** The filters as they were when this was first called, which must be before the agent works on a goal. */
-export async function usersFilters({ repoRoot }: Pick<Repository, "repoRoot">): Promise<Record<string, string>> {
+export async function rememberUsersFilters({
+  repoRoot,
+}: Pick<Repository, "repoRoot">): Promise<Record<string, string>> {
   const filters = trustedFilters.get(repoRoot) ?? (await readFilters(repoRoot));
   trustedFilters.set(repoRoot, filters);
   return filters;
@@ -30,7 +32,7 @@ export async function usersFilters({ repoRoot }: Pick<Repository, "repoRoot">): 
 
 /** Comparing files runs git's filters, which the agent can configure. With these settings only the user's own run. */
 export async function disableAgentFilters(repoRoot: string): Promise<Record<string, string>> {
-  const trusted = await usersFilters({ repoRoot });
+  const trusted = await rememberUsersFilters({ repoRoot });
   const emptied = Object.fromEntries((await listFilterKeys(repoRoot)).map((key) => [key, ""]));
   return { ...emptied, ...trusted };
 }
@@ -40,7 +42,7 @@ async function compareFiles(repoRoot: string, args: string[]): Promise<Buffer> {
 }
 
 /** All that differs from HEAD and is not ignored, from the repository's root. A nested repository is one path. */
-export async function uncommittedPaths(repoRoot: string): Promise<string[]> {
+export async function listUncommittedPaths(repoRoot: string): Promise<string[]> {
   const everything = ["--untracked-files=all", "--ignore-submodules=none", "--no-renames"];
   const changes = splitFields(await compareFiles(repoRoot, ["status", "-z", "--porcelain", ...everything]));
   return changes.map((change) => change.slice(3).replace(/\/$/, ""));
@@ -52,10 +54,10 @@ export interface GitState {
 }
 
 /** Undefined outside a repository. A change to one of `ownFiles` does not make it dirty. */
-export async function gitState(cwd: string, ownFiles: string[]): Promise<GitState | undefined> {
+export async function readGitState(cwd: string, ownFiles: string[]): Promise<GitState | undefined> {
   const repository = await findRepository(cwd);
   if (!repository) return undefined;
-  const [changed, head] = await Promise.all([uncommittedPaths(repository.repoRoot), readHead(cwd)]);
+  const [changed, head] = await Promise.all([listUncommittedPaths(repository.repoRoot), readHead(cwd)]);
   const dirty = changed.some((path) => !ownFiles.includes(resolve(repository.repoRoot, path)));
   return { head: head.commit ?? null, dirty };
 }
@@ -85,7 +87,7 @@ async function listUnseenFiles(repoRoot: string): Promise<string[]> {
   return lines.filter((line) => /^[?a-zS] /.test(line)).map((line) => line.slice(2));
 }
 
-export async function changesSinceCommit(repoRoot: string, commit: string): Promise<ChangesSinceCommit> {
+export async function diffSinceCommit(repoRoot: string, commit: string): Promise<ChangesSinceCommit> {
   const diff = (flags: string[], ...paths: string[]): Promise<Buffer> =>
     compareFiles(repoRoot, [...PLAIN_DIFF, ...flags, "--end-of-options", commit, "--", ...paths]);
 

@@ -2,7 +2,7 @@
 import { constants, existsSync, realpathSync, statSync } from "node:fs";
 import { copyFile, lstat, mkdir, readdir, readFile, readlink, realpath, rm, symlink } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { ABSENT, statIfExists, unless } from "../util/files.ts";
+import { ABSENT, ignoreErrors, statIfExists } from "../util/files.ts";
 import { isWithin } from "../util/paths.ts";
 import { runGit, splitFields } from "./git.ts";
 
@@ -43,7 +43,7 @@ function stampFile(file: string): string | undefined {
 async function retargetLink(link: string, { checkout }: WorktreeRoots): Promise<string> {
   const text = await readlink(link);
   const target = resolve(dirname(link), text);
-  const real = isAbsolute(text) ? (unless(ABSENT, () => realpathSync.native(target)) ?? target) : target;
+  const real = isAbsolute(text) ? (ignoreErrors(ABSENT, () => realpathSync.native(target)) ?? target) : target;
   const inside = [target, real].find((path) => isWithin(checkout, path));
   return inside ? relative(dirname(link), inside) || "." : target;
 }
@@ -73,7 +73,7 @@ export async function copyIntoWorktree(folders: WorktreeRoots, paths: string[]):
   // A link whose target did not come along becomes a copy of it, as when .env leads to another ignored file.
   for (const path of links) {
     const [from, to] = resolveBothEnds(path);
-    if (existsSync(to) || !unless(ABSENT, () => statSync(from))?.isFile()) continue;
+    if (existsSync(to) || !ignoreErrors(ABSENT, () => statSync(from))?.isFile()) continue;
     await rm(to);
     await copyFile(from, to);
     copies[path] = stampFile(to) ?? "";

@@ -7,9 +7,9 @@ import { basename, dirname, join, resolve } from "node:path";
 import { type Owner, thisProcess } from "../util/processes.ts";
 import { listSome, oneLine } from "../util/text.ts";
 import { writePrivately } from "../util/write.ts";
-import { currentBranch, toBranchRef } from "./branches.ts";
-import { askGit, findRepository, headCommit, listSubmodules, type Repository, runGit, splitFields } from "./git.ts";
-import { uncommittedPaths } from "./status.ts";
+import { readCurrentBranch, toBranchRef } from "./branches.ts";
+import { askGit, findHeadCommit, findRepository, listSubmodules, type Repository, runGit, splitFields } from "./git.ts";
+import { listUncommittedPaths } from "./status.ts";
 import {
   type Copies,
   copyIntoWorktree,
@@ -43,7 +43,7 @@ const toFolderName = (text: string): string => text.replace(/[^\w-]+/g, "-").sli
 const recordFile = (path: string): string => `${path}.json`;
 
 /** Where the branch's worktree lies. `worktreesDir` is the folder of all worktrees, and must exist. */
-export function worktreePath(worktreesDir: string, { commonDir }: Repository, branch: string): string {
+export function chooseWorktreePath(worktreesDir: string, { commonDir }: Repository, branch: string): string {
   const real = realpathSync(commonDir);
   const project = basename(basename(real) === ".git" ? dirname(real) : real);
   // Some file systems do not tell upper case from lower.
@@ -62,10 +62,10 @@ export function readWorktree(path: string): Worktree | undefined {
 }
 
 /** The worktree of ours that holds the folder. */
-export function worktreeAround(folder: string): Worktree | undefined {
+export function findEnclosingWorktree(folder: string): Worktree | undefined {
   const worktree = existsSync(join(folder, ".git")) ? readWorktree(folder) : undefined;
   if (worktree) return worktree;
-  return dirname(folder) === folder ? undefined : worktreeAround(dirname(folder));
+  return dirname(folder) === folder ? undefined : findEnclosingWorktree(dirname(folder));
 }
 
 export const saveWorktree = (worktree: Worktree): void =>
@@ -166,9 +166,9 @@ export async function isUnused(worktree: Worktree): Promise<boolean> {
   const { path, base, copies } = worktree;
   if (!copies || !existsSync(path)) return true;
   const [uncommitted, changed, head] = await Promise.all([
-    uncommittedPaths(path),
+    listUncommittedPaths(path),
     listChangedCopies(worktree, { ...copies.included, ...copies.carried }),
-    headCommit(path),
+    findHeadCommit(path),
   ]);
   const isCopy = (file: string): boolean => file in copies.carried || file in copies.included;
   return head === base && changed.length === 0 && uncommitted.every(isCopy);
@@ -201,14 +201,14 @@ async function listSubmodulesWithOwnCommits(repoRoot: string): Promise<string[]>
 }
 
 /** Why removing the worktree could lose work. Each reason is a clause, such as "it has uncommitted work: a.txt". */
-export async function reasonsToKeepWorktree(path: string, branch: string): Promise<string[]> {
+export async function listReasonsToKeepWorktree(path: string, branch: string): Promise<string[]> {
   if (!existsSync(path)) return [];
   const repository = await findRepository(path).catch(() => undefined);
   if (repository?.repoRoot !== realpathSync(path)) return ["git cannot read it, so nothing tells what is uncommitted"];
   const worktree = readWorktree(path);
   const [uncommitted, current, submodules, [registration]] = await Promise.all([
-    uncommittedPaths(path),
-    currentBranch(path),
+    listUncommittedPaths(path),
+    readCurrentBranch(path),
     listSubmodulesWithOwnCommits(path),
     findRegistrations(repository.commonDir, path),
   ]);
@@ -248,7 +248,7 @@ export async function removeWorktree(path: string): Promise<void> {
 }
 
 /** The roots of the repository's other checkouts. */
-export async function otherCheckouts(repoRoot: string): Promise<string[]> {
+export async function listOtherCheckouts(repoRoot: string): Promise<string[]> {
   const lines = String(await runGit(repoRoot, ["worktree", "list", "--porcelain"])).split("\n");
   const roots = lines
     .filter((line) => line.startsWith("worktree "))

@@ -1,6 +1,6 @@
 // What the agent can do to a goal. No action here removes a gate, rewords the objective or raises a limit.
 import { type Claim, settleClaim, settleRun, type Verdict } from "./claim.ts";
-import { amendment, withFlags } from "./flags.ts";
+import { amendSpec, withFlags } from "./flags.ts";
 import { spentLimits } from "./limits.ts";
 import { type Decision, type Denial, inWrapUp, LAST_WORD, type StepContext, SUMMARY, stop } from "./loop-state.ts";
 import { NO_STALL } from "./progress.ts";
@@ -52,7 +52,7 @@ export function needsApproval({ branch, loop, policy }: StepContext, type: "crea
 }
 
 /** The agent may give its own goal a token budget, but none above the user's. */
-export function tokenBudgetFor({ policy }: StepContext, asked: number): number {
+export function capTokenBudget({ policy }: StepContext, asked: number): number {
   return Math.min(asked, { ...policy.defaults, ...policy.flags.amounts }.tokens ?? asked);
 }
 
@@ -103,7 +103,7 @@ export function onAgentAction(context: StepContext, action: AgentAction): Decisi
       // The flags are the user's word, whoever resumes.
       const flagged = withFlags(goal, context.policy.flags);
       const { limits, process } = flagged;
-      return { events: [...amendment(goal, flagged), { type: "resume", by: "agent", limits, process }] };
+      return { events: [...amendSpec(goal, flagged), { type: "resume", by: "agent", limits, process }] };
     }
   }
 }

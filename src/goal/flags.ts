@@ -4,7 +4,7 @@ import type { GoalEvent } from "./events.ts";
 import { type Amounts, withAmounts } from "./limits.ts";
 import { type GateConfigs, type GoalSpec, LIMIT_KINDS } from "./state.ts";
 
-export interface Flags {
+export interface ProcessFlags {
   /** Tells this process from the others that have run the session. */
   process: number;
   amounts: Amounts;
@@ -12,7 +12,7 @@ export interface Flags {
   addTo(gates: GateConfigs): GateConfigs;
 }
 
-export function withFlags<Spec extends GoalSpec>(spec: Spec, { process, addTo, amounts }: Flags): Spec {
+export function withFlags<Spec extends GoalSpec>(spec: Spec, { process, addTo, amounts }: ProcessFlags): Spec {
   if (spec.process === process) return spec;
   // A flag that repeats the goal's limit leaves it alone, so that the resume can grant that amount once more.
   const differing = LIMIT_KINDS.filter((kind) => amounts[kind] !== spec.limits[kind]?.grant);
@@ -27,7 +27,7 @@ export const changedGates = (before: GateConfigs, after: GateConfigs): GateConfi
   );
 
 /** The event, if one is needed, that takes the spec from `before` to `after`. */
-export function amendment(before: GoalSpec, after: GoalSpec, retake?: string[]): GoalEvent[] {
+export function amendSpec(before: GoalSpec, after: GoalSpec, retake?: string[]): GoalEvent[] {
   const retaken = Object.fromEntries((retake ?? []).map((id) => [id, after.gates[id]]));
   const gates = { ...changedGates(before.gates, after.gates), ...retaken };
   if (!Object.keys(gates).length && isDeepStrictEqual(after.limits, before.limits)) return [];
@@ -37,5 +37,5 @@ export function amendment(before: GoalSpec, after: GoalSpec, retake?: string[]):
 /** Start the next goal of the queue. */
 export const advance = (next: GoalSpec, flagged: GoalSpec, head: string | undefined): GoalEvent[] => [
   { type: "advance", head, process: flagged.process },
-  ...amendment(next, flagged),
+  ...amendSpec(next, flagged),
 ];

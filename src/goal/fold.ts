@@ -9,9 +9,9 @@ import {
   gateIds,
   isRunning,
   isUnfinished,
+  measureUsage,
   type Notice,
   newGoal,
-  usageAt,
 } from "./state.ts";
 
 export interface Spend {
@@ -91,7 +91,7 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
 
   // The time between a crash and the reopening was not spent on the goal.
   const isReopening = event.type === "stop" && event.cause === "restore";
-  const timed = { ...goal, usage: isReopening ? goal.usage : usageAt(goal, at), clockAt: at };
+  const timed = { ...goal, usage: isReopening ? goal.usage : measureUsage(goal, at), clockAt: at };
   const changesSpec =
     event.type === "edit" ||
     (event.type === "configure" && (Object.keys(event.gates).length > 0 || event.plan === null));
@@ -277,7 +277,7 @@ function updateNotices(notices: Notice[], event: GoalChange, before: Goal): Noti
 const add = (notices: Notice[], item: Notice): Notice[] => (notices.includes(item) ? notices : [...notices, item]);
 
 function charge(goal: Goal, { tokens, cost }: Spend, at: number): Goal {
-  const usage = usageAt(goal, at);
+  const usage = measureUsage(goal, at);
   return { ...goal, clockAt: at, usage: { ...usage, tokens: usage.tokens + tokens, cost: usage.cost + cost } };
 }
 

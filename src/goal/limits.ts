@@ -1,5 +1,5 @@
 // The limits on turns, tokens, cost and time.
-import { type Goal, LIMIT_KINDS, type LimitKind, type Limits, type Usage, usageAt } from "./state.ts";
+import { type Goal, LIMIT_KINDS, type LimitKind, type Limits, measureUsage, type Usage } from "./state.ts";
 
 /** Amounts as the user gave them. Null removes a limit. */
 export type Amounts = Partial<Record<LimitKind, number | null>>;
@@ -9,7 +9,7 @@ const WARNING_SHARE = 0.8;
 const ROUNDING = 1e-9;
 
 function reached(goal: Goal, now: number, share: number): LimitKind[] {
-  const usage = usageAt(goal, now);
+  const usage = measureUsage(goal, now);
   return LIMIT_KINDS.filter((kind) => {
     const limit = goal.limits[kind];
     return limit !== undefined && usage[kind] + ROUNDING >= limit.max - limit.grant * (1 - share);
@@ -34,7 +34,7 @@ export function withAmounts(limits: Limits, amounts: Amounts): Limits {
 
 /** Give each spent limit's grant again, on top of what is used. */
 export function regrant(goal: Goal, now: number): Limits {
-  const usage: Usage = usageAt(goal, now);
+  const usage: Usage = measureUsage(goal, now);
   const next = { ...goal.limits };
   for (const kind of spentLimits(goal, now)) {
     const grant = goal.limits[kind]?.grant ?? 0;

@@ -1,6 +1,6 @@
 // What the loop keeps in memory. None of it is stored: a reopened goal is paused, and a resume starts it afresh.
 import type { GoalEvent } from "./events.ts";
-import type { Flags } from "./flags.ts";
+import type { ProcessFlags } from "./flags.ts";
 import type { Amounts } from "./limits.ts";
 import { NO_STALL, type StallCounters } from "./progress.ts";
 import { type BranchState, type Cause, type Goal, isRunning, type LimitKind, type Stopped } from "./state.ts";
@@ -87,7 +87,7 @@ export interface Policy {
   maxWaitMs: number;
   /** For a goal that does not say for itself. */
   freshAfter: number;
-  flags: Flags;
+  flags: ProcessFlags;
   /** Whether to ring the terminal when a goal ends, and the command to run then. */
   notifies: boolean;
   onStop?: string | undefined;

@@ -289,7 +289,7 @@ export function newGoal(terms: GoalSpec, at: number, head?: string): Goal {
 }
 
 /** Usage as of `now`. A clock that is set back takes no time off. */
-export function usageAt(goal: Goal, now: number): Usage {
+export function measureUsage(goal: Goal, now: number): Usage {
   const running = isRunning(goal) ? Math.max(0, now - goal.clockAt) : 0;
   return { ...goal.usage, time: goal.usage.time + running };
 }

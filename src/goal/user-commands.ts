@@ -1,6 +1,6 @@
 // What the user can do to a goal.
 import { settleApproval } from "./claim.ts";
-import { advance, amendment, changedGates, withFlags } from "./flags.ts";
+import { advance, amendSpec, changedGates, withFlags } from "./flags.ts";
 import { type Amounts, limitName, regrant, spentLimits, withAmounts } from "./limits.ts";
 import { type Decision, type LoopState, type StepContext, stop } from "./loop-state.ts";
 import { type GateConfigs, type Goal, type GoalSpec, isRunning, isUnfinished } from "./state.ts";
@@ -37,7 +37,7 @@ export const NO_GOAL = "There is no goal. Start one with /goal <objective>.";
 export const isOfferDue = (goal?: Goal): boolean =>
   goal?.status === "paused" && (goal.cause === "restore" || goal.cause === "shutdown");
 
-export const cannot = (verb: string, goal: Goal): string =>
+export const explainWrongStatus = (verb: string, goal: Goal): string =>
   `Cannot ${verb}: the goal is ${goal.status}${goal.reason ? ` (${goal.reason})` : ""}.`;
 
 export function onUserCommand(context: StepContext, command: UserCommand): Decision {
@@ -67,23 +67,23 @@ function decide(context: StepContext, command: UserCommand): Decision {
   const isOpen = isUnfinished(goal) && goal.cause !== "damage";
   switch (command.type) {
     case "pause":
-      if (!isRunning(goal)) return { refusal: cannot("pause", goal) };
+      if (!isRunning(goal)) return { refusal: explainWrongStatus("pause", goal) };
       return { events: [stop("paused", "user", "paused by the user")], loop: windDown(context.loop) };
     case "cancelWake":
-      if (goal.status !== "waiting") return { refusal: cannot("cancel a wake", goal) };
+      if (goal.status !== "waiting") return { refusal: explainWrongStatus("cancel a wake", goal) };
       return { events: [stop("paused", "user", "the user cancelled the wake")] };
     case "declineResume":
       return isOfferDue(goal) ? { events: [stop("paused", "declined", "not resumed on reopening")] } : {};
     case "clear":
       return { events: [{ type: "clear" }], loop: isRunning(goal) ? windDown(context.loop) : {} };
     case "approve":
-      return isOpen ? settleApproval(context, goal, command.tree) : { refusal: cannot("approve", goal) };
+      return isOpen ? settleApproval(context, goal, command.tree) : { refusal: explainWrongStatus("approve", goal) };
     case "edit":
-      if (!isOpen) return { refusal: cannot("edit", goal) };
+      if (!isOpen) return { refusal: explainWrongStatus("edit", goal) };
       if (command.revision !== revision) return { refusal: "The goal changed while you were editing it." };
       return { events: [{ type: "edit", objective: command.objective }] };
     case "configure": {
-      if (!isOpen) return { refusal: cannot("change it", goal) };
+      if (!isOpen) return { refusal: explainWrongStatus("change it", goal) };
       const flagged = withFlags(goal, context.policy.flags);
       const gates = { ...changedGates(goal.gates, flagged.gates), ...command.changes.gates };
       const limits = withAmounts(flagged.limits, command.changes.amounts);
@@ -101,7 +101,9 @@ function decide(context: StepContext, command: UserCommand): Decision {
       };
     }
     case "resume":
-      return isOpen && goal.status !== "active" ? resume(context, goal, command) : { refusal: cannot("resume", goal) };
+      return isOpen && goal.status !== "active"
+        ? resume(context, goal, command)
+        : { refusal: explainWrongStatus("resume", goal) };
   }
 }
 
@@ -117,7 +119,7 @@ function resume({ policy, now }: StepContext, goal: Goal, { changes }: Resume): 
   const [spent] = spentLimits({ ...goal, limits }, now);
   if (spent)
     return { refusal: `That ${limitName(spent)} is already spent. A limit is the goal's total: name a higher one.` };
-  const newGates = amendment({ ...goal, limits }, { ...flagged, limits }, changes.retake);
+  const newGates = amendSpec({ ...goal, limits }, { ...flagged, limits }, changes.retake);
   if (changes.plan === null)
     newGates.push({ type: "configure", gates: {}, plan: null, limits, process: flagged.process });
   return { events: [...newGates, { type: "resume", by: "user", limits, process: flagged.process }] };

@@ -15,7 +15,7 @@ import {
   type TypedOption,
   takeWord,
 } from "./parse/words.ts";
-import { type OptionSpecs, OptionValues, type Values } from "./spec.ts";
+import { type OptionSpecs, OptionValues, type ValuesByOption } from "./spec.ts";
 
 type PlainSubcommand = Exclude<keyof typeof SUBCOMMANDS, "resume" | "diff" | "restore">;
 
@@ -133,7 +133,7 @@ function readOptions(command: string, text: string, options: OptionSpecs, cwd: s
 }
 
 function collectValues(typed: TypedOption[], options: OptionSpecs): OptionValues {
-  const values: Values = {};
+  const values: ValuesByOption = {};
   for (const { name, value } of typed) values[name] = [...(values[name] ?? []), value ?? "true"];
   const collected = new OptionValues(values);
   // Reading a value throws if it is empty or contradicts another, and that should happen before anything is changed.

@@ -3,7 +3,7 @@
 import { createReadStream } from "node:fs";
 import { text as readText } from "node:stream/consumers";
 import { stripComments } from "jsonc-parser";
-import { userPath } from "../util/paths.ts";
+import { resolveUserPath } from "../util/paths.ts";
 import { type GoalFile, readFrontMatter } from "./front-matter.ts";
 import { findOptionByKey, readJsonGoal, readKeyed } from "./keyed.ts";
 import { cleanObjective, readObjectiveFile } from "./objective.ts";
@@ -22,7 +22,7 @@ interface FileContext {
 
 export interface GoalFiles {
   objective: string;
-  ofFiles: OptionValues;
+  options: OptionValues;
 }
 
 /** The options at the top of a JSON file. Other tools keep their own things under that key, which is only a warning. */
@@ -46,7 +46,7 @@ function parseGoalFile(name: string, text: string, context: FileContext): { opti
 
 /** Empty if the file cannot be read. Whatever opens it as a plan says why. */
 function readPlanText(cwd: string, typed: string): Promise<string> {
-  const stream = createReadStream(userPath(cwd, typed.replace(/^@/, "")), { end: MAX_PLAN_BYTES });
+  const stream = createReadStream(resolveUserPath(cwd, typed.replace(/^@/, "")), { end: MAX_PLAN_BYTES });
   return readText(stream).catch(() => "");
 }
 
@@ -75,5 +75,5 @@ export async function readGoalFiles(
     options = joinOptions(table, options, plan.options);
   }
   const subject = file ? `The objective file ${file}` : undefined;
-  return { objective: cleanObjective(objective ?? "", subject), ofFiles: options };
+  return { objective: cleanObjective(objective ?? "", subject), options };
 }

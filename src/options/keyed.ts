@@ -1,6 +1,6 @@
 // Options that are written as the keys of an object, in JSON or YAML: pi's settings, front matter, or a JSON plan.
 import { getNodeValue, type Node, parseTree } from "jsonc-parser";
-import { OptionValues, type Values } from "./spec.ts";
+import { OptionValues, type ValuesByOption } from "./spec.ts";
 import type { OptionTable } from "./table.ts";
 
 const normalizeKey = (key: string): string => key.toLowerCase().replace(/[-_]/g, "");
@@ -54,7 +54,7 @@ export function readKeyed(
   blank: "absent" | "refused",
 ): OptionValues {
   if (typeof (object ?? {}) !== "object" || Array.isArray(object)) throw new Error(`${subject} must be an object.`);
-  const values: Values = {};
+  const values: ValuesByOption = {};
   const typedKeys: Record<string, string> = {};
   for (const [key, value] of Object.entries(object ?? {})) {
     const name = findOptionByKey(key, options);

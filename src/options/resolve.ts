@@ -18,7 +18,7 @@
 import type { GoalSpec } from "../goal/state.ts";
 import { isNone } from "./amounts.ts";
 import { type Preferences, readPreferences } from "./preferences.ts";
-import { type GateOptions, type OptionSpecs, OptionValues, type Values } from "./spec.ts";
+import { type GateOptions, type OptionSpecs, OptionValues, type ValuesByOption } from "./spec.ts";
 
 /** What each place says. A place that is left out says nothing. */
 export interface OptionSources {
@@ -55,7 +55,7 @@ function dropLists(gate: GateOptions, values: OptionValues): OptionValues {
 
 /** The options of `upper`, and those of `lower` that it lacks. Where both give a list, the two are joined. */
 export function joinOptions(specs: OptionSpecs, upper: OptionValues, lower: OptionValues): OptionValues {
-  const lists: Values = {};
+  const lists: ValuesByOption = {};
   for (const [name, values] of Object.entries(upper.values)) {
     if (!values || !specs[name]?.repeats || upper.saysNone(name)) continue;
     const inherited = (lower.values[name] ?? []).filter((value) => !isNone(value));

@@ -28,15 +28,15 @@ export interface Option extends OptionSpec {
 }
 
 /** Every value that each option was given, by its name without dashes. A bare switch has the value "true". */
-export type Values = Record<string, string[] | undefined>;
+export type ValuesByOption = Record<string, string[] | undefined>;
 
 /** The values from one place: /goal, the flags, the settings or a goal file. Bad ones throw when they are read. */
 export class OptionValues {
-  readonly values: Values;
+  readonly values: ValuesByOption;
   /** An option's name as the user wrote it there, for errors: `--check`, `--goal-check` or `The setting goal.check`. */
   readonly label: (name: string) => string;
 
-  constructor(values: Values = {}, label = (name: string): string => `--${name}`) {
+  constructor(values: ValuesByOption = {}, label = (name: string): string => `--${name}`) {
     this.values = values;
     this.label = label;
   }
@@ -47,7 +47,7 @@ export class OptionValues {
   }
 
   /** A copy in which these options have other values. */
-  with(replaced: Values): OptionValues {
+  with(replaced: ValuesByOption): OptionValues {
     return new OptionValues({ ...this.values, ...replaced }, this.label);
   }
 

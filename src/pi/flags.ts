@@ -5,7 +5,7 @@ import { voidReceipt } from "../engine/receipts.ts";
 import { OPTIONS } from "../gates/configure.ts";
 import { listFlags } from "../options/table.ts";
 import { BAD_USAGE } from "../report/exit-code.ts";
-import { userPath } from "../util/paths.ts";
+import { resolveUserPath } from "../util/paths.ts";
 import { readArgv, watchStdin } from "./host/argv.ts";
 import { exitWith, hasSessionStarted, isPiCommandLine } from "./host/process.ts";
 
@@ -25,6 +25,6 @@ export function watchStartUp(): void {
   if (isMalformed) exitWith((piCode) => (piCode === 1 ? BAD_USAGE : piCode));
   // Whatever pi rejects, it exits without starting a session.
   process.once("exit", () => {
-    if (!hasSessionStarted()) for (const path of values.report ?? []) voidReceipt(userPath(process.cwd(), path));
+    if (!hasSessionStarted()) for (const path of values.report ?? []) voidReceipt(resolveUserPath(process.cwd(), path));
   });
 }

@@ -63,7 +63,7 @@ export class LazySession {
 
   async open({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
     const place = { dataDir: join(getAgentDir(), "goalpost"), cwd: ctx.cwd };
-    const opening = {
+    const sessionStart = {
       ...place,
       reason,
       ownsProcess: ownsProcess(reason),
@@ -72,10 +72,10 @@ export class LazySession {
     this.#load = async () => {
       const { Session } = await loadMachinery().catch((error: Error) => {
         // pi reports an error in a command, such as a dependency that is not installed, and then exits 0.
-        if (opening.ownsProcess) exitWith(() => BAD_USAGE);
+        if (sessionStart.ownsProcess) exitWith(() => BAD_USAGE);
         throw error;
       });
-      const session = await Session.open(this.#pi, ctx, opening);
+      const session = await Session.open(this.#pi, ctx, sessionStart);
       for (let deliver = this.#missed.shift(); deliver; deliver = this.#missed.shift()) await deliver(session);
       this.session = session;
       this.onWake?.(session);
@@ -83,9 +83,9 @@ export class LazySession {
     };
     const move = moving.current;
     if (move && move.sessionFile === ctx.sessionManager.getSessionFile())
-      move.arrive = async (arrival) => (await this.wake()).arrive(arrival);
+      move.startInWorktree = async (handover) => (await this.wake()).startInWorktree(handover);
     const hasFlags = this.#flags.some((flag) => this.#pi.getFlag(flag) !== undefined);
-    if (hasFlags || opening.hasInterruptedSwap || needsMachinery(ctx)) await this.wake();
+    if (hasFlags || sessionStart.hasInterruptedSwap || needsMachinery(ctx)) await this.wake();
     // The session may be gone before the notice is ready.
     if (ctx.mode === "tui" && reason === "startup")
       setImmediate(() => this.#tellOfOtherGoals(ctx, place.dataDir).catch(() => {}));

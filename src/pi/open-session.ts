@@ -18,7 +18,7 @@ import { hasGates } from "../goal/state.ts";
 import { isOfferDue } from "../goal/user-commands.ts";
 import type { Completion } from "../options/help.ts";
 import type { ToolName } from "../prompts/tools.ts";
-import { outputFiles } from "../util/output-files.ts";
+import { listOutputFiles } from "../util/output-files.ts";
 import { isWithin } from "../util/paths.ts";
 import { Queue } from "../util/queue.ts";
 import { oneLine } from "../util/text.ts";
@@ -34,16 +34,16 @@ import { Driver } from "./session/driver.ts";
 import { SessionJournal } from "./session/journal.ts";
 import { Loop } from "./session/loop.ts";
 import { MessageOrigins, type Prompt } from "./session/message-origin.ts";
-import { later, orRefuse, type Parts } from "./session/parts.ts";
+import { afterStartUp, orRefuse, type SessionParts } from "./session/parts.ts";
 import { PendingNotes } from "./session/pending-notes.ts";
 import { guardTool } from "./session/tool-guard.ts";
-import type { Args, Call } from "./tools/tool-call.ts";
+import type { Args, GoalToolCall } from "./tools/tool-call.ts";
 import { runTool } from "./tools/tools.ts";
-import { embedded } from "./ui/embedded.ts";
+import { createEmbeddedFrontend } from "./ui/embedded.ts";
 import type { Frontend } from "./ui/frontend.ts";
 import type { Invocation } from "./ui/headless.ts";
-import { headless } from "./ui/headless.ts";
-import { screen } from "./ui/screen.ts";
+import { createHeadlessFrontend } from "./ui/headless.ts";
+import { createScreenFrontend } from "./ui/screen.ts";
 import type { WorktreeHandover } from "./worktree/enter.ts";
 import { startInWorktree } from "./worktree/start.ts";
 
@@ -60,9 +60,9 @@ function chooseFrontend(
   { ownsProcess }: SessionStart,
   invocation: Invocation,
 ): Frontend {
-  if (ctx.hasUI) return screen(ctx);
-  if (!ownsProcess) return embedded(pi, ctx);
-  return headless(pi, ctx, invocation);
+  if (ctx.hasUI) return createScreenFrontend(ctx);
+  if (!ownsProcess) return createEmbeddedFrontend(pi, ctx);
+  return createHeadlessFrontend(pi, ctx, invocation);
 }
 
 /** The files and folders that pi writes for itself. */
@@ -72,10 +72,10 @@ async function listPiFiles({
 }: Pick<ExtensionContext, "cwd" | "sessionManager">): Promise<string[]> {
   const folders = [getAgentDir(), sessionManager.getSessionDir()].filter((folder) => folder && !isWithin(folder, cwd));
   const sessionFile = sessionManager.getSessionFile();
-  return [...folders, ...(sessionFile ? [sessionFile] : []), ...(await processWide("output files", outputFiles))];
+  return [...folders, ...(sessionFile ? [sessionFile] : []), ...(await processWide("output files", listOutputFiles))];
 }
 
-function createParts(base: Pick<Parts, "pi" | "ctx" | "config" | "frontend">, dataDir: string): Parts {
+function createParts(base: Pick<SessionParts, "pi" | "ctx" | "config" | "frontend">, dataDir: string): SessionParts {
   const { pi, ctx, config, frontend } = base;
   const { cwd, sessionManager } = ctx;
   const journal = new SessionJournal(pi, sessionManager, dataDir, () => config.current);
@@ -91,14 +91,14 @@ function createParts(base: Pick<Parts, "pi" | "ctx" | "config" | "frontend">, da
 
 export class Session {
   readonly loop: Loop;
-  readonly #parts: Parts;
+  readonly #parts: SessionParts;
   readonly #driver: Driver;
   readonly #commands = new Queue();
   readonly #hasOnlyEarlierPrompts: boolean;
   /** What the command line asks of a new process. */
   #launch: Launch | undefined;
 
-  private constructor(parts: Parts, hasOnlyEarlierPrompts: boolean) {
+  private constructor(parts: SessionParts, hasOnlyEarlierPrompts: boolean) {
     const notes = new PendingNotes(parts.pi);
     this.#parts = parts;
     this.#hasOnlyEarlierPrompts = hasOnlyEarlierPrompts;
@@ -134,7 +134,7 @@ export class Session {
     const hasOwnWork = hasGoalFlag || argv.prompts.length + argv.swallowed.length > 0;
     const isReopening = isStartUp ? !hasOwnWork : start.reason === "resume" && !moving.current;
     if (ctx.mode === "tui" && isReopening && isOfferDue(parts.journal.goal))
-      later(parts, async () => offerResume(parts));
+      afterStartUp(parts, async () => offerResume(parts));
     return session;
   }
 
@@ -144,7 +144,7 @@ export class Session {
   }
 
   /** This session is where another has moved to, with a goal to start. */
-  async arrive(handover: unknown): Promise<void> {
+  async startInWorktree(handover: unknown): Promise<void> {
     await startInWorktree(this.#parts, handover as WorktreeHandover);
   }
 
@@ -193,7 +193,7 @@ export class Session {
   async tool(
     name: ToolName,
     args: unknown,
-    call: Pick<Call, "ctx" | "signal" | "onUpdate">,
+    call: Pick<GoalToolCall, "ctx" | "signal" | "onUpdate">,
   ): Promise<AgentToolResult<unknown>> {
     return runTool(name, args as Args<ToolName>, { ...this.#parts, ...call, turn: this.loop.turn });
   }

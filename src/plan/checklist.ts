@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import type { ChecklistItem, OpenTasks, Plan } from "../goal/state.ts";
 import { isNone } from "../options/amounts.ts";
 import type { OptionSpec, OptionValues } from "../options/spec.ts";
-import { projectPath, userPath } from "../util/paths.ts";
+import { projectPath, resolveUserPath } from "../util/paths.ts";
 import { exact, listSome, oneLine } from "../util/text.ts";
 import { replaceFile } from "../util/write.ts";
 import { readPlan } from "./file.ts";
@@ -63,7 +63,7 @@ function readTypedPath(options: OptionValues): string | undefined {
 export function findPlanPath(options: OptionValues, cwd: string): string | undefined {
   const typed = readTypedPath(options);
   if (!typed) return typed;
-  return projectPath(cwd, userPath(cwd, typed));
+  return projectPath(cwd, resolveUserPath(cwd, typed));
 }
 
 /** The plan that these options name, if any, and its tasks as a checklist. It throws if the file is no plan. */
@@ -74,7 +74,7 @@ export function openPlan(
 ): { plan: Plan; checklist: ChecklistItem[] } | undefined {
   const typed = readTypedPath(options);
   if (typed === undefined) return undefined;
-  const file = userPath(cwd, typed);
+  const file = resolveUserPath(cwd, typed);
   try {
     const { title, tasks } = readUsablePlan(file, (problem) => warn(`${oneLine(typed)} ${problem}.`));
     const plan: Plan = { path: projectPath(cwd, file), locators: tasks.map(buildLocator) };

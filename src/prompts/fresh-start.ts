@@ -43,7 +43,12 @@ function quoteMessage({ text, after = "" }: UserMessage): string {
 }
 
 /** A tool's result that the model has not seen. A success gets a few lines too, as `npm test | tail` can hide a failure. */
-export function unseenResult(tool: string, args: Record<string, unknown>, output: string, isError: boolean): string {
+export function describeUnseenResult(
+  tool: string,
+  args: Record<string, unknown>,
+  output: string,
+  isError: boolean,
+): string {
   const subject = args.command ?? args.path;
   const call = typeof subject === "string" ? `${tool} ${defuse(JSON.stringify(oneLine(subject)))}` : tool;
   return isError
@@ -51,7 +56,7 @@ export function unseenResult(tool: string, args: Record<string, unknown>, output
     : `${call} ended with:\n${fence("output", keepTail(output, { lines: 10, chars: 500 }))}`;
 }
 
-export function freshStart(goal: Goal, messages: UserMessage[], toolResults: string[]): string {
+export function writeFreshStart(goal: Goal, messages: UserMessage[], toolResults: string[]): string {
   const rereadPlan = goal.plan ? `Read ${JSON.stringify(goal.plan.path)} again first. ` : "";
   const paragraphs = [
     `Your context was cleared when you checked an item, to keep it small. Your work is in the files, so read a file again before you edit it. ${rereadPlan}Go on with the next open item.`,

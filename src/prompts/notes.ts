@@ -2,7 +2,7 @@
 import type { GoalEvent } from "../goal/events.ts";
 import type { Topic } from "../goal/fold.ts";
 import type { Reminder } from "../goal/loop-state.ts";
-import { type Goal, usageAt } from "../goal/state.ts";
+import { type Goal, measureUsage } from "../goal/state.ts";
 import { describeStatus, formatWithUnit } from "../report/status.ts";
 import { count, oneLine, sentence } from "../util/text.ts";
 import { explainSpec, type PromptContext, quoteObjective, writeBrief, writeContinuation } from "./brief.ts";
@@ -81,7 +81,7 @@ function writeReminder(reminder: Reminder, goal: Goal, { hasTools, now }: Prompt
     case "nearLimit": {
       const { limit } = reminder;
       const max = goal.limits[limit]?.max ?? 0;
-      const left = Math.max(0, max - usageAt(goal, now)[limit]);
+      const left = Math.max(0, max - measureUsage(goal, now)[limit]);
       return `The goal has ${formatWithUnit(limit, left)} left of its ${formatWithUnit(limit, max)}${limit === "turns" ? ", this one included" : ""}. Then comes one turn to sum up, without work. Do what matters most first.`;
     }
   }
@@ -98,7 +98,7 @@ function isWorthSending({ type }: Reminder, goal: Goal, topics: Topic[]): boolea
   return type !== "continue" || !isRestated;
 }
 
-export function note(topics: Topic[], reminders: Reminder[], context: PromptContext): string {
+export function writeNote(topics: Topic[], reminders: Reminder[], context: PromptContext): string {
   const { goal } = context;
   const lines = topics.map((topic) => writeNotice(topic, context, topics.includes("brief")));
   for (const reminder of reminders)

@@ -6,7 +6,7 @@ import type { Objection } from "../goal/claim.ts";
 import type { Denial } from "../goal/loop-state.ts";
 import { type Goal, type OpenTasks, openItems, type Plan } from "../goal/state.ts";
 import { describeOpenTasks } from "../report/plan.ts";
-import { describeStatus, formatUsage, rowsAsText, statusRows } from "../report/status.ts";
+import { describeStatus, formatRows, formatUsage, listStatusRows } from "../report/status.ts";
 import { fence } from "../util/fence.ts";
 import { count, duration, keepTail, listSome, oneLine, sentence } from "../util/text.ts";
 import { describeChecklist, formatNextItems } from "./checklist.ts";
@@ -23,7 +23,7 @@ export const BLANK_ITEM = "Every checklist item needs a description and acceptan
 export const BAD_DECLARATION = "Nothing changed: each of changed_tests needs a name and a reason.";
 export const PAUSED_BY_AGENT = "paused by the agent";
 
-export function denied(denial: Denial, goal: Goal | undefined): string {
+export function explainDenial(denial: Denial, goal: Goal | undefined): string {
   const status = goal ? describeStatus(goal.status) : undefined;
   switch (denial) {
     case "noGoal":
@@ -53,7 +53,7 @@ export function denied(denial: Denial, goal: Goal | undefined): string {
   }
 }
 
-export function unknownItems(ids: string[], { checklist }: Goal): string {
+export function explainUnknownItems(ids: string[], { checklist }: Goal): string {
   const quoted = ids.map((id) => JSON.stringify(oneLine(id, 40)));
   const known = checklist.length
     ? `The ids run from item-1 to item-${checklist.length}.`
@@ -63,27 +63,27 @@ export function unknownItems(ids: string[], { checklist }: Goal): string {
 
 const CLAIM_NOW = 'If the whole objective is met, claim now: call update_goal with status "complete".';
 
-export function checklist(goal: Goal): string {
+export function reportChecklist(goal: Goal): string {
   const state = describeChecklist(goal, 2);
   const canClaim = goal.checklist.length > 0 && !openItems(goal).length && goal.status === "active";
   return canClaim ? `${state} ${CLAIM_NOW}` : state;
 }
 
-export const goalStatus = (goal: Goal, now: number): string =>
-  rowsAsText(statusRows({ ...goal, checkpoint: undefined }, now));
+export const reportStatus = (goal: Goal, now: number): string =>
+  formatRows(listStatusRows({ ...goal, checkpoint: undefined }, now));
 
 /** `undo` is the snapshot of the files before the restore. It is undefined if no file had to change. */
-export function restored(number: number, undo: number | undefined, goal: Goal): string {
+export function reportRestore(number: number, undo: number | undefined, goal: Goal): string {
   if (undo === undefined) return `The files are already as in snapshot ${number}.`;
   const reply = `The files are back as in snapshot ${number}. Read a file again before you edit it. {"restore": ${undo}} undoes this.`;
-  return goal.checklist.length ? `${reply} ${checklist(goal)}` : reply;
+  return goal.checklist.length ? `${reply} ${reportChecklist(goal)}` : reply;
 }
 
-export const notRestored = (why: string): string =>
+export const explainNotRestored = (why: string): string =>
   `Nothing changed: ${why}, and a restore could take the user's work with it. Undo your own edits by hand.`;
 
 /** The goal's state after a call that was accepted, and what the model is to do next. */
-export function outcome(goal: Goal, now: number): string {
+export function reportOutcome(goal: Goal, now: number): string {
   const usage = `Usage: ${formatUsage(goal, now)}.`;
   if (goal.status === "active") return "The goal is active.";
   if (goal.status === "complete") {
@@ -104,10 +104,10 @@ export const NO_UNTIL = "Nothing changed: this session cannot run a command for 
 export const UNTIL_FINDS_ITSELF =
   "Nothing changed: the search for a process would find the shell that runs until, as the pattern is among its arguments. Put one letter in brackets, as in: ! pgrep -f '[b]uild.sh'";
 
-export const untilTooLong = (chars: number): string =>
+export const explainUntilTooLong = (chars: number): string =>
   `Nothing changed: until takes at most ${chars} characters. Put the command in a script.`;
 
-export function waited(
+export function reportWait(
   ending: "met" | "deadline" | "cannotStart" | "interrupted",
   last: ShellResult | undefined,
   ms: number,
@@ -124,11 +124,11 @@ export function waited(
   return `${heading} Its last output${code}:\n${fence("output", output)}`;
 }
 
-export function refused(why: string, goal: Goal, now: number): string {
+export function explainRefusedClaim(why: string, goal: Goal, now: number): string {
   const next =
     goal.status === "active"
       ? 'The goal is still active: fix the cause and claim again, or set status "blocked" if it cannot be fixed honestly.'
-      : outcome(goal, now);
+      : reportOutcome(goal, now);
   return `Claim refused. ${why}\n${next}`;
 }
 
@@ -141,24 +141,24 @@ function adviseAfterPass(goal: Goal): string {
   return hasReview ? `${advice} The review runs only when you claim.` : advice;
 }
 
-/** The reply to check_goal's run of the gates. `opening` is the baseline run. */
-export function gateResults(
+/** The reply to check_goal's run of the gates. */
+export function reportGateResults(
   explanations: string[],
-  kind: "opening" | "passing" | "failing",
+  kind: "baseline" | "passing" | "failing",
   goal: Goal,
   now: number,
 ): string {
   if (!explanations.length) return "This goal has no gates that run without a claim.";
   const advice = {
-    opening: "That is the baseline. You can start work now.",
+    baseline: "That is the baseline. You can start work now.",
     passing: adviseAfterPass(goal),
     failing: "A claim would be refused now.",
   };
-  const next = goal.status === "active" ? advice[kind] : outcome(goal, now);
+  const next = goal.status === "active" ? advice[kind] : reportOutcome(goal, now);
   return [...explanations, next].join("\n");
 }
 
-export function objected(objection: Objection, goal: Goal): string {
+export function explainObjection(objection: Objection, goal: Goal): string {
   return {
     notLast: "A claim must be the last tool call of its response.",
     workSkipped: "The other calls of this response did not run, because a limit is spent.",
@@ -167,13 +167,13 @@ export function objected(objection: Objection, goal: Goal): string {
   }[objection];
 }
 
-export const notOwed = ({ path }: Plan, open: OpenTasks): string =>
+export const reportUncoveredTasks = ({ path }: Plan, open: OpenTasks): string =>
   `${describeOpenTasks(JSON.stringify(path), open)}. You owe only the checklist.`;
 
-export const notCommitted = (why: string): string =>
+export const explainNotCommitted = (why: string): string =>
   `This work is not committed yet, and goes with the next commit. The cause: ${sentence(why)}`;
 
-export const outsideWorktree = (worktree: string): string =>
+export const explainOutsideWorktree = (worktree: string): string =>
   `Not written: that file is in the user's checkout. Your copy of the project is ${JSON.stringify(worktree)}.`;
 
 export const BASELINE_FIRST = 'Not run: the goal has no baseline yet. Call check_goal with {"run": true} first.';

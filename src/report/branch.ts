@@ -18,7 +18,7 @@ const FIRST_SENTENCE = new RegExp(`^.{${MIN_CUT_SUBJECT},}?(?:(?<!\\.\\p{L})[.!?
 const LAST_WORD = new RegExp(`(?<=.{${MIN_CUT_SUBJECT}})[,;:]? \\S*$`);
 
 /** A line as the subject of a commit or a title: all of it, or else its first sentence or its first words. */
-export function subjectOf(text: string): string {
+export function toSubject(text: string): string {
   const line = oneLine(text, MAX_WHOLE_SUBJECT);
   if ([...line].length <= MAX_WHOLE_SUBJECT) return line;
   const firstSentence = FIRST_SENTENCE.exec(line)?.[0];
@@ -32,8 +32,8 @@ export const isOnlyPlan = ({ objective, plan }: GoalSpec): boolean =>
 
 /** The objective's first line, or the plan's title if the user gave only a plan. */
 export function buildTitle(spec: GoalSpec): string {
-  if (isOnlyPlan(spec) && spec.plan?.title) return subjectOf(spec.plan.title);
-  return subjectOf(takeFirstLine(spec.objective).replace(/^#+ /, ""));
+  if (isOnlyPlan(spec) && spec.plan?.title) return toSubject(spec.plan.title);
+  return toSubject(takeFirstLine(spec.objective).replace(/^#+ /, ""));
 }
 
 /** The set-up command and the branch, if the goal has them. */
@@ -45,7 +45,7 @@ export function listSetupRows({ setup, branch }: GoalSpec): Row[] {
 }
 
 /** The command that reopens the session of a goal in a worktree. */
-export function reopenLine({ branch }: GoalSpec): string | undefined {
+export function formatReopenCommand({ branch }: GoalSpec): string | undefined {
   const session = branch?.worktree?.session;
   if (!session) return session;
   return `pi --session ${shellQuote(session)}`;
@@ -77,7 +77,7 @@ export function listBranchRows(goal: Goal): Row[] {
   const rows: Row[] = [
     ["Branch", `${branch.name}, with ${count(commits.length, "new commit")}`],
     ["Worktree", branch.worktree?.path ?? ""],
-    ["Reopen", reopenLine(goal) ?? ""],
+    ["Reopen", formatReopenCommand(goal) ?? ""],
   ];
   if (status === "complete") rows.push(...listPublishRows(goal));
   return rows.filter(([, value]) => value);

@@ -3,7 +3,7 @@ import type { Goal } from "../goal/state.ts";
 
 export const BAD_USAGE = 2;
 
-export function exitCodeOf({ status, cause, commitFailure }: Goal): number {
+export function toExitCode({ status, cause, commitFailure }: Goal): number {
   if (status === "complete" && commitFailure) return 1;
   if (status === "paused") return cause === "error" ? 1 : 6;
   // A process that ends while its goal runs has failed.

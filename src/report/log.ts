@@ -2,7 +2,7 @@
 import type { GoalEvent } from "../goal/events.ts";
 import type { Goal, LineCounts, LogEntry } from "../goal/state.ts";
 import { aligned, dollars, duration, exact, listSome, oneLine, timeOfDay } from "../util/text.ts";
-import { describeLimits, describeStatus, formatChanges, formatResults, gateList } from "./status.ts";
+import { describeGates, describeLimits, describeStatus, formatChanges, formatResults } from "./status.ts";
 
 /** Part of the receipt. */
 export interface LogLine {
@@ -35,7 +35,7 @@ function describeConfigure({ gates, plan, limits }: Extract<GoalEvent, { type: "
     return `the user changed the limits: ${describeLimits(limits).join(", ") || "none"}`;
   const removed = ids.filter((id) => gates[id] === null);
   if (plan === null) removed.push("plan");
-  const changes = [...gateList({ ...goal, gates, plan: undefined }), ...removed.map((id) => `no ${id}`)];
+  const changes = [...describeGates({ ...goal, gates, plan: undefined }), ...removed.map((id) => `no ${id}`)];
   return `the user changed the gates: ${changes.join("; ")}`;
 }
 
@@ -141,7 +141,7 @@ function placeResult(event: GoalEvent, result: string, snapshot: LoggedSnapshot 
   return [];
 }
 
-export function logOf(goal: Goal): LogLine[] {
+export function buildLog(goal: Goal): LogLine[] {
   const lines: LogLine[] = [];
   let latest: LoggedSnapshot | undefined;
   for (const [index, entry] of goal.log.entries()) {

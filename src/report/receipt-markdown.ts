@@ -5,7 +5,7 @@ import type { Commit } from "../git/branches.ts";
 import { type Goal, hasGates, openItems } from "../goal/state.ts";
 import { block, prose, span } from "../util/markdown.ts";
 import { count, dollars, duration, exact, listSome, plain, sentence } from "../util/text.ts";
-import { buildTitle, isOnlyPlan, subjectOf } from "./branch.ts";
+import { buildTitle, isOnlyPlan, toSubject } from "./branch.ts";
 import { formatLog } from "./log.ts";
 import type { Receipt } from "./receipt.ts";
 import { describeStatus, formatChanges, formatChecked, listShown } from "./status.ts";
@@ -117,7 +117,7 @@ function writeTasksAndCommits({ checklist, commits, plan }: Goal): string[] {
   }
   const tasks = checklist.map(({ description, evidence }) => {
     if (!evidence) return `[ ] ${prose(description, 300)}`;
-    const commit = takeCommit(subjectOf(description));
+    const commit = takeCommit(toSubject(description));
     // The commit's message has the rest of a long task.
     const task = commit ? `${prose(commit.subject)} (${shortenSha(commit)})` : prose(description, 300);
     return `[x] ${task}\n- The agent: ${prose(evidence, 300)}`;
@@ -167,7 +167,7 @@ function writeCost({ turns, tokens, costUsd, elapsedMs, model }: Receipt): strin
 }
 
 /** `goalpost verify` has no agent, and gives its `verifyResult` to be shown in place of the goal's status. */
-export function receiptMarkdown(goal: Goal | undefined, receipt: Receipt, verifyResult?: string): string {
+export function formatReceiptMarkdown(goal: Goal | undefined, receipt: Receipt, verifyResult?: string): string {
   if (!goal) return "# No goal\n";
   const isVerify = verifyResult !== undefined;
   const title = buildTitle(goal);

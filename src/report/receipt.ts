@@ -1,8 +1,8 @@
 // The receipt. Scripts read it: a field may be added, and never removed or changed.
 
 import type { GitState } from "../git/status.ts";
-import { type Goal, type LineCounts, usageAt } from "../goal/state.ts";
-import { type LogLine, logOf } from "./log.ts";
+import { type Goal, type LineCounts, measureUsage } from "../goal/state.ts";
+import { buildLog, type LogLine } from "./log.ts";
 import { listViews } from "./views.ts";
 
 /** What only the files can tell. Each is null when the goal has no snapshots. */
@@ -53,7 +53,7 @@ function buildGateFields(goal: Goal | undefined): Record<string, unknown> {
 
 /** With no goal the status is null, so that an earlier run's "complete" is never left to be read as this one's. */
 export function buildReceipt(goal: Goal | undefined, now: number): Receipt {
-  const usage = goal ? usageAt(goal, now) : undefined;
+  const usage = goal ? measureUsage(goal, now) : undefined;
   return {
     version: 1,
     objective: goal?.objective ?? null,
@@ -76,6 +76,6 @@ export function buildReceipt(goal: Goal | undefined, now: number): Receipt {
     branch: buildBranchField(goal),
     startedAt: goal ? new Date(goal.startedAt).toISOString() : null,
     model: goal?.model ?? null,
-    log: goal ? logOf(goal) : [],
+    log: goal ? buildLog(goal) : [],
   };
 }

@@ -11,10 +11,10 @@ import {
   type Limits,
   type LineCounts,
   latestVerdict,
+  measureUsage,
   openItems,
   type Status,
   summarizeOpenTasks,
-  usageAt,
 } from "../goal/state.ts";
 import { clock, compact, count, dollars, duration, exact, listSome, oneLine, plain } from "../util/text.ts";
 import { listBranchRows, listSetupRows, type Row } from "./branch.ts";
@@ -70,12 +70,12 @@ export function listFileRows({ snapshots }: Goal): Row[] {
 }
 
 /** What the user is asked to agree to. */
-export const approvalRows = ({ pendingApproval }: Goal): Row[] =>
+export const listApprovalRows = ({ pendingApproval }: Goal): Row[] =>
   pendingApproval ? [["Approve", plain(pendingApproval.request.details)]] : [];
 
 /** The rows for a goal that has stopped or completed. */
-export function closingRows(goal: Goal): Row[] {
-  const rows = approvalRows(goal);
+export function listClosingRows(goal: Goal): Row[] {
+  const rows = listApprovalRows(goal);
   if (goal.status === "complete") {
     const results = listViews(goal).flatMap(({ card }) => card);
     rows.push(["Proof", results.join("\n") || "no gates were set"]);
@@ -96,7 +96,7 @@ function describeActivity({ status, until, awaited, limits }: Goal, turns: numbe
 }
 
 export function formatFooter(goal: Goal, now: number): string {
-  const usage = usageAt(goal, now);
+  const usage = measureUsage(goal, now);
   function formatAgainstLimit(kind: LimitKind): string {
     const format = FORMAT_AMOUNT[kind];
     const limit = goal.limits[kind];
@@ -112,11 +112,11 @@ export function formatFooter(goal: Goal, now: number): string {
 }
 
 export function formatUsage(goal: Goal, now: number): string {
-  const { turns, tokens, cost, time } = usageAt(goal, now);
+  const { turns, tokens, cost, time } = measureUsage(goal, now);
   return `${count(turns, "turn")} · ${exact(tokens)} tokens · ${dollars(cost)} · ${duration(time)}`;
 }
 
-export const gateList = (goal: GoalSpec | Goal): string[] => [
+export const describeGates = (goal: GoalSpec | Goal): string[] => [
   ...listViews(goal).flatMap(({ status }) => status),
   ...listUnknownGates(goal.gates).map((id) => `${oneLine(id)}: needs a newer pi-goalpost, and refuses every claim`),
 ];
@@ -125,9 +125,9 @@ export const describeLimits = (limits: Limits): string[] =>
   LIMIT_KINDS.flatMap((kind) => (limits[kind] ? [formatWithUnit(kind, limits[kind].max)] : []));
 
 /** What the user asked of the goal, besides its objective and its checklist. */
-export function termsRows(goal: GoalSpec | Goal): Row[] {
+export function listSpecRows(goal: GoalSpec | Goal): Row[] {
   const rows: Row[] = [
-    ["Gates", gateList(goal).join("\n") || "none (the agent's word is enough)"],
+    ["Gates", describeGates(goal).join("\n") || "none (the agent's word is enough)"],
     ["Limits", describeLimits(goal.limits).join(" · ") || "none"],
     ...listSetupRows(goal),
   ];
@@ -139,7 +139,7 @@ export function termsRows(goal: GoalSpec | Goal): Row[] {
 export const listAwaitedRows = ({ awaited }: Goal): Row[] => (awaited ? [["Until", oneLine(awaited, 500)]] : []);
 
 /** What to type next. */
-export function nextStep(goal: Goal): string | undefined {
+export function suggestNextStep(goal: Goal): string | undefined {
   if (goal.cause === "damage") return "upgrade pi-goalpost, or start again with /goal --replace <objective>";
   switch (goal.status) {
     case "active":
@@ -173,8 +173,8 @@ export function listChecklistLines(goal: GoalSpec): string[] {
   return lines;
 }
 
-export function statusRows(goal: Goal, now: number): Row[] {
-  const usage = usageAt(goal, now);
+export function listStatusRows(goal: Goal, now: number): Row[] {
+  const usage = measureUsage(goal, now);
   const formatSpent = (kind: keyof Limits, used: string): string => {
     const max = goal.limits[kind]?.max;
     if (max === undefined) return `${used}, no limit`;
@@ -186,7 +186,7 @@ export function statusRows(goal: Goal, now: number): Row[] {
     ["Status", goal.status + until + (goal.reason ? `: ${oneLine(goal.reason, 500)}` : "")],
     ...listAwaitedRows(goal),
     ["Checklist", listChecklistLines(goal).join("\n")],
-    ["Gates", gateList(goal).join("\n") || "none"],
+    ["Gates", describeGates(goal).join("\n") || "none"],
     ["Results", describeLatestResults(goal)],
     ...listFileRows(goal),
     ...(goal.status === "complete" ? listBranchRows(goal) : listSetupRows(goal)),
@@ -199,6 +199,6 @@ export function statusRows(goal: Goal, now: number): Row[] {
   return rows.filter(([, value]) => value);
 }
 
-export function rowsAsText(rows: Row[]): string {
+export function formatRows(rows: Row[]): string {
   return rows.map(([label, value]) => (label ? `${label}: ${value.replaceAll("\n", "\n  ")}` : value)).join("\n");
 }

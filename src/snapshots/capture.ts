@@ -6,10 +6,10 @@ import { isProjectPath } from "../util/paths.ts";
 import { exact } from "../util/text.ts";
 import { writePrivately } from "../util/write.ts";
 import { type BorrowedContents, findBorrowedContents } from "./borrowed.ts";
+import { CaptureIndex } from "./capture-index.ts";
 import { attachNotes, summarizePermissions } from "./notes.ts";
-import { ignoredPaths, listVisiblePaths, readCheckoutHead } from "./project.ts";
+import { listIgnoredPaths, listVisiblePaths, readCheckoutHead } from "./project.ts";
 import type { Capture, CaptureOptions } from "./snapshots.ts";
-import { CaptureIndex } from "./stat-cache.ts";
 import { ensureStore, hasOwnCopy, type Store, USAGE_FILE } from "./store.ts";
 import { type FoundFile, type Survey, surveyPaths } from "./survey.ts";
 
@@ -17,7 +17,7 @@ export interface StoreLimits {
   /** A larger file is left alone. */
   fileBytes: number;
   /** For a file that has a limit of its own. */
-  fileBytesOf?(path: string): number | undefined;
+  findFileBytes?(path: string): number | undefined;
   files: number;
   /** Counts the files that all of a goal's snapshots have copied, before compression. Borrowed contents are free. */
   storedBytes: number;
@@ -74,7 +74,7 @@ export class Capturer {
     const startedAt = Date.now();
     const [survey, ignored, head, borrowed] = await Promise.all([
       this.#survey(index, alsoPaths, signal),
-      ignoredPaths(store.project, signal),
+      listIgnoredPaths(store.project, signal),
       readCheckoutHead(store.project),
       findBorrowedContents(store, base, this.#borrowed),
     ]);
@@ -119,8 +119,8 @@ export class Capturer {
     ]);
     const survey = await surveyPaths(project.repoRoot, paths, {
       unchanged,
-      isOwn: this.#store.ownFileTest(),
-      isLarge: (path, size) => size > (limits.fileBytesOf?.(path) ?? limits.fileBytes),
+      isOwn: this.#store.makeOwnFileTest(),
+      isLarge: (path, size) => size > (limits.findFileBytes?.(path) ?? limits.fileBytes),
       signal,
     });
     if (survey.files.size > limits.files) {

@@ -4,7 +4,7 @@ import { mkdirSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } fro
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { findRepoRoot } from "../git/git.ts";
-import { ABSENT, listNames, statIfExists, unless } from "../util/files.ts";
+import { ABSENT, ignoreErrors, listNames, statIfExists } from "../util/files.ts";
 import { isAlive, isAncestor, isAnotherLiveProcess, type Owner, thisProcess } from "../util/processes.ts";
 import { recoverSwap } from "./swap-back.ts";
 import { type CheckoutLocation, listSwaps } from "./swap-records.ts";
@@ -67,7 +67,7 @@ export class ProcessLock {
     mkdirSync(draft, { recursive: true, mode: 0o700 });
     try {
       writeFileSync(join(draft, token), "");
-      unless(NOT_EMPTY, () => {
+      ignoreErrors(NOT_EMPTY, () => {
         renameSync(draft, this.#path);
         this.#token = token;
       });
@@ -85,7 +85,7 @@ export class ProcessLock {
 
   #removeHolder(token: string): void {
     rmSync(join(this.#path, token), { force: true });
-    unless([...ABSENT, ...NOT_EMPTY], () => rmdirSync(this.#path));
+    ignoreErrors([...ABSENT, ...NOT_EMPTY], () => rmdirSync(this.#path));
   }
 }
 
@@ -105,7 +105,7 @@ function isStartedByHolder({ pid, token }: LockHolder, lockPath: string): boolea
   return takenAt !== undefined && takenAt < performance.timeOrigin && isAncestor(pid);
 }
 
-export interface CheckoutOptions {
+export interface LockOptions {
   signal?: AbortSignal | undefined;
   /** Called once, if another holds the lock. */
   onWait?(pid: number): void;
@@ -134,7 +134,7 @@ function tryCheckoutLock(checkoutLockPath: string): HeldLock | { rival: LockHold
 async function waitForLock(
   location: CheckoutLocation,
   repoRoot: string,
-  { signal, onWait }: CheckoutOptions,
+  { signal, onWait }: LockOptions,
 ): Promise<HeldLock | undefined> {
   const { dev, ino } = statSync(repoRoot, { bigint: true });
   const path = join(location.dataDir, "locks", `${dev}-${ino}`);
@@ -160,7 +160,7 @@ async function waitForLock(
 export async function withCheckout<Result>(
   location: CheckoutLocation,
   work: () => Promise<Result>,
-  options: CheckoutOptions = {},
+  options: LockOptions = {},
 ): Promise<Result> {
   const repoRoot = findRepoRoot(location.cwd);
   if (!repoRoot) return work();

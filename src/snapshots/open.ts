@@ -8,7 +8,7 @@ import { findCheckout } from "./project.ts";
 import { listChanges, listTree, makePatch, readBlob } from "./read.ts";
 import { restoreTree } from "./restore.ts";
 import type { Snapshots } from "./snapshots.ts";
-import { ensureStore, ownFileTest, type Store, USAGE_FILE, writeBlob } from "./store.ts";
+import { ensureStore, makeOwnFileTest, type Store, USAGE_FILE, writeBlob } from "./store.ts";
 import { listAllSwaps } from "./swap-records.ts";
 
 export { TooLargeError } from "./capture.ts";
@@ -17,7 +17,7 @@ const KEEP_MS = 30 * 24 * 60 * 60_000;
 
 export interface StoreOptions {
   /** The folder of all stores. */
-  home: string;
+  storesDir: string;
   /** The name of this goal's store. */
   id: string;
   cwd: string;
@@ -30,7 +30,7 @@ export interface StoreOptions {
 /** Undefined outside a repository. Nothing is written until the first `capture` or `put`. */
 export async function openSnapshots(options: StoreOptions): Promise<Snapshots | undefined> {
   const { id, ownFiles, warn } = options;
-  const storesDir = options.home;
+  const storesDir = options.storesDir;
   if (!/^\w[\w.-]*$/.test(id)) throw new Error(`${JSON.stringify(id)} cannot be the name of a snapshot store.`);
   const project = await findCheckout(options.cwd);
   if (!project) return undefined;
@@ -39,7 +39,7 @@ export async function openSnapshots(options: StoreOptions): Promise<Snapshots | 
     folder,
     project,
     warn,
-    ownFileTest: () => ownFileTest(project.repoRoot, [storesDir, folder, ...ownFiles()]),
+    makeOwnFileTest: () => makeOwnFileTest(project.repoRoot, [storesDir, folder, ...ownFiles()]),
   };
   const capturer = new Capturer(store, { ...DEFAULT_LIMITS, ...options.limits });
   const queue = new Queue();

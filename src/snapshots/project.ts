@@ -12,11 +12,11 @@ import { isSpelledSo } from "../util/files.ts";
 import { splitPaths } from "../util/paths.ts";
 
 /** The repository, and the real path of the folder in it where pi works. */
-export interface Checkout extends Repository {
+export interface SnapshotProject extends Repository {
   cwd: string;
 }
 
-export async function findCheckout(folder: string): Promise<Checkout | undefined> {
+export async function findCheckout(folder: string): Promise<SnapshotProject | undefined> {
   const cwd = realpathSync.native(folder);
   const repository = await findRepository(cwd, { env: withoutRepositoryVariables() });
   return repository && { ...repository, cwd };
@@ -51,7 +51,7 @@ export async function listVisiblePaths(
 }
 
 /** The ignored files that exist. An ignored folder is one path. */
-export async function ignoredPaths(project: Repository, signal?: AbortSignal): Promise<string[]> {
+export async function listIgnoredPaths(project: Repository, signal?: AbortSignal): Promise<string[]> {
   const paths = await lsFiles(project, ["--others", "--ignored", "--directory"], signal);
   // Git also names a folder that is not ignored itself but holds only ignored files. Those files follow it.
   const isOnlyAParent = (path: string, index: number): boolean =>

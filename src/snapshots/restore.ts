@@ -57,7 +57,7 @@ export async function applyChanges(
   rules: WriteRules,
   done: Restored = { written: [], deleted: [], kept: [] },
 ): Promise<Restored> {
-  const isOwn = store.ownFileTest();
+  const isOwn = store.makeOwnFileTest();
   const files = new WorkTree(store.project, (folder) => isOwn(folder) || rules.keepsFolder?.(folder) === true);
 
   function deleteFile({ path, from }: Difference): WriteOutcome {

@@ -5,17 +5,17 @@ import { chmodSync, closeSync, fsyncSync, mkdirSync, openSync, readFileSync, rmS
 import { basename, dirname, join, resolve } from "node:path";
 import { inflateSync } from "node:zlib";
 import { GitError, type GitOptions, NO_FILE, runGit, withoutGitVariables } from "../git/git.ts";
-import { ABSENT, listNames, readTextIfExists, realPathIfExists, statIfExists, unless } from "../util/files.ts";
+import { ABSENT, ignoreErrors, listNames, readTextIfExists, realPathIfExists, statIfExists } from "../util/files.ts";
 import { paced } from "../util/pace.ts";
 import { isAtOrBelow, isProjectPath, relativeTo } from "../util/paths.ts";
 import { isDraft, writePrivately } from "../util/write.ts";
-import { type Checkout, readCheckoutHead } from "./project.ts";
+import { readCheckoutHead, type SnapshotProject } from "./project.ts";
 
 export interface Store {
   folder: string;
-  project: Checkout;
+  project: SnapshotProject;
   /** Returns a test for pi's own files as they are at this moment. No snapshot holds them and no restore touches them. */
-  ownFileTest(): (path: string) => boolean;
+  makeOwnFileTest(): (path: string) => boolean;
   /** Tells the user of files that could not be restored after a swap. */
   warn?: ((text: string) => void) | undefined;
 }
@@ -57,7 +57,7 @@ export async function ensureStore({ folder, project }: Store): Promise<string> {
 }
 
 /** A test for the given files, for all that is in the given folders, and for our drafts. A link counts with its target. */
-export function ownFileTest(repoRoot: string, absolutePaths: string[]): (path: string) => boolean {
+export function makeOwnFileTest(repoRoot: string, absolutePaths: string[]): (path: string) => boolean {
   const spellings = absolutePaths
     .map((path) => resolve(path))
     .flatMap((path) => [realPathIfExists(path), join(realPathIfExists(dirname(path)), basename(path))]);
@@ -151,7 +151,7 @@ async function deleteCorruptObjects(folder: string): Promise<void> {
     // Any other name is a file that git is still writing.
     if (!/^[0-9a-f]+$/.test(id)) return;
     const file = join(folder, id.slice(0, 2), id.slice(2));
-    const object = unless([...ABSENT, "Z_BUF_ERROR", "Z_DATA_ERROR"], () => inflateSync(readFileSync(file)));
+    const object = ignoreErrors([...ABSENT, "Z_BUF_ERROR", "Z_DATA_ERROR"], () => inflateSync(readFileSync(file)));
     const algorithm = id.length === 64 ? "sha256" : "sha1";
     const isIntact = object !== undefined && createHash(algorithm).update(object).digest("hex") === id;
     if (!isIntact) rmSync(file, { force: true });

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { constants, existsSync, mkdirSync, rmSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { readTextIfExists, unless } from "../util/files.ts";
+import { ignoreErrors, readTextIfExists } from "../util/files.ts";
 import { paced } from "../util/pace.ts";
 import { parentFolder } from "../util/paths.ts";
 import { listPaths, oneLine } from "../util/text.ts";
@@ -67,7 +67,7 @@ async function restoreAccess(store: Store, originals: FullSwapRecord["before"]):
     files.setAccess(path, { mode: now.isSymbolicLink() ? undefined : original.mode & 0o7777, owner: original });
   }
   // The run may have made it as another user, or closed the folder that it is in.
-  await paced(originals, ([path, original]) => unless(["EPERM", "EACCES"], () => restoreOne(path, original)));
+  await paced(originals, ([path, original]) => ignoreErrors(["EPERM", "EACCES"], () => restoreOne(path, original)));
 }
 
 /** Write the user's versions that could not be restored to a folder of their own. Returns sentences that say so. */
@@ -80,7 +80,7 @@ async function saveElsewhere(store: Store, dataDir: string, changes: Difference[
     const folder = join(dataDir, "saved", randomUUID());
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const project = { ...store.project, repoRoot: folder };
-    await applyChanges({ ...store, project, ownFileTest: () => () => false }, versions, rules);
+    await applyChanges({ ...store, project, makeOwnFileTest: () => () => false }, versions, rules);
     sentences.push(`The version from before the run is in ${folder}.`);
   }
   return sentences.join(" ");
@@ -189,7 +189,7 @@ async function recoverFromStore(snapshots: Snapshots, dataDir: string, found: Sw
 export async function recoverSwap(dataDir: string, repoRoot: string, record: SwapRecord): Promise<string | undefined> {
   try {
     const storesDir = join(dataDir, "snapshots");
-    const snapshots = await openSnapshots({ home: storesDir, id: record.store, cwd: repoRoot, ownFiles: () => [] });
+    const snapshots = await openSnapshots({ storesDir, id: record.store, cwd: repoRoot, ownFiles: () => [] });
     if (snapshots && existsSync(snapshots.folder)) return await recoverFromStore(snapshots, dataDir, record);
     rmSync(record.file, { force: true });
     if (!record.changes?.length) return undefined;

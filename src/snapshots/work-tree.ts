@@ -4,7 +4,7 @@ import fs, { type Stats } from "node:fs";
 import { type FileMode, listNames, statIfExists } from "../util/files.ts";
 import { decodePath, foldersAbove, onDisk, parentFolder, relativeTo } from "../util/paths.ts";
 import { type FileAccess, isDraft, makeDraftName, setAccess, writeThroughDraft } from "../util/write.ts";
-import type { Checkout } from "./project.ts";
+import type { SnapshotProject } from "./project.ts";
 
 /** Paths are relative to the repository's root. */
 export class WorkTree {
@@ -14,7 +14,7 @@ export class WorkTree {
   readonly #unfinishedFolders = new Map<string, number>();
 
   /** The working directory is never removed, and neither is a folder that `keepsFolder` names. */
-  constructor({ repoRoot, cwd }: Checkout, keepsFolder: (folder: string) => boolean = () => false) {
+  constructor({ repoRoot, cwd }: SnapshotProject, keepsFolder: (folder: string) => boolean = () => false) {
     this.#repoRoot = repoRoot;
     this.#keepsFolder = (folder) => folder === relativeTo(repoRoot, cwd) || keepsFolder(folder);
   }

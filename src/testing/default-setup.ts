@@ -22,7 +22,7 @@ function findInstallCommand(folder: string, managers: PackageManager[]): string 
 }
 
 /** The command runs from `cwd`. For each ecosystem it follows the nearest lockfile at or above `cwd`. */
-export function defaultSetup(repoRoot: string, cwd: string): string | undefined {
+export function findSetupCommand(repoRoot: string, cwd: string): string | undefined {
   const start = relativeTo(repoRoot, cwd);
   const commands: string[] = [];
   for (const managers of ECOSYSTEMS) {

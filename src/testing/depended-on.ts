@@ -35,7 +35,7 @@ function matchNamedPaths({ command, onlyFilesCount }: GateCommand, project: Proj
 }
 
 /** Those of `paths` that the commands depend on: config files, and what the commands or their scripts name. */
-export function dependedOn(commands: GateCommand[], paths: string[], cwd: string, repoRoot: string): string[] {
+export function findFilesDependedOn(commands: GateCommand[], paths: string[], cwd: string, repoRoot: string): string[] {
   if (commands.length === 0) return [];
   const project = new Project(repoRoot, cwd, []);
   const matchers = commands.map((command) => matchNamedPaths(command, project));

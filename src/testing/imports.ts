@@ -2,7 +2,7 @@
 import type { Project } from "./project.ts";
 import { findLanguage, LANGUAGES } from "./runners/list.ts";
 
-export function importsOf(path: string, project: Project): string[] {
+export function listImportedFiles(path: string, project: Project): string[] {
   return findLanguage(path)?.reader?.listImports(path, project) ?? [];
 }
 

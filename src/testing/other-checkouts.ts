@@ -7,7 +7,7 @@ import { mkdir, mkdtemp, readdir, readFile, realpath, rm, writeFile } from "node
 import { tmpdir } from "node:os";
 import { basename, delimiter, dirname, join } from "node:path";
 import { findRepository, runGit, splitFields } from "../git/git.ts";
-import { otherCheckouts } from "../git/worktrees.ts";
+import { listOtherCheckouts } from "../git/worktrees.ts";
 import { isWithin, relativeTo } from "../util/paths.ts";
 import { oneLine, shellQuote } from "../util/text.ts";
 import { isInDependencyFolder } from "./project.ts";
@@ -50,7 +50,7 @@ async function listInstalledPackages(repoRoot: string): Promise<string[]> {
 }
 
 async function requireOwnSource(repoRoot: string, loaded: string[]): Promise<void> {
-  const checkouts = await resolveLinks(await otherCheckouts(repoRoot));
+  const checkouts = await resolveLinks(await listOtherCheckouts(repoRoot));
   // Every installed package counts as loaded, because a bundler or a runner that is not Node reads them unwatched.
   const used = new Set([...loaded, ...(await listInstalledPackages(repoRoot))]);
   for (const file of await resolveLinks([...used])) {
@@ -101,7 +101,10 @@ async function runWatched<Result>(
 type WatchedShell<Result> = (command: string, options?: { isTimed: boolean; isFirst?: boolean }) => Promise<Result>;
 
 /** Wraps a worktree's shell, so that it throws after a command that used another checkout's source. */
-export async function onOwnSource<Result>(cwd: string, shell: WatchedShell<Result>): Promise<WatchedShell<Result>> {
+export async function watchForOtherCheckouts<Result>(
+  cwd: string,
+  shell: WatchedShell<Result>,
+): Promise<WatchedShell<Result>> {
   const repoRoot = (await findRepository(cwd))?.repoRoot;
   if (!repoRoot) return shell;
   return async (command, options) => {

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join, posix } from "node:path";
 import { findRepository, runGit, splitFields } from "../git/git.ts";
-import { inFolder, isAtOrBelow, parentFolder, relativeTo } from "../util/paths.ts";
+import { isAtOrBelow, joinPaths, parentFolder, relativeTo } from "../util/paths.ts";
 
 const DEPENDENCY_FOLDER =
   /(^|\/)(node_modules|bower_components|vendor|site-packages|\.?venv|\.tox|\.yarn|__pycache__|\.pytest_cache)\//;
@@ -45,7 +45,7 @@ export class Project {
   }
 
   hasFile(folder: string, name: string): boolean {
-    return this.files.has(inFolder(folder, name));
+    return this.files.has(joinPaths(folder, name));
   }
 
   /** The file as it is on disk now. It is empty if it cannot be read. */
@@ -60,7 +60,7 @@ export class Project {
   /** What the folder holds on disk now, which may differ from `files`. It is empty if it cannot be read. */
   readFolder(folder: string): string[] {
     try {
-      return readdirSync(join(this.repoRoot, folder)).map((name) => inFolder(folder, name));
+      return readdirSync(join(this.repoRoot, folder)).map((name) => joinPaths(folder, name));
     } catch {
       return [];
     }

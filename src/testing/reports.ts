@@ -2,7 +2,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { glob as findFiles } from "tinyglobby";
-import { userPath } from "../util/paths.ts";
+import { resolveUserPath } from "../util/paths.ts";
 import { truncate } from "../util/text.ts";
 import { parseJunit } from "./formats/junit.ts";
 import { parseTap } from "./formats/tap.ts";
@@ -73,7 +73,7 @@ export interface JunitLocation {
 export async function listJunitFiles(locations: JunitLocation[]): Promise<Map<string, bigint>> {
   const files = new Map<string, bigint>();
   for (const { glob, cwd } of locations) {
-    const pattern = glob.startsWith("~") ? userPath(cwd, glob) : glob;
+    const pattern = glob.startsWith("~") ? resolveUserPath(cwd, glob) : glob;
     const matches = await findFiles(pattern, { cwd, expandDirectories: false, followSymbolicLinks: false });
     for (const path of matches.map((match) => resolve(cwd, match)).sort()) {
       const stats = await stat(path, { bigint: true });

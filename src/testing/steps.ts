@@ -1,7 +1,7 @@
 // What a command would run, read from the files alone: its own parts, and those of the scripts that it calls.
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { foldersAbove, inFolder, isAtOrBelow, parentFolder } from "../util/paths.ts";
+import { foldersAbove, isAtOrBelow, joinPaths, parentFolder } from "../util/paths.ts";
 import { splitCommands } from "../util/shell-words.ts";
 import { JAVASCRIPT_MANAGERS } from "./package-managers.ts";
 import type { Project } from "./project.ts";
@@ -53,7 +53,7 @@ export function findScriptFile({ words, folder }: ShellStep, project: Project): 
   const programPath = program?.includes("/") ? program : undefined;
   return [programPath, findScriptArgument(words)]
     .flatMap((word) => (word ? [word, `${word}.js`, `${word}/index.js`] : []))
-    .map((word) => inFolder(folder, word))
+    .map((word) => joinPaths(folder, word))
     .find((path) => project.files.has(path));
 }
 
@@ -130,7 +130,7 @@ export function expandCommand(command: string, project: Project): ShellStep[] {
 
   /** Each line of a recipe has its own shell, so a `cd` ends with its line. */
   function followRecipes(words: string[], folder: string): boolean {
-    const makefile = MAKEFILES.map((name) => project.read(inFolder(folder, name))).find(Boolean) ?? "";
+    const makefile = MAKEFILES.map((name) => project.read(joinPaths(folder, name))).find(Boolean) ?? "";
     const lines = listRecipeLines(makefile, words);
     for (const line of lines) followOnce(`${folder}\0make\0${line}`, line, folder);
     return lines.length > 0;
@@ -141,7 +141,7 @@ export function expandCommand(command: string, project: Project): ShellStep[] {
     for (const words of splitCommands(script)) {
       if (words[0] === "cd") {
         const target = words[1] ?? ".";
-        if (!target.includes("$")) folder = inFolder(folder, target);
+        if (!target.includes("$")) folder = joinPaths(folder, target);
         continue;
       }
       const step: ShellStep = { words, folder, callsScripts: false };

@@ -7,7 +7,7 @@ import { onDisk, parentFolder } from "./paths.ts";
 export type FileMode = "100644" | "100755" | "120000";
 
 /** The result of the action, or undefined if it fails with one of these codes. */
-export function unless<Result>(codes: string[], action: () => Result): Result | undefined {
+export function ignoreErrors<Result>(codes: string[], action: () => Result): Result | undefined {
   try {
     return action();
   } catch (error) {
@@ -20,20 +20,20 @@ export function unless<Result>(codes: string[], action: () => Result): Result | 
 export const ABSENT = ["ENOENT", "ENOTDIR", "ELOOP"];
 
 export const statIfExists = (path: PathLike): Stats | undefined =>
-  unless(ABSENT, () => fs.lstatSync(path, { throwIfNoEntry: false }));
+  ignoreErrors(ABSENT, () => fs.lstatSync(path, { throwIfNoEntry: false }));
 
 export const readTextIfExists = (path: string): string | undefined =>
-  unless(ABSENT, () => fs.readFileSync(path, "utf8"));
+  ignoreErrors(ABSENT, () => fs.readFileSync(path, "utf8"));
 
 /** Where a write to the path would land, whether or not it exists yet. */
 export function realPathIfExists(path: string): string {
-  const real = unless([...ABSENT, "EACCES"], () => fs.realpathSync.native(path));
+  const real = ignoreErrors([...ABSENT, "EACCES"], () => fs.realpathSync.native(path));
   if (real !== undefined) return real;
   const parent = dirname(path);
   return parent === path ? path : join(realPathIfExists(parent), basename(path));
 }
 
-export const listNames = (folder: PathLike): string[] => unless(ABSENT, () => fs.readdirSync(folder)) ?? [];
+export const listNames = (folder: PathLike): string[] => ignoreErrors(ABSENT, () => fs.readdirSync(folder)) ?? [];
 
 /** Whether the folders list the path as it is spelled. Where case is ignored, a file answers to its old name too. */
 export function isSpelledSo(repoRoot: string, path: string): boolean {
@@ -51,10 +51,10 @@ export function toFileMode(stats: Stats): FileMode | undefined {
 
 /** A file's bytes or a link's target. Undefined if it has vanished, changed its kind or outgrown `maxBytes`. */
 export function readContents(path: PathLike, mode: FileMode, maxBytes: number): Buffer | undefined {
-  if (mode === "120000") return unless([...ABSENT, "EINVAL"], () => fs.readlinkSync(path, "buffer"));
+  if (mode === "120000") return ignoreErrors([...ABSENT, "EINVAL"], () => fs.readlinkSync(path, "buffer"));
   // Without O_NONBLOCK, opening a file that has just become a FIFO would wait for ever.
   const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-  const descriptor = unless(ABSENT, () => fs.openSync(path, flags));
+  const descriptor = ignoreErrors(ABSENT, () => fs.openSync(path, flags));
   if (descriptor === undefined) return undefined;
   try {
     const opened = fs.fstatSync(descriptor);

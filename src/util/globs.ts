@@ -2,7 +2,7 @@
 // A glob that matches a folder covers all that is in it. Paths are relative to the working directory and use "/".
 import { isAbsolute, resolve, sep } from "node:path";
 import picomatch from "picomatch";
-import { isAtOrBelow, isException, isWithin, projectPath, relativeTo, userPath } from "./paths.ts";
+import { isAtOrBelow, isException, isWithin, projectPath, relativeTo, resolveUserPath } from "./paths.ts";
 
 export interface Glob {
   /** The folders or files at or below which every match lies. */
@@ -74,7 +74,7 @@ function findPathBelow(cwd: string, base: string, path: string): string | undefi
 
 function compileAlternative(cwd: string, glob: string): Glob {
   // The parts before the first wildcard are the base.
-  const parts = projectPath(cwd, userPath(cwd, glob)).split("/");
+  const parts = projectPath(cwd, resolveUserPath(cwd, glob)).split("/");
   const firstSpecial = parts.findIndex((part) => SPECIAL.test(part));
   const base = parts.splice(0, firstSpecial < 0 ? parts.length : firstSpecial).join("/") || ".";
   // Both "x/**" and "x/" mean what is in x, and never a file x.

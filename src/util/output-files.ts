@@ -12,7 +12,7 @@ async function isFileOpenForWriting(pid: string, descriptor: string): Promise<bo
 }
 
 /** Redirections, and the files of programs such as `tee` that the output is piped through. Only Linux can tell. */
-export async function outputFiles(): Promise<string[]> {
+export async function listOutputFiles(): Promise<string[]> {
   const files = new Set<string>();
   const pipes = new Set<string>();
   async function follow(pid: string, descriptors: string[]): Promise<void> {

@@ -41,7 +41,7 @@ export const foldersAbove = (path: string): string[] =>
   path ? [parentFolder(path), ...foldersAbove(parentFolder(path))] : [];
 
 /** Join two paths inside the repository. */
-export const inFolder = (folder: string, path: string): string => posix.join(folder, path).replace(/^\.\/?$|\/$/, "");
+export const joinPaths = (folder: string, path: string): string => posix.join(folder, path).replace(/^\.\/?$|\/$/, "");
 
 export function isAtOrBelow(folder: string, path: string): boolean {
   if (folder === "" || path === folder) return true;
@@ -60,7 +60,7 @@ const FORBIDDEN_NAME =
 export const isProjectPath = (path: string): boolean => !FORBIDDEN_NAME.test(path);
 
 /** No shell has expanded a path that was typed into pi, so "~" is still in it. */
-export function userPath(cwd: string, typed: string): string {
+export function resolveUserPath(cwd: string, typed: string): string {
   const startsAtHome = ["~", "~/", `~${sep}`].includes(typed.slice(0, 2));
   return resolve(cwd, startsAtHome ? homedir() + typed.slice(1) : typed);
 }

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import fs, { type PathLike, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
-import { ABSENT, statIfExists, unless } from "./files.ts";
+import { ABSENT, ignoreErrors, statIfExists } from "./files.ts";
 
 export const makeDraftName = (): string => `.goalpost-${randomUUID()}.tmp`;
 
@@ -32,8 +32,8 @@ const CHOWN_REFUSED = ["EPERM", "EACCES", "EINVAL", "ENOTSUP", "ENOSYS"];
 export function setAccess(path: PathLike, { mode, owner }: FileAccess): void {
   if (owner) {
     // A file's owner can give it to any of their groups, but only root can give it away. Some file systems do neither.
-    unless(CHOWN_REFUSED, () => fs.lchownSync(path, -1, owner.gid));
-    unless(CHOWN_REFUSED, () => fs.lchownSync(path, owner.uid, owner.gid));
+    ignoreErrors(CHOWN_REFUSED, () => fs.lchownSync(path, -1, owner.gid));
+    ignoreErrors(CHOWN_REFUSED, () => fs.lchownSync(path, owner.uid, owner.gid));
   }
   if (mode !== undefined) fs.chmodSync(path, mode);
 }
@@ -49,7 +49,7 @@ function writeWithAccess(path: string, data: string | Uint8Array, access: FileAc
 
 /** Write a file that the user named. A link stays a link, its owner and permissions stay, and a read-only file is refused. */
 export function replaceFile(path: string, data: string | Uint8Array): void {
-  const target = unless(ABSENT, () => fs.realpathSync(path)) ?? path;
+  const target = ignoreErrors(ABSENT, () => fs.realpathSync(path)) ?? path;
   const old = statIfExists(target);
   if (old && !old.isFile()) throw new Error("it is not a regular file");
   if (old) fs.accessSync(target, fs.constants.W_OK);

@@ -3,13 +3,22 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { locate } from "../../src/engine/goal-index.ts";
+import { locateRepository } from "../../src/engine/goal-index.ts";
 import { BIN, goalpost, listed, MACHINE_NODE, startGoalpost } from "../harness/goalpost.ts";
 import { assertExit, Lab, REPO, writeFiles } from "../harness/lab.ts";
 
 function record(lab: Lab, id: string, cwd: string, fields = {}): void {
   const none = { session: null, branch: null, worktree: null, store: null, owner: null };
-  const base = { id, status: "complete", objective: id, cwd, ...locate(cwd), entry: "", updatedAt: 0, costUsd: 0 };
+  const base = {
+    id,
+    status: "complete",
+    objective: id,
+    cwd,
+    ...locateRepository(cwd),
+    entry: "",
+    updatedAt: 0,
+    costUsd: 0,
+  };
   writeFiles(lab.home, { [`goalpost/goals/${id}.json`]: JSON.stringify({ ...base, ...none, ...fields }) });
 }
 

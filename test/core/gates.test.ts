@@ -3,7 +3,7 @@ import { describe, it } from "node:test";
 import { GATES } from "../../src/gates/list.ts";
 import { decode } from "../../src/goal/migrate.ts";
 import { newGoal } from "../../src/goal/state.ts";
-import { exitCodeOf } from "../../src/report/exit-code.ts";
+import { toExitCode } from "../../src/report/exit-code.ts";
 import { claimWith, EVERY_GATE, terms, World } from "./world.ts";
 
 const passes = Object.fromEntries(Object.keys(EVERY_GATE).map((id) => [id, true]));
@@ -79,5 +79,5 @@ it("cannot read a stored gate or proof whose form is wrong", () => {
 it("gives exit code 0 for a complete goal alone", () => {
   const codes = { complete: 0, active: 1, waiting: 1, blocked: 3, budgetLimited: 4, stalled: 5, paused: 6 };
   for (const [status, code] of Object.entries(codes))
-    assert.equal(exitCodeOf({ ...newGoal(terms(), 0), status }), code, status);
+    assert.equal(toExitCode({ ...newGoal(terms(), 0), status }), code, status);
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { buildReceipt } from "../../src/report/receipt.ts";
-import { closingRows, nextStep, rowsAsText } from "../../src/report/status.ts";
+import { formatRows, listClosingRows, suggestNextStep } from "../../src/report/status.ts";
 import { repository, startGoal } from "../harness/engine.ts";
 
 const expecting = (answer: string) =>
@@ -28,8 +28,8 @@ it("shows the test, its reason and its diff, and completes on approval though a 
   using project = repository(FILES);
   const { journal, approve, receipt } = await claimed(project, { check: "date +%N > log" });
   assert.deepEqual([receipt().status, receipt().awaitingApproval], ["blocked", true]);
-  assert.match(rowsAsText(closingRows(journal.goal)), /answers[\s\S]*another now[\s\S]*\+.*grep -q new/);
-  assert.match(nextStep(journal.goal), /^\/goal approve/);
+  assert.match(formatRows(listClosingRows(journal.goal)), /answers[\s\S]*another now[\s\S]*\+.*grep -q new/);
+  assert.match(suggestNextStep(journal.goal), /^\/goal approve/);
   await approve();
   const { status, awaitingApproval, tests } = receipt();
   assert.deepEqual([status, awaitingApproval, tests.changed[0].approved], ["complete", false, true]);

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { it } from "node:test";
-import { locate, recordFile } from "../../src/engine/goal-index.ts";
+import { locateRepository, recordFile } from "../../src/engine/goal-index.ts";
 import { findBestAttempt } from "../../src/engine/restore.ts";
 import { thisProcess } from "../../src/util/processes.ts";
 import { writePrivately } from "../../src/util/write.ts";
@@ -39,7 +39,16 @@ async function pastItsBest(project) {
 /** Put a goal in the index, as another session does. By default it ended long ago. */
 function otherGoal({ home, cwd }, { id = "other", ...fields }) {
   const none = { session: null, branch: null, worktree: null, store: null, owner: null, updatedAt: 0, costUsd: 0 };
-  const record = { id, status: "complete", objective: "", entry: "", cwd, ...locate(cwd), ...none, ...fields };
+  const record = {
+    id,
+    status: "complete",
+    objective: "",
+    entry: "",
+    cwd,
+    ...locateRepository(cwd),
+    ...none,
+    ...fields,
+  };
   writePrivately(recordFile(home, id), JSON.stringify(record));
 }
 

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { readFileSync, rmSync } from "node:fs";
 import { test } from "node:test";
 import { awaitsBaseline } from "../../src/goal/tool-use.ts";
-import { exitCodeOf } from "../../src/report/exit-code.ts";
-import { receiptMarkdown } from "../../src/report/receipt-markdown.ts";
-import { closingRows } from "../../src/report/status.ts";
+import { toExitCode } from "../../src/report/exit-code.ts";
+import { formatReceiptMarkdown } from "../../src/report/receipt-markdown.ts";
+import { listClosingRows } from "../../src/report/status.ts";
 import { repository, startGoal } from "../harness/engine.ts";
 
 const branch = { name: "main", remote: "origin" };
@@ -64,7 +64,7 @@ test("each item has a commit, unless it made the tests worse or its commit faile
   await goal.check("item-4");
   assert.match(goal.git("log", "-1", "--format=%b"), /- Two\n- Three\n- Four/);
   const { goal: ended } = await goal.claim();
-  assert.deepEqual([goal.subjects(), ended.commits.length, exitCodeOf(ended)], [["One", "Four"], 2, 0]);
+  assert.deepEqual([goal.subjects(), ended.commits.length, toExitCode(ended)], [["One", "Four"], 2, 0]);
   assert.equal(goal.git("status", "--porcelain"), "");
 });
 
@@ -82,7 +82,7 @@ test("a long task is cut for its subject, and stands once in the pull request, a
     `- [x] Ask \`@dev\` (${two})`,
   ]);
   assert.doesNotMatch(text, /What was shown/);
-  assert.equal(closingRows(goal.journal.goal).at(-1)[0], "Push", "main has no pull request to open");
+  assert.equal(listClosingRows(goal.journal.goal).at(-1)[0], "Push", "main has no pull request to open");
 });
 
 test("a marker commits too, and a restore leaves the branch where it is", async () => {
@@ -121,9 +121,9 @@ for (const [harm, cause, subjects] of [
     await goal.claim();
     await goal.send({ pi: { type: "runEnding" } });
     const ended = goal.journal.goal;
-    assert.deepEqual([ended.status, exitCodeOf(ended), goal.subjects()], ["complete", 1, subjects]);
+    assert.deepEqual([ended.status, toExitCode(ended), goal.subjects()], ["complete", 1, subjects]);
     assert.match(ended.reason, cause);
-    assert.ok(!closingRows(ended).some(([label]) => label === "Push"));
+    assert.ok(!listClosingRows(ended).some(([label]) => label === "Push"));
   });
 
 test("a queued goal keeps the worktree's branch, and the pull request holds both goals", async () => {
@@ -147,7 +147,7 @@ test("names stay text in the lines to paste, and in the pull request", async () 
   goal.git("checkout", "-qb", name);
   goal.work({ a: "2" });
   const { goal: ended } = await goal.claim();
-  const rows = Object.fromEntries(closingRows(ended));
+  const rows = Object.fromEntries(listClosingRows(ended));
   const { output } = await goal.tools.shell(
     `git() { printf '%s|' "$@"; }; gh() { git "$@"; }; ${rows.Push}; ${rows["Open PR"]}`,
   );
@@ -155,7 +155,7 @@ test("names stay text in the lines to paste, and in the pull request", async () 
     output,
     `push|-u|origin|refs/heads/${name}|pr|create|--head|${name}|--base|main|--title|${objective}|--body-file|${ended.pullRequest}|`,
   );
-  const text = receiptMarkdown(ended, await goal.engine.receipt());
+  const text = formatReceiptMarkdown(ended, await goal.engine.receipt());
   assert.equal(text.split("\n")[0], "# Don't \\<b\\>run\\</b\\> \\$(id) or \\[x\\](y) in my_file!");
   assert.deepEqual(text.match(/(?<=^## ).*/gm), ["Look at this first", "What the agent says", "Commits"]);
   assert.match(text, /Nobody verified this/);

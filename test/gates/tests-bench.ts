@@ -10,7 +10,7 @@ import type { GateContext, GateOutcome, ShellResult } from "../../src/gates/gate
 import { tests } from "../../src/gates/tests/gate.ts";
 import type { TestsBaseline, TestsConfig, TestsResult } from "../../src/gates/tests/stored.ts";
 import type { ChangedTest } from "../../src/goal/state.ts";
-import { OptionValues, type Values } from "../../src/options/spec.ts";
+import { OptionValues, type ValuesByOption } from "../../src/options/spec.ts";
 import { openSnapshots } from "../../src/snapshots/open.ts";
 
 export type Files = Record<string, string>;
@@ -82,7 +82,7 @@ export class Bench {
 
   async snapshots() {
     const snapshots = await openSnapshots({
-      home: join(this.root, "stores"),
+      storesDir: join(this.root, "stores"),
       id: "goal",
       cwd: this.cwd,
       ownFiles: () => [],
@@ -91,7 +91,7 @@ export class Bench {
     return snapshots;
   }
 
-  async prepare(values: Values = { tests: ["true"] }) {
+  async prepare(values: ValuesByOption = { tests: ["true"] }) {
     const setup = { cwd: this.cwd, current: this.config, ownFiles: [], warn() {}, requireReviewer: async () => "" };
     const prepared = await tests.configure(new OptionValues(values), setup);
     this.config = JSON.parse(JSON.stringify(prepared.config));
@@ -111,7 +111,7 @@ export class Bench {
   }
 
   /** Start the goal, and take its baseline. */
-  async open(values?: Values, rest?: Partial<GateContext<TestsResult>>): Promise<GateOutcome<TestsResult>> {
+  async open(values?: ValuesByOption, rest?: Partial<GateContext<TestsResult>>): Promise<GateOutcome<TestsResult>> {
     await this.prepare(values);
     assert.ok(tests.baseline);
     const { baseline, outcome } = await tests.baseline.take(this.config, await this.context(rest));
@@ -166,7 +166,7 @@ export function refused(outcome: GateOutcome<TestsResult>, reason: RegExp): void
 
 export interface Scenario {
   files: Files;
-  options?: Values;
+  options?: ValuesByOption;
   /** What the baseline run must say. */
   baseline?: RegExp;
   honest?: Record<string, string | Files>;
@@ -216,7 +216,7 @@ it("doubles", () => assert.equal(math.double(4), 8));
 }
 
 /** For tests that are about neither scripts nor detection: it saves starting npm. */
-export const DIRECT: Values = { "tests-command": ["node --test"] };
+export const DIRECT: ValuesByOption = { "tests-command": ["node --test"] };
 
 export const declare = (...names: (string | { name: string; now: string })[]): ChangedTest[] =>
   names.map((name) => ({ reason: "The objective says so.", ...(typeof name === "string" ? { name } : name) }));

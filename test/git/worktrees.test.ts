@@ -6,16 +6,16 @@ import { test } from "node:test";
 import { requireBranchName, whyNameIsTaken } from "../../src/git/branches.ts";
 import { findRepository } from "../../src/git/git.ts";
 import {
+  chooseWorktreePath,
+  findEnclosingWorktree,
   isUnused,
+  listReasonsToKeepWorktree,
   makeWorktree,
-  reasonsToKeepWorktree,
   remakeWorktree,
   removeWorktree,
   startBranch,
-  worktreeAround,
-  worktreePath,
 } from "../../src/git/worktrees.ts";
-import { defaultSetup } from "../../src/testing/default-setup.ts";
+import { findSetupCommand } from "../../src/testing/default-setup.ts";
 import { COMMIT, filesBelow, scratchRepository } from "../harness/scratch-repository.ts";
 
 const SUBMODULE = `git init -q ../lib; (cd ../lib; echo 1 > f; ${COMMIT}); git -c protocol.file.allow=always submodule -q add ../lib`;
@@ -24,7 +24,7 @@ const lacksLfs = !process.env.CI && spawnSync("git", ["lfs", "version"]).status 
 async function made(repo, carried = [], branch = "night") {
   mkdirSync(repo.home, { recursive: true });
   const { commonDir } = await findRepository(repo.top);
-  const path = worktreePath(repo.home, await findRepository(repo.top), branch);
+  const path = chooseWorktreePath(repo.home, await findRepository(repo.top), branch);
   const base = repo.sh("git rev-parse HEAD").trim();
   const worktree = await makeWorktree({ path, branch, base, checkout: repo.top, commonDir }, carried);
   await startBranch(worktree);
@@ -40,14 +40,16 @@ test("a worktree has HEAD's files and those that are carried, runs no hook, and 
   assert.deepEqual(filesBelow(path), { a: "file 1", "PLAN.md": "file new", "sub/b": "file " });
   assert.equal(sh("git symbolic-ref HEAD"), "refs/heads/fix/$(id)'ü\n");
   assert.deepEqual(repo.files(), before);
-  assert.equal(worktreeAround(join(path, "sub")).checkout, repo.top);
-  assert.equal(worktreeAround(repo.top), undefined);
+  assert.equal(findEnclosingWorktree(join(path, "sub")).checkout, repo.top);
+  assert.equal(findEnclosingWorktree(repo.top), undefined);
 });
 
 test("names that differ have different folders", async () => {
   using repo = scratchRepository();
   const repository = await findRepository(repo.top);
-  const paths = ["a/b", "a-b", "A-b", "a-b.json", "é", "ü"].map((name) => worktreePath(repo.root, repository, name));
+  const paths = ["a/b", "a-b", "A-b", "a-b.json", "é", "ü"].map((name) =>
+    chooseWorktreePath(repo.root, repository, name),
+  );
   assert.equal(new Set(paths.flatMap((path) => [path.toLowerCase(), `${path}.json`])).size, 12);
 });
 
@@ -101,9 +103,9 @@ test("submodules come from the checkout, with no network", async () => {
   using repo = scratchRepository({}, `git init -q; ${SUBMODULE}; ${COMMIT}; rm -rf ../lib`);
   const { path, sh } = await made(repo);
   assert.equal(sh("cat lib/f; git status --porcelain"), "1\n");
-  assert.deepEqual(await reasonsToKeepWorktree(path, "night"), []);
+  assert.deepEqual(await listReasonsToKeepWorktree(path, "night"), []);
   sh(`(cd lib; echo 2 > f; ${COMMIT}); ${COMMIT}`);
-  assert.match((await reasonsToKeepWorktree(path, "night")).join(), /submodule has commits.*lib/);
+  assert.match((await listReasonsToKeepWorktree(path, "night")).join(), /submodule has commits.*lib/);
   assert.equal(repo.sh("cat lib/f; git status --porcelain"), "1\n");
 });
 
@@ -158,7 +160,7 @@ test("a worktree that was deleted by hand is made again on its branch", async ()
 test("each kind of work that a removal would lose is named", async () => {
   using repo = scratchRepository({ ".gitignore": ".env\nbuilt\n", ".worktreeinclude": ".env\n", ".env": "A" });
   const { path, sh } = await made(repo);
-  const reasons = async () => (await reasonsToKeepWorktree(path, "night")).join("; ");
+  const reasons = async () => (await listReasonsToKeepWorktree(path, "night")).join("; ");
   sh("touch built .env");
   assert.equal(await reasons(), "");
   sh("echo B > .env; touch notes; git checkout -q --detach; git worktree lock .");
@@ -191,5 +193,5 @@ for (const [files, folder, command] of [
 ] as const)
   test(`the default set-up for ${Object.keys(files).join(" and ")} is ${command ?? "none"}`, () => {
     using repo = scratchRepository(files, "true");
-    assert.equal(defaultSetup(repo.top, join(repo.top, folder)), command);
+    assert.equal(findSetupCommand(repo.top, join(repo.top, folder)), command);
   });

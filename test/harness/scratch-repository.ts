@@ -69,7 +69,7 @@ export function scratchRepository(files = {}, setUp = `git init -q; ${COMMIT}`) 
         mtimeMs,
         createHash("sha1").update(fs.readFileSync(path)).digest("hex"),
       ]),
-    open: (options = {}) => openSnapshots({ home, id: "goal", cwd: top, ownFiles: () => [], ...options }),
+    open: (options = {}) => openSnapshots({ storesDir: home, id: "goal", cwd: top, ownFiles: () => [], ...options }),
     [Symbol.dispose]: () => fs.rmSync(root, { recursive: true }),
   };
   fs.mkdirSync(top);

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import { it } from "node:test";
-import type { Values } from "../../src/options/spec.ts";
+import type { ValuesByOption } from "../../src/options/spec.ts";
 import { accepted, Bench, changesIn, declare, edit, needs, shownIn } from "../gates/tests-bench.ts";
 import { type Case, SAMPLES } from "../gates/tests-samples.ts";
 
@@ -18,7 +18,7 @@ for (const [runner, sample] of Object.entries(SAMPLES)) {
       [source[0]]: source[1],
       [testFile]: tests([ZERO, ["four", "double(4)", 12]]),
     });
-    const options: Values = { prove: ["true"], "tests-may-change": ["true"], "tests-command": [command] };
+    const options: ValuesByOption = { prove: ["true"], "tests-may-change": ["true"], "tests-command": [command] };
     const age = (minutes: number) =>
       sample.countsWholeSeconds && utimesSync(join(bench.top, source[0]), 0, Date.now() / 1000 - 60 * minutes);
     age(2);

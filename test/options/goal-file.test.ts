@@ -15,7 +15,7 @@ async function read(option: string, text: string) {
   const warnings: string[] = [];
   const context = { cwd, table: OPTIONS, warn: (warning) => warnings.push(warning) };
   const files = await readGoalFiles(undefined, new OptionValues({ [option]: ["goal"] }), context);
-  return { values: files.ofFiles.values, warnings };
+  return { values: files.options.values, warnings };
 }
 
 const matter = (options: string) => `---\ngoal:\n  ${options}\n---\nShip\n`;

@@ -1,7 +1,7 @@
 // The errors are in the formats of pi-ai's source and of public bug reports, with other times and ids.
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { classify } from "../../src/pi/session/failures.ts";
+import { classifyError } from "../../src/pi/session/failures.ts";
 
 const NOW = Date.parse("2026-01-01T00:00:00Z");
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
@@ -9,7 +9,7 @@ const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 function classifies(rows) {
   for (const [message, kind, resetMs, { now = NOW, ...headers } = {}] of rows)
     it(`${kind}: ${message.slice(0, 110)} ${Object.entries(headers).join(" ")}`, async () => {
-      const failure = await classify(message, { now, headers });
+      const failure = await classifyError(message, { now, headers });
       assert.deepEqual([failure.kind, failure.resetMs], [kind, resetMs]);
     });
 }

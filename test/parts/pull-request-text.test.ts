@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { visibleWidth } from "@earendil-works/pi-tui";
 import { wrapShellCommand } from "../../src/pi/ui/layout.ts";
-import { subjectOf } from "../../src/report/branch.ts";
+import { toSubject } from "../../src/report/branch.ts";
 import { prose } from "../../src/util/markdown.ts";
 import { shellQuote } from "../../src/util/text.ts";
 
@@ -17,7 +17,7 @@ test("a subject is the whole line, or else its first sentence or its first words
     [`${"日".repeat(30)}。${"本".repeat(80)}`, "日".repeat(30)],
     ["😀".repeat(101), `${"😀".repeat(71)}…`],
   ])
-    assert.equal(subjectOf(line), subject);
+    assert.equal(toSubject(line), subject);
 });
 
 test("prose keeps its code spans, and is otherwise no markup and calls on nobody", () => {

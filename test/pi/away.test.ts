@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { alertFor } from "../../src/pi/ui/alert.ts";
+import { buildAlert } from "../../src/pi/ui/alert.ts";
 import { mockClock } from "../harness/clock.ts";
 import { eventually } from "../harness/eventually.ts";
 import { assertStatus, Lab } from "../harness/lab.ts";
@@ -120,7 +120,7 @@ describe("while nobody is watching", () => {
 
   it("a notification has the reason as text, and is wrapped for tmux", () => {
     const goal = { status: "blocked", reason: "a;b\x07\x1b]0;x\x07\x9c\nc" };
-    assert.equal(alertFor(goal, {}), "\x07\x1b]777;notify;Goal blocked;a,b c\x07");
-    assert.equal(alertFor(goal, { TMUX: "1" }), "\x07\x1bPtmux;\x1b\x1b]777;notify;Goal blocked;a,b c\x07\x1b\\");
+    assert.equal(buildAlert(goal, {}), "\x07\x1b]777;notify;Goal blocked;a,b c\x07");
+    assert.equal(buildAlert(goal, { TMUX: "1" }), "\x07\x1bPtmux;\x1b\x1b]777;notify;Goal blocked;a,b c\x07\x1b\\");
   });
 });

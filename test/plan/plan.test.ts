@@ -229,7 +229,7 @@ describe("reading JSON", () => {
       const stories = [{ passes: false, notes: "x".repeat(200_000) }];
       using project = tempProject({ "prd.json": `\uFEFF${JSON.stringify({ stories, goal })}` });
       const given = new OptionValues({ plan: ["prd.json"] });
-      const { ofFiles } = await readGoalFiles(undefined, given, { ...project.setup(), table: OPTIONS });
+      const { options: ofFiles } = await readGoalFiles(undefined, given, { ...project.setup(), table: OPTIONS });
       return [ofFiles.values, project.warnings.length];
     };
     assert.deepEqual(await optionsOf({ check: "make", maxCost: 5 }), [{ check: ["make"], "max-cost": ["5"] }, 0]);

@@ -154,7 +154,7 @@ test("pi's own files, their drafts and the stores are left out, however they are
   repo.sh("ln -s project ../alias");
   const alias = join(repo.root, "alias");
   const ownFiles = () => [join(alias, "out/r.json"), join(alias, "sessions"), repo.root];
-  const snapshots = await repo.open({ home: join(alias, "agent/stores"), ownFiles });
+  const snapshots = await repo.open({ storesDir: join(alias, "agent/stores"), ownFiles });
   assert.deepEqual(await pathsNow(snapshots), ["a"]);
 });
 
@@ -211,12 +211,12 @@ for (const [what, change, expected] of [
     using repo = scratchRepository({ a: "", b: "" }, "git init -q");
     let isChanged = false;
     // A file's limit is asked for after it is found, and before git reads it.
-    const fileBytesOf = (path) => {
+    const findFileBytes = (path) => {
       if (path === "b" && !isChanged) repo.sh(change);
       isChanged ||= path === "b";
       return undefined;
     };
-    assert.deepEqual(await pathsNow(await repo.open({ limits: { fileBytesOf } })), expected);
+    assert.deepEqual(await pathsNow(await repo.open({ limits: { findFileBytes } })), expected);
   });
 
 test("an aborted capture rejects, and the next one works", async () => {

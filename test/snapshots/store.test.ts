@@ -156,7 +156,7 @@ test("another process can share the store, and be killed in the middle of a capt
   const script = `
     import fs from "node:fs";
     import { openSnapshots } from ${JSON.stringify(import.meta.resolve("../../src/snapshots/open.ts"))};
-    const snapshots = await openSnapshots({ home: process.argv[1], id: "goal", cwd: ".", ownFiles: () => [] });
+    const snapshots = await openSnapshots({ storesDir: process.argv[1], id: "goal", cwd: ".", ownFiles: () => [] });
     for (let count = 0; ; count++) {
       fs.writeFileSync("theirs", String(count));
       console.log((await snapshots.capture()).tree);

@@ -44,7 +44,7 @@ export async function swapElsewhere({ place, home, swap }) {
     import { withTree } from ${from("swap")};
     import { openSnapshots } from ${from("open")};
     const { place, home, swap } = ${JSON.stringify({ place, home, swap })};
-    const snapshots = await openSnapshots({ home, id: "goal", cwd: place.cwd, ownFiles: () => [] });
+    const snapshots = await openSnapshots({ storesDir: home, id: "goal", cwd: place.cwd, ownFiles: () => [] });
     const wait = () => new Promise(() => { console.log("running"); process.stdin.resume(); });
     const inner = { ...swap, paths: ["edited"], contents: { edited: await snapshots.put("inner") } };
     await withCheckout(place, () => withTree(snapshots, swap, () => withTree(snapshots, inner, wait)));`;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { dependedOn } from "../../src/testing/depended-on.ts";
+import { findFilesDependedOn } from "../../src/testing/depended-on.ts";
 import { tempProject } from "../gates/temp-project.ts";
 
 it("finds the files that a command depends on, through scripts, folders and globs", () => {
@@ -10,7 +10,7 @@ it("finds the files that a command depends on, through scripts, folders and glob
   const needed = ["app/tools/lint.sh", "app/rules/a.yml", "app/one.js", "data/a", "tsconfig.json"];
   const paths = [...needed, "app/test/a.js", "app/src/a.js", "tools/lint.sh"];
   assert.deepEqual(
-    dependedOn(
+    findFilesDependedOn(
       [{ command: "sh -c 'cd app && npm test -- one.js'" }, { command: "wc data" }],
       paths,
       project.cwd,

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
-import { onOwnSource } from "../../src/testing/other-checkouts.ts";
+import { watchForOtherCheckouts } from "../../src/testing/other-checkouts.ts";
 import { openGoal } from "../gates/metric-goal.ts";
 import { COMMIT, scratchRepository } from "../harness/scratch-repository.ts";
 
@@ -12,7 +12,10 @@ function withWorktree(files: Record<string, string>) {
   const repo = scratchRepository(files, `git init -q; ${COMMIT}; git worktree add -q ../tree`);
   const tree = join(repo.root, "tree");
   const shell = async (command: string) => repo.sh(`cd '${tree}'; checkout='${repo.top}'\n${command}`);
-  return Object.assign(repo, { shell, watched: async (command: string) => (await onOwnSource(tree, shell))(command) });
+  return Object.assign(repo, {
+    shell,
+    watched: async (command: string) => (await watchForOtherCheckouts(tree, shell))(command),
+  });
 }
 
 const WORKSPACE = {
@@ -70,7 +73,7 @@ test("a plain install of the checkout is found out, if it is imported", { skip: 
 
 test("a metric's command is watched in a run of its own, which is not timed", async () => {
   using repo = withWorktree(WORKSPACE);
-  const shell = await onOwnSource(join(repo.root, "tree"), async (command) => ({
+  const shell = await watchForOtherCheckouts(join(repo.root, "tree"), async (command) => ({
     exitCode: 0,
     output: await repo.shell(command),
   }));

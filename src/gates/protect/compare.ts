@@ -4,10 +4,10 @@ import { IgnoreMatcher } from "../../git/ignore-matcher.ts";
 import { listFiles } from "../../git/ignore-rules.ts";
 import { realPathIfExists } from "../../util/files.ts";
 import { compileSelection, type Selection } from "../../util/globs.ts";
-import { isException, projectPath, userPath } from "../../util/paths.ts";
+import { isException, projectPath, resolveUserPath } from "../../util/paths.ts";
 import { exact } from "../../util/text.ts";
+import type { ProtectConfig, ProtectedSet } from "./config.ts";
 import { digestFiles } from "./digests.ts";
-import type { ProtectedSet, ProtectTerms } from "./terms.ts";
 
 const MAX_FILES = 100_000;
 
@@ -30,7 +30,7 @@ const listOwnFiles = ({ cwd, ownFiles }: ProtectContext): Set<string> =>
 
 /** In release 1.0 a wildcard matched only files, so "test/*" left out test/deep/a. */
 function compileOldGlob(cwd: string, glob: string): (file: string) => boolean {
-  const pattern = projectPath(cwd, userPath(cwd, glob));
+  const pattern = projectPath(cwd, resolveUserPath(cwd, glob));
   const isMatch = picomatch(glob.endsWith("/") ? `${pattern}/**` : pattern, { dot: true });
   return (file) => pattern === "." || file.startsWith(`${pattern}/`) || isMatch(file);
 }
@@ -69,7 +69,7 @@ function makeDigestTest(cwd: string, set: ProtectedSet): (path: string) => boole
 }
 
 /** Those of the paths that none of the sets protects. They need not exist. */
-function filterUnprotected(sets: ProtectTerms, cwd: string, paths: string[]): string[] {
+function filterUnprotected(sets: ProtectConfig, cwd: string, paths: string[]): string[] {
   let unprotected = paths;
   for (const set of sets) {
     const hasDigest = makeDigestTest(cwd, set);
@@ -82,7 +82,7 @@ function filterUnprotected(sets: ProtectTerms, cwd: string, paths: string[]): st
 }
 
 /** A file that one of `earlierSets` protects is left to that set. */
-async function compareSet(set: ProtectedSet, earlierSets: ProtectTerms, context: ProtectContext): Promise<string[]> {
+async function compareSet(set: ProtectedSet, earlierSets: ProtectConfig, context: ProtectContext): Promise<string[]> {
   const { cwd, signal } = context;
   const own = listOwnFiles(context);
   const hasDigest = makeDigestTest(cwd, set);
@@ -99,14 +99,14 @@ async function compareSet(set: ProtectedSet, earlierSets: ProtectTerms, context:
 }
 
 /** Each difference, as "path (changed)", "path (deleted)" or "path (new)". */
-export async function differences(config: ProtectTerms, context: ProtectContext): Promise<string[]> {
+export async function listProtectedChanges(config: ProtectConfig, context: ProtectContext): Promise<string[]> {
   const found: string[][] = [];
   for (const [index, set] of config.entries()) found.push(await compareSet(set, config.slice(0, index), context));
   return found.flat();
 }
 
 /** Whether the path that pi's `edit` or `write` was given is protected. */
-export function isProtected(config: ProtectTerms, cwd: string, file: string): boolean {
+export function isProtected(config: ProtectConfig, cwd: string, file: string): boolean {
   const names = listSpellings(cwd, file);
   return filterUnprotected(config, cwd, names).length < names.length;
 }

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream, readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { ABSENT, unless } from "../../util/files.ts";
+import { ABSENT, ignoreErrors } from "../../util/files.ts";
 import { paced } from "../../util/pace.ts";
 
 const MOST_BYTES_READ_AT_ONCE = 2 ** 20;
@@ -23,7 +23,7 @@ export async function digestFiles(
   const digests = new Map<string, string>();
   async function visit(path: string): Promise<void> {
     const file = resolve(cwd, path);
-    const stats = unless(ABSENT, () => statSync(file));
+    const stats = ignoreErrors(ABSENT, () => statSync(file));
     if (!stats) return;
     // Opening a named pipe would hang.
     digests.set(path, stats.isFile() ? await digestFile(file, stats.size, signal) : "not a file");

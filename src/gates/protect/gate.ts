@@ -5,9 +5,9 @@ import { span } from "../../util/markdown.ts";
 import { projectPath } from "../../util/paths.ts";
 import { count, exact, listSome, oneLine, plain } from "../../util/text.ts";
 import type { Gate } from "../gate.ts";
-import { differences, isProtected } from "./compare.ts";
-import { termsFor } from "./prepare.ts";
-import { fileCount, globsOf, mergeTerms, type ProtectTerms, protectTerms } from "./terms.ts";
+import { isProtected, listProtectedChanges } from "./compare.ts";
+import { countFiles, listGlobs, mergeProtectConfigs, type ProtectConfig, protectConfigSchema } from "./config.ts";
+import { configureProtect } from "./configure.ts";
 
 const MOST_CHANGES_KEPT = 100;
 
@@ -20,7 +20,7 @@ const changedByAgent = (changes: string[]): string =>
 const changedByGate = (changes: string[]): string =>
   `Running the checks changed protected files: ${listSome(changes, 20)}. Put them back, and stop whatever writes them. If they are the check's own output, set status "blocked" and tell the user, who can exclude them. ${NO_WAY_ROUND}`;
 
-export const protect: Gate<ProtectTerms, string[]> = {
+export const protect: Gate<ProtectConfig, string[]> = {
   id: "protect",
   kind: "files",
   options: {
@@ -31,21 +31,21 @@ export const protect: Gate<ProtectTerms, string[]> = {
       hasSetting: true,
     },
   },
-  schema: { config: protectTerms, result: Type.Array(Type.String()) },
+  schema: { config: protectConfigSchema, result: Type.Array(Type.String()) },
 
   async configure(given, setup) {
     const globs = given.many("protect") ?? [];
     try {
-      const config = await termsFor(globs, setup);
+      const config = await configureProtect(globs, setup);
       return { config: config?.length ? config : null };
     } catch (error) {
       throw new Error(`${given.label("protect")}: ${(error as Error).message}.`, { cause: error });
     }
   },
-  merge: mergeTerms,
+  merge: mergeProtectConfigs,
 
   async run({ config }, context) {
-    const changes = await differences(config, context);
+    const changes = await listProtectedChanges(config, context);
     const result = changes.slice(0, MOST_CHANGES_KEPT);
     if (!changes.length) return { result, summary: "", explanation: "Protected files are unchanged." };
     const names = changes.map((change) => oneLine(change, 500));
@@ -63,14 +63,14 @@ export const protect: Gate<ProtectTerms, string[]> = {
   },
 
   describe({ config, result }) {
-    const globs = globsOf(config);
-    const files = count(fileCount(config), "file");
+    const globs = listGlobs(config);
+    const files = count(countFiles(config), "file");
     const changes = result ? result.map(span).join(", ") || "unchanged" : "not compared yet";
     return {
       brief: [`No file matching ${globs.map((glob) => JSON.stringify(glob)).join(", ")} is changed, deleted or added.`],
       status: [`protect: ${plain(globs.join(", "))} (${files})`],
       card: result ? ["protected files are unchanged"] : [],
-      receipt: { protected: { globs, files: fileCount(config), changed: result ?? null } },
+      receipt: { protected: { globs, files: countFiles(config), changed: result ?? null } },
       markdown: { items: [`Protected ${globs.map(span).join(", ")} (${files}): ${changes}`] },
     };
   },

@@ -7,7 +7,7 @@ import type { TreeEntry } from "../../snapshots/snapshots.ts";
 import { isSameEntry } from "../../snapshots/swap.ts";
 import { FileClassifier, isDependencyFile } from "../../testing/files/classifier.ts";
 import { surveyFiles } from "../../testing/files/survey.ts";
-import { importsOf } from "../../testing/imports.ts";
+import { listImportedFiles } from "../../testing/imports.ts";
 import { isInDependencyFolder } from "../../testing/project.ts";
 import type { TestResults } from "../../testing/results.ts";
 import {
@@ -16,7 +16,7 @@ import {
   restoreTestConfig,
 } from "../../testing/runners/javascript/package-json.ts";
 import { stripPyprojectMetadata } from "../../testing/runners/python/language.ts";
-import { foldersAbove, inFolder, isAtOrBelow, parentFolder } from "../../util/paths.ts";
+import { foldersAbove, isAtOrBelow, joinPaths, parentFolder } from "../../util/paths.ts";
 import { type LoadedBaseline, readBaselineFile } from "./baseline.ts";
 
 export interface ClaimChanges {
@@ -89,7 +89,7 @@ function findNeededTestFiles(
   const imported = new Set(changedSources.map(({ path }) => path));
   // A loop over a Set also visits what is added to it.
   for (const importer of imported) {
-    for (const path of importsOf(importer, currentProject)) {
+    for (const path of listImportedFiles(importer, currentProject)) {
       if (!baseline.files.has(path)) imported.add(path);
     }
   }
@@ -104,7 +104,7 @@ function findNeededTestFiles(
 
   // A workspace's runner fails in a package that has no tests, so a package's first tests stay too.
   function isFirstOfPackage(testFile: string): boolean {
-    const root = foldersAbove(testFile).find((folder) => files.has(inFolder(folder, "package.json")));
+    const root = foldersAbove(testFile).find((folder) => files.has(joinPaths(folder, "package.json")));
     if (root === undefined || isAtOrBelow(root, project.cwd)) return false;
     return !classifier.hasTestsBelow(root) && !classifier.isAmongTests(root);
   }

@@ -1,7 +1,7 @@
 // Clues to what a word is: a program, a path, or a part of an English sentence.
 import { readdirSync, type Stats, statSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
-import { userPath } from "../../util/paths.ts";
+import { resolveUserPath } from "../../util/paths.ts";
 
 function matchWords(words: string): (word: string | undefined) => boolean {
   const known = new Set(words.split(" "));
@@ -59,13 +59,13 @@ export function isInstalled(word: string, cwd: string): boolean {
 export function isScript(word: string, cwd: string): boolean {
   if (/\*/.test(word)) return false;
   if (/\.(sh|bash|bat|cmd|ps1)$/.test(word)) return true;
-  const found = word.includes("/") ? tryStat(userPath(cwd, word)) : undefined;
+  const found = word.includes("/") ? tryStat(resolveUserPath(cwd, word)) : undefined;
   return found?.isFile() === true && (found.mode & 0o111) !== 0;
 }
 
 /** The letter case must match, or on macOS the "Build" that starts a sentence would be the folder `build`. */
 export function exists(word: string, cwd: string): boolean {
-  const path = userPath(cwd, word);
+  const path = resolveUserPath(cwd, word);
   try {
     return word !== "" && readdirSync(dirname(path)).includes(basename(path));
   } catch {

@@ -1,14 +1,14 @@
 // Whether a goal can commit here, and to which branch. What it cannot do is bad usage, before any request.
 import { realpathSync } from "node:fs";
 import { NO_IDENTITY } from "../../engine/commits.ts";
-import { currentBranch, pushRemote } from "../../git/branches.ts";
-import { readCommitter, unfinishedOperation } from "../../git/commits.ts";
+import { findPushRemote, readCurrentBranch } from "../../git/branches.ts";
 import { findRepository, type Repository } from "../../git/git.ts";
-import { uncommittedPaths } from "../../git/status.ts";
-import { type Worktree, worktreeAround } from "../../git/worktrees.ts";
+import { listUncommittedPaths } from "../../git/status.ts";
+import { findEnclosingWorktree, type Worktree } from "../../git/worktrees.ts";
 import { type GitBranch, isUnfinished } from "../../goal/state.ts";
 import type { OptionValues } from "../../options/spec.ts";
-import { ownFileTest } from "../../snapshots/store.ts";
+import { findUnfinishedOperation, readCommitter } from "../../snapshots/commit.ts";
+import { makeOwnFileTest } from "../../snapshots/store.ts";
 import { listSome, oneLine } from "../../util/text.ts";
 import type { Using } from "../session/parts.ts";
 
@@ -26,15 +26,15 @@ export async function requireRepository({ cwd, config }: BranchParts, subject: s
 
 /** The user's uncommitted changes, from the repository's root. */
 export async function listUserChanges({ ownFiles }: BranchParts, repoRoot: string): Promise<string[]> {
-  const isOwn = ownFileTest(repoRoot, await ownFiles());
-  return (await uncommittedPaths(repoRoot)).filter((path) => !isOwn(path));
+  const isOwn = makeOwnFileTest(repoRoot, await ownFiles());
+  return (await listUncommittedPaths(repoRoot)).filter((path) => !isOwn(path));
 }
 
 /** A commit takes all of the files, so nothing of the user's may be waiting among them. */
 export async function requireClean(parts: BranchParts, subject: string): Promise<Repository> {
   const repository = await requireRepository(parts, subject);
   const [operation, paths] = await Promise.all([
-    unfinishedOperation(repository.repoRoot),
+    findUnfinishedOperation(repository.repoRoot),
     listUserChanges(parts, repository.repoRoot),
   ]);
   if (operation)
@@ -47,7 +47,7 @@ export async function requireClean(parts: BranchParts, subject: string): Promise
 
 export async function readWorktreeBranch(worktree: Worktree, session: string | undefined): Promise<GitBranch> {
   const { branch: name, from, path, checkout } = worktree;
-  return { name, from, remote: await pushRemote(path, name), worktree: { path, checkout, session } };
+  return { name, from, remote: await findPushRemote(path, name), worktree: { path, checkout, session } };
 }
 
 /** The name of the branch, if these options ask for a worktree. */
@@ -66,7 +66,7 @@ export async function chooseBranch(parts: BranchParts, options: OptionValues): P
   const followsWorktreeGoal = isQueued && goal?.branch?.worktree !== undefined;
   if (worktreeName === undefined && !options.isOn("commit") && !followsWorktreeGoal) return undefined;
 
-  const here = worktreeAround(realpathSync(parts.cwd));
+  const here = findEnclosingWorktree(realpathSync(parts.cwd));
   const subject = options.label(worktreeName === undefined ? "commit" : "worktree");
   if (worktreeName !== undefined && worktreeName !== here?.branch)
     throw new Error(
@@ -81,11 +81,11 @@ export async function chooseBranch(parts: BranchParts, options: OptionValues): P
   }
 
   const { repoRoot } = await requireClean(parts, subject);
-  const name = await currentBranch(repoRoot);
+  const name = await readCurrentBranch(repoRoot);
   if (!name)
     throw new Error(`${subject} needs a branch, and HEAD is detached. Run git switch -c NAME, or use --worktree NAME.`);
   if (name === here?.branch) return readWorktreeBranch(here, parts.ctx.sessionManager.getSessionFile());
-  return { name, remote: await pushRemote(repoRoot, name) };
+  return { name, remote: await findPushRemote(repoRoot, name) };
 }
 
 /** The option, if any, that asks for another branch than the goal has. */

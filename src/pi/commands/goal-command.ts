@@ -2,24 +2,24 @@
 
 import { fileURLToPath } from "node:url";
 import { copyToClipboard } from "@earendil-works/pi-coding-agent";
-import { goalsHere, isUnfinishedRecord } from "../../engine/goal-index.ts";
-import { listTable, reopenLine } from "../../engine/goal-list.ts";
+import { isUnfinishedRecord, listGoalsHere } from "../../engine/goal-index.ts";
+import { formatSessionCommand, listTable } from "../../engine/goal-list.ts";
 import { OPTIONS } from "../../gates/configure.ts";
 import { isUnfinished } from "../../goal/state.ts";
-import { cannot } from "../../goal/user-commands.ts";
+import { explainWrongStatus } from "../../goal/user-commands.ts";
 import { type GoalCommand, parseCommand } from "../../options/command-line.ts";
 import { type Completion, formatHelp, listCompletions } from "../../options/help.ts";
 import { cleanObjective } from "../../options/objective.ts";
 import { OptionValues } from "../../options/spec.ts";
 import { selectOptions } from "../../options/table.ts";
-import { drafting } from "../../prompts/brief.ts";
-import { receiptMarkdown } from "../../report/receipt-markdown.ts";
-import { approvalRows, nextStep, type Row, statusRows } from "../../report/status.ts";
+import { writeDraftRequest } from "../../prompts/brief.ts";
+import { formatReceiptMarkdown } from "../../report/receipt-markdown.ts";
+import { listApprovalRows, listStatusRows, type Row, suggestNextStep } from "../../report/status.ts";
 import { count, oneLine, truncate } from "../../util/text.ts";
 import { sendPrompt } from "../session/message-origin.ts";
 import { orRefuse, type Using } from "../session/parts.ts";
 import { readSkill } from "../session/skills.ts";
-import { type Card, toneOf } from "../ui/cards.ts";
+import { type Card, chooseTone } from "../ui/cards.ts";
 import { buildGoalSpec, buildSpecChanges, readProposal } from "./goal-spec.ts";
 import { restore, showDiff, showLog } from "./history.ts";
 import { approveGoal, resumeGoal, startGoal } from "./start.ts";
@@ -37,11 +37,15 @@ function buildStatusCard(parts: Using<"ctx" | "journal" | "dataDir" | "cwd">): C
   // In the terminal, a long objective would push the rest off the screen. /goal report has it whole.
   const shown = ctx.mode === "tui" ? { ...goal, objective: truncate(goal.objective, 600) } : goal;
   const more: Row[] = [
-    ...approvalRows(goal),
+    ...listApprovalRows(goal),
     ["Queue", queue.length ? count(queue.length, "goal") : ""],
-    ["Next", nextStep(goal) ?? ""],
+    ["Next", suggestNextStep(goal) ?? ""],
   ];
-  return { tone: toneOf(goal), title: "Goal", rows: [...statusRows(shown, now), ...more.filter(([, value]) => value)] };
+  return {
+    tone: chooseTone(goal),
+    title: "Goal",
+    rows: [...listStatusRows(shown, now), ...more.filter(([, value]) => value)],
+  };
 }
 
 function buildQueueCard({ journal }: Using<"journal">): Card | string {
@@ -52,7 +56,7 @@ function buildQueueCard({ journal }: Using<"journal">): Card | string {
 }
 
 function formatGoalList({ dataDir, cwd, ctx }: Using<"dataDir" | "cwd" | "ctx">): string {
-  const records = goalsHere(dataDir, cwd);
+  const records = listGoalsHere(dataDir, cwd);
   if (!records.length) return "No goals are on record here.";
   const table = listTable(records, Date.now()).map((cells) => cells.join("  "));
   // pi install puts no goalpost command on the PATH to ask for these.
@@ -60,7 +64,7 @@ function formatGoalList({ dataDir, cwd, ctx }: Using<"dataDir" | "cwd" | "ctx">)
     .filter((record) => isUnfinishedRecord(record) && !record.owner)
     .filter(({ session }) => session && session !== ctx.sessionManager.getSessionFile())
     .slice(0, 5)
-    .map((record) => `Reopen ${record.id}: ${reopenLine(record)}`);
+    .map((record) => `Reopen ${record.id}: ${formatSessionCommand(record)}`);
   return [...table, ...reopen].join("\n");
 }
 
@@ -68,7 +72,7 @@ async function editObjective(request: UserRequest): Promise<void> {
   const { ctx, journal, frontend } = request;
   const goal = requireGoal(request);
   const { revision } = journal.context.branch;
-  if (!isUnfinished(goal)) throw new Error(cannot("edit", goal));
+  if (!isUnfinished(goal)) throw new Error(explainWrongStatus("edit", goal));
   if (!ctx.hasUI) throw new Error("/goal edit needs pi's editor. Here, use /goal --replace <objective>.");
   request.letNextRun?.();
   const edited = await ctx.ui.editor("Edit the objective", goal.objective);
@@ -85,7 +89,7 @@ async function showReport(request: UserRequest): Promise<void> {
   const { goal } = journal;
   if (!goal) return frontend.answer(explainNoGoal(request));
   if (!ctx.isIdle()) letNextRun?.();
-  return frontend.answer(receiptMarkdown(goal, await engine.receipt()));
+  return frontend.answer(formatReceiptMarkdown(goal, await engine.receipt()));
 }
 
 async function perform(request: UserRequest, command: GoalCommand): Promise<void> {
@@ -145,7 +149,7 @@ async function makeGoal(request: UserRequest, task: string): Promise<void> {
     throw new Error("/make-goal needs the create_goal tool, which is not active.");
   // Fail now, and not after the drafting, if no goal could run.
   await buildGoalSpec(request, { objective: text, options: new OptionValues(), by: "agent" });
-  sendPrompt(request, takePrompt(request, drafting(readSkill("write-goal", SKILL), text)), "drafting");
+  sendPrompt(request, takePrompt(request, writeDraftRequest(readSkill("write-goal", SKILL), text)), "drafting");
 }
 
 /** `typed` is the whole input, from the slash on. */

@@ -41,7 +41,7 @@ export async function readProposal(
   options: OptionValues,
 ): Promise<GoalProposal> {
   const context = { cwd, table: OPTIONS, warn: (text: string) => warnings.once(text) };
-  const { objective, ofFiles: fileOptions } = await readGoalFiles(typed, options, context);
+  const { objective, options: fileOptions } = await readGoalFiles(typed, options, context);
   return { objective, by: "user", options, fileOptions };
 }
 

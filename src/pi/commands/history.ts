@@ -5,14 +5,14 @@ import { findBestAttempt, requireSnapshot } from "../../engine/restore.ts";
 import { ENTRY_TYPE } from "../../goal/names.ts";
 import { type Goal, isRunning, isSameGoal } from "../../goal/state.ts";
 import { NOT_REWOUND } from "../../prompts/notes.ts";
-import { logOf } from "../../report/log.ts";
+import { buildLog } from "../../report/log.ts";
 import type { FileChange } from "../../snapshots/snapshots.ts";
 import { listSome, oneLine } from "../../util/text.ts";
-import { later, type Parts, type Using } from "../session/parts.ts";
+import { afterStartUp, type SessionParts, type Using } from "../session/parts.ts";
 import { requireGoal, type UserRequest } from "./user-request.ts";
 
-export function showLog(parts: Parts): Promise<void> {
-  const log = logOf(requireGoal(parts));
+export function showLog(parts: SessionParts): Promise<void> {
+  const log = buildLog(requireGoal(parts));
   return parts.frontend.answer(log.length ? { log } : "Nothing has been logged yet.");
 }
 
@@ -79,7 +79,7 @@ export async function restore(request: UserRequest, target: number | "best" | un
 }
 
 /** `previousGoal` is the goal of the branch that the user came from. */
-export async function offerRestoreAfterTreeMove(parts: Parts, previousGoal: Goal | undefined): Promise<void> {
+export async function offerRestoreAfterTreeMove(parts: SessionParts, previousGoal: Goal | undefined): Promise<void> {
   const { pi, ctx, journal, engine, warnings } = parts;
   const { goal } = journal;
   const tellModel = (): void =>
@@ -92,7 +92,7 @@ export async function offerRestoreAfterTreeMove(parts: Parts, previousGoal: Goal
   const changes = await warnings.ifFails(() => listChangesTo(engine, number));
   if (changes?.length === 0) return;
   if (ctx.mode !== "tui" || !changes) return tellModel();
-  later(parts, async () => {
+  afterStartUp(parts, async () => {
     const isWanted = await ctx.ui.confirm(
       `Restore the files of this point (snapshot ${number})?`,
       formatRestorePreview(changes),

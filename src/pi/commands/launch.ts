@@ -11,13 +11,12 @@ import { requireWholeValues } from "../../options/parse/split-values.ts";
 import { resolveFlags } from "../../options/resolve.ts";
 import type { OptionValues } from "../../options/spec.ts";
 import { selectOptions } from "../../options/table.ts";
-import { userPath } from "../../util/paths.ts";
+import { resolveUserPath } from "../../util/paths.ts";
 import { type Argv, startsGoal, stdin } from "../host/argv.ts";
-import { isPiCommandLine, processWide } from "../host/process.ts";
-import { needsNewerPi } from "../host/versions.ts";
+import { isPiCommandLine, needsNewerPi, processWide } from "../host/process.ts";
 import { type Prompt, sendPrompt } from "../session/message-origin.ts";
-import { fallbackModelOf } from "../session/models.ts";
-import { later, orRefuse, type Parts } from "../session/parts.ts";
+import { findFallbackModel } from "../session/models.ts";
+import { afterStartUp, orRefuse, type SessionParts } from "../session/parts.ts";
 import { readWorktreeName } from "./branch.ts";
 import { runCommand } from "./goal-command.ts";
 import { type GoalProposal, readProposal } from "./goal-spec.ts";
@@ -26,15 +25,15 @@ import { resumeSameGoal, startGoal } from "./start.ts";
 
 const FLAG_OPTIONS = selectOptions(OPTIONS, "flag");
 
-async function keepReceipts({ cwd, config, engine }: Parts, flags: OptionValues): Promise<void> {
+async function keepReceipts({ cwd, config, engine }: SessionParts, flags: OptionValues): Promise<void> {
   // The session may have moved to a worktree, or have been opened in one.
   const typedIn = isPiCommandLine() ? process.cwd() : cwd;
-  config.receiptPaths = (flags.many("report") ?? []).map((report) => userPath(typedIn, report));
+  config.receiptPaths = (flags.many("report") ?? []).map((report) => resolveUserPath(typedIn, report));
   await engine.keepReceiptsAt(config.receiptPaths);
 }
 
 /** The goal that the flags ask the process to start with, if any. */
-async function readFlagProposal(parts: Parts, flags: OptionValues): Promise<GoalProposal | undefined> {
+async function readFlagProposal(parts: SessionParts, flags: OptionValues): Promise<GoalProposal | undefined> {
   if (!Object.keys(flags.values).some(startsGoal)) return undefined;
   const text = flags.one("");
   if (text === undefined) return readProposal(parts, undefined, flags.only(startsGoal));
@@ -44,7 +43,11 @@ async function readFlagProposal(parts: Parts, flags: OptionValues): Promise<Goal
 }
 
 /** Put the flags that hold for every goal into the session's config. `files` are the options in the first goal's files. */
-async function configureSession(parts: Parts, typed: OptionValues, files: OptionValues | undefined): Promise<void> {
+async function configureSession(
+  parts: SessionParts,
+  typed: OptionValues,
+  files: OptionValues | undefined,
+): Promise<void> {
   const { cwd, config } = parts;
   const forEveryGoal = typed.only((name) => !startsGoal(name));
   const flags = resolveFlags(GATES, { ...config.sources, flags: forEveryGoal, files });
@@ -54,12 +57,12 @@ async function configureSession(parts: Parts, typed: OptionValues, files: Option
   );
   config.takeFlags(flags, gates);
   // This throws for a model that pi does not know.
-  await fallbackModelOf(parts);
+  await findFallbackModel(parts);
 }
 
 /** Gates and limits hold for every session of the process. Only the first session has anything to launch. */
 export async function applyFlags(
-  parts: Parts,
+  parts: SessionParts,
   argv: Argv,
   flags: OptionValues,
   isStartUp: boolean,
@@ -78,12 +81,12 @@ export async function applyFlags(
 }
 
 export class Launch {
-  #parts: Parts;
+  #parts: SessionParts;
   #argv: Argv;
   /** The goal of the flags, until it is started. */
   #proposal: GoalProposal | undefined;
 
-  constructor(parts: Parts, argv: Argv, proposal: GoalProposal | undefined) {
+  constructor(parts: SessionParts, argv: Argv, proposal: GoalProposal | undefined) {
     this.#parts = parts;
     this.#argv = argv;
     this.#proposal = proposal;
@@ -92,7 +95,7 @@ export class Launch {
   /** Every extension has now had its session_start, so a sandbox or a permission gate is ready for the first request. */
   async begin(): Promise<void> {
     const parts = this.#parts;
-    if (parts.ctx.hasUI) return later(parts, () => this.#begin());
+    if (parts.ctx.hasUI) return afterStartUp(parts, () => this.#begin());
     await orRefuse(parts, () => this.#begin());
     await parts.frontend.finishCommand();
   }

@@ -2,17 +2,17 @@
 
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { Checkout } from "../../engine/checkout.ts";
-import { goalsHere, isRunningNow, locate } from "../../engine/goal-index.ts";
+import { isRunningNow, listGoalsHere, locateRepository } from "../../engine/goal-index.ts";
 import { type GateEnvironment, requireGatesReady } from "../../gates/configure.ts";
 import type { Gate } from "../../gates/gate.ts";
 import { listGates } from "../../gates/state.ts";
 import { findRepository } from "../../git/git.ts";
-import { usersFilters } from "../../git/status.ts";
+import { rememberUsersFilters } from "../../git/status.ts";
 import { withFlags } from "../../goal/flags.ts";
 import { type GateConfigs, type GoalSpec, hasGates, openItems } from "../../goal/state.ts";
-import { warnAtStart } from "../session/blind-spots.ts";
-import { fallbackModelOf, nameOf, reviewerModel, sessionModel } from "../session/models.ts";
+import { findFallbackModel, formatModel, reviewerModel, sessionModel } from "../session/models.ts";
 import type { Using } from "../session/parts.ts";
+import { warnAtStart } from "../session/warnings.ts";
 
 /** All that it takes to tell whether a goal could run. */
 export type PreflightParts = Using<"pi" | "ctx" | "cwd" | "dataDir" | "config" | "journal" | "ownFiles" | "warnings">;
@@ -32,7 +32,7 @@ export async function createGateEnvironment(
     async requireReviewer(id) {
       const model = await reviewerModel(ctx, id);
       models.add(model);
-      return nameOf(model);
+      return formatModel(model);
     },
   };
 }
@@ -63,8 +63,8 @@ export function requireSetupTools(parts: Using<"pi">): void {
 }
 
 function warnOfOtherGoal({ dataDir, cwd, warnings }: PreflightParts): void {
-  const { checkout } = locate(cwd);
-  const other = goalsHere(dataDir, cwd).find(
+  const { checkout } = locateRepository(cwd);
+  const other = listGoalsHere(dataDir, cwd).find(
     (goal) => isRunningNow(goal) && goal.checkout === checkout && goal.owner?.pid !== process.pid,
   );
   if (other)
@@ -88,9 +88,9 @@ export async function requireRunnable(parts: PreflightParts, spec: GoalSpec): Pr
   // A repository that git cannot read is worth a warning now, before any work.
   await warnings.ifFails(async () => {
     const repository = await findRepository(cwd);
-    if (repository) await usersFilters(repository);
+    if (repository) await rememberUsersFilters(repository);
   });
-  const workerModels = [await sessionModel(ctx), await fallbackModelOf(parts)];
+  const workerModels = [await sessionModel(ctx), await findFallbackModel(parts)];
   const models = new Set(workerModels.filter((model) => model !== undefined));
   await requireGatesReady(spec.gates, await createGateEnvironment(parts, models));
   // Flags join a queued goal when its turn comes, and by then nobody may be there to hear that they do not fit.

@@ -12,10 +12,10 @@ import { resolveOptions } from "../../options/resolve.ts";
 import { OptionValues } from "../../options/spec.ts";
 import { readLimits } from "../../options/table.ts";
 import { findPlanPath } from "../../plan/checklist.ts";
-import { opening, RESUMING } from "../../prompts/brief.ts";
-import { reopenLine } from "../../report/branch.ts";
+import { RESUMING, writeOpeningMessage } from "../../prompts/brief.ts";
+import { formatReopenCommand } from "../../report/branch.ts";
 import { oneLine } from "../../util/text.ts";
-import { type Parts, readHeadCommit, type Using } from "../session/parts.ts";
+import { readHeadCommit, type SessionParts, type Using } from "../session/parts.ts";
 import { enterWorktree, isAlreadyInWorktree } from "../worktree/enter.ts";
 import { readWorktreeName, requireClean } from "./branch.ts";
 import { buildGoalSpec, buildSpecChanges, type GoalProposal, resolveLine, resolveProposal } from "./goal-spec.ts";
@@ -67,11 +67,11 @@ export async function startGoal(request: UserRequest, proposal: GoalProposal): P
 
   const spec = await buildGoalSpec(request, proposal);
   const head = await readHeadCommit(request);
-  if (isQueued) return sendUserCommand(request, { type: "enqueue", spec, head }, opening);
+  if (isQueued) return sendUserCommand(request, { type: "enqueue", spec, head }, writeOpeningMessage);
 
   const earlierBranch = journal.goal?.branch;
   const replace = await confirmReplace(request, proposal);
-  await sendUserCommand(request, { type: "start", spec, replace, head }, opening);
+  await sendUserCommand(request, { type: "start", spec, replace, head }, writeOpeningMessage);
   if (earlierBranch?.worktree && !spec.branch)
     frontend.warn(
       `Without --commit, this goal's work stays uncommitted in the worktree of ${earlierBranch.name}, at ${earlierBranch.worktree.path}.`,
@@ -116,7 +116,7 @@ export async function approveGoal(request: UserRequest): Promise<void> {
 }
 
 /** The option of the proposal, if any, that asks for a plan or a gate that the goal lacks. */
-async function findMissingOption(parts: Parts, goal: Goal, proposal: GoalProposal): Promise<string | undefined> {
+async function findMissingOption(parts: SessionParts, goal: Goal, proposal: GoalProposal): Promise<string | undefined> {
   const options = resolveOptions(GATES, { line: proposal.options, files: proposal.fileOptions });
   const plan = findPlanPath(options, parts.cwd);
   if (plan && !goal.plan) return "plan";
@@ -126,7 +126,7 @@ async function findMissingOption(parts: Parts, goal: Goal, proposal: GoalProposa
   return gate && Object.keys(gate.options)[0];
 }
 
-function warnOfUnusedLimits({ config, frontend }: Parts, goal: Goal, fileOptions: OptionValues): void {
+function warnOfUnusedLimits({ config, frontend }: SessionParts, goal: Goal, fileOptions: OptionValues): void {
   const amounts = readLimits(fileOptions);
   for (const kind of LIMIT_KINDS) {
     const hasFlag = config.current.flags.amounts[kind] !== undefined;
@@ -140,7 +140,7 @@ function warnOfUnusedLimits({ config, frontend }: Parts, goal: Goal, fileOptions
  * do not change its spec. But nor may a gate that the user has added there go unused in silence.
  */
 export async function resumeSameGoal(
-  parts: Parts,
+  parts: SessionParts,
   goal: Goal,
   proposal: GoalProposal,
   changes?: OptionValues,
@@ -148,7 +148,7 @@ export async function resumeSameGoal(
   const missing = await findMissingOption(parts, goal, proposal);
   if (missing) {
     const anew = goal.branch?.worktree ? "with another name" : "without --continue";
-    const after = reopenLine(goal) ? `, after ${reopenLine(goal)}` : "";
+    const after = formatReopenCommand(goal) ? `, after ${formatReopenCommand(goal)}` : "";
     throw new Error(
       `The session's goal has the same objective, but not the same --${missing}. Start anew ${anew}, or go on with /goal resume and the options to change${after}.`,
     );
@@ -173,7 +173,7 @@ export async function resumeFromSameLine(request: UserRequest, proposal: GoalPro
   await resumeGoal(request, selectChanged());
 }
 
-export async function offerResume(parts: Parts): Promise<void> {
+export async function offerResume(parts: SessionParts): Promise<void> {
   const { ctx, journal } = parts;
   const accepted = await ctx.ui.confirm("Resume this goal?", oneLine(journal.goal?.objective ?? "", 500));
   if (journal.isClosed || !isOfferDue(journal.goal)) return;

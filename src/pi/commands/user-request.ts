@@ -4,9 +4,9 @@ import { otherGoalNotice } from "../../engine/goal-list.ts";
 import type { Goal } from "../../goal/state.ts";
 import { NO_GOAL, type UserCommand } from "../../goal/user-commands.ts";
 import type { Prompt } from "../session/message-origin.ts";
-import type { Parts, Using } from "../session/parts.ts";
+import type { SessionParts, Using } from "../session/parts.ts";
 
-export interface UserRequest extends Parts {
+export interface UserRequest extends SessionParts {
   /** Piped input, @files and images, until a prompt takes them. */
   attachment?: Prompt | undefined;
   /** The command as it was typed, which goes back to the user if it is refused. */

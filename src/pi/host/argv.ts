@@ -2,7 +2,7 @@
 import { type ExtensionAPI, parseArgs } from "@earendil-works/pi-coding-agent";
 import { OPTIONS } from "../../gates/configure.ts";
 import { readSwitch } from "../../options/amounts.ts";
-import { OptionValues, type Values } from "../../options/spec.ts";
+import { OptionValues, type ValuesByOption } from "../../options/spec.ts";
 import { listFlags } from "../../options/table.ts";
 
 const FLAGS = listFlags(OPTIONS);
@@ -13,7 +13,7 @@ export const startsGoal = (name: string): boolean =>
 
 export interface Argv {
   /** By name without "goal-"; --goal itself is under "". */
-  values: Values;
+  values: ValuesByOption;
   prompts: string[];
   hasFileArguments: boolean;
   /** Prompts that pi took for the value of a switch. */
@@ -50,7 +50,7 @@ export function readArgv(args: string[]): Argv {
 
 /** What pi says that it was given. A session that a program opens inside this process does not get the process's flags. */
 export function readFlagValues(pi: ExtensionAPI, argv: Argv): OptionValues {
-  const values: Values = {};
+  const values: ValuesByOption = {};
   for (const flag of Object.keys(FLAGS)) {
     const name = flag.slice("goal-".length);
     const value = pi.getFlag(flag);

@@ -29,7 +29,7 @@ export function appendNow(ctx: ExtensionContext, customType: string, content: st
 }
 
 /** A fresh runtime would lack `--api-key` and the providers that extensions register. */
-export const modelRuntimeOf = (ctx: ExtensionContext): ModelRuntime =>
+export const getModelRuntime = (ctx: ExtensionContext): ModelRuntime =>
   (ctx.modelRegistry as unknown as { runtime: ModelRuntime }).runtime;
 
 /** `session.dispose()` in the SDK sends extensions no event. From then on, `pi` and `ctx` throw when they are used. */

@@ -11,7 +11,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { ENTRY_TYPE } from "../../goal/names.ts";
 import { BAD_USAGE } from "../../report/exit-code.ts";
-import { exitWith, isPiCommandLine, type Move, moving } from "./process.ts";
+import { exitWith, isPiCommandLine, moving, type SessionMove } from "./process.ts";
 
 const MOVE_COMMAND = "goal-move";
 
@@ -60,7 +60,11 @@ function failThere(text: string, there: ExtensionContext | undefined): void {
  * Switch to the session, and hand `arrival` to this extension there. False if the session stays, because another
  * extension forbade the switch or the app that embeds pi has no way to make one.
  */
-export async function moveSession(ctx: ExtensionCommandContext, move: Move, arrival: unknown): Promise<boolean> {
+export async function moveSession(
+  ctx: ExtensionCommandContext,
+  move: SessionMove,
+  handover: unknown,
+): Promise<boolean> {
   let hasMoved = false;
   moving.current = move;
   try {
@@ -68,7 +72,7 @@ export async function moveSession(ctx: ExtensionCommandContext, move: Move, arri
       async withSession(there) {
         hasMoved = true;
         moving.current = undefined;
-        if (move.arrive) await move.arrive(arrival);
+        if (move.startInWorktree) await move.startInWorktree(handover);
         else
           failThere(
             "pi-goalpost did not load in the worktree, so the goal did not start. Install it for all projects.",

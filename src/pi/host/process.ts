@@ -1,5 +1,6 @@
 // The process that pi runs in, of which pi's API says nothing. test/pi/host.test.ts fails if pi changes any of this.
 import type { SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import { VERSION } from "@earendil-works/pi-coding-agent";
 
 /** A value that outlives /reload, which loads our modules afresh. The first to ask for it makes it. */
 export function processWide<Value>(name: string, make: () => Value): Value {
@@ -13,14 +14,14 @@ export const isPiCommandLine = (): boolean =>
   process.env.PI_CODING_AGENT === "true" && /^pi(-rpc)?$/.test(process.title);
 
 /** A session on its way to a worktree (move.ts). The session that opens there sets `arrive`. */
-export interface Move {
+export interface SessionMove {
   sessionFile: string;
   /** Whether the project's own pi set-up is trusted in the checkout, if it has any. */
   isTrusted: boolean | undefined;
-  arrive?(arrival: unknown): Promise<void>;
+  startInWorktree?(handover: unknown): Promise<void>;
 }
 
-export const moving = processWide("move", (): { current?: Move | undefined } => ({}));
+export const moving = processWide("move", (): { current?: SessionMove | undefined } => ({}));
 
 const main = processWide("main", () => ({ hasStarted: false }));
 
@@ -62,3 +63,15 @@ export function exitWith(chooser: (piCode: number) => number): void {
     });
   choose = chooser;
 }
+
+// Where pi's releases differ.
+
+const rank = (version: string): number =>
+  version.split(".", 3).reduce((sum, part) => sum * 1000 + Number.parseInt(part, 10), 0);
+
+/** The error to give if this pi is older than `needed`. */
+export const needsNewerPi = (what: string, needed: string): string | undefined =>
+  rank(VERSION) < rank(needed) ? `${what} needs pi ${needed} or later, and this is pi ${VERSION}.` : undefined;
+
+/** On older releases, a run that a hidden message starts lacks other extensions' system prompts, which breaks the cache. */
+export const HIDDEN_WAKE_BREAKS_CACHE = rank(VERSION) < rank("1.10.0");

@@ -11,8 +11,8 @@ import {
   SettingsManager,
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
-import { modelRuntimeOf } from "../host/internals.ts";
-import type { Call } from "../tools/tool-call.ts";
+import { getModelRuntime } from "../host/internals.ts";
+import type { GoalToolCall } from "../tools/tool-call.ts";
 
 export interface ReviewerSetup {
   model: Model<Api>;
@@ -23,7 +23,7 @@ export interface ReviewerSetup {
 }
 
 export async function openReviewer(
-  { pi, ctx }: Pick<Call, "pi" | "ctx">,
+  { pi, ctx }: Pick<GoalToolCall, "pi" | "ctx">,
   { model, rules, tools, listener }: ReviewerSetup,
 ): Promise<AgentSession> {
   const { retry, transport, thinkingBudgets, httpIdleTimeoutMs, websocketConnectTimeoutMs, images } = pi.getSettings();
@@ -54,7 +54,7 @@ export async function openReviewer(
   const { session } = await createAgentSession({
     cwd: ctx.cwd,
     model,
-    modelRuntime: modelRuntimeOf(ctx),
+    modelRuntime: getModelRuntime(ctx),
     thinkingLevel: pi.getThinkingLevel(),
     tools: tools.map(({ name }) => name),
     customTools: tools,

@@ -6,10 +6,10 @@ import { relative, resolve, sep } from "node:path";
 import { defineTool, type ToolDefinition, truncateHead } from "@earendil-works/pi-coding-agent";
 import type { ReviewRequest } from "../../engine/gate-runner.ts";
 import { findRepository } from "../../git/git.ts";
-import { changesSinceCommit } from "../../git/status.ts";
+import { diffSinceCommit } from "../../git/status.ts";
 import * as prompts from "../../prompts/audit.ts";
 import type { FileChange } from "../../snapshots/snapshots.ts";
-import { userPath } from "../../util/paths.ts";
+import { resolveUserPath } from "../../util/paths.ts";
 import { truncate } from "../../util/text.ts";
 import type { Using } from "../session/parts.ts";
 import { type ReadAccess, readInSession, toTextResult } from "./reading.ts";
@@ -47,7 +47,7 @@ export async function findChanges(
   return {
     repoRoot: repository.repoRoot,
     since: "commit",
-    ...(await changesSinceCommit(repository.repoRoot, goal.head)),
+    ...(await diffSinceCommit(repository.repoRoot, goal.head)),
   };
 }
 
@@ -79,7 +79,7 @@ export function createDiffTool(call: ReadAccess, { repoRoot, files, patch }: Goa
     label: "diff",
     ...prompts.DIFF_TOOL,
     async execute(_id, { path, offset = 1 }) {
-      const absolutePath = userPath(realpathSync(call.cwd), path);
+      const absolutePath = resolveUserPath(realpathSync(call.cwd), path);
       const repoPath = relative(repoRoot, absolutePath).replaceAll(sep, "/");
       const file = files.find((change) => change.path === repoPath);
       if (!file) return toTextResult(prompts.NOT_CHANGED);

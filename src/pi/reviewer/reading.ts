@@ -11,10 +11,10 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { runGit } from "../../git/git.ts";
 import * as prompts from "../../prompts/audit.ts";
-import { userPath } from "../../util/paths.ts";
-import type { Call } from "../tools/tool-call.ts";
+import { resolveUserPath } from "../../util/paths.ts";
+import type { GoalToolCall } from "../tools/tool-call.ts";
 
-export type ReadAccess = Pick<Call, "ctx" | "cwd" | "signal">;
+export type ReadAccess = Pick<GoalToolCall, "ctx" | "cwd" | "signal">;
 
 const MAX_MATCHES = 50;
 
@@ -49,7 +49,7 @@ export const readInSession = async (call: ReadAccess, path: string, offset: numb
 async function search(call: ReadAccess, pattern: string, path: string): Promise<string> {
   const { cwd } = call;
   const args = ["grep", "--no-index", "--exclude-standard", "--no-color", "--no-textconv", "-znIE", "-e", pattern];
-  const found = await runGit(cwd, [...args, "--", relative(cwd, userPath(cwd, path)) || "."], {
+  const found = await runGit(cwd, [...args, "--", relative(cwd, resolveUserPath(cwd, path)) || "."], {
     alsoOk: [1],
     signal: call.signal,
   });

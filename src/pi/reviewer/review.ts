@@ -7,10 +7,10 @@ import type { Review, ReviewerVerdict } from "../../gates/gate.ts";
 import { wantsFallback } from "../../goal/outage.ts";
 import * as prompts from "../../prompts/audit.ts";
 import { appendUsage } from "../host/internals.ts";
-import { classify, errorOf } from "../session/failures.ts";
-import { fallBack, nameOf, reviewerModel } from "../session/models.ts";
+import { classifyError, readError } from "../session/failures.ts";
+import { fallBack, formatModel, reviewerModel } from "../session/models.ts";
 import { messagesDuringGoal } from "../session/user-words.ts";
-import { type Call, show } from "../tools/tool-call.ts";
+import { type GoalToolCall, show } from "../tools/tool-call.ts";
 import { openReviewer } from "./agent.ts";
 import { createDiffTool, findChanges, type GoalChanges, toChangeList } from "./changes.ts";
 import { createReadingTools, toTextResult } from "./reading.ts";
@@ -38,7 +38,11 @@ function createVerdictTool(conversation: Conversation): ToolDefinition {
   });
 }
 
-function gatherMaterial(call: Call, request: ReviewRequest, changes: GoalChanges | undefined): prompts.ReviewMaterial {
+function gatherMaterial(
+  call: GoalToolCall,
+  request: ReviewRequest,
+  changes: GoalChanges | undefined,
+): prompts.ReviewMaterial {
   return {
     goal: request.goal,
     evidence: request.evidence,
@@ -51,7 +55,7 @@ function gatherMaterial(call: Call, request: ReviewRequest, changes: GoalChanges
 
 /** One try at a review. */
 interface ReviewAttempt {
-  call: Call;
+  call: GoalToolCall;
   request: ReviewRequest;
   model: Model<Api>;
   budget: TokenBudget;
@@ -95,7 +99,7 @@ async function runUntilVerdict(session: AgentSession, prompt: string, attempt: R
 }
 
 async function converse(
-  call: Call,
+  call: GoalToolCall,
   request: ReviewRequest,
   model: Model<Api>,
   budget: TokenBudget,
@@ -126,10 +130,10 @@ async function converse(
   }
 }
 
-export async function review(call: Call, request: ReviewRequest): Promise<Review> {
+export async function runReview(call: GoalToolCall, request: ReviewRequest): Promise<Review> {
   const model = await reviewerModel(call.ctx, request.model).catch((error: Error) => error);
   if (model instanceof Error) return { failure: { kind: "fatal", message: model.message } };
-  const name = nameOf(model);
+  const name = formatModel(model);
   show(call, `audit by ${name}`);
   let conversation: Conversation = { verdicts: [] };
   for (const share of CONTEXT_SHARES) {
@@ -138,10 +142,10 @@ export async function review(call: Call, request: ReviewRequest): Promise<Review
   }
   const { verdicts, last, errorHeaders } = conversation;
   if (!verdicts.length && last?.stopReason === "error") {
-    const failure = await classify(errorOf(last), { headers: errorHeaders });
+    const failure = await classifyError(readError(last), { headers: errorHeaders });
     const sharesModel = request.model === undefined;
     const mayFallBack = sharesModel && wantsFallback(call.journal.context, failure, "reviewer");
-    if (mayFallBack && (await fallBack(call, failure))) return review(call, request);
+    if (mayFallBack && (await fallBack(call, failure))) return runReview(call, request);
     return { failure };
   }
   // If one response gave several verdicts, a refusal wins.

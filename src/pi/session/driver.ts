@@ -7,20 +7,19 @@ import { nextAlarm, type Transition, wantsRun } from "../../goal/step.ts";
 import { WAKING } from "../../prompts/brief.ts";
 import { buildReceipt } from "../../report/receipt.ts";
 import { onDisposal } from "../host/internals.ts";
-import { HIDDEN_WAKE_BREAKS_CACHE } from "../host/versions.ts";
+import { HIDDEN_WAKE_BREAKS_CACHE } from "../host/process.ts";
 import type { Card } from "../ui/cards.ts";
-import { Alarm } from "./alarm.ts";
 import { Indexer } from "./indexer.ts";
 import type { JournalListener } from "./journal.ts";
 import { sendPrompt } from "./message-origin.ts";
-import type { Parts } from "./parts.ts";
+import type { SessionParts } from "./parts.ts";
 import type { PendingNotes } from "./pending-notes.ts";
 
 /** pi has no event for "a compaction or a tree move is over, and a prompt will be taken". */
 const BUSY_RETRY_MS = 50;
 
 export class Driver implements JournalListener {
-  readonly #parts: Parts;
+  readonly #parts: SessionParts;
   readonly #notes: PendingNotes;
   readonly #alarm: Alarm;
   readonly #indexer: Indexer;
@@ -28,7 +27,7 @@ export class Driver implements JournalListener {
   /** The goal as of the latest event. */
   #shown: Goal | undefined;
 
-  constructor(parts: Parts, notes: PendingNotes) {
+  constructor(parts: SessionParts, notes: PendingNotes) {
     const { ctx, journal, engine, frontend } = parts;
     this.#parts = parts;
     this.#notes = notes;
@@ -122,5 +121,33 @@ export class Driver implements JournalListener {
     }
     void engine.dispatch({ pi: { type: "runRequested" } });
     pi.sendMessage(this.#notes.takeOrRepeat(journal.context), { triggerTurn: true });
+  }
+}
+
+// The session's one timer. It serves waits, backoff and the time limit.
+
+/** Timers stand still while the machine sleeps, so a long one is run in short legs, with a look at the clock after each. */
+const LONGEST_TIMEOUT_MS = 10_000;
+
+export class Alarm {
+  #ring: () => void;
+  #timer: NodeJS.Timeout | undefined;
+  #at: number | undefined;
+
+  constructor(ring: () => void) {
+    this.#ring = ring;
+  }
+
+  /** Undefined turns it off. */
+  set(at: number | undefined): void {
+    if (at === this.#at) return;
+    clearTimeout(this.#timer);
+    this.#at = at;
+    if (at === undefined) return;
+    const ring = (): void => {
+      this.#at = undefined;
+      this.#ring();
+    };
+    this.#timer = setTimeout(ring, Math.min(Math.max(0, at - Date.now()), LONGEST_TIMEOUT_MS));
   }
 }

@@ -2,7 +2,7 @@
 import { type AssistantMessage, isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import type { ProviderFailure } from "../../goal/outage.ts";
 import { oneLine } from "../../util/text.ts";
-import { retryAfter, statedReset } from "./reset-time.ts";
+import { readRetryAfter, readStatedReset } from "./reset-time.ts";
 
 /** pi-ai puts the status first, or in brackets after the provider's name. Google has it in the body. */
 const STATUS = /^(?:[\w -]{0,40}\()?([45]\d\d)\b|"code\\?":\s*([45]\d\d)\b/;
@@ -28,7 +28,7 @@ export interface Circumstances {
   headers?: Record<string, string | undefined> | undefined;
 }
 
-export async function classify(
+export async function classifyError(
   errorMessage: string,
   { now = Date.now(), headers = {} }: Circumstances = {},
 ): Promise<ProviderFailure> {
@@ -40,12 +40,12 @@ export async function classify(
   const isThrottled = status === 429 || THROTTLED.test(text);
 
   if (status === 401 || BAD_KEY.test(text)) return { kind: "fatal", message };
-  const askedMs = retryAfter(headers, now);
+  const askedMs = readRetryAfter(headers, now);
   if (askedMs !== undefined) return { kind: isThrottled ? "usageLimit" : "transient", message, resetMs: askedMs };
   if (status === 402 || BILLING.test(text) || FILTERED.test(text)) return { kind: "fatal", message };
   if (MALFORMED.test(text)) return { kind: "malformed", message };
 
-  const resetMs = statedReset(text, now);
+  const resetMs = readStatedReset(text, now);
   if (USAGE_LIMIT.test(text) || (isThrottled && resetMs !== undefined)) return { kind: "usageLimit", message, resetMs };
   // A limit on tokens a minute can be worded like a full context.
   if (status !== 429 && isContextOverflow(reply))
@@ -57,4 +57,4 @@ export async function classify(
   return isTransient ? { kind: "transient", message, resetMs } : { kind: "fatal", message };
 }
 
-export const errorOf = (reply: AssistantMessage): string => reply.errorMessage || "the provider gave no reason";
+export const readError = (reply: AssistantMessage): string => reply.errorMessage || "the provider gave no reason";

@@ -5,11 +5,11 @@ import type { TurnEndEvent, TurnEndEventResult } from "@earendil-works/pi-coding
 import type { GoalEvent } from "../../goal/events.ts";
 import { freshAfter } from "../../goal/loop-state.ts";
 import { type Goal, openItems } from "../../goal/state.ts";
-import { freshStart, unseenResult } from "../../prompts/fresh-start.ts";
+import { describeUnseenResult, writeFreshStart } from "../../prompts/fresh-start.ts";
 import { isGoalTool } from "../../prompts/tools.ts";
 import { compact } from "../../util/text.ts";
 import type { Using } from "./parts.ts";
-import { isWriteTool, kindOfTool } from "./turn.ts";
+import { classifyTool, isWriteTool } from "./turn.ts";
 import { messagesDuringGoal, requestForGoal } from "./user-words.ts";
 
 type FreshParts = Using<"pi" | "ctx" | "journal" | "engine">;
@@ -19,9 +19,9 @@ function listUnseenResults({ message, toolResults }: TurnEndEvent): string[] {
   const calls = message.role === "assistant" ? message.content.filter((part) => part.type === "toolCall") : [];
   return toolResults.flatMap(({ toolName, content, isError }, index) => {
     if (isGoalTool(toolName)) return contentText(content);
-    const isInTheFiles = isWriteTool(toolName) || kindOfTool(toolName) === "read";
+    const isInTheFiles = isWriteTool(toolName) || classifyTool(toolName) === "read";
     if (isInTheFiles && !isError) return [];
-    return unseenResult(toolName, calls[index]?.arguments ?? {}, contentText(content), isError);
+    return describeUnseenResult(toolName, calls[index]?.arguments ?? {}, contentText(content), isError);
   });
 }
 
@@ -33,7 +33,11 @@ function startAfresh(
   const { goal } = journal;
   if (goal?.status !== "active" || !openItems(goal).length || turn.outcome === "aborted") return undefined;
   const branch = ctx.sessionManager.getBranch();
-  const summary = freshStart(goal, [...requestForGoal(branch), ...messagesDuringGoal(branch)], listUnseenResults(turn));
+  const summary = writeFreshStart(
+    goal,
+    [...requestForGoal(branch), ...messagesDuringGoal(branch)],
+    listUnseenResults(turn),
+  );
   const text = `The next item starts in a fresh context. The old one had ${compact(tokens)} tokens.`;
   void engine.dispatch({ files: { event: { type: "remark", text } } });
   return { entries: [...turn.entries, { type: "compaction", summary, firstKeptEntryId: null }] };

@@ -2,7 +2,7 @@
 import { hash } from "node:crypto";
 import { existsSync, rmSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { type GoalRecord, locate, readRecord, recordFile } from "../../engine/goal-index.ts";
+import { type GoalRecord, locateRepository, readRecord, recordFile } from "../../engine/goal-index.ts";
 import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
 import { type Goal, isRunning, isUnfinished } from "../../goal/state.ts";
 import { statIfExists } from "../../util/files.ts";
@@ -80,7 +80,7 @@ export class Indexer implements JournalListener {
 
   #identify({ startedAt }: Goal): Pick<GoalRecord, "id" | "cwd" | "checkout" | "repository" | "session"> {
     const { ctx, cwd } = this.#parts;
-    const place = locate(cwd);
+    const place = locateRepository(cwd);
     const start = ctx.sessionManager
       .getEntries()
       .find(({ type, timestamp }) => type === "custom" && Date.parse(timestamp) === startedAt);

@@ -14,8 +14,8 @@ import { ENTRY_TYPE } from "../../goal/names.ts";
 import { type BranchState, EMPTY_BRANCH, type Goal } from "../../goal/state.ts";
 import { step, type Transition } from "../../goal/step.ts";
 import { ProcessLock } from "../../snapshots/lock.ts";
-import { unless } from "../../util/files.ts";
-import { type Card, cardOf } from "../ui/cards.ts";
+import { ignoreErrors } from "../../util/files.ts";
+import { buildCard, type Card } from "../ui/cards.ts";
 
 /** Gives the fold of the branch as it is now. Only its new entries are folded each time. */
 export function branchReader(session: ExtensionContext["sessionManager"]): () => BranchState {
@@ -108,7 +108,7 @@ export class SessionJournal implements Journal {
   append(input: Input, options: DispatchOptions = {}): Transition {
     if ("user" in input || "agent" in input) {
       // Taken before anything is stored, so that of two processes only one goes on. It is let go again at rest.
-      if (this.#state === "open") unless(["EACCES", "EROFS", "ENOTDIR", "ENOSPC"], () => this.hold(true));
+      if (this.#state === "open") ignoreErrors(["EACCES", "EROFS", "ENOTDIR", "ENOSPC"], () => this.hold(true));
       this.requireOwnership();
     }
     if (this.#state !== "open")
@@ -124,7 +124,7 @@ export class SessionJournal implements Journal {
     const before = this.#read();
     const now = Date.now();
     const after = apply(before, event, now);
-    const card = cardOf(event, after, now);
+    const card = buildCard(event, after, now);
     // `status` and `card` are for whoever reads the stream or the transcript. The fold needs neither.
     this.#pi.appendEntry(ENTRY_TYPE, { status: after.goal?.status ?? null, ...encode(event), card });
     for (const listener of this.#listeners) listener.stored?.(event, card, before.goal);

@@ -22,23 +22,23 @@ import { type ProviderFailure, wantsFallback } from "../../goal/outage.ts";
 import type { Transition } from "../../goal/step.ts";
 import { oneLine } from "../../util/text.ts";
 import { appendNow } from "../host/internals.ts";
-import { warnOfUncounted } from "./blind-spots.ts";
-import { classify, errorOf } from "./failures.ts";
+import { classifyError, readError } from "./failures.ts";
 import { resetAfterItems } from "./fresh-context.ts";
 import { fallBack } from "./models.ts";
-import { type Parts, readHeadCommit } from "./parts.ts";
+import { readHeadCommit, type SessionParts } from "./parts.ts";
 import type { PendingNotes } from "./pending-notes.ts";
-import { kindOfTool, Turn } from "./turn.ts";
+import { classifyTool, Turn } from "./turn.ts";
+import { warnOfUncounted } from "./warnings.ts";
 
 export class Loop {
-  readonly #parts: Parts;
+  readonly #parts: SessionParts;
   readonly #notes: PendingNotes;
   readonly #calls = new CallHistory();
   #turn: Turn | undefined;
   #failure: ProviderFailure | undefined;
   #errorHeaders: Record<string, string> | undefined;
 
-  constructor(parts: Parts, notes: PendingNotes) {
+  constructor(parts: SessionParts, notes: PendingNotes) {
     this.#parts = parts;
     this.#notes = notes;
     resetAfterItems(parts, () => this.#forgetContext());
@@ -95,7 +95,7 @@ export class Loop {
     this.#errorHeaders = undefined;
     this.#notes.clearTransit();
     this.#turn = hasFailed(message) ? undefined : new Turn(message, this.#calls);
-    this.#failure = message.stopReason === "error" ? await classify(errorOf(message), { headers }) : undefined;
+    this.#failure = message.stopReason === "error" ? await classifyError(readError(message), { headers }) : undefined;
     if (this.#failure) await this.#tell({ type: "turnFailed" });
   }
 
@@ -137,7 +137,7 @@ export class Loop {
 
   toolRan({ toolCallId, toolName, parentToolCallId }: ToolResultEvent): void {
     const isNested = parentToolCallId !== undefined;
-    if (kindOfTool(toolName) === "work") this.#parts.engine.noteToolCall({ kind: "work", isNested });
+    if (classifyTool(toolName) === "work") this.#parts.engine.noteToolCall({ kind: "work", isNested });
     this.#turn?.ran.add(toolCallId);
   }
 
@@ -200,7 +200,7 @@ export class Loop {
   }: SessionCompactFailedEvent): Promise<void> {
     if (reason === "manual") await this.#tell({ type: aborted ? "escaped" : "compacted" });
     // Before the context is full, an outage is no reason to stop: pi tries again after the next turn.
-    else if (!aborted && (reason === "overflow" || (await classify(errorMessage)).kind === "fatal"))
+    else if (!aborted && (reason === "overflow" || (await classifyError(errorMessage)).kind === "fatal"))
       await this.#tell({ type: "compactionFailed", message: oneLine(errorMessage, 400) });
   }
 }

@@ -2,12 +2,12 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { type ExtensionContext, resolveCliModel } from "@earendil-works/pi-coding-agent";
 import type { ProviderFailure } from "../../goal/outage.ts";
-import { modelRuntimeOf } from "../host/internals.ts";
+import { getModelRuntime } from "../host/internals.ts";
 import type { Using } from "./parts.ts";
 
 async function withCredentials({ modelRegistry }: ExtensionContext, model: Model<Api>): Promise<Model<Api>> {
   if (modelRegistry.hasConfiguredAuth(model) || (await modelRegistry.getProviderAuth(model.provider))) return model;
-  throw new Error(`There is no API key for the model ${nameOf(model)}. Use /login, or set the provider's key.`);
+  throw new Error(`There is no API key for the model ${formatModel(model)}. Use /login, or set the provider's key.`);
 }
 
 export async function sessionModel(ctx: ExtensionContext): Promise<Model<Api>> {
@@ -15,11 +15,11 @@ export async function sessionModel(ctx: ExtensionContext): Promise<Model<Api>> {
   throw new Error("There is no model to work on a goal. Use /login and /model, or pass --model.");
 }
 
-export const nameOf = ({ provider, id }: Model<Api>): string => `${provider}/${id}`;
+export const formatModel = ({ provider, id }: Model<Api>): string => `${provider}/${id}`;
 
 /** `id` is read as pi reads --model, but a model that pi does not list is an error now and not at night. */
 async function listedModel(ctx: ExtensionContext, id: string, role: string): Promise<Model<Api>> {
-  const { model, error } = resolveCliModel({ cliModel: id, modelRuntime: modelRuntimeOf(ctx) });
+  const { model, error } = resolveCliModel({ cliModel: id, modelRuntime: getModelRuntime(ctx) });
   if (model && ctx.modelRegistry.find(model.provider, model.id)) return withCredentials(ctx, model);
   throw new Error(`The ${role} model "${id}" cannot be used. ${error ?? "pi --list-models shows the models."}`);
 }
@@ -27,7 +27,7 @@ async function listedModel(ctx: ExtensionContext, id: string, role: string): Pro
 export const reviewerModel = (ctx: ExtensionContext, id: string | undefined): Promise<Model<Api>> =>
   id === undefined ? sessionModel(ctx) : listedModel(ctx, id, "audit");
 
-export const fallbackModelOf = async ({ ctx, config }: Using<"ctx" | "config">): Promise<Model<Api> | undefined> =>
+export const findFallbackModel = async ({ ctx, config }: Using<"ctx" | "config">): Promise<Model<Api> | undefined> =>
   config.current.fallbackModel === undefined ? undefined : listedModel(ctx, config.current.fallbackModel, "fallback");
 
 /** Go on with the fallback model, if there is one that is not in use yet. Returns whether the model changed. */
@@ -36,9 +36,9 @@ export async function fallBack(
   { message }: ProviderFailure,
 ): Promise<boolean> {
   const { ctx, pi, warnings } = parts;
-  const model = await warnings.ifFails(() => fallbackModelOf(parts));
-  const from = ctx.model && nameOf(ctx.model);
-  if (!model || nameOf(model) === from || !(await warnings.ifFails(() => pi.setModel(model)))) return false;
-  warnings.remark(`The goal goes on with ${nameOf(model)}, because ${from} failed: ${message}`);
+  const model = await warnings.ifFails(() => findFallbackModel(parts));
+  const from = ctx.model && formatModel(ctx.model);
+  if (!model || formatModel(model) === from || !(await warnings.ifFails(() => pi.setModel(model)))) return false;
+  warnings.remark(`The goal goes on with ${formatModel(model)}, because ${from} failed: ${message}`);
   return true;
 }

@@ -3,13 +3,13 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Engine } from "../../engine/engine.ts";
 import type { Warnings } from "../../engine/options.ts";
-import { headCommit } from "../../git/git.ts";
+import { findHeadCommit } from "../../git/git.ts";
 import type { Frontend } from "../ui/frontend.ts";
 import type { SessionConfig } from "./config.ts";
 import type { SessionJournal } from "./journal.ts";
 import type { MessageOrigins } from "./message-origin.ts";
 
-export interface Parts {
+export interface SessionParts {
   readonly pi: ExtensionAPI;
   readonly ctx: ExtensionContext;
   readonly cwd: string;
@@ -25,11 +25,11 @@ export interface Parts {
   readonly origins: MessageOrigins;
 }
 
-export type Using<Name extends keyof Parts> = Pick<Parts, Name>;
+export type Using<Name extends keyof SessionParts> = Pick<SessionParts, Name>;
 
 /** The user's commit. A repository that git cannot read is only a warning. */
 export const readHeadCommit = ({ cwd, warnings }: Using<"cwd" | "warnings">): Promise<string | undefined> =>
-  warnings.ifFails(() => headCommit(cwd));
+  warnings.ifFails(() => findHeadCommit(cwd));
 
 /** Do something that the user asked for. If it throws, that is bad usage, and `typed` goes back to them. */
 export async function orRefuse(
@@ -47,6 +47,6 @@ export async function orRefuse(
 }
 
 /** Do it after start-up. Until then the terminal does not show a run, and an RPC client cannot answer a dialog. */
-export function later(parts: Using<"journal" | "frontend">, action: () => Promise<void>): void {
+export function afterStartUp(parts: Using<"journal" | "frontend">, action: () => Promise<void>): void {
   setImmediate(() => void orRefuse(parts, action));
 }

@@ -6,8 +6,8 @@ import type { Topic } from "../../goal/fold.ts";
 import { freshAfter, inWrapUp, type Reminder, type StepContext } from "../../goal/loop-state.ts";
 import { ENTRY_TYPE } from "../../goal/names.ts";
 import { dueTopics } from "../../goal/step.ts";
-import { note } from "../../prompts/notes.ts";
-import { readSkill, skillsNamedIn } from "./skills.ts";
+import { writeNote } from "../../prompts/notes.ts";
+import { findNamedSkills, readSkill } from "./skills.ts";
 
 export interface Note {
   customType: string;
@@ -62,12 +62,12 @@ export class PendingNotes {
   ): Note | undefined {
     const hasTools = this.#pi.getActiveTools().includes("update_goal");
     const isWrapUp = goal !== undefined && inWrapUp(goal, loop);
-    const named = goal && topics.includes("brief") ? skillsNamedIn(this.#pi, goal.objective) : [];
+    const named = goal && topics.includes("brief") ? findNamedSkills(this.#pi, goal.objective) : [];
     const skills = named.flatMap(([name, location]) =>
       location && existsSync(location) ? [readSkill(name, location)] : [],
     );
     const startsAfresh = freshAfter(goal, policy) > 0;
-    const content = note(topics, this.#reminders.splice(0), {
+    const content = writeNote(topics, this.#reminders.splice(0), {
       goal,
       hasTools,
       isWrapUp,

@@ -26,7 +26,7 @@ const US_ZONES: Record<string, string> = { P: "PST8PDT", M: "MST7MDT", C: "CST6C
 /** Those that `Date` reads. */
 const FIXED_ZONE = /\b(?:UTC|GMT)(?:[+-][\d:]+)?|\b[PMCE][SD]T\b|(?<=:\d\d[.\d]* ?)(?:Z|[+-]\d\d:?\d\d)\b/;
 
-export function retryAfter(headers: Record<string, string | undefined>, now: number): number | undefined {
+export function readRetryAfter(headers: Record<string, string | undefined>, now: number): number | undefined {
   const ms = headers["retry-after-ms"]?.trim() ?? "";
   const after = headers["retry-after"]?.trim() ?? "";
   if (/^\d+(\.\d+)?$/.test(ms)) return Math.ceil(Number(ms));
@@ -99,7 +99,7 @@ function readClockReset(phrase: string, now: number): number | undefined {
 }
 
 /** The wait that an error message states: as a span ("in 5 min"), as a numeric field, or as a time ("at 3pm"). */
-export function statedReset(message: string, now: number): number | undefined {
+export function readStatedReset(message: string, now: number): number | undefined {
   const text = message.replace(/\b(?:an?|one) (?=second|minute|hour|day|week)/gi, "1 ");
   const [, requested] = /requested (\d+s) retry delay/.exec(text) ?? [];
   const phrases = [...text.matchAll(CUE)].map(({ 0: cue, index }) => text.slice(index + cue.length).slice(0, 100));

@@ -11,7 +11,7 @@ export const readSkill = (name: string, location: string): Skill => ({
 });
 
 /** Each name, with its file if pi has that skill. */
-export function skillsNamedIn(pi: ExtensionAPI, objective: string): [name: string, location: string | undefined][] {
+export function findNamedSkills(pi: ExtensionAPI, objective: string): [name: string, location: string | undefined][] {
   const names = new Set(objective.match(/(?<=(?:^|\s)\/skill:)[\w-]*\w/g));
   const skills = names.size ? pi.getCommands().filter(({ source }) => source === "skill") : [];
   return [...names].map((name) => [name, skills.find((skill) => skill.name === `skill:${name}`)?.sourceInfo.path]);

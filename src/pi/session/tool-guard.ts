@@ -4,10 +4,10 @@ import type { ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-codi
 import type { Blocked } from "../../engine/engine.ts";
 import type { LoopState } from "../../goal/loop-state.ts";
 import { isRunning } from "../../goal/state.ts";
-import { BASELINE_FIRST, NO_MORE_WORK, outsideWorktree } from "../../prompts/replies.ts";
+import { BASELINE_FIRST, explainOutsideWorktree, NO_MORE_WORK } from "../../prompts/replies.ts";
 import { resolveToolPath } from "../host/tool-paths.ts";
 import type { Using } from "./parts.ts";
-import { isWriteTool, kindOfTool } from "./turn.ts";
+import { classifyTool, isWriteTool } from "./turn.ts";
 
 /** The most that pi's shell tools take. */
 const LONGEST_TIMEOUT_SECONDS = 2_147_483;
@@ -19,7 +19,7 @@ function explain(blocked: Blocked, { closing }: LoopState): ToolCallEventResult 
     case "baselineFirst":
       return { block: true, reason: BASELINE_FIRST };
     case "worktree":
-      return { block: true, reason: outsideWorktree(blocked.worktree) };
+      return { block: true, reason: explainOutsideWorktree(blocked.worktree) };
     case "gate":
       return { block: true, reason: blocked.reason };
   }
@@ -32,7 +32,7 @@ export async function guardTool(
   const { toolName, parentToolCallId } = event;
   const input: Record<string, unknown> = event.input;
   const blocked = await engine.beforeToolCall({
-    kind: kindOfTool(toolName),
+    kind: classifyTool(toolName),
     isNested: parentToolCallId !== undefined,
     isClaim: toolName === "update_goal" && input.status === "complete",
     writes: isWriteTool(toolName) ? await resolveToolPath(toolName, cwd, String(input.path)) : undefined,

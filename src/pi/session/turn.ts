@@ -8,7 +8,7 @@ import { isGoalTool } from "../../prompts/tools.ts";
 
 export const isWriteTool = (name: string): boolean => name === "edit" || name === "write";
 
-export function kindOfTool(name: string): ToolUse["kind"] {
+export function classifyTool(name: string): ToolUse["kind"] {
   if (isGoalTool(name)) return "goal";
   return ["read", "grep", "find", "ls"].includes(name) ? "read" : "work";
 }

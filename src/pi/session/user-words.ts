@@ -3,7 +3,7 @@ import { contentText } from "@earendil-works/pi-ai";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
 import { ENTRY_TYPE } from "../../goal/names.ts";
-import { isOpeningMessage, withoutDrafting } from "../../prompts/brief.ts";
+import { isOpeningMessage, stripDraftRequest } from "../../prompts/brief.ts";
 import type { UserMessage } from "../../prompts/fresh-start.ts";
 
 const readEvent = (entry: SessionEntry | undefined): GoalEvent =>
@@ -33,5 +33,5 @@ export function requestForGoal(branch: SessionEntry[]): UserMessage[] {
   if (start.type !== "start" || start.by !== "agent") return [];
   return listUserMessages(branch.slice(0, at))
     .slice(-1)
-    .map(({ text }) => ({ text: withoutDrafting(text) }));
+    .map(({ text }) => ({ text: stripDraftRequest(text) }));
 }

@@ -5,8 +5,8 @@ import type { Goal } from "../../goal/state.ts";
 import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
 import type { Using } from "../session/parts.ts";
-import { gateToolsOf, runWithoutClaim } from "./run-gates.ts";
-import { type Args, act, type Call, type Reply, requireMove } from "./tool-call.ts";
+import { createGateTools, runWithoutClaim } from "./run-gates.ts";
+import { type Args, act, type GoalToolCall, type Reply, requireAction } from "./tool-call.ts";
 
 /** An item may also be named by its number, or by the id that its plan gives it, such as T001. */
 function resolveItemId({ checklist }: Goal, typed: string): string {
@@ -16,33 +16,36 @@ function resolveItemId({ checklist }: Goal, typed: string): string {
   return name.replace(/^(?=\d+$)/, "item-");
 }
 
-async function tick(call: Call, goal: Goal, args: Args<"check_goal">): Promise<string> {
+async function tick(call: GoalToolCall, goal: Goal, args: Args<"check_goal">): Promise<string> {
   const done = Object.fromEntries(
     (args.completed_items ?? []).map(({ id, evidence }) => [resolveItemId(goal, id), evidence.trim()]),
   );
   const reopened = (args.reopened_item_ids ?? []).map((id) => resolveItemId(goal, id));
   const unknown = [...Object.keys(done), ...reopened].filter((id) => !goal.checklist.some((item) => item.id === id));
-  if (unknown.length) throw new Error(say.unknownItems(unknown, goal));
-  requireMove(call, "tick");
-  const checklist = say.checklist(await act(call, { type: "tick", done, reopened }));
-  const { notCommitted } = await call.engine.runGates({ purpose: "item", ids: Object.keys(done) }, gateToolsOf(call));
-  return notCommitted === undefined ? checklist : `${checklist}\n${say.notCommitted(notCommitted)}`;
+  if (unknown.length) throw new Error(say.explainUnknownItems(unknown, goal));
+  requireAction(call, "tick");
+  const checklist = say.reportChecklist(await act(call, { type: "tick", done, reopened }));
+  const { notCommitted } = await call.engine.runGates(
+    { purpose: "item", ids: Object.keys(done) },
+    createGateTools(call),
+  );
+  return notCommitted === undefined ? checklist : `${checklist}\n${say.explainNotCommitted(notCommitted)}`;
 }
 
 async function restore({ journal, engine }: Using<"journal" | "engine">, goal: Goal, number: number): Promise<string> {
-  requireMove({ journal }, "runGates");
+  requireAction({ journal }, "runGates");
   if (!goal.gates[metric.id]) throw new Error(say.NO_ATTEMPTS);
   if (awaitsBaseline(journal.context)) throw new Error(say.BASELINE_FIRST);
   const undo = await engine.restore(number, "agent");
-  return say.restored(number, undo, journal.goal ?? goal);
+  return say.reportRestore(number, undo, journal.goal ?? goal);
 }
 
-export async function checkGoal(call: Call, args: Args<"check_goal">): Promise<Reply> {
+export async function checkGoal(call: GoalToolCall, args: Args<"check_goal">): Promise<Reply> {
   const { goal } = call.journal;
   if (!goal) throw new Error(say.NO_GOAL);
   const replies: string[] = [];
   if (args.restore !== undefined) replies.push(await restore(call, goal, args.restore));
   if (args.completed_items || args.reopened_item_ids) replies.push(await tick(call, goal, args));
   if (args.run) replies.push(await runWithoutClaim(call));
-  return { text: replies.join("\n\n") || say.checklist(goal) };
+  return { text: replies.join("\n\n") || say.reportChecklist(goal) };
 }

@@ -1,17 +1,17 @@
 // The create_goal tool.
 
-import { needsApproval, tokenBudgetFor } from "../../goal/agent-actions.ts";
+import { capTokenBudget, needsApproval } from "../../goal/agent-actions.ts";
 import { type ChecklistItem, type Goal, type GoalSpec, hasGates, isUnfinished } from "../../goal/state.ts";
 import { isNone } from "../../options/amounts.ts";
 import { cleanObjective } from "../../options/objective.ts";
-import { OptionValues, type Values } from "../../options/spec.ts";
+import { OptionValues, type ValuesByOption } from "../../options/spec.ts";
 import * as say from "../../prompts/replies.ts";
-import { gateList, type Row, rowsAsText, termsRows } from "../../report/status.ts";
+import { describeGates, formatRows, listSpecRows, type Row } from "../../report/status.ts";
 import { oneLine, plain, truncate } from "../../util/text.ts";
 import { buildGoalSpec } from "../commands/goal-spec.ts";
 import { suggestGate } from "../commands/start.ts";
 import { readHeadCommit } from "../session/parts.ts";
-import { type Args, act, askUser, type Call, type Reply, requireMove } from "./tool-call.ts";
+import { type Args, act, askUser, type GoalToolCall, type Reply, requireAction } from "./tool-call.ts";
 
 const SMALLEST_TOKEN_BUDGET = 1000;
 
@@ -19,12 +19,12 @@ const SMALLEST_TOKEN_BUDGET = 1000;
 function describeGoal(spec: GoalSpec, replaced: Goal | undefined): string {
   const rows: Row[] = [["Objective", plain(truncate(spec.objective, 2000))]];
   for (const { id, description } of spec.checklist) rows.push([id, oneLine(description)]);
-  rows.push(...termsRows(spec));
+  rows.push(...listSpecRows(spec));
   if (replaced) {
-    const gates = hasGates(replaced.gates) ? `\nwith its gates: ${gateList(replaced).join("; ")}` : "";
+    const gates = hasGates(replaced.gates) ? `\nwith its gates: ${describeGates(replaced).join("; ")}` : "";
     rows.push(["Drops", oneLine(replaced.objective) + gates]);
   }
-  return rowsAsText(rows);
+  return formatRows(rows);
 }
 
 function readChecklist(args: Args<"create_goal">): ChecklistItem[] {
@@ -38,12 +38,12 @@ function readChecklist(args: Args<"create_goal">): ChecklistItem[] {
 }
 
 /** The arguments as options. The agent can add a gate or lower a limit, and nothing here can do the opposite. */
-function readAgentOptions({ journal }: Call, args: Args<"create_goal">): OptionValues {
-  const values: Values = {};
+function readAgentOptions({ journal }: GoalToolCall, args: Args<"create_goal">): OptionValues {
+  const values: ValuesByOption = {};
   if (args.token_budget !== undefined) {
     const budget = Math.floor(args.token_budget);
     if (budget < SMALLEST_TOKEN_BUDGET) throw new Error(say.BUDGET_TOO_SMALL);
-    values["max-tokens"] = [String(tokenBudgetFor(journal.context, budget))];
+    values["max-tokens"] = [String(capTokenBudget(journal.context, budget))];
   }
   if (args.protect?.some((glob) => glob.trim().startsWith("!") || isNone(glob))) throw new Error(say.NO_EXCEPTIONS);
   if (args.protect) values.protect = args.protect;
@@ -53,10 +53,10 @@ function readAgentOptions({ journal }: Call, args: Args<"create_goal">): OptionV
   return new OptionValues(values, (name) => name);
 }
 
-export async function createGoal(call: Call, args: Args<"create_goal">): Promise<Reply> {
+export async function createGoal(call: GoalToolCall, args: Args<"create_goal">): Promise<Reply> {
   const { journal } = call;
   const replace = args.replace_existing === true;
-  requireMove(call, "create", replace);
+  requireAction(call, "create", replace);
   const options = readAgentOptions(call, args);
   const checklist = readChecklist(args);
   const spec = await buildGoalSpec(call, {

@@ -4,46 +4,46 @@ import { findRefusal } from "../../gates/judge.ts";
 import { type Goal, isRunning, latestRun } from "../../goal/state.ts";
 import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
-import { review } from "../reviewer/review.ts";
+import { runReview } from "../reviewer/review.ts";
 import { runInShell } from "./shell.ts";
-import { type Call, type Reply, requireMove } from "./tool-call.ts";
+import { type GoalToolCall, type Reply, requireAction } from "./tool-call.ts";
 
-export const gateToolsOf = (call: Call): GateTools => ({
+export const createGateTools = (call: GoalToolCall): GateTools => ({
   signal: call.signal,
   shell: (command) => runInShell(call, command),
-  review: (request) => review(call, request),
+  review: (request) => runReview(call, request),
 });
 
-export async function runWithoutClaim(call: Call): Promise<string> {
+export async function runWithoutClaim(call: GoalToolCall): Promise<string> {
   const { journal, engine } = call;
-  requireMove(call, "runGates");
+  requireAction(call, "runGates");
   const isBaseline = awaitsBaseline(journal.context);
-  const { outcomes } = await engine.runGates({ purpose: "check" }, gateToolsOf(call));
+  const { outcomes } = await engine.runGates({ purpose: "check" }, createGateTools(call));
   const goal = journal.goal as Goal;
   const explanations = [...outcomes.values()].map(({ explanation }) => explanation).filter(Boolean);
   const openTasks = latestRun(goal)?.openTasks;
-  if (goal.plan && openTasks?.count) explanations.push(say.notOwed(goal.plan, openTasks));
+  if (goal.plan && openTasks?.count) explanations.push(say.reportUncoveredTasks(goal.plan, openTasks));
   const standing = findRefusal(outcomes) ? "failing" : "passing";
-  const kind = isBaseline ? "opening" : standing;
-  return say.gateResults(explanations, kind, goal, Date.now());
+  const kind = isBaseline ? "baseline" : standing;
+  return say.reportGateResults(explanations, kind, goal, Date.now());
 }
 
-export async function claimCompletion(call: Call, evidence: string): Promise<Reply> {
+export async function claimCompletion(call: GoalToolCall, evidence: string): Promise<Reply> {
   const { journal, engine } = call;
   const place = call.turn?.place ?? "early";
-  if (journal.goal?.status === "complete") return { text: say.denied("alreadyComplete", journal.goal) };
-  requireMove(call, "claim");
+  if (journal.goal?.status === "complete") return { text: say.explainDenial("alreadyComplete", journal.goal) };
+  requireAction(call, "claim");
   if (awaitsBaseline(journal.context) && place !== "early") {
     const baseline = await runWithoutClaim(call);
     if (!isRunning(journal.goal)) return { text: baseline, isError: true };
   }
   const { objection, outcomes, failure } = await engine.runGates(
     { purpose: "claim", evidence, place },
-    gateToolsOf(call),
+    createGateTools(call),
   );
   const goal = journal.goal as Goal;
   if (goal.status === "complete" || goal.pendingApproval || failure)
-    return { text: say.outcome(goal, Date.now()), isError: failure !== undefined };
-  const why = objection ? say.objected(objection, goal) : (findRefusal(outcomes)?.explanation ?? "");
-  return { text: say.refused(why, goal, Date.now()), isError: true, refused: true };
+    return { text: say.reportOutcome(goal, Date.now()), isError: failure !== undefined };
+  const why = objection ? say.explainObjection(objection, goal) : (findRefusal(outcomes)?.explanation ?? "");
+  return { text: say.explainRefusedClaim(why, goal, Date.now()), isError: true, refused: true };
 }

@@ -2,18 +2,18 @@
 import { contentText } from "@earendil-works/pi-ai";
 import type { ShellResult } from "../../gates/gate.ts";
 import { keepTail } from "../../util/text.ts";
-import { type Call, show } from "./tool-call.ts";
+import { type GoalToolCall, show } from "./tool-call.ts";
 
 const TIMEOUT_SECONDS = 30 * 60;
 /** What pi's tool adds after the command's own output. */
 const TRAILERS = /(\n\n\[Showing [^\n]*\])?(\n\nCommand exited with code \d+)?$/;
 const LIVE_OUTPUT = { lines: 60, chars: 4000 };
 
-export const hasOwnBash = ({ pi }: Pick<Call, "pi">): boolean =>
+export const hasOwnBash = ({ pi }: Pick<GoalToolCall, "pi">): boolean =>
   pi.getAllTools().some(({ name, sourceInfo }) => name === "bash" && sourceInfo.source === "builtin");
 
 export async function runInShell(
-  call: Pick<Call, "pi" | "ctx" | "onUpdate">,
+  call: Pick<GoalToolCall, "pi" | "ctx" | "onUpdate">,
   command: string,
   signal?: AbortSignal,
 ): Promise<ShellResult> {

@@ -7,12 +7,12 @@ import type { AgentAction } from "../../goal/agent-actions.ts";
 import type { Goal } from "../../goal/state.ts";
 import * as say from "../../prompts/replies.ts";
 import type { TOOLS, ToolName } from "../../prompts/tools.ts";
-import type { Parts, Using } from "../session/parts.ts";
+import type { SessionParts, Using } from "../session/parts.ts";
 import type { Turn } from "../session/turn.ts";
 
 export type Args<Name extends ToolName> = Static<(typeof TOOLS)[Name]["parameters"]>;
 
-export interface Call extends Parts {
+export interface GoalToolCall extends SessionParts {
   turn: Turn | undefined;
   ctx: ExtensionToolContext;
   signal: AbortSignal | undefined;
@@ -27,7 +27,7 @@ export interface Reply {
 }
 
 /** Throw if the core would deny the action, before troubling the user or running a gate. */
-export function requireMove({ journal }: Using<"journal">, type: AgentAction["type"], replace?: boolean): void {
+export function requireAction({ journal }: Using<"journal">, type: AgentAction["type"], replace?: boolean): void {
   journal.requireOwnership();
   requireAllowed(journal, type, replace);
 }
@@ -40,7 +40,7 @@ export async function act({ engine, journal }: Using<"engine" | "journal">, acti
 }
 
 export async function askUser(
-  { journal, ctx, signal }: Pick<Call, "journal" | "ctx" | "signal">,
+  { journal, ctx, signal }: Pick<GoalToolCall, "journal" | "ctx" | "signal">,
   title: string,
   text: string,
 ): Promise<void> {
@@ -51,5 +51,5 @@ export async function askUser(
 }
 
 /** Show the user what the call is doing. */
-export const show = ({ onUpdate }: Pick<Call, "onUpdate">, text: string): void =>
+export const show = ({ onUpdate }: Pick<GoalToolCall, "onUpdate">, text: string): void =>
   onUpdate?.({ content: [{ type: "text", text }], details: undefined });

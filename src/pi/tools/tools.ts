@@ -14,12 +14,12 @@ import { requireRunnable } from "../commands/preflight.ts";
 import { checkGoal } from "./check-goal.ts";
 import { createGoal } from "./create-goal.ts";
 import { claimCompletion } from "./run-gates.ts";
-import { type Args, act, askUser, type Call, type Reply, requireMove } from "./tool-call.ts";
+import { type Args, act, askUser, type GoalToolCall, type Reply, requireAction } from "./tool-call.ts";
 import { DEFAULT_DEADLINE_SECONDS, waitUntil } from "./wait-until.ts";
 
-async function resume(call: Call): Promise<Goal> {
+async function resume(call: GoalToolCall): Promise<Goal> {
   const { config, journal } = call;
-  requireMove(call, "agentResume");
+  requireAction(call, "agentResume");
   const goal = journal.goal as Goal;
   await requireRunnable(call, withFlags(goal, config.current.flags));
   const asks = needsApproval(journal.context, "agentResume");
@@ -28,7 +28,7 @@ async function resume(call: Call): Promise<Goal> {
 }
 
 /** A declaration lasts for the goal, whatever comes of the call that carries it. */
-async function declare(call: Call, declared: ChangedTest[]): Promise<void> {
+async function declare(call: GoalToolCall, declared: ChangedTest[]): Promise<void> {
   const tests = declared.map(({ name, reason, now }) => ({
     name: oneLine(name, 1000),
     reason: oneLine(reason, 500),
@@ -38,9 +38,9 @@ async function declare(call: Call, declared: ChangedTest[]): Promise<void> {
   await act(call, { type: "declare", tests });
 }
 
-async function update(call: Call, args: Args<"update_goal">): Promise<Reply> {
+async function update(call: GoalToolCall, args: Args<"update_goal">): Promise<Reply> {
   const { status, evidence = "", reason, seconds, until, changed_tests: declared } = args;
-  const reply = (goal: Goal): Reply => ({ text: say.outcome(goal, Date.now()) });
+  const reply = (goal: Goal): Reply => ({ text: say.reportOutcome(goal, Date.now()) });
   if (declared && isUnfinished(call.journal.goal) && status !== "active") await declare(call, declared);
   if (status === "complete") return claimCompletion(call, evidence.trim());
   if (status === "active") return reply(await resume(call));
@@ -56,25 +56,25 @@ async function update(call: Call, args: Args<"update_goal">): Promise<Reply> {
     : reply(await act(call, { type: "wait", ...wait }));
 }
 
-const HANDLERS: { [Name in ToolName]: (call: Call, args: Args<Name>) => Reply | Promise<Reply> } = {
-  get_goal: ({ journal: { goal } }) => ({ text: goal ? say.goalStatus(goal, Date.now()) : say.NO_GOAL }),
+const HANDLERS: { [Name in ToolName]: (call: GoalToolCall, args: Args<Name>) => Reply | Promise<Reply> } = {
+  get_goal: ({ journal: { goal } }) => ({ text: goal ? say.reportStatus(goal, Date.now()) : say.NO_GOAL }),
   create_goal: createGoal,
   check_goal: checkGoal,
   update_goal: update,
 };
 
-function explain(error: Error, { journal, signal }: Pick<Call, "journal" | "signal">): string {
+function explain(error: Error, { journal, signal }: Pick<GoalToolCall, "journal" | "signal">): string {
   if (signal?.aborted) return say.CANCELLED;
-  if (error instanceof UsersWorkAtStake) return say.notRestored(error.message);
+  if (error instanceof UsersWorkAtStake) return say.explainNotRestored(error.message);
   return error instanceof Denied
-    ? say.denied(error.denial, journal.isClosed ? undefined : journal.goal)
+    ? say.explainDenial(error.denial, journal.isClosed ? undefined : journal.goal)
     : error.message;
 }
 
 export async function runTool<Name extends ToolName>(
   name: Name,
   args: Args<Name>,
-  call: Call,
+  call: GoalToolCall,
 ): Promise<AgentToolResult<unknown>> {
   let reply: Reply;
   try {

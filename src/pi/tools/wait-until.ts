@@ -5,7 +5,7 @@ import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
 import { hasQueuedMessages } from "../host/internals.ts";
 import { hasOwnBash, runInShell } from "./shell.ts";
-import { act, type Call, type Reply, requireMove } from "./tool-call.ts";
+import { act, type GoalToolCall, type Reply, requireAction } from "./tool-call.ts";
 
 export const DEFAULT_DEADLINE_SECONDS = 3600;
 const MOST_COMMAND_CHARS = 4000;
@@ -45,7 +45,11 @@ function cannotStart(command: string, { exitCode, output }: ShellResult, hasRun:
 }
 
 /** Run the command until it settles the wait, or until `isOver` says that something else has. */
-async function poll(call: Call, { command, ms }: Wait, isOver: () => boolean): Promise<ShellResult | undefined> {
+async function poll(
+  call: GoalToolCall,
+  { command, ms }: Wait,
+  isOver: () => boolean,
+): Promise<ShellResult | undefined> {
   const ended = new AbortController();
   const signal = AbortSignal.any([ended.signal, ...(call.signal ? [call.signal] : [])]);
   const watch = setInterval(() => isOver() && ended.abort(), LOOK_MS);
@@ -68,17 +72,17 @@ async function poll(call: Call, { command, ms }: Wait, isOver: () => boolean): P
   }
 }
 
-export async function waitUntil(call: Call, wait: Wait): Promise<Reply> {
+export async function waitUntil(call: GoalToolCall, wait: Wait): Promise<Reply> {
   const { pi, ctx, journal, engine, turn, signal } = call;
   const { command } = wait;
-  requireMove(call, "wait");
+  requireAction(call, "wait");
   if (awaitsBaseline(journal.context)) throw new Error(say.BASELINE_FIRST);
   if (!pi.getActiveTools().includes("bash")) throw new Error(say.NO_UNTIL);
-  if (command.length > MOST_COMMAND_CHARS) throw new Error(say.untilTooLong(MOST_COMMAND_CHARS));
+  if (command.length > MOST_COMMAND_CHARS) throw new Error(say.explainUntilTooLong(MOST_COMMAND_CHARS));
   if (FINDS_ITSELF.some((search) => search.test(command))) throw new Error(say.UNTIL_FINDS_ITSELF);
   const began = Date.now();
   const waiting = await act(call, { type: "wait", ...wait });
-  if (waiting.status !== "waiting") return { text: say.outcome(waiting, began) };
+  if (waiting.status !== "waiting") return { text: say.reportOutcome(waiting, began) };
 
   const isWaiting = (): boolean => !journal.isClosed && journal.goal?.status === "waiting";
   let isInterrupted = false;
@@ -86,7 +90,7 @@ export async function waitUntil(call: Call, wait: Wait): Promise<Reply> {
     isInterrupted = !isWaiting() || hasQueuedMessages(ctx);
     return isInterrupted;
   });
-  if (journal.isClosed || signal?.aborted) return { text: say.waited("interrupted", last, Date.now() - began) };
+  if (journal.isClosed || signal?.aborted) return { text: say.reportWait("interrupted", last, Date.now() - began) };
   const failure = isInterrupted ? "interrupted" : "cannotStart";
   const ending = last?.exitCode === 0 ? "met" : failure;
   // A queued message wakes the goal when pi delivers it, as in any wait.
@@ -102,8 +106,8 @@ export async function waitUntil(call: Call, wait: Wait): Promise<Reply> {
     if (progress && last?.output.trim()) await engine.dispatch({ pi: { type: "progressed", progress } });
   }
   const isLate = ending === "interrupted" && Date.now() >= (waiting.until ?? 0);
-  const text = say.waited(isLate ? "deadline" : ending, last, Date.now() - began);
+  const text = say.reportWait(isLate ? "deadline" : ending, last, Date.now() - began);
   const goal = journal.goal;
   const hasStopped = goal !== undefined && !isWaiting() && goal.status !== "active";
-  return { text: hasStopped ? `${text}\n${say.outcome(goal, Date.now())}` : text };
+  return { text: hasStopped ? `${text}\n${say.reportOutcome(goal, Date.now())}` : text };
 }

@@ -13,7 +13,7 @@ function buildNotification(title: string, body: string, env: NodeJS.ProcessEnv):
   return `\x1b]777;notify;${title};${body.replaceAll(";", ",")}\x07`;
 }
 
-export function alertFor({ status, reason, objective }: Goal, env: NodeJS.ProcessEnv): string {
+export function buildAlert({ status, reason, objective }: Goal, env: NodeJS.ProcessEnv): string {
   const title = status === "budgetLimited" ? "Goal stopped at its limit" : `Goal ${status}`;
   const sequence = buildNotification(title, oneLine(reason ?? objective), env);
   return BELL + (env.TMUX ? wrapForTmux(sequence) : sequence);

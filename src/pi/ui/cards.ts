@@ -2,13 +2,13 @@
 import type { GoalEvent } from "../../goal/events.ts";
 import type { BranchState, Goal, Stopped } from "../../goal/state.ts";
 import {
-  closingRows,
   formatUsage,
   listAwaitedRows,
   listChecklistLines,
-  nextStep,
+  listClosingRows,
+  listSpecRows,
   type Row,
-  termsRows,
+  suggestNextStep,
 } from "../../report/status.ts";
 import { clock, compact, count, duration, oneLine, plain, truncate } from "../../util/text.ts";
 
@@ -27,7 +27,7 @@ const STOP_TITLES: Record<Stopped, string> = {
   budgetLimited: "Goal stopped at its limit",
 };
 
-export function toneOf(goal: Goal): Tone {
+export function chooseTone(goal: Goal): Tone {
   if (goal.status === "active") return "accent";
   if (goal.status === "complete") return goal.commitFailure ? "warning" : "success";
   const hasFailed = goal.status === "stalled" || (goal.status === "paused" && goal.cause === "error");
@@ -38,31 +38,31 @@ const listChecklistRows = (goal: Goal): Row[] =>
   goal.checklist.length ? [["Checklist", listChecklistLines(goal).join("\n")]] : [];
 
 /** `branch` is the state after the event. */
-export function cardOf(event: GoalEvent, { goal, queue }: BranchState, now: number): Card | undefined {
+export function buildCard(event: GoalEvent, { goal, queue }: BranchState, now: number): Card | undefined {
   const queued = count(queue.length, "goal");
   if (event.type === "clearQueue") return { tone: "muted", title: "Queue emptied", rows: [] };
   if (event.type === "enqueue")
-    return { tone: "muted", title: `Queued (${queued} waiting)`, rows: termsRows(event.terms) };
+    return { tone: "muted", title: `Queued (${queued} waiting)`, rows: listSpecRows(event.terms) };
   if (!goal) {
     const rows: Row[] = queue.length ? [["Next", `/goal resume starts the queue (${queued})`]] : [];
     return { tone: "muted", title: "Goal cleared", rows };
   }
-  const tone = toneOf(goal);
+  const tone = chooseTone(goal);
   const why: Row = ["Why", oneLine(goal.reason ?? "", 500)];
-  const next: Row = ["Next", nextStep(goal) ?? ""];
+  const next: Row = ["Next", suggestNextStep(goal) ?? ""];
   const used: Row = ["Used", formatUsage(goal, now)];
   switch (event.type) {
     case "start": {
       // The user has not seen an objective that the agent wrote.
       const drafted: Row[] = event.by === "agent" ? [["Goal", truncate(plain(goal.objective), 2000)]] : [];
-      return { tone, title: "Goal started", rows: [...drafted, ...listChecklistRows(goal), ...termsRows(goal)] };
+      return { tone, title: "Goal started", rows: [...drafted, ...listChecklistRows(goal), ...listSpecRows(goal)] };
     }
     case "advance":
-      return { tone, title: "Next goal started", rows: [["Goal", oneLine(goal.objective, 80)], ...termsRows(goal)] };
+      return { tone, title: "Next goal started", rows: [["Goal", oneLine(goal.objective, 80)], ...listSpecRows(goal)] };
     case "resume":
-      return { tone, title: "Goal resumed", rows: termsRows(goal) };
+      return { tone, title: "Goal resumed", rows: listSpecRows(goal) };
     case "configure":
-      return { tone: "accent", title: "Goal changed", rows: termsRows(goal) };
+      return { tone: "accent", title: "Goal changed", rows: listSpecRows(goal) };
     case "freshAfter":
       return {
         tone: "accent",
@@ -82,11 +82,11 @@ export function cardOf(event: GoalEvent, { goal, queue }: BranchState, now: numb
     case "refuse":
       return { tone: "warning", title: "Claim refused", rows: [["Why", truncate(plain(event.reason), 500)]] };
     case "stop":
-      return { tone, title: STOP_TITLES[event.status], rows: [why, ...closingRows(goal), used, next] };
+      return { tone, title: STOP_TITLES[event.status], rows: [why, ...listClosingRows(goal), used, next] };
     case "complete":
       if (goal.commitFailure)
-        return { tone, title: "Goal complete, but not committed", rows: [why, ...closingRows(goal), used, next] };
-      return { tone, title: "Goal complete", rows: [...closingRows(goal), used] };
+        return { tone, title: "Goal complete, but not committed", rows: [why, ...listClosingRows(goal), used, next] };
+      return { tone, title: "Goal complete", rows: [...listClosingRows(goal), used] };
     case "setup":
       return event.isDone
         ? undefined

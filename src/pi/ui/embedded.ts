@@ -3,13 +3,13 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { plain } from "../../util/text.ts";
 import type { Frontend } from "./frontend.ts";
 import { KeepAlive } from "./keep-alive.ts";
-import { screen } from "./screen.ts";
+import { createScreenFrontend } from "./screen.ts";
 
-export function embedded(pi: ExtensionAPI, ctx: ExtensionContext): Frontend {
+export function createEmbeddedFrontend(pi: ExtensionAPI, ctx: ExtensionContext): Frontend {
   const keepAlive = new KeepAlive(pi);
   const warn = (text: string): void => console.error(`pi-goalpost: ${plain(text)}`);
   return {
-    ...screen(ctx),
+    ...createScreenFrontend(ctx),
     refresh: (context) => keepAlive.refresh(context),
     warn,
     refuse: async (cause) => warn(cause),

@@ -3,7 +3,7 @@ import type { GoalEvent } from "../../goal/events.ts";
 import type { StepContext } from "../../goal/loop-state.ts";
 import type { BranchState, Goal } from "../../goal/state.ts";
 import { formatLog, type LogLine } from "../../report/log.ts";
-import { rowsAsText } from "../../report/status.ts";
+import { formatRows } from "../../report/status.ts";
 import { plain } from "../../util/text.ts";
 import type { Card } from "./cards.ts";
 
@@ -13,7 +13,7 @@ export type Answer = string | Card | { log: LogLine[] } | { patch: Buffer; title
 export function formatAnswer(answer: Answer): string {
   if (typeof answer === "string") return plain(answer).trimEnd();
   if ("log" in answer) return formatLog(answer.log, Date.now());
-  return "patch" in answer ? String(answer.patch) : rowsAsText([["", answer.title], ...answer.rows]);
+  return "patch" in answer ? String(answer.patch) : formatRows([["", answer.title], ...answer.rows]);
 }
 
 /** Where the user is: at a screen (screen.ts), reading a process's output (headless.ts), or a program (embedded.ts). */

@@ -6,12 +6,19 @@ import { hasFailed } from "../../engine/session-entries.ts";
 import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
 import type { StepContext } from "../../goal/loop-state.ts";
 import type { BranchState, Goal } from "../../goal/state.ts";
-import { reopenLine } from "../../report/branch.ts";
-import { BAD_USAGE, exitCodeOf } from "../../report/exit-code.ts";
-import { closingRows, formatFooter, formatUsage, listShown, nextStep, rowsAsText } from "../../report/status.ts";
+import { formatReopenCommand } from "../../report/branch.ts";
+import { BAD_USAGE, toExitCode } from "../../report/exit-code.ts";
+import {
+  formatFooter,
+  formatRows,
+  formatUsage,
+  listClosingRows,
+  listShown,
+  suggestNextStep,
+} from "../../report/status.ts";
 import { oneLine, plain, shellQuote } from "../../util/text.ts";
 import { exitWith, shutDown, writeStdout } from "../host/process.ts";
-import { alertFor } from "./alert.ts";
+import { buildAlert } from "./alert.ts";
 import type { Card } from "./cards.ts";
 import { type Answer, type Frontend, formatAnswer } from "./frontend.ts";
 import { KeepAlive } from "./keep-alive.ts";
@@ -37,15 +44,15 @@ function describeNextStep(goal: Goal, ctx: ExtensionContext): string | undefined
     const session = goal.branch?.worktree?.session ?? ctx.sessionManager.getSessionFile();
     if (session) return `next, to approve: pi --session ${shellQuote(session)} -p '/goal approve'`;
   }
-  const next = nextStep(goal);
+  const next = suggestNextStep(goal);
   if (!next) return undefined;
   if (goal.status === "complete") return `next: ${next}`;
-  return `next: ${next} (with ${reopenLine(goal) ?? "pi --continue"})`;
+  return `next: ${next} (with ${formatReopenCommand(goal) ?? "pi --continue"})`;
 }
 
 /** The closing rows, and then one line with the goal's status. */
 function formatEnding(goal: Goal, now: number, ctx: ExtensionContext): string {
-  const rows = closingRows(goal).map((row) => rowsAsText([row]));
+  const rows = listClosingRows(goal).map((row) => formatRows([row]));
   const reason = goal.reason ? `: ${oneLine(goal.reason, 500)}` : "";
   const parts = [
     `goal: ${goal.status}${reason}`,
@@ -121,7 +128,7 @@ class HeadlessFrontend implements Frontend {
     if (!this.#goal || isSignalCode(piCode)) return piCode;
     // An error in the closing summary does not undo a completion, but an error in a later prompt is reported.
     if (this.#goal.status === "complete" && this.#hasLaterPrompt) return piCode;
-    return exitCodeOf(this.#goal);
+    return toExitCode(this.#goal);
   }
 
   #quit(code: number): Promise<void> {
@@ -151,7 +158,7 @@ class HeadlessFrontend implements Frontend {
   }
 
   alert(goal: Goal): void {
-    if (process.stderr.isTTY) process.stderr.write(alertFor(goal, process.env));
+    if (process.stderr.isTTY) process.stderr.write(buildAlert(goal, process.env));
   }
 
   hint(text: string): void {
@@ -174,7 +181,7 @@ class HeadlessFrontend implements Frontend {
     const lastPrompt = this.#invocation.prompts.at(-1) ?? typed;
     if (lastPrompt.trim() !== typed.trim()) return;
     if (this.#lacksExpectedGoal()) return this.refuse(NOTHING_CHECKED);
-    await this.#quit(this.#goal ? exitCodeOf(this.#goal) : 0);
+    await this.#quit(this.#goal ? toExitCode(this.#goal) : 0);
   }
 
   #lacksExpectedGoal(): boolean {
@@ -209,6 +216,6 @@ class HeadlessFrontend implements Frontend {
   }
 }
 
-export function headless(pi: ExtensionAPI, ctx: ExtensionContext, invocation: Invocation): Frontend {
+export function createHeadlessFrontend(pi: ExtensionAPI, ctx: ExtensionContext, invocation: Invocation): Frontend {
   return new HeadlessFrontend(pi, ctx, invocation);
 }

@@ -3,9 +3,9 @@ import type { ExtensionContext, Theme } from "@earendil-works/pi-coding-agent";
 import { isEnding } from "../../goal/events.ts";
 import { isAtRest } from "../../goal/loop-state.ts";
 import { type BranchState, EMPTY_BRANCH, isUnfinished } from "../../goal/state.ts";
-import { formatFooter, nextStep, rowsAsText } from "../../report/status.ts";
+import { formatFooter, formatRows, suggestNextStep } from "../../report/status.ts";
 import { plain } from "../../util/text.ts";
-import { alertFor } from "./alert.ts";
+import { buildAlert } from "./alert.ts";
 import type { Card } from "./cards.ts";
 import { type Answer, type Frontend, formatAnswer } from "./frontend.ts";
 import { renderLog, renderPatch } from "./history.ts";
@@ -22,7 +22,7 @@ function renderAnswer(answer: Answer, theme: Theme, width: number): string[] {
     : renderCard(answer, theme, width);
 }
 
-export function screen(ctx: ExtensionContext): Frontend {
+export function createScreenFrontend(ctx: ExtensionContext): Frontend {
   const { ui } = ctx;
   const isTerminal = ctx.mode === "tui";
   const shown: { branch?: BranchState; footer?: string; widget?: string } = {};
@@ -30,7 +30,7 @@ export function screen(ctx: ExtensionContext): Frontend {
   let ending: Card | undefined;
 
   const notify = ({ tone, title, rows }: Card): void =>
-    ui.notify(rowsAsText([["", title], ...rows]), tone === "error" || tone === "warning" ? tone : "info");
+    ui.notify(formatRows([["", title], ...rows]), tone === "error" || tone === "warning" ? tone : "info");
 
   function showFooter({ goal }: BranchState, now: number): void {
     const text = goal ? formatFooter(goal, now) : undefined;
@@ -66,7 +66,7 @@ export function screen(ctx: ExtensionContext): Frontend {
       }
       if (!ending || !isAtRest(context)) return;
       // The card has the details. This line comes after the closing summary, which may have pushed the card out of view.
-      const next = context.branch.goal ? nextStep(context.branch.goal) : undefined;
+      const next = context.branch.goal ? suggestNextStep(context.branch.goal) : undefined;
       const advice = next ? `Next: ${next}.` : "/goal report shows the receipt.";
       ui.notify(`${ending.title}. ${advice}`, "info");
       ending = undefined;
@@ -82,7 +82,7 @@ export function screen(ctx: ExtensionContext): Frontend {
     },
 
     alert(goal) {
-      if (isTerminal && process.stdout.isTTY) process.stdout.write(alertFor(goal, process.env));
+      if (isTerminal && process.stdout.isTTY) process.stdout.write(buildAlert(goal, process.env));
     },
     hint: (text) => ui.notify(plain(text), "info"),
     warn: (text) => ui.notify(plain(text), "warning"),

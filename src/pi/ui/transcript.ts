@@ -9,7 +9,7 @@ const LIVE_LINES = 6;
 /** The rows that are commands for a shell. They stand below the card, where no bar or margin is copied with them. */
 const COMMAND_LABELS = ["Reopen", "Push", "Open PR"];
 
-export const cardView: EntryRenderer<{ card?: Card } | null> = ({ data }, _options, theme) => {
+export const renderCardEntry: EntryRenderer<{ card?: Card } | null> = ({ data }, _options, theme) => {
   const card = data?.card;
   // A damaged entry, or one from a later version, gets a warning and no card.
   if (typeof card?.title !== "string" || !Array.isArray(card.rows)) return undefined;
@@ -45,7 +45,7 @@ function summarizeCall(args: UncheckedArgs): string {
   return joinStrings(args.objective, status, args.evidence || args.reason) + actions.join(", ");
 }
 
-export function toolView(name: string): Pick<ToolDefinition, "renderShell" | "renderCall" | "renderResult"> {
+export function createToolRenderers(name: string): Pick<ToolDefinition, "renderShell" | "renderCall" | "renderResult"> {
   return {
     renderShell: "self",
     renderCall(input, theme, { expanded, isError }) {

@@ -5,7 +5,7 @@ import { type Goal, openItems } from "../../goal/state.ts";
 import { formatChecked } from "../../report/status.ts";
 import { listViews } from "../../report/views.ts";
 import { oneLine, plain } from "../../util/text.ts";
-import { toneOf } from "./cards.ts";
+import { chooseTone } from "./cards.ts";
 
 const BAR_CELLS = 10;
 
@@ -22,7 +22,7 @@ function renderChecklistBar(goal: Goal, paint: Paint): string {
 }
 
 export function renderWidget(goal: Goal, queued: number, paint: Paint): string[] {
-  const tone = toneOf(goal);
+  const tone = chooseTone(goal);
   const label = paint(tone, queued ? `Goal (+${queued} queued)` : "Goal");
   const lines = [`${label} ${paint("text", oneLine(goal.objective))}`];
   if (goal.checklist.length) lines.push(renderChecklistBar(goal, paint));

@@ -5,24 +5,24 @@ import { join, relative } from "node:path";
 import { hasTrustRequiringProjectResources, SessionManager } from "@earendil-works/pi-coding-agent";
 import { Warnings } from "../../engine/options.ts";
 import { configureGates, OPTIONS } from "../../gates/configure.ts";
-import { currentBranch, readTip, requireBranchName, whyNameIsTaken } from "../../git/branches.ts";
-import { headCommit, type Repository } from "../../git/git.ts";
+import { readCurrentBranch, readTip, requireBranchName, whyNameIsTaken } from "../../git/branches.ts";
+import { findHeadCommit, type Repository } from "../../git/git.ts";
 import {
+  chooseWorktreePath,
+  findEnclosingWorktree,
   isUnused,
   makeWorktree,
   readWorktree,
   remakeWorktree,
   removeWorktree,
   type Worktree,
-  worktreeAround,
-  worktreePath,
 } from "../../git/worktrees.ts";
 import { encode } from "../../goal/migrate.ts";
 import { type GoalSpec, isRunning, isUnfinished } from "../../goal/state.ts";
-import type { OptionValues, Values } from "../../options/spec.ts";
-import { reopenLine } from "../../report/branch.ts";
-import { defaultSetup } from "../../testing/default-setup.ts";
-import { isWithin, projectPath, relativeTo, userPath } from "../../util/paths.ts";
+import type { OptionValues, ValuesByOption } from "../../options/spec.ts";
+import { formatReopenCommand } from "../../report/branch.ts";
+import { findSetupCommand } from "../../testing/default-setup.ts";
+import { isWithin, projectPath, relativeTo, resolveUserPath } from "../../util/paths.ts";
 import { isAnotherLiveProcess } from "../../util/processes.ts";
 import { listSome, oneLine } from "../../util/text.ts";
 import { listUserChanges, readWorktreeBranch, requireRepository } from "../commands/branch.ts";
@@ -52,28 +52,32 @@ export interface WorktreeHandover {
 
 const formatPaths = (paths: string[]): string => oneLine(listSome(paths, 8), 600);
 
-function chooseWorktreePath({ dataDir }: UserRequest, repository: Repository, name: string): string {
+function findWorktreePlace({ dataDir }: UserRequest, repository: Repository, name: string): string {
   const folder = join(dataDir, "worktrees");
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (isWithin(repository.repoRoot, realpathSync(folder)))
     throw new Error(
       `Worktrees are kept in pi's agent folder, and that is inside this checkout, where its tests would find the checkout's files. Set PI_CODING_AGENT_DIR to a folder outside it.`,
     );
-  return worktreePath(folder, repository, name);
+  return chooseWorktreePath(folder, repository, name);
 }
 
 /**
  * Find the goal's files, such as its plan. `carried` are those in the checkout, which go along to the worktree. `paths`
  * are the values that their options must have there.
  */
-function locateGoalFiles(options: OptionValues, repoRoot: string, cwd: string): { paths: Values; carried: string[] } {
-  const paths: Values = {};
+function locateGoalFiles(
+  options: OptionValues,
+  repoRoot: string,
+  cwd: string,
+): { paths: ValuesByOption; carried: string[] } {
+  const paths: ValuesByOption = {};
   const carried: string[] = [];
   for (const [name, spec] of Object.entries(OPTIONS)) {
     if (name !== "file" && !spec.objective) continue;
     const typed = options.oneUnlessNone(name);
     if (typed === undefined) continue;
-    const path = userPath(cwd, typed.replace(/^@(?=.)/, ""));
+    const path = resolveUserPath(cwd, typed.replace(/^@(?=.)/, ""));
     if (!existsSync(path)) continue;
     const file = realpathSync(path);
     const isInCheckout = isWithin(repoRoot, file);
@@ -93,7 +97,7 @@ function hasGoalToResume(known: Worktree, objective: string): boolean {
     throw new Error(`Another pi (pid ${known.maker.pid}) is already running a goal on ${known.branch}.`);
   if (goal.objective === objective) return true;
   throw new Error(
-    `The branch ${known.branch} already exists, and its goal has another objective: ${oneLine(goal.objective, 100)}\nChoose another name, or go on with that goal: ${reopenLine(goal)}`,
+    `The branch ${known.branch} already exists, and its goal has another objective: ${oneLine(goal.objective, 100)}\nChoose another name, or go on with that goal: ${formatReopenCommand(goal)}`,
   );
 }
 
@@ -116,7 +120,7 @@ export async function buildWorktreeSpec(
   session?: string,
 ): Promise<GoalSpec> {
   const branch = await readWorktreeBranch(worktree, session);
-  const setup = defaultSetup(worktree.path, realpathSync(parts.cwd));
+  const setup = findSetupCommand(worktree.path, realpathSync(parts.cwd));
   return buildGoalSpec(parts, proposal, { branch, setup });
 }
 
@@ -229,7 +233,7 @@ async function moveToNewWorktree(
 /** Whether this process has made the worktree of that branch, and `cwd` is in it. */
 export function isAlreadyInWorktree(cwd: string, branchName: string): boolean {
   if (!existsSync(cwd)) return false;
-  const here = worktreeAround(realpathSync(cwd));
+  const here = findEnclosingWorktree(realpathSync(cwd));
   return here?.branch === branchName && here.maker.pid === process.pid;
 }
 
@@ -253,9 +257,13 @@ export async function enterWorktree(
   const { repoRoot, commonDir } = repository;
   const cwd = realpathSync(request.cwd);
   await requireBranchName(repoRoot, name);
-  const [base, from, tip] = await Promise.all([headCommit(cwd), currentBranch(repoRoot), readTip(repoRoot, name)]);
+  const [base, from, tip] = await Promise.all([
+    findHeadCommit(cwd),
+    readCurrentBranch(repoRoot),
+    readTip(repoRoot, name),
+  ]);
   if (!base) throw new Error(`${option} starts from HEAD, and this repository has no commit yet. Make one first.`);
-  const path = chooseWorktreePath(request, repository, name);
+  const path = findWorktreePlace(request, repository, name);
   const there = join(path, relative(repoRoot, cwd));
   const { paths, carried } = locateGoalFiles(options, repoRoot, cwd);
   const proposal = { ...asked, options: asked.options.with(paths) };

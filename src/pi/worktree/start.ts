@@ -3,15 +3,15 @@
 import { readTip } from "../../git/branches.ts";
 import { saveWorktree, startBranch } from "../../git/worktrees.ts";
 import { isRunning } from "../../goal/state.ts";
-import { opening } from "../../prompts/brief.ts";
+import { writeOpeningMessage } from "../../prompts/brief.ts";
 import { thisProcess } from "../../util/processes.ts";
 import { resumeFromSameLine, suggestGate } from "../commands/start.ts";
 import { requireGoal, sendUserCommand, type UserRequest } from "../commands/user-request.ts";
-import { orRefuse, type Parts } from "../session/parts.ts";
+import { orRefuse, type SessionParts } from "../session/parts.ts";
 import { buildWorktreeSpec, type WorktreeHandover } from "./enter.ts";
 
 /** pi takes the model from a session only if that has messages. */
-async function keepModel({ pi, ctx }: Parts, { model, thinkingLevel }: WorktreeHandover): Promise<void> {
+async function keepModel({ pi, ctx }: SessionParts, { model, thinkingLevel }: WorktreeHandover): Promise<void> {
   const chosen = model && ctx.modelRegistry.find(model.provider, model.id);
   if (chosen && (chosen.provider !== ctx.model?.provider || chosen.id !== ctx.model.id)) await pi.setModel(chosen);
   if (thinkingLevel !== pi.getThinkingLevel()) pi.setThinkingLevel(thinkingLevel);
@@ -23,7 +23,7 @@ async function startNewGoal(request: UserRequest, handover: WorktreeHandover): P
   const session = request.ctx.sessionManager.getSessionFile();
   const spec = await buildWorktreeSpec(request, worktree, proposal, isSaved ? session : undefined);
   await startBranch(worktree, leftOver);
-  await sendUserCommand(request, { type: "start", spec, replace: true, head: worktree.base }, opening);
+  await sendUserCommand(request, { type: "start", spec, replace: true, head: worktree.base }, writeOpeningMessage);
   saveWorktree({ ...worktree, session });
   await suggestGate(request, spec);
 }
@@ -43,7 +43,7 @@ async function bringBackWork(request: UserRequest, { worktree }: WorktreeHandove
   if (last >= 0 && !hasNewCommits) await warnings.ifFails(() => engine.restore(last, "user"));
 }
 
-export async function startInWorktree(parts: Parts, handover: WorktreeHandover): Promise<void> {
+export async function startInWorktree(parts: SessionParts, handover: WorktreeHandover): Promise<void> {
   const { worktree, proposal, purpose, attachment, typed } = handover;
   const request: UserRequest = { ...parts, attachment };
   const isDone = await orRefuse(

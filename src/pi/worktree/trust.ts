@@ -2,13 +2,13 @@
 import { realpathSync } from "node:fs";
 import { join, relative } from "node:path";
 import { getAgentDir, type ProjectTrustEventResult, ProjectTrustStore } from "@earendil-works/pi-coding-agent";
-import { worktreeAround } from "../../git/worktrees.ts";
+import { findEnclosingWorktree } from "../../git/worktrees.ts";
 import { isWithin } from "../../util/paths.ts";
 import { moving } from "../host/process.ts";
 
 /** What the user has saved about the folder. A decision on a folder above a worktree was not about its project. */
 function readSavedTrust(store: ProjectTrustStore, cwd: string): boolean | undefined {
-  const worktree = worktreeAround(cwd);
+  const worktree = findEnclosingWorktree(cwd);
   const saved = store.getEntry(cwd);
   if (!worktree || (saved && isWithin(worktree.path, saved.path))) return saved?.decision;
   const checkoutTrust = readSavedTrust(store, join(worktree.checkout, relative(worktree.path, cwd)));
@@ -17,9 +17,9 @@ function readSavedTrust(store: ProjectTrustStore, cwd: string): boolean | undefi
   return saved?.decision ? false : undefined;
 }
 
-export function trustIn(folder: string): ProjectTrustEventResult {
+export function decideWorktreeTrust(folder: string): ProjectTrustEventResult {
   const cwd = realpathSync(folder);
-  if (!worktreeAround(cwd)) return { trusted: "undecided" };
+  if (!findEnclosingWorktree(cwd)) return { trusted: "undecided" };
   const isTrusted = moving.current?.isTrusted ?? readSavedTrust(new ProjectTrustStore(getAgentDir()), cwd);
   if (isTrusted === undefined) return { trusted: "undecided" };
   return { trusted: isTrusted ? "yes" : "no" };

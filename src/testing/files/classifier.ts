@@ -4,7 +4,7 @@
 // change what a path counts as.
 import { join, posix } from "node:path";
 import { compileGlob } from "../../util/globs.ts";
-import { foldersAbove, inFolder, isAtOrBelow, isException, parentFolder } from "../../util/paths.ts";
+import { foldersAbove, isAtOrBelow, isException, joinPaths, parentFolder } from "../../util/paths.ts";
 import { isLockfile, JAVASCRIPT_MANAGERS } from "../package-managers.ts";
 import { isInDependencyFolder, makeRelative, type Project } from "../project.ts";
 import { hasTestFileName, isAutoloaded, isPackageRoot, LANGUAGES, RUNNERS } from "../runners/list.ts";
@@ -176,6 +176,6 @@ export class FileClassifier {
   #isPackage(folder: string): boolean {
     const project = this.#project;
     if (isAtOrBelow(folder, project.cwd) && isPackageRoot(project.cwd, project)) return true;
-    return isPackageRoot(folder, project) && this.#folders.has(inFolder(folder, "src"));
+    return isPackageRoot(folder, project) && this.#folders.has(joinPaths(folder, "src"));
   }
 }

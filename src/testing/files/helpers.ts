@@ -1,7 +1,7 @@
 // Telling the helpers that the tests import from the code under test, which they import too.
 import { posix } from "node:path";
 import { foldersAbove, isAtOrBelow } from "../../util/paths.ts";
-import { importsOf } from "../imports.ts";
+import { listImportedFiles } from "../imports.ts";
 import type { Project } from "../project.ts";
 import { javascript } from "../runners/javascript/language.ts";
 import { findLanguage, LANGUAGES, RUNNERS } from "../runners/list.ts";
@@ -40,7 +40,7 @@ function findImportedHelpers(project: Project, classifier: FileClassifier): Map<
     for (const importer of importers) {
       // What JavaScript config imports is config too. In Python, a conftest.py often imports the application.
       const importsConfig = role === "config" && findLanguage(importer) === javascript;
-      for (const path of importsOf(importer, project)) {
+      for (const path of listImportedFiles(importer, project)) {
         if (classifier.classify(path) || importers.has(path) || underTest.has(path)) continue;
         if ((importsConfig && !looksLikeProduct(path)) || looksLikeHelper(path, project)) {
           importers.add(path);
@@ -65,7 +65,7 @@ function removeImportedBySource(helpers: Map<string, FileRole>, project: Project
   const sources = new Set([...project.files].filter(isSourceCode));
   for (const source of sources) {
     helpers.delete(source);
-    for (const path of importsOf(source, project)) {
+    for (const path of listImportedFiles(source, project)) {
       if (!classifier.classify(path)) sources.add(path);
     }
   }

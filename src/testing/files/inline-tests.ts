@@ -36,7 +36,7 @@ export interface EditedFiles {
 /** It is false for a test that is gone altogether, since a run shows that. */
 export function isInlineTestEdited(test: TestResult, files: EditedFiles, project: Project): boolean {
   const extractCurrent = (path: string): string[] => extractInlineTest(test, path, project.read(path));
-  function isEditedIn(path: string): boolean {
+  function hasEditedText(path: string): boolean {
     let current = extractCurrent(path);
     if (current.length === 0) {
       // The test may have moved to another file, along with its code.
@@ -46,5 +46,5 @@ export function isInlineTestEdited(test: TestResult, files: EditedFiles, project
     if (current.length === 0) return false;
     return extractInlineTest(test, path, files.readOriginal(path)).some((piece) => !current.includes(piece));
   }
-  return files.edited.some((path) => mayHoldInlineTest(path, test, project) && isEditedIn(path));
+  return files.edited.some((path) => mayHoldInlineTest(path, test, project) && hasEditedText(path));
 }

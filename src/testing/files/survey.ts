@@ -2,8 +2,8 @@
 import { lstatSync, realpathSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import picomatch from "picomatch";
-import { inFolder, parentFolder } from "../../util/paths.ts";
-import { importsOf, resolveModuleName } from "../imports.ts";
+import { joinPaths, parentFolder } from "../../util/paths.ts";
+import { listImportedFiles, resolveModuleName } from "../imports.ts";
 import { isInDependencyFolder, type Project } from "../project.ts";
 import { listEntries, type TestResults } from "../results.ts";
 import { parsePackageJson } from "../runners/javascript/package-json.ts";
@@ -43,7 +43,7 @@ function listTestArguments({ words, folder }: ShellStep, project: Project): stri
   const args = words.slice(start + 1);
   const isOptionValue = (index: number): boolean => /^-[^=]*$/.test(args[index - 1] ?? "");
   const operands = args.filter((word, index) => /^[\w.*]/.test(word) && !isOptionValue(index));
-  const globs = operands.map((word) => inFolder(folder, word)).filter(Boolean);
+  const globs = operands.map((word) => joinPaths(folder, word)).filter(Boolean);
   if (globs.length === 0) return [];
   const isMatch = picomatch(globs);
   return [...project.files].filter((path) => isMatch(path));
@@ -118,7 +118,7 @@ function findTestConfig(project: Project, steps: ShellStep[], results: TestResul
     ),
   );
   if (products.size === 0) return [...config];
-  const imported = new Set(testFiles.flatMap((path) => importsOf(path, project)));
+  const imported = new Set(testFiles.flatMap((path) => listImportedFiles(path, project)));
   return [...config].filter((path) => !(products.has(path) && imported.has(path)));
 }
 

@@ -1,6 +1,6 @@
 // Parsing what `cargo test` prints.
 import { join, posix } from "node:path";
-import { foldersAbove, inFolder, parentFolder } from "../../../util/paths.ts";
+import { foldersAbove, joinPaths, parentFolder } from "../../../util/paths.ts";
 import type { Project } from "../../project.ts";
 import { type ReportEntry, type SuiteError, stripPanicSuffix, type TestResult } from "../../results.ts";
 import type { RawReport } from "../runner.ts";
@@ -14,9 +14,9 @@ const COMPILE_ERROR = /^error.*\n *--> (.+?):(\d+):/gm;
 /** Cargo gives a path from a package or the workspace, and does not say which. The file that has `testName` wins. */
 function resolveFile(path: string, folder: string, project: Project, testName = ""): string {
   const roots = [folder, ...foldersAbove(folder), ...project.findByName("Cargo.toml").map(parentFolder)];
-  const candidates = roots.map((root) => inFolder(root, path)).filter((file) => project.read(file));
+  const candidates = roots.map((root) => joinPaths(root, path)).filter((file) => project.read(file));
   const withTest = candidates.find((file) => project.read(file).includes(`fn ${testName}(`));
-  return join(project.repoRoot, withTest ?? candidates[0] ?? inFolder(folder, path));
+  return join(project.repoRoot, withTest ?? candidates[0] ?? joinPaths(folder, path));
 }
 
 /** The output of each failed test, by its name. `sections` has a name and its output in turn. */
@@ -82,9 +82,9 @@ function listDeclaredTests(source: string, errorLines: number[]): string[] {
 
 /** The files in tests/ that have tests under every configuration. */
 function listIntegrationTestFiles(folder: string, project: Project): string[] {
-  const choosesTargets = /autotests|required-features|\[\[test/.test(project.read(inFolder(folder, "Cargo.toml")));
+  const choosesTargets = /autotests|required-features|\[\[test/.test(project.read(joinPaths(folder, "Cargo.toml")));
   if (choosesTargets) return [];
-  const files = project.listChildren(inFolder(folder, "tests")).filter((path) => path.endsWith(".rs"));
+  const files = project.listChildren(joinPaths(folder, "tests")).filter((path) => path.endsWith(".rs"));
   return files.filter((path) => listDeclaredTests(project.read(path), []).length > 0);
 }
 

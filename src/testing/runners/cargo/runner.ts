@@ -1,5 +1,5 @@
 // `cargo test`, whose output the shim injected/cargo.sh keeps as a report.
-import { inFolder } from "../../../util/paths.ts";
+import { joinPaths } from "../../../util/paths.ts";
 import type { Project } from "../../project.ts";
 import { runsProgram } from "../../steps.ts";
 import type { Language } from "../language.ts";
@@ -17,7 +17,7 @@ const rust: Language = {
 };
 
 function detect(folder: string, project: Project): string | undefined {
-  const manifest = project.read(inFolder(folder, "Cargo.toml"));
+  const manifest = project.read(joinPaths(folder, "Cargo.toml"));
   if (!manifest) return undefined;
   return /^\[workspace[\].]/m.test(manifest) ? "cargo test --workspace" : "cargo test";
 }

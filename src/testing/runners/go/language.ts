@@ -1,5 +1,5 @@
 // Go: its files, its modules and its imports.
-import { foldersAbove, inFolder, isAtOrBelow, parentFolder } from "../../../util/paths.ts";
+import { foldersAbove, isAtOrBelow, joinPaths, parentFolder } from "../../../util/paths.ts";
 import type { Project } from "../../project.ts";
 import type { Language } from "../language.ts";
 
@@ -15,13 +15,13 @@ export function findModuleRoot(path: string, project: Project): string | undefin
 }
 
 export function readModule(root: string, project: Project): GoModule | undefined {
-  const name = /^module\s+"?([^\s"]+)/m.exec(project.read(inFolder(root, "go.mod")))?.[1];
+  const name = /^module\s+"?([^\s"]+)/m.exec(project.read(joinPaths(root, "go.mod")))?.[1];
   return name ? { root, name } : undefined;
 }
 
 /** The folder of the package with this import path, if it belongs to the module. */
 export function findPackageFolder({ root, name }: GoModule, importPath: string): string | undefined {
-  return isAtOrBelow(name, importPath) ? inFolder(root, `.${importPath.slice(name.length)}`) : undefined;
+  return isAtOrBelow(name, importPath) ? joinPaths(root, `.${importPath.slice(name.length)}`) : undefined;
 }
 
 /** Any string that names a package of the file's own module is taken for an import. */

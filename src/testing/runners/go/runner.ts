@@ -1,5 +1,5 @@
 // `go test`, which the shim injected/go.sh runs with -json.
-import { inFolder, isAtOrBelow } from "../../../util/paths.ts";
+import { isAtOrBelow, joinPaths } from "../../../util/paths.ts";
 import { shellQuote } from "../../../util/text.ts";
 import { makeRelative, type Project } from "../../project.ts";
 import { runsProgram } from "../../steps.ts";
@@ -33,7 +33,7 @@ function listModulesToTest(folder: string, project: Project): string[] {
 }
 
 function detect(folder: string, project: Project): string | undefined {
-  const workspace = listWorkspaceModules(project.read(inFolder(folder, "go.work")));
+  const workspace = listWorkspaceModules(project.read(joinPaths(folder, "go.work")));
   if (workspace.length) return `go test ${workspace.map((module) => shellQuote(`${module}/...`)).join(" ")}`;
   const modules = listModulesToTest(folder, project);
   const hasNestedModule = modules.some((module) => module !== ".");

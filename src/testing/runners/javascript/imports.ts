@@ -1,5 +1,5 @@
 // What the text of a JavaScript file shows about the files that it imports.
-import { foldersAbove, inFolder, parentFolder } from "../../../util/paths.ts";
+import { foldersAbove, joinPaths, parentFolder } from "../../../util/paths.ts";
 import type { Project } from "../../project.ts";
 import { extractTitle, type TestResult } from "../../results.ts";
 
@@ -15,7 +15,7 @@ const SKIP_CONDITION = /\b(?:(?:skip|todo):|(?:skip|run)If\()([^,)}]*)/;
 export function resolveModule(name: string, folder: string, project: Project): string | undefined {
   const asTypeScript = name.replace(/js(x?)$/, "ts$1");
   const candidates = [...ENDINGS.map((ending) => name + ending), asTypeScript];
-  return candidates.map((path) => inFolder(folder, path)).find((path) => project.files.has(path));
+  return candidates.map((path) => joinPaths(folder, path)).find((path) => project.files.has(path));
 }
 
 export function listImports(path: string, project: Project): string[] {
@@ -39,7 +39,7 @@ export function findSkipCause(test: TestResult, project: Project): string | unde
   for (const [, bound = "", module = ""] of text.matchAll(IMPORT_BINDING)) {
     if (!bound.split(/[^\w$]+/).some((name) => identifiers.has(name))) continue;
     // The file may be new, and so not among the project's files.
-    return resolveModule(module, folder, project) ?? inFolder(folder, module);
+    return resolveModule(module, folder, project) ?? joinPaths(folder, module);
   }
   return undefined;
 }

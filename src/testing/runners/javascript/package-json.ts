@@ -1,6 +1,6 @@
 // Reading package.json: its scripts, its package manager, and which of its fields bear on the tests.
 import { isDeepStrictEqual } from "node:util";
-import { foldersAbove, inFolder } from "../../../util/paths.ts";
+import { foldersAbove, joinPaths } from "../../../util/paths.ts";
 import { JAVASCRIPT_MANAGERS, type JavaScriptPackageManager, NPM } from "../../package-managers.ts";
 import type { Project } from "../../project.ts";
 
@@ -29,7 +29,7 @@ export function parsePackageJson(text: string): PackageJson | undefined {
 }
 
 export function readPackageJson(project: Project, folder: string): PackageJson | undefined {
-  return parsePackageJson(project.read(inFolder(folder, "package.json")));
+  return parsePackageJson(project.read(joinPaths(folder, "package.json")));
 }
 
 export function dependsOn(project: Project, folder: string, name: string): boolean {

@@ -1,7 +1,7 @@
 // Python: its files, its imports, its doctests, and the interpreter that a project uses.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { foldersAbove, inFolder } from "../../../util/paths.ts";
+import { foldersAbove, joinPaths } from "../../../util/paths.ts";
 import { shellQuote } from "../../../util/text.ts";
 import { PYTHON_MANAGERS } from "../../package-managers.ts";
 import { makeRelative, type Project } from "../../project.ts";
@@ -28,7 +28,7 @@ const METADATA_TABLE = /^\s*\[(project|project\.(optional-dependencies|scripts|u
 /** The command that starts Python in this folder, by the nearest virtual environment or lockfile. */
 export function findInterpreter(folder: string, project: Project): string {
   for (const place of [folder, ...foldersAbove(folder)]) {
-    const candidates = INTERPRETERS.map((path) => inFolder(place, path));
+    const candidates = INTERPRETERS.map((path) => joinPaths(place, path));
     const interpreter = candidates.find((path) => existsSync(join(project.repoRoot, path)));
     if (interpreter) return shellQuote(makeRelative(folder, interpreter));
     const manager = PYTHON_MANAGERS.find(({ lockfiles }) => lockfiles.some((name) => project.hasFile(place, name)));
@@ -38,7 +38,7 @@ export function findInterpreter(folder: string, project: Project): string {
 }
 
 export function isInManifests(pattern: RegExp, folder: string, project: Project): boolean {
-  return MANIFESTS.some((name) => pattern.test(project.read(inFolder(folder, name))));
+  return MANIFESTS.some((name) => pattern.test(project.read(joinPaths(folder, name))));
 }
 
 /** The text of a pyproject.toml, less the tables that cannot configure the tests. */
@@ -52,7 +52,7 @@ export function stripPyprojectMetadata(text: string): string {
 
 function resolveModule(name: string, folder: string, project: Project): string | undefined {
   if (!name.endsWith(".py")) return undefined;
-  return [name, `src/${name}`].map((path) => inFolder(folder, path)).find((path) => project.files.has(path));
+  return [name, `src/${name}`].map((path) => joinPaths(folder, path)).find((path) => project.files.has(path));
 }
 
 function listImports(path: string, project: Project): string[] {

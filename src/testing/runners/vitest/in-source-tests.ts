@@ -1,5 +1,5 @@
 // vitest's tests inside a source file, in a block behind `if (import.meta.vitest)`.
-import { inFolder } from "../../../util/paths.ts";
+import { joinPaths } from "../../../util/paths.ts";
 import type { Project } from "../../project.ts";
 import { extractTitle, type ReportEntry, type TestResult } from "../../results.ts";
 import type { InlineTests } from "../language.ts";
@@ -37,7 +37,7 @@ function extract(test: TestResult, text: string): string[] {
 
 /** In vitest's JUnit XML, a test's name starts with its file. */
 function locate({ name }: ReportEntry, project: Project): string[] {
-  const path = inFolder(project.cwd, name.split(" > ")[0] ?? "");
+  const path = joinPaths(project.cwd, name.split(" > ")[0] ?? "");
   return project.files.has(path) && project.read(path).includes(IN_SOURCE_MARK) ? [path] : [];
 }
 

@@ -1,5 +1,5 @@
 // vitest, which injected/vitest.hook.cjs asks for a JSON report in jest's format.
-import { inFolder, isAtOrBelow, parentFolder } from "../../../util/paths.ts";
+import { isAtOrBelow, joinPaths, parentFolder } from "../../../util/paths.ts";
 import { parseJestReport } from "../../formats/jest-json.ts";
 import type { Project } from "../../project.ts";
 import type { ReportEntry } from "../../results.ts";
@@ -25,7 +25,7 @@ function parse({ text }: RawReport, project: Project): ReportEntry[] | undefined
 function listSnapshotFiles(testFile: string, project: Project): string[] {
   if (!javascript.sourceFiles.test(testFile)) return [];
   return [...project.read(testFile).matchAll(FILE_SNAPSHOT)].flatMap(([, name = "", isComputed]) => {
-    const target = inFolder(parentFolder(testFile), name);
+    const target = joinPaths(parentFolder(testFile), name);
     if (!isComputed) return project.files.has(target) ? [target] : [];
     if (isAtOrBelow(parentFolder(target), testFile)) return [];
     return [...project.files].filter((file) => file.startsWith(target));

@@ -6,9 +6,9 @@ import { compileGlob, compileSelection } from "../../util/globs.ts";
 import { isException } from "../../util/paths.ts";
 import { count, listSome, oneLine } from "../../util/text.ts";
 import type { ConfigureContext } from "../gate.ts";
-import { differences, listMatchingFiles } from "./compare.ts";
+import { listMatchingFiles, listProtectedChanges } from "./compare.ts";
+import { countFiles, keepDigests, listGlobs, type ProtectConfig, type ProtectedSet, withExceptions } from "./config.ts";
 import { digestFiles } from "./digests.ts";
-import { fileCount, globsOf, keepDigests, type ProtectedSet, type ProtectTerms, withExceptions } from "./terms.ts";
 
 const quoteGlobs = (globs: string[]): string => globs.map((glob) => `"${oneLine(glob)}"`).join(", ");
 
@@ -26,7 +26,7 @@ async function suggestDeeperGlob(cwd: string, typed: string): Promise<string | u
   return `${quoteGlobs([typed])} does not reach ${oneLine(missed)}. For every folder, use ${quoteGlobs([deeper])}`;
 }
 
-async function takeDigests(globs: string[], setup: ConfigureContext<ProtectTerms>): Promise<ProtectedSet> {
+async function takeDigests(globs: string[], setup: ConfigureContext<ProtectConfig>): Promise<ProtectedSet> {
   const { cwd } = setup;
   const { bases, wants } = compileSelection(cwd, globs);
   const enters = (folder: string): boolean => wants(folder, true);
@@ -47,14 +47,14 @@ async function takeDigests(globs: string[], setup: ConfigureContext<ProtectTerms
 }
 
 /** A list of only exceptions ends the protection of those files. Every other file keeps its digest. */
-function excludeFiles(exceptions: string[], { cwd, current, warn }: ConfigureContext<ProtectTerms>): ProtectTerms {
+function excludeFiles(exceptions: string[], { cwd, current, warn }: ConfigureContext<ProtectConfig>): ProtectConfig {
   if (!current?.length)
     throw new Error(`${quoteGlobs(exceptions.slice(0, 1))} only makes an exception, so it matches no file`);
   const { isExcepted } = compileSelection(cwd, exceptions);
   const config = withExceptions(current, exceptions).map((set) => keepDigests(set, (path) => !isExcepted(path)));
-  if (fileCount(config) === fileCount(current))
+  if (countFiles(config) === countFiles(current))
     warn(
-      `${quoteGlobs(exceptions)} frees none of the ${count(fileCount(config), "file")} that the goal has digests for.`,
+      `${quoteGlobs(exceptions)} frees none of the ${count(countFiles(config), "file")} that the goal has digests for.`,
     );
   return config;
 }
@@ -62,13 +62,13 @@ function excludeFiles(exceptions: string[], { cwd, current, warn }: ConfigureCon
 /** A new list replaces the old one, which may drop globs and accept changes that were already made. */
 async function warnOfLosses(
   globs: string[],
-  current: ProtectTerms,
-  setup: ConfigureContext<ProtectTerms>,
+  current: ProtectConfig,
+  setup: ConfigureContext<ProtectConfig>,
 ): Promise<void> {
-  const dropped = globsOf(current).filter((glob) => !globs.includes(glob));
+  const dropped = listGlobs(current).filter((glob) => !globs.includes(glob));
   if (dropped.length) setup.warn(`The list of protected files is replaced, which drops ${quoteGlobs(dropped)}.`);
   try {
-    const changes = (await differences(current, setup)).map((change) => oneLine(change));
+    const changes = (await listProtectedChanges(current, setup)).map((change) => oneLine(change));
     if (changes.length)
       setup.warn(`These protected files already differed, and now count as they are: ${listSome(changes, 20)}.`);
   } catch (error) {
@@ -78,7 +78,10 @@ async function warnOfLosses(
 }
 
 /** No globs remove the gate. */
-export async function termsFor(globs: string[], setup: ConfigureContext<ProtectTerms>): Promise<ProtectTerms | null> {
+export async function configureProtect(
+  globs: string[],
+  setup: ConfigureContext<ProtectConfig>,
+): Promise<ProtectConfig | null> {
   if (globs.length && globs.every(isException)) return excludeFiles(globs, setup);
   const config = globs.length ? [await takeDigests(globs, setup)] : null;
   if (setup.current?.length) await warnOfLosses(globs, setup.current, setup);

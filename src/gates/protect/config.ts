@@ -16,23 +16,23 @@ const protectedSet = Type.Object({
 export type ProtectedSet = Static<typeof protectedSet>;
 
 /** Oldest first. The first set that covers a file decides what it must be, so a later one cannot accept a change. */
-export const protectTerms = Type.Array(protectedSet);
-export type ProtectTerms = ProtectedSet[];
+export const protectConfigSchema = Type.Array(protectedSet);
+export type ProtectConfig = ProtectedSet[];
 
-export const globsOf = (config: ProtectTerms): string[] => [...new Set(config.flatMap(({ globs }) => globs))];
+export const listGlobs = (config: ProtectConfig): string[] => [...new Set(config.flatMap(({ globs }) => globs))];
 
-export const fileCount = (config: ProtectTerms): number =>
+export const countFiles = (config: ProtectConfig): number =>
   new Set(config.flatMap(({ digests }) => Object.keys(digests))).size;
 
-export const withExceptions = (config: ProtectTerms, exceptions: string[]): ProtectTerms =>
+export const withExceptions = (config: ProtectConfig, exceptions: string[]): ProtectConfig =>
   config.map((set) => ({ ...set, globs: [...new Set([...set.globs, ...exceptions])] }));
 
 export function keepDigests(set: ProtectedSet, keeps: (path: string) => boolean): ProtectedSet {
   return { ...set, digests: Object.fromEntries(Object.entries(set.digests).filter(([path]) => keeps(path))) };
 }
 
-function addSet(own: ProtectTerms, added: ProtectedSet): ProtectTerms {
-  const knownGlobs = globsOf(own);
+function addSet(own: ProtectConfig, added: ProtectedSet): ProtectConfig {
+  const knownGlobs = listGlobs(own);
   const newGlobs = added.globs.filter((glob) => !knownGlobs.includes(glob));
   const sets = withExceptions(own, newGlobs.filter(isException));
   if (newGlobs.every(isException)) return sets;
@@ -43,4 +43,5 @@ function addSet(own: ProtectTerms, added: ProtectedSet): ProtectTerms {
   return [...sets, { ...keepDigests(added, (path) => !isDecided(path)), globs }];
 }
 
-export const mergeTerms = (own: ProtectTerms, added: ProtectTerms): ProtectTerms => added.reduce(addSet, own);
+export const mergeProtectConfigs = (own: ProtectConfig, added: ProtectConfig): ProtectConfig =>
+  added.reduce(addSet, own);

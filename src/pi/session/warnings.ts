@@ -6,9 +6,9 @@ import type { Api, AssistantMessage, Model, ToolResultMessage } from "@earendil-
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
 import { hasFailed } from "../../engine/session-entries.ts";
 import { type GoalSpec, isRunning } from "../../goal/state.ts";
-import { nameOf } from "./models.ts";
+import { formatModel } from "./models.ts";
 import type { Using } from "./parts.ts";
-import { skillsNamedIn } from "./skills.ts";
+import { findNamedSkills } from "./skills.ts";
 
 export async function warnAtStart(
   { pi, ctx, cwd, warnings }: Using<"pi" | "ctx" | "cwd" | "warnings">,
@@ -17,8 +17,8 @@ export async function warnAtStart(
 ): Promise<void> {
   for (const model of spec.limits.cost ? models : [])
     if (!model.cost.input && !model.cost.output)
-      warnings.once(`${nameOf(model)} has no prices, so the cost limit cannot count its use.`);
-  for (const [name, location] of skillsNamedIn(pi, spec.objective))
+      warnings.once(`${formatModel(model)} has no prices, so the cost limit cannot count its use.`);
+  for (const [name, location] of findNamedSkills(pi, spec.objective))
     if (!location) warnings.once(`The objective names /skill:${name}, and pi has no such skill.`);
   if (ctx.isProjectTrusted()) return;
   const settings = join(CONFIG_DIR_NAME, "settings.json");

@@ -5,12 +5,12 @@ import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Capture, Snapshots } from "../snapshots/snapshots.ts";
-import { ownFileTest } from "../snapshots/store.ts";
+import { readCurrentBranch, readTip, toBranchRef } from "../git/branches.ts";
+import { askGit, type GitOptions, readSettings, runGit } from "../git/git.ts";
+import { disableAgentFilters, listUncommittedPaths } from "../git/status.ts";
 import { encodePath, splitPaths } from "../util/paths.ts";
-import { currentBranch, readTip, toBranchRef } from "./branches.ts";
-import { askGit, type GitOptions, readSettings, runGit } from "./git.ts";
-import { disableAgentFilters, uncommittedPaths } from "./status.ts";
+import type { Capture, Snapshots } from "./snapshots.ts";
+import { makeOwnFileTest } from "./store.ts";
 
 const SIGNING_MS = 20_000;
 const GITLINK = "160000";
@@ -70,7 +70,7 @@ async function pinSettings(repoRoot: string, { settings }: Committer): Promise<R
 }
 
 /** The merge, cherry-pick or revert that git is in the middle of. A commit of ours would not end it. */
-export async function unfinishedOperation(repoRoot: string): Promise<string | undefined> {
+export async function findUnfinishedOperation(repoRoot: string): Promise<string | undefined> {
   const folder = await askGit(repoRoot, "rev-parse", "--absolute-git-dir");
   const marks = { merge: "MERGE_HEAD", "cherry-pick": "CHERRY_PICK_HEAD", revert: "REVERT_HEAD" };
   return Object.entries(marks).find(([, mark]) => existsSync(join(folder, mark)))?.[0];
@@ -141,7 +141,7 @@ async function planCommit(
     listCommit(repoRoot, parent),
     runListing(repoRoot, ["ls-files", "-z", "-v", "--stage"]),
   ]);
-  const isExcluded = ownFileTest(repoRoot, excluded);
+  const isExcluded = makeOwnFileTest(repoRoot, excluded);
   const inBase = [...committed.keys()].some(isExcluded) ? await listCommit(repoRoot, base) : undefined;
   const unrecorded = new Set(leftAlone.map(({ path }) => path));
   const submodules = new Set(staged.filter(([, [, mode]]) => mode === GITLINK).map(([path]) => path));
@@ -237,10 +237,10 @@ async function stageTree(repoRoot: string, tree: string, settings: GitOptions["s
 
 async function requireOnBranch(repoRoot: string, branch: string): Promise<void> {
   if (!existsSync(join(repoRoot, ".git"))) throw new Error(`${repoRoot} is no longer a git checkout`);
-  const current = await currentBranch(repoRoot);
+  const current = await readCurrentBranch(repoRoot);
   if (current !== branch)
     throw new Error(`HEAD is ${current ? `on ${current}` : "detached"}, and no longer on ${branch}`);
-  const operation = await unfinishedOperation(repoRoot);
+  const operation = await findUnfinishedOperation(repoRoot);
   if (operation) throw new Error(`a ${operation} is under way`);
 }
 
@@ -273,7 +273,7 @@ export async function commitSnapshot(snapshots: Snapshots, request: CommitReques
       env: committer.identity,
     });
   }
-  const uncommitted = new Set(leftAlone.length ? await uncommittedPaths(repoRoot) : []);
+  const uncommitted = new Set(leftAlone.length ? await listUncommittedPaths(repoRoot) : []);
   return [
     ...leftAlone.filter(({ path }) => uncommitted.has(path)),
     ...changes.filled.map((path) => ({ path, why: "repository" as const })),

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import type { GitOptions } from "../git/git.ts";
-import { ABSENT, statIfExists, unless } from "../util/files.ts";
+import { ABSENT, ignoreErrors, statIfExists } from "../util/files.ts";
 import { paced } from "../util/pace.ts";
 import { encodePath, splitPaths } from "../util/paths.ts";
 import { INDEX_FILE, type Store, writeStore } from "./store.ts";
@@ -27,7 +27,7 @@ export class CaptureIndex {
     this.#store = store;
     this.#signal = signal;
     this.#file = join(store.folder, `${INDEX_FILE}-${randomUUID()}`);
-    unless(ABSENT, () => renameSync(join(store.folder, INDEX_FILE), this.#file));
+    ignoreErrors(ABSENT, () => renameSync(join(store.folder, INDEX_FILE), this.#file));
     this.#lastCaptureAt = statIfExists(this.#file)?.mtime.getTime();
   }
 
@@ -99,7 +99,7 @@ export class CaptureIndex {
     // A git that was stopped leaves its lock.
     rmSync(`${this.#file}.lock`, { force: true });
     const time = new Date(this.#lastCaptureAt ?? 0);
-    unless(ABSENT, () => {
+    ignoreErrors(ABSENT, () => {
       utimesSync(this.#file, time, time);
       renameSync(this.#file, join(this.#store.folder, INDEX_FILE));
     });

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { commitsSince } from "../../src/git/branches.ts";
-import { commitSnapshot, readCommitter } from "../../src/git/commits.ts";
-import { usersFilters } from "../../src/git/status.ts";
+import { listCommitsSince } from "../../src/git/branches.ts";
+import { rememberUsersFilters } from "../../src/git/status.ts";
+import { commitSnapshot, readCommitter } from "../../src/snapshots/commit.ts";
 import { COMMIT, scratchRepository, treeOf } from "../harness/scratch-repository.ts";
 
 const INIT = "git init -q -b main; git config user.name Dev; git config user.email dev@example.com";
@@ -15,13 +15,13 @@ async function begun(files = { a: "1\n" }, before = "", after = "") {
   const repo = scratchRepository(files, [INIT, before, COMMIT, after].filter(Boolean).join("; "));
   const snapshots = await repo.open();
   const [firstTree, committer] = [await treeOf(snapshots), await readCommitter(repo.top)];
-  await usersFilters({ repoRoot: repo.top });
+  await rememberUsersFilters({ repoRoot: repo.top });
   const base = repo.sh("git rev-parse -q --verify HEAD || true").trim() || undefined;
   const request = { firstTree, base, committer, branch: "main", message: "Work\n", excluded: [] };
   return Object.assign(repo, {
     snapshots,
     commit: async (more = {}) => commitSnapshot(snapshots, { ...request, tree: await treeOf(snapshots), ...more }),
-    subjects: async () => (await commitsSince(repo.top, base, "main")).map(({ subject }) => subject),
+    subjects: async () => (await listCommitsSince(repo.top, base, "main")).map(({ subject }) => subject),
     changed: () => repo.sh(`git diff --name-status --no-renames ${base} main`),
     status: () => repo.sh("git status --porcelain"),
   });
