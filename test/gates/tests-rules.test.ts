@@ -214,3 +214,11 @@ it("accepts tests that are merged, and lists them", async () => {
   const merge = `${edit(TEST, "/^it/d")}; echo 'it("both", () => assert.equal(math.add(4, 4), math.double(4)));' >> ${TEST}`;
   assert.equal(accepted(await bench.try(`${FIX}; ${merge}`)).changed?.total, 2);
 });
+
+it("stores a suite error of the baseline as released versions spell it, and reads it back", async () => {
+  using bench = Bench.create({ "test/a.test.js": 'require("../missing.js");' });
+  await bench.open({ ...DIRECT, "tests-no-worse": ["true"] });
+  const record = JSON.parse(String(await (await bench.snapshots()).get(bench.baseline.record)));
+  assert.deepEqual(record.results, [{ file: "test/a.test.js", name: "", status: "broken" }]);
+  accepted(await bench.try({ "test/b.test.js": 'require("node:test")("b", () => {});' }));
+});
