@@ -4,7 +4,15 @@ import { amendSpec, withFlags } from "./flags.ts";
 import { spentLimits } from "./limits.ts";
 import { type Decision, type Denial, inWrapUp, LAST_WORD, type StepContext, SUMMARY, stop } from "./loop-state.ts";
 import { NO_STALL } from "./progress.ts";
-import { type Cause, type ChangedTest, type Goal, type GoalSpec, isUnfinished, openItems } from "./state.ts";
+import {
+  type Cause,
+  type ChangeDescription,
+  type ChangedTest,
+  type Goal,
+  type GoalSpec,
+  isUnfinished,
+  openItems,
+} from "./state.ts";
 
 export type AgentAction =
   | { type: "create"; spec: GoalSpec; replace: boolean; isApproved: boolean; head?: string | undefined }
@@ -12,6 +20,7 @@ export type AgentAction =
   | ({ type: "claim"; revision: number; verdict: Verdict } & Claim)
   | { type: "runGates"; revision: number; verdict: Verdict }
   | { type: "declare"; tests: ChangedTest[] }
+  | ({ type: "describe" } & ChangeDescription)
   | { type: "block"; reason: string }
   | { type: "wait"; reason: string; ms: number; command?: string }
   | { type: "agentPause"; reason: string }
@@ -40,7 +49,7 @@ export function deny(context: StepContext, type: AgentAction["type"], replace = 
   if (!goal) return "noGoal";
   if (goal.status === "complete") return "alreadyComplete";
   if (type === "agentResume") return goal.status === "active" ? "alreadyActive" : denyResume(context, goal);
-  const countsInWrapUp = (type === "claim" || type === "tick" || type === "declare") && inWrapUp(goal, loop);
+  const countsInWrapUp = ["claim", "tick", "declare", "describe"].includes(type) && inWrapUp(goal, loop);
   if (goal.status !== "active" && !countsInWrapUp) return denyResume(context, goal) ? "notActive" : "resumeFirst";
   // The brief goes out before the next request, so a response without it began under another goal.
   return goal.briefed ? undefined : "stale";
@@ -85,6 +94,11 @@ export function onAgentAction(context: StepContext, action: AgentAction): Decisi
         goal.declared.some(({ name, reason, now }) => name === test.name && reason === test.reason && now === test.now);
       const tests = action.tests.filter((test) => !isKnown(test));
       return tests.length ? { events: [{ type: "declare", tests }] } : {};
+    }
+    case "describe": {
+      const { commitMessage = goal.commitMessage, prDescription = goal.prDescription } = action;
+      const isKnown = commitMessage === goal.commitMessage && prDescription === goal.prDescription;
+      return isKnown ? {} : { events: [action] };
     }
     case "runGates":
       return action.revision === branch.revision ? settleRun(context, goal, action.verdict) : { denial: "stale" };

@@ -80,6 +80,7 @@ export const EVENT = Type.Union([
   event("refuse", { reason: text, ...gateRun }),
   event("complete", { evidence: text, ...gateRun }),
   event("declare", { tests: Type.Array(Type.Object({ name: text, reason: text, now: Optional(text) })) }),
+  event("describe", { commitMessage: Optional(text), prDescription: Optional(text) }),
   event("askApproval", {
     evidence: text,
     request: Type.Object({ reason: text, details: text, keys: texts }),

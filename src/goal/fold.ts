@@ -142,6 +142,9 @@ function applyChange(goal: Goal, event: GoalChange): Goal {
       return {
         ...goal,
         objective: event.objective,
+        // These described the work for the old objective.
+        commitMessage: undefined,
+        prDescription: undefined,
         briefed: false,
         runsBefore: { edit: goal.runs.length, resume: goal.runs.length },
       };
@@ -207,6 +210,10 @@ function applyChange(goal: Goal, event: GoalChange): Goal {
     case "declare": {
       const byName = new Map([...goal.declared, ...event.tests].map((test) => [test.name, test]));
       return { ...goal, declared: [...byName.values()] };
+    }
+    case "describe": {
+      const { commitMessage = goal.commitMessage, prDescription = goal.prDescription } = event;
+      return { ...goal, commitMessage, prDescription };
     }
     case "askApproval": {
       const { evidence, request, treeAfter } = event;

@@ -174,7 +174,14 @@ export interface GoalSpec {
   freshAfter?: number | undefined;
 }
 
-export interface Goal extends GoalSpec {
+/** What the agent wrote for the goal's last commit and for its pull request. */
+export interface ChangeDescription {
+  commitMessage?: string | undefined;
+  /** Markdown, which is not yet safe to publish. */
+  prDescription?: string | undefined;
+}
+
+export interface Goal extends GoalSpec, ChangeDescription {
   status: Status;
   cause?: Cause;
   reason?: string;

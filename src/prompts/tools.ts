@@ -33,6 +33,7 @@ export const TOOLS = {
       reopened_item_ids: Optional(Type.Array(text)),
       run: Optional(Type.Boolean()),
       restore: Optional(Type.Number()),
+      commit_message: Optional(text),
     }),
   },
   update_goal: {
@@ -44,6 +45,8 @@ export const TOOLS = {
       seconds: Optional(Type.Number()),
       until: Optional(text),
       changed_tests: Optional(Type.Array(Type.Object({ name: text, reason: text, now: Optional(text) }))),
+      commit_message: Optional(text),
+      pr_description: Optional(text),
     }),
   },
 };

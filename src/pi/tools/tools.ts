@@ -13,6 +13,7 @@ import { oneLine, truncate } from "../../util/text.ts";
 import { requireRunnable } from "../commands/preflight.ts";
 import { checkGoal } from "./check-goal.ts";
 import { createGoal } from "./create-goal.ts";
+import { describeChange } from "./describe-change.ts";
 import { claimCompletion } from "./run-gates.ts";
 import { type Args, act, askUser, type GoalToolCall, type Reply, requireAction } from "./tool-call.ts";
 import { DEFAULT_DEADLINE_SECONDS, waitUntil } from "./wait-until.ts";
@@ -42,6 +43,7 @@ async function update(call: GoalToolCall, args: Args<"update_goal">): Promise<Re
   const { status, evidence = "", reason, seconds, until, changed_tests: declared } = args;
   const reply = (goal: Goal): Reply => ({ text: say.reportOutcome(goal, Date.now()) });
   if (declared && isUnfinished(call.journal.goal) && status !== "active") await declare(call, declared);
+  if (isUnfinished(call.journal.goal) && status !== "active") await describeChange(call, args);
   if (status === "complete") return claimCompletion(call, evidence.trim());
   if (status === "active") return reply(await resume(call));
   const why = reason && truncate(reason.trim(), 2000);
