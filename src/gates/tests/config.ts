@@ -16,7 +16,7 @@ function amendGlobs(current: string[], added: string[] | undefined): string[] {
 }
 
 function explainUndetected(candidates: string[], options: OptionValues): string {
-  const asked = options.label(options.has("prove") ? "prove" : "tests");
+  const asked = options.label(["prove", "untested"].find((name) => options.has(name)) ?? "tests");
   const commandOption = options.label("tests-command");
   if (candidates.length) {
     const choices = candidates.map((command) => `\`${command}\``).join(" or ");
@@ -49,7 +49,8 @@ export async function configureTests(
   const noWorse = options.isOn("tests-no-worse");
   const prove = options.isOn("prove");
   const mayChange = options.isOn("tests-may-change");
-  const isAsked = Boolean(isOn || typedCommand || report || files?.length || noWorse || prove || mayChange);
+  const untested = options.isOn("untested");
+  const isAsked = Boolean(isOn || typedCommand || report || files?.length || noWorse || prove || mayChange || untested);
   if (isOn === false || (!isAsked && !current)) return { config: null };
 
   const config: TestsConfig = {
@@ -62,6 +63,7 @@ export async function configureTests(
   if (reportGlob) config.report = reportGlob;
   if (prove ?? current?.prove) config.prove = true;
   if (mayChange ?? current?.mayChange) config.mayChange = true;
+  if (untested ?? current?.untested) config.untested = true;
 
   const retakesBaseline = isOn === true || config.command !== current?.command;
   if (report && !retakesBaseline && !current?.report)
@@ -81,5 +83,6 @@ export function mergeTestsConfigs(own: TestsConfig, added: TestsConfig): TestsCo
   if (!own.report && added.report) merged.report = added.report;
   if (added.prove) merged.prove = true;
   if (added.mayChange) merged.mayChange = true;
+  if (added.untested) merged.untested = true;
   return merged;
 }

@@ -22,6 +22,7 @@ export const tests: Gate<TestsConfig, TestsResult, TestsBaseline> = {
   options: {
     tests: { help: "Every test must pass, the old ones in their original form", hasSetting: true },
     prove: { help: "As --tests, and a test must fail without the change and pass with it", hasSetting: true },
+    untested: { help: "As --tests, and name the parts of the change that no test notices", hasSetting: true },
     "tests-may-change": {
       help: "An old test that is rewritten to show the change needs no approval",
       hasSetting: true,

@@ -4,6 +4,7 @@ import { count, exact, oneLine } from "../../util/text.ts";
 import type { GateView } from "../gate.ts";
 import type { TestsState } from "./claim.ts";
 import type { ChangedEntry, Counts, OldSourceFailure, TestsConfig, TestsResult, TruncatedNames } from "./stored.ts";
+import { listUntested } from "./untested-report.ts";
 
 /** How many tests a list names, and how a name or a reason is made safe for where it is shown. */
 interface ListStyle {
@@ -110,6 +111,7 @@ function writeBrief(config: TestsConfig): string[] {
 function writeStatus({ config, baseline }: TestsState): string {
   const parts = [oneLine(config.command)];
   if (config.prove) parts.push("a test must show the change");
+  if (config.untested) parts.push("untested parts are named");
   if (config.mayChange) parts.push("old tests may be rewritten");
   if (config.noWorse) parts.push("no worse than at the start");
   if (config.files.length) parts.push(`files ${config.files.join(" ")}`);
@@ -124,6 +126,7 @@ function writeCard(state: TestsState): string[] {
     ...listChanges(state, "test", { max: 10, quote: leaveAsIs }),
     `tests: ${formatCounts(result.counts)}; ${summarizeShown(result)}`,
     ...listFindings(result, { max: 5, quote: leaveAsIs }).map((line) => `tests ${line}`),
+    ...listUntested(result.untested, oneLine).map((line) => `untested: ${line}`),
   ];
 }
 
@@ -143,6 +146,7 @@ function writeReceipt({ config, baseline, result, approvals }: TestsState): Gate
     shown: result?.problems.total === 0 ? summarizeShown(result) : null,
     shownBy: result?.shownBy?.first ?? [],
     changed,
+    untested: result?.untested ?? null,
   };
   return { tests };
 }
@@ -159,6 +163,10 @@ function writeMarkdown(state: TestsState): GateView["markdown"] {
   };
   const lists = result ? [...formatNames("with problems", result.problems, style), ...listFindings(result, style)] : [];
   if (lists.length) markdown.sections = { Tests: lists.map((line) => `- Tests ${line}`).join("\n") };
+  const untested = listUntested(result?.untested, span).map(
+    (line) => `- ${line.replace(/^./, (first) => first.toUpperCase())}`,
+  );
+  if (untested.length) markdown.sections = { ...markdown.sections, "Untested parts": untested.join("\n") };
   return markdown;
 }
 

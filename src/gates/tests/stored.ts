@@ -25,6 +25,18 @@ const changedEntry = Type.Object({
   key: Type.Optional(text),
 });
 
+/** `file` starts at the repository's root. The lines are the first and the last that changed, in the file as it is now. */
+const untestedPart = Type.Object({ file: text, line: Type.Number(), endLine: Type.Number() });
+const untested = Type.Object({
+  /** The parts that can be reverted while every test passes. There is at most one for each run. */
+  parts: Type.Array(untestedPart),
+  /** How many parts were reverted, including those that gave no verdict. */
+  tried: Type.Number(),
+  total: Type.Number(),
+  /** How many of the tried parts broke the build or left a name undefined. */
+  noVerdict: Type.Number(),
+});
+
 export const configSchema = Type.Object({
   command: text,
   /** The user gave the command. Otherwise it was detected. */
@@ -39,6 +51,8 @@ export const configSchema = Type.Object({
   prove: flag,
   /** --tests-may-change */
   mayChange: flag,
+  /** --untested */
+  untested: flag,
 });
 
 /** `tree` holds the files of the baseline, and `record` is the snapshot store's id for the rest. See baseline.ts. */
@@ -57,6 +71,8 @@ export const resultSchema = Type.Object({
   shownBy: Type.Optional(truncated(Type.Object({ name: text, without: oldSourceFailure }))),
   /** How many of `shownBy` only did not load. They come last. */
   unloaded: Type.Optional(Type.Number()),
+  /** What --untested found. Only a claim that has passed every gate has it. */
+  untested: Type.Optional(untested),
   /** What differs from the baseline. */
   touched: Type.Optional(Type.Enum(["nothing", "tests", "source"])),
   /** A digest of the config, declarations and approvals that the claim was judged by. */
@@ -66,6 +82,8 @@ export const resultSchema = Type.Object({
 export type TestsConfig = Static<typeof configSchema>;
 export type TestsBaseline = Static<typeof baselineSchema>;
 export type TestsResult = Static<typeof resultSchema>;
+export type Untested = Static<typeof untested>;
+export type UntestedPart = Static<typeof untestedPart>;
 export type Counts = Static<typeof counts>;
 export type TruncatedNames = Static<typeof names>;
 export type OldSourceFailure = Static<typeof oldSourceFailure>;
