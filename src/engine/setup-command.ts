@@ -6,6 +6,7 @@ import { keepTail, listPaths, oneLine } from "../util/text.ts";
 import { Denied } from "./journal.ts";
 import type { EngineOptions } from "./options.ts";
 import type { Recorder } from "./recorder.ts";
+import { guardSetup } from "./setup-guard.ts";
 
 /** An installer may give the cause first, and then pages of usage. */
 function bothEnds(output: string): string {
@@ -27,7 +28,7 @@ function failure(command: string, { exitCode, output }: ShellResult): GateOutcom
 
 /** Its outcome blocks the goal unless it exited 0. */
 export async function runSetup(
-  { journal, warnings }: EngineOptions,
+  { journal, warnings, dataDir, cwd }: EngineOptions,
   recorder: Recorder,
   tools: Pick<GateContext, "shell"> & { signal?: AbortSignal | undefined },
 ): Promise<GateOutcome> {
@@ -35,7 +36,14 @@ export async function runSetup(
   const command = goal.setup as string;
   const before = await recorder.tryRecord();
   recorder.noteWork();
-  const result = await tools.shell(command);
+  const onMoved = (names: string[]): void =>
+    warnings.remark(
+      `The set-up changed git's hooks or config, which now applies to the worktree alone: ${listPaths(names, 5)}.`,
+    );
+  const run = (): Promise<ShellResult> => tools.shell(command);
+  const result = await (goal.branch?.worktree
+    ? guardSetup({ dataDir, cwd, signal: tools.signal, onMoved }, run)
+    : run());
   tools.signal?.throwIfAborted();
   if (!isSameGoal(journal.goal, goal) || journal.goal?.setup !== command) throw new Denied("stale");
   if (result.exitCode !== 0) return failure(command, result);
