@@ -56,13 +56,29 @@ export function withoutGitVariables(keep: RegExp): Record<string, undefined> {
 export const withoutRepositoryVariables = (): Record<string, undefined> =>
   withoutGitVariables(/^GIT_(CONFIG_|EXEC_PATH|DISCOVERY_)/);
 
+/** The commands of ours that write no index, ref or commit, and so can start no hook. */
+const READING_COMMAND =
+  /^(config|version|var|rev-\w+|ls-\w+|check-[\w-]+|for-each-ref|log|remote|cat-file|hash-object|merge-base|status)$/;
+
+/** From git 2.54 a hook can be a setting, for which core.hooksPath does not count. Each is turned off by its name. */
+async function disableConfiguredHooks(folder: string, { env }: GitOptions): Promise<Record<string, string>> {
+  // A snapshot store reads no config but its own.
+  if (env?.GIT_CONFIG_GLOBAL === NO_FILE) return {};
+  const args = ["config", "-z", "--name-only", "--get-regexp", "^hook\\..+\\.event$"];
+  const keys = splitFields(await runGit(folder, args, { env, alsoOk: [1] }));
+  // An empty value clears the hook's list of events.
+  return Object.fromEntries(keys.map((key) => [key, ""]));
+}
+
 export async function runGit(folder: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
   const { input, signal, alsoOk = [], timeoutMs = TIMEOUT_MS } = options;
-  const failed = `git ${args.find((arg) => !arg.startsWith("-"))} failed`;
+  const command = args.find((arg) => !arg.startsWith("-")) ?? "version";
+  const failed = `git ${command} failed`;
+  const disabledHooks = READING_COMMAND.test(command) ? {} : await disableConfiguredHooks(folder, options);
   const result = await exec("git", ["-C", folder, "--no-optional-locks", ...args], {
     // Windows looks for a program in the working directory first.
     cwd: dirname(process.execPath),
-    env: buildEnvironment(options),
+    env: buildEnvironment({ ...options, settings: { ...options.settings, ...disabledHooks } }),
     input,
     signal,
     timeoutMs,
