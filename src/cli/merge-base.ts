@@ -3,6 +3,7 @@ import { lstatSync } from "node:fs";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
+import { runAndUndoOutputs } from "../gates/tests/start-run.ts";
 import { runGit } from "../git/git.ts";
 import { listIgnoredPaths } from "../snapshots/project.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
@@ -161,26 +162,6 @@ async function prepareSwap(
   };
 }
 
-/**
- * A swap keeps any edit that is made during its run, taking it for the user's. An edit to one of the base's lockfiles
- * comes from a package manager, so it is undone first.
- */
-async function runAndRestoreLockfiles<Result>(
-  snapshots: Snapshots,
-  swappedPaths: string[],
-  run: () => Promise<Result>,
-): Promise<Result> {
-  const lockfiles = swappedPaths.filter(isLockfile);
-  if (lockfiles.length === 0) return run();
-  const before = await snapshots.capture({ alsoPaths: lockfiles });
-  try {
-    return await run();
-  } finally {
-    const after = await snapshots.capture({ alsoPaths: lockfiles });
-    await snapshots.restore(after.tree, before.tree, lockfiles);
-  }
-}
-
 /** How the files on disk still differ from a fresh checkout of the merge base. */
 export interface MergeBaseDifferences {
   /** Changed submodules, and changed files too large to swap. Every run has them as they are now. */
@@ -208,7 +189,7 @@ export async function withMergeBase<Result>(
     const swapped = new Set(swap.paths.flatMap((path) => [path, ...foldersAbove(path)]));
     const foreign = ignoredByChange.filter((path) => !covers(ignoredByBase, path) && !swapped.has(path));
     const hidden = change.baseFiles.filter((path) => covers(ignoredByBase, path));
-    return runAndRestoreLockfiles(snapshots, swap.paths, () => run({ unswapped, hidden, foreign }));
+    return runAndUndoOutputs(snapshots, swap.paths.filter(isLockfile), () => run({ unswapped, hidden, foreign }));
   });
   // An untracked file that the baseline run writes again is only output, such as the report of an earlier run.
   if (conflict?.hasHeadMoved || conflict?.paths.some((path) => change.tracked.includes(path)))

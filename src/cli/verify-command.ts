@@ -16,7 +16,9 @@ import { STALE_OUTPUT, type Verification, verify } from "./verify.ts";
 const GATE_IDS = ["tests", "checks", "protect"];
 const VERIFY_GATES = GATES.filter(({ id }) => GATE_IDS.includes(id));
 const OPTIONS: Record<string, OptionSpec> = {
-  ...Object.fromEntries(VERIFY_GATES.flatMap(({ options }) => Object.entries(options))),
+  ...Object.fromEntries(
+    VERIFY_GATES.flatMap(({ options }) => Object.entries(options)).filter(([name]) => name !== "no-tests"),
+  ),
   setup: { value: "CMD", help: "A command to run once for each side, before its gates" },
 };
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;

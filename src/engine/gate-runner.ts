@@ -1,11 +1,11 @@
 // One run of the gates, on one state of the files. The caller holds the checkout.
 import { join } from "node:path";
-import type { GateContext, GateOutcome, Purpose, Review, ShellResult } from "../gates/gate.ts";
+import type { GateContext, GateOutcome, Purpose, Review } from "../gates/gate.ts";
 import { findRefusal, type GateOutcomes, runGates, type SharedContext, toVerdict } from "../gates/judge.ts";
-import { lacksBaseline, listGates } from "../gates/state.ts";
+import { hasRequiredGates, lacksBaseline, listGates } from "../gates/state.ts";
 import type { Verdict } from "../goal/claim.ts";
 import { hasBudget } from "../goal/limits.ts";
-import { awaitsSetup, type Goal, hasGates, isSameGoal } from "../goal/state.ts";
+import { awaitsSetup, type Goal, isSameGoal } from "../goal/state.ts";
 import { findOpenTasks, listPlanFiles } from "../plan/checklist.ts";
 import { watchForOtherCheckouts } from "../testing/other-checkouts.ts";
 import { realPathIfExists } from "../util/files.ts";
@@ -31,7 +31,7 @@ export interface ReviewRequest {
 
 /** What the gates may use. In pi these last only as long as one tool call, so they come with each run. */
 export interface GateTools {
-  shell(command: string): Promise<ShellResult>;
+  shell: GateContext["shell"];
   review(request: ReviewRequest): Promise<Review>;
   signal?: AbortSignal | undefined;
   /** No agent made the change, so every changed test counts as declared. */
@@ -177,7 +177,7 @@ export class GateRunner {
   /** Whether the agent changed files after the latest run of the gates. Without snapshots, any work may have. */
   async isVerdictOutdated(checkout: Checkout): Promise<boolean> {
     const latest = this.#latest;
-    if (latest?.since !== "work" || !hasGates(latest.goal.gates)) return false;
+    if (latest?.since !== "work" || !hasRequiredGates(latest.goal.gates)) return false;
     if (!isSameGoal(latest.goal, this.#options.journal.goal ?? latest.goal)) return false;
     if (latest.treeAfter === undefined) return true;
     const capture = async () => (await this.#recorder.openStore(latest.goal))?.capture();

@@ -8,7 +8,7 @@ import { PLAN_OPTIONS } from "../plan/checklist.ts";
 import { audit } from "./audit.ts";
 import type { ConfigureContext, Gate } from "./gate.ts";
 import { GATES } from "./list.ts";
-import { listGates, readGateState } from "./state.ts";
+import { listGates, listRequiredGates, readGateState } from "./state.ts";
 
 /** Every option there is. */
 export const OPTIONS = buildOptionTable(Object.assign({}, ...GATES.map((gate) => gate.options), PLAN_OPTIONS));
@@ -47,6 +47,9 @@ export async function configureGates(
 
 export function mergeGates(own: GateConfigs, added: GateConfigs): GateConfigs {
   const merged = { ...own };
+  // A flag that turns a gate off removes it only from a goal that has it unasked.
+  for (const { id, optional } of listGates(own))
+    if (added[id] === null && optional?.appliesTo(own[id])) merged[id] = null;
   for (const { id, merge } of listGates(added)) merged[id] = own[id] == null ? added[id] : merge(own[id], added[id]);
   return merged;
 }
@@ -71,6 +74,6 @@ export async function findMissingGate(
 
 /** Throw unless each of these gates has what it needs to run. */
 export async function requireGatesReady(gates: GateConfigs, environment: GateEnvironment): Promise<void> {
-  for (const gate of listGates(gates)) if (gate.baseline) await environment.requireSnapshots(gate);
+  for (const gate of listRequiredGates(gates)) if (gate.baseline) await environment.requireSnapshots(gate);
   if (gates[audit.id]) await environment.requireReviewer(readGateState(audit, { gates } as GoalSpec).config.model);
 }

@@ -19,6 +19,8 @@ export interface Gate<Config = unknown, Result = unknown, Baseline = unknown> {
   kind: "files" | "command" | "review";
   /** Each is an option of /goal, a --goal-… flag, and a key of a goal file. */
   options: Record<string, OptionSpec>;
+  /** Those of its switches that exclude each other. See options/resolve.ts. */
+  choice?: string[];
   schema: { config: TSchema; result: TSchema; baseline?: TSchema };
 
   /** Turn options into a config. It is called before any request if one of them is given, and throws for bad usage. */
@@ -26,8 +28,17 @@ export interface Gate<Config = unknown, Result = unknown, Baseline = unknown> {
   /** Join a flag's config to the goal's own, dropping nothing of either. It throws if they cannot both hold. */
   merge(own: Config, added: Config): Config;
 
-  /** For a gate that compares with the start. It needs snapshots, and the agent may not work until this is taken. */
+  /** For a gate that a goal may have although the user has not asked for it. It never keeps a goal from starting. */
+  optional?: {
+    appliesTo(config: Config): boolean;
+    /** The pass that stands in for a run, in a session that cannot run the gate. */
+    skip(why: string): GateOutcome<Result>;
+  };
+
+  /** For a gate that compares with the start. It needs snapshots. */
   baseline?: {
+    /** With `beforeWork` the agent may not work until it is taken. With `onDemand`, `run` takes one if it needs one. */
+    when(config: Config): "beforeWork" | "onDemand";
     /** It throws if there can be no baseline, which blocks the goal with that cause. */
     take(config: Config, context: GateContext<Result>): Promise<{ baseline: Baseline; outcome: GateOutcome<Result> }>;
   };
@@ -92,6 +103,14 @@ export interface Configured<Config> {
   retakesBaseline?: boolean;
 }
 
+export interface ShellOptions {
+  /** What the user is told is running, if the command itself would mean nothing to them. */
+  label?: string | undefined;
+  timeoutSeconds?: number | undefined;
+  isTimed?: boolean;
+  isFirst?: boolean;
+}
+
 export interface ShellResult {
   /** Null if the command was blocked, timed out or gave no code. */
   exitCode: number | null;
@@ -133,7 +152,7 @@ export interface GateContext<Result = unknown> {
    * Run a command in the session's own bash tool, from `cwd`, for at most 30 minutes. In a worktree, commands are watched
    * for loading another checkout's source. One that `isTimed` is not, so the one that `isFirst` gets a watched run too.
    */
-  shell(command: string, options?: { isTimed: boolean; isFirst?: boolean }): Promise<ShellResult>;
+  shell(command: string, options?: ShellOptions): Promise<ShellResult>;
   /** Have a second agent judge the claim. `findings` are those of an earlier review. */
   review(model: string | undefined, findings: string | undefined): Promise<Review>;
   /** Whether the goal may still spend tokens and money. */

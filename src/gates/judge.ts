@@ -1,9 +1,9 @@
 // Running a goal's gates in order, and summing up their outcomes for the core.
 import type { Verdict } from "../goal/claim.ts";
-import type { ApprovalRequest } from "../goal/state.ts";
+import type { ApprovalRequest, Goal } from "../goal/state.ts";
 import { listPaths, oneLine } from "../util/text.ts";
 import type { Gate, GateContext, GateOutcome, Purpose, Review } from "./gate.ts";
-import { listGates, listUnknownGates, readGateState } from "./state.ts";
+import { isBaselineDue, listGates, listUnknownGates, readGateState } from "./state.ts";
 
 /** The part of the context that is the same for every gate of a run. */
 export type SharedContext = Omit<GateContext, "earlier" | "reusablePass" | "review"> & {
@@ -62,7 +62,8 @@ async function runGate(
     review: (model, findings) => shared.review(model, findings, earlier),
   };
   const state = readGateState(gate, shared.goal);
-  if (gate.baseline && state.baseline === undefined) return takeBaseline(gate.id, gate.baseline, state.config, context);
+  if (gate.baseline && isBaselineDue(gate, shared.goal))
+    return takeBaseline(gate.id, gate.baseline, state.config, context);
   try {
     if (gate.kind === "review") return await refuseIfFilesChange(() => gate.run(state, context), context);
     return await gate.run(state, context);
@@ -125,6 +126,14 @@ function joinApprovals(requests: ApprovalRequest[]): ApprovalRequest | undefined
     details: requests.map(({ details }) => details).join("\n"),
     keys: requests.flatMap(({ keys }) => keys),
   };
+}
+
+/** The passes of the goal's optional gates, in a session that cannot run them. */
+export function skipOptionalGates({ gates }: Goal, why: string): Verdict {
+  const outcomes: GateOutcomes = new Map();
+  for (const { id, optional } of listGates(gates))
+    if (optional?.appliesTo(gates[id])) outcomes.set(id, optional.skip(why));
+  return toVerdict(outcomes);
 }
 
 /** The outcomes as the core takes them. */

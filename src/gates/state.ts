@@ -10,8 +10,19 @@ export const listGates = (configs: GateConfigs): Gate[] => GATES.filter(({ id })
 export const listUnknownGates = (configs: GateConfigs): string[] =>
   Object.keys(configs).filter((id) => configs[id] != null && !GATES.some((gate) => gate.id === id));
 
-export const lacksBaseline = (goal: Goal): boolean =>
-  listGates(goal.gates).some(({ id, baseline }) => baseline && !goal.baselines[id]);
+/** The gates that somebody has asked for. The session must have all that they need. */
+export const listRequiredGates = (configs: GateConfigs): Gate[] =>
+  listGates(configs).filter(({ id, optional }) => !optional?.appliesTo(configs[id]));
+
+export const hasRequiredGates = (configs: GateConfigs): boolean =>
+  listRequiredGates(configs).length > 0 || listUnknownGates(configs).length > 0;
+
+/** Whether the gate's baseline must be taken before the work, and has not been. */
+export function isBaselineDue({ id, baseline }: Pick<Gate, "id" | "baseline">, goal: Goal): boolean {
+  return baseline?.when(goal.gates[id]) === "beforeWork" && !goal.baselines[id];
+}
+
+export const lacksBaseline = (goal: Goal): boolean => listGates(goal.gates).some((gate) => isBaselineDue(gate, goal));
 
 function readHistory<Result>(id: string, goal: Goal): GateState<unknown, Result>["history"] {
   const first = goal.baselines[id]?.run ?? goal.runsBefore.edit;
@@ -34,7 +45,7 @@ export function readGateState<Config, Result, Baseline>(
   const config = goal.gates[id] as Config;
   const hasStarted = "runs" in goal;
   // When a baseline is to be retaken, the results so far were measured against another one.
-  if (!hasStarted || (gate.baseline && !goal.baselines[id])) return { config, history: [] };
+  if (!hasStarted || isBaselineDue(gate, goal)) return { config, history: [] };
   return {
     config,
     baseline: goal.baselines[id]?.data as Baseline | undefined,

@@ -38,6 +38,7 @@ const terms = Type.Object({
   process,
   setup: Optional(text),
   freshAfter: Optional(Type.Number()),
+  testsNotRun: Optional(text),
   branch: Optional(
     Type.Object({
       name: text,

@@ -26,7 +26,7 @@ import {
   type StallCounters,
   WARN_AT_IDLE_TURNS,
 } from "./progress.ts";
-import { type Goal, isRunning } from "./state.ts";
+import { type GateRun, type Goal, isRunning } from "./state.ts";
 
 export type HostEvent =
   | { type: "opened" }
@@ -37,7 +37,8 @@ export type HostEvent =
   | { type: "turnStarted"; messagePending: boolean }
   | { type: "progressed"; progress: Progress }
   /** `reply` is the text of a response that called no tool. */
-  | { type: "turnEnded"; progress: Progress; reply?: string }
+  /** `skipped` has the passes of the gates that this session cannot run, and that a goal can do without. */
+  | { type: "turnEnded"; progress: Progress; reply?: string; skipped?: GateRun | undefined }
   | { type: "turnFailed" }
   /** The command that the goal waits on has succeeded, or cannot. */
   | { type: "waitSettled" }
@@ -180,11 +181,14 @@ function turnStarted(context: StepContext, messagePending: boolean): Decision {
 }
 
 /** A response and all of its tool calls are over. */
-function turnEnded(context: StepContext, { progress, reply }: Extract<HostEvent, { type: "turnEnded" }>): Decision {
+function turnEnded(
+  context: StepContext,
+  { progress, reply, skipped }: Extract<HostEvent, { type: "turnEnded" }>,
+): Decision {
   const { branch, loop } = context;
   const { goal } = branch;
   const calledTools = reply === undefined;
-  const marker = goal && !calledTools ? readMarker(context, goal, reply) : undefined;
+  const marker = goal && !calledTools ? readMarker(context, goal, reply, skipped) : undefined;
   const markerEvents = marker?.events ?? [];
   const stall = afterTurn(loop.stall, progress);
   const next: Partial<LoopState> = {

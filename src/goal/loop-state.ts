@@ -91,8 +91,8 @@ export interface Policy {
   /** Whether to ring the terminal when a goal ends, and the command to run then. */
   notifies: boolean;
   onStop?: string | undefined;
-  /** The ids of the gates that compare with a baseline. */
-  baselineGates: string[];
+  /** Whether a gate still needs its baseline before the agent may work. Only each gate knows. */
+  lacksBaseline(goal: Goal): boolean;
 }
 
 export const DEFAULT_POLICY: Policy = {
@@ -104,7 +104,7 @@ export const DEFAULT_POLICY: Policy = {
   freshAfter: 0,
   maxWaitMs: 6 * 3_600_000,
   flags: { process: 0, amounts: {}, addTo: (gates) => gates },
-  baselineGates: [],
+  lacksBaseline: () => false,
 };
 
 /** All that a decision may look at. */

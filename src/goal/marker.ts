@@ -1,7 +1,7 @@
 // The two text markers, which let a goal end when the goal tools are hidden.
 import { type AgentAction, onAgentAction } from "./agent-actions.ts";
 import type { Decision, StepContext } from "./loop-state.ts";
-import { type Goal, hasGates } from "./state.ts";
+import { type GateRun, type Goal, gateIds } from "./state.ts";
 
 const MARKER = /^\[GOAL (?:COMPLETE|BLOCKED:(.*\S.*))\]$/;
 
@@ -17,24 +17,33 @@ export function readCheckpoint(reply: string): string | undefined {
   return (MARKER.test(last) ? splitLastLine(before)[1] : last) || undefined;
 }
 
-function objection(goal: Goal, evidence: string): string | undefined {
-  if (hasGates(goal.gates) || goal.plan) return "a goal with gates is completed only through update_goal";
+function objection(goal: Goal, evidence: string, needsGateRun: boolean): string | undefined {
+  if (needsGateRun || goal.plan) return "a goal with gates is completed only through update_goal";
   if (!evidence) return "the reply has no evidence above the marker";
   return undefined;
 }
 
-/** What a reply without tool calls does to the goal, if it ends in a marker that applies. */
-export function readMarker(context: StepContext, goal: Goal, reply: string): Decision | undefined {
+/**
+ * What a reply without tool calls does to the goal, if it ends in a marker that applies. A marker runs no gate, so it
+ * can complete only a goal whose gates are all `skipped`.
+ */
+export function readMarker(
+  context: StepContext,
+  goal: Goal,
+  reply: string,
+  skipped: GateRun = { proof: {}, results: {} },
+): Decision | undefined {
   const [evidence, last] = splitLastLine(reply);
   const marker = MARKER.exec(last);
   if (!marker) return undefined;
   const blocker = marker[1]?.trim();
   const snapshot = goal.snapshots.length ? goal.snapshots.length - 1 : undefined;
+  const needsGateRun = gateIds(goal.gates).some((id) => !skipped.results[id]);
   const verdict = {
-    proof: {},
-    results: {},
-    snapshot: hasGates(goal.gates) ? undefined : snapshot,
-    refusal: objection(goal, evidence),
+    proof: skipped.proof,
+    results: skipped.results,
+    snapshot: needsGateRun ? undefined : snapshot,
+    refusal: objection(goal, evidence, needsGateRun),
   };
   const action: AgentAction = blocker
     ? { type: "block", reason: blocker }

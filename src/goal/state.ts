@@ -172,6 +172,8 @@ export interface GoalSpec {
   branch?: GitBranch | undefined;
   /** The size of the context, in tokens, past which an item starts afresh. 0 is never, and without it the session says. */
   freshAfter?: number | undefined;
+  /** Why the goal could not have the tests gate that it would have by default, and the cure. */
+  testsNotRun?: string | undefined;
 }
 
 /** What the agent wrote for the goal's last commit and for its pull request. */

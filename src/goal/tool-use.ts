@@ -1,6 +1,6 @@
 // Whether a tool call may run, and whether its result ends the run.
 import type { StepContext } from "./loop-state.ts";
-import { awaitsSetup, gateIds, isRunning } from "./state.ts";
+import { awaitsSetup, isRunning } from "./state.ts";
 
 export interface ToolUse {
   /** A `read` tool is one of pi's own that change nothing. */
@@ -14,9 +14,7 @@ export type ToolBlock = "stopped" | "baselineFirst";
 /** The baseline run is still to come. It runs the set-up too. */
 export function awaitsBaseline({ branch: { goal }, policy }: StepContext): boolean {
   if (!goal || !isRunning(goal)) return false;
-  return (
-    awaitsSetup(goal) || gateIds(goal.gates).some((id) => policy.baselineGates.includes(id) && !goal.baselines[id])
-  );
+  return awaitsSetup(goal) || policy.lacksBaseline(goal);
 }
 
 export function findToolBlock(context: StepContext, { kind, isNested }: ToolUse): ToolBlock | undefined {

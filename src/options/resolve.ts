@@ -13,6 +13,7 @@
 //     user's replaces it. `none` replaces any list.
 //   - The flags' gates are configured once, when the process starts, and are merged into each goal (goal/flags.ts). So
 //     a goal's options never include the flags' lists, and the line cannot turn off a gate of the flags.
+//   - --no-tests, --tests and --prove are one choice, which the highest place makes. The agent only adds to it.
 //   - A gate that is turned off takes no options from the flags or the settings.
 //   - A goal that exists has read its files and the settings already, and does not read them again.
 import type { GoalSpec } from "../goal/state.ts";
@@ -37,12 +38,31 @@ export function namesGate(gate: GateOptions, values: OptionValues): boolean {
   return Object.keys(gate.options).some((name) => values.has(name));
 }
 
-/** A gate is off if its first option is `none` or false, or if one of its commands is `none`. */
+/** A gate is off with its --no-… switch, if its first option is `none` or false, or if one of its commands is `none`. */
 export function turnsGateOff(gate: GateOptions, values: OptionValues): boolean {
+  if (values.isOn(`no-${gate.id}`)) return true;
   return Object.entries(gate.options).some(([name, spec], index) => {
     if (index > 0 && spec.value !== "CMD") return false;
     return spec.value ? values.saysNone(name) : values.isOn(name) === false;
   });
+}
+
+const dropChoice = (gate: GateOptions, values: OptionValues): OptionValues =>
+  values.only((name) => !gate.choice?.includes(name));
+
+/** `lower` without an "off" that would undo what `upper` asks of the gate. */
+function dropOverruledOff(gate: GateOptions, upper: OptionValues, lower: OptionValues): OptionValues {
+  const isAsked = Object.entries(gate.options).some(([name, spec]) =>
+    spec.value ? upper.has(name) && !upper.saysNone(name) : upper.isOn(name),
+  );
+  return isAsked && turnsGateOff(gate, lower) ? dropChoice(gate, lower) : lower;
+}
+
+/** `lower` without its choice, if `upper` makes one. */
+function dropOverruled(gate: GateOptions, upper: OptionValues, lower: OptionValues): OptionValues {
+  if (!gate.choice) return lower;
+  const hasChosen = turnsGateOff(gate, upper) || gate.choice.some((name) => upper.isOn(name));
+  return hasChosen ? dropChoice(gate, lower) : dropOverruledOff(gate, upper, lower);
 }
 
 function selectGate(gate: GateOptions, values: OptionValues): OptionValues {
@@ -66,17 +86,20 @@ export function joinOptions(specs: OptionSpecs, upper: OptionValues, lower: Opti
 
 /** Fill in the options of one gate from `defaults`, unless the gate is turned off. */
 function addDefaults(gate: GateOptions, values: OptionValues, defaults: OptionValues): OptionValues {
-  return turnsGateOff(gate, values) ? values : values.over(selectGate(gate, defaults));
+  return turnsGateOff(gate, values) ? values : values.over(selectGate(gate, dropOverruled(gate, values, defaults)));
 }
 
 function resolveGate(gate: GateOptions, sources: OptionSources): OptionValues {
   const { line = NOTHING, flags = NOTHING, files = NOTHING, settings = NOTHING } = sources;
-  const own = selectGate(gate, joinOptions(gate.options, line, files));
+  const isOffByFlag = gate.choice !== undefined && turnsGateOff(gate, flags);
+  const fromFiles = isOffByFlag ? NOTHING : dropOverruled(gate, line, files);
+  const own = selectGate(gate, joinOptions(gate.options, line, fromFiles));
   // The flags' gate has taken its defaults from the settings already.
   if (!namesGate(gate, own) && namesGate(gate, flags)) return NOTHING;
   // What the flags have settled, such as the test command, must not be detected again.
   const withFlags = addDefaults(gate, own, dropLists(gate, flags));
-  if (sources.isFromAgent) return joinOptions(gate.options, withFlags, selectGate(gate, settings));
+  if (sources.isFromAgent)
+    return joinOptions(gate.options, withFlags, selectGate(gate, dropOverruledOff(gate, withFlags, settings)));
   return addDefaults(gate, withFlags, settings);
 }
 
@@ -96,7 +119,8 @@ export function resolveFlags(gates: GateOptions[], sources: OptionSources): Opti
   const { flags = NOTHING, files = NOTHING, settings = NOTHING } = sources;
   let resolved = flags;
   for (const gate of gates)
-    if (namesGate(gate, flags)) resolved = addDefaults(gate, resolved, dropLists(gate, files).over(settings));
+    if (namesGate(gate, flags))
+      resolved = addDefaults(gate, resolved, dropLists(gate, files).over(dropOverruled(gate, files, settings)));
   return resolved;
 }
 

@@ -19,6 +19,8 @@ export type OptionSpecs = Record<string, OptionSpec>;
 export interface GateOptions {
   id: string;
   options: OptionSpecs;
+  /** Switches of which one place sets at most one, and overrules them all in the places below. */
+  choice?: string[];
 }
 
 export type OptionPlace = "command" | "flag" | "setting" | "file";

@@ -1,7 +1,7 @@
 // The messages that set the model to work. The brief has all of a goal's rules, and is sent at the start, after an edit
 // and after each compaction. The continuation is a short reminder, sent whenever the model stops too early.
 
-import { lacksBaseline, listGates } from "../gates/state.ts";
+import { lacksBaseline, listGates, listRequiredGates } from "../gates/state.ts";
 import { awaitsSetup, type Goal, openItems } from "../goal/state.ts";
 import { describeLimits } from "../report/status.ts";
 import { listViews } from "../report/views.ts";
@@ -37,7 +37,7 @@ const SETUP_RUN =
   'First call check_goal with {"run": true}, which runs the project\'s set-up. Until then bash, edit and write will not run.';
 
 function explainHowToRun(goal: Goal): string[] {
-  const hasCommands = listGates(goal.gates).some(({ kind }) => kind === "command");
+  const hasCommands = listRequiredGates(goal.gates).some(({ kind }) => kind === "command");
   if (hasCommands && lacksBaseline(goal)) return [BASELINE_RUN];
   const paragraphs: string[] = [];
   if (awaitsSetup(goal)) paragraphs.push(SETUP_RUN);

@@ -37,7 +37,15 @@ export interface Receipt extends Partial<FileFacts> {
 }
 
 /** The receipt has these fields even when the goal lacks their gates. */
-const ABSENT_GATE_FIELDS = { tests: null, checks: [], protected: null, plan: null, metric: null, audit: null };
+const ABSENT_GATE_FIELDS = {
+  tests: null,
+  testsNotRun: null,
+  checks: [],
+  protected: null,
+  plan: null,
+  metric: null,
+  audit: null,
+};
 
 function buildBranchField(goal: Goal | undefined): Receipt["branch"] {
   if (!goal?.branch) return null;

@@ -1,6 +1,8 @@
 // The wording of all that a goal must meet.
 import type { GateView } from "../gates/gate.ts";
 import { listGates, readGateState } from "../gates/state.ts";
+import { tests } from "../gates/tests/gate.ts";
+import { describeTestsNotRun } from "../gates/tests/report.ts";
 import { type Goal, type GoalSpec, latestRun } from "../goal/state.ts";
 import { describePlan } from "./plan.ts";
 
@@ -8,5 +10,7 @@ import { describePlan } from "./plan.ts";
 export function listViews(goal: GoalSpec | Goal): GateView[] {
   const views = listGates(goal.gates).map((gate) => gate.describe(readGateState(gate, goal)));
   const openTasks = "runs" in goal ? latestRun(goal)?.openTasks : undefined;
+  if (goal.testsNotRun && goal.gates[tests.id] == null)
+    views.unshift({ brief: [], status: [], ...describeTestsNotRun(goal.testsNotRun) });
   return goal.plan ? [...views, describePlan(goal.plan, openTasks)] : views;
 }

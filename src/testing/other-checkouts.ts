@@ -98,7 +98,10 @@ async function runWatched<Result>(
   }
 }
 
-type WatchedShell<Result> = (command: string, options?: { isTimed: boolean; isFirst?: boolean }) => Promise<Result>;
+type WatchedShell<Result> = (
+  command: string,
+  options?: { label?: string | undefined; isTimed?: boolean; isFirst?: boolean },
+) => Promise<Result>;
 
 /** Wraps a worktree's shell, so that it throws after a command that used another checkout's source. */
 export async function watchForOtherCheckouts<Result>(
@@ -108,9 +111,10 @@ export async function watchForOtherCheckouts<Result>(
   const repoRoot = (await findRepository(cwd))?.repoRoot;
   if (!repoRoot) return shell;
   return async (command, options) => {
-    if (!options?.isTimed) return runWatched(repoRoot, command, shell);
+    const runAsLabelled = (watched: string) => shell(watched, { ...options, label: options?.label ?? command });
+    if (!options?.isTimed) return runWatched(repoRoot, command, runAsLabelled);
     // The watchers would slow a timed command, so it is watched once, in a run of its own.
-    if (options.isFirst) await runWatched(repoRoot, command, shell);
-    return shell(command);
+    if (options.isFirst) await runWatched(repoRoot, command, runAsLabelled);
+    return shell(command, options);
   };
 }

@@ -1,4 +1,5 @@
 // One run of a test command, on the files as they are, through the shell that the caller gives.
+import { existsSync } from "node:fs";
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -33,6 +34,10 @@ export interface TestRunOptions {
   testVersion?: "original" | "edited" | undefined;
   /** Each time this long has passed, the innermost processes are killed. So a run that hangs still gives a report. */
   timeoutSeconds?: number | undefined;
+  /** After this long the shell ends the whole run, which throws a `RunStoppedError`. */
+  stopAfterSeconds?: number | undefined;
+  /** For the user who waits: how the files differ from the agent's, as in "on the files of the start". */
+  variant?: string | undefined;
   /** Read the text of each skipped test, to fill in `skippedBy` where the runner does not. */
   tracesSkips?: boolean | undefined;
 }
@@ -40,8 +45,17 @@ export interface TestRunOptions {
 export interface ShellAccess {
   cwd: string;
   signal: AbortSignal | undefined;
-  shell(command: string): Promise<{ exitCode: number | null; output: string }>;
+  shell(
+    command: string,
+    options?: { label?: string; timeoutSeconds?: number | undefined },
+  ): Promise<{ exitCode: number | null; output: string }>;
 }
+
+/** The shell did not start the command here: it is missing, was refused, or is on another machine. */
+export class ShellUnavailableError extends Error {}
+
+/** The command started, and was killed before its end. */
+export class RunStoppedError extends Error {}
 
 type RunRequest = TestCommand & TestRunOptions;
 
@@ -73,7 +87,11 @@ async function runInShell(
   folder: string,
   access: ShellAccess,
 ): Promise<{ exitCode: number; printed: string }> {
-  const shell = await access.shell(formatShellLine(request, folder));
+  const label = [request.command, request.variant].filter(Boolean).join(", ");
+  const shell = await access.shell(formatShellLine(request, folder), {
+    label,
+    timeoutSeconds: request.stopAfterSeconds,
+  });
   access.signal?.throwIfAborted();
   const exitCode = await readOrEmpty(join(folder, "exit"));
   if (exitCode) return { exitCode: Number(exitCode), printed: await readOrEmpty(join(folder, "output")) };
@@ -81,7 +99,9 @@ async function runInShell(
     shell.exitCode === null
       ? "was blocked or timed out"
       : "left no files here, so the shell runs on another machine or in a sandbox with its own temporary folder";
-  throw new Error(`The test command ${cause}: ${oneLine(shell.output.slice(-300), 300)}`);
+  const message = `The test command ${cause}: ${oneLine(shell.output.slice(-300), 300)}`;
+  const hasStarted = existsSync(join(folder, "output"));
+  throw hasStarted ? new RunStoppedError(message) : new ShellUnavailableError(message);
 }
 
 /** Where the user says that the JUnit XML is, or else where the command's runners leave theirs. */
@@ -173,7 +193,7 @@ export async function runTests(request: RunRequest, project: Project, access: Sh
   return run;
 }
 
-function couldNotStart({ exitCode, output }: TestRun): boolean {
+export function couldNotStart({ exitCode, output }: TestRun): boolean {
   const missingModule = /No module named (\w+)$/m.exec(output)?.[1];
   const isRunnerMissing = RUNNERS.some(({ id }) => id === missingModule);
   return exitCode === 126 || exitCode === 127 || /: (command )?not found/.test(output) || isRunnerMissing;

@@ -58,7 +58,7 @@ export class World {
   policy = {
     progressInterval: 20,
     maxWaitMs: 6 * HOUR,
-    baselineGates: [],
+    lacksBaseline: () => false,
     confirm: false,
     defaults: {},
     flags: flags(1),

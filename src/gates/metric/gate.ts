@@ -48,7 +48,7 @@ export const metric: Gate<MetricConfig, MetricResult, MetricBaseline> = {
   schema: { config: CONFIG_SCHEMA, result: RESULT_SCHEMA, baseline: BASELINE_SCHEMA },
   configure: async (options, context) => configureMetric(options, context),
   merge: mergeConfigs,
-  baseline: { take: takeBaseline },
+  baseline: { when: () => "beforeWork", take: takeBaseline },
   run: runAttempt,
   describe: (state) => ({
     brief: renderBrief(state),

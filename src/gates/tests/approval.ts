@@ -125,10 +125,17 @@ export async function requestApproval(
   if (pending.length === 0) return undefined;
   const entries = pending.map(({ entry }) => entry);
   const files = [...new Set(pending.flatMap((change) => change.files))];
+  const isAboutFailures = entries.every(({ kind }) => kind === "failing");
   const subject = entries.length > 1 ? "these changes to old tests" : "this change to an old test";
   return {
-    reason: `${count(entries.length, "old test")} changed`,
-    details: [subject, ...describeEntries(entries), ...(await describeDiffs(claim, files))].join("\n"),
+    reason: isAboutFailures
+      ? `${count(entries.length, "test")} newly failing`
+      : `${count(entries.length, "old test")} changed`,
+    details: [
+      isAboutFailures ? "leaving these tests failing" : subject,
+      ...describeEntries(entries),
+      ...(await describeDiffs(claim, files)),
+    ].join("\n"),
     keys: [...new Set(entries.flatMap(({ key }) => key ?? []))],
   };
 }

@@ -54,23 +54,26 @@ function formatNotice(run: TestRun): string | undefined {
   return sentences.join(" ") || undefined;
 }
 
-export async function takeBaseline(
+/** Runs the tests on the files that are in place. `swappedIn` is their tree, if they are in place only for this run. */
+export async function recordBaseline(
   config: TestsConfig,
-  context: GateContext<TestsResult>,
-): Promise<{ baseline: TestsBaseline; outcome: GateOutcome<TestsResult> }> {
+  context: GateContext,
+  runCommand: (project: Project) => Promise<TestRun>,
+  swappedIn?: string,
+): Promise<{ baseline: TestsBaseline; run: TestRun }> {
   if (!context.files) throw new Error("The tests have no start to record, because this goal has no snapshots.");
   const { snapshots } = context.files;
   const { signal } = context;
   const before = await snapshots.capture({ signal });
-  let project = new Project(snapshots.repoRoot, context.cwd, (await snapshots.list(before.tree)).keys());
+  let tree = swappedIn ?? before.tree;
+  let project = new Project(snapshots.repoRoot, context.cwd, (await snapshots.list(tree)).keys());
   const ignoreRules = await freezeIgnoreRules(project.repoRoot);
 
   const began = Date.now();
-  const run = await runWithSetupAdvice(config, project, context);
+  const run = await runCommand(project);
   const after = await snapshots.capture({ signal });
 
   // A test file that git ignores must be guarded like any other, so the baseline's tree gets it too.
-  let tree = before.tree;
   const ignoredTestFiles = findIgnoredTestFiles(run, project, began);
   if (ignoredTestFiles.length) {
     tree = (await snapshots.capture({ alsoPaths: ignoredTestFiles, signal })).tree;
@@ -86,13 +89,20 @@ export async function takeBaseline(
     ...(await findWrittenFiles(snapshots, before.tree, after.tree)),
     unrecorded: before.leftAlone.map(({ path }) => path),
   };
+  return { baseline: { tree, record: await snapshots.put(JSON.stringify(record)), counts: countResults(run) }, run };
+}
+
+export async function takeBaseline(
+  config: TestsConfig,
+  context: GateContext<TestsResult>,
+): Promise<{ baseline: TestsBaseline; outcome: GateOutcome<TestsResult> }> {
+  const { baseline, run } = await recordBaseline(config, context, (project) =>
+    runWithSetupAdvice(config, project, context),
+  );
   const outcome = explainVerdict(judgeBaseline(run, config), {
     config,
     approvals: undefined,
     declared: context.declared,
   });
-  return {
-    baseline: { tree, record: await snapshots.put(JSON.stringify(record)), counts: countResults(run) },
-    outcome: { ...outcome, notice: formatNotice(run) },
-  };
+  return { baseline, outcome: { ...outcome, notice: formatNotice(run) } };
 }

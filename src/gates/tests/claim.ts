@@ -6,6 +6,7 @@ import { listEntries, type TestRun } from "../../testing/results.ts";
 import type { GateContext, GateState } from "../gate.ts";
 import { addTestFiles, type LoadedBaseline, loadBaseline, readBaselineFile } from "./baseline.ts";
 import { type ClaimChanges, findChanges } from "./changes.ts";
+import { formatRetakeLine } from "./config.ts";
 import { type Declarations, readDeclarations } from "./declarations.ts";
 import { type TestEdits, traceEdits } from "./edits.ts";
 import type { TestsBaseline, TestsConfig, TestsResult } from "./stored.ts";
@@ -28,12 +29,12 @@ export interface TestsClaim extends ClaimBasis {
 
 async function requireBaseline({ baseline, config }: TestsState, { files, cwd }: GateContext): Promise<LoadedBaseline> {
   if (!files) throw new Error("The tests cannot be compared with the start, because this goal has no snapshots.");
-  if (!baseline) throw new Error("The tests have no baseline. The user can take one with /goal --tests.");
+  if (!baseline) throw new Error(`The tests have no baseline. The user can take one with ${formatRetakeLine(config)}.`);
   try {
     return await loadBaseline(files.snapshots, baseline, cwd, config.files);
   } catch (error) {
     throw new Error(
-      `The tests of the start cannot be read from the snapshot store at ${files.snapshots.folder} (${(error as Error).message}). The user can retake the baseline with /goal --tests.`,
+      `The tests of the start cannot be read from the snapshot store at ${files.snapshots.folder} (${(error as Error).message}). The user can retake the baseline with ${formatRetakeLine(config)}.`,
       { cause: error },
     );
   }

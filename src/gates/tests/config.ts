@@ -5,6 +5,9 @@ import { RUNNERS } from "../../testing/runners/list.ts";
 import type { ConfigureContext, Configured } from "../gate.ts";
 import type { TestsConfig } from "./stored.ts";
 
+/** The line that takes the baseline afresh, and leaves the policy as it is. */
+export const formatRetakeLine = ({ prove }: TestsConfig): string => (prove ? "/goal --tests --prove" : "/goal --tests");
+
 const negateGlob = (glob: string): string => (glob.startsWith("!") ? glob.slice(1) : `!${glob}`);
 
 /** A glob takes the place of its own negation, and an empty list clears them all. */
@@ -26,11 +29,37 @@ function explainUndetected(candidates: string[], options: OptionValues): string 
   return `${asked} found no test runner that it knows. Name the command with ${commandOption} CMD. It must run one of ${runners}, or print TAP, or leave JUnit XML where ${options.label("tests-report")} GLOB says.`;
 }
 
-async function chooseCommand(options: OptionValues, { current, cwd }: ConfigureContext<TestsConfig>): Promise<string> {
+export type LightChoice = { config: TestsConfig } | { notRun: string };
+
+/** The config of the light policy for the project as it is now, or why it cannot have one. */
+export async function chooseLightConfig(cwd: string): Promise<LightChoice> {
+  const [command, ...others] = await detectCommands(cwd, "known");
+  if (!command) return { notRun: "no test runner was found. Name the command with --tests-command CMD." };
+  if (others.length === 0) return { config: { command, isTyped: false, files: [], noWorse: true, isLight: true } };
+  const choices = [command, ...others].map((each) => `\`${each}\``).join(" or ");
+  return { notRun: `the test command could be ${choices}. Choose with --tests-command CMD.` };
+}
+
+/** What a stricter policy takes over from the light one. */
+function leaveLightPolicy({ isLight, ...config }: TestsConfig): TestsConfig {
+  return isLight ? { ...config, noWorse: false } : config;
+}
+
+function requireOneChoice(options: OptionValues): void {
+  const other = ["tests", "prove", "untested"].find((name) => options.isOn(name));
+  if (other && options.isOn("no-tests"))
+    throw new Error(`${options.label("no-tests")} and ${options.label(other)} cannot both hold. Give one of them.`);
+}
+
+async function chooseCommand(
+  options: OptionValues,
+  { current, cwd }: ConfigureContext<TestsConfig>,
+  startsOver: boolean,
+): Promise<string> {
   const typed = options.one("tests-command");
   if (typed) return typed;
   // Giving --tests again detects the command again, unless the user has typed one.
-  if (current && (current.isTyped || !options.isOn("tests"))) return current.command;
+  if (current && (current.isTyped || !startsOver)) return current.command;
   const candidates = await detectCommands(cwd);
   const command = candidates.length === 1 ? candidates[0] : current?.command;
   if (!command) throw new Error(explainUndetected(candidates, options));
@@ -41,7 +70,7 @@ export async function configureTests(
   options: OptionValues,
   context: ConfigureContext<TestsConfig>,
 ): Promise<Configured<TestsConfig>> {
-  const { current } = context;
+  requireOneChoice(options);
   const isOn = options.isOn("tests");
   const typedCommand = options.one("tests-command");
   const report = options.one("tests-report");
@@ -50,29 +79,37 @@ export async function configureTests(
   const prove = options.isOn("prove");
   const mayChange = options.isOn("tests-may-change");
   const untested = options.isOn("untested");
-  const isAsked = Boolean(isOn || typedCommand || report || files?.length || noWorse || prove || mayChange || untested);
-  if (isOn === false || (!isAsked && !current)) return { config: null };
+  const isStricter = Boolean(isOn || typedCommand || noWorse || prove || mayChange || untested);
+  const isAsked = isStricter || Boolean(report || files?.length);
+  if (isOn === false || options.isOn("no-tests") || (!isAsked && !context.current)) return { config: null };
 
+  const current = isStricter && context.current ? leaveLightPolicy(context.current) : context.current;
+  // Going from --prove to --tests keeps the baseline, since a new one would accept all that the agent has done.
+  const dropsProve = isOn === true && prove === undefined && current?.prove === true;
+  const startsOver = isOn === true && !dropsProve;
   const config: TestsConfig = {
-    command: await chooseCommand(options, context),
+    command: await chooseCommand(options, context, startsOver),
     isTyped: typedCommand !== undefined || current?.isTyped === true,
     files: amendGlobs(current?.files ?? [], files),
     noWorse: noWorse ?? current?.noWorse ?? false,
   };
   const reportGlob = report ?? current?.report;
   if (reportGlob) config.report = reportGlob;
-  if (prove ?? current?.prove) config.prove = true;
+  if (current?.isLight) config.isLight = true;
+  if (!dropsProve && (prove ?? current?.prove)) config.prove = true;
   if (mayChange ?? current?.mayChange) config.mayChange = true;
   if (untested ?? current?.untested) config.untested = true;
 
-  const retakesBaseline = isOn === true || config.command !== current?.command;
-  if (report && !retakesBaseline && !current?.report)
-    context.warn("The report is read from the next baseline on. /goal --tests retakes it.");
+  const retakesBaseline = startsOver || config.command !== current?.command;
+  if (report && !retakesBaseline && !current?.report && !config.isLight)
+    context.warn(`The report is read from the next baseline on. ${formatRetakeLine(config)} retakes it.`);
   return { config, retakesBaseline };
 }
 
 /** A detected command never replaces the goal's own, since the agent may have changed what detection reads. */
-export function mergeTestsConfigs(own: TestsConfig, added: TestsConfig): TestsConfig {
+export function mergeTestsConfigs(stored: TestsConfig, added: TestsConfig): TestsConfig {
+  if (stored.isLight && added.isTyped) return added;
+  const own = leaveLightPolicy(stored);
   if (added.isTyped && added.command !== own.command) {
     throw new Error(
       `The goal's test command is \`${own.command}\`, not \`${added.command}\`. /goal --tests-command CMD changes it.`,

@@ -24,6 +24,8 @@ const MAX_LISTED_NAMES = 30;
 
 const DECLARE_ADVICE = `Mend the code, so that they pass as they were, unless the objective calls for the change. If it does, declare each in your claim: changed_tests: [{name, reason, now}]. name is a test as listed, or a file for all of its tests. A renamed test needs an entry of its own, with its new name as now, or it counts as removed. The user sees each.`;
 
+const NEW_FAILURE_ADVICE = `These did not fail at the start. Mend the code. If the objective changes what an old test expects, update that test and declare it in your claim: changed_tests: [{name, reason}]. A test that is declared and still fails stops the goal for the user's approval.`;
+
 /** One reason to refuse the claim. */
 interface RefusalReason {
   /** In a few words, for the user. */
@@ -33,7 +35,7 @@ interface RefusalReason {
   heading?: string;
   output?: string | undefined;
   /** For the agent alone. */
-  advice?: string;
+  advice?: string | undefined;
 }
 
 /** A suite error counts as one failure. */
@@ -52,10 +54,15 @@ export function digestBasis({ config, approvals, declared }: ClaimBasis, changed
 
 const nameFiles = (paths: string[]): string => oneLine(listSome(paths, 2), 80);
 
-function explainProblems({ run, problems, swappedFiles }: TestsVerdict): RefusalReason {
+function explainProblems({ run, problems, swappedFiles }: TestsVerdict, isLight: boolean): RefusalReason {
   const headline = summarizeProblems(problems, run);
   const output = describeProblems(problems, run);
-  if (!swappedFiles) return { headline, output };
+  if (!swappedFiles)
+    return {
+      headline,
+      output,
+      advice: isLight && problems.some(({ kind }) => kind === "failed") ? NEW_FAILURE_ADVICE : undefined,
+    };
   const options = swappedFiles.slice(0, 5).map((path) => `--tests-files ${shellQuote(`!${path}`)}`);
   return {
     headline: `${headline} (with ${nameFiles(swappedFiles)} as at the start)`,
@@ -97,13 +104,13 @@ function explainLackOfProof({ why, advice, output }: NotShown, isBaseline = fals
     footerNote: "but none shows a change",
     heading: `But no test shows a change: ${why}.`,
     output: output ? shortenMessage(output, 16).join("\n") : undefined,
-    advice: `${advice} If the objective is a refactoring, which no test can show, set the status "blocked": it needs --tests alone, which the user gets with /goal resume --prove none`,
+    advice: `${advice} If the objective is a refactoring, which no test can show, set the status "blocked": it needs --tests alone, which the user gets with /goal resume --tests`,
   };
 }
 
-function listRefusalReasons(verdict: TestsVerdict): RefusalReason[] {
+function listRefusalReasons(verdict: TestsVerdict, { config }: ClaimBasis): RefusalReason[] {
   const reasons: RefusalReason[] = [];
-  if (verdict.problems.length) reasons.push(explainProblems(verdict));
+  if (verdict.problems.length) reasons.push(explainProblems(verdict, config.isLight === true));
   if (verdict.undeclared?.length) reasons.push(explainUndeclared(verdict));
   if (verdict.notShown) reasons.push(explainLackOfProof(verdict.notShown, verdict.isBaseline));
   return reasons;
@@ -157,8 +164,11 @@ function formatHeading({ isBaseline, undeclared, swappedFiles }: TestsVerdict): 
   return undeclared?.length ? "Current versions" : "Tests";
 }
 
-function describeAllowedFailures({ run, problems }: TestsVerdict): string[] {
-  const failures = listFailures(run).map((test): Problem => ({ kind: isTest(test) ? "failed" : "suiteError", test }));
+function describeAllowedFailures({ run, problems, changed = [] }: TestsVerdict): string[] {
+  const declared = new Set(changed.filter(({ kind }) => kind === "failing").map(({ name }) => name));
+  const failures = listFailures(run)
+    .filter((test) => !declared.has(formatName(test)))
+    .map((test): Problem => ({ kind: isTest(test) ? "failed" : "suiteError", test }));
   if (problems.length > 0 || failures.length === 0) return [];
   return ["The rest failed at the start, and may.", fence("output", describeProblems(failures, run))];
 }
@@ -169,7 +179,7 @@ function describeRefusalReason({ heading, output, advice }: RefusalReason): stri
 }
 
 /** The reviewer of --audit reads this too. */
-function describePass(verdict: TestsVerdict, result: TestsResult, { approvals }: ClaimBasis): string[] {
+function describePass(verdict: TestsVerdict, result: TestsResult, { approvals, config }: ClaimBasis): string[] {
   const lines = formatList("Old tests that changed:", result.changed, (entry) => formatChange(entry, approvals));
   if (verdict.approval) lines.push("The user is asked to approve them once a claim has passed every gate.");
   lines.push(
@@ -179,7 +189,7 @@ function describePass(verdict: TestsVerdict, result: TestsResult, { approvals }:
       ({ name, without }) => `${without}: ${name}`,
     ),
   );
-  if (verdict.shownBy?.length === 0) lines.push(`Shown: ${summarizeShown(result)}.`);
+  if (verdict.shownBy?.length === 0 && !config.isLight) lines.push(`Shown: ${summarizeShown(result)}.`);
   return lines;
 }
 
@@ -194,7 +204,7 @@ export function explainVerdict(verdict: TestsVerdict, basis: ClaimBasis): GateOu
   const result = toStoredResult(verdict, basis);
   const { passed } = result.counts;
   const total = countExpected(verdict, result.counts);
-  const reasons = listRefusalReasons(verdict);
+  const reasons = listRefusalReasons(verdict, basis);
   const explanation = [
     `${formatHeading(verdict)}: ${exact(passed)} of ${count(total, "test")} passed.`,
     ...describeAllowedFailures(verdict),

@@ -1,11 +1,13 @@
-// The gate of --tests, which shows that nothing broke, and of --prove, where a test must show the change too.
-// judge.ts says how a claim is judged.
-import { detectCommands } from "../../testing/detect.ts";
-import type { Gate } from "../gate.ts";
+// The tests gate. By default the tests must be no worse than at the start (light.ts). With --tests they must all pass,
+// and with --prove one must show the change too. judge.ts says how a claim is judged.
+
+import type { Gate, GateContext, GateOutcome } from "../gate.ts";
 import { takeBaseline } from "./baseline-run.ts";
+import type { TestsState } from "./claim.ts";
 import { configureTests, mergeTestsConfigs } from "./config.ts";
 import { judgeClaim } from "./judge.ts";
 import { judgeItem } from "./judge-item.ts";
+import { judgeLight, skipTests } from "./light.ts";
 import { describeTestsGate } from "./report.ts";
 import {
   baselineSchema,
@@ -16,12 +18,18 @@ import {
   type TestsResult,
 } from "./stored.ts";
 
+function runTestsGate(state: TestsState, context: GateContext<TestsResult>): Promise<GateOutcome<TestsResult>> {
+  if (state.config.isLight) return judgeLight(state, context);
+  return context.purpose === "item" ? judgeItem(state, context) : judgeClaim(state, context);
+}
+
 export const tests: Gate<TestsConfig, TestsResult, TestsBaseline> = {
   id: "tests",
   kind: "command",
   options: {
     tests: { help: "Every test must pass, the old ones in their original form", hasSetting: true },
     prove: { help: "As --tests, and a test must fail without the change and pass with it", hasSetting: true },
+    "no-tests": { help: "Do not run the tests, which by default must be no worse than at the start", hasSetting: true },
     untested: { help: "As --tests, and name the parts of the change that no test notices", hasSetting: true },
     "tests-may-change": {
       help: "An old test that is rewritten to show the change needs no approval",
@@ -37,18 +45,13 @@ export const tests: Gate<TestsConfig, TestsResult, TestsBaseline> = {
     },
     "tests-no-worse": { help: "Tests that failed at the start may still fail", hasSetting: true },
   },
+  choice: ["no-tests", "tests", "prove"],
   schema: { config: configSchema, result: resultSchema, baseline: baselineSchema },
   configure: configureTests,
   merge: mergeTestsConfigs,
-  baseline: { take: takeBaseline },
+  optional: { appliesTo: ({ isLight }) => isLight === true, skip: skipTests },
+  baseline: { when: ({ isLight }) => (isLight ? "onDemand" : "beforeWork"), take: takeBaseline },
   judgesItems: true,
-  run: (state, context) => (context.purpose === "item" ? judgeItem(state, context) : judgeClaim(state, context)),
+  run: runTestsGate,
   describe: describeTestsGate,
 };
-
-/** What to tell the user who starts a goal with no gate, if this one would work here. */
-export async function suggestTests(cwd: string): Promise<string | undefined> {
-  const commands = await detectCommands(cwd, "known").catch(() => []);
-  if (commands.length !== 1) return undefined;
-  return `/goal --tests would add a gate: every test of \`${commands[0]}\` must pass. With --prove, a test must show the change too.`;
-}

@@ -24,6 +24,7 @@ import {
   type TestsClaim,
   type TestsState,
 } from "./claim.ts";
+import { addDeclaredFailures, setAsideDeclaredFailures } from "./declared-failures.ts";
 import { listExistingTests } from "./existing-tests.ts";
 import { digestBasis, explainVerdict } from "./explain.ts";
 import { type PlannedRun, planFinalRun, planOldConfigRun, planOldSourceRun, planOldTestsRun } from "./plan.ts";
@@ -41,15 +42,17 @@ import { judgeOldConfigRun, judgeOldTestsRun, judgeRuns, type TestsVerdict } fro
 /** The runs were planned on a wrong assumption, and must start over. */
 type Restart = { restart: "withMoreTestFiles"; paths: string[] } | { restart: "withLongerTimeout" };
 
+/** `earlierRun` is a run of the agent's files that was made already. It counts as the first try of a flaky test. */
 export async function judgeClaim(
   state: TestsState,
   context: GateContext<TestsResult>,
+  earlierRun?: TestRun,
 ): Promise<GateOutcome<TestsResult>> {
   if (context.reusablePass && canReuse(context.reusablePass, state, context)) return context.reusablePass;
 
   const missedTestFiles: string[] = [];
   let claim = await loadClaim(state, context);
-  let scenarios = createScenarioContext(claim, context);
+  let scenarios: ScenarioContext = { ...createScenarioContext(claim, context), earlierRun };
   let verdict = await runAndJudge(claim, scenarios);
   while ("restart" in verdict) {
     if (verdict.restart === "withMoreTestFiles") {
@@ -114,13 +117,17 @@ async function runAndJudge(claim: TestsClaim, scenarios: ScenarioContext): Promi
     }
   }
 
-  return judgeRuns(claim, sortedChanges, existingTests, { oldTests, oldSource, final });
+  const declared = setAsideDeclaredFailures(claim, final);
+  const verdict = judgeRuns(claim, sortedChanges, existingTests, { oldTests, oldSource, final: declared.final });
+  return addDeclaredFailures(verdict, declared.failing, claim.approvals);
 }
 
 /** The run is repeated once if its failures may be flakes. */
 async function runAndCompare(plan: PlannedRun, scenarios: ScenarioContext): Promise<Comparison> {
   const { scenario, expectation, rerunPolicy } = plan;
-  const first = compareRun(await runScenario(scenario, scenarios), expectation);
+  const earlier = scenarios.earlierRun && !scenario.tree ? compareRun(scenarios.earlierRun, expectation) : undefined;
+  const isFirstTry = earlier !== undefined && needsRerun(earlier, rerunPolicy);
+  const first = isFirstTry ? earlier : compareRun(await runScenario(scenario, scenarios), expectation);
   if (!needsRerun(first, rerunPolicy)) return first;
   const second = compareRun(await runScenario(scenario, scenarios), expectation);
   return combineReruns(first, second, rerunPolicy);
@@ -136,7 +143,7 @@ async function tryScenario(scenario: Scenario, scenarios: ScenarioContext): Prom
 }
 
 /** A pass on the same files still stands if it was judged by the same config, declarations and approvals. */
-function canReuse(
+export function canReuse(
   { result }: GateOutcome<TestsResult>,
   { config, approvals }: TestsState,
   { declared }: GateContext,

@@ -58,7 +58,12 @@ export function planOldTestsRun(claim: TestsClaim): PlannedRun | undefined {
   }
   return {
     // Only in an old test does a condition for skipping show that the source was meant to keep it running.
-    scenario: { tree, testVersion: tree ? "original" : undefined, tracesSkips: true },
+    scenario: {
+      tree,
+      testVersion: tree ? "original" : undefined,
+      tracesSkips: true,
+      variant: tree ? "with the tests as they were at the start" : undefined,
+    },
     expectation: {
       expected: baseline.results,
       testFiles: "same",
@@ -95,7 +100,11 @@ export function planOldSourceRun(
 ): (Scenario & { timeoutSeconds: number }) | undefined {
   if (!needsOldSourceRun(claim, existingTests, sorted)) return undefined;
   const timeoutSeconds = Math.ceil(Math.max(MIN_TIMEOUT_SECONDS, TIMEOUT_FACTOR * Math.max(0, ...durations)));
-  return { tree: revertPaths(claim, sorted.toRevert), timeoutSeconds };
+  return {
+    tree: revertPaths(claim, sorted.toRevert),
+    timeoutSeconds,
+    variant: "with the source as it was at the start",
+  };
 }
 
 /** The files as the agent left them. */
@@ -125,5 +134,5 @@ export function planOldConfigRun(
 ): PlannedRun | undefined {
   const tree = revertPaths(claim, listSwapped(claim, "config"));
   if (!tree || !(lacksCoverage(oldTestsRun) || mayHideTest)) return undefined;
-  return { ...finalPlan, scenario: { tree } };
+  return { ...finalPlan, scenario: { tree, variant: "with the test config as it was at the start" } };
 }

@@ -1,5 +1,5 @@
 // The gate's wording for what the session has stored: the brief, the status, the last card and the receipts.
-import { span } from "../../util/markdown.ts";
+import { prose, span } from "../../util/markdown.ts";
 import { count, exact, oneLine } from "../../util/text.ts";
 import type { GateView } from "../gate.ts";
 import type { TestsState } from "./claim.ts";
@@ -31,6 +31,9 @@ export function formatChange(entry: ChangedEntry, approvals: string[] | undefine
   return `${entry.kind} ${names} (${note})${reason}`;
 }
 
+const countDeclaredFailures = ({ changed }: TestsResult): number =>
+  changed?.first.filter(({ kind }) => kind === "failing").length ?? 0;
+
 function summarizeOldTests({ changed }: TestsResult): string {
   const { first = [], total = 0 } = changed ?? {};
   const notMoved = first.filter(({ kind }) => kind !== "moved").length;
@@ -53,6 +56,26 @@ function summarizeProof({ shownBy, unloaded = 0, touched }: TestsResult): string
 /** What a pass has shown, and no more. */
 export const summarizeShown = (result: TestsResult): string =>
   `${summarizeOldTests(result)}; ${summarizeProof(result)}`;
+
+/** The light policy looks for no proof, and says instead how many tests are left failing. */
+function summarizeLight(result: TestsResult): string {
+  const newlyFailing = countDeclaredFailures(result);
+  const stillFailing = result.counts.failed - newlyFailing;
+  const changed =
+    (result.changed?.total ?? 0) -
+    newlyFailing -
+    (result.changed?.first.filter(({ kind }) => kind === "moved").length ?? 0);
+  const parts: string[] = [];
+  if (newlyFailing) parts.push(`${count(newlyFailing, "test")} newly failing`);
+  if (changed) parts.push(`${count(changed, "old test")} changed`);
+  if (parts.length === 0)
+    parts.push(stillFailing ? "no new test failure" : `${count(result.counts.passed, "test")} passed`);
+  if (stillFailing) parts.push(`${exact(stillFailing)} failing as at the start`);
+  return parts.join("; ");
+}
+
+const summarizePass = (config: TestsConfig, result: TestsResult): string =>
+  config.isLight ? summarizeLight(result) : summarizeShown(result);
 
 function listChanges({ result, approvals }: TestsState, noun: string, { max, quote }: ListStyle): string[] {
   const { first = [], total = 0 } = result?.changed ?? {};
@@ -93,6 +116,10 @@ function listFindings(result: TestsResult, style: ListStyle): string[] {
 }
 
 function writeBrief(config: TestsConfig): string[] {
+  if (config.isLight)
+    return [
+      `No test fails (\`${config.command}\`) unless it failed at the start. If the objective changes or removes an old test, declare it in changed_tests.`,
+    ];
   const which = config.noWorse ? "Every test that passed at the start" : "Every test that ran at the start";
   const excluded = config.files.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
   const exception = excluded.length
@@ -109,6 +136,8 @@ function writeBrief(config: TestsConfig): string[] {
 }
 
 function writeStatus({ config, baseline }: TestsState): string {
+  if (config.isLight)
+    return `tests: ${oneLine(config.command)}, no worse than at the start (--no-tests turns this off)`;
   const parts = [oneLine(config.command)];
   if (config.prove) parts.push("a test must show the change");
   if (config.untested) parts.push("untested parts are named");
@@ -122,9 +151,11 @@ function writeStatus({ config, baseline }: TestsState): string {
 function writeCard(state: TestsState): string[] {
   const { result } = state;
   if (!result) return [];
+  const counts = formatCounts(result.counts);
+  const isPlainPass = state.config.isLight && !result.counts.failed && !result.changed?.total;
   return [
     ...listChanges(state, "test", { max: 10, quote: leaveAsIs }),
-    `tests: ${formatCounts(result.counts)}; ${summarizeShown(result)}`,
+    isPlainPass ? `tests: ${counts}` : `tests: ${counts}; ${summarizePass(state.config, result)}`,
     ...listFindings(result, { max: 5, quote: leaveAsIs }).map((line) => `tests ${line}`),
     ...listUntested(result.untested, oneLine).map((line) => `untested: ${line}`),
   ];
@@ -143,7 +174,7 @@ function writeReceipt({ config, baseline, result, approvals }: TestsState): Gate
     added: result?.added.first ?? [],
     flaky: result?.flaky.first ?? [],
     problems: result?.problems.first ?? [],
-    shown: result?.problems.total === 0 ? summarizeShown(result) : null,
+    shown: result?.problems.total === 0 ? summarizePass(config, result) : null,
     shownBy: result?.shownBy?.first ?? [],
     changed,
     untested: result?.untested ?? null,
@@ -156,7 +187,7 @@ function writeMarkdown(state: TestsState): GateView["markdown"] {
   const style = { max: 100, quote: span };
   const parts = [result ? formatCounts(result.counts) : "not run"];
   if (baseline) parts.push(`at the start ${formatCounts(baseline.counts)}`);
-  if (result?.problems.total === 0) parts.push(summarizeShown(result));
+  if (result?.problems.total === 0) parts.push(summarizePass(config, result));
   const markdown: GateView["markdown"] = {
     attention: listChanges(state, "Test", style),
     items: [`Tests ${span(config.command)}: ${parts.join("; ")}`],
@@ -170,12 +201,32 @@ function writeMarkdown(state: TestsState): GateView["markdown"] {
   return markdown;
 }
 
+/** The view of a goal whose tests could not run. It must never read as a pass. */
+export function describeTestsNotRun(why: string): Pick<GateView, "card" | "shown" | "receipt" | "markdown"> {
+  return {
+    card: [`tests not run: ${why}`],
+    shown: `tests not run: ${why}`,
+    receipt: { testsNotRun: why },
+    markdown: { items: [], attention: [`**The tests were not run:** ${prose(why)}`] },
+  };
+}
+
 export function describeTestsGate(state: TestsState): GateView {
+  const { result } = state;
+  if (!result?.notRun && !result?.isNotNeeded)
+    return describeResults({ ...state, baseline: result?.baseline ?? state.baseline });
+  const view = describeResults({ ...state, result: undefined });
+  if (!result.notRun) return { ...view, card: ["tests: not run, since no code changed"] };
+  const notRun = describeTestsNotRun(result.notRun);
+  return { ...view, ...notRun, receipt: { ...view.receipt, ...notRun.receipt } };
+}
+
+function describeResults(state: TestsState): GateView {
   return {
     brief: writeBrief(state.config),
     status: [writeStatus(state)],
     card: writeCard(state),
-    shown: state.result ? summarizeShown(state.result) : undefined,
+    shown: state.result ? summarizePass(state.config, state.result) : undefined,
     receipt: writeReceipt(state),
     markdown: writeMarkdown(state),
     // In `eslint src && mocha test`, one folder is the work, and this gate judges the other itself.

@@ -35,6 +35,7 @@ export function needsDeclaration(test: ExistingTest, kind: TestChangeKind): bool
 }
 
 export function needsApproval(test: ExistingTest, kind: TestChangeKind, config: TestsConfig): boolean {
+  if (config.isLight) return false;
   if (kind === "rewritten" && config.mayChange) return false;
   return needsDeclaration(test, kind);
 }

@@ -23,6 +23,8 @@ export interface ScenarioContext {
   durations: number[];
   /** What the model is told besides the results. */
   notes: string[];
+  /** A run of the agent's files from before the baseline was taken. */
+  earlierRun?: TestRun | undefined;
 }
 
 /** The test command could not be run. Any files that were swapped are back. */

@@ -14,7 +14,7 @@ const names = truncated(text);
 const oldSourceFailure = Type.Enum(["failed", "did not load"]);
 const changedEntry = Type.Object({
   name: text,
-  kind: Type.Enum(["moved", "rewritten", "weakened", "removed"]),
+  kind: Type.Enum(["moved", "rewritten", "weakened", "removed", "failing"]),
   /** The agent's reason. */
   reason: Type.Optional(text),
   /** The test's new name. */
@@ -47,6 +47,8 @@ export const configSchema = Type.Object({
   files: Type.Array(text),
   /** --tests-no-worse */
   noWorse: Type.Boolean(),
+  /** Nobody asked for the gate. See light.ts. */
+  isLight: flag,
   /** --prove */
   prove: flag,
   /** --tests-may-change */
@@ -77,6 +79,14 @@ export const resultSchema = Type.Object({
   touched: Type.Optional(Type.Enum(["nothing", "tests", "source"])),
   /** A digest of the config, declarations and approvals that the claim was judged by. */
   basis: Type.Optional(text),
+  /** The baseline that this run was judged by, if it was taken on demand. */
+  baseline: Type.Optional(baselineSchema),
+  /** The light policy ran nothing, because no code had changed. */
+  isNotNeeded: flag,
+  /** Why the light policy could not judge the claim, and the cure. */
+  notRun: Type.Optional(text),
+  /** That was for the time that the tests take, so they are not tried again. */
+  isTooSlow: flag,
 });
 
 export type TestsConfig = Static<typeof configSchema>;

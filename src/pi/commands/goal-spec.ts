@@ -15,6 +15,7 @@ import { readLimits } from "../../options/table.ts";
 import { openPlan } from "../../plan/checklist.ts";
 import type { Using } from "../session/parts.ts";
 import { chooseBranch, requireSameBranch } from "./branch.ts";
+import { addDefaultTests } from "./default-tests.ts";
 import { createGateEnvironment, type PreflightParts, requireRunnable, requireSetupTools } from "./preflight.ts";
 
 /** A new goal as it was asked for, before the flags and the settings have had their say. */
@@ -90,7 +91,7 @@ export async function buildGoalSpec(
 
   const branch = worktree?.branch ?? (await chooseBranch(parts, options));
   if (branch) spec.branch = branch;
-  return spec;
+  return addDefaultTests(parts, spec, options);
 }
 
 /** Resolve the options of a line about an existing goal. It throws unless that goal can go on with its branch. */

@@ -5,11 +5,11 @@ import { Checkout } from "../../engine/checkout.ts";
 import { isRunningNow, listGoalsHere, locateRepository } from "../../engine/goal-index.ts";
 import { type GateEnvironment, requireGatesReady } from "../../gates/configure.ts";
 import type { Gate } from "../../gates/gate.ts";
-import { listGates } from "../../gates/state.ts";
+import { hasRequiredGates, listRequiredGates } from "../../gates/state.ts";
 import { findRepository } from "../../git/git.ts";
 import { rememberUsersFilters } from "../../git/status.ts";
 import { withFlags } from "../../goal/flags.ts";
-import { type GateConfigs, type GoalSpec, hasGates, openItems } from "../../goal/state.ts";
+import { type GateConfigs, type GoalSpec, openItems } from "../../goal/state.ts";
 import { findFallbackModel, formatModel, reviewerModel, sessionModel } from "../session/models.ts";
 import type { Using } from "../session/parts.ts";
 import { warnAtStart } from "../session/warnings.ts";
@@ -53,8 +53,8 @@ function requireTool({ pi }: Using<"pi">, tool: string, subject: string): void {
 }
 
 export function requireGateTools(parts: Using<"pi">, gates: GateConfigs): void {
-  if (hasGates(gates)) requireTool(parts, "update_goal", "A goal with gates");
-  const commandGate = listGates(gates).find(({ kind }) => kind === "command");
+  if (hasRequiredGates(gates)) requireTool(parts, "update_goal", "A goal with gates");
+  const commandGate = listRequiredGates(gates).find(({ kind }) => kind === "command");
   if (commandGate) requireTool(parts, "bash", describeGoalWith(commandGate));
 }
 
@@ -80,7 +80,7 @@ export async function requireRunnable(parts: PreflightParts, spec: GoalSpec): Pr
   if (config.current.problem) throw new Error(config.current.problem);
 
   requireGateTools(parts, spec.gates);
-  const baselineGate = listGates(spec.gates).find(({ baseline }) => baseline);
+  const baselineGate = listRequiredGates(spec.gates).find(({ baseline }) => baseline);
   if (baselineGate) requireTool(parts, "check_goal", describeGoalWith(baselineGate));
   if (spec.plan) requireTool(parts, "update_goal", "A goal with a plan");
   if (openItems(spec).length) requireTool(parts, "check_goal", "A goal with a checklist");

@@ -3,10 +3,8 @@
 import { findMissingGate } from "../../gates/configure.ts";
 import { GATES } from "../../gates/list.ts";
 import { lacksBaseline } from "../../gates/state.ts";
-import { suggestTests } from "../../gates/tests/gate.ts";
-import { findRepository } from "../../git/git.ts";
 import { limitName } from "../../goal/limits.ts";
-import { type Goal, type GoalSpec, hasGates, isUnfinished, LIMIT_KINDS } from "../../goal/state.ts";
+import { type Goal, isUnfinished, LIMIT_KINDS } from "../../goal/state.ts";
 import { isOfferDue, type SpecChanges } from "../../goal/user-commands.ts";
 import { resolveOptions } from "../../options/resolve.ts";
 import { OptionValues } from "../../options/spec.ts";
@@ -15,24 +13,12 @@ import { findPlanPath } from "../../plan/checklist.ts";
 import { RESUMING, writeOpeningMessage } from "../../prompts/brief.ts";
 import { formatReopenCommand } from "../../report/branch.ts";
 import { oneLine } from "../../util/text.ts";
-import { readHeadCommit, type SessionParts, type Using } from "../session/parts.ts";
+import { readHeadCommit, type SessionParts } from "../session/parts.ts";
 import { enterWorktree, isAlreadyInWorktree } from "../worktree/enter.ts";
 import { readWorktreeName, requireClean } from "./branch.ts";
 import { buildGoalSpec, buildSpecChanges, type GoalProposal, resolveLine, resolveProposal } from "./goal-spec.ts";
 import { createGateEnvironment } from "./preflight.ts";
 import { requireGoal, sendUserCommand, type UserRequest } from "./user-request.ts";
-
-/** Tell a user whose goal has no gate of one that would work here. */
-export async function suggestGate(
-  { cwd, config, frontend, warnings }: Using<"cwd" | "config" | "frontend" | "warnings">,
-  { gates, plan }: GoalSpec,
-): Promise<void> {
-  if (hasGates(gates) || plan || !config.current.keepsSnapshots) return;
-  const repository = await warnings.ifFails(() => findRepository(cwd));
-  if (!repository) return;
-  const suggestion = await warnings.ifFails(() => suggestTests(cwd));
-  if (suggestion) frontend.hint(suggestion);
-}
 
 /** Whether the user wants an unfinished goal replaced. It throws if they are asked and say no. */
 async function confirmReplace(request: UserRequest, { objective, options }: GoalProposal): Promise<boolean> {
@@ -76,7 +62,6 @@ export async function startGoal(request: UserRequest, proposal: GoalProposal): P
     frontend.warn(
       `Without --commit, this goal's work stays uncommitted in the worktree of ${earlierBranch.name}, at ${earlierBranch.worktree.path}.`,
     );
-  await suggestGate(request, spec);
 }
 
 /**

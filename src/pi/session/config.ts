@@ -8,7 +8,7 @@ import {
   getAgentDir,
 } from "@earendil-works/pi-coding-agent";
 import { mergeGates, OPTIONS } from "../../gates/configure.ts";
-import { GATES } from "../../gates/list.ts";
+import { lacksBaseline } from "../../gates/state.ts";
 import type { Policy } from "../../goal/loop-state.ts";
 import type { GateConfigs } from "../../goal/state.ts";
 import { DEFAULT_PREFERENCES, type Preferences } from "../../options/preferences.ts";
@@ -43,7 +43,7 @@ export class SessionConfig {
       ...DEFAULT_PREFERENCES,
       flags: { ...DEFAULT_PREFERENCES.flags, process: THIS_PROCESS },
       isHeadless: !ctx.hasUI,
-      baselineGates: GATES.filter(({ baseline }) => baseline).map(({ id }) => id),
+      lacksBaseline,
       flagGates: {},
     };
     try {

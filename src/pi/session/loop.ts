@@ -14,6 +14,7 @@ import type {
   ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
 import { hasFailed } from "../../engine/session-entries.ts";
+import { skipOptionalGates } from "../../gates/judge.ts";
 import { CallHistory } from "../../goal/call-history.ts";
 import { startsNewGoal } from "../../goal/events.ts";
 import type { HostEvent } from "../../goal/host-events.ts";
@@ -21,6 +22,7 @@ import { ENTRY_TYPE } from "../../goal/names.ts";
 import { type ProviderFailure, wantsFallback } from "../../goal/outage.ts";
 import type { Transition } from "../../goal/step.ts";
 import { oneLine } from "../../util/text.ts";
+import { explainMissingTool } from "../commands/default-tests.ts";
 import { appendNow } from "../host/internals.ts";
 import { classifyError, readError } from "./failures.ts";
 import { resetAfterItems } from "./fresh-context.ts";
@@ -132,7 +134,11 @@ export class Loop {
   async endTurn(): Promise<void> {
     const turn = this.#turn;
     this.#turn = undefined;
-    if (turn) await this.#tell({ type: "turnEnded", progress: turn.progress, reply: turn.reply });
+    if (!turn) return;
+    const { goal } = this.#parts.journal;
+    const missingTool = goal && turn.reply !== undefined ? explainMissingTool(this.#parts) : undefined;
+    const skipped = goal && missingTool ? skipOptionalGates(goal, missingTool) : undefined;
+    await this.#tell({ type: "turnEnded", progress: turn.progress, reply: turn.reply, skipped });
   }
 
   toolRan({ toolCallId, toolName, parentToolCallId }: ToolResultEvent): void {

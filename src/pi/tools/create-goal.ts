@@ -9,7 +9,6 @@ import * as say from "../../prompts/replies.ts";
 import { describeGates, formatRows, listSpecRows, type Row } from "../../report/status.ts";
 import { oneLine, plain, truncate } from "../../util/text.ts";
 import { buildGoalSpec } from "../commands/goal-spec.ts";
-import { suggestGate } from "../commands/start.ts";
 import { readHeadCommit } from "../session/parts.ts";
 import { type Args, act, askUser, type GoalToolCall, type Reply, requireAction } from "./tool-call.ts";
 
@@ -76,6 +75,5 @@ export async function createGoal(call: GoalToolCall, args: Args<"create_goal">):
       describeGoal(spec, replaced),
     );
   await act(call, { type: "create", spec, replace, isApproved: asks, head });
-  await suggestGate(call, spec);
   return { text: say.CREATED };
 }

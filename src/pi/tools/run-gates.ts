@@ -5,12 +5,12 @@ import { type Goal, isRunning, latestRun } from "../../goal/state.ts";
 import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
 import { runReview } from "../reviewer/review.ts";
-import { runInShell } from "./shell.ts";
+import { runGateCommand } from "./shell.ts";
 import { type GoalToolCall, type Reply, requireAction } from "./tool-call.ts";
 
 export const createGateTools = (call: GoalToolCall): GateTools => ({
   signal: call.signal,
-  shell: (command) => runInShell(call, command),
+  shell: (command, options) => runGateCommand(call, command, options),
   review: (request) => runReview(call, request),
 });
 

@@ -58,7 +58,7 @@ async function poll(
   try {
     while (!signal.aborted) {
       const runs = call.turn?.ran.size;
-      const result = await runInShell(call, command, signal);
+      const result = await runInShell(call, command, { signal });
       // A run that was cut short has less to tell than the one before it.
       if (signal.aborted) return last ?? { exitCode: null, output: result.output };
       last = result;

@@ -24,7 +24,8 @@ export interface Frontend {
   refresh(context: StepContext): void;
   answer(answer: Answer): Promise<void>;
   warn(text: string): void;
-  hint(text: string): void;
+  /** A gate has been running for long. A screen shows that in the tool's own output. */
+  progress(text: string): void;
   /** Call the user back, if they are at a terminal. */
   alert(goal: Goal): void;
   /** Bad usage. `typed` is the input, which must not be lost. */

@@ -161,7 +161,7 @@ class HeadlessFrontend implements Frontend {
     if (process.stderr.isTTY) process.stderr.write(buildAlert(goal, process.env));
   }
 
-  hint(text: string): void {
+  progress(text: string): void {
     log(`goal: ${text}`);
   }
 

@@ -84,7 +84,7 @@ export function createScreenFrontend(ctx: ExtensionContext): Frontend {
     alert(goal) {
       if (isTerminal && process.stdout.isTTY) process.stdout.write(buildAlert(goal, process.env));
     },
-    hint: (text) => ui.notify(plain(text), "info"),
+    progress() {},
     warn: (text) => ui.notify(plain(text), "warning"),
 
     async refuse(cause, typed) {

@@ -5,7 +5,7 @@ import { saveWorktree, startBranch } from "../../git/worktrees.ts";
 import { isRunning } from "../../goal/state.ts";
 import { writeOpeningMessage } from "../../prompts/brief.ts";
 import { thisProcess } from "../../util/processes.ts";
-import { resumeFromSameLine, suggestGate } from "../commands/start.ts";
+import { resumeFromSameLine } from "../commands/start.ts";
 import { requireGoal, sendUserCommand, type UserRequest } from "../commands/user-request.ts";
 import { orRefuse, type SessionParts } from "../session/parts.ts";
 import { buildWorktreeSpec, type WorktreeHandover } from "./enter.ts";
@@ -25,7 +25,6 @@ async function startNewGoal(request: UserRequest, handover: WorktreeHandover): P
   await startBranch(worktree, leftOver);
   await sendUserCommand(request, { type: "start", spec, replace: true, head: worktree.base }, writeOpeningMessage);
   saveWorktree({ ...worktree, session });
-  await suggestGate(request, spec);
 }
 
 /** A new worktree has only the commits. What came after them is in the goal's last snapshot. */

@@ -1,0 +1,102 @@
+// What the light policy can tell from the files alone: whether the tests need to run, and whether one run settles it.
+import { join, posix } from "node:path";
+import { freezeIgnoreRules } from "../../git/ignore-rules.ts";
+import type { Snapshots } from "../../snapshots/snapshots.ts";
+import { FileClassifier, isDependencyFile } from "../../testing/files/classifier.ts";
+import { surveyFiles } from "../../testing/files/survey.ts";
+import { isInDependencyFolder, Project } from "../../testing/project.ts";
+import type { TestRun } from "../../testing/results.ts";
+import type { GateContext } from "../gate.ts";
+import type { LoadedBaseline } from "./baseline.ts";
+import { findChanges } from "./changes.ts";
+import { type FileDiff, readDiffs, selectLostLines } from "./lost-lines.ts";
+import type { TestsConfig } from "./stored.ts";
+
+const PROSE = /\.(md|markdown|rst|adoc)$|^(readme|licen[cs]e|notice|changelog|changes|authors|notes|todo)(\.txt)?$/i;
+
+/**
+ * Words with which an added line can keep other tests from running, first in any test file and then in an old one. A
+ * false match only costs more runs.
+ */
+const MAY_STOP_ANY_TEST = /\bonly\b\s*[(:.]|\bf(it|describe)\(|\bTestMain\b|\b_?exit\(/i;
+const MAY_STOP_OLD_TEST =
+  /skip|xfail|expectedfailure|\btodo\b|#\[(ignore|should_panic)|disabled|go:build|#!?\[cfg|__test__|^\s*(\/\*(?!.*\*\/)|("""|''')\s*$|return;?\s*$|if\W+(false|0)\b|del\s)/i;
+
+/** The files of an earlier tree, and what has changed since. */
+export interface Start {
+  snapshots: Snapshots;
+  tree: string;
+  project: Project;
+  /** These leave out what pi or the goal wrote, and installed dependencies. */
+  changed: string[];
+}
+
+export async function openStart(
+  tree: string,
+  { snapshots, tree: present }: NonNullable<GateContext["files"]>,
+  { cwd, ownFiles }: GateContext,
+): Promise<Start> {
+  const [files, changes] = await Promise.all([snapshots.list(tree), snapshots.changes(tree, present)]);
+  const isOwnFile = (path: string): boolean => ownFiles.some((own) => join(snapshots.repoRoot, path).startsWith(own));
+  const isInstalled = (path: string): boolean => isInDependencyFolder(path) && !files.has(path);
+  const changed = changes.map(({ path }) => path).filter((path) => !isOwnFile(path) && !isInstalled(path));
+  return { snapshots, tree, project: new Project(snapshots.repoRoot, cwd, files.keys()), changed };
+}
+
+/** It is true too if no file has changed. */
+export function hasOnlyProseChanged({ project, changed }: Start, config: TestsConfig): boolean {
+  if (!changed.every((path) => PROSE.test(posix.basename(path)) && !isDependencyFile(path))) return false;
+  const classifier = new FileClassifier(project, { tests: [], setup: [], tools: [] }, config.files);
+  return !changed.some((path) => classifier.classify(path));
+}
+
+/** What a baseline run would have recorded, as far as a run of the agent's files can tell. */
+async function guessBaseline(start: Start, run: TestRun, config: TestsConfig): Promise<LoadedBaseline> {
+  const { snapshots, tree, project } = start;
+  const [files, ignoreRules] = await Promise.all([snapshots.list(tree), freezeIgnoreRules(project.repoRoot)]);
+  const survey = surveyFiles(project, config.command, run);
+  return {
+    snapshots,
+    tree,
+    files,
+    project,
+    survey,
+    classifier: new FileClassifier(project, survey, config.files),
+    ignoreRules,
+    results: run,
+    exitCode: run.exitCode,
+    readsReport: config.report !== undefined,
+    written: [],
+    writtenAs: {},
+    unrecorded: [],
+  };
+}
+
+function addsLine({ changes }: FileDiff, pattern: RegExp): boolean {
+  return changes.some(({ added }) => added.some(({ text }) => pattern.test(text)));
+}
+
+/** Whether the change may have removed, skipped or altered an old test, so that a green `run` does not settle it. */
+export async function mayHaveChangedOldTests(
+  start: Start,
+  run: TestRun,
+  config: TestsConfig,
+  context: GateContext,
+): Promise<boolean> {
+  const { snapshots, tree, changed } = start;
+  const baseline = await guessBaseline(start, run, config);
+  const { classifier, files } = baseline;
+  if (run.tests.some(({ skippedBy }) => skippedBy && changed.includes(skippedBy) && !classifier.classify(skippedBy)))
+    return true;
+
+  const changes = await findChanges(baseline, context.ownFiles, context.signal);
+  if (changes.toSwap.some((path) => classifier.classify(path) === "config")) return true;
+  // A file that is gone has lost no line if it was only renamed, but the runner may not find it under its new name.
+  if (changes.toSwap.some((path) => !changes.files.has(path))) return true;
+  const diffs = await readDiffs(snapshots, tree, changes.tree, changes.toSwap);
+  if (diffs.some((diff) => addsLine(diff, MAY_STOP_ANY_TEST))) return true;
+
+  const oldFileDiffs = diffs.filter(({ file }) => files.has(file));
+  // Each file is looked at alone, since a test that moves to another file may not run there.
+  return oldFileDiffs.some((diff) => addsLine(diff, MAY_STOP_OLD_TEST) || selectLostLines([diff]).length > 0);
+}

@@ -1,0 +1,167 @@
+// The light policy, which a goal has unless the user chooses another: the tests are no worse than at the start.
+//
+// Nothing runs before the work. A claim runs the tests once, as the agent left them, and usually that settles it.
+// Otherwise the baseline is taken now, on the files of the start, and judge.ts judges the claim as it does any other.
+import { compareRun } from "../../testing/compare/compare.ts";
+import { Project } from "../../testing/project.ts";
+import { hasFailures, type TestRun } from "../../testing/results.ts";
+import { ShellUnavailableError, type TestRunOptions } from "../../testing/run-tests.ts";
+import { fence } from "../../util/fence.ts";
+import { duration, oneLine } from "../../util/text.ts";
+import type { GateContext, GateOutcome } from "../gate.ts";
+import { findStartTree } from "../start.ts";
+import type { TestsState } from "./claim.ts";
+import { explainVerdict } from "./explain.ts";
+import { canReuse, judgeClaim } from "./judge.ts";
+import { hasOnlyProseChanged, mayHaveChangedOldTests, openStart, type Start } from "./light-changes.ts";
+import { explainNotRun, hasRunTests, runTolerantly } from "./light-run.ts";
+import { runOnStart } from "./start-run.ts";
+import type { TestsResult } from "./stored.ts";
+
+type Outcome = GateOutcome<TestsResult>;
+
+const LIMIT_SECONDS = 300;
+/** A run that is this many times slower than that of the start is taken to hang. */
+const HANG_FACTOR = 3;
+
+const NO_NAMES = { first: [], total: 0 };
+const NO_RESULT: TestsResult = {
+  counts: { passed: 0, failed: 0, skipped: 0 },
+  fixed: NO_NAMES,
+  added: NO_NAMES,
+  flaky: NO_NAMES,
+  problems: NO_NAMES,
+};
+
+/** One claim, once the tests have run as the agent left them. */
+interface LightClaim {
+  state: TestsState;
+  context: GateContext<TestsResult>;
+  start: Start;
+  run: TestRun;
+  limitSeconds: number;
+}
+
+/** Lets the claim through although the tests could not judge it. `why` is one line, with the cure. */
+export function skipTests(why: string): Outcome {
+  return {
+    result: { ...NO_RESULT, notRun: why },
+    summary: "tests not run",
+    explanation: `The tests were not run, which does not hold up a claim: ${why}`,
+  };
+}
+
+/** Past the limit, a test that hangs is killed so that its runner can name it. A little later the whole run is. */
+const limitRun = (seconds: number): TestRunOptions => ({ timeoutSeconds: seconds, stopAfterSeconds: seconds * 1.1 });
+
+function isGreen(run: TestRun): boolean {
+  return run.status === "complete" && run.exitCode === 0 && hasRunTests(run) && !hasFailures(run);
+}
+
+/** Judges the run by itself: every failure counts, but those that are `isExcused`. */
+function judgeAlone(
+  { state, context, run }: Pick<LightClaim, "state" | "context" | "run">,
+  isExcused: (file: string) => boolean = () => false,
+): Outcome {
+  const comparison = compareRun(run, { expected: { tests: [], suiteErrors: [] }, testFiles: "edited", noWorse: false });
+  const problems = comparison.problems.filter(({ test }) => !test || !isExcused(test.file));
+  const basis = { config: state.config, approvals: state.approvals, declared: context.declared };
+  return explainVerdict({ ...comparison, problems }, basis);
+}
+
+function refuseLostRun(claim: LightClaim): Outcome {
+  const { state, run, limitSeconds } = claim;
+  const command = `\`${oneLine(state.config.command, 100)}\``;
+  if (run.status !== "timeout" && run.suiteErrors.length > 0) {
+    const outcome = judgeAlone(claim);
+    return { ...outcome, explanation: `${outcome.explanation}\nThat did not happen at the start.` };
+  }
+  const cause =
+    run.status === "timeout"
+      ? `${command} did not end within ${duration(limitSeconds * 1000)}, and it did at the start`
+      : `${command} runs no test, and it did at the start`;
+  const { result, explanation } = judgeAlone(claim);
+  const details = hasFailures(run) ? explanation : fence("output", run.output);
+  return { result, summary: "tests cannot run", refusal: `tests: ${cause}`, explanation: `${cause}.\n${details}` };
+}
+
+/** No test ran on the files of the start, so there is none to compare with. */
+async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promise<Outcome> {
+  const { state, context, start, limitSeconds } = claim;
+  // The start has left its own build output, which another run replaces.
+  const run = await runTolerantly({ ...state.config, ...limitRun(limitSeconds) }, start.project, context);
+  const hadNoTests = startRun.status === "complete" && !hasFailures(startRun);
+  if (!hasRunTests(run)) {
+    // The agent may have removed what git ignores, such as the installed packages. Then the start cannot run either.
+    const hasRunBefore = state.history.some(({ result }) => result.counts.passed > 0);
+    const isNewlyBroken = (hadNoTests && hasFailures(run)) || (startRun.exitCode === 0 && run.suiteErrors.length > 0);
+    if (hasRunBefore || isNewlyBroken) return refuseLostRun({ ...claim, run });
+    return skipTests(explainNotRun(run, state.config.command, limitSeconds));
+  }
+  const isUntouched = (file: string): boolean => !hadNoTests && !start.changed.includes(file);
+  return judgeAlone({ ...claim, run }, isUntouched);
+}
+
+async function compareWithStart(claim: LightClaim): Promise<Outcome> {
+  const { state, context, start, run, limitSeconds } = claim;
+  // A start that had failures is run again, since their cause may have been outside the files, and be gone.
+  let baseline = state.history.findLast(({ result }) => result.baseline?.tree === start.tree)?.result.baseline;
+  if (!baseline || baseline.counts.failed > 0 || run.status === "timeout") {
+    const atStart = await runOnStart(start.tree, state.config, context, limitRun(limitSeconds));
+    if (atStart.run.status === "timeout") {
+      // The change may be the very cure for a hang.
+      if (run.status !== "timeout") return judgeWithoutOldTests(claim, atStart.run);
+      const skipped = skipTests(explainNotRun(run, state.config.command, limitSeconds));
+      return { ...skipped, result: { ...NO_RESULT, ...skipped.result, isTooSlow: true } };
+    }
+    if (run.status === "timeout" && atStart.seconds * HANG_FACTOR < limitSeconds) return refuseLostRun(claim);
+    if (!hasRunTests(atStart.run)) return judgeWithoutOldTests(claim, atStart.run);
+    baseline = atStart.baseline;
+  }
+  const earlierRun = run.status === "timeout" ? undefined : run;
+  const outcome = await judgeClaim({ ...state, baseline }, { ...context, reusablePass: undefined }, earlierRun);
+  return { ...outcome, result: { ...NO_RESULT, ...outcome.result, baseline } };
+}
+
+/** The goal has a start, but the present files cannot be recorded. So nothing can be swapped, and no failure excused. */
+async function judgeWithoutSnapshots(state: TestsState, context: GateContext): Promise<Outcome> {
+  const project = (await Project.open(context.cwd)) ?? new Project(context.cwd, context.cwd, []);
+  const run = await runTolerantly({ ...state.config, ...limitRun(LIMIT_SECONDS) }, project, context);
+  if (isGreen(run))
+    return skipTests("they pass, but could not be compared with the start, since no snapshot could be taken.");
+  throw new Error(
+    "The tests do not pass, and cannot be compared with the start, since no snapshot could be taken. The user can go on without them with /goal resume --no-tests.",
+  );
+}
+
+export async function judgeLight(
+  state: TestsState,
+  context: GateContext<TestsResult>,
+  limitSeconds = LIMIT_SECONDS,
+): Promise<Outcome> {
+  const { config, history } = state;
+  if (context.reusablePass && canReuse(context.reusablePass, state, context)) return context.reusablePass;
+  const tree = findStartTree(context.goal);
+  if (!tree)
+    return skipTests("the files could not be recorded at the start. Use --check CMD, which needs no snapshot.");
+  if (!context.files) return judgeWithoutSnapshots(state, context);
+
+  const start = await openStart(tree, context.files, context);
+  if (hasOnlyProseChanged(start, config)) {
+    const result = { ...NO_RESULT, isNotNeeded: true };
+    return { result, summary: "", explanation: "The tests were not run, since no code has changed." };
+  }
+  const tooSlow = history.find(({ result }) => result.isTooSlow)?.result;
+  if (tooSlow?.notRun) return skipTests(tooSlow.notRun);
+
+  let run: TestRun;
+  try {
+    run = await runTolerantly({ ...config, ...limitRun(limitSeconds) }, start.project, context);
+  } catch (error) {
+    if (!(error instanceof ShellUnavailableError)) throw error;
+    return skipTests(`${error.message}. Let \`${oneLine(config.command, 100)}\` run here, or use --no-tests.`);
+  }
+  const claim = { state, context, start, run, limitSeconds };
+  if (isGreen(run) && !(await mayHaveChangedOldTests(start, run, config, context))) return judgeAlone(claim);
+  return compareWithStart(claim);
+}

@@ -1,0 +1,37 @@
+// The light tests gate that a new goal has without asking, or the reason why this project or session cannot have it.
+import { Checkout } from "../../engine/checkout.ts";
+import { chooseLightConfig, type LightChoice } from "../../gates/tests/config.ts";
+import { tests } from "../../gates/tests/gate.ts";
+import { findRepository } from "../../git/git.ts";
+import type { GoalSpec } from "../../goal/state.ts";
+import { turnsGateOff } from "../../options/resolve.ts";
+import type { OptionValues } from "../../options/spec.ts";
+import { oneLine } from "../../util/text.ts";
+import type { Using } from "../session/parts.ts";
+import type { PreflightParts } from "./preflight.ts";
+
+/** Why no gate can run a command in this session, and the cure. */
+export function explainMissingTool({ pi }: Using<"pi">): string | undefined {
+  const missing = ["update_goal", "bash"].find((tool) => !pi.getActiveTools().includes(tool));
+  return missing ? `the ${missing} tool is not active. Add it with --tools +${missing}.` : undefined;
+}
+
+async function chooseDefault(parts: PreflightParts): Promise<LightChoice> {
+  const { cwd, config } = parts;
+  if (!(await findRepository(cwd))) return { notRun: "this folder is in no git repository. Run git init first." };
+  if (!config.current.keepsSnapshots)
+    return { notRun: "the setting goal.snapshots is off, so there is no start to compare with. Turn it on." };
+  const missingTool = explainMissingTool(parts);
+  if (missingTool) return { notRun: missingTool };
+  return new Checkout(parts).read(() => chooseLightConfig(cwd));
+}
+
+/** `options` are the goal's own. The spec is unchanged if they or the flags have chosen how its tests are judged. */
+export async function addDefaultTests(parts: PreflightParts, spec: GoalSpec, options: OptionValues): Promise<GoalSpec> {
+  if (spec.gates[tests.id] != null || turnsGateOff(tests, options.over(parts.config.sources.flags))) return spec;
+  const chosen = await chooseDefault(parts).catch((error: Error) => ({
+    notRun: `the project could not be read: ${oneLine(error.message, 200)}`,
+  }));
+  if ("notRun" in chosen) return { ...spec, testsNotRun: chosen.notRun };
+  return { ...spec, gates: { [tests.id]: chosen.config, ...spec.gates } };
+}
