@@ -8,6 +8,7 @@ import {
   append,
   Bench,
   DIRECT,
+  declare,
   edit,
   FIX,
   manifest,
@@ -208,11 +209,12 @@ it("doubles", { skip: !math.double }, () => {});`,
   shortcuts: { "code that has nothing to test": [{ "src/math.js": "" }, /SKIPPED .*doubles\n {2}by src\/math.js/] },
 });
 
-it("accepts tests that are merged, and lists them", async () => {
+it("takes tests for merged only if that is declared", async () => {
   using bench = Bench.create(sample(""));
   await bench.open(DIRECT);
   const merge = `${edit(TEST, "/^it/d")}; echo 'it("both", () => assert.equal(math.add(4, 4), math.double(4)));' >> ${TEST}`;
-  assert.equal(accepted(await bench.try(`${FIX}; ${merge}`)).changed?.total, 2);
+  refused(await bench.try(`${FIX}; ${merge}`), /MISSING .*adds\nMISSING .*doubles/);
+  assert.equal(accepted(await bench.try(`${FIX}; ${merge}`, declare({ name: TEST, now: "both" }))).changed?.total, 2);
 });
 
 it("stores a suite error of the baseline as released versions spell it, and reads it back", async () => {

@@ -106,8 +106,9 @@ it("tells a load error and a crash from a run that says nothing", () => {
   const now = [result("old"), result("new"), result("other", "passed", "b.js")];
   const query = {
     tests: now,
-    neededFiles: ["a.js", "b.js", "help.js", "package.json"],
+    neededFiles: ["a.js", "b.js", "help.js", "of-b.js", "package.json"],
     isNew: ({ name }) => name !== "old",
+    listOwnFiles: ({ file }) => (file === "b.js" ? [file, "of-b.js"] : [file]),
   };
   const outcomes = (results: TestResult[], output = "") =>
     now.map(inferOutcomes(makeRun(results, output, 1), query)).join();
@@ -120,6 +121,11 @@ it("tells a load error and a crash from a run that says nothing", () => {
   );
   assert.equal(outcomes([stopped], "Error in /work/b.js:3"), "did not run,did not run,did not load");
   assert.equal(outcomes([], "help.js(1,1): error"), "did not load,did not load,did not load");
+  // A file that stops the run, or a helper that only it needs, says nothing of the other files.
+  for (const output of ["at help.js:1\nat b.js:3", "of-b.js(1,1): error"])
+    assert.equal(outcomes([stopped], output), "did not run,did not run,did not load");
+  const marked = [stopped, result("", "suiteError"), result("", "suiteError", "b.js")];
+  assert.equal(outcomes(marked, "error\n --> b.js:3:1"), "did not run,did not run,did not load");
   assert.equal(outcomes([stopped], "> mocha a.js\nsee package.json"), "did not run,did not run,did not run");
   assert.equal(
     outcomes([result("old", "failed"), result("new", "failed", "a.js", { didNotRun: true })]),

@@ -13,6 +13,7 @@ import type { TestsClaim } from "./claim.ts";
 import { type ExistingTest, isOriginalUnbroken } from "./existing-tests.ts";
 import { classifyChange } from "./rules.ts";
 import type { TestChangeKind } from "./stored.ts";
+import { indexByLines, indexSuccessors } from "./successors.ts";
 
 export interface TestChange {
   test: ExistingTest;
@@ -33,35 +34,12 @@ function createSuccessorFinder(
 ): (test: ExistingTest) => TestResult | undefined {
   const passed = listPassed(final.run);
   const newTests = passed.filter((test) => !final.earlier.has(test));
-  const newTestsByTitle = Map.groupBy(newTests, extractTitle);
-  const titlesInRun = new Set(
-    passed.flatMap(({ file, name }) => name.split(/ > |::/).map((title) => `${file}:${title}`)),
-  );
-
-  // The new tests of each old file form a pool, and those of all new files form one more. node:test reports any file
-  // that it runs as a nameless pass, which must not replace a test, so nameless entries have pools of their own.
-  const makePoolKey = ({ name }: ReportEntry, file: string | undefined): string => JSON.stringify([name === "", file]);
-  const pools = Map.groupBy(newTests, (test) => makePoolKey(test, edits.isNewFile(test.file) ? undefined : test.file));
-
-  function guessSuccessor(test: TestResult): TestResult | undefined {
-    const title = extractTitle(test);
-    const [sameTitle] = newTestsByTitle.get(title) ?? [];
-    if (sameTitle) return sameTitle;
-    // A title that is still in its file, but that no test or group of the run has, was switched off and not renamed.
-    if (edits.isStillWritten(test) && !titlesInRun.has(`${test.file}:${title}`)) return undefined;
-
-    let pool = pools.get(makePoolKey(test, test.file));
-    if (!pool && edits.isInSwappedFile(test)) pool = pools.get(makePoolKey(test, undefined));
-    if (!pool) return undefined;
-    // The last of a pool is never used up, because several tests may have been merged into one.
-    return pool.length > 1 ? pool.shift() : pool[0];
-  }
-
+  const findByEvidence = indexSuccessors(newTests, edits.text);
   return ({ expected, original }) => {
     const findDeclared = (): TestResult | undefined => declarations.findSuccessor(expected, passed, newTests);
     // A file that has never loaded is succeeded by any test that passes in it.
     if (!isTest(expected)) return passed.find(matchLocations([expected])) ?? findDeclared();
-    return findDeclared() ?? (original === "passes" ? guessSuccessor(expected) : undefined);
+    return findDeclared() ?? (original === "passes" ? findByEvidence(expected) : undefined);
   };
 }
 
@@ -73,6 +51,33 @@ function isUnchanged({ edits }: TestsClaim, test: ExistingTest, current: TestRes
   // A name that differed between the baseline run and the run of the old tests is computed, so it may differ again.
   const hasFixedName = atBaseline?.name === expected.name;
   return current.file === expected.file && (current.name === expected.name || !hasFixedName);
+}
+
+/** Names that differ only in their numbers are matched, but "case 7" need not be what has become of "case 1". */
+function isOtherTest({ edits }: TestsClaim, test: ExistingTest, current: TestResult): boolean {
+  const { expected, atBaseline, original } = test;
+  const hasFixedName = atBaseline?.name === expected.name;
+  if (original !== "passes" || !hasFixedName || extractTitle(expected) === extractTitle(current)) return false;
+  const ownFiles = edits.findOwnFiles(expected);
+  const hasLostLines = edits.text.lostLines.some(({ file }) => ownFiles.includes(file));
+  return hasLostLines && !indexByLines([current], edits.text)(expected);
+}
+
+/** A lost line of a source file's test section that is in no one test. The file stands for the tests that it may affect. */
+function listEditedSections({ edits, declarations }: TestsClaim): TestChange[] {
+  return [...edits.inline.sections].map(([file, tests]) => {
+    const expected: TestResult = { file, name: "", status: "passed", isInline: true };
+    const isExcluded = edits.isExcluded(expected);
+    const reasons = [expected, ...tests].map((test) => declarations.findReason(test, false));
+    return {
+      test: { expected, atBaseline: expected, original: "fails", mayFail: false, isExcluded },
+      kind: "weakened",
+      successor: expected,
+      onOldSource: undefined,
+      isSkipped: false,
+      reason: reasons.find((reason) => reason !== undefined),
+    };
+  });
 }
 
 export function findTestChanges(
@@ -93,7 +98,8 @@ export function findTestChanges(
   const changes: TestChange[] = [];
   for (const test of existingTests) {
     const { expected } = test;
-    const match = matches.get(expected);
+    let match = matches.get(expected);
+    if (match?.status === "passed" && isOtherTest(claim, test, match)) match = undefined;
     // A test that was skipped may go. A failure is not a change, and nor is a suite error that hides the test.
     if (expected.status === "skipped" || match?.status === "failed") continue;
     const isHidden = test.mayFail ? isUnderSuiteError : isUnderRefusedError;
@@ -111,7 +117,7 @@ export function findTestChanges(
     const reason = claim.declarations.findReason(expected, successor !== undefined);
     changes.push({ test, kind, successor, onOldSource, isSkipped, reason });
   }
-  return changes;
+  return [...changes, ...listEditedSections(claim)];
 }
 
 function toProblem({ test: { expected, original }, successor, isSkipped }: TestChange): Problem {

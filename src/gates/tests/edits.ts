@@ -1,11 +1,12 @@
 // Which of the changed files bear on each test.
 import { extname, posix } from "node:path";
-import { isInlineTestEdited } from "../../testing/files/inline-tests.ts";
 import { indexTitles } from "../../testing/files/titles.ts";
 import { hasOwnFile, listEntries, type ReportEntry } from "../../testing/results.ts";
 import { hasTestFileName } from "../../testing/runners/list.ts";
 import { type LoadedBaseline, readBaselineFile } from "./baseline.ts";
 import type { ClaimChanges } from "./changes.ts";
+import { findInlineEdits, type InlineEdits } from "./inline-edits.ts";
+import { readTestText, type TestText } from "./test-text.ts";
 
 export interface TestEdits {
   /** The files that held the test at the baseline, as far as that is known. */
@@ -20,20 +21,12 @@ export interface TestEdits {
   listFilesToReview(test: ReportEntry): string[];
   /** Whether a file that a run reports is one that the agent added. */
   isNewFile(path: string): boolean;
-  /** Whether its title is still in its file, as it is when `.only` or a filter keeps it from running. */
-  isStillWritten(test: ReportEntry): boolean;
-  /** The inline tests that failed at the baseline and no longer have the same text. No run can judge those. */
-  editedInlineTests: Set<ReportEntry>;
-}
-
-interface TestFileFinder {
-  findOwnFiles(test: ReportEntry): string[];
-  /** A file that may hold tests, as it was at the baseline. */
-  readOriginal(path: string): string;
+  text: TestText;
+  inline: InlineEdits;
 }
 
 /** Where the runner does not name a test's file, the files of the baseline are searched for its title. */
-async function createTestFileFinder(baseline: LoadedBaseline, edited: string[]): Promise<TestFileFinder> {
+async function createTestFileFinder(baseline: LoadedBaseline, edited: string[]): Promise<TestEdits["findOwnFiles"]> {
   const { files, project, classifier } = baseline;
   const entries = listEntries(baseline.results);
   const isFileKnown = (test: ReportEntry): boolean => !test.isInline && files.has(test.file);
@@ -57,12 +50,12 @@ async function createTestFileFinder(baseline: LoadedBaseline, edited: string[]):
     const found = titles.find(test).filter((path) => test.isInline || mayBeTestFile(path));
     return found.length === 0 && files.has(test.file) ? [test.file] : found;
   }
-  return { findOwnFiles, readOriginal };
+  return findOwnFiles;
 }
 
 export async function traceEdits(baseline: LoadedBaseline, changes: ClaimChanges): Promise<TestEdits> {
-  const { project, classifier, results } = baseline;
-  const { findOwnFiles, readOriginal } = await createTestFileFinder(baseline, changes.edited);
+  const { classifier, results } = baseline;
+  const findOwnFiles = await createTestFileFinder(baseline, changes.edited);
   const swapped = new Set(changes.toSwap);
   const edited = new Set(changes.edited);
 
@@ -105,9 +98,7 @@ export async function traceEdits(baseline: LoadedBaseline, changes: ClaimChanges
     hasOwnFile({ file }) &&
     newStems.has(posix.parse(file).name);
 
-  const currentTitles = indexTitles([...filesWithTests], (path) => project.read(path));
-  const sources = { edited: changes.edited.filter((path) => !swapped.has(path)), added: changes.added, readOriginal };
-  const failedInlineTests = results.tests.filter(({ isInline, status }) => isInline && status === "failed");
+  const text = await readTestText(baseline, changes);
   return {
     findOwnFiles,
     isExcluded: (test) => classifier.hasExclusions && [test.file, ...findOwnFiles(test)].some(classifier.isExcluded),
@@ -115,7 +106,7 @@ export async function traceEdits(baseline: LoadedBaseline, changes: ClaimChanges
     listEditsAffecting,
     listFilesToReview,
     isNewFile,
-    isStillWritten: (test) => currentTitles.findExactly(test).some((path) => findOwnFiles(test).includes(path)),
-    editedInlineTests: new Set(failedInlineTests.filter((test) => isInlineTestEdited(test, sources, project))),
+    text,
+    inline: findInlineEdits(baseline, text),
   };
 }

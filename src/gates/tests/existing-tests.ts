@@ -39,7 +39,7 @@ function describeTest(
   { atBaseline, original, mayFail }: Pick<ExistingTest, "atBaseline" | "original" | "mayFail">,
 ): ExistingTest {
   const mustStartPassing = !mayFail && original !== "passes";
-  const isEditedInline = atBaseline !== undefined && edits.editedInlineTests.has(atBaseline);
+  const isEditedInline = atBaseline !== undefined && edits.inline.tests.has(atBaseline);
   return {
     expected: isTest(entry) && mustStartPassing ? { ...entry, status: "passed" } : entry,
     atBaseline,

@@ -27,6 +27,7 @@ export interface LostLines {
 }
 
 const HUNK_HEADER = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
+const IMPORT = /^\s*(import|from|use) |^\s*(const|let|var) \{.*\} = require\(/;
 const STRING_OR_SPACE = /(["'])((?:\\.|(?!\1)[^\\])*)\1|\s+/g;
 
 /** Removes what a formatter may change: white space outside strings, the kind of quote, and closing punctuation. */
@@ -79,6 +80,14 @@ function isOnlyReformatted({ removed, added }: LineChange): boolean {
   return unwrap(removed) === unwrap(added);
 }
 
+/** Whether the line imports something, and the lines in its place import all of that and more. */
+function isWidenedImport({ text }: DiffLine, { added }: LineChange): boolean {
+  if (!IMPORT.test(text)) return false;
+  const listWords = (code: string): string[] => code.match(/[\w./@*-]+/g) ?? [];
+  const words = new Set(added.flatMap((line) => listWords(line.text)));
+  return listWords(text).every((word) => words.has(word));
+}
+
 /** Each added line accounts for one removed line with the same text, first in its own file and then in any other. */
 export function selectLostLines(diffs: FileDiff[]): LostLines[] {
   const spareLines = new Map<string, number>();
@@ -96,7 +105,8 @@ export function selectLostLines(diffs: FileDiff[]): LostLines[] {
       const key = stripFormatting(text);
       ownSpare.set(key, (ownSpare.get(key) ?? 0) + 1);
     }
-    const lines = edits.flatMap(({ removed }) => removed).filter((line) => !takeSpare(ownSpare, line));
+    const removed = edits.flatMap((change) => change.removed.filter((line) => !isWidenedImport(line, change)));
+    const lines = removed.filter((line) => !takeSpare(ownSpare, line));
     for (const [key, left] of ownSpare) spareLines.set(key, (spareLines.get(key) ?? 0) + left);
     return { file, lines, isBinary };
   });

@@ -1,5 +1,7 @@
 // Which tests show the change by failing without it, and why none does. Everything here is pure.
 import { inferOutcomes, type TestOutcome } from "../../testing/compare/outcomes.ts";
+import { indexTitles } from "../../testing/files/titles.ts";
+import { listImportedFiles } from "../../testing/imports.ts";
 import { isInDependencyFolder } from "../../testing/project.ts";
 import { formatName, reportsNothing, type TestResult, type TestRun } from "../../testing/results.ts";
 import { listSome } from "../../util/text.ts";
@@ -29,14 +31,43 @@ export interface NotShown {
   output?: string | undefined;
 }
 
+function memoize(list: (path: string) => string[]): (path: string) => string[] {
+  const known = new Map<string, string[]>();
+  return (path) => {
+    if (!known.has(path)) known.set(path, list(path));
+    return known.get(path) ?? [];
+  };
+}
+
+/** Returns a lookup of a test's file as the agent left it, followed by the files that it imports. */
+function indexOwnFiles({ baseline, changes, edits }: TestsClaim): (test: TestResult) => string[] {
+  const project = baseline.project.withFiles(changes.files.keys());
+  const changedTitles = indexTitles([...edits.text.files.keys()], (path) => project.read(path));
+  const listImports = memoize((path) => listImportedFiles(path, project));
+  const listNeeded = memoize((file) => {
+    const needed = new Set([file]);
+    // A loop over a Set also visits what is added to it.
+    for (const importer of needed) {
+      for (const path of listImports(importer)) needed.add(path);
+    }
+    return [...needed];
+  });
+  return (test) => {
+    if (changes.files.has(test.file)) return listNeeded(test.file);
+    const [file] = [...changedTitles.find(test), ...edits.findOwnFiles(test)];
+    return file ? listNeeded(file) : [];
+  };
+}
+
 /** Returns a lookup of what each test of the final run did on the old source. */
 export function readOldSourceRun(
-  { baseline, changes }: TestsClaim,
+  claim: TestsClaim,
   sorted: SortedChanges,
   runs: { oldSource: TestRun | undefined; final: TestRun },
   findExisting: (test: TestResult) => ExistingTest | undefined,
 ): (test: TestResult) => TestOutcome {
   if (!runs.oldSource) return () => "did not run";
+  const { baseline, changes } = claim;
   // The old source itself is known to load, unless the baseline run had a suite error.
   const mayFailToLoad = (path: string): boolean =>
     baseline.results.suiteErrors.length > 0 || baseline.classifier.classifyEvenIfExcluded(path) !== undefined;
@@ -44,6 +75,7 @@ export function readOldSourceRun(
   return inferOutcomes(runs.oldSource, {
     tests: runs.final.tests,
     neededFiles: [...allFiles.filter(mayFailToLoad), ...sorted.mayBeMissed],
+    listOwnFiles: indexOwnFiles(claim),
     isNew(test) {
       const existing = findExisting(test);
       return !existing?.atBaseline || existing.original === "fails";

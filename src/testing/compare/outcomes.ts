@@ -34,6 +34,8 @@ export interface OutcomeQuery {
   neededFiles: string[];
   /** Whether the test has never been seen to finish on the code of this run. A crash is blamed on such a test first. */
   isNew(test: TestResult): boolean;
+  /** The file that holds the test, followed by those that it imports. It is empty if that file is unknown. */
+  listOwnFiles(test: TestResult): string[];
 }
 
 /** The signs that a run as a whole went wrong. */
@@ -44,8 +46,8 @@ interface RunTrouble {
   hasUnknownFailure: boolean;
   /** The test files and needed files that the errors mention. */
   mentioned: string[];
-  /** One of those is not a test file, so it may have kept any test file from loading. */
-  mentionsSharedFile: boolean;
+  /** One of those is a test's own file or is imported by it. Any other test was then never tried. */
+  isTraced: boolean;
 }
 
 /** The tests of one file. The run has no result for those that are `unreported`, of which there is at least one. */
@@ -59,18 +61,26 @@ interface FileProgress {
 function hasOwnSuiteError(run: TestRun, file: string): boolean {
   return run.suiteErrors.some((error) => {
     if (isRunWide(error)) return false;
+    // Beside a failed build, an error with no message only marks a file that did not run.
+    if (!error.message && !error.name && run.suiteErrors.some(isRunWide)) return false;
     return error.file === file || (error.name !== "" && error.file === parentFolder(file));
   });
 }
 
-function didNotLoad(run: TestRun, progress: FileProgress, trouble: RunTrouble): boolean {
+/** A test did not load if an error is about its own file. If another file stopped the run, it just did not run. */
+function didNotLoad(run: TestRun, progress: FileProgress, trouble: RunTrouble, listOwnFiles: () => string[]): boolean {
+  const { mentioned } = trouble;
   const hasSuiteError = hasOwnSuiteError(run, progress.file);
-  const mayHideLoadError = trouble.hasStopped || trouble.hasUnknownFailure;
-  // The runner names no files, so these tests are from several, and a result for some says nothing about the others.
-  if (!hasOwnFile(progress)) return trouble.mentioned.length > 0 && (hasSuiteError || mayHideLoadError);
-  if (progress.lastReported) return false;
-  if (hasSuiteError) return true;
-  return mayHideLoadError && (trouble.mentionsSharedFile || trouble.mentioned.includes(progress.file));
+  // If the runner names no files, these tests are from several, and a result for some says nothing about the others.
+  if (hasOwnFile(progress)) {
+    if (progress.lastReported) return false;
+    if (hasSuiteError) return true;
+  }
+  if (mentioned.length === 0 || !(hasSuiteError || trouble.hasStopped || trouble.hasUnknownFailure)) return false;
+  const ownFiles = listOwnFiles();
+  if (ownFiles.length === 0 || ownFiles.some((path) => mentioned.includes(path))) return true;
+  // What is mentioned may be needed by every test, as a setup file is.
+  return !trouble.isTraced;
 }
 
 /** The outcomes that can be inferred for the unreported tests of one file. */
@@ -78,16 +88,17 @@ function inferFileOutcomes(
   run: TestRun,
   progress: FileProgress,
   trouble: RunTrouble,
-  isNew: OutcomeQuery["isNew"],
+  { isNew, listOwnFiles }: OutcomeQuery,
 ): [TestResult, TestOutcome][] {
   const { file, unreported, lastReported } = progress;
   const newTests = unreported.filter(isNew);
-  if (didNotLoad(run, progress, trouble)) {
+  const unloaded = unreported.filter((test) => didNotLoad(run, progress, trouble, () => listOwnFiles(test)));
+  if (unloaded.length > 0) {
     const errors = run.suiteErrors.filter((error) => error.file === file || isRunWide(error));
     const hasDied = errors.some(({ message = "" }) => PROCESS_DIED.test(message));
     // A process that dies loses the results of its whole file, so the culprit is known only if just one test is new.
     if (hasDied && newTests.length === 1) return newTests.map((test) => [test, "failed"]);
-    return unreported.map((test) => [test, "did not load"]);
+    return unloaded.map((test) => [test, "did not load"]);
   }
   // If the last reported test failed, the crash was probably there. Otherwise it was in a test that came after it.
   const hasCrashed = trouble.hasStopped || hasOwnSuiteError(run, file);
@@ -98,7 +109,7 @@ function inferFileOutcomes(
 
 /** Returns a lookup of what `run` says about each of the query's tests. */
 export function inferOutcomes(run: TestRun, query: OutcomeQuery): (test: TestResult) => TestOutcome {
-  const { tests, neededFiles, isNew } = query;
+  const { tests, neededFiles, listOwnFiles } = query;
   const { earlier: matches, missing: unknownTests } = matchTests(run.tests, tests, "same");
   function findResult(test: TestResult): TestResult | undefined {
     const result = matches.get(test);
@@ -109,11 +120,13 @@ export function inferOutcomes(run: TestRun, query: OutcomeQuery): (test: TestRes
   const mentioned = findMentionedFiles(run, new Set([...neededFiles, ...testsByFile.keys()]));
   const hasKnownFailure = tests.some((test) => findResult(test)?.status === "failed");
   const hasFailedSilently = run.exitCode !== 0 && !hasKnownFailure && run.suiteErrors.length === 0;
+  const isMentioned = (test: TestResult): boolean =>
+    !test.isInline && listOwnFiles(test).some((path) => mentioned.includes(path));
   const trouble: RunTrouble = {
     hasStopped: run.suiteErrors.some(isRunWide) || hasFailedSilently,
     hasUnknownFailure: unknownTests.some(({ status }) => status === "failed"),
     mentioned,
-    mentionsSharedFile: mentioned.some((path) => !testsByFile.has(path)),
+    isTraced: mentioned.length > 0 && tests.some(isMentioned),
   };
 
   const inferred = new Map<TestResult, TestOutcome>();
@@ -121,7 +134,7 @@ export function inferOutcomes(run: TestRun, query: OutcomeQuery): (test: TestRes
     const unreported = fileTests.filter((test) => !findResult(test));
     if (unreported.length === 0) continue;
     const progress = { file, unreported, lastReported: fileTests.map(findResult).findLast(Boolean) };
-    for (const [test, outcome] of inferFileOutcomes(run, progress, trouble, isNew)) inferred.set(test, outcome);
+    for (const [test, outcome] of inferFileOutcomes(run, progress, trouble, query)) inferred.set(test, outcome);
   }
 
   return (test) => {

@@ -1,50 +1,36 @@
-// Whether a test that lives inside a source file still has the text that it had.
-import { extname } from "node:path";
+// The test section of a source file: the lines of the tests that live inside it.
 import type { Project } from "../project.ts";
 import type { TestResult } from "../results.ts";
 import type { InlineTests } from "../runners/language.ts";
 import { LANGUAGES } from "../runners/list.ts";
 
-function findInlineSyntax(path: string): InlineTests | undefined {
-  return LANGUAGES.find(({ inlineTests }) => inlineTests?.files.test(path))?.inlineTests;
+/** A comment, bare brackets, or a mark whose loss a run shows. Git also confuses these with those of a neighbour. */
+const SAYS_NOTHING = /^\s*(\/\/(?![/!]).*|#\[(test|cfg\(test\))\]|[\s()[\]{};,/!`]*)\s*$/;
+
+export const mayAffectTest = (line: string): boolean => !SAYS_NOTHING.test(line);
+
+function listSyntaxes(path: string): InlineTests[] {
+  return LANGUAGES.flatMap(({ inlineTests }) => (inlineTests?.files.test(path) ? inlineTests : []));
 }
+
+export const supportsInlineTests = (path: string): boolean => listSyntaxes(path).length > 0;
 
 export function mayHoldInlineTest(path: string, test: TestResult, project: Project): boolean {
   if (test.sourceFiles) return test.sourceFiles.includes(path);
-  return findInlineSyntax(path)?.mayHold?.(path, test, project) ?? path === test.file;
+  const syntax = listSyntaxes(path).find(({ mayHold }) => mayHold);
+  return syntax?.mayHold?.(path, test, project) || (path === test.file && !path.endsWith(".rs"));
 }
 
-/** Removes what a formatter may change: white space, semicolons, trailing commas and the kind of quote. */
-function stripFormatting(code: string): string {
-  return code
-    .replace(/[\s;]+/g, "")
-    .replace(/,(?=[)\]}])/g, "")
-    .replaceAll("'", '"');
-}
-
-/** The pieces of the test's text in the file, without their formatting. */
-export function extractInlineTest(test: TestResult, path: string, text: string): string[] {
-  return (findInlineSyntax(path)?.extract(test, text, path) ?? []).map(stripFormatting);
-}
-
-export interface EditedFiles {
-  edited: string[];
-  added: string[];
-  readOriginal(path: string): string;
-}
-
-/** It is false for a test that is gone altogether, since a run shows that. */
-export function isInlineTestEdited(test: TestResult, files: EditedFiles, project: Project): boolean {
-  const extractCurrent = (path: string): string[] => extractInlineTest(test, path, project.read(path));
-  function hasEditedText(path: string): boolean {
-    let current = extractCurrent(path);
-    if (current.length === 0) {
-      // The test may have moved to another file, along with its code.
-      const others = [...files.edited, ...files.added].filter((other) => extname(other) === extname(path));
-      current = others.flatMap(extractCurrent);
-    }
-    if (current.length === 0) return false;
-    return extractInlineTest(test, path, files.readOriginal(path)).some((piece) => !current.includes(piece));
+/** The numbers of its lines, counted from 1. */
+export function findTestSection(path: string, text: string): Set<number> {
+  const ranges = listSyntaxes(path).flatMap(({ findSections }) => findSections(text, path));
+  const numbers = new Set<number>();
+  let lineStart = 0;
+  for (const [index, line] of text.split("\n").entries()) {
+    const lineEnd = lineStart + line.length;
+    const isInside = ranges.some(({ start, end }) => start < lineEnd && end > lineStart);
+    if (isInside) numbers.add(index + 1);
+    lineStart = lineEnd + 1;
   }
-  return files.edited.some((path) => mayHoldInlineTest(path, test, project) && hasEditedText(path));
+  return numbers;
 }

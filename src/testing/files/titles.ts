@@ -2,9 +2,8 @@
 //
 // That finds a test's file where the runner does not name it, as with TAP, JUnit XML, tape or compiled code.
 import { extractTitle, listPassed, type ReportEntry, stripPanicSuffix, type TestResults } from "../results.ts";
+import { STRING_OR_FUNCTION } from "./test-blocks.ts";
 
-/** Captures the contents of a string in its second group, or the name of a function in its third. */
-const STRING_OR_FUNCTION = /(["'`])((?:\\.|(?!\1).)*)\1|\b(?:fn|func|def|void) (\w+)/g;
 /** Captures the title in a script's `echo ok 1 - title`. */
 const TAP_TITLE = /\bok\b[^-\n]*- ([^"'`;|&\n]+)/g;
 /** Captures the title where a test is declared, in JavaScript, Python or Go. */

@@ -34,7 +34,7 @@ export interface CodeReader {
   findSkipCause?(test: TestResult, project: Project): string | undefined;
 }
 
-/** Tests inside a source file. Their original version cannot be swapped in, so their text is compared. */
+/** Tests inside a source file. Their original version cannot be swapped in, so their lines must stay as they are. */
 export interface InlineTests {
   /** Matches the paths that may have such tests. */
   files: RegExp;
@@ -42,6 +42,12 @@ export interface InlineTests {
   createLocator(project: Project): (test: ReportEntry) => string[];
   /** Whether the test may be in this file. Set it if the runner may report another file than the test's own. */
   mayHold?(path: string, test: TestResult, project: Project): boolean;
-  /** The test's text in the file, in pieces that must each stay as they are. */
-  extract(test: TestResult, text: string, path: string): string[];
+  /** The parts of the file that are tests, or that only tests use. */
+  findSections(text: string, path: string): TextRange[];
+}
+
+/** Offsets in a text. `end` is the first that is outside. */
+export interface TextRange {
+  start: number;
+  end: number;
 }

@@ -5,8 +5,8 @@ import { foldersAbove, joinPaths } from "../../../util/paths.ts";
 import { shellQuote } from "../../../util/text.ts";
 import { PYTHON_MANAGERS } from "../../package-managers.ts";
 import { makeRelative, type Project } from "../../project.ts";
-import type { ReportEntry, TestResult } from "../../results.ts";
-import type { Language } from "../language.ts";
+import type { ReportEntry } from "../../results.ts";
+import type { Language, TextRange } from "../language.ts";
 
 const MANIFESTS = [
   "pyproject.toml",
@@ -80,18 +80,13 @@ function isMisnamedSource(path: string, project: Project): boolean {
   return TEST_FILES.test(path) && !/\b(def test|class Test|assert|pytest|unittest)/.test(project.read(path));
 }
 
-/** The docstrings of the functions and classes that a doctest is named after, or else the module's docstring. */
-function listDocstrings(testName: string, text: string): string[] {
-  const item = /\w+/.exec(testName.split(".").at(-1) ?? "")?.[0] ?? "";
-  const definitions = [...text.matchAll(new RegExp(String.raw`\b(?:def|class) ${item}\b`, "g"))];
-  const starts = definitions.length ? definitions.map(({ index }) => index) : [0];
-  return starts.map((start) => /("""|''')([\s\S]*?)\1/.exec(text.slice(start))?.[2] ?? "");
-}
-
-/** Each example is a piece of its own, so that others may be added beside it. */
-function extractDoctest({ name }: TestResult, text: string, path: string): string[] {
-  const docs = path.endsWith(".py") ? listDocstrings(name, text) : [text];
-  return docs.flatMap((doc) => doc.match(/>>>.*(\n[ \t]*(?!>>>)\S.*)*/g) ?? []);
+/** An example ends at a blank line, or at the end of its docstring or its fence. */
+function findDoctests(text: string): TextRange[] {
+  const examples = text.matchAll(/>>>.*(\r?\n[ \t]*(?!"""|'''|```)\S.*)*/g);
+  return [...examples].map(({ 0: example, index }) => {
+    const [beforeQuotes = ""] = example.split(/(?:"""|''')\s*$/m);
+    return { start: index, end: index + beforeQuotes.length };
+  });
 }
 
 /** In JUnit XML, a doctest has its module as its class, and a name that does not start with "test". */
@@ -117,6 +112,6 @@ export const python: Language = {
   inlineTests: {
     files: /\.(py|txt|rst|md)$/,
     createLocator: (project) => (test) => locateDoctest(test, project),
-    extract: extractDoctest,
+    findSections: findDoctests,
   },
 };
