@@ -17,6 +17,7 @@ import { withCheckout } from "../snapshots/lock.ts";
 import { openSnapshots, pruneStores } from "../snapshots/open.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
 import { listSwaps } from "../snapshots/swap-records.ts";
+import { waitForAgents } from "../snapshots/working-agents.ts";
 import { compileSelection } from "../util/globs.ts";
 import { listOutputFiles } from "../util/output-files.ts";
 import { isWithin, projectPath } from "../util/paths.ts";
@@ -271,6 +272,7 @@ export async function verify(request: VerifyRequest): Promise<Verification> {
   if (!snapshots) throw new UsageError("verify needs a git repository, and this folder is not in one.");
   const onWait = (pid: number): void => note(`Waiting for process ${pid}, which is using this checkout`);
   const work = async (): Promise<Verification> => {
+    await waitForAgents(place, { signal, onWait });
     const mergeBase = await findMergeBase(cwd, base);
     await requireFolderInCommit(mergeBase, cwd);
     const change = await findBranchChange(mergeBase, snapshots.repoRoot, signal);

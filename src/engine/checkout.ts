@@ -1,7 +1,9 @@
 // Taking turns with the project's files, so that no job sees the half-done work of another. Jobs of this goal wait in a
 // queue, and those of other goals wait for the checkout's lock.
+
 import { withCheckout } from "../snapshots/lock.ts";
 import { listSwaps } from "../snapshots/swap-records.ts";
+import { markAgentWorking } from "../snapshots/working-agents.ts";
 import { Queue } from "../util/queue.ts";
 import type { EngineOptions } from "./options.ts";
 
@@ -14,6 +16,7 @@ export class Checkout {
   readonly #options: CheckoutOptions;
   readonly #queue = new Queue();
   readonly #patience = new AbortController();
+  #removeWorkingMark: (() => void) | undefined;
 
   constructor(options: CheckoutOptions) {
     this.#options = options;
@@ -33,6 +36,8 @@ export class Checkout {
   lock<Result>(job: () => Promise<Result>, signal = this.#patience.signal): Promise<Result> {
     const { warnings, isCheckoutHeld } = this.#options;
     if (isCheckoutHeld) return job();
+    // Whoever has the lock may be waiting for the mark to go.
+    this.endAgentWork();
     return withCheckout(this.#options, job, {
       signal,
       warn: (text) => warnings.now(text),
@@ -43,6 +48,19 @@ export class Checkout {
   /** Run a job that reads the user's files. It waits only while some run of the tests has other files swapped in. */
   read<Result>(job: () => Promise<Result>): Promise<Result> {
     return listSwaps(this.#options).length ? this.lock(job) : job();
+  }
+
+  /** Wait until nobody else has the checkout, and keep `goalpost verify` from swapping files until `endAgentWork`. */
+  async beginAgentWork(signal: AbortSignal | undefined): Promise<void> {
+    if (this.#removeWorkingMark) return;
+    await this.use(async () => {
+      this.#removeWorkingMark = markAgentWorking(this.#options);
+    }, signal);
+  }
+
+  endAgentWork(): void {
+    this.#removeWorkingMark?.();
+    this.#removeWorkingMark = undefined;
   }
 
   idle(): Promise<void> {

@@ -39,6 +39,7 @@ export interface ToolCall extends ToolUse {
   isClaim?: boolean;
   /** The absolute path of the file that pi's `edit` or `write` is about to change. */
   writes?: string | undefined;
+  signal?: AbortSignal | undefined;
 }
 
 export type Blocked =
@@ -67,6 +68,7 @@ export class Engine {
    */
   async dispatch(given: Input, options?: DispatchOptions): Promise<Transition> {
     const { journal, skipsEffects } = this.#workers.options;
+    if ("pi" in given && ["turnEnded", "runEnded"].includes(given.pi.type)) this.#workers.checkout.endAgentWork();
     let input = given;
     const prepared = new Set<Preparation["type"]>();
     while (!journal.isClosed) {
@@ -134,12 +136,18 @@ export class Engine {
 
   /** Every tool call of the agent's passes here first. It returns why the call may not run, if it may not. */
   async beforeToolCall(call: ToolCall): Promise<Blocked | undefined> {
-    const { options, commits } = this.#workers;
+    const { options, checkout, commits } = this.#workers;
     const { journal, warnings, cwd } = options;
     // A goal that has just started may still be recording how the files were.
     if (!call.isNested) await this.idle();
     const block = findToolBlock(journal.context, call);
     if (block) return { by: block };
+    // The agent must not read or edit files that another process has swapped in. It may have to free a full disk, though.
+    const usesFiles = call.kind !== "goal" && !call.isNested && isRunning(journal.goal);
+    if (usesFiles)
+      await checkout.beginAgentWork(call.signal).catch((error: Error) => {
+        if (!call.signal?.aborted) warnings.once(error.message);
+      });
     this.noteToolCall(call);
 
     const { goal } = journal;
@@ -214,6 +222,7 @@ export class Engine {
   /** Finish every job. `isVerdictOutdated`: in a headless run, the agent changed files after the gates had passed. */
   async close(): Promise<{ isVerdictOutdated: boolean }> {
     const { options, checkout, gates, receipts } = this.#workers;
+    checkout.endAgentWork();
     checkout.limitWaiting();
     await this.idle();
     await receipts.update();

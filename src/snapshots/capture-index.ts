@@ -1,4 +1,5 @@
 // The git index in which a capture builds its tree. It is kept between captures, so that git reads only changed files.
+
 import { randomUUID } from "node:crypto";
 import { renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
@@ -7,6 +8,7 @@ import { ABSENT, ignoreErrors, statIfExists } from "../util/files.ts";
 import { paced } from "../util/pace.ts";
 import { encodePath, splitPaths } from "../util/paths.ts";
 import { INDEX_FILE, type Store, writeStore } from "./store.ts";
+import { SUBMODULE_MODE } from "./submodules.ts";
 import type { FoundFile } from "./survey.ts";
 
 /** Two edits this close together may leave a file with the same times: git compares whole seconds, and FAT even ones. */
@@ -53,7 +55,8 @@ export class CaptureIndex {
   /** The files whose size, times or permissions are not as the index has them. Undefined if git cannot tell. */
   async listChanged(): Promise<string[] | undefined> {
     // Git only warns of a file that it may not look at.
-    return this.#git(["diff-files", "--name-only", "-z"], { failsOnWarning: true }).then(splitPaths, () => undefined);
+    const args = ["diff-files", "--name-only", "-z", "--ignore-submodules"];
+    return this.#git(args, { failsOnWarning: true }).then(splitPaths, () => undefined);
   }
 
   /** Bring these files' ids up to date, and store no contents. `startedAt` is from before the files were looked at. */
@@ -69,6 +72,12 @@ export class CaptureIndex {
     await this.remove(paths);
     // Without --remove, git fails if one has vanished since it was hashed, and the capture starts again.
     await this.#update(["--add"], paths);
+  }
+
+  async addSubmodules(states: Map<string, string>): Promise<void> {
+    if (states.size === 0) return;
+    const lines = Array.from(states, ([path, id]) => `${SUBMODULE_MODE} ${id}\t${path}\0`);
+    await this.#git(["update-index", "-z", "--index-info"], { input: lines.join("") });
   }
 
   remove(paths: string[]): Promise<void> {

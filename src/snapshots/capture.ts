@@ -1,4 +1,5 @@
 // Taking a snapshot: git hashes the project's files, copies those that the store lacks, and writes their tree.
+
 import { join } from "node:path";
 import { GitError } from "../git/git.ts";
 import { readTextIfExists } from "../util/files.ts";
@@ -11,6 +12,7 @@ import { attachNotes, summarizePermissions } from "./notes.ts";
 import { listIgnoredPaths, listVisiblePaths, readCheckoutHead } from "./project.ts";
 import type { Capture, CaptureOptions } from "./snapshots.ts";
 import { ensureStore, hasOwnCopy, type Store, USAGE_FILE } from "./store.ts";
+import { readSubmoduleStates } from "./submodules.ts";
 import { type FoundFile, type Survey, surveyPaths } from "./survey.ts";
 
 export interface StoreLimits {
@@ -85,6 +87,7 @@ export class Capturer {
 
     await index.hash(changed, startedAt);
     const missed = await this.#storeContents(index, survey, borrowed);
+    await index.addSubmodules(await readSubmoduleStates(store));
     const tree = await index.writeTree();
     await attachNotes(store, tree, {
       unrecorded: [...ignored, ...survey.skipped, ...missed, ...leftAlone.map(({ path }) => path)],

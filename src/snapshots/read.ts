@@ -13,6 +13,14 @@ export interface Difference {
   to: TreeEntry | undefined;
 }
 
+/** By git's letter. Any other letter is a change. */
+const STATUSES: Record<string, FileChange["status"]> = { A: "added", D: "deleted" };
+
+interface RawDiff {
+  differences: (Difference & Pick<FileChange, "status">)[];
+  lineCounts: string[];
+}
+
 /** Undefined for an absent file and for a submodule. */
 function parseEntry(mode: string | undefined, id: string | undefined): TreeEntry | undefined {
   const isFileOrLink = mode === "100644" || mode === "100755" || mode === "120000";
@@ -37,15 +45,16 @@ function diffTrees(store: Store, from: string, to: string, flags: string[], path
 }
 
 /** Git gives two fields for each file: ":MODE MODE ID ID STATUS" and the path. With --numstat, their counts follow. */
-async function parseRawDiff(output: Buffer): Promise<{ differences: Difference[]; lineCounts: string[] }> {
+async function parseRawDiff(output: Buffer): Promise<RawDiff> {
   const fields = splitPaths(output).values();
-  const differences: Difference[] = [];
+  const differences: RawDiff["differences"] = [];
   const lineCounts: string[] = [];
   await paced(fields, (field) => {
     if (field.startsWith(":")) {
-      const [fromMode, toMode, fromId, toId] = field.slice(1).split(" ");
+      const [fromMode, toMode, fromId, toId, letter = ""] = field.slice(1).split(" ");
       const path = fields.next().value ?? "";
-      differences.push({ path, from: parseEntry(fromMode, fromId), to: parseEntry(toMode, toId) });
+      const status = STATUSES[letter] ?? "changed";
+      differences.push({ path, status, from: parseEntry(fromMode, fromId), to: parseEntry(toMode, toId) });
     } else {
       lineCounts.push(field);
     }
@@ -58,11 +67,6 @@ export async function listDifferences(store: Store, from: string, to: string): P
   return differences;
 }
 
-function classifyDifference({ from, to }: Difference): FileChange["status"] {
-  if (!from) return "added";
-  return to ? "changed" : "deleted";
-}
-
 export async function listChanges(store: Store, from: string, to: string): Promise<FileChange[]> {
   const { differences, lineCounts } = await parseRawDiff(
     await diffTrees(store, from, to, ["--raw", "--numstat", "-z"]),
@@ -72,7 +76,7 @@ export async function listChanges(store: Store, from: string, to: string): Promi
     const [insertions, deletions] = (lineCounts[index] ?? "").split("\t");
     return {
       path: difference.path,
-      status: classifyDifference(difference),
+      status: difference.status,
       insertions: Number(insertions) || 0,
       deletions: Number(deletions) || 0,
     };

@@ -83,7 +83,8 @@ export async function applyChanges(
     files.makeFoldersAbove(path, (folder) => rules.choosePermissions(folder, "folder"));
     const permissions = rules.choosePermissions(path, to.mode, stats?.isFile() ? stats : undefined);
     const lastMtime = stats?.mtimeMs ?? rules.guessLastMtime?.(path) ?? 0;
-    files.write(path, to.mode, data, permissions, lastMtime);
+    // A build that compares whole seconds must find the file newer than the output that it has just made.
+    files.write(path, to.mode, data, permissions, Math.max(lastMtime, Date.now()));
     return "written";
   }
 

@@ -18,6 +18,8 @@ export interface Store {
   makeOwnFileTest(): (path: string) => boolean;
   /** Tells the user of files that could not be restored after a swap. */
   warn?: ((text: string) => void) | undefined;
+  /** Submodules cannot be swapped. While a commit's files are in place, a capture records these commits for them. */
+  swappedSubmodules?: Map<string, string | undefined> | undefined;
 }
 
 /** Holds the number of bytes copied so far. Every capture writes it, so its mtime is the time of the last one. */

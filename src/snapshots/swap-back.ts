@@ -1,4 +1,5 @@
 // Restoring the user's files after a swap: when its run ends, or at the next start if the process was killed.
+
 import { randomUUID } from "node:crypto";
 import { constants, existsSync, mkdirSync, rmSync, type Stats } from "node:fs";
 import { join } from "node:path";
@@ -6,11 +7,13 @@ import { ignoreErrors, readTextIfExists } from "../util/files.ts";
 import { paced } from "../util/pace.ts";
 import { parentFolder } from "../util/paths.ts";
 import { listPaths, oneLine } from "../util/text.ts";
+import { findIndexLock, unlockIndex } from "./index-lock.ts";
 import { openSnapshots } from "./open.ts";
-import { readCheckoutHead } from "./project.ts";
-import type { Difference } from "./read.ts";
+import { readCheckoutHead, type SnapshotProject } from "./project.ts";
+import { type Difference, listTree } from "./read.ts";
 import { applyChanges, type WriteRules } from "./restore.ts";
-import type { Restored, Snapshots } from "./snapshots.ts";
+import { putOutputsBack } from "./set-aside.ts";
+import type { Restored, Snapshots, TreeEntry } from "./snapshots.ts";
 import { ensureStore, type Store } from "./store.ts";
 import { isCheckoutReplaced, type SwapRecord } from "./swap-records.ts";
 import { WorkTree } from "./work-tree.ts";
@@ -20,7 +23,7 @@ export interface Conflict {
   paths: string[];
   /** For the user: why, and where the versions from before the run are. */
   text: string;
-  /** Nothing was restored, because the files may now belong to another commit. */
+  /** Some of them now belong to another commit. */
   hasHeadMoved: boolean;
 }
 
@@ -37,6 +40,8 @@ export interface FullSwapRecord extends SwapRecord {
 
 /** Where release 1.1 kept the details of a swap, in the store. */
 const OLD_DETAILS_FILE = "recovery-tests.json";
+
+const DISK_FULL = /^(ENOSPC|EDQUOT|EFBIG)\b/;
 
 const reverseChanges = ({ changes }: FullSwapRecord): Difference[] =>
   changes.map(({ path, from, to }) => ({ path, from: to, to: from }));
@@ -86,8 +91,13 @@ async function saveElsewhere(store: Store, dataDir: string, changes: Difference[
   return sentences.join(" ");
 }
 
-function explainKept(kept: Restored["kept"]): string {
+function explainKept(kept: Restored["kept"], committed: string[]): string {
   const sentences: string[] = [];
+  if (committed.length > 0) {
+    sentences.push(
+      `HEAD moved while older files were in place for a run, to a commit that changes ${listPaths(committed)}. That is kept, but check that the commit has not undone your work.`,
+    );
+  }
   const edited = kept.filter(({ hasFailed }) => !hasFailed);
   if (edited.length > 0) {
     sentences.push(`${listPaths(edited)} changed while other versions were in place for a run. That change is kept.`);
@@ -97,19 +107,39 @@ function explainKept(kept: Restored["kept"]): string {
   return sentences.join(" ");
 }
 
-/** End a swap without touching the checkout, whose files may now belong to other work. `cause` starts a sentence. */
-async function abandonSwap(
-  store: Store,
-  dataDir: string,
-  record: FullSwapRecord,
-  cause: string,
-): Promise<Conflict | undefined> {
+/** End a swap without touching the folder, which is no longer the checkout that the swap was made in. */
+async function abandonSwap(store: Store, dataDir: string, record: FullSwapRecord): Promise<Conflict | undefined> {
   const changes = reverseChanges(record);
   const whereSaved = await saveElsewhere(store, dataDir, changes, makeRestoreRules(record));
   rmSync(record.file, { force: true });
   if (changes.length === 0) return undefined;
-  const why = `${cause} while other versions of ${listPaths(changes)} were in place for a run, so they were not put back.`;
+  const why = `Another folder took this one's place while other versions of ${listPaths(changes)} were in place for a run, so they were not put back.`;
   return { paths: changes.map(({ path }) => path), text: `${why} ${whereSaved}`, hasHeadMoved: true };
+}
+
+/** The swapped files of which HEAD has got a version since the swap began, other than the user's. */
+async function listCommittedMeanwhile(store: Store, record: FullSwapRecord): Promise<Set<string>> {
+  const { commit } = await readCheckoutHead(store.project);
+  if (commit === record.head) return new Set();
+  // Before the first commit there are no files, and the old commit may have been pruned.
+  const listFiles = (id = ""): Promise<Map<string, TreeEntry>> => listTree(store, id).catch(() => new Map());
+  const before = await listFiles(record.head);
+  const now = await listFiles(commit);
+  const committed = record.changes.filter(({ path, from }) => {
+    const id = now.get(path)?.id;
+    return id !== before.get(path)?.id && id !== from?.id;
+  });
+  return new Set(committed.map(({ path }) => path));
+}
+
+/** The record goes last, so that a kill before then leaves nothing that the next start would not clean up. */
+async function closeRecord(project: SnapshotProject, record: SwapRecord): Promise<void> {
+  await putOutputsBack(project, record);
+  if (record.indexLock) {
+    const hasCheckoutMoved = record.top !== project.repoRoot;
+    unlockIndex(hasCheckoutMoved ? await findIndexLock(project.repoRoot) : record.indexLock, record.file);
+  }
+  rmSync(record.file, { force: true });
 }
 
 /** End a swap. Its record is deleted only once each of the user's files is back, or is saved elsewhere. */
@@ -118,26 +148,31 @@ export async function restoreSwappedFiles(
   dataDir: string,
   record: FullSwapRecord,
 ): Promise<Conflict | undefined> {
-  const { commit } = await readCheckoutHead(store.project);
-  if (commit !== record.head) return abandonSwap(store, dataDir, record, "HEAD moved");
-
+  const committed = await listCommittedMeanwhile(store, record);
   const changes = reverseChanges(record);
+  const uncommitted = changes.filter(({ path }) => !committed.has(path));
   const rules = makeRestoreRules(record);
-  const { kept } = await applyChanges(store, changes, { ...rules, continuesAfterError: true });
-  const keptPaths = new Set(kept.map(({ path }) => path));
+  const { kept } = await applyChanges(store, uncommitted, { ...rules, continuesAfterError: true });
+  // The record stays, so the rest goes back once there is room.
+  const lacksRoom = kept.find(({ why, hasFailed }) => hasFailed && DISK_FULL.test(why));
+  if (lacksRoom) throw new Error(`The disk is full (${oneLine(lacksRoom.why)}), so free some space.`);
+
+  const keptPaths = new Set([...committed, ...kept.map(({ path }) => path)]);
   const restored = record.before.filter(([path]) => !keptPaths.has(path));
   await restoreAccess(store, restored);
   const notRestored = changes.filter(({ path }) => keptPaths.has(path));
   const whereSaved = await saveElsewhere(store, dataDir, notRestored, rules);
-  rmSync(record.file, { force: true });
-  if (kept.length === 0) return undefined;
-  return { paths: [...keptPaths], text: `${explainKept(kept)} ${whereSaved}`, hasHeadMoved: false };
+  await closeRecord(store.project, record);
+  if (keptPaths.size === 0) return undefined;
+  const text = `${explainKept(kept, [...committed])} ${whereSaved}`;
+  return { paths: [...keptPaths], text, hasHeadMoved: committed.size > 0 };
 }
 
-export function explainFailedRestore({ changes = [], file }: SwapRecord, error: Error): Error {
+export function explainFailedRestore({ changes = [], file, indexLock }: SwapRecord, error: Error): Error {
+  const leftovers = indexLock && existsSync(indexLock) ? `${file} and ${indexLock}` : file;
   return new Error(
     `${listPaths(changes) || "Files"} could not be put back after a run: ${error.message} ` +
-      `The next start of pi or goalpost here tries again. To give up on them, delete ${file}.`,
+      `The next start of pi here tries again, and so does \`goalpost list\`. To give up on them, delete ${leftovers}.`,
     { cause: error },
   );
 }
@@ -177,9 +212,10 @@ async function recoverFromStore(snapshots: Snapshots, dataDir: string, found: Sw
   await ensureStore(store);
   const record = found.identity ? (found as FullSwapRecord) : await completeOldRecord(snapshots, found);
   const files = new WorkTree(store.project);
-  for (const folder of new Set(record.changes.map(({ path }) => parentFolder(path)))) files.deleteDrafts(folder);
+  const touched = [...record.changes.map(({ path }) => path), ...(record.outputs ?? [])];
+  for (const folder of new Set(touched.map(parentFolder))) files.deleteDrafts(folder);
   const conflict = isCheckoutReplaced(record, repoRoot)
-    ? await abandonSwap(store, dataDir, record, "Another folder took this one's place")
+    ? await abandonSwap(store, dataDir, record)
     : await restoreSwappedFiles(store, dataDir, record);
   rmSync(join(store.folder, OLD_DETAILS_FILE), { force: true });
   return describeRecovery(record, conflict);
@@ -191,7 +227,8 @@ export async function recoverSwap(dataDir: string, repoRoot: string, record: Swa
     const storesDir = join(dataDir, "snapshots");
     const snapshots = await openSnapshots({ storesDir, id: record.store, cwd: repoRoot, ownFiles: () => [] });
     if (snapshots && existsSync(snapshots.folder)) return await recoverFromStore(snapshots, dataDir, record);
-    rmSync(record.file, { force: true });
+    if (snapshots) await closeRecord(snapshots.store.project, record);
+    else rmSync(record.file, { force: true });
     if (!record.changes?.length) return undefined;
     const paths = listPaths(record.changes);
     return `A run was cut short, and its snapshots have been deleted since. ${paths} cannot be put back.`;

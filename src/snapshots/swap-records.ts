@@ -32,6 +32,10 @@ export interface SwapRecord {
   store: string;
   /** The files that were swapped. Release 1.1 did not record them here. */
   changes?: { path: string }[];
+  /** The ignored build output that was set aside. */
+  outputs?: string[];
+  /** Where git's index lock was, if the swap takes it. */
+  indexLock?: string | undefined;
 }
 
 export function identifyCheckout(repoRoot: string): CheckoutIdentity {

@@ -1,5 +1,6 @@
 // Swapping other files into the checkout for the length of one run. The caller holds the checkout's lock (lock.ts).
 // A record is written before the first file is touched, so the user's files come back even if this process is killed.
+
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -9,9 +10,13 @@ import { foldersAbove } from "../util/paths.ts";
 import { thisProcess } from "../util/processes.ts";
 import { oneLine } from "../util/text.ts";
 import { writePrivately } from "../util/write.ts";
+import { findStaleOutputs } from "./build-output.ts";
+import { outdateStaleBytecode } from "./bytecode.ts";
+import { findIndexLock, lockIndex, runWithIndexLocked } from "./index-lock.ts";
 import { readCheckoutHead } from "./project.ts";
 import { type Difference, requireReadable } from "./read.ts";
 import { applyChanges, hashFileOnDisk, loadWriteRules } from "./restore.ts";
+import { setOutputsAside } from "./set-aside.ts";
 import type { Snapshots, TreeEntry } from "./snapshots.ts";
 import { flushObject, type Store } from "./store.ts";
 import { type Conflict, explainFailedRestore, type FullSwapRecord, restoreSwappedFiles } from "./swap-back.ts";
@@ -29,7 +34,12 @@ export interface Swap {
   paths: string[];
   /** For those of `paths` that get other contents than the target's, the ids of those contents in the store. */
   contents?: Record<string, string> | undefined;
+  /** Files that were there earlier. The build output of those that are gone is set aside, like that of `paths`. */
+  formerPaths?: string[] | undefined;
 }
+
+/** The stores of the goals whose tests have been seen to write to git's index. */
+const needingIndex = new WeakSet<Store>();
 
 export const isSameEntry = (a: TreeEntry | undefined, b: TreeEntry | undefined): boolean =>
   a?.id === b?.id && a?.mode === b?.mode;
@@ -85,6 +95,22 @@ async function statOriginals(store: Store, changes: Difference[]): Promise<FullS
   return originals;
 }
 
+/** The ignored files that were built from a file which is absent once `changes` are made. */
+async function planOutputs(snapshots: Snapshots, swap: Swap, changes: Difference[]): Promise<string[]> {
+  const removed = changes.filter(({ to }) => !to).map(({ path }) => path);
+  const { formerPaths = [] } = swap;
+  if (removed.length === 0 && formerPaths.length === 0) return [];
+  const present = new Set((await snapshots.list(swap.present)).keys());
+  for (const { path, to } of changes) {
+    if (to) present.add(path);
+    else present.delete(path);
+  }
+  // A former file may still be on the disk, and only be ignored now or too large to record.
+  const files = new WorkTree(snapshots.store.project);
+  const gone = formerPaths.filter((path) => !present.has(path) && !files.stat(path));
+  return findStaleOutputs(snapshots.store, new Set([...removed, ...gone]), present);
+}
+
 async function planSwap(snapshots: Snapshots, dataDir: string, swap: Swap): Promise<FullSwapRecord> {
   const { store, repoRoot } = snapshots;
   const swapsInPlace = listSwaps({ dataDir, cwd: repoRoot });
@@ -92,6 +118,7 @@ async function planSwap(snapshots: Snapshots, dataDir: string, swap: Swap): Prom
   const changes = await planChanges(snapshots, swap, outerSwaps);
   // The name sorts an inner swap after the one around it.
   const depth = String(swapsInPlace.length).padStart(3, "0");
+  const locksIndex = changes.length > 0 && !needingIndex.has(store);
   return {
     file: join(swapRecordsDir(dataDir), `${depth}-${randomUUID()}`),
     owner: thisProcess(),
@@ -101,6 +128,8 @@ async function planSwap(snapshots: Snapshots, dataDir: string, swap: Swap): Prom
     head: (await readCheckoutHead(store.project)).commit,
     changes,
     before: await statOriginals(store, changes),
+    outputs: await planOutputs(snapshots, swap, changes),
+    indexLock: locksIndex ? await findIndexLock(repoRoot) : undefined,
   };
 }
 
@@ -122,17 +151,29 @@ export async function withTree<Result>(
   const { store } = snapshots;
   const dataDir = dirname(dirname(store.folder));
   const record = await planSwap(snapshots, dataDir, swap);
+  if (record.changes.length === 0 && !record.outputs?.length) return { result: await run(), conflict: undefined };
   const rules = await loadWriteRules(store, swap.present, swap.target, "namedPaths");
   await saveWayBack(store, record);
+  const { indexLock } = record;
+  const stopLocking = indexLock ? await lockIndex(indexLock, record.file) : undefined;
 
+  function noteNeedOfIndex(): void {
+    needingIndex.add(store);
+    store.warn?.(
+      "The tests write to git's index, so it cannot be locked while older files are swapped in. Do not commit until they end.",
+    );
+  }
   async function applyAndRun(): Promise<Result> {
-    const { kept } = await applyChanges(store, record.changes, { ...rules, guessLastMtime: Date.now });
+    await setOutputsAside(store.project, record);
+    const { kept, written } = await applyChanges(store, record.changes, { ...rules, guessLastMtime: Date.now });
     if (kept[0]) throw refuseToSwap(kept[0].path, kept[0].why);
-    const result = await run();
+    outdateStaleBytecode(record.top, written);
+    const result = indexLock ? await runWithIndexLocked({ ...record, indexLock }, run, noteNeedOfIndex) : await run();
     if (existsSync(record.file)) return result;
     throw new Error("Another process put the files back during the run, so it shows nothing.");
   }
   const [outcome] = await Promise.allSettled([applyAndRun()]);
+  stopLocking?.();
 
   const conflict = await restoreSwappedFiles(store, dataDir, record).catch((error: Error) => {
     throw explainFailedRestore(record, error);

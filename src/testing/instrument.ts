@@ -3,11 +3,13 @@
 // The files of every `injected` folder under src/testing are copied, side by side, into one temporary folder. The
 // command's environment then loads them: a reporter by a variable such as NODE_OPTIONS, or a shim by the PATH.
 // Each time a runner starts, it makes a folder `reports/ID.RANDOM` with the files `cwd` and `report`.
+
 import { readFileSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { globSync } from "tinyglobby";
+import { listGitTraceVariables } from "../snapshots/index-lock.ts";
 import { shellQuote } from "../util/text.ts";
 import { TAP_ENVIRONMENT } from "./formats/tap.ts";
 import type { Project } from "./project.ts";
@@ -94,6 +96,7 @@ export async function installInstrumentation(
     // Git Bash has its own form of a path, which is the only one that its PATH takes.
     `export GOALPOST_SHIMS="$(cd ${shellQuote(folder)} >/dev/null && pwd)"`,
     ...formatShimLines(options),
+    ...Object.entries(listGitTraceVariables()).map(([name, value]) => `export ${name}=${shellQuote(value)}`),
     'export PATH="$GOALPOST_SHIMS:$PATH"',
     ...(options.hasOwnReport ? [] : formatReporterLines(folder, project, options.testVersion)),
     "case $GOALPOST_SHELL_FLAGS in *e*) set -e ;; esac",

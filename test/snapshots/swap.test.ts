@@ -162,14 +162,6 @@ test("a file that cannot go back is saved and named, also when the run throws, a
   assert.equal(repo.read("edited"), "new");
 });
 
-test("nothing is put back once HEAD has moved", async () => {
-  using repo = await afterWork();
-  const { conflict } = await repo.during(() => repo.sh(COMMIT));
-  assert.deepEqual(repo.files(), START);
-  assert.deepEqual(savedBy(conflict.text), { edited: "file new", "keys/added": "file new" });
-  assert.match(conflict.text, /^HEAD moved/);
-});
-
 test("nothing runs when a file cannot be set aside", async () => {
   for (const [command, why] of [
     ["echo later > edited", /edited cannot be set aside.*changed since/],

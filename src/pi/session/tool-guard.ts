@@ -26,7 +26,7 @@ function explain(blocked: Blocked, { closing }: LoopState): ToolCallEventResult 
 }
 
 export async function guardTool(
-  { cwd, config, journal, engine }: Using<"cwd" | "config" | "journal" | "engine">,
+  { ctx, cwd, config, journal, engine }: Using<"ctx" | "cwd" | "config" | "journal" | "engine">,
   event: ToolCallEvent,
 ): Promise<ToolCallEventResult | undefined> {
   const { toolName, parentToolCallId } = event;
@@ -36,6 +36,7 @@ export async function guardTool(
     isNested: parentToolCallId !== undefined,
     isClaim: toolName === "update_goal" && input.status === "complete",
     writes: isWriteTool(toolName) ? await resolveToolPath(toolName, cwd, String(input.path)) : undefined,
+    signal: ctx.signal,
   });
   if (blocked) return explain(blocked, journal.context.loop);
 
