@@ -1,4 +1,5 @@
 // Finding the commit that `goalpost verify` judges a change against, and swapping its files in for the baseline run.
+
 import { lstatSync } from "node:fs";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -7,6 +8,7 @@ import { runAndUndoOutputs } from "../gates/tests/start-run.ts";
 import { runGit } from "../git/git.ts";
 import { listIgnoredPaths } from "../snapshots/project.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
+import { SUBMODULE_MODE } from "../snapshots/submodules.ts";
 import { type Conflict, type Swap, withTree } from "../snapshots/swap.ts";
 import { isLockfile } from "../testing/package-managers.ts";
 import { covers, encodePath, foldersAbove, onDisk, splitPaths } from "../util/paths.ts";
@@ -15,7 +17,6 @@ import { UsageError } from "./terminal.ts";
 
 /** Lets git fetch, because a partial clone may not have the base's files yet. */
 const MAY_FETCH = { GIT_NO_LAZY_FETCH: undefined };
-const SUBMODULE_MODE = "160000";
 
 /** It returns "" when git's answer is no. */
 async function askGit(cwd: string, ...args: string[]): Promise<string> {
@@ -72,6 +73,8 @@ export interface BranchChange {
   tracked: string[];
   untracked: string[];
   submodules: string[];
+  /** For each of `submodules`, its commit in the merge base, if it has one. */
+  baseSubmodules: Map<string, string | undefined>;
   /** Those of `tracked` that are regular files in the merge base. */
   baseFiles: string[];
 }
@@ -87,6 +90,7 @@ export async function findBranchChange(
     listFields(
       "diff",
       "--raw",
+      "--no-abbrev",
       "-z",
       "--no-renames",
       "--no-relative",
@@ -103,14 +107,25 @@ export async function findBranchChange(
   // A nested repository is listed with "/" at its end.
   const untracked = listTagged("?").filter((path) => !path.endsWith("/"));
 
-  const change: BranchChange = { mergeBase, tracked: [], untracked, submodules: [], baseFiles: [] };
-  // Each difference has two fields: ":OLD_MODE NEW_MODE …", and the path.
+  const change: BranchChange = {
+    mergeBase,
+    tracked: [],
+    untracked,
+    submodules: [],
+    baseSubmodules: new Map(),
+    baseFiles: [],
+  };
+  // Each difference has two fields: ":OLD_MODE NEW_MODE OLD_ID …", and the path.
   for (let index = 0; index < diff.length; index += 2) {
-    const [oldMode, newMode] = (diff[index] ?? "").slice(1).split(" ");
+    const [oldMode, newMode, oldId] = (diff[index] ?? "").slice(1).split(" ");
     const path = diff[index + 1] ?? "";
     if (outsideSparseCheckout.has(path)) continue;
-    if (oldMode === SUBMODULE_MODE || newMode === SUBMODULE_MODE) change.submodules.push(path);
-    else change.tracked.push(path);
+    if (oldMode === SUBMODULE_MODE || newMode === SUBMODULE_MODE) {
+      change.submodules.push(path);
+      change.baseSubmodules.set(path, oldMode === SUBMODULE_MODE ? oldId : undefined);
+    } else {
+      change.tracked.push(path);
+    }
     if (oldMode?.startsWith("100")) change.baseFiles.push(path);
   }
   return change;
@@ -184,12 +199,15 @@ export async function withMergeBase<Result>(
   const changesIgnoreRules = swap.paths.some((path) => basename(path) === ".gitignore");
   const ignoredByChange = changesIgnoreRules ? await listIgnoredPaths(project) : [];
 
+  snapshots.store.swappedSubmodules = change.baseSubmodules;
   const { result, conflict } = await withTree(snapshots, swap, async () => {
     const ignoredByBase = new Set(await listIgnoredPaths(project));
     const swapped = new Set(swap.paths.flatMap((path) => [path, ...foldersAbove(path)]));
     const foreign = ignoredByChange.filter((path) => !covers(ignoredByBase, path) && !swapped.has(path));
     const hidden = change.baseFiles.filter((path) => covers(ignoredByBase, path));
     return runAndUndoOutputs(snapshots, swap.paths.filter(isLockfile), () => run({ unswapped, hidden, foreign }));
+  }).finally(() => {
+    snapshots.store.swappedSubmodules = undefined;
   });
   // An untracked file that the baseline run writes again is only output, such as the report of an earlier run.
   if (conflict?.hasHeadMoved || conflict?.paths.some((path) => change.tracked.includes(path)))
