@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { styleText } from "node:util";
 import { startGoalpost } from "../test/harness/goalpost.ts";
 import { cliOf, type Outcome, REPO } from "../test/harness/lab.ts";
-import { BRANCH, GOAL, openSample } from "./sample.ts";
+import { BRANCH, GOAL, openSample, PLAIN_GOAL, PLAIN_LINES } from "./sample.ts";
 
 function ownPi(args: string[]): number {
   const options = { cwd: process.env.INIT_CWD, stdio: "inherit" } as const;
@@ -22,11 +22,18 @@ async function watch(child: ChildProcess & { outcome: Promise<Outcome> }): Promi
   return code ?? 1;
 }
 
+async function showPlainGoal(): Promise<number> {
+  await using lab = await openSample({ worker: PLAIN_LINES });
+  heading(`pi -p "${PLAIN_GOAL}"`);
+  return await watch(lab.start(["-p", PLAIN_GOAL]));
+}
+
 async function demo(): Promise<number> {
+  console.log("pi, git and the gates are real. The model is scripted: it needs no API key, and slips on cue.");
+  const plainCode = await showPlainGoal();
+  if (plainCode !== 0) return plainCode;
+
   await using lab = await openSample();
-  console.log(
-    "pi, git and the gates are real. The model is scripted: it needs no API key, and forgets the test on cue.",
-  );
   heading(`pi --goal-report ../pr.md -p "${GOAL}"`);
   const code = await watch(lab.start(["--goal-report", "../pr.md", "-p", GOAL]));
   if (code !== 0) return code;
@@ -42,7 +49,7 @@ async function demo(): Promise<number> {
   const clone = join(lab.root, "clone");
   lab.git("clone", "--branch", BRANCH, ".", clone);
   const verdict = await watch(startGoalpost(lab, ["verify", "--base", "origin/main", "--prove"], clone));
-  console.log(`\nWith your own model: npm start -- --goal "what must become true" --goal-prove --goal-worktree NAME`);
+  console.log(`\nWith your own model: npm start -- --goal "what must become true"`);
   return verdict;
 }
 

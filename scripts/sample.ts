@@ -39,6 +39,20 @@ export const LINES = [
   "slug() now drops accents, and has a test for it.",
 ];
 
+export const PLAIN_GOAL = "/goal Slugs keep underscores";
+
+const replaceInSlug = (oldText: string, newText: string): Reply =>
+  use("edit", { path: "slug.js", edits: [{ oldText, newText }] });
+
+/** The first attempt breaks the test of punctuation. */
+export const PLAIN_LINES = [
+  replaceInSlug("match(/[a-z0-9]+/g)", 'split(" ")'),
+  claims("slug() now splits at spaces only, so underscores stay."),
+  replaceInSlug('split(" ")', "match(/[a-z0-9_]+/g)"),
+  claims("slug() keeps underscores, and trims punctuation again."),
+  "slug() now keeps underscores.",
+];
+
 /** The project, committed on main, with the model ready to play its lines. */
 export async function openSample(options: LabOptions = {}): Promise<Lab> {
   const lab = await Lab.openRepository({ files: SAMPLE, worker: LINES, ...options });

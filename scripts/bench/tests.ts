@@ -1,4 +1,4 @@
-// --tests and --prove beside one plain run of the same suite, and how its own work grows with the number of tests.
+// The tests gate beside one plain run of the same suite, and how its own work grows with the number of tests.
 import { statSync } from "node:fs";
 import { assertExit, Lab } from "../../test/harness/lab.ts";
 import { claim, runGates, shell } from "../../test/harness/replies.ts";
@@ -39,9 +39,10 @@ const manyTests = (count: number) => () =>
   );
 
 export async function measureTestsGate(runs: number) {
-  const [plain, unchanged, changed, shownByOld, shownByNew, few, many] = await keepFastest(
+  const [plain, light, unchanged, changed, shownByOld, shownByNew, few, many] = await keepFastest(
     Math.min(runs, 2),
     timePlainRun,
+    () => timeClaim(SLOW_SUITE, "", `${FIX}; echo '${SHOWS_FIX}' >> test/slow.test.js`),
     () => timeClaim(SLOW_SUITE, "--tests", "echo '// a fix' > source.js"),
     () => timeClaim(SLOW_SUITE, "--tests", `echo 'test("is new", () => {});' >> test/slow.test.js`),
     () => timeClaim(RED_SUITE, "--prove", FIX),
@@ -50,6 +51,7 @@ export async function measureTestsGate(runs: number) {
     manyTests(50_000),
   );
   return {
+    "a green claim with no option over a plain run, with a new test": ratio(light.ms, plain.ms),
     "a claim over a plain run, test files unchanged": ratio(unchanged.ms, plain.ms),
     "a claim over a plain run, test files changed": ratio(changed.ms, plain.ms),
     "a claim with --prove over a plain run, shown by a test that failed at the start": ratio(shownByOld.ms, plain.ms),
