@@ -3,14 +3,23 @@
 import type { ShellResult } from "../gates/gate.ts";
 import { listGitTraceVariables } from "../snapshots/index-lock.ts";
 import { exec } from "../util/exec.ts";
+import { duration } from "../util/text.ts";
 
-const TIMEOUT_MS = 30 * 60_000;
+const TIMEOUT_SECONDS = 30 * 60;
 const IN_BASH = 'exec "$(command -v bash || echo sh)" -c "$1" 2>&1 </dev/null';
 
-export async function runInShell(command: string, cwd: string, signal: AbortSignal): Promise<ShellResult> {
+export async function runInShell(
+  command: string,
+  cwd: string,
+  signal: AbortSignal,
+  seconds = TIMEOUT_SECONDS,
+): Promise<ShellResult> {
   const env = { ...process.env, ...listGitTraceVariables() };
   // A run that outlived us would write into the files that are put back.
-  const options = { cwd, env, signal, timeoutMs: TIMEOUT_MS, tailBytes: 50_000, diesWithUs: true };
+  const options = { cwd, env, signal, timeoutMs: seconds * 1000, tailBytes: 50_000, diesWithUs: true };
   const { exitCode, stdout, timedOut } = await exec("sh", ["-c", IN_BASH, "sh", command], options);
-  return { exitCode, output: timedOut ? `${stdout}\nThe command timed out after 30 minutes.` : String(stdout) };
+  return {
+    exitCode,
+    output: timedOut ? `${stdout}\nThe command timed out after ${duration(seconds * 1000)}.` : String(stdout),
+  };
 }

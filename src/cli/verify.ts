@@ -89,7 +89,9 @@ async function chooseGates(options: OptionValues, cwd: string, ownFiles: string[
 }
 
 /** The tests gate's own command line is no use to a reader, so this says which files are in place. */
-function describeTestRun(side: VerifySide, cwd: string): string {
+function describeTestRun(side: VerifySide, cwd: string, label: string): string {
+  const revertedPart = /, without .*:\d+(-\d+)?$/.exec(label)?.[0];
+  if (revertedPart) return `the tests on ${side}${revertedPart}`;
   if (side === "the merge base") return `the tests on ${side}`;
   const swap = listSwaps({ dataDir: findDataDir(), cwd }).find(({ owner }) => owner.pid === process.pid);
   const swapped = swap?.changes ?? [];
@@ -103,10 +105,10 @@ function createGateTools(side: VerifySide, { cwd, options, signal }: VerifyReque
     declaresAll: true,
     takesBaselinesOnly: side === "the merge base",
     review: () => Promise.reject(new Error("verify has no reviewer.")),
-    shell(command) {
+    shell(command, { label = "", timeoutSeconds } = {}) {
       const isCheck = options.many("check")?.includes(command);
-      note(`Running ${isCheck ? `the check: ${oneLine(command)}` : describeTestRun(side, cwd)}`);
-      return runInShell(command, cwd, signal);
+      note(`Running ${isCheck ? `the check: ${oneLine(command)}` : describeTestRun(side, cwd, label)}`);
+      return runInShell(command, cwd, signal, timeoutSeconds);
     },
   };
 }

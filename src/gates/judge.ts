@@ -37,7 +37,20 @@ export async function runGates(context: SharedContext, reusable?: GateOutcomes):
     if (earlier && !isPass(earlier)) continue;
     outcomes.set(gate.id, await runGate(gate, context, outcomes, reusable?.get(gate.id)));
   }
+  if (purpose === "claim") await finishPasses(context, outcomes);
   return outcomes;
+}
+
+async function finishPasses(shared: SharedContext, outcomes: GateOutcomes): Promise<void> {
+  for (const [id, outcome] of outcomes) {
+    if (!outcome.afterAllPass || findRefusal(outcomes) || shared.signal?.aborted) continue;
+    const review: GateContext["review"] = (model, findings) => shared.review(model, findings, []);
+    try {
+      outcomes.set(id, await outcome.afterAllPass({ ...shared, earlier: [], reusablePass: undefined, review }));
+    } catch (error) {
+      outcomes.set(id, couldNotRun(id, (error as Error).message));
+    }
+  }
 }
 
 /** A `files` gate runs first, and again after each gate of another kind, which could have changed the files. */
@@ -144,6 +157,7 @@ export function toVerdict(outcomes: GateOutcomes): Verdict {
     proof: {},
     results: {},
     refusal: refused?.refusal,
+    isReminder: refused?.isReminder,
     failure: refused?.failure,
     stop: all.find(({ stop }) => stop)?.stop,
     approval: joinApprovals(all.flatMap(({ approval }) => approval ?? [])),

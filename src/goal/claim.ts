@@ -12,6 +12,8 @@ import { type ApprovalRequest, type GateRun, type Goal, gateIds, isRunning, open
 export interface Verdict extends GateRun {
   /** In a few words, why a gate did not pass. */
   refusal?: string | undefined;
+  /** The refusal only tells the agent something, and the same claim would pass next time. */
+  isReminder?: boolean | undefined;
   /** A gate says that the goal cannot go on. */
   stop?: { status: "blocked" | "stalled"; reason: string } | undefined;
   /** The passes hold only once the user agrees to this. */
@@ -107,7 +109,7 @@ export function settleClaim(context: StepContext, goal: Goal, claim: Claim, verd
   if (verdict.stop)
     return { events: [refuse, stop(verdict.stop.status, "gate", verdict.stop.reason)], loop: LAST_WORD };
   const stall = countProgress(context, goal, verdict);
-  const refusals = stall.refusals + 1;
+  const refusals = verdict.isReminder ? stall.refusals : stall.refusals + 1;
   if (refusals >= MAX_REFUSALS) {
     const why = `${MAX_REFUSALS} claims were refused with no progress between them, the last because ${reason}`;
     return { events: [refuse, stop("stalled", "gate", why)], loop: LAST_WORD };
