@@ -11,7 +11,7 @@ import { Check } from "typebox/value";
 import { EVENT, type GoalEvent } from "./events.ts";
 import { type GateConfigs, type Goal, gateIds, summarizeOpenTasks } from "./state.ts";
 
-export const FORMAT_VERSION = 3;
+export const FORMAT_VERSION = 4;
 
 /** What is needed of a gate to check its stored parts. */
 export interface GateSchemas {

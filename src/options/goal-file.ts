@@ -3,7 +3,7 @@
 import { createReadStream } from "node:fs";
 import { text as readText } from "node:stream/consumers";
 import { stripComments } from "jsonc-parser";
-import { resolveUserPath } from "../util/paths.ts";
+import { dropMention, resolveUserPath } from "../util/paths.ts";
 import { type GoalFile, readFrontMatter } from "./front-matter.ts";
 import { findOptionByKey, readJsonGoal, readKeyed } from "./keyed.ts";
 import { cleanObjective, readObjectiveFile } from "./objective.ts";
@@ -46,7 +46,7 @@ function parseGoalFile(name: string, text: string, context: FileContext): { opti
 
 /** Empty if the file cannot be read. Whatever opens it as a plan says why. */
 function readPlanText(cwd: string, typed: string): Promise<string> {
-  const stream = createReadStream(resolveUserPath(cwd, typed.replace(/^@/, "")), { end: MAX_PLAN_BYTES });
+  const stream = createReadStream(resolveUserPath(cwd, dropMention(cwd, typed)), { end: MAX_PLAN_BYTES });
   return readText(stream).catch(() => "");
 }
 
@@ -69,7 +69,7 @@ export async function readGoalFiles(
     if (!spec.objective) continue;
     const path = joinOptions(table, line, options).oneUnlessNone(name);
     if (path === undefined) continue;
-    objective ||= spec.objective(path);
+    objective ||= spec.objective(dropMention(cwd, path));
     if (path === file) continue;
     const plan = parseGoalFile(path, await readPlanText(cwd, path), context);
     options = joinOptions(table, options, plan.options);

@@ -1,8 +1,9 @@
 // The text of an objective, typed or read from a file.
+
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { MAX_OBJECTIVE_CHARS } from "../goal/state.ts";
-import { resolveUserPath } from "../util/paths.ts";
+import { dropMention, resolveUserPath } from "../util/paths.ts";
 import { exact } from "../util/text.ts";
 
 /** No text within the limit takes more: four bytes a character, and a byte order mark. */
@@ -21,7 +22,7 @@ export async function readObjectiveFile(cwd: string, typed: string): Promise<str
   const subject = `The objective file ${typed}`;
   let text: string | undefined;
   try {
-    const bytes = await buffer(createReadStream(resolveUserPath(cwd, typed), { end: MAX_BYTES }));
+    const bytes = await buffer(createReadStream(resolveUserPath(cwd, dropMention(cwd, typed)), { end: MAX_BYTES }));
     if (bytes.length <= MAX_BYTES) text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch (error) {
     throw new Error(`${subject} cannot be read: ${(error as Error).message}`);

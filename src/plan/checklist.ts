@@ -1,10 +1,11 @@
 // From a plan file to the goal's checklist, and from checked items back to marks in the file.
+
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import type { ChecklistItem, OpenTasks, Plan } from "../goal/state.ts";
 import { isNone } from "../options/amounts.ts";
 import type { OptionSpec, OptionValues } from "../options/spec.ts";
-import { projectPath, resolveUserPath } from "../util/paths.ts";
+import { dropMention, projectPath, resolveUserPath } from "../util/paths.ts";
 import { exact, listSome, oneLine } from "../util/text.ts";
 import { replaceFile } from "../util/write.ts";
 import { readPlan } from "./file.ts";
@@ -43,25 +44,22 @@ function readUsablePlan(file: string, warn: (problem: string) => void): ParsedPl
   return plan;
 }
 
-/** pi's editor completes a file's name after an "@", and leaves that in. */
-const stripAtSign = (typed: string): string => typed.replace(/^@(?=.)/, "");
-
 export const PLAN_OPTIONS: Record<string, OptionSpec> = {
   plan: {
     value: "PATH",
     help: "Make the tasks of this Markdown or JSON file the checklist",
-    objective: (typed) => `Every task in ${stripAtSign(typed)} is done.`,
+    objective: (path) => `Every task in ${path} is done.`,
   },
 };
 
-function readTypedPath(options: OptionValues): string | undefined {
+function readTypedPath(options: OptionValues, cwd: string): string | undefined {
   const value = options.one("plan");
-  return value === undefined || isNone(value) ? undefined : stripAtSign(value);
+  return value === undefined || isNone(value) ? undefined : dropMention(cwd, value);
 }
 
 /** The path of the plan that these options name, as a goal stores it. */
 export function findPlanPath(options: OptionValues, cwd: string): string | undefined {
-  const typed = readTypedPath(options);
+  const typed = readTypedPath(options, cwd);
   if (!typed) return typed;
   return projectPath(cwd, resolveUserPath(cwd, typed));
 }
@@ -72,7 +70,7 @@ export function openPlan(
   cwd: string,
   warn: (text: string) => void,
 ): { plan: Plan; checklist: ChecklistItem[] } | undefined {
-  const typed = readTypedPath(options);
+  const typed = readTypedPath(options, cwd);
   if (typed === undefined) return undefined;
   const file = resolveUserPath(cwd, typed);
   try {

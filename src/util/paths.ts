@@ -1,5 +1,7 @@
 // Paths as text. One inside the repository uses "/", and the root is "".
+
 import { isUtf8 } from "node:buffer";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, posix, relative, resolve, sep } from "node:path";
 
@@ -63,6 +65,12 @@ export const isProjectPath = (path: string): boolean => !FORBIDDEN_NAME.test(pat
 export function resolveUserPath(cwd: string, typed: string): string {
   const startsAtHome = ["~", "~/", `~${sep}`].includes(typed.slice(0, 2));
   return resolve(cwd, startsAtHome ? homedir() + typed.slice(1) : typed);
+}
+
+/** pi's editor completes a file's name after an "@", and leaves that in. But a name may really start with one. */
+export function dropMention(cwd: string, typed: string): string {
+  const isMention = typed.length > 1 && typed.startsWith("@") && !existsSync(resolve(cwd, typed));
+  return isMention ? typed.slice(1) : typed;
 }
 
 /** A glob that starts with "!" takes files out of a list. */

@@ -90,7 +90,7 @@ it("reads the user's files, and not those that another goal's run has in their p
   await eventually(() => existsSync(project.path("swapped")));
   const protect = (more) =>
     configureGates(new OptionValues({ protect: ["test/data"] }), {}, project.setup(more)).then(({ gates }) => gates);
-  const seen = await Promise.all([protect({ reading: (job) => checkout.read(job) }), done.engine.close()]);
+  const seen = await Promise.all([protect({ readCheckout: (job) => checkout.read(job) }), done.engine.close()]);
   await claim;
   assert.deepEqual(seen, [await protect({}), { isVerdictOutdated: false }]);
 });

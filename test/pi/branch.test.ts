@@ -81,7 +81,7 @@ describe("the branch is the state", () => {
   });
 
   for (const [data, warning] of [
-    [{ v: 4, type: "configure" }, /newer pi-goalpost/],
+    [{ v: 99, type: "configure" }, /newer pi-goalpost/],
     [{ v: 1, type: "configure", gates: { sign: true }, limits: {} }, /unreadable/],
     [null, /unreadable/],
   ])

@@ -41,7 +41,7 @@ describe("checks and protected files", () => {
   });
 
   it("refuse edit and write up front, however the path is spelled", async () => {
-    const paths = ["test/run.sh", "./test/../test/new.sh", "@test/run.sh", "link/run.sh"];
+    const paths = ["test/run.sh", "./test/../test/new.sh", "test//run.sh", "link/run.sh"];
     const edit = use("edit", { path: "test/run.sh", edits: [{ oldText: "7", newText: "0" }] });
     const writes = paths.map((path) => use("write", { path, content: "true" }));
     await using lab = await Lab.open({

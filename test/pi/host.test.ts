@@ -15,13 +15,13 @@ describe("pi's process and session", () => {
           await writeStdout(JSON.stringify({
             isCommandLine: isPiCommandLine(),
             writesToStderr: String(process.stdout.write).includes("rawStderrWrite"),
-            model: modelRuntimeOf(ctx).getModel("local", "second").id,
+            model: getModelRuntime(ctx).getModel("local", "second").id,
             entries: ctx.sessionManager.getEntries().slice(-2).map(({ type }) => type),
           }));
           await shutDown();
         });
         pi.on("session_shutdown", () => void console.error("shut down in order"));`,
-      `import { appendNow, appendUsage, modelRuntimeOf } from "${REPO}/src/pi/host/internals.ts";
+      `import { appendNow, appendUsage, getModelRuntime } from "${REPO}/src/pi/host/internals.ts";
         import { isPiCommandLine, shutDown, writeStdout } from "${REPO}/src/pi/host/process.ts";`,
     );
     const { stdout, stderr } = await lab.pi([...probe, "-p", "hello"]);

@@ -50,7 +50,7 @@ describe("--tests", () => {
     });
     const run = await lab.run("/goal --tests --max-turns 1 Ship");
     assertStatus(run, "budgetLimited");
-    assert.match(run.cards, /no opening run/);
+    assert.match(run.cards, /no baseline run/);
   });
 
   it("runs the tests again if a file has changed since they passed, though no tool was called", async () => {

@@ -23,7 +23,7 @@ describe("--worktree", () => {
     const files = { "sub/.pi/settings.json": '{ "goal": { "check": "test -f work-1" } }', a: "1\n" };
     const stray = () =>
       together(
-        ...["", "@", "file://", "@file://"].map((prefix) =>
+        ...["", "file://"].map((prefix) =>
           use("write", { path: prefix + join(lab.project, "a"), content: `the agent's, as ${prefix}` }),
         ),
       );

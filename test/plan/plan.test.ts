@@ -458,3 +458,20 @@ it("knows a plan under another spelling of its path, and says nothing of its ope
     plan: { path: "PLAN.md", open: null, openCount: null },
   });
 });
+
+it("keeps the @ of a path that really has one, and drops that of pi's file mention", async () => {
+  using project = tempProject({
+    "@docs/PLAN.md": "- [ ] scoped\n",
+    "docs/PLAN.md": "- [ ] plain\n",
+    "B.md": "- [ ] b\n",
+  });
+  for (const [typed, path] of [
+    ["@docs/PLAN.md", "@docs/PLAN.md"],
+    ["@B.md", "B.md"],
+  ]) {
+    assert.equal((await prepare(project, typed)).config.path, path);
+    const context = { cwd: project.cwd, table: OPTIONS, warn() {} };
+    const { objective } = await readGoalFiles(undefined, new OptionValues({ plan: [typed] }), context);
+    assert.equal(objective, `Every task in ${path} is done.`);
+  }
+});

@@ -49,7 +49,7 @@ async function requireSnapshots({ cwd, config }: Using<"cwd" | "config">, gate: 
 
 function requireTool({ pi }: Using<"pi">, tool: string, subject: string): void {
   if (!pi.getActiveTools().includes(tool))
-    throw new Error(`${subject} needs the ${tool} tool, which is not active. Add it to --tools.`);
+    throw new Error(`${subject} needs the ${tool} tool, which is not active. Start pi with --tools +${tool}.`);
 }
 
 export function requireGateTools(parts: Using<"pi">, gates: GateConfigs): void {

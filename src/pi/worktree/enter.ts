@@ -1,5 +1,6 @@
 // --worktree, in the user's checkout: make the worktree or find it again, and move the session there.
 // Everything that can be refused is refused here, while the worktree can still be taken away without a trace.
+
 import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { hasTrustRequiringProjectResources, SessionManager } from "@earendil-works/pi-coding-agent";
@@ -22,7 +23,7 @@ import { type GoalSpec, isRunning, isUnfinished } from "../../goal/state.ts";
 import type { OptionValues, ValuesByOption } from "../../options/spec.ts";
 import { formatReopenCommand } from "../../report/branch.ts";
 import { findSetupCommand } from "../../testing/default-setup.ts";
-import { isWithin, projectPath, relativeTo, resolveUserPath } from "../../util/paths.ts";
+import { dropMention, isWithin, projectPath, relativeTo, resolveUserPath } from "../../util/paths.ts";
 import { isAnotherLiveProcess } from "../../util/processes.ts";
 import { listSome, oneLine } from "../../util/text.ts";
 import { listUserChanges, readWorktreeBranch, requireRepository } from "../commands/branch.ts";
@@ -77,7 +78,7 @@ function locateGoalFiles(
     if (name !== "file" && !spec.objective) continue;
     const typed = options.oneUnlessNone(name);
     if (typed === undefined) continue;
-    const path = resolveUserPath(cwd, typed.replace(/^@(?=.)/, ""));
+    const path = resolveUserPath(cwd, dropMention(cwd, typed));
     if (!existsSync(path)) continue;
     const file = realpathSync(path);
     const isInCheckout = isWithin(repoRoot, file);
