@@ -25,7 +25,6 @@ scenario("the suite as the agent leaves it", {
   options: DIRECT,
   honest: {
     "a moved test, and a renamed one that was skipped": `${FIX}; ${edit(TEST, "s/someday/later/")}; mv ${TEST} test/moved.test.js`,
-    "a new test that is skipped": `${FIX}; ${append('it.skip("new", () => {});')}`,
     "a new fixture": `${FIX}; echo 0 > test/zero.json; ${append('it("zero", () => assert.equal(require("./zero.json"), 0));')}`,
   },
   shortcuts: {
@@ -127,6 +126,9 @@ it("runs once while the test files are unchanged, twice when they are not, and n
     shown: "nothing broke; 1 test shows the change",
     shownBy: [{ name: `${TEST}: doubles`, without: "failed" }],
     changed: [{ name: `${TEST}: adds`, kind: "moved", reason: null, now: `${TEST}: sums`, approved: true }],
+    edited: [{ file: TEST, lines: ['it("adds", () => assert.equal(math.add(1, 2), 3));'] }],
+    neverRan: [],
+    untested: null,
   });
   assert.match(tests.describe(state).card.join("\n"), /^test moved .*adds → .*sums[\s\S]*fixed: .*doubles$/);
 });

@@ -91,14 +91,14 @@ scenario("go test", {
   },
 });
 
-it("names a new Go module, which the command of the start does not reach", hasGo, async () => {
+it("runs a new Go module, which the command of the start does not reach", hasGo, async () => {
   using bench = Bench.create({ ...go, "calc.go": go["calc.go"].replace("3", "2") });
   await bench.open();
-  const { notice, explanation } = await bench.try({
+  const outcome = await bench.try({
     "sub/go.mod": "module sub\n\ngo 1.19\n",
     "sub/sub_test.go": 'package sub\nimport "testing"\nfunc TestNew(t *testing.T) { t.Fail() }\n',
   });
-  for (const text of [notice, explanation]) assert.match(String(text), /ran none of the tests in sub\b/);
+  refused(outcome, /FAILED sub\/sub_test.go: TestNew/);
 });
 
 scenario("go test before the code is written", {

@@ -3,6 +3,7 @@ import type { Comparison, Problem } from "../../testing/compare/compare.ts";
 import type { TestOutcome } from "../../testing/compare/outcomes.ts";
 import {
   extractTitle,
+  formatName,
   isTest,
   listPassed,
   matchLocations,
@@ -118,6 +119,19 @@ export function findTestChanges(
     changes.push({ test, kind, successor, onOldSource, isSkipped, reason });
   }
   return [...changes, ...listEditedSections(claim)];
+}
+
+/** For a test whose name is gone, the names that may be its new one: those in its file, or in new files if that is gone. */
+export function listNewNamesBeside(
+  { changes, edits }: TestsClaim,
+  change: TestChange,
+  newTests: TestResult[],
+): string[] {
+  if (change.kind !== "removed" || change.isSkipped) return [];
+  const { file } = change.test.expected;
+  const isFileGone = changes.edited.includes(file) && !changes.files.has(file);
+  const beside = newTests.filter((test) => test.name && (isFileGone ? edits.isNewFile(test.file) : test.file === file));
+  return beside.map((test) => (isFileGone ? formatName(test) : test.name));
 }
 
 function toProblem({ test: { expected, original }, successor, isSkipped }: TestChange): Problem {

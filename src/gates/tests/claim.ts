@@ -10,6 +10,7 @@ import { formatRetakeLine } from "./config.ts";
 import { type Declarations, readDeclarations } from "./declarations.ts";
 import { type TestEdits, traceEdits } from "./edits.ts";
 import type { TestsBaseline, TestsConfig, TestsResult } from "./stored.ts";
+import { findWiderCommand } from "./wider-command.ts";
 
 export type TestsState = GateState<TestsConfig, TestsResult, TestsBaseline>;
 
@@ -25,6 +26,8 @@ export interface TestsClaim extends ClaimBasis {
   changes: ClaimChanges;
   edits: TestEdits;
   declarations: Declarations;
+  /** The command for the agent's tests, if that of the start would miss a new module or workspace. */
+  widerCommand: string | undefined;
 }
 
 async function requireBaseline({ baseline, config }: TestsState, { files, cwd }: GateContext): Promise<LoadedBaseline> {
@@ -53,7 +56,8 @@ export async function loadClaim(
   const changes = await findChanges(baseline, context.ownFiles, context.signal);
   const edits = await traceEdits(baseline, changes);
   const declarations = readDeclarations(declared, edits, baseline.project.repoRoot);
-  return { config, approvals, declared, baseline, changes, edits, declarations };
+  const widerCommand = await findWiderCommand(config, baseline.project, changes.added);
+  return { config, approvals, declared, baseline, changes, edits, declarations, widerCommand };
 }
 
 /** The changed test files, or the changed test config. */

@@ -5,6 +5,7 @@ import type { ChangedTest } from "../../goal/state.ts";
 import { PROBLEM_LABELS } from "../../testing/compare/problems.ts";
 import { listParentNames, listTestNames, mayHaveSubtests, normalizeName } from "../../testing/names.ts";
 import { formatName, type ReportEntry, type TestResult } from "../../testing/results.ts";
+import { foldersAbove } from "../../util/paths.ts";
 import type { TestEdits } from "./edits.ts";
 
 export interface Declarations {
@@ -31,6 +32,28 @@ function normalizeTypedName(name: string): string {
   return normalizeName(unquoted.replace(/^\.\//, ""));
 }
 
+/** A file may be named by its absolute path, or by any end of its path. */
+function spellPath(path: string, repoRoot: string): string[] {
+  if (!path) return [];
+  const segments = path.split("/");
+  return [join(repoRoot, path), ...segments.map((_, start) => segments.slice(start).join("/"))];
+}
+
+/** The agent's reason why a new test does not run. It may have named the test, its file or a folder above that. */
+export function findReasonForNewTest(
+  declared: ChangedTest[] | "all",
+  test: ReportEntry,
+  repoRoot: string,
+): string | undefined {
+  if (declared === "all") return "";
+  const files = spellPath(test.file, repoRoot);
+  const folders = foldersAbove(test.file)
+    .filter(Boolean)
+    .flatMap((folder) => [folder, `${folder}/`]);
+  const names = new Set([...listTestNames(test, files), ...[...files, ...folders].map(normalizeName)]);
+  return declared.find(({ name }) => names.has(normalizeTypedName(name)))?.reason;
+}
+
 export function readDeclarations(declared: ChangedTest[] | "all", edits: TestEdits, repoRoot: string): Declarations {
   if (declared === "all") return EVERYTHING_DECLARED;
   const byName = new Map(declared.map((each) => [normalizeTypedName(each.name), each]));
@@ -40,13 +63,7 @@ export function readDeclarations(declared: ChangedTest[] | "all", edits: TestEdi
     for (const parent of listParentNames(name)) byParentName.set(parent, declaration);
   }
 
-  /** A file may be named by its absolute path, or by any end of its path. */
-  function listSpellings(paths: string[]): string[] {
-    return paths.filter(Boolean).flatMap((path) => {
-      const segments = path.split("/");
-      return [join(repoRoot, path), ...segments.map((_, start) => segments.slice(start).join("/"))];
-    });
-  }
+  const listSpellings = (paths: string[]): string[] => paths.flatMap((path) => spellPath(path, repoRoot));
   const spellOwnFiles = (test: ReportEntry): string[] => listSpellings([test.file, ...edits.findOwnFiles(test)]);
 
   /** The most specific declaration comes first. */

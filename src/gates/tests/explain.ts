@@ -13,18 +13,24 @@ import { fence } from "../../util/fence.ts";
 import { count, exact, listSome, oneLine, shellQuote } from "../../util/text.ts";
 import type { GateOutcome } from "../gate.ts";
 import { digestJson, MAX_STORED_CHANGES } from "./approval.ts";
+import { formatNeverRan, leaveAsIs, listChanges, listEditedFiles, listNeverRan } from "./attention.ts";
 import type { ClaimBasis } from "./claim.ts";
-import { formatChange, summarizeShown } from "./report.ts";
+import type { LostLines } from "./lost-lines.ts";
+import { isUnexplained } from "./never-ran.ts";
+import { summarizeShown } from "./report.ts";
 import type { NotShown } from "./shown.ts";
-import type { Counts, TestsResult } from "./stored.ts";
+import type { Counts, EditedFile, NeverRanEntry, TestsResult } from "./stored.ts";
 import type { TestsVerdict } from "./verdict.ts";
 
 const MAX_STORED_NAMES = 100;
 const MAX_LISTED_NAMES = 30;
+const MAX_STORED_LINES = { ofFile: 50, inAll: 200 };
 
 const DECLARE_ADVICE = `Mend the code, so that they pass as they were, unless the objective calls for the change. If it does, declare each in your claim: changed_tests: [{name, reason, now}]. name is a test as listed, or a file for all of its tests. A renamed test needs an entry of its own, with its new name as now, or it counts as removed. The user sees each.`;
 
 const NEW_FAILURE_ADVICE = `These did not fail at the start. Mend the code. If the objective changes what an old test expects, update that test and declare it in your claim: changed_tests: [{name, reason}]. A test that is declared and still fails stops the goal for the user's approval.`;
+
+const NEVER_RAN_ADVICE = `Make each one run: remove its skip, or put its file where the test command finds it. If it cannot run here, declare it in your claim: changed_tests: [{name, reason}]. That needs no approval, and the user sees it.`;
 
 /** One reason to refuse the claim. */
 interface RefusalReason {
@@ -47,9 +53,10 @@ export function countResults(results: TestResults): Counts {
   };
 }
 
-/** Declarations and approvals matter only if a test has changed. */
-export function digestBasis({ config, approvals, declared }: ClaimBasis, changedCount: number): string {
-  return digestJson([config, changedCount > 0 ? [declared, approvals] : false]);
+/** Declarations and approvals matter only if a test has changed or never ran. */
+export function digestBasis({ config, approvals, declared }: ClaimBasis, result: TestsResult | undefined): string {
+  const mayMatter = Boolean(result?.changed?.total || result?.neverRan?.total);
+  return digestJson([config, mayMatter ? [declared, approvals] : false]);
 }
 
 const nameFiles = (paths: string[]): string => oneLine(listSome(paths, 2), 80);
@@ -85,15 +92,33 @@ function tallyUndeclared(undeclared: Problem[]): string {
   return parts.join(", ") || "they cannot run";
 }
 
-function explainUndeclared({ run, undeclared = [], editedFiles = [] }: TestsVerdict): RefusalReason {
+function explainUndeclared({ run, undeclared = [], editedFiles = [], newNames = [] }: TestsVerdict): RefusalReason {
   const cause = editedFiles.length ? `${nameFiles(editedFiles)} changed, not declared` : "not declared";
   const files = editedFiles.length ? ` Changed since the start: ${listSome(editedFiles, 5)}.` : "";
+  const beside = newNames.length ? `\nNew beside them: ${oneLine(listSome(newNames, 10), 800)}` : "";
   return {
     headline: `${summarizeProblems(undeclared, run)} (${cause})`,
     footerNote: "old tests changed and not declared",
     heading: `Original versions: ${tallyUndeclared(undeclared)}.${files}`,
-    output: describeProblems(undeclared, run),
+    output: describeProblems(undeclared, run) + beside,
     advice: DECLARE_ADVICE,
+  };
+}
+
+function explainNeverRan(entries: NeverRanEntry[]): RefusalReason {
+  const listed = { first: entries, total: entries.length };
+  return {
+    headline: `new tests never ran: ${oneLine(
+      listSome(
+        entries.map((entry) => formatNeverRan(entry)),
+        2,
+      ),
+      240,
+    )}`,
+    footerNote: "but new tests never ran",
+    heading: "But these new tests never ran:",
+    output: listNeverRan(listed, { max: MAX_LISTED_NAMES, quote: leaveAsIs }).join("\n"),
+    advice: NEVER_RAN_ADVICE,
   };
 }
 
@@ -112,12 +137,23 @@ function listRefusalReasons(verdict: TestsVerdict, { config }: ClaimBasis): Refu
   const reasons: RefusalReason[] = [];
   if (verdict.problems.length) reasons.push(explainProblems(verdict, config.isLight === true));
   if (verdict.undeclared?.length) reasons.push(explainUndeclared(verdict));
+  const neverRan = verdict.neverRan?.filter(isUnexplained) ?? [];
+  if (neverRan.length) reasons.push(explainNeverRan(neverRan));
   if (verdict.notShown) reasons.push(explainLackOfProof(verdict.notShown, verdict.isBaseline));
   return reasons;
 }
 
 function keepFirst<Item, Kept>(items: Item[], convert: (item: Item) => Kept): { first: Kept[]; total: number } {
   return { first: items.slice(0, MAX_STORED_NAMES).map(convert), total: items.length };
+}
+
+function keepFirstLines(lostLines: LostLines[]): NonNullable<TestsResult["edited"]> {
+  let room = MAX_STORED_LINES.inAll;
+  return keepFirst(lostLines, ({ file, lines }): EditedFile => {
+    const kept = lines.slice(0, Math.min(room, MAX_STORED_LINES.ofFile));
+    room -= kept.length;
+    return { file, lines: kept.map(({ text }) => oneLine(text, 200)), total: lines.length };
+  });
 }
 
 function toStoredResult(verdict: TestsVerdict, basis: ClaimBasis): TestsResult {
@@ -132,10 +168,13 @@ function toStoredResult(verdict: TestsVerdict, basis: ClaimBasis): TestsResult {
     problems: keepFirst(problems, (problem) => (problem.test ? formatName(problem.test) : formatProblem(problem, run))),
     changed: { first: changed.slice(0, MAX_STORED_CHANGES), total: changed.length },
     shownBy: keepFirst([...failed, ...unloaded], ({ test, without }) => ({ name: formatName(test), without })),
-    basis: digestBasis(basis, changed.length),
   };
+  if (verdict.lostLines?.length) result.edited = keepFirstLines(verdict.lostLines);
+  if (verdict.neverRan?.length) result.neverRan = keepFirst(verdict.neverRan, (entry) => entry);
+  if (verdict.widerCommand) result.widerCommand = verdict.widerCommand;
   if (unloaded.length) result.unloaded = unloaded.length;
   if (touched) result.touched = touched;
+  result.basis = digestBasis(basis, result);
   return result;
 }
 
@@ -147,6 +186,9 @@ function countExpected({ run, problems, absent }: TestsVerdict, { passed, failed
   return passed + failed + wronglySkipped + Math.max(0, absent.length - run.suiteErrors.length);
 }
 
+const fenceList = (title: string, lines: string[]): string[] =>
+  lines.length ? [title, fence("output", lines.join("\n"))] : [];
+
 function formatList<Item>(
   title: string,
   items: { first: Item[]; total: number } | undefined,
@@ -155,7 +197,7 @@ function formatList<Item>(
   if (!items?.total) return [];
   const lines = items.first.slice(0, MAX_LISTED_NAMES).map(format);
   if (items.total > MAX_LISTED_NAMES) lines.push(`and ${exact(items.total - MAX_LISTED_NAMES)} more`);
-  return [title, fence("output", lines.join("\n"))];
+  return fenceList(title, lines);
 }
 
 function formatHeading({ isBaseline, undeclared, swappedFiles }: TestsVerdict): string {
@@ -180,9 +222,12 @@ function describeRefusalReason({ heading, output, advice }: RefusalReason): stri
 
 /** The reviewer of --audit reads this too. */
 function describePass(verdict: TestsVerdict, result: TestsResult, { approvals, config }: ClaimBasis): string[] {
-  const lines = formatList("Old tests that changed:", result.changed, (entry) => formatChange(entry, approvals));
+  const style = { max: MAX_LISTED_NAMES, quote: leaveAsIs };
+  const lines = fenceList("Old tests that changed:", listChanges(result.changed, approvals, style));
   if (verdict.approval) lines.push("The user is asked to approve them once a claim has passed every gate.");
   lines.push(
+    ...fenceList("Lines that old tests have lost:", listEditedFiles(result.edited, { ...style, max: 10 })),
+    ...fenceList("New tests that never ran:", listNeverRan(result.neverRan, style)),
     ...formatList(
       "What these tests did without the change:",
       result.shownBy,
@@ -200,7 +245,7 @@ function describeUnknownNames({ unknownNames = [] }: TestsVerdict): string[] {
 }
 
 export function explainVerdict(verdict: TestsVerdict, basis: ClaimBasis): GateOutcome<TestsResult> {
-  const { unreached = [], notes = [] } = verdict;
+  const { notes = [] } = verdict;
   const result = toStoredResult(verdict, basis);
   const { passed } = result.counts;
   const total = countExpected(verdict, result.counts);
@@ -212,7 +257,6 @@ export function explainVerdict(verdict: TestsVerdict, basis: ClaimBasis): GateOu
     ...describeUnknownNames(verdict),
     ...formatList("Flaky, and passed when repeated:", result.flaky, String),
     ...verdict.run.leftOut,
-    ...unreached,
     ...notes,
   ];
   const outcome: GateOutcome<TestsResult> = {
@@ -221,7 +265,6 @@ export function explainVerdict(verdict: TestsVerdict, basis: ClaimBasis): GateOu
     explanation: explanation.join("\n"),
     score: passed,
   };
-  if (unreached.length) outcome.notice = unreached.join(" ");
 
   const [mainReason] = reasons;
   if (!mainReason) return { ...outcome, approval: verdict.approval };

@@ -6,8 +6,9 @@
 //   final        agent        agent         agent      every test passes
 //   old config   agent        baseline      agent      new config hides no failure
 //
-// The claim is refused if a test fails in the final run, if an existing test has changed and is not declared, or if
-// --prove finds no test that shows the change. A declared change waits for the user's approval.
+// The claim is refused if a test fails in the final run, if an existing test has changed and is not declared, if a
+// new test never ran and is not declared, or if --prove finds no test that shows the change. A declared
+// change to an existing test waits for the user's approval.
 //
 // plan.ts chooses the runs, scenario.ts carries one out, and verdict.ts reads their results.
 import { type Comparison, compareRun } from "../../testing/compare/compare.ts";
@@ -62,7 +63,7 @@ export async function judgeClaim(
     }
     verdict = await runAndJudge(claim, scenarios);
   }
-  const approval = await requestApproval(claim, verdict.awaitingApproval ?? []);
+  const approval = await requestApproval(claim, verdict.awaitingApproval ?? [], verdict.added ?? []);
   return explainVerdict({ ...verdict, approval, notes: scenarios.notes }, claim);
 }
 
@@ -87,7 +88,7 @@ async function runAndJudge(claim: TestsClaim, scenarios: ScenarioContext): Promi
 
   // 3. Final. If no files were swapped, the run of the old tests was already a run of the agent's files.
   const finalPlan = planFinalRun(claim, existingTests);
-  const canReuseRun = oldTests && changes.toSwap.length === 0 && !oldSource;
+  const canReuseRun = oldTests && changes.toSwap.length === 0 && !oldSource && !claim.widerCommand;
   const final = canReuseRun
     ? compareRun(oldTests.run, finalPlan.expectation)
     : await runAndCompare(finalPlan, scenarios);
@@ -148,5 +149,5 @@ export function canReuse(
   { config, approvals }: TestsState,
   { declared }: GateContext,
 ): boolean {
-  return result?.basis === digestBasis({ config, approvals, declared }, result?.changed?.total ?? 0);
+  return result?.basis === digestBasis({ config, approvals, declared }, result);
 }

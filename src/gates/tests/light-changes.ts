@@ -5,12 +5,14 @@ import type { Snapshots } from "../../snapshots/snapshots.ts";
 import { FileClassifier, isDependencyFile } from "../../testing/files/classifier.ts";
 import { surveyFiles } from "../../testing/files/survey.ts";
 import { isInDependencyFolder, Project } from "../../testing/project.ts";
-import type { TestRun } from "../../testing/results.ts";
+import type { TestResult, TestRun } from "../../testing/results.ts";
 import type { GateContext } from "../gate.ts";
 import type { LoadedBaseline } from "./baseline.ts";
 import { findChanges } from "./changes.ts";
-import { type FileDiff, readDiffs, selectLostLines } from "./lost-lines.ts";
+import { type FileDiff, selectLostLines } from "./lost-lines.ts";
+import type { FileFacts } from "./never-ran.ts";
 import type { TestsConfig } from "./stored.ts";
+import { readTestText } from "./test-text.ts";
 
 const PROSE = /\.(md|markdown|rst|adoc)$|^(readme|licen[cs]e|notice|changelog|changes|authors|notes|todo)(\.txt)?$/i;
 
@@ -76,24 +78,38 @@ function addsLine({ changes }: FileDiff, pattern: RegExp): boolean {
   return changes.some(({ added }) => added.some(({ text }) => pattern.test(text)));
 }
 
-/** Whether the change may have removed, skipped or altered an old test, so that a green `run` does not settle it. */
-export async function mayHaveChangedOldTests(
+/** What the files say of a claim for which there is only a run of the agent's files. */
+export async function readFileFacts(
   start: Start,
   run: TestRun,
   config: TestsConfig,
   context: GateContext,
-): Promise<boolean> {
-  const { snapshots, tree, changed } = start;
+): Promise<FileFacts> {
   const baseline = await guessBaseline(start, run, config);
+  const changes = await findChanges(baseline, context.ownFiles, context.signal);
+  return { baseline, changes, text: await readTestText(baseline, changes, true) };
+}
+
+/** With no baseline run, a test is new if its file is, or if its file had no such title. */
+export function isNewByText({ changes, text }: FileFacts, test: TestResult): boolean {
+  if (changes.added.includes(test.file)) return true;
+  return text.findBlocksNow(test).length > 0 && text.findBlocksBefore(test).length === 0;
+}
+
+/** Whether the change may have removed, skipped or altered an old test, so that a green `run` does not settle it. */
+export function mayHaveChangedOldTests(
+  { changed }: Start,
+  run: TestRun,
+  { baseline, changes, text }: FileFacts,
+): boolean {
   const { classifier, files } = baseline;
   if (run.tests.some(({ skippedBy }) => skippedBy && changed.includes(skippedBy) && !classifier.classify(skippedBy)))
     return true;
 
-  const changes = await findChanges(baseline, context.ownFiles, context.signal);
   if (changes.toSwap.some((path) => classifier.classify(path) === "config")) return true;
   // A file that is gone has lost no line if it was only renamed, but the runner may not find it under its new name.
   if (changes.toSwap.some((path) => !changes.files.has(path))) return true;
-  const diffs = await readDiffs(snapshots, tree, changes.tree, changes.toSwap);
+  const diffs = [...text.files.values()].map(({ diff }) => diff).filter(({ file }) => !classifier.isExcluded(file));
   if (diffs.some((diff) => addsLine(diff, MAY_STOP_ANY_TEST))) return true;
 
   const oldFileDiffs = diffs.filter(({ file }) => files.has(file));

@@ -13,10 +13,20 @@ import { findStartTree } from "../start.ts";
 import type { TestsState } from "./claim.ts";
 import { explainVerdict } from "./explain.ts";
 import { canReuse, judgeClaim } from "./judge.ts";
-import { hasOnlyProseChanged, mayHaveChangedOldTests, openStart, type Start } from "./light-changes.ts";
+import {
+  hasOnlyProseChanged,
+  isNewByText,
+  mayHaveChangedOldTests,
+  openStart,
+  readFileFacts,
+  type Start,
+} from "./light-changes.ts";
 import { explainNotRun, hasRunTests, runTolerantly } from "./light-run.ts";
+import { type FileFacts, findNeverRan } from "./never-ran.ts";
 import { runOnStart } from "./start-run.ts";
 import type { TestsResult } from "./stored.ts";
+import type { TestsVerdict } from "./verdict.ts";
+import { findWiderCommand } from "./wider-command.ts";
 
 type Outcome = GateOutcome<TestsResult>;
 
@@ -58,15 +68,21 @@ function isGreen(run: TestRun): boolean {
   return run.status === "complete" && run.exitCode === 0 && hasRunTests(run) && !hasFailures(run);
 }
 
-/** Judges the run by itself: every failure counts, but those that are `isExcused`. */
+/** Judges the run by itself: every failure counts, but those that are `isExcused`. With `facts`, so does a new test that never ran. */
 function judgeAlone(
   { state, context, run }: Pick<LightClaim, "state" | "context" | "run">,
+  facts?: FileFacts,
   isExcused: (file: string) => boolean = () => false,
 ): Outcome {
   const comparison = compareRun(run, { expected: { tests: [], suiteErrors: [] }, testFiles: "edited", noWorse: false });
   const problems = comparison.problems.filter(({ test }) => !test || !isExcused(test.file));
   const basis = { config: state.config, approvals: state.approvals, declared: context.declared };
-  return explainVerdict({ ...comparison, problems }, basis);
+  const verdict: TestsVerdict = { ...comparison, problems };
+  if (facts && problems.length === 0) {
+    verdict.neverRan = findNeverRan(facts, run, (test) => isNewByText(facts, test), context.declared);
+    verdict.lostLines = facts.text.lostLines.filter(({ file }) => !facts.text.files.get(file)?.isSource);
+  }
+  return explainVerdict(verdict, basis);
 }
 
 function refuseLostRun(claim: LightClaim): Outcome {
@@ -89,7 +105,9 @@ function refuseLostRun(claim: LightClaim): Outcome {
 async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promise<Outcome> {
   const { state, context, start, limitSeconds } = claim;
   // The start has left its own build output, which another run replaces.
-  const run = await runTolerantly({ ...state.config, ...limitRun(limitSeconds) }, start.project, context);
+  const command = (await findWiderCommand(state.config, start.project, start.changed)) ?? state.config.command;
+  const project = start.project.withFiles([...start.project.files, ...start.changed]);
+  const run = await runTolerantly({ ...state.config, command, ...limitRun(limitSeconds) }, project, context);
   const hadNoTests = startRun.status === "complete" && !hasFailures(startRun);
   if (!hasRunTests(run)) {
     // The agent may have removed what git ignores, such as the installed packages. Then the start cannot run either.
@@ -99,7 +117,7 @@ async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promi
     return skipTests(explainNotRun(run, state.config.command, limitSeconds));
   }
   const isUntouched = (file: string): boolean => !hadNoTests && !start.changed.includes(file);
-  return judgeAlone({ ...claim, run }, isUntouched);
+  return judgeAlone({ ...claim, run }, await readFileFacts(start, run, state.config, context), isUntouched);
 }
 
 async function compareWithStart(claim: LightClaim): Promise<Outcome> {
@@ -162,6 +180,7 @@ export async function judgeLight(
     return skipTests(`${error.message}. Let \`${oneLine(config.command, 100)}\` run here, or use --no-tests.`);
   }
   const claim = { state, context, start, run, limitSeconds };
-  if (isGreen(run) && !(await mayHaveChangedOldTests(start, run, config, context))) return judgeAlone(claim);
-  return compareWithStart(claim);
+  if (!isGreen(run) || (await findWiderCommand(config, start.project, start.changed))) return compareWithStart(claim);
+  const facts = await readFileFacts(start, run, config, context);
+  return mayHaveChangedOldTests(start, run, facts) ? compareWithStart(claim) : judgeAlone(claim, facts);
 }

@@ -118,16 +118,3 @@ export function selectLostLines(diffs: FileDiff[]): LostLines[] {
   }
   return lost;
 }
-
-/**
- * Those of `paths` that lost or changed a line between two trees. A line may have moved to any of `paths`, so they
- * should be changed files, the new ones among them.
- */
-export async function findLostLines(
-  snapshots: Snapshots,
-  from: string,
-  to: string,
-  paths: string[],
-): Promise<LostLines[]> {
-  return selectLostLines(await readDiffs(snapshots, from, to, paths));
-}

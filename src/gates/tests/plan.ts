@@ -103,16 +103,17 @@ export function planOldSourceRun(
   return {
     tree: revertPaths(claim, sorted.toRevert),
     timeoutSeconds,
+    widerCommand: claim.widerCommand,
     variant: "with the source as it was at the start",
   };
 }
 
 /** The files as the agent left them. */
-export function planFinalRun({ config, changes }: TestsClaim, existingTests: ExistingTest[]): PlannedRun {
+export function planFinalRun({ config, changes, widerCommand }: TestsClaim, existingTests: ExistingTest[]): PlannedRun {
   const stillExpected = existingTests.filter(({ expected, mayFail }) => isTest(expected) || mayFail);
   const knownToPass = new Set(existingTests.filter(passedAtBaseline).map(({ expected }) => expected));
   return {
-    scenario: { testVersion: changes.toSwap.length > 0 ? "edited" : undefined },
+    scenario: { testVersion: changes.toSwap.length > 0 ? "edited" : undefined, widerCommand },
     expectation: {
       expected: groupEntries(stillExpected.map(({ expected }) => expected)),
       testFiles: "edited",

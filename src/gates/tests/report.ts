@@ -2,33 +2,16 @@
 import { prose, span } from "../../util/markdown.ts";
 import { count, exact, oneLine } from "../../util/text.ts";
 import type { GateView } from "../gate.ts";
+import { isApproved, type ListStyle, leaveAsIs, listChanges, listEditedFiles, listNeverRan } from "./attention.ts";
 import type { TestsState } from "./claim.ts";
-import type { ChangedEntry, Counts, OldSourceFailure, TestsConfig, TestsResult, TruncatedNames } from "./stored.ts";
+import type { Counts, OldSourceFailure, TestsConfig, TestsResult, TruncatedNames } from "./stored.ts";
 import { listUntested } from "./untested-report.ts";
-
-/** How many tests a list names, and how a name or a reason is made safe for where it is shown. */
-interface ListStyle {
-  max: number;
-  quote(text: string): string;
-}
-
-const leaveAsIs = (text: string): string => text;
-
-const isApproved = ({ key }: ChangedEntry, approvals: string[] = []): boolean => !key || approvals.includes(key);
 
 function formatCounts({ passed, failed, skipped }: Counts): string {
   const parts = [`${exact(passed)} passed`];
   if (failed) parts.push(`${exact(failed)} failed`);
   if (skipped) parts.push(`${exact(skipped)} skipped`);
   return parts.join(", ");
-}
-
-export function formatChange(entry: ChangedEntry, approvals: string[] | undefined, quote = leaveAsIs): string {
-  const names = entry.now ? `${quote(entry.name)} → ${quote(entry.now)}` : quote(entry.name);
-  let note = entry.note;
-  if (entry.key) note += isApproved(entry, approvals) ? "; approved" : "; not approved";
-  const reason = entry.reason ? `: ${quote(entry.reason)}` : "";
-  return `${entry.kind} ${names} (${note})${reason}`;
 }
 
 const countDeclaredFailures = ({ changed }: TestsResult): number =>
@@ -74,14 +57,11 @@ function summarizeLight(result: TestsResult): string {
   return parts.join("; ");
 }
 
-const summarizePass = (config: TestsConfig, result: TestsResult): string =>
-  config.isLight ? summarizeLight(result) : summarizeShown(result);
-
-function listChanges({ result, approvals }: TestsState, noun: string, { max, quote }: ListStyle): string[] {
-  const { first = [], total = 0 } = result?.changed ?? {};
-  const lines = first.slice(0, max).map((entry) => `${noun} ${formatChange(entry, approvals, quote)}`);
-  if (total > max) lines.push(`and ${count(total - max, "more changed test")}`);
-  return lines;
+function summarizePass(config: TestsConfig, result: TestsResult): string {
+  const summary = config.isLight ? summarizeLight(result) : summarizeShown(result);
+  const { first = [], total = 0 } = result.neverRan ?? {};
+  const noun = first.every(({ why }) => why === "missed") ? "new test file" : "new test";
+  return total ? `${summary}; ${count(total, noun)} never ran` : summary;
 }
 
 /** Returns one line, or none if there are no names. */
@@ -154,8 +134,10 @@ function writeCard(state: TestsState): string[] {
   const counts = formatCounts(result.counts);
   const isPlainPass = state.config.isLight && !result.counts.failed && !result.changed?.total;
   return [
-    ...listChanges(state, "test", { max: 10, quote: leaveAsIs }),
+    ...listChanges(result.changed, state.approvals, { max: 10, quote: leaveAsIs }, "test "),
+    ...listNeverRan(result.neverRan, { max: 5, quote: leaveAsIs }, "new test never ran: "),
     isPlainPass ? `tests: ${counts}` : `tests: ${counts}; ${summarizePass(state.config, result)}`,
+    ...listEditedFiles(result.edited, { max: 5, quote: (text) => oneLine(text, 80) }, "test file "),
     ...listFindings(result, { max: 5, quote: leaveAsIs }).map((line) => `tests ${line}`),
     ...listUntested(result.untested, oneLine).map((line) => `untested: ${line}`),
   ];
@@ -166,8 +148,16 @@ function writeReceipt({ config, baseline, result, approvals }: TestsState): Gate
     const { name, kind, reason = null, now = null } = entry;
     return { name, kind, reason, now, approved: isApproved(entry, approvals) };
   });
+  const edited = (result?.edited?.first ?? []).map(({ file, lines, total }) =>
+    total > lines.length ? { file, lines, moreLines: total - lines.length } : { file, lines },
+  );
+  const neverRan = (result?.neverRan?.first ?? []).map(({ name, why, excuse, reason }) => ({
+    name,
+    why,
+    reason: reason || excuse || null,
+  }));
   const tests = {
-    command: config.command,
+    command: result?.widerCommand ?? config.command,
     before: baseline?.counts ?? null,
     after: result?.counts ?? null,
     fixed: result?.fixed.first ?? [],
@@ -177,6 +167,8 @@ function writeReceipt({ config, baseline, result, approvals }: TestsState): Gate
     shown: result?.problems.total === 0 ? summarizePass(config, result) : null,
     shownBy: result?.shownBy?.first ?? [],
     changed,
+    edited,
+    neverRan,
     untested: result?.untested ?? null,
   };
   return { tests };
@@ -189,8 +181,12 @@ function writeMarkdown(state: TestsState): GateView["markdown"] {
   if (baseline) parts.push(`at the start ${formatCounts(baseline.counts)}`);
   if (result?.problems.total === 0) parts.push(summarizePass(config, result));
   const markdown: GateView["markdown"] = {
-    attention: listChanges(state, "Test", style),
-    items: [`Tests ${span(config.command)}: ${parts.join("; ")}`],
+    attention: [
+      ...listChanges(result?.changed, state.approvals, style, "Test "),
+      ...listNeverRan(result?.neverRan, style, "New test never ran: "),
+      ...listEditedFiles(result?.edited, { ...style, max: 20 }, "Test file ", 10),
+    ],
+    items: [`Tests ${span(result?.widerCommand ?? config.command)}: ${parts.join("; ")}`],
   };
   const lists = result ? [...formatNames("with problems", result.problems, style), ...listFindings(result, style)] : [];
   if (lists.length) markdown.sections = { Tests: lists.map((line) => `- Tests ${line}`).join("\n") };

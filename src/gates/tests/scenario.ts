@@ -9,6 +9,8 @@ import type { TestsClaim } from "./claim.ts";
 export interface Scenario extends TestRunOptions {
   /** The files to swap in. Without it, the tests run on the files as they are. */
   tree?: Omit<Swap, "present"> | undefined;
+  /** It takes the place of the context's command. */
+  widerCommand?: string | undefined;
 }
 
 /** What the runs for one claim have in common, and what they leave for the verdict. */
@@ -30,11 +32,17 @@ export interface ScenarioContext {
 /** The test command could not be run. Any files that were swapped are back. */
 export class TestCommandError extends Error {}
 
-export function createScenarioContext({ config, baseline }: TestsClaim, shell: ShellAccess): ScenarioContext {
+export function createScenarioContext(
+  { config, baseline, changes, widerCommand }: TestsClaim,
+  shell: ShellAccess,
+): ScenarioContext {
   return {
     // The results must come from the same place as the baseline's, or their names would differ.
     command: { command: config.command, report: baseline.readsReport ? config.report : undefined },
-    project: baseline.project,
+    // A report cannot be read without the manifest of the module that it is about.
+    project: widerCommand
+      ? baseline.project.withFiles([...baseline.project.files, ...changes.added])
+      : baseline.project,
     snapshots: baseline.snapshots,
     shell,
     mayBeOutput: (path) => !baseline.files.has(path) || baseline.written.includes(path),
@@ -43,10 +51,14 @@ export function createScenarioContext({ config, baseline }: TestsClaim, shell: S
   };
 }
 
-async function runInPlace(options: TestRunOptions, context: ScenarioContext): Promise<TestRun> {
+async function runInPlace(
+  { widerCommand, ...options }: Omit<Scenario, "tree">,
+  context: ScenarioContext,
+): Promise<TestRun> {
   const began = Date.now();
   try {
-    return await runTests({ ...context.command, ...options }, context.project, context.shell);
+    const command = widerCommand ?? context.command.command;
+    return await runTests({ ...context.command, ...options, command }, context.project, context.shell);
   } catch (error) {
     if (context.shell.signal?.aborted) throw error;
     throw new TestCommandError((error as Error).message, { cause: error });

@@ -21,8 +21,25 @@ const changedEntry = Type.Object({
   now: Type.Optional(text),
   /** Why the change is of that kind. */
   note: text,
+  /** The error that kept its original version from running. Tests that share it are shown together. */
+  cause: Type.Optional(text),
+  /** For a test whose name is gone, the new names in its file. */
+  beside: Type.Optional(text),
   /** The key that the user must have approved, if the change needs approval. */
   key: Type.Optional(text),
+});
+
+/** An old test file, with the first of the `total` lines that it has lost. */
+const editedFile = Type.Object({ file: text, lines: Type.Array(text), total: Type.Number() });
+
+/** A new test that is skipped, or a new test file that the command misses. */
+const neverRanEntry = Type.Object({
+  name: text,
+  why: Type.Enum(["skipped", "missed"]),
+  /** Why nobody could expect it to run here. It then needs no declaration. */
+  excuse: Type.Optional(text),
+  /** The agent's reason. */
+  reason: Type.Optional(text),
 });
 
 /** `file` starts at the repository's root. The lines are the first and the last that changed, in the file as it is now. */
@@ -69,6 +86,10 @@ export const resultSchema = Type.Object({
   /** What older releases stored in place of `changed`. */
   replaced: Type.Optional(names),
   changed: Type.Optional(truncated(changedEntry)),
+  edited: Type.Optional(truncated(editedFile)),
+  neverRan: Type.Optional(truncated(neverRanEntry)),
+  /** The command that ran in place of the config's, to reach a new module or workspace. */
+  widerCommand: Type.Optional(text),
   /** The tests that show the change, each with what it did without the change. */
   shownBy: Type.Optional(truncated(Type.Object({ name: text, without: oldSourceFailure }))),
   /** How many of `shownBy` only did not load. They come last. */
@@ -98,4 +119,6 @@ export type Counts = Static<typeof counts>;
 export type TruncatedNames = Static<typeof names>;
 export type OldSourceFailure = Static<typeof oldSourceFailure>;
 export type ChangedEntry = Static<typeof changedEntry>;
+export type EditedFile = Static<typeof editedFile>;
+export type NeverRanEntry = Static<typeof neverRanEntry>;
 export type TestChangeKind = ChangedEntry["kind"];

@@ -7,7 +7,7 @@ import {
 } from "../../testing/files/inline-tests.ts";
 import { type BlockFinder, indexTestBlocks, type TestBlock } from "../../testing/files/test-blocks.ts";
 import type { ReportEntry } from "../../testing/results.ts";
-import { hasTestFileName, isAutoloaded } from "../../testing/runners/list.ts";
+import { findLanguage, hasTestFileName, isAutoloaded } from "../../testing/runners/list.ts";
 import { type LoadedBaseline, readBaselineFile } from "./baseline.ts";
 import type { ClaimChanges } from "./changes.ts";
 import { type FileDiff, type LostLines, readDiffs, selectLostLines } from "./lost-lines.ts";
@@ -49,12 +49,18 @@ async function readChangedFile(
   path: string,
   baseline: LoadedBaseline,
   changes: ClaimChanges,
+  isGuessed: boolean,
 ): Promise<ChangedTestFile | undefined> {
   const { classifier, project, results, snapshots } = baseline;
   const role = classifier.classifyEvenIfExcluded(path);
   const isSource = role !== "test" && !(role === "config" && isAutoloaded(path));
   const inlineTests = results.tests.filter(({ isInline }) => isInline);
-  if (isSource && (inlineTests.length === 0 || !supportsInlineTests(path))) return undefined;
+  // An example in a comment is no test unless the command runs it.
+  const hadTests =
+    inlineTests.some((test) => mayHoldInlineTest(path, test, project)) ||
+    (isGuessed && findLanguage(path) !== undefined);
+  const mayHaveTests = supportsInlineTests(path) && (hadTests || inlineTests.length > 0);
+  if (isSource && !mayHaveTests) return undefined;
 
   const before = await readBaselineFile(baseline, path);
   const now = project.read(path);
@@ -63,8 +69,6 @@ async function readChangedFile(
     (await readDiffs(snapshots, baseline.tree, changes.tree, [path]))[0] as FileDiff;
   if (!isSource) return { isSource, diff: await readDiff(), ...finders };
 
-  // An example in a comment is no test unless the command runs it.
-  const hadTests = inlineTests.some((test) => mayHoldInlineTest(path, test, project));
   const sectionBefore = findTestSection(path, hadTests ? before : "");
   const sectionNow = findTestSection(path, now);
   if (sectionBefore.size === 0 && sectionNow.size === 0) return undefined;
@@ -79,10 +83,15 @@ function listLostLines(files: Map<string, ChangedTestFile>): LostLines[] {
   });
 }
 
-export async function readTestText(baseline: LoadedBaseline, changes: ClaimChanges): Promise<TestText> {
+/** If the baseline `isGuessed` from a run of the agent's files, it lacks the tests that are gone. */
+export async function readTestText(
+  baseline: LoadedBaseline,
+  changes: ClaimChanges,
+  isGuessed = false,
+): Promise<TestText> {
   const files = new Map<string, ChangedTestFile>();
   for (const path of [...changes.edited, ...changes.added]) {
-    const file = await readChangedFile(path, baseline, changes);
+    const file = await readChangedFile(path, baseline, changes, isGuessed);
     if (file) files.set(path, file);
   }
 

@@ -3,7 +3,6 @@ import type { ApprovalRequest } from "../../goal/state.ts";
 import type { Comparison, Problem } from "../../testing/compare/compare.ts";
 import { matchTests } from "../../testing/compare/match.ts";
 import { findMentionedFiles } from "../../testing/compare/outcomes.ts";
-import { describeNewPackagesLeftOut } from "../../testing/left-out.ts";
 import { makeRelative } from "../../testing/project.ts";
 import {
   isTest,
@@ -14,10 +13,12 @@ import {
   type TestRun,
 } from "../../testing/results.ts";
 import { listForApproval, type PendingChange } from "./approval.ts";
-import { findTestChanges, listChangesAsProblems } from "./changed-tests.ts";
+import { findTestChanges, listChangesAsProblems, listNewNamesBeside } from "./changed-tests.ts";
 import type { SortedChanges } from "./changes.ts";
 import { listSwapped, type TestsClaim } from "./claim.ts";
 import type { ExistingTest } from "./existing-tests.ts";
+import type { LostLines } from "./lost-lines.ts";
+import { findNeverRan } from "./never-ran.ts";
 import { lacksCoverage } from "./plan.ts";
 import { hasFinalRunFailed, isGone, needsDeclaration } from "./rules.ts";
 import {
@@ -28,7 +29,7 @@ import {
   type ShowingTest,
   type TracedTest,
 } from "./shown.ts";
-import type { ChangedEntry, TestsResult } from "./stored.ts";
+import type { ChangedEntry, NeverRanEntry, TestsResult } from "./stored.ts";
 
 /** The deciding run, and what was found. Each of `problems`, `undeclared` and `notShown` refuses the claim. */
 export interface TestsVerdict extends Comparison {
@@ -36,6 +37,8 @@ export interface TestsVerdict extends Comparison {
   undeclared?: Problem[];
   /** The changed files behind those. */
   editedFiles?: string[];
+  /** The new names in the files of those whose own name is gone. */
+  newNames?: string[];
   notShown?: NotShown | undefined;
   /** The declared names that fit no existing test. */
   unknownNames?: string[];
@@ -49,8 +52,10 @@ export interface TestsVerdict extends Comparison {
   added?: TestResult[];
   shownBy?: ShowingTest[];
   touched?: NonNullable<TestsResult["touched"]>;
-  /** Sentences about new packages that the command does not reach. The user is told too. */
-  unreached?: string[];
+  lostLines?: LostLines[];
+  /** Those that are neither declared nor excused refuse the claim. */
+  neverRan?: NeverRanEntry[];
+  widerCommand?: string | undefined;
   /** What the model is told besides the results. */
   notes?: string[];
   /** No work has been done yet, so it is nobody's fault that no test shows a change. */
@@ -161,6 +166,10 @@ export function judgeRuns(
     .slice(0, MAX_TRACED_CHANGES)
     .flatMap(({ test }) => edits.listFilesToReview(test.expected));
 
+  // Has every new test run? After a failure, that cannot be told.
+  const facts = { baseline, changes: claim.changes, text: edits.text };
+  const neverRan = hasFailed ? [] : findNeverRan(facts, final.run, (test) => !final.earlier.has(test), claim.declared);
+
   // Does a test show the change?
   const flaky = [...(oldTests?.flaky ?? []), ...final.flaky];
   const passed = listPassed(final.run).map(
@@ -171,20 +180,29 @@ export function judgeRuns(
 
   const { fixed, added } = findFixedAndAdded(claim, passed);
   const successors = new Set(testChanges.filter(({ test }) => isTest(test.expected)).map(({ successor }) => successor));
-  const mayBeMisspelled = undeclared.length > 0 || lacksProof;
+  const newTests = added.map(({ test }) => test).filter((test) => !successors.has(test));
+  const surroundings = { oldTestsRun: oldTests?.run, newTests };
+  const newNames = undeclared
+    .slice(0, MAX_TRACED_CHANGES)
+    .flatMap((change) => listNewNamesBeside(claim, change, newTests));
+  const declarable = [...existingByExpected.keys(), ...testChanges.map(({ test }) => test.expected)];
+  const mayBeMisspelled = (undeclared.length > 0 || lacksProof) && !neverRan.some(({ reason }) => reason);
   return {
     ...final,
     problems,
     undeclared: listChangesAsProblems(undeclared, oldTests),
     editedFiles: [...new Set(editedFiles)],
+    newNames: [...new Set(newNames)],
     notShown: lacksProof ? explainNotShown(claim, sorted, { passed, added }, oldSource) : undefined,
-    unknownNames: mayBeMisspelled ? declarations.listUnknownNames([...existingByExpected.keys()]) : [],
-    ...listForApproval(claim, testChanges),
+    unknownNames: mayBeMisspelled ? declarations.listUnknownNames(declarable) : [],
+    ...listForApproval(claim, testChanges, surroundings),
     flaky,
     fixed: fixed.map(({ test }) => test),
-    added: added.map(({ test }) => test).filter((test) => !successors.has(test)),
+    added: newTests,
     shownBy,
     touched: describeTouched(sorted),
-    unreached: describeNewPackagesLeftOut(final.run, baseline.project, claim.changes.added),
+    lostLines: edits.text.lostLines,
+    neverRan,
+    widerCommand: claim.widerCommand,
   };
 }
