@@ -1,22 +1,18 @@
 // Finding the commit that `goalpost verify` judges a change against, and swapping its files in for the baseline run.
 
 import { lstatSync } from "node:fs";
-import { mkdtemp, readFile, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { runAndUndoOutputs } from "../gates/tests/start-run.ts";
 import { runGit } from "../git/git.ts";
+import { MAY_FETCH, storeCheckedOutFiles } from "../snapshots/incoming.ts";
 import { listIgnoredPaths } from "../snapshots/project.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
 import { SUBMODULE_MODE } from "../snapshots/submodules.ts";
 import { type Conflict, type Swap, withTree } from "../snapshots/swap.ts";
 import { isLockfile } from "../testing/package-managers.ts";
-import { covers, encodePath, foldersAbove, onDisk, splitPaths } from "../util/paths.ts";
+import { covers, foldersAbove, onDisk, splitPaths } from "../util/paths.ts";
 import { shellQuote } from "../util/text.ts";
 import { UsageError } from "./terminal.ts";
-
-/** Lets git fetch, because a partial clone may not have the base's files yet. */
-const MAY_FETCH = { GIT_NO_LAZY_FETCH: undefined };
 
 /** It returns "" when git's answer is no. */
 async function askGit(cwd: string, ...args: string[]): Promise<string> {
@@ -129,35 +125,6 @@ export async function findBranchChange(
     if (oldMode?.startsWith("100")) change.baseFiles.push(path);
   }
   return change;
-}
-
-/**
- * Stores the files as a checkout of the commit would write them, through its own attributes, autocrlf and filters such
- * as LFS. Returns the store's id for each path.
- */
-async function storeCheckedOutFiles(
-  snapshots: Snapshots,
-  commit: string,
-  paths: string[],
-  signal: AbortSignal,
-): Promise<Record<string, string>> {
-  const ids: Record<string, string> = Object.create(null);
-  if (paths.length === 0) return ids;
-  const folder = await mkdtemp(join(tmpdir(), "goalpost-base-"));
-  const options = {
-    env: { ...MAY_FETCH, GIT_INDEX_FILE: join(folder, "index") },
-    settings: { "core.sparseCheckout": "false", "core.splitIndex": "false" },
-    signal,
-  };
-  try {
-    await runGit(snapshots.repoRoot, ["read-tree", commit], options);
-    const checkOut = ["checkout-index", `--prefix=${folder}/files/`, "-z", "--stdin"];
-    await runGit(snapshots.repoRoot, checkOut, { ...options, input: encodePath(paths.join("\0")) });
-    for (const path of paths) ids[path] = await snapshots.put(await readFile(onDisk(`${folder}/files`, path)));
-    return ids;
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
 }
 
 async function prepareSwap(

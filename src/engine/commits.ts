@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { listCommitsSince } from "../git/branches.ts";
 import { readWorktree } from "../git/worktrees.ts";
-import { type ChecklistItem, type Goal, isSameGoal } from "../goal/state.ts";
+import { type ChecklistItem, findStartTree, type Goal, isSameGoal, listIncoming } from "../goal/state.ts";
 import { toSubject } from "../report/branch.ts";
 import { type Committer, commitSnapshot, readCommitter } from "../snapshots/commit.ts";
 import { listSome, oneLine, plain, truncate } from "../util/text.ts";
@@ -105,7 +105,7 @@ export class Commits {
       if (!this.#committer) return { error: NO_IDENTITY };
       // These are often secrets, and the agent can stop git from ignoring them.
       const copies = Object.keys(readWorktree(repoRoot)?.copies?.included ?? {}).map((path) => join(repoRoot, path));
-      const firstTree = goal.snapshots[0]?.tree ?? tree;
+      const firstTree = findStartTree(goal) ?? tree;
       const left = await commitSnapshot(snapshots, {
         tree,
         firstTree,
@@ -127,7 +127,8 @@ export class Commits {
   async #store(goal: Goal, last?: { failure: string | undefined; pullRequest: string }): Promise<void> {
     const { journal, cwd, warnings } = this.#options;
     const { branch, head, commits: known } = goal;
-    const all = (branch && (await warnings.ifFails(() => listCommitsSince(cwd, head, branch.name)))) ?? known;
+    const all =
+      (branch && (await warnings.ifFails(() => listCommitsSince(cwd, head, branch.name, listIncoming(goal))))) ?? known;
     const differing = all.findIndex(({ sha }, index) => sha !== known[index]?.sha);
     const kept = differing < 0 ? all.length : differing;
     if (isSameGoal(journal.goal, goal))

@@ -1,4 +1,7 @@
 // Doing what the core asks for in goal/effects.ts. A failure here is a warning, and the goal goes on.
+import { chooseLightConfig } from "../gates/tests/config.ts";
+import { tests } from "../gates/tests/gate.ts";
+import type { TestsConfig } from "../gates/tests/stored.ts";
 import type { Effect, Preparation } from "../goal/effects.ts";
 import { type Goal, isRunning, isSameGoal } from "../goal/state.ts";
 import { findOpenTasks, markTasks } from "../plan/checklist.ts";
@@ -52,6 +55,8 @@ async function queueEffect(workers: Workers, effect: Effect): Promise<unknown> {
   switch (effect.type) {
     case "snapshot":
       return takeSnapshot(workers);
+    case "detectTests":
+      return checkout.queue(() => checkout.read(() => detectTests(workers)));
     case "readCommitter":
       return checkout.queue(() => commits.readCommitter());
     case "restoreBest":
@@ -72,6 +77,20 @@ async function queueEffect(workers: Workers, effect: Effect): Promise<unknown> {
 
 async function takeSnapshot({ options, checkout, recorder }: Workers): Promise<Recorded | undefined> {
   return options.keepsSnapshots ? checkout.use(() => recorder.tryRecord()) : undefined;
+}
+
+async function detectTests({ options: { journal, cwd } }: Workers): Promise<void> {
+  const { goal } = journal;
+  const current = goal?.gates[tests.id] as TestsConfig | undefined;
+  const hasDefault = current ? current.isLight : goal?.testsNotRun !== undefined;
+  if (!goal?.snapshots.length || !hasDefault) return;
+  const chosen = await chooseLightConfig(cwd);
+  if ("notRun" in chosen || chosen.config.command === current?.command || !isSameGoal(journal.goal, goal)) return;
+  // The flags may have turned the gate off.
+  const config = journal.context.policy.flags.addTo({ [tests.id]: chosen.config })[tests.id];
+  const { limits, process } = goal;
+  if (config)
+    journal.append({ files: { event: { type: "configure", gates: { [tests.id]: config }, limits, process } } });
 }
 
 async function restoreBest({ options, checkout, recorder }: Workers, stopped: Goal): Promise<void> {

@@ -1,7 +1,7 @@
 // The receipt with what only the files can tell, and the files that it is written to.
 import { statSync } from "node:fs";
 import { readGitState } from "../git/status.ts";
-import { type Goal, latestVerdict, type Snapshot } from "../goal/state.ts";
+import { findStartTree, type Goal, latestVerdict, type Snapshot } from "../goal/state.ts";
 import { buildReceipt, type FileFacts, type Receipt } from "../report/receipt.ts";
 import { formatReceiptMarkdown } from "../report/receipt-markdown.ts";
 import { readTextIfExists } from "../util/files.ts";
@@ -115,9 +115,8 @@ export async function readSnapshotFacts(
   const snapshots = await warnings.ifFails(() => recorder.openStore(goal));
   if (!snapshots) return facts;
 
-  const first = goal.snapshots[0] as Snapshot;
   const last = goal.snapshots.at(-1) as Snapshot;
-  const changes = await warnings.ifFails(() => snapshots.changes(first.tree, last.tree));
+  const changes = await warnings.ifFails(() => snapshots.changes(findStartTree(goal) ?? last.tree, last.tree));
   if (changes) {
     facts.changes = { ...countLines(changes), paths: changes.map(({ path }) => path) };
     facts.gateFilesChanged = await recorder.findGateFiles(goal, snapshots.repoRoot, changes);

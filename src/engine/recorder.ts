@@ -1,9 +1,12 @@
 // Recording a goal's files as snapshots. The caller holds the checkout.
 import { randomUUID } from "node:crypto";
 import { basename, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { findRepository } from "../git/git.ts";
-import { type Goal, isSameGoal, type LineCounts, type Snapshot, type StoreRef } from "../goal/state.ts";
+import { findIncomingCommits } from "../git/incoming.ts";
+import { type Goal, isSameGoal, type LineCounts, listIncoming, type Snapshot, type StoreRef } from "../goal/state.ts";
 import { listViews } from "../report/views.ts";
+import { addIncoming } from "../snapshots/incoming.ts";
 import { openSnapshots, pruneStores, TooLargeError } from "../snapshots/open.ts";
 import type { Capture, FileChange, Snapshots } from "../snapshots/snapshots.ts";
 import { findFilesDependedOn } from "../testing/depended-on.ts";
@@ -54,6 +57,20 @@ class OutsideChanges {
     // A tool may have ended while git was at work.
     return { capture, isOutside: wasUnrecorded || !(hadWorked || this.#hasAgentWorked) };
   }
+}
+
+/** Other people's commits are not the goal's change, so the start moves to include those that have come in. */
+async function findMovedStart(goal: Goal, snapshots: Snapshots, { head, branch }: Capture): Promise<Snapshot["start"]> {
+  const first = goal.snapshots[0];
+  const last = goal.snapshots.at(-1);
+  if (!first?.head || !head || head === first.head) return undefined;
+  if (head === last?.head) return last.start;
+  const known = listIncoming(goal);
+  const range = { from: first.head, startedAt: goal.startedAt, to: head, branch, known };
+  const incoming = await findIncomingCommits(snapshots.repoRoot, range);
+  if (incoming.length === 0) return undefined;
+  if (isDeepStrictEqual(incoming, known)) return last?.start;
+  return { tree: await addIncoming(snapshots, first, incoming), incoming };
 }
 
 export class Recorder {
@@ -137,10 +154,12 @@ export class Recorder {
     const number = goal.snapshots.length;
     const first = goal.snapshots[0];
     const last = goal.snapshots.at(-1);
-    if (last?.tree === tree) return { snapshots, number: number - 1, tree, head, branch };
+    const start = await this.#options.warnings.ifFails(() => findMovedStart(goal, snapshots, capture));
+    if (last?.tree === tree && last.start?.tree === start?.tree)
+      return { snapshots, number: number - 1, tree, head, branch };
 
     const sinceLast = await this.#listChanges(snapshots, last, tree);
-    const sinceFirst = first === last ? sinceLast : await this.#listChanges(snapshots, first, tree);
+    const sinceFirst = first === last && !start ? sinceLast : await this.#listChanges(snapshots, start ?? first, tree);
     const gateFiles = await this.findGateFiles(goal, snapshots.repoRoot, sinceFirst);
     // The user may have replaced the goal, or moved in the session's tree, while git was at work.
     if (!isSameGoal(journal.goal, goal) || journal.goal?.snapshots.length !== number) return undefined;
@@ -151,6 +170,7 @@ export class Recorder {
       head,
       branch: branch ?? "",
       isOutside: last && isOutside ? true : undefined,
+      start,
       step: countLines(sinceLast),
       total: countLines(sinceFirst),
       gateFiles: gateFiles.slice(0, MOST_GATE_FILES_STORED),
@@ -162,7 +182,7 @@ export class Recorder {
   }
 
   /** If the older snapshots are lost, the goal can still record new ones. */
-  async #listChanges(snapshots: Snapshots, earlier: Snapshot | undefined, tree: string): Promise<FileChange[]> {
+  async #listChanges(snapshots: Snapshots, earlier: { tree: string } | undefined, tree: string): Promise<FileChange[]> {
     if (!earlier) return [];
     return (await this.#options.warnings.ifFails(() => snapshots.changes(earlier.tree, tree))) ?? [];
   }

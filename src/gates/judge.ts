@@ -1,6 +1,6 @@
 // Running a goal's gates in order, and summing up their outcomes for the core.
-import type { Verdict } from "../goal/claim.ts";
-import type { ApprovalRequest, Goal } from "../goal/state.ts";
+import { joinApprovals, type Verdict } from "../goal/claim.ts";
+import type { Goal } from "../goal/state.ts";
 import { listPaths, oneLine } from "../util/text.ts";
 import type { Gate, GateContext, GateOutcome, Purpose, Review } from "./gate.ts";
 import { isBaselineDue, listGates, listUnknownGates, readGateState } from "./state.ts";
@@ -128,16 +128,6 @@ async function refuseIfFilesChange(
     summary: "files changed",
     refusal: `files changed during the review: ${paths}`,
     explanation: `Files changed during the review, after the other gates had passed: ${paths}. Stop whatever writes them, or let it finish.`,
-  };
-}
-
-/** The user is asked once, for all that the gates want approved. */
-function joinApprovals(requests: ApprovalRequest[]): ApprovalRequest | undefined {
-  if (!requests.length) return undefined;
-  return {
-    reason: requests.map(({ reason }) => reason).join("; "),
-    details: requests.map(({ details }) => details).join("\n"),
-    keys: requests.flatMap(({ keys }) => keys),
   };
 }
 

@@ -19,13 +19,19 @@ export async function readTip(repoRoot: string, branch: string): Promise<string 
   return (await askGit(repoRoot, "rev-parse", "--verify", "-q", toBranchRef(branch))) || undefined;
 }
 
-/** The commits of the branch that `base` lacks, oldest first. */
-export async function listCommitsSince(repoRoot: string, base: string | undefined, branch: string): Promise<Commit[]> {
+/** The commits of the branch that `base` lacks, oldest first, without the history of `incoming` or rebased copies. */
+export async function listCommitsSince(
+  repoRoot: string,
+  base: string | undefined,
+  branch: string,
+  incoming: string[] = [],
+): Promise<Commit[]> {
   const tip = await readTip(repoRoot, branch);
   if (!tip) return [];
   const format = ["-z", "--reverse", "--no-show-signature", "--encoding=UTF-8", "--format=%H %s"];
-  const range = base ? `${base}..${tip}` : tip;
-  const lines = splitFields(await runGit(repoRoot, ["log", ...format, "--end-of-options", range, "--"]));
+  const range = base ? ["--cherry-pick", "--right-only", "--end-of-options", `${base}...${tip}`] : [tip];
+  const excluded = incoming.map((commit) => `^${commit}`);
+  const lines = splitFields(await runGit(repoRoot, ["log", ...format, ...range, ...excluded, "--"]));
   return lines.map((line) => ({ sha: line.slice(0, tip.length), subject: line.slice(tip.length + 1) }));
 }
 

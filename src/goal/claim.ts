@@ -34,6 +34,16 @@ export interface Claim {
 
 export type Objection = "notLast" | "workSkipped" | "noEvidence" | "openItems";
 
+/** The user is asked once, for all that the gates want approved. */
+export function joinApprovals(requests: ApprovalRequest[]): ApprovalRequest | undefined {
+  if (!requests.length) return undefined;
+  return {
+    reason: requests.map(({ reason }) => reason).join("; "),
+    details: requests.map(({ details }) => details).join("\n"),
+    keys: requests.flatMap(({ keys }) => keys),
+  };
+}
+
 const MAX_REFUSALS = 8;
 
 /** Why a claim is refused before any gate runs. */

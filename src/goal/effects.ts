@@ -25,6 +25,8 @@ export type Preparation =
 /** Work that follows once a step's events are stored. The engine does it in the order given. */
 export type Effect =
   | { type: "snapshot" }
+  /** A queued goal's turn has come, and the goals before it may have changed how the project is tested. */
+  | { type: "detectTests" }
   /** Read who commits, while git's settings are still the user's and not the agent's. */
   | { type: "readCommitter" }
   /** Go back to the best attempt of a goal with a metric. */
@@ -101,6 +103,7 @@ export function listEffects(
   }
   if (events.some(startsNewGoal) || (wantsSnapshot(decision) && !waitsForSnapshot(input)))
     effects.push({ type: "snapshot" });
+  if (events.some(({ type }) => type === "advance")) effects.push({ type: "detectTests" });
   return { effects, ending };
 }
 

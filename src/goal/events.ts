@@ -101,6 +101,7 @@ export const EVENT = Type.Union([
     total: lineCounts,
     gateFiles: texts,
     leftAlone: Optional(text),
+    start: Optional(Type.Object({ tree: objectId, incoming: Type.Array(objectId) })),
     store: Optional(Type.Object({ id: text, top: text, ownFiles: texts })),
   }),
   event("restore", { to: index, undo: index, by: Type.Enum(["user", "agent", "goal"]) }),

@@ -116,10 +116,12 @@ export interface Snapshot {
   branch?: string | undefined;
   /** The files came to be like this while the agent was not working. */
   isOutside?: boolean | undefined;
-  /** Since the snapshot before, and since the first. */
+  /** The first snapshot with other people's work added, if some has come in. `incoming` are their newest commits. */
+  start?: { tree: string; incoming: string[] } | undefined;
+  /** Since the snapshot before, and since the start. */
   step: LineCounts;
   total: LineCounts;
-  /** Files that a check depends on and that differ from the first snapshot. */
+  /** Files that a check depends on and that differ from the start. */
   gateFiles: string[];
   /** Large files and nested repositories that it does not hold, in words. */
   leftAlone?: string | undefined;
@@ -270,6 +272,13 @@ export const latestVerdict = (goal: Goal): GateRun | undefined =>
     ({ results, snapshot, openTasks }) =>
       snapshot !== undefined || openTasks !== undefined || Object.keys(results).length > 0,
   );
+
+/** The newest of other people's commits that a merge, a pull or a rebase has brought in. */
+export const listIncoming = ({ snapshots }: Goal): string[] => snapshots.at(-1)?.start?.incoming ?? [];
+
+/** What the goal's change is measured from: its first snapshot, with whatever has come in since. */
+export const findStartTree = ({ snapshots }: Goal): string | undefined =>
+  snapshots.at(-1)?.start?.tree ?? snapshots[0]?.tree;
 
 export const awaitsSetup = ({ setup, isSetUp }: Goal): boolean => setup !== undefined && !isSetUp;
 

@@ -5,10 +5,11 @@ import type { Gate, GateContext, GateOutcome } from "../gate.ts";
 import { takeBaseline } from "./baseline-run.ts";
 import type { TestsState } from "./claim.ts";
 import { configureTests, mergeTestsConfigs } from "./config.ts";
-import { judgeClaim } from "./judge.ts";
+import { canReuse, judgeClaim } from "./judge.ts";
 import { judgeItem } from "./judge-item.ts";
 import { judgeLight, skipTests } from "./light.ts";
 import { describeTestsGate } from "./report.ts";
+import { retakeAfterIncoming } from "./start-run.ts";
 import {
   baselineSchema,
   configSchema,
@@ -17,10 +18,26 @@ import {
   type TestsConfig,
   type TestsResult,
 } from "./stored.ts";
+import { guardTaskTests } from "./task-tests.ts";
 
-function runTestsGate(state: TestsState, context: GateContext<TestsResult>): Promise<GateOutcome<TestsResult>> {
-  if (state.config.isLight) return judgeLight(state, context);
-  return context.purpose === "item" ? judgeItem(state, context) : judgeClaim(state, context);
+type Outcome = GateOutcome<TestsResult>;
+
+async function judgeStrictly(state: TestsState, context: GateContext<TestsResult>): Promise<Outcome> {
+  const retaken = await retakeAfterIncoming(state, context);
+  const judge = context.purpose === "item" ? judgeItem : judgeClaim;
+  if (!retaken) return judge(state, context);
+  const outcome = await judge({ ...state, baseline: retaken }, context);
+  return outcome.result ? { ...outcome, result: { ...outcome.result, baseline: retaken } } : outcome;
+}
+
+async function runTestsGate(state: TestsState, context: GateContext<TestsResult>): Promise<Outcome> {
+  if (context.reusablePass && canReuse(context.reusablePass, state, context)) return context.reusablePass;
+  const judge = state.config.isLight ? judgeLight : judgeStrictly;
+  const outcome = await judge(state, context);
+  // The user is asked only at the claim, and until then a test that newly fails is not committed.
+  if (context.purpose === "item" && outcome.approval)
+    return { ...outcome, refusal: `tests: ${outcome.approval.reason}` };
+  return guardTaskTests(state, context, outcome);
 }
 
 export const tests: Gate<TestsConfig, TestsResult, TestsBaseline> = {

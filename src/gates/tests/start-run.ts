@@ -6,7 +6,9 @@ import { isInDependencyFolder } from "../../testing/project.ts";
 import type { TestRun } from "../../testing/results.ts";
 import type { TestRunOptions } from "../../testing/run-tests.ts";
 import type { GateContext } from "../gate.ts";
+import { catchUp } from "../start.ts";
 import { recordBaseline } from "./baseline-run.ts";
+import type { TestsState } from "./claim.ts";
 import { runTolerantly } from "./light-run.ts";
 import type { TestsBaseline, TestsConfig } from "./stored.ts";
 
@@ -56,11 +58,27 @@ export async function runOnStart(
   const outputs = paths.filter((path) => isLockfile(path) || writtenByTests.has(path) || !startFiles.has(path));
 
   const began = Date.now();
-  const request = { ...config, ...options, variant: "on the files of the start" };
+  const request = { ...config, variant: "on the files of the start", ...options };
   const record = () => recordBaseline(config, context, (project) => runTolerantly(request, project, context), tree);
   const { result, conflict } = await withTree(snapshots, { present, target: tree, paths }, () =>
     runAndUndoOutputs(snapshots, outputs, record),
   );
   if (conflict) throw new Error(`${conflict.text} That run proves nothing, so run the tests again.`);
   return { ...result, seconds: (Date.now() - began) / 1000 };
+}
+
+/** The baseline that an earlier run of the gate took on this tree. */
+export function findEarlierBaseline({ history }: TestsState, tree: string): TestsBaseline | undefined {
+  return history.findLast(({ result }) => result.baseline?.tree === tree)?.result.baseline;
+}
+
+/** A baseline in place of the one from before the work, if other people's commits have come in since. */
+export async function retakeAfterIncoming(state: TestsState, context: GateContext): Promise<TestsBaseline | undefined> {
+  const { goal, files } = context;
+  if (!state.baseline || !files) return undefined;
+  const { head } = goal.runs[goal.baselines.tests?.run ?? -1] ?? {};
+  const tree = await catchUp(goal, files.snapshots, { tree: state.baseline.tree, head });
+  if (tree === state.baseline.tree) return undefined;
+  const variant = "on the files of the start, with the commits that came in";
+  return findEarlierBaseline(state, tree) ?? (await runOnStart(tree, state.config, context, { variant })).baseline;
 }

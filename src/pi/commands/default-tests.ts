@@ -2,9 +2,10 @@
 import { Checkout } from "../../engine/checkout.ts";
 import { chooseLightConfig, type LightChoice } from "../../gates/tests/config.ts";
 import { tests } from "../../gates/tests/gate.ts";
+import type { TestsConfig } from "../../gates/tests/stored.ts";
 import { findRepository } from "../../git/git.ts";
 import type { GoalSpec } from "../../goal/state.ts";
-import { turnsGateOff } from "../../options/resolve.ts";
+import { namesGate, turnsGateOff } from "../../options/resolve.ts";
 import type { OptionValues } from "../../options/spec.ts";
 import { oneLine } from "../../util/text.ts";
 import type { Using } from "../session/parts.ts";
@@ -24,6 +25,21 @@ async function chooseDefault(parts: PreflightParts): Promise<LightChoice> {
   const missingTool = explainMissingTool(parts);
   if (missingTool) return { notRun: missingTool };
   return new Checkout(parts).read(() => chooseLightConfig(cwd));
+}
+
+const isTestsChoice = (name: string): boolean => tests.choice?.includes(name) ?? false;
+
+/** The choice that a line makes when it is given again for its goal, if that differs from the goal's. */
+export function readChangedChoice({ config }: Using<"config">, goal: GoalSpec, line: OptionValues): OptionValues {
+  const own = line.only(isTestsChoice);
+  const choice = namesGate(tests, own) ? own : config.sources.flags.only(isTestsChoice);
+  const current = goal.gates[tests.id] as TestsConfig | undefined;
+  let differs = false;
+  if (turnsGateOff(tests, choice)) differs = current !== undefined;
+  else if (choice.isOn("prove")) differs = !current?.prove;
+  else if (choice.isOn("tests")) differs = !current || current.isLight === true || current.prove === true;
+  // Beside --prove, --tests would have the baseline taken afresh.
+  return choice.only((name) => differs && !(name === "tests" && choice.isOn("prove")));
 }
 
 /** `options` are the goal's own. The spec is unchanged if they or the flags have chosen how its tests are judged. */

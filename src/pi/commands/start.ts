@@ -1,6 +1,6 @@
 // Starts and resumes a goal for the user, whether they asked by /goal, by the flags or in the dialog on reopening.
 
-import { findMissingGate } from "../../gates/configure.ts";
+import { configureGates, findMissingGate } from "../../gates/configure.ts";
 import { GATES } from "../../gates/list.ts";
 import { lacksBaseline } from "../../gates/state.ts";
 import { limitName } from "../../goal/limits.ts";
@@ -16,6 +16,7 @@ import { oneLine } from "../../util/text.ts";
 import { readHeadCommit, type SessionParts } from "../session/parts.ts";
 import { enterWorktree, isAlreadyInWorktree } from "../worktree/enter.ts";
 import { readWorktreeName, requireClean } from "./branch.ts";
+import { readChangedChoice } from "./default-tests.ts";
 import { buildGoalSpec, buildSpecChanges, type GoalProposal, resolveLine, resolveProposal } from "./goal-spec.ts";
 import { createGateEnvironment } from "./preflight.ts";
 import { requireGoal, sendUserCommand, type UserRequest } from "./user-request.ts";
@@ -128,9 +129,15 @@ export async function resumeSameGoal(
   parts: SessionParts,
   goal: Goal,
   proposal: GoalProposal,
-  changes?: OptionValues,
+  changes = new OptionValues(),
 ): Promise<void> {
-  const missing = await findMissingOption(parts, goal, proposal);
+  // The user's own choice of how the tests are judged overrides the one that they made before.
+  const choice = readChangedChoice(parts, goal, proposal.options);
+  const gates = {
+    ...goal.gates,
+    ...(await configureGates(choice, goal.gates, await createGateEnvironment(parts))).gates,
+  };
+  const missing = await findMissingOption(parts, { ...goal, gates }, proposal);
   if (missing) {
     const anew = goal.branch?.worktree ? "with another name" : "without --continue";
     const after = formatReopenCommand(goal) ? `, after ${formatReopenCommand(goal)}` : "";
@@ -139,7 +146,7 @@ export async function resumeSameGoal(
     );
   }
   if (proposal.fileOptions) warnOfUnusedLimits(parts, goal, proposal.fileOptions);
-  await resumeGoal(parts, changes);
+  await resumeGoal(parts, choice.over(changes));
 }
 
 /** The --worktree line that started the goal is given again. What the user has typed differently this time applies. */

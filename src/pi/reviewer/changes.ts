@@ -7,6 +7,7 @@ import { defineTool, type ToolDefinition, truncateHead } from "@earendil-works/p
 import type { ReviewRequest } from "../../engine/gate-runner.ts";
 import { findRepository } from "../../git/git.ts";
 import { diffSinceCommit } from "../../git/status.ts";
+import { findStartTree } from "../../goal/state.ts";
 import * as prompts from "../../prompts/audit.ts";
 import type { FileChange } from "../../snapshots/snapshots.ts";
 import { resolveUserPath } from "../../util/paths.ts";
@@ -31,15 +32,15 @@ export async function findChanges(
   { cwd, warnings }: Using<"cwd" | "warnings">,
   { goal, files }: ReviewRequest,
 ): Promise<GoalChanges | undefined> {
-  const first = goal.snapshots[0];
+  const start = findStartTree(goal);
   const last = goal.snapshots.at(-1);
   // If the first snapshot was taken after work had begun, it cannot stand for the start.
   const isFromStart = goal.log.find(({ event }) => event.type === "snapshot")?.turn === 0;
-  if (files && first && isFromStart) {
+  if (files && start && isFromStart) {
     const { snapshots, tree } = files;
-    const changed = await warnings.ifFails(() => snapshots.changes(first.tree, tree));
+    const changed = await warnings.ifFails(() => snapshots.changes(start, tree));
     const unseen = last?.leftAlone ? (await snapshots.capture()).leftAlone.map(({ path }) => path) : [];
-    const patch = (path: string): Promise<Buffer> => snapshots.patch(first.tree, tree, path);
+    const patch = (path: string): Promise<Buffer> => snapshots.patch(start, tree, path);
     if (changed) return { repoRoot: snapshots.repoRoot, since: "snapshot", files: changed, unseen, patch };
   }
   const repository = await findRepository(cwd);

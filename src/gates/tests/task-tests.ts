@@ -1,0 +1,86 @@
+// A test is old once a task's commit holds it. If such a test may have changed since, the claim is judged once more,
+// with that commit as its start.
+
+import { joinApprovals } from "../../goal/claim.ts";
+import { FileClassifier } from "../../testing/files/classifier.ts";
+import type { GateContext, GateOutcome } from "../gate.ts";
+import { catchUp, findStartSnapshot, listTaskSnapshots } from "../start.ts";
+import type { TestsState } from "./claim.ts";
+import { judgeClaim } from "./judge.ts";
+import { openStart, type Start } from "./light-changes.ts";
+import { readDiffs, selectLostLines, stripFormatting } from "./lost-lines.ts";
+import { runOnStart } from "./start-run.ts";
+import { mayStopTests } from "./stopping-lines.ts";
+import type { TestsConfig, TestsResult } from "./stored.ts";
+
+type Outcome = GateOutcome<TestsResult>;
+
+/** Nearly every task changes such a line. */
+const IMPORT = /^\s*(import|from|use)\s|\brequire\(/;
+
+/** Whether a test that the tasks before `task` added or changed may be gone, skipped or altered now. */
+async function mayHaveChangedTaskTests(
+  task: Start,
+  startTree: string,
+  presentTree: string,
+  config: TestsConfig,
+): Promise<boolean> {
+  const { snapshots, project, tree, changed } = task;
+  const classifier = new FileClassifier(project, { tests: [], setup: [], tools: [] }, config.files);
+  const startFiles = await snapshots.list(startTree);
+  const byTasks = (await snapshots.changes(startTree, tree)).map(({ path }) => path);
+  const isConfig = (path: string): boolean => classifier.classify(path) === "config";
+  if (changed.some(isConfig) && byTasks.some((path) => classifier.classify(path) === "test")) return true;
+
+  const paths = changed.filter((path) => byTasks.includes(path) && classifier.classify(path) === "test");
+  for (const diff of await readDiffs(snapshots, tree, presentTree, paths)) {
+    if (mayStopTests(diff, true)) return true;
+    const lostLines = selectLostLines([diff]).flatMap(({ lines }) => lines.map(({ text }) => text));
+    const entry = startFiles.get(diff.file);
+    const startText = entry ? String(await snapshots.get(entry.id)) : "";
+    const startLines = new Set(startText.split("\n").map(stripFormatting));
+    if (lostLines.some((line) => !startLines.has(stripFormatting(line)) && !IMPORT.test(line))) return true;
+  }
+  return false;
+}
+
+/** Adds the changed tests that only the judgement from a task's commit has found. */
+function addChangedTests(outcome: Outcome, sinceTask: Outcome): Outcome {
+  const { first: known = [], total = 0 } = outcome.result?.changed ?? {};
+  const found = (sinceTask.result?.changed?.first ?? []).filter(({ name }) => !known.some((old) => old.name === name));
+  if (!outcome.result || found.length === 0) return outcome;
+  const needsApproval = found.some(({ key }) => key && sinceTask.approval?.keys.includes(key));
+  const requests = [outcome.approval, needsApproval ? sinceTask.approval : undefined];
+  return {
+    ...outcome,
+    result: { ...outcome.result, changed: { first: [...found, ...known], total: total + found.length } },
+    explanation: `${outcome.explanation}\nSince an earlier task's commit:\n${sinceTask.explanation}`,
+    approval: joinApprovals(requests.filter((request) => request !== undefined)),
+  };
+}
+
+/** `outcome` is what the claim or item came to when judged from the goal's start. */
+export async function guardTaskTests(state: TestsState, context: GateContext, outcome: Outcome): Promise<Outcome> {
+  const { goal, files, purpose } = context;
+  const start = findStartSnapshot(goal);
+  if (!files || !start || outcome.refusal !== undefined || outcome.result?.notRun) return outcome;
+  // Each task was judged against the one before it. So an earlier task has lost only tests that are declared.
+  const tasks = listTaskSnapshots(goal);
+  const suspects = purpose !== "item" && goal.declared.length > 0 ? tasks.toReversed() : tasks.slice(-1);
+  const config = { ...state.config, prove: false, untested: false, noWorse: true };
+
+  let result = outcome;
+  for (const snapshot of suspects) {
+    const task = await openStart(await catchUp(goal, files.snapshots, snapshot), files, context);
+    if (!(await mayHaveChangedTaskTests(task, await catchUp(goal, files.snapshots, start), files.tree, config)))
+      continue;
+    const { baseline } = await runOnStart(task.tree, config, context, { variant: "on an earlier task's commit" });
+    const sinceTask = await judgeClaim({ ...state, config, baseline }, { ...context, reusablePass: undefined });
+    if (sinceTask.refusal !== undefined) {
+      const rule = "A test that an earlier task's commit holds counts as an old test, and that commit as its start.";
+      return { ...sinceTask, explanation: `${rule}\n${sinceTask.explanation}` };
+    }
+    result = addChangedTests(result, sinceTask);
+  }
+  return result;
+}
