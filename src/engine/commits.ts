@@ -1,18 +1,21 @@
-// --commit: which states of the files become commits, and what the goal then knows of its branch.
+// --commit: what a change must get through before it becomes a commit, and what the goal then knows of its branch.
 import { join } from "node:path";
+import type { GateOutcome } from "../gates/gate.ts";
+import { findRefusal, type GateOutcomes, toVerdict } from "../gates/judge.ts";
 import { listCommitsSince } from "../git/branches.ts";
-import { readWorktree } from "../git/worktrees.ts";
-import { type ChecklistItem, findStartTree, type Goal, isSameGoal, listIncoming } from "../goal/state.ts";
+import { FRESH_CHECKOUT, HOOKS, type HooksResult, readHooksResult } from "../goal/commit-results.ts";
+import { type ChecklistItem, type GateRun, type Goal, isSameGoal, listIncoming } from "../goal/state.ts";
 import { toSubject } from "../report/branch.ts";
-import { type Committer, commitSnapshot, readCommitter } from "../snapshots/commit.ts";
+import type { LeftOut } from "../snapshots/commit-baseline.ts";
 import { listSome, oneLine, plain, truncate } from "../util/text.ts";
-import type { GateRunner, GateTools } from "./gate-runner.ts";
+import { findWorktreeTests, testFreshCheckout } from "./fresh-checkout.ts";
+import type { GateRunner, GateTools, Judgement } from "./gate-runner.ts";
+import { Hooks } from "./hooks.ts";
+import { Denied } from "./journal.ts";
 import type { EngineOptions } from "./options.ts";
-import { describeLeftAlone, type Recorded, type Recorder } from "./recorder.ts";
-import { WrittenFiles } from "./written-files.ts";
+import type { Recorded, Recorder } from "./recorder.ts";
+import { describeLeftOut, type Staging, type StoredFiles } from "./staging.ts";
 
-export const NO_IDENTITY =
-  'git does not know who commits. Run git config --global user.name "Your Name", and the same for user.email';
 const UNRECORDED = "the files could not be recorded";
 
 /** A line that was cut for the subject stands whole in the body. */
@@ -22,7 +25,8 @@ function formatMessage(line: string, body: string): string {
   return `${[subject, subject !== whole && whole, body].filter(Boolean).join("\n\n")}\n`;
 }
 
-function writeGoalMessage({ objective }: Goal): string {
+function writeGoalMessage({ objective, commitMessage }: Goal): string {
+  if (commitMessage) return `${commitMessage}\n`;
   const [first = "", ...rest] = plain(objective).trim().split("\n");
   return formatMessage(first, truncate(rest.join("\n").trim(), 4000));
 }
@@ -41,90 +45,162 @@ function writeItemsMessage({ checklist, log }: Goal, ids: string[]): string {
   return formatMessage(toSubject(named), `This holds the work of these tasks:\n\n${items.join("\n")}`);
 }
 
+/** As with a gate, an error counts as a refusal. */
+async function refuseOnError<Outcome>(
+  subject: string,
+  { signal }: GateTools,
+  run: () => Promise<Outcome>,
+): Promise<Outcome | GateOutcome<never>> {
+  try {
+    return await run();
+  } catch (error) {
+    signal?.throwIfAborted();
+    const refusal = `${subject} could not run: ${oneLine((error as Error).message, 1000)}`;
+    return { summary: `${subject} could not run`, refusal, explanation: `No commit can be made, because ${refusal}` };
+  }
+}
+
+function refuseCommittedSecrets({ head }: Goal, secrets: LeftOut[]): GateOutcome<never> {
+  const refusal = `commits that the agent made hold the user's private files: ${describeLeftOut(secrets)}`;
+  const undo = head ? `git reset ${head}` : "git update-ref -d HEAD";
+  const advice = `Take them out of the branch's history. \`${undo}\` undoes every commit of this goal and keeps the files.`;
+  return { summary: "private files committed", refusal, explanation: `No commit can be made: ${refusal}. ${advice}` };
+}
+
+/** What came of checking some items. It is empty if their work is committed, with nothing left out. */
+export interface ItemsCommit {
+  /** Why the work must wait for a later commit. */
+  notCommitted?: string | undefined;
+  /** The hooks' answer, if that is why. */
+  refusal?: GateOutcome | undefined;
+  leftOut?: string | undefined;
+}
+
 /** The caller holds the checkout. */
 export class Commits {
-  readonly written = new WrittenFiles();
   readonly #options: EngineOptions;
   readonly #recorder: Recorder;
+  readonly #staging: Staging;
   readonly #gates: GateRunner;
-  #committer: Committer | undefined;
+  readonly #hooks: Hooks;
 
-  constructor(options: EngineOptions, recorder: Recorder, gates: GateRunner) {
+  constructor(options: EngineOptions, recorder: Recorder, staging: Staging, gates: GateRunner) {
     this.#options = options;
     this.#recorder = recorder;
+    this.#staging = staging;
     this.#gates = gates;
+    this.#hooks = new Hooks(options, recorder, staging);
   }
 
-  /** The agent can change git's settings, so they are read before it works. */
-  async readCommitter(): Promise<void> {
-    this.#committer = await readCommitter(this.#options.cwd);
+  /** The goal starts or is resumed, and the agent has not worked yet. */
+  async prepareForWork(): Promise<void> {
+    await this.#options.warnings.ifFails(() => this.#hooks.recovery.recoverFromKill());
+    await this.#staging.takeBaseline();
   }
 
-  /** Commit the work of the items that were just checked. Returns why not, if it waits for the next commit. */
-  async commitItems(ids: string[], tools: GateTools): Promise<string | undefined> {
-    const { journal, warnings } = this.#options;
+  /** What the change must get through before any gate sees it. Undefined if there was nothing to run or to tell. */
+  #runHooks(
+    goal: Goal,
+    files: Recorded,
+    message: string,
+    tools: GateTools,
+  ): Promise<GateOutcome<HooksResult> | undefined> {
+    return refuseOnError("the hooks", tools, async () => {
+      const secrets = goal.runsHooks === undefined ? [] : await this.#staging.findCommittedSecrets(goal, files);
+      if (secrets.length) return refuseCommittedSecrets(goal, secrets);
+      return goal.runsHooks ? this.#hooks.run(goal, files, message, tools) : undefined;
+    });
+  }
+
+  /** The hooks run first, then the gates, and last the tests in a fresh checkout. The first refusal ends it. */
+  async judgeClaim(tools: GateTools, revision: number, evidence: string): Promise<Judgement> {
+    const { journal } = this.#options;
+    if (!journal.goal?.branch) return this.#gates.judgeClaim(tools, revision, evidence);
     const files = await this.#recorder.tryRecord();
+    const goal = journal.goal as Goal | undefined;
+    if (!goal || journal.context.branch.revision !== revision) throw new Denied("stale");
+
+    const outcomes: GateOutcomes = new Map();
+    const hooks = files && (await this.#runHooks(goal, files, writeGoalMessage(goal), tools));
+    if (hooks) outcomes.set(HOOKS, hooks);
+    if (findRefusal(outcomes)) return { outcomes, verdict: toVerdict(outcomes) };
+
+    const judged = await this.#gates.judgeClaim(tools, revision, evidence);
+    for (const [id, outcome] of judged.outcomes) outcomes.set(id, outcome);
+    const tree = journal.goal?.snapshots[judged.verdict.snapshot ?? -1]?.tree;
+    const worktreeTests = findWorktreeTests(goal, outcomes);
+    if (goal.testsFreshCheckout && files && tree && worktreeTests && !findRefusal(outcomes)) {
+      const request = { goal, files: { snapshots: files.snapshots, tree }, worktreeTests, tools };
+      const test = (): Promise<GateOutcome> => testFreshCheckout(this.#options, this.#staging, request);
+      outcomes.set(FRESH_CHECKOUT, await refuseOnError("the fresh checkout", tools, test));
+    }
+    return { outcomes, verdict: { ...judged.verdict, ...toVerdict(outcomes) } };
+  }
+
+  /** Commit the work of the items that were just checked. `agentMessage` is what the agent wrote for it. */
+  async commitItems(ids: string[], agentMessage: string | undefined, tools: GateTools): Promise<ItemsCommit> {
+    const { journal, warnings } = this.#options;
+    let files = await this.#recorder.tryRecord();
     const goal = journal.goal as Goal;
+    const message = agentMessage ? `${agentMessage}\n` : writeItemsMessage(goal, ids);
+    const hooks = files && (await this.#runHooks(goal, files, message, tools));
+    if (hooks?.refusal !== undefined) return { notCommitted: hooks.refusal, refusal: hooks };
+    if (hooks) files = await this.#recorder.tryRecord();
+
     const worse = files && (await this.#gates.judgeItem(tools, goal, files));
     tools.signal?.throwIfAborted();
-    if (worse !== undefined) return worse;
-    if (!isSameGoal(journal.goal, goal) || journal.goal?.status !== "active") return "the goal has stopped";
-    const { error, leftOut } = await this.#commit(goal, files, writeItemsMessage(goal, ids));
+    if (worse !== undefined) return { notCommitted: worse };
+    if (!isSameGoal(journal.goal, goal) || journal.goal?.status !== "active")
+      return { notCommitted: "the goal has stopped" };
+    const { error, leftOut } = await this.#commit(goal, files, hooks?.result?.message ?? message);
     if (error)
       warnings.remark(`The work of ${listSome(ids, 5)} is not committed, and goes with the next commit: ${error}`);
     else await this.#store(goal);
-    if (leftOut) warnings.once(`A commit cannot hold these changes: ${leftOut}.`);
-    return error;
+    if (leftOut.length) warnings.once(`The commit leaves out ${describeLeftOut(leftOut)}.`);
+    return { notCommitted: error, leftOut: describeLeftOut(leftOut) };
   }
 
-  /** Commit the snapshot that is about to complete the goal, or else the present files. */
-  async commitLast(number: number | undefined): Promise<void> {
+  /** Commit the snapshot of the run that is about to complete the goal, or else the present files. */
+  async commitLast(run: GateRun): Promise<void> {
     const { journal, dataDir, warnings } = this.#options;
-    const present = number === undefined ? await this.#recorder.tryRecord() : undefined;
+    const present = run.snapshot === undefined ? await this.#recorder.tryRecord() : undefined;
     const goal = journal.goal as Goal;
     const snapshots = await warnings.ifFails(() => this.#recorder.openStore(goal));
-    const judged = goal.snapshots[number ?? -1];
+    const judged = goal.snapshots[run.snapshot ?? -1];
     const files = present ?? (snapshots && judged && { snapshots, tree: judged.tree });
-    const { error, leftOut } = await this.#commit(goal, files, writeGoalMessage(goal));
-    const failure = error ? `the last commit failed: ${error}` : leftOut && `the last commit leaves out ${leftOut}`;
+    const { error, leftOut } = await this.#commit(goal, files, readHooksResult(run)?.message ?? writeGoalMessage(goal));
+
+    const missingWork = describeLeftOut(leftOut.filter(({ isWork }) => isWork));
+    let failure: string | undefined;
+    if (error) failure = `the last commit failed: ${error}`;
+    else if (missingWork) failure = `the last commit leaves out ${missingWork}`;
     const name = `${goal.branch?.name.replace(/[^\w-]+/g, "-").slice(0, 60)}-${goal.startedAt.toString(36)}.md`;
-    await this.#store(goal, { failure, pullRequest: join(dataDir, "pull-requests", name) });
+    const pullRequest = join(dataDir, "pull-requests", name);
+    await this.#store(goal, {
+      failure,
+      pullRequest,
+      leftOut: describeLeftOut(leftOut.filter(({ isWork }) => !isWork)),
+    });
   }
 
-  /** `leftOut` names the changes that the commit does not hold. */
   async #commit(
     goal: Goal,
-    files: Pick<Recorded, "snapshots" | "tree"> | undefined,
+    files: StoredFiles | undefined,
     message: string,
-  ): Promise<{ error?: string; leftOut?: string | undefined }> {
-    if (!files || !goal.branch) return { error: UNRECORDED };
-    const { snapshots, tree } = files;
-    const { repoRoot } = snapshots;
+  ): Promise<{ error?: string; leftOut: LeftOut[] }> {
+    if (!files || !goal.branch) return { error: UNRECORDED, leftOut: [] };
     try {
-      if (!this.#committer) await this.readCommitter();
-      if (!this.#committer) return { error: NO_IDENTITY };
-      // These are often secrets, and the agent can stop git from ignoring them.
-      const copies = Object.keys(readWorktree(repoRoot)?.copies?.included ?? {}).map((path) => join(repoRoot, path));
-      const firstTree = findStartTree(goal) ?? tree;
-      const left = await commitSnapshot(snapshots, {
-        tree,
-        firstTree,
-        branch: goal.branch.name,
-        base: goal.head,
-        message,
-        excluded: [...(goal.store?.ownFiles ?? []), ...(await this.#options.ownFiles()), ...copies],
-        committer: this.#committer,
-      });
-      const missed = await this.written.missedIn(snapshots, firstTree, tree);
-      const ignored = missed.length ? `${oneLine(listSome(missed, 5), 400)} (ignored by git, and imported)` : undefined;
-      return { leftOut: describeLeftAlone(left, 5) || ignored };
+      return { leftOut: await this.#staging.commit(goal, goal.branch.name, files, message) };
     } catch (error) {
-      return { error: oneLine((error as Error).message, 400) };
+      return { error: oneLine((error as Error).message, 400), leftOut: [] };
     }
   }
 
   /** The commits are read off the branch, since the agent may have made or rewritten some. */
-  async #store(goal: Goal, last?: { failure: string | undefined; pullRequest: string }): Promise<void> {
+  async #store(
+    goal: Goal,
+    last?: { failure: string | undefined; pullRequest: string; leftOut: string | undefined },
+  ): Promise<void> {
     const { journal, cwd, warnings } = this.#options;
     const { branch, head, commits: known } = goal;
     const all =

@@ -15,6 +15,7 @@ import type { EngineOptions } from "./options.ts";
 import { type Receipts, writePullRequest } from "./receipts.ts";
 import type { Recorded, Recorder } from "./recorder.ts";
 import { findBestAttempt, restoreFiles, UsersWorkAtStake } from "./restore.ts";
+import type { Staging } from "./staging.ts";
 
 /** The parts of one engine. */
 export interface Workers {
@@ -22,6 +23,7 @@ export interface Workers {
   checkout: Checkout;
   recorder: Recorder;
   gates: GateRunner;
+  staging: Staging;
   commits: Commits;
   receipts: Receipts;
 }
@@ -40,7 +42,7 @@ export async function prepare(workers: Workers, preparation: Preparation): Promi
     case "snapshot":
       return options.warnings.ifFails(() => takeSnapshot(workers));
     case "commit":
-      await checkout.use(() => commits.commitLast(preparation.snapshot));
+      await checkout.use(() => commits.commitLast(preparation.run));
       return undefined;
   }
 }
@@ -51,14 +53,16 @@ export function runEffect(workers: Workers, effect: Effect): void {
 }
 
 async function queueEffect(workers: Workers, effect: Effect): Promise<unknown> {
-  const { checkout, commits, receipts } = workers;
+  const { checkout, staging, commits, receipts } = workers;
   switch (effect.type) {
     case "snapshot":
       return takeSnapshot(workers);
     case "detectTests":
       return checkout.queue(() => checkout.read(() => detectTests(workers)));
     case "readCommitter":
-      return checkout.queue(() => commits.readCommitter());
+      return checkout.queue(() => staging.readCommitter());
+    case "prepareCommits":
+      return checkout.use(() => commits.prepareForWork());
     case "restoreBest":
       return restoreBest(workers, effect.goal);
     case "checkPlan":

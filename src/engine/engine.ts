@@ -13,7 +13,7 @@ import type { Receipt } from "../report/receipt.ts";
 import type { FileChange } from "../snapshots/snapshots.ts";
 import { isWithin } from "../util/paths.ts";
 import { Checkout } from "./checkout.ts";
-import { Commits } from "./commits.ts";
+import { Commits, type ItemsCommit } from "./commits.ts";
 import { prepare, runEffect, type Workers } from "./effects.ts";
 import { GateRunner, type GateTools } from "./gate-runner.ts";
 import { Denied, type DispatchOptions, requireAllowed } from "./journal.ts";
@@ -21,18 +21,20 @@ import type { EngineOptions } from "./options.ts";
 import { Receipts } from "./receipts.ts";
 import { Recorder } from "./recorder.ts";
 import { type Actor, requireSnapshot, requireStore, restoreFiles } from "./restore.ts";
+import { Staging } from "./staging.ts";
 
 /** Why the gates are to run: to see where things stand, to commit the items just checked, or to judge a claim. */
-export type GateRequest = { purpose: "check" } | { purpose: "item"; ids: string[] } | ({ purpose: "claim" } & Claim);
+export type GateRequest =
+  | { purpose: "check" }
+  | { purpose: "item"; ids: string[]; message?: string | undefined }
+  | ({ purpose: "claim" } & Claim);
 
-export interface GateResults {
+export interface GateResults extends ItemsCommit {
   outcomes: GateOutcomes;
   /** A claim was refused for this before any gate ran. */
   objection?: Objection | undefined;
   /** The reviewer's provider failed, so a claim was neither passed nor refused. */
   failure?: ProviderFailure | undefined;
-  /** Why the items' work must wait for a later commit. */
-  notCommitted?: string | undefined;
 }
 
 export interface ToolCall extends ToolUse {
@@ -56,10 +58,11 @@ export class Engine {
   constructor(options: EngineOptions) {
     const checkout = new Checkout(options);
     const recorder = new Recorder(options);
-    const gates = new GateRunner(options, recorder);
-    const commits = new Commits(options, recorder, gates);
+    const staging = new Staging(options, recorder);
+    const gates = new GateRunner(options, recorder, staging);
+    const commits = new Commits(options, recorder, staging, gates);
     const receipts = new Receipts(options, recorder, checkout);
-    this.#workers = { options, checkout, recorder, gates, commits, receipts };
+    this.#workers = { options, checkout, recorder, staging, gates, commits, receipts };
   }
 
   /**
@@ -89,7 +92,7 @@ export class Engine {
       case "check":
         return this.#check(tools);
       case "item":
-        return this.#commitItems(request.ids, tools);
+        return this.#commitItems(request.ids, request.message, tools);
       case "claim":
         return this.#judgeClaim({ evidence: request.evidence, place: request.place }, tools);
     }
@@ -104,17 +107,21 @@ export class Engine {
     return { outcomes };
   }
 
-  async #commitItems(ids: string[], tools: GateTools): Promise<GateResults> {
+  async #commitItems(ids: string[], message: string | undefined, tools: GateTools): Promise<GateResults> {
     const { options, checkout, commits } = this.#workers;
     const { context, goal } = options.journal;
     const outcomes: GateOutcomes = new Map();
     if (!ids.length || !goal?.branch || goal.status !== "active") return { outcomes };
     if (awaitsBaseline(context)) return { outcomes, notCommitted: "the baseline has not been taken" };
-    return { outcomes, notCommitted: await checkout.use(() => commits.commitItems(ids, tools), tools.signal) };
+    const result = await checkout.use(() => commits.commitItems(ids, message, tools), tools.signal);
+    // A hook that hangs would do so for every item.
+    const stop = result.refusal?.stop;
+    if (stop) await this.#act({ type: "block", reason: stop.reason });
+    return { outcomes, ...result };
   }
 
   async #judgeClaim(claim: Claim, tools: GateTools): Promise<GateResults> {
-    const { options, checkout, gates } = this.#workers;
+    const { options, checkout, commits } = this.#workers;
     requireAllowed(options.journal, "claim");
     const { context } = options.journal;
     const { revision } = context.branch;
@@ -123,7 +130,7 @@ export class Engine {
       await this.#act({ type: "claim", ...claim, revision, verdict: { proof: {}, results: {} } });
       return { outcomes: new Map(), objection };
     }
-    const judge = () => gates.judgeClaim(tools, revision, claim.evidence);
+    const judge = () => commits.judgeClaim(tools, revision, claim.evidence);
     const { outcomes, verdict } = await checkout.use(judge, tools.signal);
     await this.#act({ type: "claim", ...claim, revision, verdict });
     return { outcomes, failure: verdict.failure };
@@ -136,7 +143,7 @@ export class Engine {
 
   /** Every tool call of the agent's passes here first. It returns why the call may not run, if it may not. */
   async beforeToolCall(call: ToolCall): Promise<Blocked | undefined> {
-    const { options, checkout, commits } = this.#workers;
+    const { options, checkout } = this.#workers;
     const { journal, warnings, cwd } = options;
     // A goal that has just started may still be recording how the files were.
     if (!call.isNested) await this.idle();
@@ -160,7 +167,6 @@ export class Engine {
       const reason = gate.guardWrite?.(goal.gates[gate.id], cwd, file);
       if (reason) return { by: "gate", reason };
     }
-    if (goal.branch) await warnings.ifFails(async () => commits.written.note(cwd, file));
     return undefined;
   }
 

@@ -12,10 +12,12 @@ import { realPathIfExists } from "../util/files.ts";
 import { isWithin } from "../util/paths.ts";
 import { listPaths } from "../util/text.ts";
 import type { Checkout } from "./checkout.ts";
+import { GateRewrites } from "./gate-rewrites.ts";
 import { Denied } from "./journal.ts";
 import type { EngineOptions } from "./options.ts";
 import type { Recorded, Recorder } from "./recorder.ts";
 import { runSetup } from "./setup-command.ts";
+import type { Staging } from "./staging.ts";
 
 /** What a reviewer is asked to judge. */
 export interface ReviewRequest {
@@ -64,9 +66,12 @@ function keepBaselineGates(goal: Goal): Goal {
 export class GateRunner {
   readonly #options: EngineOptions;
   readonly #recorder: Recorder;
+  readonly #staging: Staging;
+  readonly #rewrites = new GateRewrites();
   #latest: LatestRun | undefined;
 
-  constructor(options: EngineOptions, recorder: Recorder) {
+  constructor(options: EngineOptions, recorder: Recorder, staging: Staging) {
+    this.#staging = staging;
     this.#options = options;
     this.#recorder = recorder;
   }
@@ -75,15 +80,17 @@ export class GateRunner {
   async check(tools: GateTools, revision: number): Promise<Judgement> {
     const { goal } = this.#options.journal;
     if (!goal || !awaitsSetup(goal)) return this.#run("check", tools, revision, "");
-    const setup = await runSetup(this.#options, this.#recorder, tools);
+    const setup = await this.#staging.watchSetup(goal, () => runSetup(this.#options, this.#recorder, tools));
     const first: GateOutcomes = new Map([["setup", setup]]);
     if (setup.stop) return { outcomes: first, verdict: toVerdict(first) };
     const { outcomes, verdict } = await this.#run("check", tools, revision, "");
     return { outcomes: new Map([...first, ...outcomes]), verdict };
   }
 
+  /** If the gates pass but rewrite a file, they run once more, and the verdict is about the files as rewritten. */
   judgeClaim(tools: GateTools, revision: number, evidence: string): Promise<Judgement> {
-    return this.#run("claim", tools, revision, evidence);
+    // Without an agent, the verdict is about a change that is already made.
+    return this.#run("claim", tools, revision, evidence, { mayRunAgain: !tools.declaresAll });
   }
 
   /** Why these files are worse than those at the start, if they are. Nothing is stored of this run. */
@@ -94,7 +101,13 @@ export class GateRunner {
   }
 
   /** `revision` is that of the goal that the agent knew when it asked. */
-  async #run(purpose: Purpose, tools: GateTools, revision: number, evidence: string): Promise<Judgement> {
+  async #run(
+    purpose: Purpose,
+    tools: GateTools,
+    revision: number,
+    evidence: string,
+    { mayRunAgain = false } = {},
+  ): Promise<Judgement> {
     const { journal, warnings, cwd } = this.#options;
     const files = await this.#recorder.tryRecord();
     const { goal } = journal;
@@ -103,12 +116,25 @@ export class GateRunner {
 
     const judged = tools.takesBaselinesOnly ? keepBaselineGates(goal) : goal;
     const reusable = this.#findReusable(goal, revision, files);
-    const outcomes = await runGates(await this.#buildContext(purpose, tools, judged, files, evidence), reusable);
+    const context = await this.#buildContext(purpose, tools, judged, files, evidence);
+    let hasRewritten = false;
+    const willRunAgain = async (treeNow?: string): Promise<boolean> => {
+      if (!mayRunAgain || !files || hasRewritten) return hasRewritten;
+      const after = treeNow ?? (await files.snapshots.capture()).tree;
+      hasRewritten = (await this.#rewrites.list(files.snapshots, files.tree, after)).length > 0;
+      return hasRewritten;
+    };
+    const outcomes = await runGates({ ...context, willRunAgain }, reusable);
     tools.signal?.throwIfAborted();
     for (const { notice } of outcomes.values()) if (notice) warnings.remark(notice);
 
     const hasRunCode = listGates(goal.gates).some(({ kind }) => kind === "command");
     const treeAfter = files && hasRunCode ? await this.#recorder.noteGateOutput(files) : files?.tree;
+    const needsAnotherRun = treeAfter !== undefined && !findRefusal(outcomes) && (await willRunAgain(treeAfter));
+    if (files && treeAfter)
+      await warnings.ifFails(() => this.#rewrites.noteRun(files.snapshots, files.tree, treeAfter));
+    if (needsAnotherRun) return this.#run(purpose, tools, revision, evidence);
+
     this.#latest = { goal, outcomes, revision, tree: files?.tree, treeAfter, since: "nothing" };
     const openTasks = goal.plan && findOpenTasks(goal.plan, cwd, goal.checklist);
     return {
@@ -150,6 +176,8 @@ export class GateRunner {
       review: (model, findings, earlier) =>
         tools.review({ goal, evidence, files, model, findings, earlier, hasBudget: mayStillSpend }),
       hasBudget: mayStillSpend,
+      whileStaged: (job) =>
+        files && goal.runsHooks !== undefined ? this.#staging.whileStaged(goal, files, job) : job(),
     };
   }
 

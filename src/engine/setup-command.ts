@@ -34,7 +34,7 @@ export async function runSetup(
 ): Promise<GateOutcome> {
   const goal = journal.goal as Goal;
   const command = goal.setup as string;
-  const before = await recorder.tryRecord();
+  await recorder.tryRecord();
   recorder.noteWork();
   const onMoved = (names: string[]): void =>
     warnings.remark(
@@ -48,11 +48,6 @@ export async function runSetup(
   if (!isSameGoal(journal.goal, goal) || journal.goal?.setup !== command) throw new Denied("stale");
   if (result.exitCode !== 0) return failure(command, result);
   journal.append({ files: { event: { type: "setup", command, isDone: true } } });
-  const after = goal.branch && (await recorder.tryRecord());
-  const changes = before && after && (await warnings.ifFails(() => after.snapshots.changes(before.tree, after.tree)));
-  if (changes?.length)
-    warnings.remark(
-      `The set-up changed files that git does not ignore, so they will be committed: ${listPaths(changes)}.`,
-    );
+  if (goal.branch) await recorder.tryRecord();
   return { summary: "", explanation: `The set-up ${JSON.stringify(command)} exited 0.` };
 }

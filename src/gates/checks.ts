@@ -83,6 +83,7 @@ export const checks: Gate<string[], CheckResult[]> = {
   },
   configure,
   merge: (own, added) => [...new Set([...own, ...added])],
-  run,
+  // Tools such as lint-staged look only at what is staged, and pass when nothing is.
+  run: (state, context) => context.whileStaged(() => run(state, context)),
   describe,
 };

@@ -153,6 +153,8 @@ export interface GateContext<Result = unknown> {
    * for loading another checkout's source. One that `isTimed` is not, so the one that `isFirst` gets a watched run too.
    */
   shell(command: string, options?: ShellOptions): Promise<ShellResult>;
+  /** Run the job with the change staged in git's index, if the goal commits. No other tree may be swapped in. */
+  whileStaged<Value>(job: () => Promise<Value>): Promise<Value>;
   /** Have a second agent judge the claim. `findings` are those of an earlier review. */
   review(model: string | undefined, findings: string | undefined): Promise<Review>;
   /** Whether the goal may still spend tokens and money. */

@@ -8,6 +8,8 @@ import { isBaselineDue, listGates, listUnknownGates, readGateState } from "./sta
 /** The part of the context that is the same for every gate of a run. */
 export type SharedContext = Omit<GateContext, "earlier" | "reusablePass" | "review"> & {
   review(model: string | undefined, findings: string | undefined, earlier: GateOutcome[]): Promise<Review>;
+  /** Whether the caller is going to run the gates again, so that slow work such as a review would be paid for twice. */
+  willRunAgain?(): Promise<boolean>;
 };
 
 type OutcomeWithBaseline = GateOutcome & { baseline?: unknown };
@@ -33,11 +35,12 @@ export async function runGates(context: SharedContext, reusable?: GateOutcomes):
 
   for (const gate of orderGates(listGates(goal.gates), purpose)) {
     if (signal?.aborted || [...outcomes.values()].some(endsTheRun)) break;
+    if (gate.kind === "review" && (await context.willRunAgain?.())) break;
     const earlier = outcomes.get(gate.id);
     if (earlier && !isPass(earlier)) continue;
     outcomes.set(gate.id, await runGate(gate, context, outcomes, reusable?.get(gate.id)));
   }
-  if (purpose === "claim") await finishPasses(context, outcomes);
+  if (purpose === "claim" && !(await context.willRunAgain?.())) await finishPasses(context, outcomes);
   return outcomes;
 }
 

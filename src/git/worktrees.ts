@@ -8,7 +8,16 @@ import { type Owner, thisProcess } from "../util/processes.ts";
 import { listSome, oneLine } from "../util/text.ts";
 import { writePrivately } from "../util/write.ts";
 import { readCurrentBranch, toBranchRef } from "./branches.ts";
-import { askGit, findHeadCommit, findRepository, listSubmodules, type Repository, runGit, splitFields } from "./git.ts";
+import {
+  askGit,
+  findHeadCommit,
+  findRepository,
+  type GitOptions,
+  listSubmodules,
+  type Repository,
+  runGit,
+  splitFields,
+} from "./git.ts";
 import { listUncommittedPaths } from "./status.ts";
 import {
   type Copies,
@@ -16,6 +25,7 @@ import {
   filterIgnored,
   listChangedCopies,
   listIncludedFiles,
+  type WorktreeRoots,
 } from "./worktree-copies.ts";
 
 export interface Worktree {
@@ -113,24 +123,33 @@ async function findRegistrations(commonDir: string, path: string): Promise<strin
   return found;
 }
 
-async function deleteFolder(path: string, commonDir: string | undefined): Promise<void> {
+export async function deleteFolder(path: string, commonDir: string | undefined): Promise<void> {
   await rm(path, { recursive: true, force: true, maxRetries: 5 });
   for (const folder of commonDir ? await findRegistrations(commonDir, path) : [])
     await rm(folder, { recursive: true, force: true });
 }
 
-/** `carried` are files of the checkout that go along as they are now, whatever git has of them. */
-async function fillWorktree(worktree: Worktree, start: string[], carried: string[]): Promise<Worktree> {
-  const { checkout, path } = worktree;
+/** Add a worktree with its submodules, and return the copies that .worktreeinclude asks for. */
+export async function checkOutWorktree(
+  roots: WorktreeRoots,
+  start: string[],
+  settings: GitOptions["settings"] = {},
+): Promise<Copies> {
+  const { checkout, path } = roots;
   // git outlives a killed pi, and a `worktree add` that fails late deletes the folder, which the next start has by then.
   await runGit(checkout, ["worktree", "add", "-q", "--no-checkout", ...start], CHECKING_OUT);
   const [included] = await Promise.all([
     listIncludedFiles(checkout),
-    runGit(path, ["reset", "-q", "--hard"], CHECKING_OUT),
+    runGit(path, ["reset", "-q", "--hard"], { ...CHECKING_OUT, settings: { ...settings, ...CHECKING_OUT.settings } }),
   ]);
   await cloneSubmodules(checkout, path);
+  return copyIntoWorktree(roots, included);
+}
+
+/** `carried` are files of the checkout that go along as they are now, whatever git has of them. */
+async function fillWorktree(worktree: Worktree, start: string[], carried: string[]): Promise<Worktree> {
   const copies = {
-    included: await copyIntoWorktree(worktree, included),
+    included: await checkOutWorktree(worktree, start),
     carried: await copyIntoWorktree(worktree, carried),
   };
   saveWorktree({ ...worktree, copies });

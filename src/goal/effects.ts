@@ -7,7 +7,7 @@ import type { FileEvent } from "./file-events.ts";
 import { apply } from "./fold.ts";
 import type { HostEvent } from "./host-events.ts";
 import { type Decision, type Ending, isAtRest, type LoopState, type Policy, type StepContext } from "./loop-state.ts";
-import { type Goal, isRunning } from "./state.ts";
+import { type GateRun, type Goal, isRunning } from "./state.ts";
 import type { UserCommand } from "./user-commands.ts";
 
 /** Everything that can happen to a goal, by who causes it. */
@@ -20,7 +20,7 @@ export type Preparation =
   /** Record the files. A new state of them is progress, which can change the decision. */
   | { type: "snapshot" }
   /** Commit the files that passed the gates. A kill before the completion is stored leaves a goal to resume. */
-  | { type: "commit"; snapshot: number | undefined };
+  | { type: "commit"; run: GateRun };
 
 /** Work that follows once a step's events are stored. The engine does it in the order given. */
 export type Effect =
@@ -29,6 +29,8 @@ export type Effect =
   | { type: "detectTests" }
   /** Read who commits, while git's settings are still the user's and not the agent's. */
   | { type: "readCommitter" }
+  /** Note the files and the hooks that a commit is later compared with, and mend what a killed hook left. */
+  | { type: "prepareCommits" }
   /** Go back to the best attempt of a goal with a metric. */
   | { type: "restoreBest"; goal: Goal }
   /** Tell the user of open tasks in the plan's file that the goal does not cover. */
@@ -69,7 +71,7 @@ export function listPreparations({ branch: { goal } }: StepContext, input: Input
   const comparesFiles = isApproval(input) && events.length > 0;
   if (comparesFiles || (waitsForSnapshot(input) && wantsSnapshot(decision))) preparations.push({ type: "snapshot" });
   const completion = events.find((event) => event.type === "complete");
-  if (completion && goal?.branch) preparations.push({ type: "commit", snapshot: completion.snapshot });
+  if (completion && goal?.branch) preparations.push({ type: "commit", run: completion });
   return preparations;
 }
 
@@ -104,6 +106,8 @@ export function listEffects(
   if (events.some(startsNewGoal) || (wantsSnapshot(decision) && !waitsForSnapshot(input)))
     effects.push({ type: "snapshot" });
   if (events.some(({ type }) => type === "advance")) effects.push({ type: "detectTests" });
+  const isResumedByUser = events.some((event) => event.type === "resume" && event.by === "user");
+  if (branch.goal?.branch && (events.some(startsNewGoal) || isResumedByUser)) effects.push({ type: "prepareCommits" });
   return { effects, ending };
 }
 

@@ -38,6 +38,8 @@ const terms = Type.Object({
   process,
   setup: Optional(text),
   freshAfter: Optional(Type.Number()),
+  runsHooks: Optional(Type.Boolean()),
+  testsFreshCheckout: Optional(Type.Boolean()),
   testsNotRun: Optional(text),
   branch: Optional(
     Type.Object({
@@ -107,12 +109,15 @@ export const EVENT = Type.Union([
   event("restore", { to: index, undo: index, by: Type.Enum(["user", "agent", "goal"]) }),
   event("remark", { text }),
   event("freshAfter", { tokens: Type.Number() }),
+  event("hooks", { run: Type.Boolean() }),
+  event("commitBaseline", { record: objectId, hasHooks: Type.Boolean() }),
   event("setup", { command: Optional(text), isDone: Type.Boolean() }),
-  // The branch's commits are now the first `kept` of those known, and then these. The last two fields come with a goal's last commit.
+  // The branch's commits are now the first `kept` of those known, and then these. The other fields come with a goal's last commit.
   event("commit", {
     kept: index,
     commits: Type.Array(Type.Object({ sha: objectId, subject: text })),
     failure: Optional(text),
+    leftOut: Optional(text),
     pullRequest: Optional(text),
   }),
 ]);

@@ -238,11 +238,15 @@ function applyChange(goal: Goal, event: GoalChange): Goal {
       return goal;
     case "freshAfter":
       return { ...goal, freshAfter: event.tokens };
+    case "hooks":
+      return { ...goal, runsHooks: event.run };
+    case "commitBaseline":
+      return { ...goal, commitBaseline: { record: event.record, hasHooks: event.hasHooks } };
     case "setup":
       return { ...goal, setup: event.command, isSetUp: event.isDone };
     case "commit": {
-      const { kept, commits, failure: commitFailure, pullRequest } = event;
-      return { ...goal, commits: [...goal.commits.slice(0, kept), ...commits], commitFailure, pullRequest };
+      const { kept, commits, failure: commitFailure, leftOut, pullRequest } = event;
+      return { ...goal, commits: [...goal.commits.slice(0, kept), ...commits], commitFailure, leftOut, pullRequest };
     }
     case "complete":
       return {

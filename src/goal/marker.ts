@@ -19,6 +19,8 @@ export function readCheckpoint(reply: string): string | undefined {
 
 function objection(goal: Goal, evidence: string, needsGateRun: boolean): string | undefined {
   if (needsGateRun || goal.plan) return "a goal with gates is completed only through update_goal";
+  if (goal.runsHooks && goal.commitBaseline?.hasHooks)
+    return "git's hooks must run before a commit, which only update_goal does, unless the user types /goal --no-verify";
   if (!evidence) return "the reply has no evidence above the marker";
   return undefined;
 }

@@ -172,6 +172,10 @@ export interface GoalSpec {
   /** The command that makes the project ready. */
   setup?: string | undefined;
   branch?: GitBranch | undefined;
+  /** False with --no-verify. Undefined without a branch, and for a goal of an earlier release, which runs no hook. */
+  runsHooks?: boolean | undefined;
+  /** The tests must pass in a fresh checkout of the last commit too. */
+  testsFreshCheckout?: boolean | undefined;
   /** The size of the context, in tokens, past which an item starts afresh. 0 is never, and without it the session says. */
   freshAfter?: number | undefined;
   /** Why the goal could not have the tests gate that it would have by default, and the cure. */
@@ -224,6 +228,10 @@ export interface Goal extends GoalSpec, ChangeDescription {
   commits: { sha: string; subject: string }[];
   /** Why the branch lacks the work that completed the goal, or a part of it. */
   commitFailure?: string | undefined;
+  /** In words, what the last commit left out because it is not the goal's work. */
+  leftOut?: string | undefined;
+  /** The snapshot store's id for what was there before the work, and whether the repository had commit hooks. */
+  commitBaseline?: { record: string; hasHooks: boolean } | undefined;
   /** The files with the text of its pull request, and of that of the goal before it on the same branch. */
   pullRequest?: string | undefined;
   earlierPullRequest?: string | undefined;

@@ -15,6 +15,7 @@ export interface SpecChanges {
   /** A new set-up, which has yet to run. Null removes it. */
   setup?: string | null | undefined;
   freshAfter?: number | undefined;
+  runsHooks?: boolean | undefined;
 }
 
 export type UserCommand =
@@ -43,10 +44,11 @@ export const explainWrongStatus = (verb: string, goal: Goal): string =>
 export function onUserCommand(context: StepContext, command: UserCommand): Decision {
   const decision = decide(context, command);
   if (!("changes" in command) || !decision.events) return decision;
-  const { setup, freshAfter } = command.changes;
+  const { setup, freshAfter, runsHooks } = command.changes;
   const events = [...decision.events];
   if (setup !== undefined) events.push({ type: "setup", command: setup ?? undefined, isDone: false });
   if (freshAfter !== undefined) events.push({ type: "freshAfter", tokens: freshAfter });
+  if (runsHooks !== undefined) events.push({ type: "hooks", run: runsHooks });
   return { ...decision, events };
 }
 

@@ -135,6 +135,7 @@ export function resolveChanges(
   // A flag that repeats the goal's set-up must not run it again.
   const hasNewSetup = goal.process !== thisProcess && flags.oneUnlessNone("setup") !== goal.setup;
   const flagNames = hasNewSetup ? ["commit", "worktree", "setup"] : ["commit", "worktree"];
+  if (goal.process !== thisProcess) flagNames.push("no-verify");
   let resolved = line.over(flags.only((name) => flagNames.includes(name)));
   for (const gate of gates) {
     const isNewGate = namesGate(gate, line) && goal.gates[gate.id] == null;

@@ -64,7 +64,14 @@ function explainChecklist(goal: Goal, startsAfresh: boolean): string {
   return sentences.join(" ");
 }
 
-function explainBranch({ branch, checklist }: Goal): string[] {
+function explainCommitWords({ checklist, runsHooks }: Goal): string {
+  const when = checklist.length ? "each check of an item and your claim" : "your claim";
+  const hooks = runsHooks ? " The repository's git hooks judge each commit." : "";
+  return `Give ${when} a commit_message in the style of \`git log --format=%s -10\`, and your claim a pr_description that follows the pull request template, if there is one (\`git ls-files ':(icase)*pull_request_template*'\`).${hooks}`;
+}
+
+function explainBranch(goal: Goal): string[] {
+  const { branch, checklist } = goal;
   if (!branch) return [];
   const when = checklist.length ? "when you check an item, and when your claim passes" : "when your claim passes";
   const place = branch.worktree
@@ -72,6 +79,7 @@ function explainBranch({ branch, checklist }: Goal): string[] {
     : "";
   return [
     `All files that git does not ignore are committed for you to the branch ${JSON.stringify(branch.name)} ${when}, so delete scratch files first. Do not switch branches or push.${place}`,
+    explainCommitWords(goal),
   ];
 }
 

@@ -88,7 +88,8 @@ export function reportOutcome(goal: Goal, now: number): string {
   if (goal.status === "active") return "The goal is active.";
   if (goal.status === "complete") {
     const ending = goal.commitFailure ? `, but ${sentence(goal.commitFailure)}` : ".";
-    return `The goal is complete${ending} ${usage} Reply with a closing summary, and call no more tools.`;
+    const leftOut = goal.leftOut ? ` ${reportLeftOut(goal.leftOut)}` : "";
+    return `The goal is complete${ending}${leftOut} ${usage} Reply with a closing summary, and call no more tools.`;
   }
   if (goal.pendingApproval)
     return `Every gate passed, but ${sentence(oneLine(goal.reason ?? ""))} The user has been shown them, and only they can approve. ${usage} Reply with a closing summary, and call no more tools.`;
@@ -172,6 +173,11 @@ export const reportUncoveredTasks = ({ path }: Plan, open: OpenTasks): string =>
 
 export const explainNotCommitted = (why: string): string =>
   `This work is not committed yet, and goes with the next commit. The cause: ${sentence(why)}`;
+
+export const explainRefusedItem = (explanation: string): string =>
+  `${explanation}\nThe item stays checked. To commit its work, check it again.`;
+
+export const reportLeftOut = (leftOut: string): string => `The commit leaves out ${leftOut}.`;
 
 export const explainOutsideWorktree = (worktree: string): string =>
   `Not written: that file is in the user's checkout. Your copy of the project is ${JSON.stringify(worktree)}.`;

@@ -6,6 +6,7 @@ import { type Goal, hasGates, openItems } from "../goal/state.ts";
 import { block, prose, span } from "../util/markdown.ts";
 import { count, dollars, duration, exact, listSome, plain, sentence } from "../util/text.ts";
 import { buildTitle, isOnlyPlan, toSubject } from "./branch.ts";
+import { listChangedHookItems } from "./commits.ts";
 import { formatLog } from "./log.ts";
 import type { Receipt } from "./receipt.ts";
 import { describeStatus, formatChanges, formatChecked, listShown } from "./status.ts";
@@ -78,7 +79,7 @@ function listCaveats(goal: Goal, { verdict, gateFilesChanged }: Receipt): string
 
 /** What a reviewer must see first. */
 function writeAttention(goal: Goal, receipt: Receipt, gates: GateMarkdown[], isVerify: boolean): string {
-  const items: string[] = [];
+  const items = listChangedHookItems(goal);
   if (receipt.reason && !isVerify) {
     const problem = goal.status === "complete" ? "The branch lacks proven work" : "The goal is not complete";
     items.push(`**${problem}:** ${prose(receipt.reason)}`);

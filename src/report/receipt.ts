@@ -2,6 +2,7 @@
 
 import type { GitState } from "../git/status.ts";
 import { type Goal, type LineCounts, measureUsage } from "../goal/state.ts";
+import { buildCommitFields, type CommitFields } from "./commits.ts";
 import { buildLog, type LogLine } from "./log.ts";
 import { listViews } from "./views.ts";
 
@@ -13,7 +14,7 @@ export interface FileFacts {
   gateFilesChanged: string[] | null;
 }
 
-export interface Receipt extends Partial<FileFacts> {
+export interface Receipt extends Partial<FileFacts>, CommitFields {
   version: 1;
   objective: string | null;
   status: Goal["status"] | null;
@@ -82,6 +83,7 @@ export function buildReceipt(goal: Goal | undefined, now: number): Receipt {
     ...buildGateFields(goal),
     setup: goal?.setup ?? null,
     branch: buildBranchField(goal),
+    ...buildCommitFields(goal),
     startedAt: goal ? new Date(goal.startedAt).toISOString() : null,
     model: goal?.model ?? null,
     log: goal ? buildLog(goal) : [],

@@ -18,6 +18,7 @@ import {
 } from "../goal/state.ts";
 import { clock, compact, count, dollars, duration, exact, listSome, oneLine, plain } from "../util/text.ts";
 import { listBranchRows, listSetupRows, type Row } from "./branch.ts";
+import { listChangedHookRows, listCommitProof, listLeftOutRows } from "./commits.ts";
 import { listViews } from "./views.ts";
 
 export type { Row };
@@ -75,12 +76,12 @@ export const listApprovalRows = ({ pendingApproval }: Goal): Row[] =>
 
 /** The rows for a goal that has stopped or completed. */
 export function listClosingRows(goal: Goal): Row[] {
-  const rows = listApprovalRows(goal);
+  const rows = [...listChangedHookRows(goal), ...listApprovalRows(goal)];
   if (goal.status === "complete") {
     const results = listViews(goal).flatMap(({ card }) => card);
-    rows.push(["Proof", results.join("\n") || "no gates were set"]);
+    rows.push(["Proof", [results.join("\n") || "no gates were set", ...listCommitProof(goal)].join("\n")]);
   }
-  return [...rows, ...listFileRows(goal), ...listBranchRows(goal)];
+  return [...rows, ...listFileRows(goal), ...listLeftOutRows(goal), ...listBranchRows(goal)];
 }
 
 /** In a few words, what the gates of a complete goal have shown. */
@@ -131,6 +132,7 @@ export function listSpecRows(goal: GoalSpec | Goal): Row[] {
     ["Limits", describeLimits(goal.limits).join(" · ") || "none"],
     ...listSetupRows(goal),
   ];
+  if (goal.runsHooks === false) rows.push(["Hooks", "skipped (--no-verify)"]);
   if (goal.freshAfter)
     rows.push(["Context", `fresh for the next item, once past ${formatWithUnit("tokens", goal.freshAfter)}`]);
   return rows;

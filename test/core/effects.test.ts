@@ -20,7 +20,8 @@ function started(more = {}, amounts = {}) {
 it("commits before a completion is stored, and calls the user only after the model's last word", () => {
   const world = started({ branch: { name: "fix", remote: "origin" } });
   const claim = { ...claimWith({}, { snapshot: 2 }).move, revision: world.branch.revision };
-  assert.deepEqual(step(world.context, { agent: claim }).preparations, [{ type: "commit", snapshot: 2 }]);
+  const [commit, ...others] = step(world.context, { agent: claim }).preparations;
+  assert.deepEqual([commit.type, commit.run.snapshot, others], ["commit", 2, []]);
   world.respond({ move: claim });
   assert.deepEqual(types(world.effects.splice(0)), ["writeReceipts", "snapshot"]);
   world.respond({ text: "Done." });

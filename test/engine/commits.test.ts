@@ -34,7 +34,7 @@ async function committing(files, options = {}, more = {}) {
 test("a claim that passes commits the files that were judged, and not what the check then wrote", async () => {
   using goal = await committing(
     { a: "1" },
-    { check: "grep -q 2 a && echo 3 > a" },
+    { check: "grep -q 2 a && echo 3 > report" },
     { objective: "Fix `a`\n\nWhy it matters." },
   );
   await goal.claim();
@@ -46,7 +46,25 @@ test("a claim that passes commits the files that were judged, and not what the c
   assert.equal(goal.git("log", "-1", "--format=%B").trim(), "Fix `a`\n\nWhy it matters.");
   const [base, sha] = goal.git("rev-parse", "HEAD~", "HEAD").trim().split("\n");
   assert.deepEqual(branch, { name: "main", base, worktree: null, commits: [{ sha, subject: "Fix `a`" }] });
-  assert.match(readFileSync(goal.journal.goal.pullRequest, "utf8"), /^# Fix `a`\n[\s\S]*not committed:\*\* `a`/);
+  assert.match(readFileSync(goal.journal.goal.pullRequest, "utf8"), /^# Fix `a`\n[\s\S]*not committed:\*\* `report`/);
+});
+
+test("if a gate rewrites a file, the verdict and the commit are about the file as rewritten", async () => {
+  using goal = await committing(SUITE, { ...TESTS, check: "sed -i s/untidy/broken/ code; sed -i s/long/short/ code" });
+  await goal.runGates();
+  goal.work({ code: "untidy" });
+  assert.equal((await goal.claim()).goal.status, "active");
+  goal.work({ code: "long" });
+  await goal.claim();
+  assert.equal(goal.git("show", "HEAD:code"), "short");
+});
+
+test("a gate that writes its own output again runs once for a claim", async () => {
+  using goal = await committing({ log: "" }, { check: "echo ran >> log" });
+  await goal.runGates();
+  goal.work({ a: "2" });
+  await goal.claim();
+  assert.equal(readFileSync(goal.path("log"), "utf8"), "ran\nran\n");
 });
 
 test("each item has a commit, unless it made the tests worse or its commit failed", async () => {

@@ -4,8 +4,11 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { listCommitsSince } from "../../src/git/branches.ts";
 import { rememberUsersFilters } from "../../src/git/status.ts";
-import { commitSnapshot, readCommitter } from "../../src/snapshots/commit.ts";
+import { commitIndex, pinSettings, readCommitter, requireOnBranch } from "../../src/snapshots/commit.ts";
+import { CommitRules, readCommitBaseline } from "../../src/snapshots/commit-baseline.ts";
+import { stageSnapshot } from "../../src/snapshots/stage.ts";
 import { COMMIT, scratchRepository, treeOf } from "../harness/scratch-repository.ts";
+import { needs } from "../testing/suite.ts";
 
 const INIT = "git init -q -b main; git config user.name Dev; git config user.email dev@example.com";
 const SUBMODULE = `git init -q ../lib; (cd ../lib; echo 1 > f; ${COMMIT}); git -c protocol.file.allow=always submodule -q add ../lib`;
@@ -17,10 +20,20 @@ async function begun(files = { a: "1\n" }, before = "", after = "") {
   const [firstTree, committer] = [await treeOf(snapshots), await readCommitter(repo.top)];
   await rememberUsersFilters({ repoRoot: repo.top });
   const base = repo.sh("git rev-parse -q --verify HEAD || true").trim() || undefined;
-  const request = { firstTree, base, committer, branch: "main", message: "Work\n", excluded: [] };
+  const rules = new CommitRules(snapshots, await readCommitBaseline(snapshots), await snapshots.list(firstTree), []);
+  /** It returns the paths of the work that is left out. */
+  async function commit({ tree = undefined, excluded = [], ...more } = {}) {
+    await requireOnBranch(repo.top, "main");
+    const isOwnFile = (path) => excluded.includes(path);
+    const settings = await pinSettings(repo.top, committer);
+    const request = { tree: tree ?? (await treeOf(snapshots)), firstTree, base, isOwnFile, rules, settings };
+    const leftOut = await stageSnapshot(snapshots, request);
+    await commitIndex(repo.top, { committer, branch: "main", message: "Work\n", ...more });
+    return leftOut.filter(({ isWork }) => isWork).map(({ path }) => path);
+  }
   return Object.assign(repo, {
     snapshots,
-    commit: async (more = {}) => commitSnapshot(snapshots, { ...request, tree: await treeOf(snapshots), ...more }),
+    commit,
     subjects: async () => (await listCommitsSince(repo.top, base, "main")).map(({ subject }) => subject),
     changed: () => repo.sh(`git diff --name-status --no-renames ${base} main`),
     status: () => repo.sh("git status --porcelain"),
@@ -58,7 +71,7 @@ test("files are stored as git add stores them: line ends, LFS and modes", async 
 test("a receipt is left out, even after the agent has committed it", async () => {
   using repo = await begun();
   repo.sh("echo 2 > a; echo {} > receipt.json; git add -A; git commit -qm Mine; echo > .env");
-  await repo.commit({ excluded: ["receipt.json", ".env"].map((name) => join(repo.top, name)) });
+  await repo.commit({ excluded: ["receipt.json", ".env"] });
   assert.equal(repo.changed(), "M\ta\n");
   assert.ok(repo.has("receipt.json"));
 });
@@ -106,11 +119,11 @@ for (const [name, before, during, cause] of [
   ["a detached HEAD", "", "git checkout -q --detach", /HEAD is detached/],
   ["a merge", "", "git rev-parse HEAD > .git/MERGE_HEAD", /a merge is under way/],
 ] as const)
-  test(`${name} fails the commit by name, and leaves the files, the index and the branch`, async () => {
+  test(`${name} fails the commit by name, and leaves the files and the branch`, async () => {
     using repo = await begun(undefined, "", before);
     repo.sh(`echo 2 > a; ${during}`);
     await assert.rejects(repo.commit({ signingMs: name.endsWith("waits") ? 1000 : undefined }), cause);
-    assert.deepEqual([await repo.subjects(), repo.status()], [[], " M a\n"]);
+    assert.deepEqual([await repo.subjects(), repo.read("a")], [[], "2\n"]);
     if (!name.endsWith("waits")) return;
     const pid = readFileSync(join(repo.root, "pid"), "utf8").trim();
     assert.match(repo.sh(`ps -o stat= -p ${pid} || true`), /^Z?\s*$/, "the signer is ended");
@@ -130,7 +143,23 @@ test("a large file and a submodule's contents are left out and named, unless the
   repo.sh("echo 2 > a");
   assert.deepEqual(await repo.commit(), []);
   repo.sh("truncate -s 11M new grows; echo 2 > lib/f; git init -q nested");
-  assert.deepEqual((await repo.commit()).map(({ path }) => path).sort(), ["grows", "lib", "nested", "new"]);
+  assert.deepEqual((await repo.commit()).sort(), ["grows", "lib", "nested", "new"]);
+  assert.equal(repo.changed(), "M\ta\n");
+});
+
+test("a large file under LFS is committed", needs("git lfs version"), async () => {
+  using repo = await begun(undefined, "git lfs install --local; git lfs track '*.bin'");
+  repo.sh("truncate -s 12M asset.bin");
+  assert.deepEqual([await repo.commit(), repo.status()], [[], ""]);
+  assert.match(repo.sh("git cat-file blob HEAD:asset.bin"), /^size 12582912$/m);
+});
+
+test("a sparse clone without blobs commits, and fetches nothing", async () => {
+  const reclone = `git clone -q --bare . ../origin; git -C ../origin config uploadpack.allowFilter true; find . -mindepth 1 -delete
+    git clone -q --filter=blob:none --sparse -c user.name=Dev -c user.email=dev@example.com "file://$PWD/../origin" .; rm -rf ../origin`;
+  using repo = await begun({ a: "1\n", "docs/guide": "far away" }, "", reclone);
+  repo.sh("echo 2 > a");
+  await repo.commit();
   assert.equal(repo.changed(), "M\ta\n");
 });
 
@@ -139,9 +168,9 @@ test("a submodule moves only to a commit that its remote has", async () => {
   repo.sh(`(cd ../lib; echo 2 > f; ${COMMIT}); git -C lib pull -q`);
   assert.deepEqual([await repo.commit(), repo.changed()], [[], "M\tlib\n"]);
   repo.sh(`cd lib; echo 3 > f; ${COMMIT}`);
-  assert.deepEqual(await repo.commit(), [{ path: "lib", why: "repository" }]);
+  assert.deepEqual(await repo.commit(), ["lib"]);
   repo.sh("git submodule -q deinit -f lib; echo 4 > lib/f");
-  assert.deepEqual(await repo.commit(), [{ path: "lib", why: "repository" }]);
+  assert.deepEqual(await repo.commit(), ["lib"]);
   assert.equal((await repo.subjects()).length, 1);
 });
 

@@ -1,16 +1,17 @@
 // Whether a goal can commit here, and to which branch. What it cannot do is bad usage, before any request.
 import { realpathSync } from "node:fs";
-import { NO_IDENTITY } from "../../engine/commits.ts";
+import { NO_IDENTITY } from "../../engine/staging.ts";
 import { findPushRemote, readCurrentBranch } from "../../git/branches.ts";
-import { findRepository, type Repository } from "../../git/git.ts";
+import { findRepository, type Repository, runGit, splitFields } from "../../git/git.ts";
 import { listUncommittedPaths } from "../../git/status.ts";
 import { findEnclosingWorktree, type Worktree } from "../../git/worktrees.ts";
 import { type GitBranch, isUnfinished } from "../../goal/state.ts";
-import type { OptionValues } from "../../options/spec.ts";
+import { OptionValues } from "../../options/spec.ts";
 import { findUnfinishedOperation, readCommitter } from "../../snapshots/commit.ts";
 import { makeOwnFileTest } from "../../snapshots/store.ts";
 import { listSome, oneLine } from "../../util/text.ts";
 import type { Using } from "../session/parts.ts";
+import { locateGoalFiles } from "./goal-files.ts";
 
 type BranchParts = Using<"ctx" | "cwd" | "config" | "journal" | "ownFiles">;
 
@@ -30,13 +31,30 @@ export async function listUserChanges({ ownFiles }: BranchParts, repoRoot: strin
   return (await listUncommittedPaths(repoRoot)).filter((path) => !isOwn(path));
 }
 
+/** The goal's own plan or goal file, if git does not track it. No commit will hold it. */
+async function listUntrackedGoalFiles(
+  { cwd }: BranchParts,
+  repoRoot: string,
+  options: OptionValues,
+): Promise<string[]> {
+  const { carried } = locateGoalFiles(options, repoRoot, realpathSync(cwd));
+  if (!carried.length) return [];
+  return splitFields(await runGit(repoRoot, ["--literal-pathspecs", "ls-files", "-z", "--others", "--", ...carried]));
+}
+
 /** A commit takes all of the files, so nothing of the user's may be waiting among them. */
-export async function requireClean(parts: BranchParts, subject: string): Promise<Repository> {
+export async function requireClean(
+  parts: BranchParts,
+  subject: string,
+  options = new OptionValues(),
+): Promise<Repository> {
   const repository = await requireRepository(parts, subject);
-  const [operation, paths] = await Promise.all([
+  const [operation, changes, goalFiles] = await Promise.all([
     findUnfinishedOperation(repository.repoRoot),
     listUserChanges(parts, repository.repoRoot),
+    listUntrackedGoalFiles(parts, repository.repoRoot, options),
   ]);
+  const paths = changes.filter((path) => !goalFiles.includes(path));
   if (operation)
     throw new Error(`${subject} cannot start while a ${operation} is under way. Finish or abort it first.`);
   if (!paths.length) return repository;
@@ -80,7 +98,7 @@ export async function chooseBranch(parts: BranchParts, options: OptionValues): P
     throw new Error(`The goal before this one does not commit, so ${subject} would commit its changes too.`);
   }
 
-  const { repoRoot } = await requireClean(parts, subject);
+  const { repoRoot } = await requireClean(parts, subject, options);
   const name = await readCurrentBranch(repoRoot);
   if (!name)
     throw new Error(`${subject} needs a branch, and HEAD is detached. Run git switch -c NAME, or use --worktree NAME.`);

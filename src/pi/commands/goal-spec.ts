@@ -90,7 +90,13 @@ export async function buildGoalSpec(
   }
 
   const branch = worktree?.branch ?? (await chooseBranch(parts, options));
-  if (branch) spec.branch = branch;
+  if (branch) {
+    spec.branch = branch;
+    spec.runsHooks = !options.isOn("no-verify");
+    if (branch.worktree) spec.testsFreshCheckout = true;
+  } else if (proposal.options.isOn("no-verify")) {
+    warnings.once("--no-verify skips git's hooks, and this goal does not commit. --commit or --worktree NAME would.");
+  }
   return addDefaultTests(parts, spec, options);
 }
 
@@ -113,6 +119,8 @@ export async function buildSpecChanges(
   const amounts = readLimits(options);
   const freshAfter = readFreshAfter(options);
 
+  const skipsHooks = spec.runsHooks === undefined ? undefined : options.isOn("no-verify");
+
   // Null removes the set-up, and undefined leaves it as it is.
   const setup = options.saysNone("setup") ? null : options.oneUnlessNone("setup");
   if (setup) requireSetupTools(parts);
@@ -129,6 +137,7 @@ export async function buildSpecChanges(
     amounts,
     freshAfter,
     setup,
+    runsHooks: skipsHooks === undefined ? undefined : !skipsHooks,
     retake: retake.length ? retake : undefined,
   };
 }

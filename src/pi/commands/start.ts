@@ -157,6 +157,7 @@ export async function resumeFromSameLine(request: UserRequest, proposal: GoalPro
   const changed = new Set<string>();
   for (const kind of LIMIT_KINDS) if (amounts[kind] !== goal.limits[kind]?.grant) changed.add(`max-${kind}`);
   if (options.one("setup")?.trim() !== goal.setup) changed.add("setup");
+  changed.add("no-verify");
   const selectChanged = (): OptionValues => options.only((name) => changed.has(name));
   if (!lacksBaseline(goal)) return resumeSameGoal(request, goal, proposal, selectChanged());
 

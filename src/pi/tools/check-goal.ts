@@ -1,10 +1,11 @@
 // The check_goal tool.
 
 import { metric } from "../../gates/metric/gate.ts";
-import type { Goal } from "../../goal/state.ts";
+import { type Goal, isUnfinished } from "../../goal/state.ts";
 import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
 import type { Using } from "../session/parts.ts";
+import { cleanCommitMessage, describeChange } from "./describe-change.ts";
 import { createGateTools, runWithoutClaim } from "./run-gates.ts";
 import { type Args, act, type GoalToolCall, type Reply, requireAction } from "./tool-call.ts";
 
@@ -25,11 +26,16 @@ async function tick(call: GoalToolCall, goal: Goal, args: Args<"check_goal">): P
   if (unknown.length) throw new Error(say.explainUnknownItems(unknown, goal));
   requireAction(call, "tick");
   const checklist = say.reportChecklist(await act(call, { type: "tick", done, reopened }));
-  const { notCommitted } = await call.engine.runGates(
-    { purpose: "item", ids: Object.keys(done) },
+  const { notCommitted, refusal, leftOut } = await call.engine.runGates(
+    { purpose: "item", ids: Object.keys(done), message: cleanCommitMessage(args.commit_message) },
     createGateTools(call),
   );
-  return notCommitted === undefined ? checklist : `${checklist}\n${say.explainNotCommitted(notCommitted)}`;
+  const lines = [checklist];
+  if (refusal) lines.push(say.explainRefusedItem(refusal.explanation));
+  else if (notCommitted !== undefined) lines.push(say.explainNotCommitted(notCommitted));
+  if (leftOut) lines.push(say.reportLeftOut(leftOut));
+  if (refusal?.stop) lines.push(say.reportOutcome(call.journal.goal ?? goal, Date.now()));
+  return lines.join("\n");
 }
 
 async function restore({ journal, engine }: Using<"journal" | "engine">, goal: Goal, number: number): Promise<string> {
@@ -46,6 +52,8 @@ export async function checkGoal(call: GoalToolCall, args: Args<"check_goal">): P
   const replies: string[] = [];
   if (args.restore !== undefined) replies.push(await restore(call, goal, args.restore));
   if (args.completed_items || args.reopened_item_ids) replies.push(await tick(call, goal, args));
+  // With no item to commit, the message is for the claim.
+  if (!args.completed_items && isUnfinished(goal)) await describeChange(call, args);
   if (args.run) replies.push(await runWithoutClaim(call));
   return { text: replies.join("\n\n") || say.reportChecklist(goal) };
 }

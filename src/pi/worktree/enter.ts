@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { hasTrustRequiringProjectResources, SessionManager } from "@earendil-works/pi-coding-agent";
 import { Warnings } from "../../engine/options.ts";
-import { configureGates, OPTIONS } from "../../gates/configure.ts";
+import { configureGates } from "../../gates/configure.ts";
 import { readCurrentBranch, readTip, requireBranchName, whyNameIsTaken } from "../../git/branches.ts";
 import { findHeadCommit, type Repository } from "../../git/git.ts";
 import {
@@ -20,13 +20,13 @@ import {
 } from "../../git/worktrees.ts";
 import { encode } from "../../goal/migrate.ts";
 import { type GoalSpec, isRunning, isUnfinished } from "../../goal/state.ts";
-import type { OptionValues, ValuesByOption } from "../../options/spec.ts";
 import { formatReopenCommand } from "../../report/branch.ts";
 import { findSetupCommand } from "../../testing/default-setup.ts";
-import { dropMention, isWithin, projectPath, relativeTo, resolveUserPath } from "../../util/paths.ts";
+import { isWithin } from "../../util/paths.ts";
 import { isAnotherLiveProcess } from "../../util/processes.ts";
 import { listSome, oneLine } from "../../util/text.ts";
 import { listUserChanges, readWorktreeBranch, requireRepository } from "../commands/branch.ts";
+import { locateGoalFiles } from "../commands/goal-files.ts";
 import { buildGoalSpec, type GoalProposal, resolveProposal } from "../commands/goal-spec.ts";
 import { createGateEnvironment, type PreflightParts } from "../commands/preflight.ts";
 import { sendUserCommand, type UserRequest } from "../commands/user-request.ts";
@@ -61,31 +61,6 @@ function findWorktreePlace({ dataDir }: UserRequest, repository: Repository, nam
       `Worktrees are kept in pi's agent folder, and that is inside this checkout, where its tests would find the checkout's files. Set PI_CODING_AGENT_DIR to a folder outside it.`,
     );
   return chooseWorktreePath(folder, repository, name);
-}
-
-/**
- * Find the goal's files, such as its plan. `carried` are those in the checkout, which go along to the worktree. `paths`
- * are the values that their options must have there.
- */
-function locateGoalFiles(
-  options: OptionValues,
-  repoRoot: string,
-  cwd: string,
-): { paths: ValuesByOption; carried: string[] } {
-  const paths: ValuesByOption = {};
-  const carried: string[] = [];
-  for (const [name, spec] of Object.entries(OPTIONS)) {
-    if (name !== "file" && !spec.objective) continue;
-    const typed = options.oneUnlessNone(name);
-    if (typed === undefined) continue;
-    const path = resolveUserPath(cwd, dropMention(cwd, typed));
-    if (!existsSync(path)) continue;
-    const file = realpathSync(path);
-    const isInCheckout = isWithin(repoRoot, file);
-    if (isInCheckout) carried.push(relativeTo(repoRoot, file));
-    paths[name] = [isInCheckout ? projectPath(cwd, file) : file];
-  }
-  return { paths, carried };
 }
 
 /** Whether the worktree has an unfinished goal, which this objective resumes. It throws for any other unfinished goal. */

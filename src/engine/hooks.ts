@@ -1,0 +1,165 @@
+// Running the repository's commit hooks on a goal's change, through the session's shell, as `git commit` would.
+import { readFileSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { GateOutcome, ShellResult } from "../gates/gate.ts";
+import {
+  compareDigests,
+  findMessageFile,
+  formatHookCommand,
+  type HookName,
+  type InstalledHooks,
+  isManagerConfig,
+  MANAGER_PACKAGE_KEYS,
+  readInstalledHooks,
+} from "../git/hooks.ts";
+import { HOOKS, type HooksResult } from "../goal/commit-results.ts";
+import { findStartTree, type Goal } from "../goal/state.ts";
+import { hasStagedChanges } from "../snapshots/stage.ts";
+import { parsePackageJson } from "../testing/runners/javascript/package-json.ts";
+import { fence } from "../util/fence.ts";
+import { keepTail, listPaths, listSome, oneLine } from "../util/text.ts";
+import type { GateTools } from "./gate-runner.ts";
+import { HookRecovery } from "./hook-recovery.ts";
+import type { EngineOptions } from "./options.ts";
+import type { Recorded, Recorder } from "./recorder.ts";
+import type { Staging, StoredFiles } from "./staging.ts";
+
+const TIMEOUT_MINUTES = 10;
+/** A hook that mends files often fails for that alone, and passes when it is run on what it mended. */
+const MOST_PRE_COMMIT_RUNS = 3;
+/** Any edit counts as progress, so without this a hook that nothing satisfies could refuse for ever. */
+const MOST_REFUSALS_IN_A_ROW = 8;
+const OUTPUT = { lines: 60, chars: 4000 };
+const TO_SKIP = "To go on without the hooks, type /goal resume --no-verify";
+
+type HooksOutcome = GateOutcome<HooksResult>;
+
+/** What stays the same while the hooks run for one commit. */
+interface HookRun {
+  goal: Goal;
+  installed: InstalledHooks;
+  messageFile: string;
+  tools: GateTools;
+}
+
+function refuse(refusal: string, advice: string, output?: string): HooksOutcome {
+  const tail = output === undefined ? "" : ` The end of its output:\n${fence("output", keepTail(output, OUTPUT))}`;
+  return { summary: "hooks failed", refusal, explanation: `No commit can be made: ${refusal}. ${advice}${tail}` };
+}
+
+function describeFailure(name: HookName, { exitCode, output }: ShellResult): HooksOutcome {
+  const lastLines = oneLine(keepTail(output, { lines: 3, chars: 200 }), 200);
+  if (exitCode === null) {
+    const reason = `the ${name} hook was not allowed to run, or did not end in ${TIMEOUT_MINUTES} minutes (${lastLines}). ${TO_SKIP}`;
+    return { ...refuse(reason, "", output), stop: { status: "blocked", reason } };
+  }
+  const mend = name === "pre-commit" ? "Mend what it names" : "Give a commit_message that it accepts";
+  const advice = `${mend}, and leave the hook as it is. If it needs a terminal or something that only the user has, use status "blocked".`;
+  return refuse(`the ${name} hook exited ${exitCode}${lastLines && ` (${lastLines})`}`, advice, output);
+}
+
+function stallIfRefusedTooOften(goal: Goal, outcome: HooksOutcome): HooksOutcome {
+  const answers = goal.runs.slice(goal.runsBefore.resume).flatMap(({ results }) => results[HOOKS] ?? []);
+  const inARow = answers.length - answers.findLastIndex(({ passed }) => passed);
+  if (outcome.stop || inARow < MOST_REFUSALS_IN_A_ROW) return outcome;
+  const reason = `the hooks refused ${inARow} claims in a row, the last because ${outcome.refusal}. ${TO_SKIP}`;
+  return { ...outcome, stop: { status: "stalled", reason } };
+}
+
+/** The tracked files that say what the hooks do, and that differ from the start. */
+async function listChangedHookFiles(goal: Goal, { snapshots, tree }: StoredFiles, known: string[]): Promise<string[]> {
+  const firstTree = findStartTree(goal) ?? tree;
+  async function readManagerKeys(from: string, path: string): Promise<unknown[]> {
+    const file = (await snapshots.list(from)).get(path);
+    const manifest: Record<string, unknown> = { ...parsePackageJson(file ? String(await snapshots.get(file.id)) : "") };
+    return MANAGER_PACKAGE_KEYS.map((key) => manifest[key]);
+  }
+  const changed: string[] = [];
+  for (const { path } of await snapshots.changes(firstTree, tree)) {
+    if (known.includes(path) || isManagerConfig(path)) changed.push(path);
+    if (basename(path) !== "package.json") continue;
+    if (!isDeepStrictEqual(await readManagerKeys(firstTree, path), await readManagerKeys(tree, path)))
+      changed.push(path);
+  }
+  return changed;
+}
+
+/** The caller holds the checkout. */
+export class Hooks {
+  readonly recovery: HookRecovery;
+  readonly #recorder: Recorder;
+  readonly #staging: Staging;
+
+  constructor(options: EngineOptions, recorder: Recorder, staging: Staging) {
+    this.#recorder = recorder;
+    this.#staging = staging;
+    this.recovery = new HookRecovery(options, recorder, staging);
+  }
+
+  /** Undefined if there is nothing to run or to tell. The hooks may rewrite files, and the result has their message. */
+  async run(goal: Goal, files: Recorded, message: string, tools: GateTools): Promise<HooksOutcome | undefined> {
+    const { snapshots } = files;
+    const { hooks: atStart } = await this.#staging.requireBaseline(snapshots);
+    const installed = await readInstalledHooks(snapshots.repoRoot);
+    const changedUnseen = compareDigests(atStart.digests, installed.digests);
+    if (changedUnseen.length) {
+      const refusal = `git hooks have changed outside the tracked files: ${oneLine(listSome(changedUnseen, 5), 400)}`;
+      const advice =
+        'Put them back as they were. If you cannot, or the objective needs it, use status "blocked": the user accepts them with /goal resume.';
+      return stallIfRefusedTooOften(goal, refuse(refusal, advice));
+    }
+    const changed = await listChangedHookFiles(goal, files, [...atStart.projectFiles, ...installed.projectFiles]);
+    const result: HooksResult = { ran: [], changed };
+    if (!installed.names.length) return changed.length ? { summary: "", explanation: "", result } : undefined;
+
+    const run: HookRun = { goal, installed, tools, messageFile: await findMessageFile(snapshots.repoRoot) };
+    const outcome = await this.#staging.whileStaged(goal, files, async ({ indexBefore }) => {
+      if (!(await hasStagedChanges(snapshots.repoRoot))) return { summary: "", explanation: "" };
+      writeFileSync(run.messageFile, message);
+      const failure = await this.recovery.protect(files, indexBefore, () => this.#runEach(run, files));
+      if (failure) return stallIfRefusedTooOften(goal, failure);
+      result.ran = installed.names;
+      result.message = readFileSync(run.messageFile, "utf8");
+      return { summary: "hooks passed", explanation: "" };
+    });
+    await this.#staging.acceptHooks(goal, snapshots);
+    return { ...outcome, result };
+  }
+
+  /** It returns the first failure. */
+  async #runEach(run: HookRun, files: Recorded): Promise<HooksOutcome | undefined> {
+    for (const name of run.installed.names) {
+      const failure = await (name === "pre-commit" ? this.#runPreCommit(run, files) : this.#runOnce(name, run, files));
+      if (failure) return failure;
+    }
+    return undefined;
+  }
+
+  async #runOnce(name: HookName, run: HookRun, { snapshots }: Recorded): Promise<HooksOutcome | undefined> {
+    const { installed, messageFile, tools } = run;
+    const command = await formatHookCommand(snapshots.repoRoot, installed, name, messageFile);
+    const result = await tools.shell(command, { label: `the ${name} hook`, timeoutSeconds: TIMEOUT_MINUTES * 60 });
+    tools.signal?.throwIfAborted();
+    return result.exitCode === 0 ? undefined : describeFailure(name, result);
+  }
+
+  async #runPreCommit(run: HookRun, files: Recorded): Promise<HooksOutcome | undefined> {
+    const { snapshots } = files;
+    let before = files.tree;
+    for (let runs = 1; ; runs++) {
+      const failure = await this.#runOnce("pre-commit", run, files);
+      if (failure?.stop) return failure;
+      const after = (await this.#recorder.noteGateOutput(files)) ?? before;
+      if (after === before) return failure;
+      if (failure && runs === MOST_PRE_COMMIT_RUNS) {
+        const paths = listPaths(await snapshots.changes(before, after));
+        const refusal = `the pre-commit hook failed and rewrote files on each of ${runs} runs (${paths})`;
+        return { ...failure, refusal, explanation: `It never settles: ${refusal}.\n${failure.explanation}` };
+      }
+      await this.#staging.stage(run.goal, { snapshots, tree: after });
+      if (!failure) return undefined;
+      before = after;
+    }
+  }
+}

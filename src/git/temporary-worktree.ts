@@ -1,0 +1,61 @@
+// A worktree that lasts for one job, and that is taken away even if this process is killed.
+import { spawn } from "node:child_process";
+import { createHash } from "node:crypto";
+import { shellQuote } from "../util/text.ts";
+import { findRepository, type GitOptions } from "./git.ts";
+import { checkOutWorktree, deleteFolder } from "./worktrees.ts";
+
+export interface TemporaryWorktree {
+  path: string;
+  /** A command outlives a killed pi, and may make the folder again. Wrapped in this, it then deletes what it made. */
+  guardCommand(command: string): string;
+}
+
+export interface TemporaryWorktreeOptions {
+  /** The root of the checkout beside which it lies, so that `../` means the same in both. */
+  beside: string;
+  /** The root of the user's checkout, from which the submodules and the files of .worktreeinclude come. */
+  checkout: string;
+  commit: string;
+  settings: GitOptions["settings"];
+}
+
+/** Its input closes without a word when this process dies. Git then forgets the worktree whose folder is gone. */
+const JANITOR = `read -r _ && exit
+rm -rf "$1" || { sleep 2; rm -rf "$1"; }
+git -C "$2" worktree remove --force --force "$1"`;
+
+/** It returns the function that sends the janitor away. */
+function startJanitor(path: string, commonDir: string): () => void {
+  const janitor = spawn("sh", ["-c", JANITOR, "sh", path, commonDir], {
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  // Without `sh`, what a kill leaves is cleared away by the next job.
+  janitor.on("error", () => {}).unref();
+  janitor.stdin.on("error", () => {});
+  return () => janitor.stdin.end("\n");
+}
+
+export async function withTemporaryWorktree<Result>(
+  { beside, checkout, commit, settings }: TemporaryWorktreeOptions,
+  job: (worktree: TemporaryWorktree) => Promise<Result>,
+): Promise<Result> {
+  const repository = await findRepository(beside);
+  if (!repository) throw new Error(`${beside} is no longer a git checkout`);
+  const { commonDir } = repository;
+  // The name is the same each time, and no other folder has it, so one that is there is left over from a crash.
+  const path = `${beside}.fresh-${createHash("sha256").update(beside).digest("hex").slice(0, 8)}`;
+  const folder = shellQuote(path);
+  const guardCommand = (command: string): string =>
+    `trap ${shellQuote(`[ -e ${folder}/.git ] || rm -rf ${folder}`)} EXIT\n(\n${command}\n)`;
+
+  const dismissJanitor = startJanitor(path, commonDir);
+  try {
+    await deleteFolder(path, commonDir);
+    await checkOutWorktree({ checkout, path }, ["--detach", path, commit], settings);
+    return await job({ path, guardCommand });
+  } finally {
+    await deleteFolder(path, commonDir).finally(dismissJanitor);
+  }
+}

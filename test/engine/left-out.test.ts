@@ -1,0 +1,63 @@
+// A commit holds only the goal's work, and what it leaves out is named.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { findRefusal } from "../../src/gates/judge.ts";
+import { toExitCode } from "../../src/report/exit-code.ts";
+import { startCommitting } from "../harness/committing.ts";
+
+const files = { a: "1", ".gitignore": ".env\nkeys\nlocal.json\n", "example.json": "{ shared: true }", lock: "1" };
+const before = "echo KEY=made-up > .env; mkdir keys; echo 'made-up key' > keys/id; cp example.json local.json";
+
+test("files that were ignored stay out, as do their copies and links out of the repository", async () => {
+  using goal = await startCommitting({ files, before });
+  goal.work({ a: "2", ".gitignore": "", ".env.bak": "KEY=older" });
+  await goal.tools.shell("cp keys/id id; cp local.json other.json; ln -s ../outside up; ln -s a inside; git add -A");
+  const { goal: ended } = await goal.claim();
+  assert.deepEqual([goal.committed(), toExitCode(ended)], [[".gitignore", "a", "inside", "other.json"], 0]);
+  assert.match(
+    ended.leftOut,
+    /\.env \(ignored at the start\), \.env\.bak \(a copy of \.env\), id \(a copy of keys\/id\)/,
+  );
+  assert.match(goal.git("status", "--porcelain"), /^\?\? up$/m);
+});
+
+test("a private file in a commit of the agent's own refuses the claim, even if a later one deletes it", async () => {
+  using goal = await startCommitting({ files, before });
+  await goal.tools.shell("git add -f .env; git commit -qm Oops; git rm -q --cached .env; git commit -qm Undo");
+  goal.work({ a: "2" });
+  const { explanation } = findRefusal((await goal.claim()).outcomes);
+  await goal.tools.shell(/`(git reset \w+)`/.exec(explanation)[1]);
+  await goal.claim();
+  assert.deepEqual([goal.subjects(), goal.committed()], [["Ship"], ["a"]]);
+});
+
+test("a skip-worktree file stays out, and the agent's edit to it is work that the commit lacks", async () => {
+  using goal = await startCommitting({ files, before: "git update-index --skip-worktree lock; echo password > lock" });
+  goal.work({ a: "2", lock: "password\nport" });
+  const { goal: ended } = await goal.claim();
+  assert.deepEqual([goal.committed(), toExitCode(ended)], [["a"], 1]);
+  assert.match(ended.reason, /leaves out lock \(git is told to overlook it\)/);
+  assert.equal(goal.git("ls-files", "-v", "lock"), "S lock\n");
+});
+
+test("what the set-up made or changed stays out, unless the agent changes that tracked file further", async () => {
+  const setup = "mkdir deps; echo > deps/x; echo > made; echo 2 > lock; echo 2 > a";
+  using goal = await startCommitting({ files, spec: { setup } });
+  await goal.runGates();
+  goal.work({ a: "3", "deps/y": "", made: "more" });
+  const { goal: ended } = await goal.claim();
+  assert.deepEqual([goal.committed(), toExitCode(ended)], [["a"], 0]);
+  assert.match(ended.leftOut, /lock \(changed before the work began\).*made \(made by the set-up\)/);
+});
+
+test("the user's untracked plan is ticked, and not committed", async () => {
+  using goal = await startCommitting({ before: "echo '- [ ] One' > PLAN.md", options: { plan: "PLAN.md" } });
+  goal.work({ a: "2" });
+  await goal.agent({ type: "tick", done: { "item-1": "done" }, reopened: [] });
+  await goal.commitItems(["item-1"]);
+  const { goal: ended } = await goal.claim();
+  assert.deepEqual(
+    [goal.committed(), toExitCode(ended), ended.leftOut],
+    [["a"], 0, "PLAN.md (untracked at the start)"],
+  );
+});
