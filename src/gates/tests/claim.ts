@@ -92,14 +92,12 @@ export async function mayConfigHideTest(claim: TestsClaim, run: TestRun): Promis
 }
 
 /** A test whose snapshot is not written yet fails on any source, so its failure on the old source shows nothing. */
-export async function requireNoNewSnapshot({ baseline, changes }: TestsClaim): Promise<void> {
+export async function findNewSnapshot({ baseline, changes }: TestsClaim): Promise<string | undefined> {
   const { snapshots, classifier, project, written } = baseline;
   const { tree } = await snapshots.capture();
   for (const { path } of await snapshots.changes(changes.tree, tree)) {
     if (!classifier.classify(path) || written.includes(path)) continue;
-    if (path.endsWith(".snap") || project.read(path).includes("InlineSnapshot"))
-      throw new Error(
-        `The last run wrote a new snapshot to ${path}, which the run on the starting source lacked. Check it, and run the tests again.`,
-      );
+    if (path.endsWith(".snap") || project.read(path).includes("InlineSnapshot")) return path;
   }
+  return undefined;
 }

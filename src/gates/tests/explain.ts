@@ -14,12 +14,13 @@ import { count, exact, listSome, oneLine, shellQuote } from "../../util/text.ts"
 import type { GateOutcome } from "../gate.ts";
 import { digestJson, MAX_STORED_CHANGES } from "./approval.ts";
 import { formatNeverRan, leaveAsIs, listChanges, listEditedFiles, listNeverRan } from "./attention.ts";
+import { CHANGE_KINDS } from "./change-kind.ts";
 import type { ClaimBasis } from "./claim.ts";
 import type { LostLines } from "./lost-lines.ts";
 import { isUnexplained } from "./never-ran.ts";
 import { summarizeShown } from "./report.ts";
 import type { NotShown } from "./shown.ts";
-import type { Counts, EditedFile, NeverRanEntry, TestsResult } from "./stored.ts";
+import type { ChangeKind, Counts, EditedFile, NeverRanEntry, TestsResult } from "./stored.ts";
 import type { TestsVerdict } from "./verdict.ts";
 
 const MAX_STORED_NAMES = 100;
@@ -122,10 +123,17 @@ function explainNeverRan(entries: NeverRanEntry[]): RefusalReason {
   };
 }
 
-function explainLackOfProof({ why, advice, output }: NotShown, isBaseline = false): RefusalReason {
+/** For a person, who can drop --prove if no test could show this kind of change. */
+function adviseOnLackOfProof(why: string, kind: ChangeKind = "source"): string {
+  if (kind === "source") return `${why}. For a refactoring, use --tests in place of --prove`;
+  const { fact, name } = CHANGE_KINDS[kind];
+  return name ? `${fact}. For ${name}, use --tests in place of --prove` : why;
+}
+
+function explainLackOfProof({ why, advice, output }: NotShown, { isBaseline, touched }: TestsVerdict): RefusalReason {
   if (isBaseline) return { headline: `no test shows a change: ${why}`, advice };
   return {
-    headline: `no test shows a change: ${why}. For a refactoring, use --tests in place of --prove`,
+    headline: `no test shows a change: ${adviseOnLackOfProof(why, touched)}`,
     footerNote: "but none shows a change",
     heading: `But no test shows a change: ${why}.`,
     output: output ? shortenMessage(output, 16).join("\n") : undefined,
@@ -139,7 +147,7 @@ function listRefusalReasons(verdict: TestsVerdict, { config }: ClaimBasis): Refu
   if (verdict.undeclared?.length) reasons.push(explainUndeclared(verdict));
   const neverRan = verdict.neverRan?.filter(isUnexplained) ?? [];
   if (neverRan.length) reasons.push(explainNeverRan(neverRan));
-  if (verdict.notShown) reasons.push(explainLackOfProof(verdict.notShown, verdict.isBaseline));
+  if (verdict.notShown) reasons.push(explainLackOfProof(verdict.notShown, verdict));
   return reasons;
 }
 

@@ -19,9 +19,9 @@ import { requestApproval } from "./approval.ts";
 import { sortChanges } from "./changes.ts";
 import {
   findMissedTestFiles,
+  findNewSnapshot,
   loadClaim,
   mayConfigHideTest,
-  requireNoNewSnapshot,
   type TestsClaim,
   type TestsState,
 } from "./claim.ts";
@@ -84,19 +84,20 @@ async function runAndJudge(claim: TestsClaim, scenarios: ScenarioContext): Promi
 
   // 2. Old source. If the command cannot run there, that is reported only after the final run has rebuilt its output.
   const oldSourcePlan = planOldSourceRun(claim, existingTests, sortedChanges, scenarios.durations);
-  const oldSource = oldSourcePlan ? await tryScenario(oldSourcePlan, scenarios) : undefined;
+  const oldSourceTry = oldSourcePlan ? await tryScenario(oldSourcePlan.scenario, scenarios) : undefined;
 
   // 3. Final. If no files were swapped, the run of the old tests was already a run of the agent's files.
   const finalPlan = planFinalRun(claim, existingTests);
-  const canReuseRun = oldTests && changes.toSwap.length === 0 && !oldSource && !claim.widerCommand;
+  const canReuseRun = oldTests && changes.toSwap.length === 0 && !oldSourceTry && !claim.widerCommand;
   const final = canReuseRun
     ? compareRun(oldTests.run, finalPlan.expectation)
     : await runAndCompare(finalPlan, scenarios);
 
-  if (oldSource instanceof TestCommandError)
-    throw new Error(`On the starting source: ${oldSource.message}`, { cause: oldSource });
+  if (oldSourceTry instanceof TestCommandError && !oldSourcePlan?.isOptional)
+    throw new Error(`On the starting source: ${oldSourceTry.message}`, { cause: oldSourceTry });
+  let oldSource = oldSourceTry instanceof TestCommandError ? undefined : oldSourceTry;
   if (oldSourcePlan && oldSource?.status === "timeout") {
-    const { timeoutSeconds } = oldSourcePlan;
+    const { timeoutSeconds } = oldSourcePlan.scenario;
     // If the final run was slow too, that was no hang. The next timeout is based on these durations.
     const finalSeconds = scenarios.durations.at(-1) ?? 0;
     if (finalSeconds > timeoutSeconds / 2) return { restart: "withLongerTimeout" };
@@ -106,7 +107,12 @@ async function runAndJudge(claim: TestsClaim, scenarios: ScenarioContext): Promi
   if (paths.length) return { restart: "withMoreTestFiles", paths };
 
   const hasPassed = !hasFinalRunFailed(final);
-  if (hasPassed && oldSource) await requireNoNewSnapshot(claim);
+  const newSnapshot = hasPassed && oldSource ? await findNewSnapshot(claim) : undefined;
+  if (newSnapshot && !oldSourcePlan?.isOptional)
+    throw new Error(
+      `The last run wrote a new snapshot to ${newSnapshot}, which the run on the starting source lacked. Check it, and run the tests again.`,
+    );
+  if (newSnapshot) oldSource = undefined;
 
   // 4. Old config. This is needed only when the test config has changed in a suspicious way.
   if (hasPassed && oldTests) {

@@ -3,6 +3,7 @@ import type { Expectation, Problem } from "../../testing/compare/compare.ts";
 import type { RerunPolicy } from "../../testing/compare/flaky.ts";
 import { isInDependencyFolder } from "../../testing/project.ts";
 import { groupEntries, isTest, type ReportEntry, type TestRun } from "../../testing/results.ts";
+import { isProse } from "./change-kind.ts";
 import type { SortedChanges } from "./changes.ts";
 import { listSwapped, type TestsClaim } from "./claim.ts";
 import { type ExistingTest, isOriginalUnbroken, passedAtBaseline } from "./existing-tests.ts";
@@ -91,21 +92,34 @@ function needsOldSourceRun(claim: TestsClaim, existingTests: ExistingTest[], sor
   return config.prove === true && !isShownAlready && baseline.results.suiteErrors.length > 0;
 }
 
+/** `goalpost verify` names the tests that show a change, even if it does not demand one. */
+function isWorthReporting({ declared }: TestsClaim, sorted: SortedChanges): boolean {
+  return declared === "all" && sorted.tests.length > 0 && !sorted.toRevert.every(isProse);
+}
+
+export interface OldSourceRun {
+  scenario: Scenario & { timeoutSeconds: number };
+  /** The verdict does not depend on the run, so a run that proves nothing is only left out. */
+  isOptional: boolean;
+}
+
 /** The agent's tests, on the baseline's source. `durations` are the seconds that the runs so far have taken. */
 export function planOldSourceRun(
   claim: TestsClaim,
   existingTests: ExistingTest[],
   sorted: SortedChanges,
   durations: number[],
-): (Scenario & { timeoutSeconds: number }) | undefined {
-  if (!needsOldSourceRun(claim, existingTests, sorted)) return undefined;
+): OldSourceRun | undefined {
+  const isOptional = !needsOldSourceRun(claim, existingTests, sorted);
+  if (isOptional && !isWorthReporting(claim, sorted)) return undefined;
   const timeoutSeconds = Math.ceil(Math.max(MIN_TIMEOUT_SECONDS, TIMEOUT_FACTOR * Math.max(0, ...durations)));
-  return {
+  const scenario = {
     tree: revertPaths(claim, sorted.toRevert),
     timeoutSeconds,
     widerCommand: claim.widerCommand,
     variant: "with the source as it was at the start",
   };
+  return { scenario, isOptional };
 }
 
 /** The files as the agent left them. */

@@ -3,6 +3,7 @@ import { prose, span } from "../../util/markdown.ts";
 import { count, exact, oneLine } from "../../util/text.ts";
 import type { GateView } from "../gate.ts";
 import { isApproved, type ListStyle, leaveAsIs, listChanges, listEditedFiles, listNeverRan } from "./attention.ts";
+import { CHANGE_KINDS } from "./change-kind.ts";
 import type { TestsState } from "./claim.ts";
 import type { Counts, OldSourceFailure, TestsConfig, TestsResult, TruncatedNames } from "./stored.ts";
 import { listUntested } from "./untested-report.ts";
@@ -31,8 +32,7 @@ function summarizeProof({ shownBy, unloaded = 0, touched }: TestsResult): string
     return `without the change, ${count(failed, "test")} ${failed > 1 ? "fail" : "fails"} and ${exact(unloaded)} cannot load`;
   if (failed) return `${count(failed, "test")} ${failed > 1 ? "show" : "shows"} the change`;
   if (unloaded) return `${count(unloaded, "test")} cannot load without the change`;
-  if (touched === "nothing") return "no file changed";
-  if (touched === "tests") return "no file changed outside the tests";
+  if (touched && touched !== "source") return CHANGE_KINDS[touched].fact;
   return "no test is known to show the change";
 }
 

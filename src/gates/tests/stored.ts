@@ -11,6 +11,7 @@ const counts = Type.Object({ passed: Type.Number(), failed: Type.Number(), skipp
 const truncated = <Item extends TSchema>(item: Item) => Type.Object({ first: Type.Array(item), total: Type.Number() });
 const names = truncated(text);
 
+const changeKind = Type.Enum(["nothing", "tests", "docs", "dependencies", "tooling", "source"]);
 const oldSourceFailure = Type.Enum(["failed", "did not load"]);
 const changedEntry = Type.Object({
   name: text,
@@ -97,7 +98,7 @@ export const resultSchema = Type.Object({
   /** What --untested found. Only a claim that has passed every gate has it. */
   untested: Type.Optional(untested),
   /** What differs from the baseline. */
-  touched: Type.Optional(Type.Enum(["nothing", "tests", "source"])),
+  touched: Type.Optional(changeKind),
   /** A digest of the config, declarations and approvals that the claim was judged by. */
   basis: Type.Optional(text),
   /** The baseline that this run was judged by, if it was taken on demand. */
@@ -115,6 +116,7 @@ export type TestsBaseline = Static<typeof baselineSchema>;
 export type TestsResult = Static<typeof resultSchema>;
 export type Untested = Static<typeof untested>;
 export type UntestedPart = Static<typeof untestedPart>;
+export type ChangeKind = Static<typeof changeKind>;
 export type Counts = Static<typeof counts>;
 export type TruncatedNames = Static<typeof names>;
 export type OldSourceFailure = Static<typeof oldSourceFailure>;

@@ -13,6 +13,7 @@ import {
   type TestRun,
 } from "../../testing/results.ts";
 import { listForApproval, type PendingChange } from "./approval.ts";
+import { findChangeKind } from "./change-kind.ts";
 import { findTestChanges, listChangesAsProblems, listNewNamesBeside } from "./changed-tests.ts";
 import type { SortedChanges } from "./changes.ts";
 import { listSwapped, type TestsClaim } from "./claim.ts";
@@ -29,7 +30,7 @@ import {
   type ShowingTest,
   type TracedTest,
 } from "./shown.ts";
-import type { ChangedEntry, NeverRanEntry, TestsResult } from "./stored.ts";
+import type { ChangedEntry, ChangeKind, NeverRanEntry } from "./stored.ts";
 
 /** The deciding run, and what was found. Each of `problems`, `undeclared` and `notShown` refuses the claim. */
 export interface TestsVerdict extends Comparison {
@@ -51,7 +52,7 @@ export interface TestsVerdict extends Comparison {
   fixed?: TestResult[];
   added?: TestResult[];
   shownBy?: ShowingTest[];
-  touched?: NonNullable<TestsResult["touched"]>;
+  touched?: ChangeKind;
   lostLines?: LostLines[];
   /** Those that are neither declared nor excused refuse the claim. */
   neverRan?: NeverRanEntry[];
@@ -131,11 +132,6 @@ function findFixedAndAdded(claim: TestsClaim, passed: TracedTest[]): { fixed: Tr
   };
 }
 
-function describeTouched({ source, tests }: SortedChanges): NonNullable<TestsResult["touched"]> {
-  if (source.length) return "source";
-  return tests.length ? "tests" : "nothing";
-}
-
 export function judgeRuns(
   claim: TestsClaim,
   sorted: SortedChanges,
@@ -200,7 +196,7 @@ export function judgeRuns(
     fixed: fixed.map(({ test }) => test),
     added: newTests,
     shownBy,
-    touched: describeTouched(sorted),
+    touched: findChangeKind(sorted),
     lostLines: edits.text.lostLines,
     neverRan,
     widerCommand: claim.widerCommand,
