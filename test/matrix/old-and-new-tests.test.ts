@@ -15,6 +15,11 @@ it(
     const renamed = await bench.try(edit("tests/test_a.py", "s/old/new/"));
     assert.deepEqual(changesIn(accepted(renamed)), ["old moved"]);
     refused(await bench.try({ "tests/b_tests.py": "def test_b():\n    assert 0\n" }), /b_tests.py \(the test command/);
+    const inherited = await bench.try({
+      "tests/test_base.py": "class Base:\n    def test_shared(self):\n        assert 1\n",
+      "tests/test_c.py": "from test_base import Base\nclass TestC(Base):\n    pass\n",
+    });
+    assert.equal(accepted(inherited).neverRan, undefined);
   },
 );
 

@@ -1,6 +1,6 @@
 // The new tests that a run skipped, or whose file its command misses.
 import { posix } from "node:path";
-import { indexTitles } from "../../testing/files/titles.ts";
+import { indexTitles, type TitleIndex } from "../../testing/files/titles.ts";
 import { listImportedFiles } from "../../testing/imports.ts";
 import { formatName, listEntries, type TestResult, type TestRun } from "../../testing/results.ts";
 import { findLanguage, hasTestFileName } from "../../testing/runners/list.ts";
@@ -27,9 +27,9 @@ interface UnrunTest {
 const SAYS_TEST = /\.(test|spec)\.\w+$/;
 const DECLARES_TEST =
   /(?<![.\w])(it|test)(\.\w+)*\s*[(`]|\bDeno\.test\(|^\s*(async )?def test|^func Test(?!Main\b)|#\[[\w:]*test\b|@Test\b/m;
-/** Data for other tests, templates for users, benchmarks and tests of types. No run is meant to report them. */
+/** Data for other tests, samples for users, benchmarks and tests of types. No run is meant to report them. */
 const IS_NO_SUITE =
-  /(^|\/)(testdata|_*fixtures?_*|templates?|third[-_]party|bench(es|marks?)?|type[-_]?tests?|test-d)\/|\.(test|spec)-d\.|\.(bench|tst)\./;
+  /(^|\/)(testdata|_*fixtures?_*|templates?|examples?|third[-_]party|bench(es|marks?)?|type[-_]?tests?|test-d)\/|\.(test|spec)-d\.|\.(bench|tst)\./;
 const CONDITION_IN_CODE =
   /^\/\/go:build|\bGO(OS|ARCH)\b|\b(process|sys|os)\.platform\b|\bos\.name\b|\bplatform\.system\b|\bis_?(windows|mac|linux)|\bsys\.version_info\b|cfg(_attr)?\((?!test\))/im;
 const CONDITION_IN_NAME =
@@ -52,15 +52,17 @@ function indexRun({ baseline, changes }: FileFacts, run: TestRun): (path: string
   // These come from a compiled copy, or from a runner that names no files.
   const unplaced = entries.filter(({ file, isInline }) => isInline || !changes.files.has(file));
   const compiledStems = new Set(unplaced.map(({ file }) => getStem(file)));
+  const indexFile = (path: string): TitleIndex => indexTitles([path], (file) => baseline.project.read(file));
   return (path) => {
-    if (reported.has(path) || compiledStems.has(getStem(path))) return true;
-    const titles = indexTitles([path], (file) => baseline.project.read(file));
+    const stem = getStem(path);
+    if (reported.has(path) || compiledStems.has(stem)) return true;
     // JUnit XML may have the file's name in the test's, as a class or a module.
-    const isInFile = (test: (typeof entries)[number]): boolean =>
-      titles.find(test).length > 0 ||
-      (!test.isInline && test.name.split(/[ /]|\.(?!test|spec)/).includes(getStem(path)));
-    // A file that is not named like a test may lend its tests to others, under whose names they are reported.
-    return (hasTestFileName(path) && !path.endsWith(".rs") ? unplaced : entries).some(isInFile);
+    if (unplaced.some(({ name, isInline }) => !isInline && name.split(/[ /]|\.(?!test|spec)/).includes(stem)))
+      return true;
+    const titles = indexFile(path);
+    const namesakes = entries.filter((test) => titles.find(test).length > 0);
+    // A test that its own file does not have is borrowed from another, as from a base class.
+    return namesakes.some((test) => !changes.files.has(test.file) || indexFile(test.file).find(test).length === 0);
   };
 }
 

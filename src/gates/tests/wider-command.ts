@@ -3,6 +3,7 @@ import { join, posix } from "node:path";
 import { detectCommands } from "../../testing/detect.ts";
 import type { Project } from "../../testing/project.ts";
 import { PACKAGE_MANIFESTS } from "../../testing/runners/list.ts";
+import { isAtOrBelow, parentFolder } from "../../util/paths.ts";
 import type { TestsConfig } from "./stored.ts";
 
 /**
@@ -14,8 +15,11 @@ export async function findWiderCommand(
   project: Project,
   changed: string[],
 ): Promise<string | undefined> {
-  const isNewPackage = (path: string): boolean =>
-    PACKAGE_MANIFESTS.includes(posix.basename(path)) && !project.files.has(path);
+  function isNewPackage(path: string): boolean {
+    if (!PACKAGE_MANIFESTS.includes(posix.basename(path)) || project.files.has(path)) return false;
+    // One more manifest for the project itself makes no new package.
+    return !isAtOrBelow(parentFolder(path), project.cwd);
+  }
   if (config.isTyped || config.report || !changed.some(isNewPackage)) return undefined;
   const [command, ...others] = await detectCommands(join(project.repoRoot, project.cwd));
   return others.length === 0 && command !== config.command ? command : undefined;
