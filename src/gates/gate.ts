@@ -174,7 +174,7 @@ export interface GateOutcome<Result = unknown> {
   /** The refusal is only a way to tell the agent something, so it does not count towards a stall. */
   isReminder?: boolean;
   /** Slow work that is worth doing only for a claim that has passed every gate. Its outcome replaces this one. */
-  afterAllPass?(context: GateContext<Result>): Promise<GateOutcome<Result>>;
+  afterAllPass?(pass: GateOutcome<Result>, context: GateContext<Result>): Promise<GateOutcome<Result>>;
   /** The pass counts only once the user approves this. The other gates still run, and must pass first. */
   approval?: ApprovalRequest | undefined;
   /** Something that the user should hear of at once. It goes into the log too. */

@@ -49,7 +49,10 @@ async function finishPasses(shared: SharedContext, outcomes: GateOutcomes): Prom
     if (!outcome.afterAllPass || findRefusal(outcomes) || shared.signal?.aborted) continue;
     const review: GateContext["review"] = (model, findings) => shared.review(model, findings, []);
     try {
-      outcomes.set(id, await outcome.afterAllPass({ ...shared, earlier: [], reusablePass: undefined, review }));
+      outcomes.set(
+        id,
+        await outcome.afterAllPass(outcome, { ...shared, earlier: [], reusablePass: undefined, review }),
+      );
     } catch (error) {
       outcomes.set(id, couldNotRun(id, (error as Error).message));
     }

@@ -107,7 +107,17 @@ export class Bench {
       this.runs++;
       return bash(command, this.cwd, rest.signal);
     };
-    return { cwd: this.cwd, ownFiles: [], declared: [], files, shell, ...rest } as GateContext<TestsResult>;
+    const goal = { status: "active", snapshots: [], runs: [], log: [], baselines: {} };
+    return {
+      goal,
+      hasBudget: () => true,
+      cwd: this.cwd,
+      ownFiles: [],
+      declared: [],
+      files,
+      shell,
+      ...rest,
+    } as GateContext<TestsResult>;
   }
 
   /** Start the goal, and take its baseline. */

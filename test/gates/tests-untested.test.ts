@@ -12,7 +12,7 @@ async function findUntested(bench: Bench) {
   const outcome = await bench.claim();
   accepted(outcome);
   const before = bench.sh("git diff; git status --porcelain");
-  const last = await outcome.afterAllPass(await bench.context());
+  const last = await outcome.afterAllPass(outcome, await bench.context());
   assert.equal(bench.sh("git diff; git status --porcelain"), before);
   return last;
 }

@@ -1,4 +1,5 @@
 // What is known of a claim from its files alone: the baseline, what has changed since, and what the agent declares.
+
 import type { ChangedTest } from "../../goal/state.ts";
 import type { FileRole } from "../../testing/files/classifier.ts";
 import { hasNewTitleNotPassed, indexTitles } from "../../testing/files/titles.ts";
@@ -9,6 +10,7 @@ import { type ClaimChanges, findChanges } from "./changes.ts";
 import { formatRetakeLine } from "./config.ts";
 import { type Declarations, readDeclarations } from "./declarations.ts";
 import { type TestEdits, traceEdits } from "./edits.ts";
+import { type FileHistory, readFileHistory } from "./own-output.ts";
 import type { TestsBaseline, TestsConfig, TestsResult } from "./stored.ts";
 import { findWiderCommand } from "./wider-command.ts";
 
@@ -24,6 +26,7 @@ export interface ClaimBasis {
 export interface TestsClaim extends ClaimBasis {
   baseline: LoadedBaseline;
   changes: ClaimChanges;
+  history: FileHistory;
   edits: TestEdits;
   declarations: Declarations;
   /** The command for the agent's tests, if that of the start would miss a new module or workspace. */
@@ -49,15 +52,19 @@ export async function loadClaim(
   context: GateContext,
   moreTestFiles: string[] = [],
 ): Promise<TestsClaim> {
-  const { config, approvals } = state;
+  const { approvals } = state;
+  let { config } = state;
   const { declared } = context;
   let baseline = await requireBaseline(state, context);
   if (moreTestFiles.length) baseline = addTestFiles(baseline, moreTestFiles, config.files);
   const changes = await findChanges(baseline, context.ownFiles, context.signal);
+  const history = await readFileHistory(baseline.snapshots, baseline.tree, changes.tree, context.goal);
+  // A submodule cannot be swapped, so a test may have failed in the baseline run only because of its change.
+  if (history.submodules.length > 0) config = { ...config, noWorse: false };
   const edits = await traceEdits(baseline, changes);
   const declarations = readDeclarations(declared, edits, baseline.project.repoRoot);
   const widerCommand = await findWiderCommand(config, baseline.project, changes.added);
-  return { config, approvals, declared, baseline, changes, edits, declarations, widerCommand };
+  return { config, approvals, declared, baseline, changes, history, edits, declarations, widerCommand };
 }
 
 /** The changed test files, or the changed test config. */

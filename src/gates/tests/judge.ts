@@ -11,9 +11,11 @@
 // change to an existing test waits for the user's approval.
 //
 // plan.ts chooses the runs, scenario.ts carries one out, and verdict.ts reads their results.
+
 import { type Comparison, compareRun } from "../../testing/compare/compare.ts";
 import { combineReruns, needsRerun } from "../../testing/compare/flaky.ts";
 import { groupEntries, type TestRun } from "../../testing/results.ts";
+import { listPaths } from "../../util/text.ts";
 import type { GateContext, GateOutcome } from "../gate.ts";
 import { requestApproval } from "./approval.ts";
 import { sortChanges } from "./changes.ts";
@@ -38,6 +40,7 @@ import {
   TestCommandError,
 } from "./scenario.ts";
 import type { TestsResult } from "./stored.ts";
+import { addUntested } from "./untested.ts";
 import { judgeOldConfigRun, judgeOldTestsRun, judgeRuns, type TestsVerdict } from "./verdict.ts";
 
 /** The runs were planned on a wrong assumption, and must start over. */
@@ -64,7 +67,15 @@ export async function judgeClaim(
     verdict = await runAndJudge(claim, scenarios);
   }
   const approval = await requestApproval(claim, verdict.awaitingApproval ?? [], verdict.added ?? []);
-  return explainVerdict({ ...verdict, approval, notes: scenarios.notes }, claim);
+  const { submodules } = claim.history;
+  const outcome = explainVerdict({ ...verdict, approval, notes: scenarios.notes }, claim);
+  if (outcome.refusal && state.config.noWorse && submodules.length > 0) {
+    outcome.notice = `The submodule ${listPaths(submodules)} has changed and cannot be swapped, so every failing test counts against the change.`;
+    outcome.explanation += `\n${outcome.notice}`;
+  }
+  if (!claim.config.untested) return outcome;
+  const passed = { claim, run: verdict.run, seconds: scenarios.durations.at(-1) ?? 0 };
+  return { ...outcome, afterAllPass: (pass, latest) => addUntested(pass, passed, latest) };
 }
 
 async function runAndJudge(claim: TestsClaim, scenarios: ScenarioContext): Promise<TestsVerdict | Restart> {
@@ -81,6 +92,7 @@ async function runAndJudge(claim: TestsClaim, scenarios: ScenarioContext): Promi
   }
   const existingTests = listExistingTests(claim, oldTests);
   const sortedChanges = sortChanges(baseline, changes, config.command, oldTests?.run ?? groupEntries([]));
+  sortedChanges.source.push(...claim.history.submodules);
 
   // 2. Old source. If the command cannot run there, that is reported only after the final run has rebuilt its output.
   const oldSourcePlan = planOldSourceRun(claim, existingTests, sortedChanges, scenarios.durations);

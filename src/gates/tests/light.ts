@@ -2,10 +2,11 @@
 //
 // Nothing runs before the work. A claim runs the tests once, as the agent left them, and usually that settles it.
 // Otherwise the baseline is taken now, on the files of the start, and judge.ts judges the claim as it does any other.
+
 import { compareRun } from "../../testing/compare/compare.ts";
 import { Project } from "../../testing/project.ts";
 import { hasFailures, type TestRun } from "../../testing/results.ts";
-import { ShellUnavailableError, type TestRunOptions } from "../../testing/run-tests.ts";
+import { couldNotStart, ShellUnavailableError, type TestRunOptions } from "../../testing/run-tests.ts";
 import { fence } from "../../util/fence.ts";
 import { duration, oneLine } from "../../util/text.ts";
 import type { GateContext, GateOutcome } from "../gate.ts";
@@ -23,6 +24,7 @@ import {
 } from "./light-changes.ts";
 import { explainNotRun, hasRunTests, runTolerantly } from "./light-run.ts";
 import { type FileFacts, findNeverRan } from "./never-ran.ts";
+import { type FileHistory, readFileHistory, runOnOwnOutput } from "./own-output.ts";
 import { runOnStart } from "./start-run.ts";
 import type { TestsResult } from "./stored.ts";
 import type { TestsVerdict } from "./verdict.ts";
@@ -48,6 +50,7 @@ interface LightClaim {
   state: TestsState;
   context: GateContext<TestsResult>;
   start: Start;
+  fileHistory: FileHistory;
   run: TestRun;
   limitSeconds: number;
 }
@@ -107,7 +110,11 @@ async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promi
   // The start has left its own build output, which another run replaces.
   const command = (await findWiderCommand(state.config, start.project, start.changed)) ?? state.config.command;
   const project = start.project.withFiles([...start.project.files, ...start.changed]);
-  const run = await runTolerantly({ ...state.config, command, ...limitRun(limitSeconds) }, project, context);
+  const request = { ...state.config, command, ...limitRun(limitSeconds) };
+  const run = await runOnOwnOutput(claim.fileHistory, () => runTolerantly(request, project, context));
+  // The start ran with the changed submodule too, so its failure excuses nothing.
+  if (claim.fileHistory.submodules.length > 0 && hasFailures(run) && !couldNotStart(run))
+    return judgeAlone({ ...claim, run });
   const hadNoTests = startRun.status === "complete" && !hasFailures(startRun);
   if (!hasRunTests(run)) {
     // The agent may have removed what git ignores, such as the installed packages. Then the start cannot run either.
@@ -172,14 +179,16 @@ export async function judgeLight(
   const tooSlow = history.find(({ result }) => result.isTooSlow)?.result;
   if (tooSlow?.notRun) return skipTests(tooSlow.notRun);
 
+  const fileHistory = await readFileHistory(start.snapshots, start.tree, context.files.tree, context.goal);
   let run: TestRun;
   try {
-    run = await runTolerantly({ ...config, ...limitRun(limitSeconds) }, start.project, context);
+    const request = { ...config, ...limitRun(limitSeconds) };
+    run = await runOnOwnOutput(fileHistory, () => runTolerantly(request, start.project, context));
   } catch (error) {
     if (!(error instanceof ShellUnavailableError)) throw error;
     return skipTests(`${error.message}. Let \`${oneLine(config.command, 100)}\` run here, or use --no-tests.`);
   }
-  const claim = { state, context, start, run, limitSeconds };
+  const claim = { state, context, start, fileHistory, run, limitSeconds };
   if (!isGreen(run) || (await findWiderCommand(config, start.project, start.changed))) return compareWithStart(claim);
   const facts = await readFileFacts(start, run, config, context);
   return mayHaveChangedOldTests(start, run, facts) ? compareWithStart(claim) : judgeAlone(claim, facts);

@@ -4,6 +4,7 @@ import type { Goal } from "../../goal/state.ts";
 import { outdateStaleBytecode } from "../../snapshots/bytecode.ts";
 import type { Snapshots } from "../../snapshots/snapshots.ts";
 import { readStore, requireObjectId } from "../../snapshots/store.ts";
+import { listChangedSubmodules } from "../../snapshots/submodules.ts";
 import { withTree } from "../../snapshots/swap.ts";
 import { statIfExists } from "../../util/files.ts";
 import { onDisk, splitPaths } from "../../util/paths.ts";
@@ -14,6 +15,8 @@ export interface FileHistory {
   present: string;
   /** Every path that has changed since the start, even if it has since changed back or gone again. */
   touched: string[];
+  /** The submodules that differ from the start. No run can have them as they were. */
+  submodules: string[];
 }
 
 /** `start` and `present` are trees. The goal's snapshots lie between them. */
@@ -30,7 +33,8 @@ export async function readFileHistory(
   const output = await readStore(snapshots.store, ["diff-tree", "--stdin", "-r", "--no-renames", "-z"], { input });
   // Each change has two fields, and its path is the second.
   const paths = splitPaths(output).filter((_field, index) => index % 2 === 1);
-  return { snapshots, present, touched: [...new Set(paths)] };
+  const submodules = await listChangedSubmodules(snapshots.store, start, present);
+  return { snapshots, present, touched: [...new Set(paths)], submodules };
 }
 
 /** Run with the ignored output of the source files that are gone set aside. No other file is moved. */

@@ -1,10 +1,13 @@
 // One run of the tests on one version of the files: swap that version in, run, and swap back.
+
+import { outdateStaleBytecode } from "../../snapshots/bytecode.ts";
 import type { Snapshots } from "../../snapshots/snapshots.ts";
 import { type Swap, withTree } from "../../snapshots/swap.ts";
 import type { Project } from "../../testing/project.ts";
 import type { TestRun } from "../../testing/results.ts";
 import { runTests, type ShellAccess, type TestCommand, type TestRunOptions } from "../../testing/run-tests.ts";
 import type { TestsClaim } from "./claim.ts";
+import { type FileHistory, runOnOwnOutput } from "./own-output.ts";
 
 export interface Scenario extends TestRunOptions {
   /** The files to swap in. Without it, the tests run on the files as they are. */
@@ -18,6 +21,7 @@ export interface ScenarioContext {
   command: TestCommand;
   project: Project;
   snapshots: Snapshots;
+  history: FileHistory;
   shell: ShellAccess;
   /** Whether a change to this file during a run is the test command's own doing, and so does not spoil the run. */
   mayBeOutput(path: string): boolean;
@@ -33,7 +37,7 @@ export interface ScenarioContext {
 export class TestCommandError extends Error {}
 
 export function createScenarioContext(
-  { config, baseline, changes, widerCommand }: TestsClaim,
+  { config, baseline, history, changes, widerCommand }: TestsClaim,
   shell: ShellAccess,
 ): ScenarioContext {
   return {
@@ -44,6 +48,7 @@ export function createScenarioContext(
       ? baseline.project.withFiles([...baseline.project.files, ...changes.added])
       : baseline.project,
     snapshots: baseline.snapshots,
+    history,
     shell,
     mayBeOutput: (path) => !baseline.files.has(path) || baseline.written.includes(path),
     durations: [],
@@ -68,10 +73,12 @@ async function runInPlace(
 }
 
 export async function runScenario({ tree, ...options }: Scenario, context: ScenarioContext): Promise<TestRun> {
-  if (!tree) return runInPlace(options, context);
-  const { snapshots } = context;
+  const { snapshots, history } = context;
+  if (!tree) return runOnOwnOutput(history, () => runInPlace(options, context));
+  outdateStaleBytecode(snapshots.repoRoot, history.touched);
   const { tree: present } = await snapshots.capture({ alsoPaths: tree.paths });
-  const { result, conflict } = await withTree(snapshots, { ...tree, present }, () => runInPlace(options, context));
+  const swap = { ...tree, present, formerPaths: history.touched };
+  const { result, conflict } = await withTree(snapshots, swap, () => runInPlace(options, context));
   if (!conflict) return result;
   if (conflict.hasHeadMoved || !conflict.paths.every(context.mayBeOutput))
     throw new Error(`${conflict.text} That run proves nothing, so run the tests again.`);

@@ -1,4 +1,5 @@
 // A baseline run that is taken after the work has begun, by swapping the files of the start back in.
+
 import type { Snapshots } from "../../snapshots/snapshots.ts";
 import { withTree } from "../../snapshots/swap.ts";
 import { isLockfile } from "../../testing/package-managers.ts";
@@ -10,6 +11,7 @@ import { catchUp } from "../start.ts";
 import { recordBaseline } from "./baseline-run.ts";
 import type { TestsState } from "./claim.ts";
 import { runTolerantly } from "./light-run.ts";
+import { readFileHistory } from "./own-output.ts";
 import type { TestsBaseline, TestsConfig } from "./stored.ts";
 
 export interface StartRun {
@@ -60,7 +62,8 @@ export async function runOnStart(
   const began = Date.now();
   const request = { ...config, variant: "on the files of the start", ...options };
   const record = () => recordBaseline(config, context, (project) => runTolerantly(request, project, context), tree);
-  const { result, conflict } = await withTree(snapshots, { present, target: tree, paths }, () =>
+  const { touched: formerPaths } = await readFileHistory(snapshots, tree, present, context.goal);
+  const { result, conflict } = await withTree(snapshots, { present, target: tree, paths, formerPaths }, () =>
     runAndUndoOutputs(snapshots, outputs, record),
   );
   if (conflict) throw new Error(`${conflict.text} That run proves nothing, so run the tests again.`);

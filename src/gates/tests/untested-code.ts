@@ -26,6 +26,9 @@ const SLASH_FILES = /\.([cm]?[jt]sx?|go|rs|java|kts?|scala|groovy|swift|dart|cs|
 const HASH_FILES = /\.(pyx?|rb|sh|bash|pl|pm|exs?|r|ya?ml|toml)$/i;
 const TYPESCRIPT_FILES = /\.[cm]?tsx?$/;
 
+/** The number of a release, which is raised without a test. */
+const RELEASE_NUMBER = /(?<=\b_*version_*\s*=\s*["']v?)\d+\.\d+\.[\w.+-]+/gi;
+
 /** Code without comments. Each string is replaced by a word that only an equal string gets. */
 function maskText(text: string, token: RegExp): string {
   return text.replace(token, (_match, kept: string | undefined) => {
@@ -107,9 +110,9 @@ async function dropTypeScriptTypes(path: string, source: string): Promise<string
   }
 }
 
-/** Two versions of a file give the same text if they differ only in comments, layout or types. */
+/** Two versions of a file give the same text if they differ only in comments, layout, types or the release number. */
 export async function reduceToBehaviour(path: string, text: string): Promise<string> {
-  const source = text.replaceAll("\r\n", "\n");
+  const source = text.replaceAll("\r\n", "\n").replace(RELEASE_NUMBER, "");
   if (SLASH_FILES.test(path)) {
     const code = TYPESCRIPT_FILES.test(path) ? await dropTypeScriptTypes(path, source) : source;
     return dropLayout(maskText(code, SLASH_TOKEN));
