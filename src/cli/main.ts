@@ -4,6 +4,7 @@ import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { withCheckout } from "../snapshots/lock.ts";
 import { hasInterruptedSwap } from "../snapshots/swap-records.ts";
+import { runAction } from "./action.ts";
 import { list } from "./list.ts";
 import { findDataDir } from "./records.ts";
 import { remove } from "./remove.ts";
@@ -59,9 +60,19 @@ program
 
 program
   .command("diff")
-  .description("print the patch from a goal's first snapshot to its last")
+  .description("print what a goal has changed, in all or between two snapshots")
   .argument(...ID_ARGUMENT)
-  .addHelpText("after", formatExamples("goalpost diff", "goalpost diff 3f9a > goal.patch"))
+  .argument("[SNAPSHOTS...]", "numbers from goalpost log: 3 is what that snapshot changed, and 3..5 is from 3 to 5")
+  .option("--stat", "list the files and their numbers of lines, in place of the patch")
+  .addHelpText(
+    "after",
+    formatExamples(
+      "goalpost diff --stat",
+      "goalpost diff 3",
+      "goalpost diff 3f9a 3..5",
+      "goalpost diff 3f9a > goal.patch",
+    ),
+  )
   .action(diff);
 
 program
@@ -80,8 +91,8 @@ const verify = program
   .addHelpText(
     "after",
     `
-Uncommitted and untracked work counts. With no --prove, --tests…, --check or
---protect, it means --tests.
+Uncommitted and untracked work counts. With no --prove, --tests…, --untested,
+--check or --protect, it means --tests.
 
 Exit codes:
   0  the change holds
@@ -91,11 +102,13 @@ Exit codes:
 ${formatExamples(
   "goalpost verify --base origin/main --prove",
   "goalpost verify --base main --setup 'npm ci' --tests --check 'npm run lint'",
-  'goalpost verify --base origin/main --markdown >> "$GITHUB_STEP_SUMMARY"',
+  "goalpost verify --base origin/main --tests-no-worse --untested --github",
 )}`,
   );
 
 defineVerify(verify);
+
+program.command("action", { hidden: true }).description("the step of action.yml").action(runAction);
 
 // A reader that has had enough, such as `head`, is no failure.
 for (const stream of [process.stdout, process.stderr])

@@ -8,17 +8,26 @@ import { type EngineOptions, Warnings } from "../engine/options.ts";
 import { NO_FILE_FACTS, readFileFacts, readSnapshotFacts } from "../engine/receipts.ts";
 import { Recorder } from "../engine/recorder.ts";
 import { requireSnapshot } from "../engine/restore.ts";
+import type { FileChange } from "../git/status.ts";
 import { apply } from "../goal/fold.ts";
 import { stop } from "../goal/loop-state.ts";
-import { EMPTY_BRANCH, type Goal, isRunning } from "../goal/state.ts";
+import { EMPTY_BRANCH, type Goal, isRunning, type Snapshot } from "../goal/state.ts";
+import { parseSnapshotRange } from "../options/command-line.ts";
 import { buildLog, formatLog } from "../report/log.ts";
 import { buildReceipt, type FileFacts } from "../report/receipt.ts";
 import { formatReceiptMarkdown } from "../report/receipt-markdown.ts";
-import { formatRows, listClosingRows, listStatusRows, type Row, suggestNextStep } from "../report/status.ts";
+import {
+  formatChanges,
+  formatRows,
+  listClosingRows,
+  listStatusRows,
+  type Row,
+  suggestNextStep,
+} from "../report/status.ts";
 import { withCheckout } from "../snapshots/lock.ts";
-import { plain } from "../util/text.ts";
+import { aligned, exact, oneLine, plain } from "../util/text.ts";
 import { findDataDir, findGoal, readGoal } from "./records.ts";
-import { answer, answerJson, type Colour, chooseStatusColour, note, paint } from "./terminal.ts";
+import { answer, answerJson, type Colour, chooseStatusColour, note, paint, UsageError } from "./terminal.ts";
 
 const DIFF_COLOURS: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan" };
 
@@ -111,19 +120,48 @@ export async function log(id: string | undefined): Promise<void> {
 const paintPatch = (patch: string): string =>
   plain(patch).replace(/^([-+@]).*/gm, (line, mark) => paint(DIFF_COLOURS[mark] ?? "dim", line));
 
-export async function diff(id: string | undefined): Promise<void> {
-  const record = findGoal(id);
+/** A longer number is the start of an ID, which may have no letter in it. */
+const SNAPSHOT_WORD = /^(\d{1,2}|.*[#.].*)$/;
+
+/** As in /goal diff, one number stands for the step that led to that snapshot. */
+function chooseSnapshots(goal: Goal, words: string[]): { first: Snapshot; last: Snapshot } {
+  const typed = words.join(" ").trim();
+  const range = typed ? parseSnapshotRange(typed) : { from: 0, to: goal.snapshots.length - 1 };
+  if (!range)
+    throw new UsageError(`"${oneLine(typed)}" names no snapshots. Give numbers from goalpost log, as in 3 or 3..5.`);
+  const last = requireSnapshot(goal, range.to);
+  return { first: requireSnapshot(goal, range.from ?? Math.max(0, range.to - 1)), last };
+}
+
+function formatStat(changes: FileChange[]): string {
+  const total = { files: changes.length, insertions: 0, deletions: 0 };
+  const rows: string[][] = [];
+  for (const { path, status, insertions, deletions } of changes) {
+    total.insertions += insertions;
+    total.deletions += deletions;
+    rows.push([status, `+${exact(insertions)}`, `-${exact(deletions)}`, oneLine(path, path.length)]);
+  }
+  return [...aligned(rows).map((row) => row.join("  ").trimEnd()), formatChanges(total)].join("\n");
+}
+
+export async function diff(
+  firstWord: string | undefined,
+  moreWords: string[],
+  { stat }: { stat?: boolean },
+): Promise<void> {
+  const lacksId = firstWord !== undefined && SNAPSHOT_WORD.test(firstWord);
+  const record = findGoal(lacksId ? undefined : firstWord);
   const goal = await loadGoal(record);
-  const first = requireSnapshot(goal, 0);
-  const last = requireSnapshot(goal, goal.snapshots.length - 1);
+  const { first, last } = chooseSnapshots(goal, lacksId ? [firstWord, ...moreWords] : moreWords);
   if (!hasSnapshots(goal)) throw new Error(`The snapshots of goal ${record.id} have been deleted.`);
   const options = buildEngineOptions(record, goal);
   const snapshots = options ? await new Recorder(options).openStore(goal) : undefined;
   if (!snapshots)
     throw new Error(`The snapshots of goal ${record.id} need its repository, which is not at ${record.repository}.`);
+  if (first.tree === last.tree) return note("No file differs.");
+  if (stat) return answer(formatStat(await snapshots.changes(first.tree, last.tree)));
   const patch = await snapshots.patch(first.tree, last.tree);
-  if (!patch.length) note("No file differs.");
   // A patch keeps its exact bytes for `git apply`, but a terminal gets no control characters.
-  else if (process.stdout.isTTY) answer(paintPatch(String(patch)));
+  if (process.stdout.isTTY) answer(paintPatch(String(patch)));
   else process.stdout.write(patch);
 }

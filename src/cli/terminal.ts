@@ -8,9 +8,18 @@ export class UsageError extends Error {
 
 export const answer = (text: string): void => void process.stdout.write(`${text.trimEnd()}\n`);
 
-export const answerJson = (value: unknown): void => answer(JSON.stringify(value, null, 2));
+/**
+ * GitHub Actions obeys a line that starts with "::", and "##[" anywhere in a line. Its own switch for turning that off
+ * is not safe with two streams, which it reads in no fixed order. So those marks are broken up.
+ */
+export const defuseCommands = (text: string): string =>
+  text.replace(/^([^\S\n]*):(?=:)/gm, "$1: ").replaceAll("##[", "## [");
 
-export const note = (text: string): void => void process.stderr.write(`goalpost: ${plain(text)}\n`);
+/** The escape keeps a string's value, and is no command to GitHub Actions. */
+export const answerJson = (value: unknown): void =>
+  answer(JSON.stringify(value, null, 2).replaceAll("##[", "##\\u005b"));
+
+export const note = (text: string): void => void process.stderr.write(`goalpost: ${defuseCommands(plain(text))}\n`);
 
 export type Colour = "green" | "yellow" | "red" | "cyan" | "dim";
 

@@ -6,10 +6,13 @@ import { listGates, readGateState } from "../gates/state.ts";
 import { type Goal, latestRun } from "../goal/state.ts";
 import { type OptionSpec, OptionValues, type ValuesByOption } from "../options/spec.ts";
 import { buildLog } from "../report/log.ts";
+import type { Receipt } from "../report/receipt.ts";
 import { formatReceiptMarkdown } from "../report/receipt-markdown.ts";
 import { formatRows, listApprovalRows, listFileRows, type Row } from "../report/status.ts";
 import { plain } from "../util/text.ts";
-import { answer, answerJson, note, paint, treatErrorsAsUsage } from "./terminal.ts";
+import { listAnnotations } from "./annotations.ts";
+import { JobStep } from "./github.ts";
+import { answer, answerJson, defuseCommands, note, paint, treatErrorsAsUsage } from "./terminal.ts";
 import { STALE_OUTPUT, type Verification, verify } from "./verify.ts";
 
 /** The gates that verify can run. The others need a model, or a goal's history. */
@@ -23,10 +26,16 @@ const OPTIONS: Record<string, OptionSpec> = {
 };
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
+export const NEEDS_APPROVAL_EXIT_CODE = 3;
+
 const VERDICTS = {
   holds: { exitCode: 0, colour: "green", title: "The change holds" },
   refused: { exitCode: 1, colour: "red", title: "The change is refused" },
-  needsApproval: { exitCode: 3, colour: "yellow", title: "Changed tests need a person's approval" },
+  needsApproval: {
+    exitCode: NEEDS_APPROVAL_EXIT_CODE,
+    colour: "yellow",
+    title: "Changed tests need a person's approval",
+  },
 } as const;
 
 function readVerdict({ status, pendingApproval }: Goal): keyof typeof VERDICTS {
@@ -51,7 +60,8 @@ function formatVerdict({ goal, mergeBase, isJudged }: Verification, base: string
     ...listApprovalRows(goal),
   ];
   const { colour, title } = VERDICTS[verdict];
-  return `${paint(colour, title)}\n${rewordAdvice(plain(formatRows(rows.filter(([, value]) => value))))}`;
+  const text = plain(formatRows(rows.filter(([, value]) => value)));
+  return `${paint(colour, title)}\n${defuseCommands(rewordAdvice(text))}`;
 }
 
 /** Every option is read once here, so that a repeated one is refused before any work. It returns --base. */
@@ -74,32 +84,55 @@ function abortOnSignals(): AbortSignal {
   return controller.signal;
 }
 
-function printVerification(verification: Verification, base: string, asJson: boolean): void {
-  if (!verification.receipt) {
+interface OutputFlags {
+  json?: boolean;
+  markdown?: boolean;
+  github?: boolean;
+}
+
+/** The Action has begun its step before the options are read. */
+interface ActionContext {
+  step: JobStep;
+}
+
+function formatMarkdown({ goal, receipt }: Verification): string {
+  return rewordAdvice(formatReceiptMarkdown(goal, receipt as Receipt, VERDICTS[readVerdict(goal)].title));
+}
+
+function printVerification(verification: Verification, base: string, { json, markdown }: OutputFlags): void {
+  if (!json && !markdown) {
     answer(formatVerdict(verification, base));
     return;
   }
-  const { goal, mergeBase } = verification;
+  const { goal, mergeBase, receipt } = verification;
   const verdict = readVerdict(goal);
   const { title } = VERDICTS[verdict];
-  const receipt = { ...verification.receipt, verify: { verdict, base, mergeBase } };
-  if (asJson) answerJson(receipt);
-  else answer(rewordAdvice(formatReceiptMarkdown(goal, receipt, title)));
+  if (json) answerJson({ ...receipt, verify: { verdict, base, mergeBase } });
+  else answer(defuseCommands(formatMarkdown(verification)));
   // With the answer sent to a file, the job's log would not say how it ended.
   note(rewordAdvice(verdict === "refused" ? `${title}: ${goal.reason}` : `${title}.`));
 }
 
+async function reportToJob(step: JobStep, verification: Verification): Promise<void> {
+  const annotations = await listAnnotations(verification.goal, verification.isJudged, process.cwd());
+  const reworded = annotations.map((annotation) => ({ ...annotation, message: rewordAdvice(annotation.message) }));
+  step.report(formatMarkdown(verification), reworded);
+}
+
 async function run(
   values: ValuesByOption,
-  { json = false, markdown = false }: { json?: boolean; markdown?: boolean },
+  flags: OutputFlags,
+  { step, installsByDefault }: { step?: JobStep; installsByDefault: boolean },
 ): Promise<void> {
   const options = new OptionValues(values);
   const base = await treatErrorsAsUsage(async () => validateOptions(options));
   const signal = abortOnSignals();
+  const wantsReceipt = Boolean(flags.json || flags.markdown || step);
   try {
-    const verification = await verify({ cwd: process.cwd(), base, options, signal, wantsReceipt: json || markdown });
+    const verification = await verify({ cwd: process.cwd(), base, options, signal, wantsReceipt, installsByDefault });
     signal.throwIfAborted();
-    printVerification(verification, base, json);
+    printVerification(verification, base, flags);
+    if (step) await reportToJob(step, verification);
     process.exitCode = VERDICTS[readVerdict(verification.goal)].exitCode;
   } catch (caught) {
     const error = caught as Error;
@@ -110,8 +143,16 @@ async function run(
   }
 }
 
+function start(values: ValuesByOption, flags: OutputFlags, action: ActionContext | undefined): Promise<void> {
+  if (action) return run(values, flags, { step: action.step, installsByDefault: true });
+  if (!flags.github) return run(values, flags, { installsByDefault: false });
+  // GitHub reads both streams, so an answer that may be sent to a file keeps stdout to itself.
+  const step = new JobStep(flags.json || flags.markdown ? process.stderr : process.stdout);
+  return step.reportIfFails(() => run(values, flags, { step, installsByDefault: false }));
+}
+
 /** The gates' options come from the table that /goal reads. */
-export function defineVerify(command: Command): void {
+export function defineVerify(command: Command, action?: ActionContext): void {
   const values: ValuesByOption = {};
   function add(name: string, value: string | undefined, help: string): Option {
     const option = new Option(
@@ -131,5 +172,6 @@ export function defineVerify(command: Command): void {
   command
     .addOption(new Option("--json", "print the receipt").conflicts("markdown"))
     .option("--markdown", "print the text for a job summary")
-    .action((options) => run(values, options));
+    .option("--github", "in GitHub Actions, write the job's summary and annotate the pull request")
+    .action((flags) => start(values, flags, action));
 }

@@ -10,6 +10,7 @@ import { Warnings } from "../engine/options.ts";
 import { configureGates, type GateEnvironment } from "../gates/configure.ts";
 import { findRefusal, type GateOutcomes } from "../gates/judge.ts";
 import type { Counts } from "../gates/tests/stored.ts";
+import { listUncommittedPaths } from "../git/status.ts";
 import { applyGateChanges, type GateConfigs, type Goal, hasGates, isRunning } from "../goal/state.ts";
 import { OptionValues } from "../options/spec.ts";
 import { buildReceipt, type Receipt } from "../report/receipt.ts";
@@ -22,6 +23,7 @@ import { compileSelection } from "../util/globs.ts";
 import { listOutputFiles } from "../util/output-files.ts";
 import { isWithin, projectPath } from "../util/paths.ts";
 import { count, keepTail, listPaths, oneLine } from "../util/text.ts";
+import { findInstall, needsInstall } from "./install.ts";
 import {
   type BranchChange,
   findBranchChange,
@@ -48,6 +50,8 @@ interface VerifyRequest {
   options: OptionValues;
   signal: AbortSignal;
   wantsReceipt: boolean;
+  /** Without --setup, each side's dependencies are installed as its files say. */
+  installsByDefault: boolean;
 }
 
 /** What the steps of one verification share. */
@@ -57,6 +61,10 @@ interface VerifyJob {
   snapshots: Snapshots;
   /** Absolute paths that are no part of the change. */
   ownFiles: string[];
+  /** The paths that differ from HEAD. */
+  uncommitted: string[];
+  /** The set-up command for the files that are in place. */
+  findSetup(): string | undefined;
 }
 
 /** A goal that is kept only in memory, and the engine that judges it. */
@@ -113,9 +121,17 @@ function createGateTools(side: VerifySide, { cwd, options, signal }: VerifyReque
   };
 }
 
-/** Run the --setup command, if there is one. It returns why that failed, if it did. */
-async function setUp(side: VerifySide, { cwd, options, signal }: VerifyRequest): Promise<string | undefined> {
-  const [command] = options.many("setup") ?? [];
+function chooseSetup(request: VerifyRequest, change: BranchChange, repoRoot: string): VerifyJob["findSetup"] {
+  const { cwd, options, installsByDefault } = request;
+  if (installsByDefault && !options.has("setup") && needsInstall(cwd, change.tracked))
+    return () => findInstall(repoRoot, cwd);
+  return () => options.many("setup")?.[0];
+}
+
+/** Run the set-up command, if there is one. It returns why that failed, if it did. */
+async function setUp(side: VerifySide, { request, findSetup }: VerifyJob): Promise<string | undefined> {
+  const { cwd, signal } = request;
+  const command = findSetup();
   if (!command) return undefined;
   note(`Setting up ${side}: ${oneLine(command)}`);
   const { exitCode, output } = await runInShell(command, cwd, signal);
@@ -194,7 +210,7 @@ async function takeBaselines(
     warnings.remark(
       `Submodules and very large files are not swapped, so both sides ran with the change's ${listPaths(unswapped)}.`,
     );
-  const setupFailure = await setUp("the merge base", request);
+  const setupFailure = await setUp("the merge base", job);
   if (!setupFailure) await engine.runGates({ purpose: "check" }, createGateTools("the merge base", request));
   return { journal, warnings, engine, setupFailure, unseen: [...unswapped, ...hidden] };
 }
@@ -216,9 +232,8 @@ async function blockGoal(
   await engine.dispatch({ agent: { type: "block", reason } });
 }
 
-async function buildVerifyReceipt({ engine }: MemoryGoal, { options }: VerifyRequest): Promise<Receipt> {
-  const [setup = null] = options.many("setup") ?? [];
-  return { ...(await engine.receipt()), evidence: null, setup };
+async function buildVerifyReceipt({ engine }: MemoryGoal, { findSetup }: VerifyJob): Promise<Receipt> {
+  return { ...(await engine.receipt()), evidence: null, setup: findSetup() ?? null };
 }
 
 async function judge(job: VerifyJob): Promise<Verification> {
@@ -228,11 +243,15 @@ async function judge(job: VerifyJob): Promise<Verification> {
   );
   const { journal, warnings, engine } = run;
   if (conflict) warnings.remark(conflict.text);
+  if (job.uncommitted.length)
+    warnings.remark(
+      `Uncommitted files took part, so the commits alone may be judged differently: ${listPaths(job.uncommitted, 5)}.`,
+    );
   // The change counts as the agent's work.
   engine.noteToolCall({ kind: "work", isNested: false });
 
   // This runs even if the base has failed, so that the checkout is not left with the base's dependencies.
-  const setupFailure = await setUp("the change", request);
+  const setupFailure = await setUp("the change", job);
   const failure = run.setupFailure ?? setupFailure ?? refuseUnseenProtected(job, run.unseen);
   const outcomes = isRunning(journal.goal) && !failure ? await claimChange(run, request) : undefined;
   if (isRunning(journal.goal)) await blockGoal(run, request, failure ?? explainRefusal(outcomes));
@@ -240,7 +259,7 @@ async function judge(job: VerifyJob): Promise<Verification> {
   const goal = journal.goal as Goal;
   // A gate that ran on the merge base and not on the change has left the base's build output behind.
   if (outcomes && Object.keys(goal.baselines).some((id) => !outcomes.has(id))) note(STALE_OUTPUT);
-  const receipt = request.wantsReceipt ? await buildVerifyReceipt(run, request) : undefined;
+  const receipt = request.wantsReceipt ? await buildVerifyReceipt(run, job) : undefined;
   return { goal, receipt, isJudged: outcomes !== undefined, mergeBase: change.mergeBase };
 }
 
@@ -279,7 +298,11 @@ export async function verify(request: VerifyRequest): Promise<Verification> {
     await requireFolderInCommit(mergeBase, cwd);
     const change = await findBranchChange(mergeBase, snapshots.repoRoot, signal);
     for (const path of change.tracked) changed.add(path);
-    return judge({ request, change, snapshots, ownFiles });
+    const { repoRoot } = snapshots;
+    const isUsersFile = (path: string): boolean => !ownFiles.some((own) => isWithin(own, join(repoRoot, path)));
+    const uncommitted = (await listUncommittedPaths(repoRoot)).filter(isUsersFile);
+    const findSetup = chooseSetup(request, change, repoRoot);
+    return judge({ request, change, snapshots, ownFiles, uncommitted, findSetup });
   };
   try {
     return await withCheckout(place, work, { signal, onWait, warn: note });

@@ -27,6 +27,13 @@ export type GoalCommand =
   | { type: "resume" | "configure"; values: OptionValues }
   | { type: "start"; values: OptionValues; objective: string };
 
+/** Reads "3", "3..5" or "3 5". A number may have "#" before it. */
+export function parseSnapshotRange(text: string): { from?: number; to: number } | undefined {
+  const [, from, to] = /^(?:#?(\d+)(?: ?\.{2,3} ?| ))?#?(\d+)$/.exec(text) ?? [];
+  if (!to) return undefined;
+  return from ? { from: Number(from), to: Number(to) } : { to: Number(to) };
+}
+
 const ALIASES = new Map([
   ["stop", "clear"],
   ["cancel", "clear"],
@@ -36,12 +43,9 @@ const ALIASES = new Map([
 
 function parseSubcommand(text: string): GoalCommand | undefined {
   const whole = text.toLowerCase().replace(/\s+/g, " ");
-  const diff = /^diff(?: (?:#?(\d+)(?: ?\.{2,3} ?| ))?#?(\d+))?$/.exec(whole);
-  if (diff) {
-    const [, from, to] = diff;
-    if (from) return { type: "diff", from: Number(from), to: Number(to) };
-    return to ? { type: "diff", to: Number(to) } : { type: "diff" };
-  }
+  if (whole === "diff") return { type: "diff" };
+  const range = whole.startsWith("diff ") ? parseSnapshotRange(whole.slice("diff ".length)) : undefined;
+  if (range) return { type: "diff", ...range };
   if (whole === "restore") return { type: "restore", target: undefined };
   if (whole === "restore best") return { type: "restore", target: "best" };
   const restore = /^restore #?(\d+)$/.exec(whole);
