@@ -1,4 +1,5 @@
 // Wiring only: what pi-goalpost registers with pi, and where each event goes. docs/architecture.md is the map.
+// The loop is in src/goal/host-events.ts, a claim starts in src/engine/engine.ts, and a goal ends in src/goal/effects.ts.
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { ENTRY_TYPE } from "./src/goal/names.ts";

@@ -55,7 +55,8 @@ class OutsideChanges {
     const capture = await snapshots.capture();
     this.#isUnrecorded = false;
     // A tool may have ended while git was at work.
-    return { capture, isOutside: wasUnrecorded || !(hadWorked || this.#hasAgentWorked) };
+    const wasAgentIdle = !hadWorked && !this.#hasAgentWorked;
+    return { capture, isOutside: wasUnrecorded || wasAgentIdle };
   }
 }
 
@@ -107,11 +108,11 @@ export class Recorder {
 
     let snapshots: Snapshots | undefined;
     if (await findRepository(cwd)) {
-      const home = join(dataDir, "snapshots");
+      const storesDir = join(dataDir, "snapshots");
       const warn = (text: string): void => warnings.remark(text);
-      snapshots = await openSnapshots({ storesDir: home, id, cwd, ownFiles: () => this.#ownFiles, warn });
+      snapshots = await openSnapshots({ storesDir, id, cwd, ownFiles: () => this.#ownFiles, warn });
       // Each new goal clears away the stores that have long been unused.
-      if (!goal.store) await warnings.ifFails(() => pruneStores(home, Date.now()));
+      if (!goal.store) await warnings.ifFails(() => pruneStores(storesDir, Date.now()));
     }
     this.#opened = { id, snapshots };
     return snapshots;

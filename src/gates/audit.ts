@@ -27,13 +27,13 @@ const MAX_FINDINGS_CHARS = 4000;
 const MAX_REFUSALS = 5;
 
 async function configure(
-  given: OptionValues,
+  options: OptionValues,
   { current, requireReviewer }: ConfigureContext<AuditConfig>,
 ): Promise<Configured<AuditConfig>> {
-  const isOn = given.isOn("audit");
-  const model = given.one("audit-model")?.trim();
+  const isOn = options.isOn("audit");
+  const model = options.one("audit-model")?.trim();
   if (model === undefined || isNone(model)) return { config: (isOn ?? current) ? {} : null };
-  if (isOn === false) throw new Error(`${given.label("audit-model")} needs the audit, which is turned off.`);
+  if (isOn === false) throw new Error(`${options.label("audit-model")} needs the audit, which is turned off.`);
   return { config: { model: await requireReviewer(model) } };
 }
 
@@ -69,7 +69,7 @@ async function run(
   const result = { model, approved: verdict?.approved === true, findings, ...(unverified && { unverified }) };
   if (!verdict) return refuse(goal, result, "the reviewer gave no verdict", "The reviewer gave no verdict.");
   if (verdict.approved) return { result, summary: "audit approved", explanation: "The reviewer agreed." };
-  const explanation = `The reviewer did not agree:\n${fence("findings", findings || "No reasons were given.")}`;
+  const explanation = `The reviewer did not agree:\n${fence("findings", findings || "No reasons were options.")}`;
   return refuse(goal, result, `the reviewer disagreed${findings && `: ${oneLine(findings, 400)}`}`, explanation);
 }
 

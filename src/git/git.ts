@@ -87,8 +87,8 @@ export async function runGit(folder: string, args: string[], options: GitOptions
   });
   const { exitCode, timedOut, stdout, stderr } = result;
   if (timedOut) {
-    const cause = `it had no answer in ${timeoutMs / 1000} s, as when a signer waits for a passphrase`;
-    throw new GitError(`${failed}: ${cause}`, result);
+    const likelyCause = args[0]?.startsWith("commit") ? ", as when a signer waits for a passphrase" : "";
+    throw new GitError(`${failed}: it had no answer in ${timeoutMs / 1000} s${likelyCause}`, result);
   }
   const isAnswer = exitCode !== null && [0, ...alsoOk].includes(exitCode);
   const hasFatalWarning = options.failsOnWarning && stderr.length > 0;

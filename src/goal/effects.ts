@@ -51,7 +51,7 @@ function isMilestone(event: GoalEvent): boolean {
 
 const wantsSnapshot = ({ wantsSnapshot, events = [] }: Decision): boolean => wantsSnapshot || events.some(isMilestone);
 
-/** Other inputs take effect at once, as a pause must, and their snapshot follows. */
+/** Whether the snapshot comes before this input is stored. Any other input takes effect at once, as a pause must. */
 function waitsForSnapshot(input: Input): boolean {
   if ("pi" in input) return ["turnEnded", "runEnding", "waitSettled"].includes(input.pi.type);
   // The gates have just recorded the files that they judged, and a new goal has none to record yet.
@@ -75,7 +75,7 @@ export function listPreparations({ branch: { goal } }: StepContext, input: Input
   return preparations;
 }
 
-/** `run` is the loop's state after the step. The result has the ending that is still to be finished, if there is one. */
+/** `loop` is the state after the step. The result has the ending that is still to be finished, if there is one. */
 export function listEffects(
   context: StepContext,
   input: Input,

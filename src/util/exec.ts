@@ -1,4 +1,4 @@
-// Running another program. Every process that we start without waiting in place is started here.
+// Running another program, and collecting what it prints.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
@@ -29,6 +29,8 @@ export interface ExecResult {
 }
 
 const DRAIN_MS = 200;
+/** A program that is asked to stop gets this long to clean up, as git must to remove its lock files. */
+const GRACE_MS = 1000;
 
 /** The first line kills the process group when descriptor 3 closes with no word, which is what our death does. */
 const WITH_LIFELINE = `(read -r _ <&3 || kill -KILL 0) >/dev/null 2>&1 &
@@ -43,12 +45,12 @@ function collect(stream: Readable | null, tailBytes: number | undefined): () => 
   return () => Buffer.concat(chunks);
 }
 
-function killGroup(child: ChildProcess): void {
+function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
   try {
-    process.kill(-Number(child.pid), "SIGKILL");
+    process.kill(-Number(child.pid), signal);
   } catch {
     // Windows has no process groups.
-    child.kill("SIGKILL");
+    child.kill(signal);
   }
 }
 
@@ -63,6 +65,8 @@ export async function exec(program: string, args: string[], options: ExecOptions
   const child: ChildProcess = diesWithUs
     ? spawn("sh", ["-c", WITH_LIFELINE, "sh", program, ...args], { ...common, stdio: ["pipe", "pipe", "pipe", "pipe"] })
     : spawn(program, args, common);
+  // This throws if the program cannot start. The child may then have no streams.
+  await once(child, "spawn");
   const lifeline = (child.stdio[3] as Socket | undefined)?.on("error", () => {});
   const stdout = collect(child.stdout, tailBytes);
   const stderr = collect(child.stderr, tailBytes);
@@ -70,19 +74,23 @@ export async function exec(program: string, args: string[], options: ExecOptions
   child.stdin?.on("error", () => {}).end(options.input);
 
   const killed = Promise.withResolvers<void>();
-  const kill = (): void => {
-    killGroup(child);
+  const exited = once(child, "exit");
+  const kill = async (): Promise<void> => {
+    signalGroup(child, "SIGTERM");
+    await Promise.race([exited.catch(() => {}), sleep(GRACE_MS, undefined, { ref: false })]);
+    signalGroup(child, "SIGKILL");
     killed.resolve();
   };
   let timedOut = false;
   const timer = setTimeout(() => {
     timedOut = true;
-    kill();
+    void kill();
   }, options.timeoutMs);
   signal?.addEventListener("abort", kill);
+  if (signal?.aborted) void kill();
   const closed = new Promise((resolve) => child.once("close", resolve));
   try {
-    const [exitCode] = await once(child, "exit");
+    const [exitCode] = await exited;
     lifeline?.end("\n");
     await Promise.race([closed, tailBytes ? sleep(DRAIN_MS, undefined, { ref: false }) : killed.promise]);
     signal?.throwIfAborted();

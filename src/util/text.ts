@@ -46,9 +46,13 @@ export function listPaths(items: (string | { path: string })[], most = 10): stri
 // Not Intl, whose first use costs more than the rest of the extension's start-up.
 export const exact = (amount: number): string => String(Math.round(amount)).replace(/\B(?=(\d{3})+$)/g, ",");
 
+const THOUSAND = { size: 1e3, suffix: "k" };
+const UNITS = [{ size: 1e9, suffix: "B" }, { size: 1e6, suffix: "M" }, THOUSAND];
+
 export function compact(amount: number): string {
   if (amount < 1000) return String(Math.round(amount));
-  const [size, suffix] = amount >= 999_500_000 ? [1e9, "B"] : amount >= 999_500 ? [1e6, "M"] : [1e3, "k"];
+  // An amount that would round up to 1000 of one unit takes the next.
+  const { size, suffix } = UNITS.find((unit) => amount >= 0.9995 * unit.size) ?? THOUSAND;
   const scaled = amount / size;
   return `${Number(scaled.toFixed(scaled < 10 ? 1 : 0))}${suffix}`;
 }

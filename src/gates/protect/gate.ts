@@ -33,13 +33,13 @@ export const protect: Gate<ProtectConfig, string[]> = {
   },
   schema: { config: protectConfigSchema, result: Type.Array(Type.String()) },
 
-  async configure(given, setup) {
-    const globs = given.many("protect") ?? [];
+  async configure(options, setup) {
+    const globs = options.many("protect") ?? [];
     try {
       const config = await configureProtect(globs, setup);
       return { config: config?.length ? config : null };
     } catch (error) {
-      throw new Error(`${given.label("protect")}: ${(error as Error).message}.`, { cause: error });
+      throw new Error(`${options.label("protect")}: ${(error as Error).message}.`, { cause: error });
     }
   },
   merge: mergeProtectConfigs,

@@ -1,4 +1,5 @@
 // What follows from the core's decisions: pi, the timer and the screen are brought into line with the state.
+
 import type { DispatchOptions } from "../../engine/journal.ts";
 import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
 import { isAtRest } from "../../goal/loop-state.ts";
@@ -13,6 +14,7 @@ import { Indexer } from "./indexer.ts";
 import type { JournalListener } from "./journal.ts";
 import { sendPrompt } from "./message-origin.ts";
 import type { SessionParts } from "./parts.ts";
+import { post } from "./parts.ts";
 import type { PendingNotes } from "./pending-notes.ts";
 
 /** pi has no event for "a compaction or a tree move is over, and a prompt will be taken". */
@@ -28,10 +30,10 @@ export class Driver implements JournalListener {
   #shown: Goal | undefined;
 
   constructor(parts: SessionParts, notes: PendingNotes) {
-    const { ctx, journal, engine, frontend } = parts;
+    const { ctx, journal, frontend } = parts;
     this.#parts = parts;
     this.#notes = notes;
-    this.#alarm = new Alarm(() => void engine.dispatch({ pi: { type: "alarm", isBusy: !ctx.isIdle() } }));
+    this.#alarm = new Alarm(() => post(parts, { pi: { type: "alarm", isBusy: !ctx.isIdle() } }));
     this.#indexer = new Indexer(parts);
     this.#shown = journal.goal;
     this.#stopListening = onDisposal(ctx, () => {
@@ -59,9 +61,9 @@ export class Driver implements JournalListener {
 
   /** The branch is new to us: the session was opened, or the leaf moved. Returns the goal that was left. */
   reopen(): Goal | undefined {
-    const { ctx, journal, engine, frontend } = this.#parts;
+    const { ctx, journal, frontend } = this.#parts;
     const left = this.#shown;
-    void engine.dispatch({ pi: { type: "opened" } });
+    post(this.#parts, { pi: { type: "opened" } });
     this.#publish(false);
     if (journal.isWatching && ctx.hasUI) frontend.refresh(journal.context);
     const { goal } = journal;
@@ -114,12 +116,12 @@ export class Driver implements JournalListener {
   }
 
   #wakeModel(): void {
-    const { pi, journal, engine } = this.#parts;
+    const { pi, journal } = this.#parts;
     if (HIDDEN_WAKE_BREAKS_CACHE) {
       sendPrompt(this.#parts, { text: WAKING }, "goalpost");
       return;
     }
-    void engine.dispatch({ pi: { type: "runRequested" } });
+    post(this.#parts, { pi: { type: "runRequested" } });
     pi.sendMessage(this.#notes.takeOrRepeat(journal.context), { triggerTurn: true });
   }
 }

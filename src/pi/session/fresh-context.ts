@@ -9,10 +9,11 @@ import { describeUnseenResult, writeFreshStart } from "../../prompts/fresh-start
 import { isGoalTool } from "../../prompts/tools.ts";
 import { compact } from "../../util/text.ts";
 import type { Using } from "./parts.ts";
+import { post } from "./parts.ts";
 import { classifyTool, isWriteTool } from "./turn.ts";
 import { messagesDuringGoal, requestForGoal } from "./user-words.ts";
 
-type FreshParts = Using<"pi" | "ctx" | "journal" | "engine">;
+type FreshParts = Using<"pi" | "ctx" | "journal" | "engine" | "warnings">;
 
 /** The model has not seen these results yet, and must not take a failure among them for a success. */
 function listUnseenResults({ message, toolResults }: TurnEndEvent): string[] {
@@ -25,11 +26,8 @@ function listUnseenResults({ message, toolResults }: TurnEndEvent): string[] {
   });
 }
 
-function startAfresh(
-  { ctx, journal, engine }: FreshParts,
-  turn: TurnEndEvent,
-  tokens: number,
-): TurnEndEventResult | undefined {
+function startAfresh(parts: FreshParts, turn: TurnEndEvent, tokens: number): TurnEndEventResult | undefined {
+  const { ctx, journal } = parts;
   const { goal } = journal;
   if (goal?.status !== "active" || !openItems(goal).length || turn.outcome === "aborted") return undefined;
   const branch = ctx.sessionManager.getBranch();
@@ -39,7 +37,7 @@ function startAfresh(
     listUnseenResults(turn),
   );
   const text = `The next item starts in a fresh context. The old one had ${compact(tokens)} tokens.`;
-  void engine.dispatch({ files: { event: { type: "remark", text } } });
+  post(parts, { files: { event: { type: "remark", text } } });
   return { entries: [...turn.entries, { type: "compaction", summary, firstKeptEntryId: null }] };
 }
 

@@ -3,6 +3,7 @@
 import type { ImageContent } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, InputEvent } from "@earendil-works/pi-coding-agent";
 import type { Engine } from "../../engine/engine.ts";
+import type { Warnings } from "../../engine/options.ts";
 import type { Sender } from "../../goal/loop-state.ts";
 
 export type Origin = Sender | "goalpost";
@@ -15,12 +16,12 @@ export interface Prompt {
 
 /** Send a user message. Unlike a hidden one, it makes pi check the model's key, and /resume can find it. */
 export function sendPrompt(
-  { pi, engine, origins }: { pi: ExtensionAPI; engine: Engine; origins: MessageOrigins },
+  { pi, engine, warnings, origins }: { pi: ExtensionAPI; engine: Engine; warnings: Warnings; origins: MessageOrigins },
   { text, images = [] }: Prompt,
   origin: Origin,
 ): void {
   origins.expect(text, origin);
-  void engine.dispatch({ pi: { type: "runRequested" } });
+  void warnings.ifFails(() => engine.dispatch({ pi: { type: "runRequested" } }));
   pi.sendUserMessage([{ type: "text", text }, ...images], { deliverAs: "followUp" });
 }
 

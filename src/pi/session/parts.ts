@@ -4,6 +4,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import type { Engine } from "../../engine/engine.ts";
 import type { Warnings } from "../../engine/options.ts";
 import { findHeadCommit } from "../../git/git.ts";
+import type { Input } from "../../goal/effects.ts";
 import type { Frontend } from "../ui/frontend.ts";
 import type { SessionConfig } from "./config.ts";
 import type { SessionJournal } from "./journal.ts";
@@ -26,6 +27,11 @@ export interface SessionParts {
 }
 
 export type Using<Name extends keyof SessionParts> = Pick<SessionParts, Name>;
+
+/** Give the engine an input from a place that cannot wait for it. If it cannot be stored, the user is warned. */
+export function post({ engine, warnings }: Using<"engine" | "warnings">, input: Input): void {
+  void warnings.ifFails(() => engine.dispatch(input));
+}
 
 /** The user's commit. A repository that git cannot read is only a warning. */
 export const readHeadCommit = ({ cwd, warnings }: Using<"cwd" | "warnings">): Promise<string | undefined> =>
