@@ -19,6 +19,7 @@ import { openSnapshots, pruneStores } from "../snapshots/open.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
 import { listSwaps } from "../snapshots/swap-records.ts";
 import { waitForAgents } from "../snapshots/working-agents.ts";
+import { logLongRun, tickDuring } from "../util/elapsed.ts";
 import { compileSelection } from "../util/globs.ts";
 import { listOutputFiles } from "../util/output-files.ts";
 import { isWithin, projectPath } from "../util/paths.ts";
@@ -115,8 +116,9 @@ function createGateTools(side: VerifySide, { cwd, options, signal }: VerifyReque
     review: () => Promise.reject(new Error("verify has no reviewer.")),
     shell(command, { label = "", timeoutSeconds } = {}) {
       const isCheck = options.many("check")?.includes(command);
-      note(`Running ${isCheck ? `the check: ${oneLine(command)}` : describeTestRun(side, cwd, label)}`);
-      return runInShell(command, cwd, signal, timeoutSeconds);
+      const subject = isCheck ? `the check: ${oneLine(command)}` : describeTestRun(side, cwd, label);
+      note(`Running ${subject}`);
+      return tickDuring(() => runInShell(command, cwd, signal, timeoutSeconds), logLongRun(subject, note));
     },
   };
 }

@@ -3,8 +3,6 @@ import { type Goal, listIncoming, type Snapshot } from "../goal/state.ts";
 import { addIncoming } from "../snapshots/incoming.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
 
-export { findStartTree } from "../goal/state.ts";
-
 /** Undefined if the files were not recorded before the work began. What a set-up wrote before it belongs to the start. */
 export function findStartSnapshot({ log, snapshots }: Goal): Snapshot | undefined {
   if (log.find(({ event }) => event.type === "snapshot")?.turn !== 0) return undefined;

@@ -6,7 +6,8 @@ import { askGit, GitError, runGit } from "../git/git.ts";
 import { covers, encodePath, onDisk, splitPaths } from "../util/paths.ts";
 import { type Difference, listDifferences } from "./read.ts";
 import type { Snapshots, TreeEntry } from "./snapshots.ts";
-import { writeStore } from "./store.ts";
+import { readStore, requireObjectId, writeStore } from "./store.ts";
+import { SUBMODULE_MODE } from "./submodules.ts";
 import { isSameEntry } from "./swap.ts";
 
 /** Lets git fetch, because a partial clone may not have a commit's files yet. */
@@ -83,13 +84,25 @@ async function mergeFile(
   });
 }
 
-function writeTree({ store }: Snapshots, files: Files): Promise<string> {
-  const lines = [...files].flatMap(([path, entry]) => (entry ? `${entry.mode} ${entry.id}\t${path}\0` : []));
+/** `entries` are lines for `git update-index --index-info`, which take the place of the tree's own. */
+function amendTree({ store }: Snapshots, tree: string, entries: string[]): Promise<string> {
   return inTemporaryFolder(async (folder) => {
     const env = { GIT_INDEX_FILE: join(folder, "index") };
-    await writeStore(store, ["update-index", "-z", "--index-info"], { env, input: encodePath(lines.join("")) });
+    const ownEntries = splitPaths(await readStore(store, ["ls-tree", "-r", "-z", requireObjectId(tree)]));
+    const input = encodePath([...ownEntries, ...entries].map((entry) => `${entry}\0`).join(""));
+    await writeStore(store, ["update-index", "-z", "--index-info"], { env, input });
     return String(await writeStore(store, ["write-tree", "--missing-ok"], { env })).trim();
   });
+}
+
+/** The entries of those submodules that the commit has just as `present` does. */
+async function listSharedSubmodules({ store }: Snapshots, commit: string, present: string): Promise<string[]> {
+  async function listSubmodules(tree: string): Promise<string[]> {
+    const entries = splitPaths(await readStore(store, ["ls-tree", "-r", "-z", requireObjectId(tree)]));
+    return entries.filter((entry) => entry.startsWith(SUBMODULE_MODE));
+  }
+  const inCommit = await listSubmodules(commit);
+  return (await listSubmodules(present)).filter((entry) => inCommit.includes(entry));
 }
 
 /** The paths that no snapshot holds although a commit may: those that are too large, or outside a sparse checkout. */
@@ -109,9 +122,11 @@ export async function addIncoming(
   const capture = await snapshots.capture();
   const present = await snapshots.list(capture.tree);
   const unrecordable = await listUnrecordable(snapshots, capture.leftAlone);
-  const isRecordable = ({ path }: Difference): boolean => present.has(path) || !covers(unrecordable, path);
+  const isRecordable = ({ path, from, to }: Difference): boolean =>
+    (from ?? to) !== undefined && (present.has(path) || !covers(unrecordable, path));
 
   const files: Files = await snapshots.list(tree);
+  const entries: string[] = [];
   const included = [head];
   for (const commit of incoming) {
     const base = await askGit(snapshots.repoRoot, "merge-base", commit, ...included).catch(() => "");
@@ -130,8 +145,13 @@ export async function addIncoming(
       differences.map(({ path, to }) => [path, to]),
       present,
     );
-    for (const { path } of differences)
-      files.set(path, await mergeFile(snapshots, files.get(path), before.get(path), after.get(path)));
+    for (const { path } of differences) {
+      const merged = await mergeFile(snapshots, files.get(path), before.get(path), after.get(path));
+      files.set(path, merged);
+      // The mode 0 removes a path.
+      entries.push(merged ? `${merged.mode} ${merged.id}\t${path}` : `0 ${"0".repeat(commit.length)}\t${path}`);
+    }
+    entries.push(...(await listSharedSubmodules(snapshots, commit, capture.tree)));
   }
-  return included.length > 1 ? writeTree(snapshots, files) : tree;
+  return included.length > 1 ? amendTree(snapshots, tree, entries) : tree;
 }

@@ -103,6 +103,18 @@ describe("a plain goal completes", () => {
     assert.match(lab.read("math.js"), /a - b[\s\S]*n \* 2/);
   });
 
+  it("with a step after the tests that failed at the start too, but not with one that the change breaks", async () => {
+    const files = withScript("node --test && grep -q 'n . 3' math.js");
+    await using lab = await openProject({
+      files,
+      worker: [shell(FIX), claim, block("x"), "Stopped.", shell("touch new.js"), claim],
+    });
+    assertStatus(await lab.run("/goal Ship"), "blocked");
+    const run = await lab.run("/goal Go on");
+    assertStatus(run, "complete");
+    assert.match(run.warnings, /exits with 1. It failed at the start too/);
+  });
+
   it("with a flaky test", async () => {
     const flaky = `test("flakes", () => assert.notEqual(require("fs").readFileSync("../runs").length, 1));`;
     await using lab = await openProject({

@@ -118,12 +118,6 @@ describe("--tests", () => {
     await using bare = await Lab.open({ files });
     assert.match((await bare.run("/goal --tests Ship")).warnings, /needs a git repository/);
   });
-
-  it("is suggested to a goal with no gate, and to no other", async () => {
-    await using lab = await project({ worker: () => block("x"), newPrefixes: 1 });
-    assert.equal((await lab.run("/goal Ship")).notices.match(/\/goal --tests/g)?.length, 1);
-    assert.doesNotMatch((await lab.run("/goal --check true Ship")).notices, /--tests/);
-  });
 });
 
 describe("gates that are kept in the repository", () => {

@@ -4,17 +4,23 @@ import { formatName } from "../../testing/results.ts";
 import { oneLine } from "../../util/text.ts";
 import { digestJson, type PendingChange } from "./approval.ts";
 import type { TestsClaim } from "./claim.ts";
+import { isOldCommandFailure } from "./rules.ts";
 import type { TestsVerdict } from "./verdict.ts";
 
-/** Takes the declared failures out of the final run's problems. Only a test can be declared so, and no suite error. */
+/**
+ * Takes the declared failures out of the final run's problems, and a failure of the command that is not new. Only a test
+ * can be declared so, and no suite error.
+ */
 export function setAsideDeclaredFailures(
-  { config, baseline, changes, edits, declarations }: TestsClaim,
+  claim: TestsClaim,
   final: Comparison,
 ): { final: Comparison; failing: PendingChange[] } {
+  const { config, baseline, changes, edits, declarations } = claim;
   if (!config.isLight) return { final, failing: [] };
   const failing: PendingChange[] = [];
   const problems: Comparison["problems"] = [];
   for (const problem of final.problems) {
+    if (isOldCommandFailure(problem, claim)) continue;
     const { test } = problem;
     const reason = test?.status === "failed" ? declarations.findReason(test, false) : undefined;
     if (!test || reason === undefined) {

@@ -252,6 +252,14 @@ function describeUnknownNames({ unknownNames = [] }: TestsVerdict): string[] {
   return [`You declared ${listSome(quoted, 5)}, which is no old test and no file of tests.`];
 }
 
+/** What a pass of the light policy leaves open. The other policies say that with their baseline run. */
+function warnOfGaps({ run }: TestsVerdict): string | undefined {
+  const sentences = [...run.leftOut];
+  if (run.exitCode !== 0 && listFailures(run).length === 0)
+    sentences.push(`No test fails, but the test command exits with ${run.exitCode}. It failed at the start too.`);
+  return sentences.join(" ") || undefined;
+}
+
 export function explainVerdict(verdict: TestsVerdict, basis: ClaimBasis): GateOutcome<TestsResult> {
   const { notes = [] } = verdict;
   const result = toStoredResult(verdict, basis);
@@ -275,7 +283,8 @@ export function explainVerdict(verdict: TestsVerdict, basis: ClaimBasis): GateOu
   };
 
   const [mainReason] = reasons;
-  if (!mainReason) return { ...outcome, approval: verdict.approval };
+  if (!mainReason)
+    return { ...outcome, approval: verdict.approval, notice: basis.config.isLight ? warnOfGaps(verdict) : undefined };
   if (mainReason.footerNote) outcome.summary += `, ${mainReason.footerNote}`;
   // Where there is no agent, the refusal is all that a person reads, so it gets the details too.
   const details = basis.declared === "all" ? reasons.flatMap(({ output }) => output ?? []) : [];

@@ -52,8 +52,6 @@ export async function judgeClaim(
   context: GateContext<TestsResult>,
   earlierRun?: TestRun,
 ): Promise<GateOutcome<TestsResult>> {
-  if (context.reusablePass && canReuse(context.reusablePass, state, context)) return context.reusablePass;
-
   const missedTestFiles: string[] = [];
   let claim = await loadClaim(state, context);
   let scenarios: ScenarioContext = { ...createScenarioContext(claim, context), earlierRun };

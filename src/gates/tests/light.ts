@@ -10,10 +10,10 @@ import { couldNotStart, ShellUnavailableError, type TestRunOptions } from "../..
 import { fence } from "../../util/fence.ts";
 import { duration, oneLine } from "../../util/text.ts";
 import type { GateContext, GateOutcome } from "../gate.ts";
-import { findStartTree } from "../start.ts";
+import { catchUp, findStartSnapshot } from "../start.ts";
 import type { TestsState } from "./claim.ts";
 import { explainVerdict } from "./explain.ts";
-import { canReuse, judgeClaim } from "./judge.ts";
+import { judgeClaim } from "./judge.ts";
 import {
   hasOnlyProseChanged,
   isNewByText,
@@ -25,7 +25,7 @@ import {
 import { explainNotRun, hasRunTests, runTolerantly } from "./light-run.ts";
 import { type FileFacts, findNeverRan } from "./never-ran.ts";
 import { type FileHistory, readFileHistory, runOnOwnOutput } from "./own-output.ts";
-import { runOnStart } from "./start-run.ts";
+import { findEarlierBaseline, runOnStart } from "./start-run.ts";
 import type { TestsResult } from "./stored.ts";
 import type { TestsVerdict } from "./verdict.ts";
 import { findWiderCommand } from "./wider-command.ts";
@@ -78,7 +78,7 @@ function judgeAlone(
   isExcused: (file: string) => boolean = () => false,
 ): Outcome {
   const comparison = compareRun(run, { expected: { tests: [], suiteErrors: [] }, testFiles: "edited", noWorse: false });
-  const problems = comparison.problems.filter(({ test }) => !test || !isExcused(test.file));
+  const problems = comparison.problems.filter(({ test }) => !isExcused(test?.file ?? ""));
   const basis = { config: state.config, approvals: state.approvals, declared: context.declared };
   const verdict: TestsVerdict = { ...comparison, problems };
   if (facts && problems.length === 0) {
@@ -130,7 +130,7 @@ async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promi
 async function compareWithStart(claim: LightClaim): Promise<Outcome> {
   const { state, context, start, run, limitSeconds } = claim;
   // A start that had failures is run again, since their cause may have been outside the files, and be gone.
-  let baseline = state.history.findLast(({ result }) => result.baseline?.tree === start.tree)?.result.baseline;
+  let baseline = findEarlierBaseline(state, start.tree);
   if (!baseline || baseline.counts.failed > 0 || run.status === "timeout") {
     const atStart = await runOnStart(start.tree, state.config, context, limitRun(limitSeconds));
     if (atStart.run.status === "timeout") {
@@ -144,7 +144,7 @@ async function compareWithStart(claim: LightClaim): Promise<Outcome> {
     baseline = atStart.baseline;
   }
   const earlierRun = run.status === "timeout" ? undefined : run;
-  const outcome = await judgeClaim({ ...state, baseline }, { ...context, reusablePass: undefined }, earlierRun);
+  const outcome = await judgeClaim({ ...state, baseline }, context, earlierRun);
   return { ...outcome, result: { ...NO_RESULT, ...outcome.result, baseline } };
 }
 
@@ -165,12 +165,12 @@ export async function judgeLight(
   limitSeconds = LIMIT_SECONDS,
 ): Promise<Outcome> {
   const { config, history } = state;
-  if (context.reusablePass && canReuse(context.reusablePass, state, context)) return context.reusablePass;
-  const tree = findStartTree(context.goal);
-  if (!tree)
+  const snapshot = findStartSnapshot(context.goal);
+  if (!snapshot)
     return skipTests("the files could not be recorded at the start. Use --check CMD, which needs no snapshot.");
   if (!context.files) return judgeWithoutSnapshots(state, context);
 
+  const tree = await catchUp(context.goal, context.files.snapshots, snapshot);
   const start = await openStart(tree, context.files, context);
   if (hasOnlyProseChanged(start, config)) {
     const result = { ...NO_RESULT, isNotNeeded: true };

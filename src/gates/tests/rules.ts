@@ -2,12 +2,21 @@
 import type { Comparison, Problem, TestProblem } from "../../testing/compare/compare.ts";
 import type { TestOutcome } from "../../testing/compare/outcomes.ts";
 import type { TestResult } from "../../testing/results.ts";
+import type { TestsClaim } from "./claim.ts";
 import { type ExistingTest, isOriginalUnbroken, passedAtBaseline } from "./existing-tests.ts";
 import type { OldSourceFailure, TestChangeKind, TestsConfig } from "./stored.ts";
 
 /** An existing test is missing from the final run, or skipped in it. That makes it a changed test, and no failure. */
 export function isGone(problem: Problem): problem is TestProblem {
   return problem.kind === "missing" || (problem.kind === "skipped" && problem.before !== undefined);
+}
+
+/**
+ * The command fails although no test does, as with a linter after the tests. The light policy holds that against the
+ * change only if the command succeeded at the start.
+ */
+export function isOldCommandFailure({ kind }: Problem, { config, baseline }: TestsClaim): boolean {
+  return kind === "exitCode" && config.isLight === true && baseline.exitCode !== 0;
 }
 
 /** Any problem of the final run but a test that is gone refuses the claim, whatever is declared. */

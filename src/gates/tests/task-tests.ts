@@ -60,7 +60,11 @@ function addChangedTests(outcome: Outcome, sinceTask: Outcome): Outcome {
 }
 
 /** `outcome` is what the claim or item came to when judged from the goal's start. */
-export async function guardTaskTests(state: TestsState, context: GateContext, outcome: Outcome): Promise<Outcome> {
+export async function guardTaskTests(
+  state: TestsState,
+  context: GateContext<TestsResult>,
+  outcome: Outcome,
+): Promise<Outcome> {
   const { goal, files, purpose } = context;
   const start = findStartSnapshot(goal);
   if (!files || !start || outcome.refusal !== undefined || outcome.result?.notRun) return outcome;
@@ -75,7 +79,7 @@ export async function guardTaskTests(state: TestsState, context: GateContext, ou
     if (!(await mayHaveChangedTaskTests(task, await catchUp(goal, files.snapshots, start), files.tree, config)))
       continue;
     const { baseline } = await runOnStart(task.tree, config, context, { variant: "on an earlier task's commit" });
-    const sinceTask = await judgeClaim({ ...state, config, baseline }, { ...context, reusablePass: undefined });
+    const sinceTask = await judgeClaim({ ...state, config, baseline }, context);
     if (sinceTask.refusal !== undefined) {
       const rule = "A test that an earlier task's commit holds counts as an old test, and that commit as its start.";
       return { ...sinceTask, explanation: `${rule}\n${sinceTask.explanation}` };

@@ -21,7 +21,7 @@ import type { ExistingTest } from "./existing-tests.ts";
 import type { LostLines } from "./lost-lines.ts";
 import { findNeverRan } from "./never-ran.ts";
 import { lacksCoverage } from "./plan.ts";
-import { hasFinalRunFailed, isGone, needsDeclaration } from "./rules.ts";
+import { hasFinalRunFailed, isGone, isOldCommandFailure, needsDeclaration } from "./rules.ts";
 import {
   explainNotShown,
   findShowingTests,
@@ -94,7 +94,7 @@ export function judgeOldTestsRun(claim: TestsClaim, oldTests: Comparison): Tests
   }
   // The old tests need not cover new code. The final run, or the run under the old config, judges the coverage.
   if (lacksCoverage(run)) return undefined;
-  const unexplained = problems.filter(({ kind }) => kind === "exitCode");
+  const unexplained = problems.filter((problem) => problem.kind === "exitCode" && !isOldCommandFailure(problem, claim));
   return refuseSwappedRun(claim, oldTests, unexplained);
 }
 

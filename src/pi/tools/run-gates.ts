@@ -4,6 +4,7 @@ import { findRefusal } from "../../gates/judge.ts";
 import { type Goal, isRunning, latestRun } from "../../goal/state.ts";
 import { awaitsBaseline } from "../../goal/tool-use.ts";
 import * as say from "../../prompts/replies.ts";
+import { logLongRun, tickDuring } from "../../util/elapsed.ts";
 import { runReview } from "../reviewer/review.ts";
 import { runGateCommand } from "./shell.ts";
 import { type GoalToolCall, type Reply, requireAction } from "./tool-call.ts";
@@ -11,7 +12,10 @@ import { type GoalToolCall, type Reply, requireAction } from "./tool-call.ts";
 export const createGateTools = (call: GoalToolCall): GateTools => ({
   signal: call.signal,
   shell: (command, options) => runGateCommand(call, command, options),
-  review: (request) => runReview(call, request),
+  review(request) {
+    const onTick = logLongRun("the audit", (text) => call.frontend.progress(text));
+    return tickDuring(() => runReview(call, request), onTick);
+  },
 });
 
 export async function runWithoutClaim(call: GoalToolCall): Promise<string> {
