@@ -14,11 +14,10 @@ import { listUncommittedPaths } from "../git/status.ts";
 import { applyGateChanges, type GateConfigs, type Goal, hasGates, isRunning } from "../goal/state.ts";
 import { OptionValues } from "../options/spec.ts";
 import { buildReceipt, type Receipt } from "../report/receipt.ts";
-import { withCheckout } from "../snapshots/lock.ts";
 import { openSnapshots, pruneStores } from "../snapshots/open.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
 import { listSwaps } from "../snapshots/swap-records.ts";
-import { waitForAgents } from "../snapshots/working-agents.ts";
+import { withIdleCheckout } from "../snapshots/working-agents.ts";
 import { logLongRun, tickDuring } from "../util/elapsed.ts";
 import { compileSelection } from "../util/globs.ts";
 import { listOutputFiles } from "../util/output-files.ts";
@@ -295,7 +294,6 @@ export async function verify(request: VerifyRequest): Promise<Verification> {
   if (!snapshots) throw new UsageError("verify needs a git repository, and this folder is not in one.");
   const onWait = (pid: number): void => note(`Waiting for process ${pid}, which is using this checkout`);
   const work = async (): Promise<Verification> => {
-    await waitForAgents(place, { signal, onWait });
     const mergeBase = await findMergeBase(cwd, base);
     await requireFolderInCommit(mergeBase, cwd);
     const change = await findBranchChange(mergeBase, snapshots.repoRoot, signal);
@@ -307,7 +305,7 @@ export async function verify(request: VerifyRequest): Promise<Verification> {
     return judge({ request, change, snapshots, ownFiles, uncommitted, findSetup });
   };
   try {
-    return await withCheckout(place, work, { signal, onWait, warn: note });
+    return await withIdleCheckout(place, work, { signal, onWait, warn: note });
   } finally {
     // The store is kept if it holds files that could not be put back.
     if (!listSwaps(place).some(({ store }) => store === id))

@@ -36,7 +36,7 @@ export class Checkout {
   lock<Result>(job: () => Promise<Result>, signal = this.#patience.signal): Promise<Result> {
     const { warnings, isCheckoutHeld } = this.#options;
     if (isCheckoutHeld) return job();
-    // Whoever has the lock may be waiting for the mark to go.
+    // The lock protects this job, and the agent's next tool call makes a new mark.
     this.endAgentWork();
     return withCheckout(this.#options, job, {
       signal,

@@ -8,7 +8,7 @@ import { findRepoRoot } from "../git/git.ts";
 import { listNames, readTextIfExists } from "../util/files.ts";
 import { isAlive, isAncestor, type Owner, thisProcess } from "../util/processes.ts";
 import { writePrivately } from "../util/write.ts";
-import type { LockOptions } from "./lock.ts";
+import { type LockOptions, withCheckout } from "./lock.ts";
 import type { CheckoutLocation } from "./swap-records.ts";
 
 const POLL_MS = 100;
@@ -55,11 +55,22 @@ function findWorkingAgent(prefix: string): Owner | undefined {
   return undefined;
 }
 
-/** The caller holds the checkout's lock. */
-export async function waitForAgents(location: CheckoutLocation, { signal, onWait }: LockOptions): Promise<void> {
+/** As `withCheckout`, once no agent is at work. The wait is outside the lock, which that agent's command may need. */
+export async function withIdleCheckout<Result>(
+  location: CheckoutLocation,
+  work: () => Promise<Result>,
+  options: LockOptions,
+): Promise<Result> {
   const prefix = findMarkPrefix(location);
-  const agent = prefix ? findWorkingAgent(prefix) : undefined;
-  if (!prefix || !agent) return;
-  onWait?.(agent.pid);
-  while (findWorkingAgent(prefix)) await sleep(POLL_MS, undefined, { signal });
+  if (!prefix) return work();
+  async function workIfIdle(marks: string): Promise<{ result: Result } | { agent: Owner }> {
+    const agent = findWorkingAgent(marks);
+    return agent ? { agent } : { result: await work() };
+  }
+  while (true) {
+    const attempt = await withCheckout(location, () => workIfIdle(prefix), options);
+    if ("result" in attempt) return attempt.result;
+    options.onWait?.(attempt.agent.pid);
+    while (findWorkingAgent(prefix)) await sleep(POLL_MS, undefined, { signal: options.signal });
+  }
 }
