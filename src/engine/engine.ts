@@ -6,7 +6,7 @@ import type { AgentAction } from "../goal/agent-actions.ts";
 import { type Claim, findObjection, type Objection } from "../goal/claim.ts";
 import { type Input, isApproval, type Preparation } from "../goal/effects.ts";
 import type { ProviderFailure } from "../goal/outage.ts";
-import { type Goal, isRunning } from "../goal/state.ts";
+import { findStartTree, type Goal, isRunning } from "../goal/state.ts";
 import { step, type Transition } from "../goal/step.ts";
 import { awaitsBaseline, findToolBlock, type ToolUse } from "../goal/tool-use.ts";
 import type { Receipt } from "../report/receipt.ts";
@@ -180,13 +180,16 @@ export class Engine {
     if (kind === "work" && isForGoal) recorder.noteWork();
   }
 
-  /** From one state of the files to another. Each is a snapshot's number, or "now" for the present files. */
-  diff(from: number | "now", to: number | "now"): Promise<Diff> {
+  /**
+   * From one state of the files to another. Each is a snapshot's number, or "now" for the present files. "start" is the
+   * first snapshot, with the commits of other people that have come in.
+   */
+  diff(from: number | "start" | "now", to: number | "now"): Promise<Diff> {
     const { options, checkout, recorder } = this.#workers;
     const goal = options.journal.goal as Goal;
     const findTree = (state: number | "now") => (state === "now" ? undefined : requireSnapshot(goal, state).tree);
     const toTree = findTree(to);
-    const fromTree = findTree(from);
+    const fromTree = from === "start" ? (findStartTree(goal) ?? findTree(0)) : findTree(from);
     return checkout.use(async () => {
       const snapshots = await requireStore(recorder, goal);
       const start = fromTree ?? (await snapshots.capture()).tree;

@@ -39,6 +39,8 @@ export async function configureGates(
     if (gate.baseline && !turnsGateOff(gate, options)) await environment.requireSnapshots(gate);
     const configure = () => gate.configure(options, { ...environment, current: current[gate.id] ?? undefined });
     const { config, retakesBaseline } = await (environment.readCheckout?.(configure) ?? configure());
+    // An option such as --prove none asks for no gate, but leaves a goal the one that it has by default.
+    if (config === null && gate.optional && !turnsGateOff(gate, options)) continue;
     configured.gates[gate.id] = config;
     if (retakesBaseline) configured.retake.push(gate.id);
   }

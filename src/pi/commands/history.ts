@@ -20,7 +20,7 @@ export async function showDiff(request: UserRequest, from?: number, to?: number)
   const { ctx, engine, frontend, letNextRun } = request;
   const first = from ?? Math.max(0, (to ?? 0) - 1);
   requireGoal(request);
-  const pendingDiff = engine.diff(first, to ?? "now");
+  const pendingDiff = engine.diff(from === undefined && to === undefined ? "start" : first, to ?? "now");
   // The gates may be running, with the original tests in place of the agent's.
   if (!ctx.isIdle()) letNextRun?.();
   const diff = await pendingDiff;
