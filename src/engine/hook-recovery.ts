@@ -4,6 +4,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { GateOutcome } from "../gates/gate.ts";
 import { findHeadCommit } from "../git/git.ts";
+import { dropManagerBackup, listStashes } from "../git/hooks.ts";
 import { listUncommittedPaths } from "../git/status.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
 import { readTextIfExists } from "../util/files.ts";
@@ -46,13 +47,17 @@ export class HookRecovery {
     const indexStaged = await this.#staging.writeTree(snapshots.repoRoot);
     const running: RunningHooks = { tree, head, indexBefore, indexStaged };
     writePrivately(locateRecord(snapshots), JSON.stringify(running));
+    const stashes = (await listStashes(snapshots.repoRoot)).map(({ commit }) => commit);
     let wasCutShort = true;
     try {
       const failure = await runHooks();
       wasCutShort = failure?.stop !== undefined;
       return failure;
     } finally {
-      if (wasCutShort) await this.#restoreFiles(snapshots, running, () => true);
+      if (wasCutShort) {
+        await this.#restoreFiles(snapshots, running, () => true);
+        await this.#options.warnings.ifFails(() => dropManagerBackup(snapshots.repoRoot, head, stashes));
+      }
       rmSync(locateRecord(snapshots), { force: true });
     }
   }

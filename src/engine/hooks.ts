@@ -1,6 +1,6 @@
 // Running the repository's commit hooks on a goal's change, through the session's shell, as `git commit` would.
 import { readFileSync, writeFileSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { GateOutcome, ShellResult } from "../gates/gate.ts";
 import {
@@ -18,10 +18,11 @@ import { findStartTree, type Goal } from "../goal/state.ts";
 import { hasStagedChanges } from "../snapshots/stage.ts";
 import { parsePackageJson } from "../testing/runners/javascript/package-json.ts";
 import { fence } from "../util/fence.ts";
+import { isWithin } from "../util/paths.ts";
 import { keepTail, listPaths, listSome, oneLine } from "../util/text.ts";
 import type { GateTools } from "./gate-runner.ts";
 import { HookRecovery } from "./hook-recovery.ts";
-import type { EngineOptions } from "./options.ts";
+import type { EngineOptions, Warnings } from "./options.ts";
 import type { Recorded, Recorder } from "./recorder.ts";
 import type { Staging, StoredFiles } from "./staging.ts";
 
@@ -88,10 +89,12 @@ async function listChangedHookFiles(goal: Goal, { snapshots, tree }: StoredFiles
 /** The caller holds the checkout. */
 export class Hooks {
   readonly recovery: HookRecovery;
+  readonly #warnings: Warnings;
   readonly #recorder: Recorder;
   readonly #staging: Staging;
 
   constructor(options: EngineOptions, recorder: Recorder, staging: Staging) {
+    this.#warnings = options.warnings;
     this.#recorder = recorder;
     this.#staging = staging;
     this.recovery = new HookRecovery(options, recorder, staging);
@@ -102,7 +105,14 @@ export class Hooks {
     const { snapshots } = files;
     const { hooks: atStart } = await this.#staging.requireBaseline(snapshots);
     const installed = await readInstalledHooks(snapshots.repoRoot);
-    const changedUnseen = compareDigests(atStart.digests, installed.digests);
+    // Installing the project's packages makes the hooks that were missing, and the agent may do that.
+    const isJustInstalled = (name: string): boolean =>
+      atStart.awaitsInstall && isWithin(installed.folder, resolve(snapshots.repoRoot, name));
+    const changedUnseen = compareDigests(atStart.digests, installed.digests).filter((name) => !isJustInstalled(name));
+    if (installed.awaitsInstall && !changedUnseen.length)
+      this.#warnings.once(
+        `No git hook runs, because core.hooksPath names ${installed.folder}, which does not exist. A --setup command can install them.`,
+      );
     if (changedUnseen.length) {
       const refusal = `git hooks have changed outside the tracked files: ${oneLine(listSome(changedUnseen, 5), 400)}`;
       const advice =

@@ -37,7 +37,7 @@ export interface StoredFiles {
 
 /** This is kept in the snapshot store, so its names keep their spelling. */
 interface StoredBaseline extends CommitBaseline {
-  hooks: Pick<InstalledHooks, "digests" | "projectFiles">;
+  hooks: Pick<InstalledHooks, "digests" | "projectFiles" | "awaitsInstall">;
 }
 
 interface Staged {
@@ -105,7 +105,8 @@ export class Staging {
 
   async #saveBaseline(goal: Goal, snapshots: Snapshots, files: CommitBaseline, hooks: InstalledHooks): Promise<void> {
     const { journal } = this.#options;
-    const stored: StoredBaseline = { ...files, hooks: { digests: hooks.digests, projectFiles: hooks.projectFiles } };
+    const { digests, projectFiles, awaitsInstall } = hooks;
+    const stored: StoredBaseline = { ...files, hooks: { digests, projectFiles, awaitsInstall } };
     const record = await snapshots.put(JSON.stringify(stored));
     if (isSameGoal(journal.goal, goal) && record !== journal.goal?.commitBaseline?.record)
       journal.append({ files: { event: { type: "commitBaseline", record, hasHooks: hooks.names.length > 0 } } });

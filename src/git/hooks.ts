@@ -1,6 +1,6 @@
 // The repository's commit hooks: which there are, what they are made of, and the command that runs one.
 import { createHash } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ABSENT, ignoreErrors, listNames, realPathIfExists } from "../util/files.ts";
 import { isWithin, relativeTo } from "../util/paths.ts";
@@ -22,6 +22,8 @@ export interface InstalledHooks {
   /** Those that a commit would run. */
   names: HookName[];
   folder: string;
+  /** core.hooksPath names a folder of this checkout that is not there, as before husky's `prepare` has run. */
+  awaitsInstall: boolean;
   /** The files of the hooks that git tracks or would track, from the repository's root. */
   projectFiles: string[];
   /** All else that the hooks are made of, which no diff shows: a digest for each file or setting, by its name. */
@@ -72,12 +74,32 @@ export async function readInstalledHooks(repoRoot: string): Promise<InstalledHoo
   const events = (await askGit(repoRoot, "config", "--get-regexp", "^hook\\..*\\.event$")).split(/\s/);
   const hasFile = (hook: HookName): boolean => files.some(({ name, isExecutable }) => name === hook && isExecutable);
   const names = COMMIT_HOOKS.filter((hook) => hasFile(hook) || events.includes(hook));
-  return { names, folder, projectFiles, digests };
+  const awaitsInstall = isWithin(repoRoot, folder) && !isWithin(join(repoRoot, ".git"), folder) && !existsSync(folder);
+  return { names, folder, awaitsInstall, projectFiles, digests };
 }
 
 /** The names that were added, removed or changed. */
 export function compareDigests(before: InstalledHooks["digests"], after: InstalledHooks["digests"]): string[] {
   return Object.keys({ ...before, ...after }).filter((name) => before[name] !== after[name]);
+}
+
+/** The name under which lint-staged and lefthook keep their own copy of the changes while they run. */
+const MANAGER_BACKUP = /lint-staged automatic backup|lefthook auto backup/;
+
+/** The commits of the stash's entries, newest first. */
+export async function listStashes(repoRoot: string): Promise<{ commit: string; parent: string; subject: string }[]> {
+  const lines = splitFields(await runGit(repoRoot, ["stash", "list", "-z", "--format=%H%n%P%n%gs"]));
+  return lines.map((line) => {
+    const [commit = "", parents = "", subject = ""] = line.split("\n");
+    return { commit, parent: parents.split(" ")[0] ?? "", subject };
+  });
+}
+
+/** Drop the backup that a manager made on `head` and could not drop itself. `known` are the entries from before it ran. */
+export async function dropManagerBackup(repoRoot: string, head: string | undefined, known: string[]): Promise<void> {
+  const [newest] = await listStashes(repoRoot);
+  if (!newest || known.includes(newest.commit) || newest.parent !== head) return;
+  if (MANAGER_BACKUP.test(newest.subject)) await runGit(repoRoot, ["stash", "drop", "-q"]);
 }
 
 export const isManagerConfig = (path: string): boolean => MANAGER_CONFIG.test(path);

@@ -38,23 +38,22 @@ const MOST_ENTRIES_PER_FOLDER = 100;
 const MOST_PRIVATE_FILES = 5000;
 const BACKUP_ENDING = /(\.(bak|backup|orig|old|save|copy)|~)$/;
 
-/** The path itself if it is a file, and otherwise the files below it, unless there are many. */
-function listFewFiles(repoRoot: string, start: string): string[] {
+/** The files and links below a folder. A folder with many entries stands for itself, as a file does. */
+function expandSmallFolder(repoRoot: string, start: string): string[] {
   const files: string[] = [];
   const paths = [start];
   for (const path of paths) {
-    if (paths.length > MOST_ENTRIES_PER_FOLDER) return [];
+    if (paths.length > MOST_ENTRIES_PER_FOLDER) return [start];
     const stats = statIfExists(onDisk(repoRoot, path));
-    if (stats?.isFile()) files.push(path);
-    if (!stats?.isDirectory()) continue;
-    for (const name of listNames(onDisk(repoRoot, path))) paths.push(`${path}/${name}`);
+    if (stats?.isDirectory()) for (const name of listNames(onDisk(repoRoot, path))) paths.push(`${path}/${name}`);
+    else files.push(path);
   }
   return files;
 }
 
 function hashPrivateFiles({ store }: Snapshots, repoRoot: string, paths: string[]): Record<string, string> {
   const contents: Record<string, string> = {};
-  const files = paths.flatMap((path) => listFewFiles(repoRoot, path));
+  const files = paths.filter((path) => statIfExists(onDisk(repoRoot, path))?.isFile());
   const shallowestFirst = files.toSorted((one, other) => foldersAbove(one).length - foldersAbove(other).length);
   for (const path of shallowestFirst.slice(0, MOST_PRIVATE_FILES)) {
     const data = ignoreErrors(["EACCES"], () => readContents(onDisk(repoRoot, path), "100644", PRIVATE_BYTES.most));
@@ -73,15 +72,16 @@ export async function readIndexTags(repoRoot: string): Promise<Map<string, strin
 /** `checkout` is the user's own, if the goal works in a worktree. The agent can copy its ignored files too. */
 export async function readCommitBaseline(snapshots: Snapshots, checkout?: string): Promise<CommitBaseline> {
   const { repoRoot, store } = snapshots;
-  const [ignored, tags] = await Promise.all([listIgnoredPaths(store.project), readIndexTags(repoRoot)]);
+  const [ignoredPaths, tags] = await Promise.all([listIgnoredPaths(store.project), readIndexTags(repoRoot)]);
+  // So a new file in such a folder is the agent's, and is committed once git no longer ignores it.
+  const ignored = ignoredPaths.flatMap((path) => expandSmallFolder(repoRoot, path));
   const flagged = [...tags.keys()].filter((path) => tags.get(path) !== "H");
   const overlooked = flagged.filter((path) => statIfExists(onDisk(repoRoot, path)));
   const privateContents = hashPrivateFiles(snapshots, repoRoot, [...ignored, ...overlooked]);
   if (checkout && statIfExists(join(checkout, ".git"))) {
     const ignoredThere = await listIgnoredPaths({ ...store.project, repoRoot: checkout });
-    // A folder there may hold a build of the user's own work on the same files.
-    const files = ignoredThere.filter((path) => statIfExists(onDisk(checkout, path))?.isFile());
-    Object.assign(privateContents, hashPrivateFiles(snapshots, checkout, files));
+    // Its folders are not read, since one may hold a build of the user's own work on the same files.
+    Object.assign(privateContents, hashPrivateFiles(snapshots, checkout, ignoredThere));
   }
   return { ignored, overlooked, privateContents, untracked: [], madeBySetup: [], modified: {} };
 }
@@ -123,8 +123,13 @@ export async function addSetupOutput(
     else if (old.id === first.get(path)?.id) modified[path] = after.get(path)?.id ?? "";
   }
   const wasIgnored = new Set(ignoredBefore);
-  const ignored = [...new Set([...baseline.ignored, ...ignoredAfter.filter((path) => !wasIgnored.has(path))])];
-  return { ...baseline, ignored, madeBySetup: [...made], modified };
+  const newlyIgnored = ignoredAfter.filter((path) => !wasIgnored.has(path));
+  const ignored = [...new Set([...baseline.ignored, ...newlyIgnored])];
+  const privateContents = {
+    ...hashPrivateFiles(snapshots, snapshots.repoRoot, newlyIgnored),
+    ...baseline.privateContents,
+  };
+  return { ...baseline, ignored, privateContents, madeBySetup: [...made], modified };
 }
 
 async function leadsOutside(snapshots: Snapshots, path: string, link: TreeEntry): Promise<boolean> {

@@ -110,6 +110,13 @@ test("a hook that hangs blocks the goal, and what it stashed comes back", async 
   assert.match(ended.reason, /pre-commit hook .*did not end in 10 minutes.*--no-verify$/);
 });
 
+test("hooks that were still to be installed at the start run once the agent has installed them", async () => {
+  using goal = await startCommitting({ files: { ".gitignore": "_\n" }, before: "git config core.hooksPath _" });
+  goal.work({ a: "2" });
+  await goal.tools.shell(`${hook("pre-commit", "exit 7")} mv .git/hooks _`);
+  assert.match(explain(await goal.claim()), /pre-commit hook exited 7/);
+});
+
 test("a goal of an earlier release runs no hook", async () => {
   using goal = await startCommitting({ before: hook("pre-commit", "exit 1"), spec: { runsHooks: undefined } });
   goal.work({ a: "2" });

@@ -10,10 +10,13 @@ const before = "echo KEY=made-up > .env; mkdir keys; echo 'made-up key' > keys/i
 
 test("files that were ignored stay out, as do their copies and links out of the repository", async () => {
   using goal = await startCommitting({ files, before });
-  goal.work({ a: "2", ".gitignore": "", ".env.bak": "KEY=older" });
+  goal.work({ a: "2", ".gitignore": "", ".env.bak": "KEY=older", "keys/README": "new" });
   await goal.tools.shell("cp keys/id id; cp local.json other.json; ln -s ../outside up; ln -s a inside; git add -A");
   const { goal: ended } = await goal.claim();
-  assert.deepEqual([goal.committed(), toExitCode(ended)], [[".gitignore", "a", "inside", "other.json"], 0]);
+  assert.deepEqual(
+    [goal.committed(), toExitCode(ended)],
+    [[".gitignore", "a", "inside", "keys/README", "other.json"], 0],
+  );
   assert.match(
     ended.leftOut,
     /\.env \(ignored at the start\), \.env\.bak \(a copy of \.env\), id \(a copy of keys\/id\)/,

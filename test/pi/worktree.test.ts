@@ -40,7 +40,7 @@ describe("--worktree", () => {
     );
     const { branch, checks, turns } = JSON.parse(lab.read("sub/r.json"));
     assert.deepEqual(checks, [{ command: "test -f work-1", exitCode: 0 }]);
-    assert.equal(lab.git("diff", "--name-only", "HEAD", "night"), "sub/PLAN.md\nsub/work-1");
+    assert.equal(lab.git("diff", "--name-only", "HEAD", "night"), "sub/work-1");
     assert.deepEqual(
       [lab.read("a"), lab.read("sub/PLAN.md"), subjects(lab, "night")],
       ["mine\n", "- [ ] One\n", ["One"]],
