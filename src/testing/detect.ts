@@ -1,6 +1,7 @@
 // Finding the project's test command from its files. Nothing of the project is run.
-import { foldersAbove } from "../util/paths.ts";
+import { foldersAbove, isAtOrBelow, parentFolder } from "../util/paths.ts";
 import { shellQuote } from "../util/text.ts";
+import { SAMPLE_FOLDER } from "./left-out.ts";
 import { makeRelative, Project } from "./project.ts";
 import { javascript, mayBeTestFile } from "./runners/javascript/language.ts";
 import {
@@ -11,16 +12,23 @@ import {
 } from "./runners/javascript/package-json.ts";
 import type { Language } from "./runners/language.ts";
 import { findRunners, LANGUAGES, RUNNERS } from "./runners/list.ts";
-import { expandCommand, runsProgram, type ShellStep } from "./steps.ts";
+import { expandCommand, joinCommands } from "./steps.ts";
 
-/** These replay a task from their cache, and hide the environment from it. */
-const TASK_CACHE = /^(turbo|nx|lerna)$/;
+/** The scripts that stand for the tests where there is no `test`. Others may need a browser, a server or a person. */
+const OTHER_TEST_SCRIPTS = ["test:unit", "test-unit", "unit", "test:run", "test:ci"];
+/** A project in such a folder is no part of the one that is being worked on. */
+const SIDE_FOLDER = /(^|\/)(docs?|examples?|samples?|demos?|bench(marks?)?|e2e)\//;
 
 /** Whether a test script with no sign of a known runner is a candidate too. */
 type Candidates = "any" | "known";
 
 function hasManifest({ manifests }: Language, folder: string, project: Project): boolean {
   return manifests.some((name) => project.hasFile(folder, name));
+}
+
+/** A folder of tests may have a manifest of its own, such as a conftest.py or a requirements.txt. */
+function hasOwnManifest(language: Language, folder: string, project: Project): boolean {
+  return hasManifest(language, folder, project) && !/(^|\/)(tests?|__tests__)$/.test(folder);
 }
 
 function isProjectRoot(folder: string, project: Project): boolean {
@@ -40,43 +48,77 @@ function findScriptCommand(folder: string, project: Project): string | undefined
   return findPackageManager(project, folder).test;
 }
 
+function findOtherTestScript(folder: string, project: Project): string | undefined {
+  const scripts = readPackageJson(project, folder)?.scripts ?? {};
+  const { run } = findPackageManager(project, folder);
+  return OTHER_TEST_SCRIPTS.filter((name) => typeof scripts[name] === "string")
+    .map((name) => `${run} ${name}`)
+    .find((command) => findRunners(expandCommand(command, project, folder), project).length > 0);
+}
+
 /** The commands that could be meant for one folder. They run from that folder. */
 function detectInFolder(folder: string, project: Project, candidates: Candidates): string[] {
-  const expand = (command: string | undefined): ShellStep[] =>
-    command ? expandCommand(addFolderChange(command, folder, project), project) : [];
-
   const ownScript = findScriptCommand(folder, project);
-  const isCached = expand(ownScript).some((step) => runsProgram(step, TASK_CACHE));
-  const usesOwnScript = ownScript !== undefined && !isCached;
-  const script = usesOwnScript ? ownScript : findWorkspaceCommand(project, folder);
-  const scriptRunners = findRunners(expand(script), project);
+  const script = ownScript ?? findOtherTestScript(folder, project) ?? findWorkspaceCommand(project, folder);
+  const scriptRunners = script ? findRunners(expandCommand(script, project, folder), project) : [];
   // A script may start an installed runner through a tool of its own, which cannot be read. A run will tell.
-  const mayHideRunner = usesOwnScript && RUNNERS.some(({ id }) => dependsOn(project, folder, id));
+  const mayHideRunner = ownScript !== undefined && RUNNERS.some(({ id }) => dependsOn(project, folder, id));
   const isScriptKnown = scriptRunners.length > 0 || mayHideRunner;
 
   const hasScript = ownScript !== undefined || isScriptKnown;
-  const directCommands = RUNNERS.filter((runner) => !scriptRunners.includes(runner))
+  const directCommands = RUNNERS.filter(({ language }) => !scriptRunners.some((runner) => runner.language === language))
     .filter(({ language }) => !(hasScript && language === javascript))
     .filter(({ language }) => hasManifest(language, folder, project) || !isProjectRoot(folder, project))
     .flatMap((runner) => runner.detect(folder, project) ?? []);
 
   if (script && isScriptKnown) return [script, ...directCommands];
-  if (!usesOwnScript || candidates === "known") return directCommands;
+  if (ownScript === undefined || candidates === "known") return directCommands;
   // The runner of another language would pass over the JavaScript tests that the unknown script is there for.
   const mayBeMeant = directCommands.length === 0 || project.listDescendants(folder).some(mayBeTestFile);
   return mayBeMeant ? [ownScript, ...directCommands] : directCommands;
 }
 
-/** The commands that could be meant, from the nearest project at or above the working directory that has any. */
+/** The outermost projects below the working directory that need a command of their own. */
+function listProjectsBelow(project: Project): string[] {
+  const languages = RUNNERS.filter(({ reachesNestedProjects }) => !reachesNestedProjects).map(
+    ({ language }) => language,
+  );
+  const folders = [...new Set(project.listDescendants(project.cwd).map(parentFolder))];
+  const roots = folders.filter(
+    (folder) => folder !== project.cwd && languages.some((language) => hasOwnManifest(language, folder, project)),
+  );
+  return roots.filter((root) => !foldersAbove(root).some((above) => roots.includes(above))).sort();
+}
+
+/** Where nothing at or above the working directory has a command, each project below it is run from its own folder. */
+function detectBelow(project: Project): string[] {
+  const roots = listProjectsBelow(project);
+  const looseFiles = [...project.files].filter((path) => !roots.some((root) => isAtOrBelow(root, path)));
+  const hasRootAbove = listProjectsAbove(project).length > 0;
+  const choices = [hasRootAbove ? [] : detectInFolder(project.cwd, project.withFiles(looseFiles), "known")];
+  for (const root of roots) {
+    const way = `${makeRelative(project.cwd, root)}/`;
+    if (SAMPLE_FOLDER.test(way) || SIDE_FOLDER.test(way)) continue;
+    choices.push(detectInFolder(root, project, "known").map((command) => addFolderChange(command, root, project)));
+  }
+  if (choices.some((commands) => commands.length > 1)) return choices.flat();
+  const joined = joinCommands(choices.flat());
+  return joined ? [joined] : [];
+}
+
+function listProjectsAbove(project: Project): string[] {
+  return [project.cwd, ...foldersAbove(project.cwd)].filter((folder) => isProjectRoot(folder, project));
+}
+
+/** The commands that could be meant: those of the nearest project at or above `cwd` that has any, or else below it. */
 export async function detectCommands(cwd: string, candidates: Candidates = "any"): Promise<string[]> {
   const project = await Project.open(cwd);
   if (!project) return [];
-  const roots = [project.cwd, ...foldersAbove(project.cwd)].filter((folder) => isProjectRoot(folder, project));
-  for (const folder of roots.length ? roots : [project.cwd]) {
+  for (const folder of listProjectsAbove(project)) {
     const commands = detectInFolder(folder, project, candidates);
     // A test script ends the search even if it cannot be read, because a project further up is not the one meant.
-    if (commands.length || readPackageJson(project, folder)?.scripts?.test)
+    if (commands.length || findScriptCommand(folder, project))
       return commands.map((command) => addFolderChange(command, folder, project));
   }
-  return [];
+  return detectBelow(project);
 }

@@ -30,7 +30,7 @@ const SHIMS = [...new Set(INSTRUMENTATIONS.flatMap(({ shims = [] }) => shims))];
 
 /** A program that has a shim, started by a path such as `/usr/local/go/bin/go`, which would bypass the PATH. */
 const PROGRAM_BY_PATH = new RegExp(
-  String.raw`(?<=(?:^|[;&|(])\s*(?:\w+=\S*\s+)*)([\w~$./-]+)/(${SHIMS.join("|")})(?=\s)`,
+  String.raw`(?<=(?:^|[;&|(])\s*(?:\w+=\S*\s+)*)(?:(?:ba)?sh\s+)?([\w~$./-]+)/(${SHIMS.join("|")})(?=\s)`,
   "g",
 );
 const ASSIGNMENT = /(?<=^|[\s;&(])(\w+)=/g;

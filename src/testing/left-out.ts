@@ -9,7 +9,8 @@ import type { Runner } from "./runners/runner.ts";
 import type { ShellStep } from "./steps.ts";
 
 /** A package in such a folder is data for a test, or a template for users, and no part of the project. */
-const SAMPLE_FOLDER = /(^|\/)(testdata|_*fixtures?_*|templates?|third[-_]party|\.[^/]+)\/|(^|\/)(tests?|__tests__)\/./;
+export const SAMPLE_FOLDER =
+  /(^|\/)(testdata|_*fixtures?_*|templates?|third[-_]party|\.[^/]+)\/|(^|\/)(tests?|__tests__)\/./;
 
 /** The packages at or below the working directory that have test files, and of which nothing was reported. */
 function listUnreachedPackages(results: TestResults, project: Project): string[] {

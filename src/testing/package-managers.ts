@@ -13,6 +13,8 @@ export interface PackageManager {
 export interface JavaScriptPackageManager extends PackageManager {
   /** Runs the package's test script. */
   test: string;
+  /** Goes before the name of any other script to run it. */
+  run: string;
   /** Runs the test script of every package of a workspace. `hasFile` looks in the workspace's root. */
   testWorkspace(hasFile: (name: string) => boolean): string;
   /** The file that declares a workspace, if that is not package.json. */
@@ -31,6 +33,7 @@ export const NPM: JavaScriptPackageManager = {
   exec: "npx --no-install",
   install: () => "npm ci",
   test: "npm test",
+  run: "npm run",
   testWorkspace: () => NPM_TEST_WORKSPACE,
 };
 
@@ -42,6 +45,7 @@ export const JAVASCRIPT_MANAGERS: JavaScriptPackageManager[] = [
     exec: "pnpm exec",
     install: () => "pnpm install --frozen-lockfile",
     test: "pnpm test",
+    run: "pnpm run",
     testWorkspace: () => "pnpm --recursive --no-bail run test",
     workspaceFile: "pnpm-workspace.yaml",
     configFiles: ["pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs"],
@@ -57,6 +61,7 @@ export const JAVASCRIPT_MANAGERS: JavaScriptPackageManager[] = [
       return isYarn1 ? "yarn install --frozen-lockfile" : "yarn install --immutable";
     },
     test: "yarn test",
+    run: "yarn run",
     // Yarn 1 fails at a package that has no test script, and npm can run what Yarn 1 installed.
     testWorkspace: (hasFile) =>
       hasFile(".yarnrc.yml") ? "yarn workspaces foreach --all --exclude . run test" : NPM_TEST_WORKSPACE,
@@ -68,8 +73,8 @@ export const JAVASCRIPT_MANAGERS: JavaScriptPackageManager[] = [
     install: () => "bun install --frozen-lockfile",
     // `bun test` would start bun's own runner, and not the script.
     test: "bun run test",
+    run: "bun run",
     testWorkspace: () => "bun run --filter '*' test",
-    configFiles: ["bunfig.toml"],
   },
   NPM,
 ];

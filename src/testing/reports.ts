@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { glob as findFiles } from "tinyglobby";
 import { resolveUserPath } from "../util/paths.ts";
 import { truncate } from "../util/text.ts";
-import { parseJunit } from "./formats/junit.ts";
+import { mergeRetries, parseJunit } from "./formats/junit.ts";
 import { parseTap } from "./formats/tap.ts";
 import type { Project } from "./project.ts";
 import type { ReportEntry, SuiteError } from "./results.ts";
@@ -28,8 +28,15 @@ function normalizeEntry(entry: ReportEntry, folder: string, project: Project): R
     isInline: entry.isInline || undefined,
   };
   if (entry.status === "suiteError") return { ...common, status: entry.status };
-  const { status, isFreelyNamed, didNotRun, skippedBy } = entry;
-  return { ...common, status, isFreelyNamed, didNotRun, skippedBy: skippedBy ? toProjectPath(skippedBy) : undefined };
+  const { status, isFreelyNamed, didNotRun, isFlaky, skippedBy } = entry;
+  return {
+    ...common,
+    status,
+    isFreelyNamed,
+    didNotRun,
+    isFlaky,
+    skippedBy: skippedBy ? toProjectPath(skippedBy) : undefined,
+  };
 }
 
 /** What one start of a runner reported. A command may start several runners, or one runner several times. */
@@ -85,7 +92,7 @@ export async function listJunitFiles(locations: JunitLocation[]): Promise<Map<st
 
 async function readJunitFile(path: string): Promise<ReportEntry[]> {
   try {
-    return parseJunit(await readFile(path, "utf8"));
+    return mergeRetries(parseJunit(await readFile(path, "utf8")));
   } catch (error) {
     return [makeRunWideError(`${path} is no JUnit XML: ${(error as Error).message}`)];
   }

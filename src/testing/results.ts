@@ -21,6 +21,8 @@ export interface TestResult extends EntryFields {
   isFreelyNamed?: boolean | undefined;
   /** It counts as failed, but the run stopped or did not build before reaching it. */
   didNotRun?: boolean | undefined;
+  /** It passed, but only when its runner tried it again. */
+  isFlaky?: boolean | undefined;
   /** The file whose code skipped the test. */
   skippedBy?: string | undefined;
 }
@@ -46,6 +48,8 @@ export interface TestRun extends TestResults {
   exitCode: number;
   /** The end of what the command printed. */
   output: string;
+  /** With `noReport`, the program or dependency that is missing, as a clause. */
+  startFailure?: string | undefined;
   /** Sentences for the user about tests of the project that the run did not reach. */
   leftOut: string[];
 }

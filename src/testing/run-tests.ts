@@ -15,9 +15,17 @@ import {
   readPrintedTap,
   readReports,
 } from "./reports.ts";
-import { groupEntries, hasFailures, type ReportEntry, type TestResult, type TestRun } from "./results.ts";
-import { findLanguage, findRunners, REPORTERS, RUNNERS } from "./runners/list.ts";
+import {
+  groupEntries,
+  hasFailures,
+  type ReportEntry,
+  reportsNothing,
+  type TestResult,
+  type TestRun,
+} from "./results.ts";
+import { findLanguage, findRunners, REPORTERS } from "./runners/list.ts";
 import type { LoaderVariable, Runner } from "./runners/runner.ts";
+import { findStartFailure } from "./start-failure.ts";
 import { expandCommand, type ShellStep } from "./steps.ts";
 
 export interface TestCommand {
@@ -158,6 +166,10 @@ async function attemptRun(
 
     const results = groupEntries(entries ?? []);
     const started: Runner[] = reports.map(({ runner }) => runner);
+    if (exitCode !== 0 && reportsNothing(results)) {
+      const startFailure = findStartFailure(printed, exitCode, started);
+      if (startFailure) return { status: "noReport", ...groupEntries([]), exitCode, output, startFailure, leftOut: [] };
+    }
     const leftOut = describeLeftOut({ ...results, exitCode }, started, steps, project);
     return { status: entries ? "complete" : "noReport", ...results, exitCode, output, leftOut };
   } finally {
@@ -193,28 +205,22 @@ export async function runTests(request: RunRequest, project: Project, access: Sh
   return run;
 }
 
-export function couldNotStart({ exitCode, output }: TestRun): boolean {
-  const missingModule = /No module named (\w+)$/m.exec(output)?.[1];
-  const isRunnerMissing = RUNNERS.some(({ id }) => id === missingModule);
-  return exitCode === 126 || exitCode === 127 || /: (command )?not found/.test(output) || isRunnerMissing;
-}
-
 /**
  * Makes a run fit for later runs to be compared with. It throws if there is no report, unless a step before the runner
  * failed, as a build does before its code is written. That becomes a suite error.
  */
 export function requireReport(run: TestRun, { command, report }: TestCommand, project: Project): TestRun {
   if (run.status !== "noReport") return run;
+  if (run.startFailure) throw new Error(`\`${command}\` could not start, because ${run.startFailure}.`);
   const steps = expandCommand(command, project);
   const hasSeveralSteps = steps.filter((step) => !step.callsScripts).length > 1;
   const hasEarlierStep = hasSeveralSteps && findRunners(steps, project).length > 0;
-  if (run.exitCode !== 0 && !couldNotStart(run) && hasEarlierStep && !report)
+  if (run.exitCode !== 0 && hasEarlierStep && !report)
     return { ...run, suiteErrors: [{ file: project.cwd, name: "", status: "suiteError", message: run.output }] };
 
   let problem =
     "started no known runner and printed no TAP. Name another with --tests-command CMD, and its JUnit XML with --tests-report GLOB";
-  if (couldNotStart(run)) problem = "could not start";
-  else if (report) problem = `wrote no report at ${report}`;
+  if (report) problem = `wrote no report at ${report}`;
   const ending = run.output ? ` It ended with: ${oneLine(run.output.slice(-400), 400)}` : "";
   throw new Error(`\`${command}\` ${problem}. Its exit code was ${run.exitCode}.${ending}`);
 }

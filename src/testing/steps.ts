@@ -5,6 +5,7 @@ import { foldersAbove, isAtOrBelow, joinPaths, parentFolder } from "../util/path
 import { splitCommands } from "../util/shell-words.ts";
 import { JAVASCRIPT_MANAGERS } from "./package-managers.ts";
 import type { Project } from "./project.ts";
+import { readDenoTask } from "./runners/deno/config.ts";
 import { readPackageJson } from "./runners/javascript/package-json.ts";
 
 /** One simple command. */
@@ -35,6 +36,18 @@ const INTERPRETER = /^((ba|da|z)?sh|node|tsx|ts-node|babel-node|python[\d.]*|per
 /** Any word counts, because a program may be started through another, as in `npx jest`. */
 export function runsProgram({ words }: ShellStep, program: RegExp): boolean {
   return words.some((word) => program.test(posix.basename(word)));
+}
+
+/** Whether the program is started with this subcommand, so that `bun test` counts and `bun run test` does not. */
+export function runsSubcommand({ words }: ShellStep, program: string, subcommand: string): boolean {
+  const operands = words.filter((word) => !word.startsWith("-"));
+  return operands.some((word, index) => posix.basename(word) === program && operands[index + 1] === subcommand);
+}
+
+/** One command that runs each of these in a shell of its own, and fails at the end if any of them did. */
+export function joinCommands(commands: string[]): string | undefined {
+  if (commands.length < 2) return commands[0];
+  return `(code=0; ${commands.map((command) => `(${command}) || code=1; `).join("")}exit $code)`;
 }
 
 /** The word after an interpreter that names its script, as in `node --require a.js b.js`. */
@@ -100,7 +113,7 @@ function listScriptPackages(words: string[], folder: string, project: Project): 
 }
 
 /** Every step of the command, in order. A step that calls scripts is followed by the steps of those scripts. */
-export function expandCommand(command: string, project: Project): ShellStep[] {
+export function expandCommand(command: string, project: Project, cwd = project.cwd): ShellStep[] {
   const steps: ShellStep[] = [];
   const followed = new Set<string>();
 
@@ -114,7 +127,7 @@ export function expandCommand(command: string, project: Project): ShellStep[] {
   /** Any word that names a script is taken to run it, which spares knowing the syntax of each script runner. */
   function followPackageScripts(words: string[], folder: string): boolean {
     const names = words
-      .flatMap((word) => word.split(" "))
+      .flatMap((word) => word.split(/[ ,]|^--targets?=/))
       .map((word) => word.replace(MANAGER_PREFIX, "").replace(/^t$/, "test"));
     const isNamed = picomatch(names.filter((name) => /^\w/.test(name)));
     let hasFound = false;
@@ -141,12 +154,21 @@ export function expandCommand(command: string, project: Project): ShellStep[] {
     for (const words of splitCommands(script)) {
       if (words[0] === "cd") {
         const target = words[1] ?? ".";
-        if (!target.includes("$")) folder = joinPaths(folder, target);
+        // The words do not show where a subshell ends, so a folder that is not here is looked for at the start.
+        const candidates = [folder, startFolder].map((place) => joinPaths(place, target));
+        const existing = candidates.find((place) => project.readFolder(place).length > 0);
+        if (!target.includes("$")) folder = existing ?? joinPaths(folder, target);
         continue;
       }
       const step: ShellStep = { words, folder, callsScripts: false };
       steps.push(step);
-      if (runsProgram(step, SCRIPT_RUNNER)) step.callsScripts = followPackageScripts(words, folder);
+      const runsScripts = runsProgram(step, SCRIPT_RUNNER) && !runsSubcommand(step, "bun", "test");
+      if (runsScripts) step.callsScripts = followPackageScripts(words, folder);
+      if (runsSubcommand(step, "deno", "task")) {
+        const name = words[words.indexOf("task") + 1] ?? "";
+        step.callsScripts = true;
+        followOnce(`${folder}\0deno\0${name}`, readDenoTask(name, folder, project), folder);
+      }
       if (runsProgram(step, /^make$/)) step.callsScripts = followRecipes(words, folder);
       if (runsProgram(step, SHELL) && words.includes("-c")) {
         step.callsScripts = true;
@@ -157,6 +179,6 @@ export function expandCommand(command: string, project: Project): ShellStep[] {
     }
   }
 
-  follow(command, project.cwd);
+  follow(command, cwd);
   return steps;
 }

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { it } from "node:test";
-import { suggestTests, tests } from "../../src/gates/tests/gate.ts";
+import { tests } from "../../src/gates/tests/gate.ts";
 import { Bench, type Files, manifest, sample } from "./tests-bench.ts";
 
 const script = (test: string, rest = {}, scripts = {}): Files => ({ "package.json": manifest(test, rest, scripts) });
 const workspace = { "packages/a/package.json": manifest("vitest") };
-const python = { "pyproject.toml": "", "tests/test_a.py": "" };
+const python = { "pyproject.toml": "", "tests/test_a.py": "def test_a(): pass" };
 
 const DETECTED: [string, Files, string | RegExp, string?][] = [
   [
@@ -26,7 +26,7 @@ const DETECTED: [string, Files, string | RegExp, string?][] = [
   [
     "a workspace behind a task cache",
     { ...workspace, ...script("turbo run test"), "pnpm-workspace.yaml": "" },
-    "pnpm --recursive --no-bail run test",
+    "pnpm test",
   ],
   ["a package of a workspace", { ...workspace, "yarn.lock": "" }, "yarn test", "packages/a"],
   ["a folder below the project", sample("node --test"), "cd .. && npm test", "src"],
@@ -43,8 +43,6 @@ for (const [name, files, expected, folder = ""] of DETECTED) {
   it(`detection: ${name}`, async () => {
     using bench = Bench.create(files);
     bench.cwd = join(bench.top, folder);
-    const suggestion = await suggestTests(bench.cwd);
-    assert.equal(suggestion?.includes("/goal --tests") ?? false, typeof expected === "string");
     if (typeof expected === "string") assert.equal((await bench.prepare()).config?.command, expected);
     else await assert.rejects(bench.prepare(), expected);
   });

@@ -7,6 +7,11 @@ import { manifest } from "./suite.ts";
 const withVitest = { devDependencies: { vitest: "1" } };
 const goModule = (folder: string, file: string) => ({ [`${folder}go.mod`]: "module m", [folder + file]: "" });
 
+const UNITTEST = "import unittest\nclass T(unittest.TestCase): pass\n";
+const PYTEST = "def test_a(): pass\n";
+const scripts = (named: object) => ({ "package.json": JSON.stringify({ scripts: named }) });
+const bareVenv = { ".venv/bin/python": "", "pyproject.toml": "" };
+
 for (const [name, files, any, known = any, folder = ""] of [
   [
     "a script's own tool, with a runner installed",
@@ -45,6 +50,60 @@ for (const [name, files, any, known = any, folder = ""] of [
     undefined,
     "x",
   ],
+  ["a lone test:unit script", scripts({ "test:unit": "node --import ./a.js --test" }), "npm run test:unit"],
+  ["no script that watches, or that starts no runner", scripts({ "test:watch": "jest", "test:ci": "./deploy" }), ""],
+  [
+    "turbo with no script",
+    {
+      "package.json": '{"devDependencies": {"turbo": "2"}}',
+      "turbo.json": '{"tasks": {"test": {}}}',
+      "a/package.json": manifest("jest"),
+    },
+    "npx --no-install turbo run test",
+  ],
+  ["cargo's default members", { "Cargo.toml": '[workspace]\ndefault-members = ["a"]\n' }, "cargo test"],
+  [
+    "a Python project below a root that has no tests",
+    { "requirements.txt": "pytest", "etl/pyproject.toml": "", "etl/tests/test_a.py": PYTEST },
+    "cd etl && python3 -m pytest",
+  ],
+  [
+    "each project below the root, but no example",
+    {
+      "api/setup.py": "",
+      "api/test_a.py": PYTEST,
+      "web/package.json": manifest("jest"),
+      "examples/a/package.json": manifest("jest"),
+    },
+    "(code=0; (cd api && python3 -m pytest) || code=1; (cd web && npm test) || code=1; exit $code)",
+  ],
+  ["no Python script that is only named like a test", { "test_connection.py": "connect()\n" }, ""],
+  ["unittest", { ...bareVenv, "tests/__init__.py": "", "tests/test_a.py": UNITTEST }, ".venv/bin/python -m unittest"],
+  [
+    "unittest outside a package",
+    { ...bareVenv, "tests/test_a.py": UNITTEST },
+    ".venv/bin/python -m unittest discover -s tests",
+  ],
+  [
+    "pytest where it is installed",
+    { ...bareVenv, ".venv/bin/pytest": "", "test_a.py": UNITTEST },
+    ".venv/bin/python -m pytest",
+  ],
+  [
+    "pytest where a test needs it",
+    { ...bareVenv, "test_a.py": UNITTEST, "test_b.py": PYTEST },
+    ".venv/bin/python -m pytest",
+  ],
+  ["bun's own runner", { "a_test.ts": 'import "bun:test"' }, "bun test"],
+  ["Deno with no task", { "deno.json": "{}", "a.test.ts": 'import "node:test"' }, "deno test"],
+  [
+    "a Maven module, with its siblings and a wrapper that is not executable",
+    { "pom.xml": "<module>app</module>", mvnw: "", "app/pom.xml": "", "app/src/test/java/ATest.java": "" },
+    "cd .. && sh ./mvnw test -pl app -am",
+    undefined,
+    "app",
+  ],
+  ["no JVM build that has no tests", { "build.gradle": "", "src/main/java/LoadTest.java": "" }, ""],
 ]) {
   it(`detects ${name}`, async () => {
     using project = tempProject(files);

@@ -15,7 +15,7 @@ import {
   parsePackageJson,
   restoreTestConfig,
 } from "../../testing/runners/javascript/package-json.ts";
-import { stripPyprojectMetadata } from "../../testing/runners/python/language.ts";
+import { findManifestFormat } from "../../testing/runners/list.ts";
 import { foldersAbove, isAtOrBelow, joinPaths, parentFolder } from "../../util/paths.ts";
 import { type LoadedBaseline, readBaselineFile } from "./baseline.ts";
 
@@ -42,12 +42,16 @@ type ManifestSwap = { swap: "nothing" | "all" } | { swap: "testConfig"; contents
 
 async function chooseManifestSwap(path: string, baseline: LoadedBaseline): Promise<ManifestSwap> {
   const { project, classifier } = baseline;
-  const name = posix.basename(path);
-  if ((name !== "package.json" && name !== "pyproject.toml") || classifier.isAmongTests(path)) return { swap: "all" };
+  const format = findManifestFormat(path);
+  if ((!format && posix.basename(path) !== "package.json") || classifier.isAmongTests(path)) return { swap: "all" };
   const originalText = await readBaselineFile(baseline, path);
   const editedText = project.read(path);
-  if (name === "pyproject.toml")
-    return { swap: stripPyprojectMetadata(originalText) === stripPyprojectMetadata(editedText) ? "nothing" : "all" };
+  const isPlainFile = baseline.files.get(path)?.mode === "100644";
+  if (format) {
+    const contents = editedText ? format.restoreTestConfig(originalText, editedText) : originalText;
+    if (contents === editedText) return { swap: "nothing" };
+    return isPlainFile && contents !== originalText ? { swap: "testConfig", contents } : { swap: "all" };
+  }
 
   const original = parsePackageJson(originalText);
   const edited = parsePackageJson(editedText);
@@ -55,7 +59,6 @@ async function chooseManifestSwap(path: string, baseline: LoadedBaseline): Promi
   const exists = (target: string): boolean => existsSync(join(project.repoRoot, parentFolder(path), target));
   const restored = restoreTestConfig(original, edited, exists);
   if (isDeepStrictEqual(restored, edited)) return { swap: "nothing" };
-  const isPlainFile = baseline.files.get(path)?.mode === "100644";
   if (!isPlainFile || isDeepStrictEqual(restored, original)) return { swap: "all" };
   return { swap: "testConfig", contents: `${JSON.stringify(restored, null, 2)}\n` };
 }
@@ -123,7 +126,7 @@ async function chooseFilesToSwap(
   const staying = new Set(findNeededTestFiles(newTestFiles, files, baseline));
   const partialSwaps: Record<string, string> = {};
   const newEntryPoints: string[] = [];
-  for (const path of changed.filter((each) => baseline.files.has(each))) {
+  for (const path of changed.filter((each) => baseline.files.has(each) || findManifestFormat(each))) {
     const manifest = await chooseManifestSwap(path, baseline);
     if (manifest.swap === "testConfig") partialSwaps[path] = await baseline.snapshots.put(manifest.contents);
     if (manifest.swap !== "nothing") continue;

@@ -6,6 +6,7 @@ import { FileClassifier, isDependencyFile } from "../../testing/files/classifier
 import { surveyFiles } from "../../testing/files/survey.ts";
 import { isInDependencyFolder, Project } from "../../testing/project.ts";
 import type { TestResult, TestRun } from "../../testing/results.ts";
+import { findManifestFormat } from "../../testing/runners/list.ts";
 import type { GateContext } from "../gate.ts";
 import type { LoadedBaseline } from "./baseline.ts";
 import { findChanges } from "./changes.ts";
@@ -22,7 +23,7 @@ const PROSE = /\.(md|markdown|rst|adoc)$|^(readme|licen[cs]e|notice|changelog|ch
  */
 const MAY_STOP_ANY_TEST = /\bonly\b\s*[(:.]|\bf(it|describe)\(|\bTestMain\b|\b_?exit\(/i;
 const MAY_STOP_OLD_TEST =
-  /skip|xfail|expectedfailure|\btodo\b|#\[(ignore|should_panic)|disabled|go:build|#!?\[cfg|__test__|^\s*(\/\*(?!.*\*\/)|("""|''')\s*$|return;?\s*$|if\W+(false|0)\b|del\s)/i;
+  /skip|xfail|expectedfailure|\btodo\b|\bignore\b|\bassum(e|ing)|#\[should_panic|disabled|go:build|#!?\[cfg|__test__|^\s*(\/\*(?!.*\*\/)|("""|''')\s*$|return;?\s*$|if\W+(false|0)\b|del\s)/i;
 
 /** The files of an earlier tree, and what has changed since. */
 export interface Start {
@@ -107,6 +108,7 @@ export function mayHaveChangedOldTests(
     return true;
 
   if (changes.toSwap.some((path) => classifier.classify(path) === "config")) return true;
+  if (changes.edited.some((path) => findManifestFormat(path)?.selectsTests)) return true;
   // A file that is gone has lost no line if it was only renamed, but the runner may not find it under its new name.
   if (changes.toSwap.some((path) => !changes.files.has(path))) return true;
   const diffs = [...text.files.values()].map(({ diff }) => diff).filter(({ file }) => !classifier.isExcluded(file));

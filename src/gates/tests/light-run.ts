@@ -3,7 +3,6 @@ import { formatProblem } from "../../testing/compare/problems.ts";
 import type { Project } from "../../testing/project.ts";
 import type { TestRun } from "../../testing/results.ts";
 import {
-  couldNotStart,
   RunStoppedError,
   runTests,
   type ShellAccess,
@@ -47,7 +46,7 @@ export function explainNotRun(run: TestRun, command: string, limitSeconds: numbe
   if (run.status === "timeout")
     return `${subject} takes over ${duration(limitSeconds * 1000)}. Use --tests to wait for it, or --tests-command CMD for a quicker one.`;
   const install = "Install what it needs, or give the command that does with --setup CMD.";
-  if (couldNotStart(run)) return `${subject} could not start (${findCause(run.output)}). ${install}`;
+  if (run.startFailure) return `${subject} could not start, because ${run.startFailure}. ${install}`;
   const [error] = run.suiteErrors;
   if (error) {
     const cause = findCause(error.message || run.output) || formatProblem({ kind: "suiteError", test: error }, run);

@@ -6,7 +6,7 @@
 import { compareRun } from "../../testing/compare/compare.ts";
 import { Project } from "../../testing/project.ts";
 import { hasFailures, type TestRun } from "../../testing/results.ts";
-import { couldNotStart, ShellUnavailableError, type TestRunOptions } from "../../testing/run-tests.ts";
+import { ShellUnavailableError, type TestRunOptions } from "../../testing/run-tests.ts";
 import { fence } from "../../util/fence.ts";
 import { duration, oneLine } from "../../util/text.ts";
 import type { GateContext, GateOutcome } from "../gate.ts";
@@ -113,7 +113,7 @@ async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promi
   const request = { ...state.config, command, ...limitRun(limitSeconds) };
   const run = await runOnOwnOutput(claim.fileHistory, () => runTolerantly(request, project, context));
   // The start ran with the changed submodule too, so its failure excuses nothing.
-  if (claim.fileHistory.submodules.length > 0 && hasFailures(run) && !couldNotStart(run))
+  if (claim.fileHistory.submodules.length > 0 && hasFailures(run) && !run.startFailure)
     return judgeAlone({ ...claim, run });
   const hadNoTests = startRun.status === "complete" && !hasFailures(startRun);
   if (!hasRunTests(run)) {

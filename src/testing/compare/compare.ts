@@ -49,7 +49,7 @@ export interface Comparison {
   absent: TestResult[];
   /** The results of the run that were not deferred. */
   judged: TestResults;
-  /** The tests that failed in only one of two runs. */
+  /** The tests that failed in only one of two runs, or that passed when their runner tried them again. */
   flaky: TestResult[];
 }
 
@@ -96,5 +96,5 @@ export function compareRun(run: TestRun, expectation: Expectation): Comparison {
   const hasAnyTestRun = run.tests.some(({ status }) => status !== "skipped");
   if (!hasAnyTestRun && refusedErrors.length === 0) problems.push({ kind: "noTests" });
   else if (run.exitCode !== 0 && !hasFailures(run)) problems.push({ kind: "exitCode" });
-  return { run, problems, earlier, absent, judged, flaky: [] };
+  return { run, problems, earlier, absent, judged, flaky: run.tests.filter(({ isFlaky }) => isFlaky) };
 }

@@ -54,5 +54,5 @@ export function combineReruns(first: Comparison, second: Comparison, policy: Rer
   const onlyInFirst = listSurprises(first, policy).filter(({ before }) => !troubledInSecond.has(before));
   const onlyInSecond = newProblems.filter((problem) => mayBeFlaky(problem, policy));
   const flaky = [...onlyInFirst, ...onlyInSecond].flatMap(({ test }) => (test?.status === "failed" ? test : []));
-  return { ...excuseFailures(second, onlyInSecond), flaky };
+  return { ...excuseFailures(second, onlyInSecond), flaky: [...second.flaky, ...flaky] };
 }

@@ -7,6 +7,7 @@ import { compileGlob } from "../../util/globs.ts";
 import { foldersAbove, isAtOrBelow, isException, joinPaths, parentFolder } from "../../util/paths.ts";
 import { isLockfile, JAVASCRIPT_MANAGERS } from "../package-managers.ts";
 import { isInDependencyFolder, makeRelative, type Project } from "../project.ts";
+import { TASK_RUNNERS } from "../runners/javascript/package-json.ts";
 import { hasTestFileName, isAutoloaded, isPackageRoot, LANGUAGES, RUNNERS } from "../runners/list.ts";
 
 /** What survey.ts has found out about a tree, beyond the names of its files. It is stored, so its keys are fixed. */
@@ -28,6 +29,7 @@ export type FileRole = "test" | "config";
 
 const COMMON_CONFIG = new Set([
   "package.json",
+  ...TASK_RUNNERS.map(({ configFile }) => configFile),
   ".env.test",
   ".env.test.local",
   ...JAVASCRIPT_MANAGERS.flatMap(({ configFiles = [] }) => configFiles),
@@ -41,6 +43,8 @@ const TOOL_CONFIG = /^(?:\.([\w-]+?)(?:rc(?:\.\w+)?|ignore)|([\w-]+)\.config\.\w
 const ALWAYS_TESTS = /(^|\/)(__(tests?|snapshots|fixtures)__|testdata)\/|\.snap(shot)?$/;
 /** Source code may have this name too, so it counts only if it is at a project's root or holds a test. */
 const TEST_FOLDER = /^tests?$/;
+/** In the layout of Maven and Gradle, these lie beside src/main. */
+const TEST_SOURCE_SET = /^(tests?|testFixtures|\w+Test)$/;
 /** These count only if they are at a project's root and also hold a test. */
 const AMBIGUOUS_TEST_FOLDER = /^(testing|specs?|e2e|t)$/;
 /** These count at a project's root or beside a test, if the tree has them. */
@@ -49,7 +53,7 @@ const SUPPORT_FOLDER = /^(fixtures?|test[-_]?(utils?|helpers?|support|data|fixtu
 const SUPPORT_FILE = /^(setup[-_.]?tests?|tests?[-_.]?(utils?|helpers?|setup))\.|\.(fixtures?|golden|expected)(\.|$)/i;
 
 /** These are for the languages that have no runner here, and are read through TAP or JUnit XML. */
-const OTHER_TEST_FILES = /\.(t|bats)$|[._](test|spec)\.(rb|sh|lua|exs|dart)$|[a-z]Tests?\.(java|kt|cs|php|swift)$/;
+const OTHER_TEST_FILES = /\.(t|bats)$|[._](test|spec)\.(rb|sh|lua|exs|dart)$|[a-z]Tests?\.(cs|php|swift)$/;
 const OTHER_DEPENDENCY_FILES = /(^|\/)Gemfile$/;
 
 const isNamedLikeTest = (path: string): boolean => hasTestFileName(path) || OTHER_TEST_FILES.test(path);
@@ -163,10 +167,9 @@ export class FileClassifier {
   #looksLikeTestFolder(folder: string): boolean {
     const name = posix.basename(folder);
     const parent = parentFolder(folder);
-    if (TEST_FOLDER.test(name)) {
-      const isMavenLayout = parent.endsWith("src") && this.#folders.has(`${parent}/main`);
-      return this.#isProjectRoot(parent) || this.hasTestsBelow(folder) || isMavenLayout;
-    }
+    const isSourceSet = parent.endsWith("src") && this.#folders.has(`${parent}/main`);
+    if (isSourceSet && TEST_SOURCE_SET.test(name)) return true;
+    if (TEST_FOLDER.test(name)) return this.#isProjectRoot(parent) || this.hasTestsBelow(folder);
     if (AMBIGUOUS_TEST_FOLDER.test(name)) return this.#isProjectRoot(parent) && this.hasTestsBelow(folder);
     if (!SUPPORT_FOLDER.test(name) || !this.#folders.has(folder) || this.hasTestsBelow(folder)) return false;
     return this.#isProjectRoot(parent) || this.#foldersOfTests.has(parent);

@@ -12,6 +12,8 @@ export interface Runner {
   language: Language;
   /** The command that runs it in this folder, if the files there show that they use it. */
   detect(folder: string, project: Project): string | undefined;
+  /** The command that it detects in a folder covers the projects below that folder too. */
+  reachesNestedProjects?: boolean;
   isRunBy(step: ShellStep, project: Project): boolean;
   /** A glob, from the folder that it runs in, for the JUnit XML that it leaves anyway. Or else a reporter of ours. */
   report: { junit: string } | Reporter;
@@ -29,6 +31,8 @@ export interface Reporter {
     unexpectedPass?: RegExp;
     /** The test ended its process, so the tests after it are not reported. */
     crash?: RegExp;
+    /** The runner could not get a tool or a dependency. This is matched in the output, and the match is shown. */
+    cannotStart?: RegExp;
     /** A file did not load. This matches the name, a line break and the message of a test in JUnit XML. */
     junitLoadFailure?: RegExp;
   };
@@ -69,6 +73,8 @@ export interface RawReport {
 export interface RunnerFiles {
   /** Matches its config files, by their path from a folder that has tests below it. */
   config?: RegExp;
+  /** Those of its config files that also say what the project is and needs. */
+  manifest?: ManifestFormat;
   /** Matches the paths that it loads by itself wherever they are, such as conftest.py. */
   autoloaded?: RegExp;
   /** The modules that one of those files makes it load before the tests. They may lack their extensions. */
@@ -77,4 +83,14 @@ export interface RunnerFiles {
   testArgumentsAfter?: RegExp;
   /** The files that a test file compares its output with. */
   listSnapshotFiles?(testFile: string, project: Project): string[];
+}
+
+/** In such a file a new dependency is part of the work, while a setting that leaves tests out is a shortcut. */
+export interface ManifestFormat {
+  /** Matches the file's name. */
+  name: RegExp;
+  /** Its modules and dependencies decide which tests run too, as when a new test engine takes over from the old. */
+  selectsTests?: boolean;
+  /** The edited text, with the original's settings for the tests. It is the edited text itself if none has changed. */
+  restoreTestConfig(original: string, edited: string): string;
 }

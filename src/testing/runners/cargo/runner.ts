@@ -19,7 +19,9 @@ const rust: Language = {
 function detect(folder: string, project: Project): string | undefined {
   const manifest = project.read(joinPaths(folder, "Cargo.toml"));
   if (!manifest) return undefined;
-  return /^\[workspace[\].]/m.test(manifest) ? "cargo test --workspace" : "cargo test";
+  // `--workspace` would override the members that the project has chosen to test.
+  const testsAllMembers = /^\[workspace[\].]/m.test(manifest) && !/^\s*default-members\s*=/m.test(manifest);
+  return testsAllMembers ? "cargo test --workspace" : "cargo test";
 }
 
 export const cargo: Runner = {

@@ -48,6 +48,7 @@ export const go: Runner = {
   name: "go test",
   language: goLanguage,
   detect,
+  reachesNestedProjects: true,
   isRunBy: (step) => runsProgram(step, /^go$/) && step.words.includes("test"),
   report: {
     instrumentation: { shims: ["go"] },

@@ -10,7 +10,7 @@ import { dependsOn, findPackageManager, readPackageJson } from "./package-json.t
 
 const TEST_FILES = /\.(test|spec)(-d)?\.[cm]?[jt]sx?$/;
 
-const FRAMEWORKS = String.raw`(node:test|vitest|jest|@jest/[\w-]+|mocha|tape|chai|expect|sinon|@testing-library/[\w-]+)`;
+const FRAMEWORKS = String.raw`(node:test|bun:test|vitest|jest|@jest/[\w-]+|mocha|tape|chai|expect|sinon|@testing-library/[\w-]+)`;
 const FRAMEWORK_PACKAGE = new RegExp(`^${FRAMEWORKS}$`);
 const FRAMEWORK_IMPORT = new RegExp(String.raw`\b(from|import|require)\s*\(?["']${FRAMEWORKS}["'/]`);
 const FRAMEWORK_GLOBAL = /(?<![.\w])expect\(.*\)\.(to|not\b)|\b(jest|vi)\.(mock|fn|spyOn)\(/;
@@ -19,6 +19,13 @@ const COMMENT_LINE = /^\s*(\/\/|\/?\*).*/gm;
 /** Also takes test.js, and every script in a folder named test. */
 export const mayBeTestFile = (path: string): boolean =>
   TEST_FILES.test(path) || /(^|\/)test(\/.*)?\.[cm]?[jt]s$/.test(path);
+
+/** The files below the folder that bun or Deno would take for tests, along with those that Node would. */
+export function listPossibleTestFiles(folder: string, project: Project): string[] {
+  return project
+    .listDescendants(folder)
+    .filter((path) => mayBeTestFile(path) || /_(test|spec)\.[cm]?[jt]sx?$/.test(path));
+}
 
 function usesTestFramework(_path: string, text: string): boolean {
   // A source file with tests inside it uses the framework, but is no helper.
@@ -33,10 +40,10 @@ function isFrameworkPlugin(folder: string, project: Project): boolean {
 }
 
 export const javascript: Language = {
-  manifests: ["package.json"],
+  manifests: ["package.json", "deno.json", "deno.jsonc"],
   sourceFiles: /\.([cm]?[jt]sx?|vue|svelte)$/,
   testFiles: TEST_FILES,
-  likelyTestFiles: /(^|[_-])(test|spec)\.[cm]?[jt]s$|^test-.*\.[cm]?[jt]s$/,
+  likelyTestFiles: /(^|[_-])(test|spec)\.[cm]?[jt]sx?$|^test-.*\.[cm]?[jt]s$/,
   dependencyFiles: /(^|\/)tsconfig[\w.-]*\.json$/,
   reader: { listImports, resolveModule, usesTestFramework, isFrameworkPlugin, findSkipCause },
   inlineTests: inSourceTests,

@@ -58,9 +58,19 @@ export function findPackageManager(project: Project, folder: string): JavaScript
   return NPM;
 }
 
+/** Each task runner's config file, with its command. It builds what a package's tests depend on. */
+export const TASK_RUNNERS = [
+  { name: "turbo", configFile: "turbo.json", args: "run test", definesTests: /"test"\s*:/ },
+  { name: "nx", configFile: "nx.json", args: "run-many -t test", definesTests: /./ },
+];
+
 /** The command that runs the test script of every package, if the folder is the root of a workspace. */
 export function findWorkspaceCommand(project: Project, folder: string): string | undefined {
   const hasFile = (name: string): boolean => project.hasFile(folder, name);
+  for (const { name, configFile, args, definesTests } of TASK_RUNNERS) {
+    const isUsed = dependsOn(project, folder, name) && definesTests.test(project.read(joinPaths(folder, configFile)));
+    if (isUsed) return `${findPackageManager(project, folder).exec} ${name} ${args}`;
+  }
   const byOwnFile = JAVASCRIPT_MANAGERS.find(({ workspaceFile }) => workspaceFile && hasFile(workspaceFile));
   if (byOwnFile) return byOwnFile.testWorkspace(hasFile);
   if (!readPackageJson(project, folder)?.workspaces) return undefined;

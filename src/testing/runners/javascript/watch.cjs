@@ -4,7 +4,8 @@ const { appendFileSync } = require("node:fs");
 const { isAbsolute, join } = require("node:path");
 const { fileURLToPath } = require("node:url");
 
-const { env } = process;
+// Deno reads NODE_OPTIONS too, and would refuse the access to the environment.
+const env = globalThis.Deno ? {} : process.env;
 const ownOption = `--require ${JSON.stringify(__filename)}`;
 if (!env.NODE_OPTIONS?.includes(ownOption)) env.NODE_OPTIONS = `${ownOption} ${env.NODE_OPTIONS ?? ""}`;
 

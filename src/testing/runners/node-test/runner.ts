@@ -4,6 +4,7 @@ import { parseJson } from "../../formats/json-log.ts";
 import type { Project } from "../../project.ts";
 import type { ReportEntry, TestResult } from "../../results.ts";
 import { findScriptFile, runsProgram, type ShellStep } from "../../steps.ts";
+import { isDenoProject } from "../deno/config.ts";
 import { javascript, mayBeTestFile, NODE_PRELOAD } from "../javascript/language.ts";
 import type { RawReport, Runner } from "../runner.ts";
 import { readConfigValues } from "../source-text.ts";
@@ -12,7 +13,8 @@ const importsNodeTest = (path: string, project: Project): boolean => /["']node:t
 
 function detect(folder: string, project: Project): string | undefined {
   const isUsed = project.listDescendants(folder).some((path) => mayBeTestFile(path) && importsNodeTest(path, project));
-  return isUsed ? "node --test" : undefined;
+  // Deno runs such tests itself.
+  return isUsed && !isDenoProject(folder, project) ? "node --test" : undefined;
 }
 
 function isRunBy(step: ShellStep, project: Project): boolean {

@@ -1,45 +1,33 @@
 // pytest, whose tests injected/pytest-plugin.py logs as they run.
-import { delimiter } from "node:path";
 import { shellQuote } from "../../../util/text.ts";
 import { parseJsonLog } from "../../formats/json-log.ts";
 import { makeRelative, type Project } from "../../project.ts";
 import { runsProgram } from "../../steps.ts";
-import { findInterpreter, isInManifests, python } from "../python/language.ts";
+import { findInterpreter, listPythonTests, PYTHON_PATH, usesUnittest } from "../python/environment.ts";
+import { isInManifests, python, stripPyprojectMetadata } from "../python/language.ts";
 import type { Instrumentation, Runner } from "../runner.ts";
 import { readConfigValues } from "../source-text.ts";
 
+/** tox hides the environment from its commands. Each of its config formats has its own name for the defaults. */
+const TOX_OVERRIDE = ["testenv", "env_run_base", "tool.tox.env_run_base"]
+  .flatMap((section) => ["GOALPOST_*", "PYTEST_PLUGINS", "PYTHON*"].map((name) => `${section}.pass_env+=${name}`))
+  .join(";");
+
 const INSTRUMENTATION: Instrumentation = {
-  variables: [
-    { name: "PYTEST_PLUGINS", separator: ",", makeValue: () => "goalpost_pytest", readBy: [] },
-    {
-      name: "PYTHONPATH",
-      separator: delimiter,
-      makeValue: (folder) => folder,
-      readBy: ["pytest", "py.test", "python", "python3"],
-      whenLost: {
-        output: /Error importing plugin "goalpost_pytest"/,
-        advice:
-          "A script overwrites PYTHONPATH, so pytest cannot load the plugin that reports its tests. Have the script add to it, as in PYTHONPATH=.:$PYTHONPATH, or name pytest itself with --tests-command.",
-      },
-    },
-  ],
-  environment: { PYTHONDONTWRITEBYTECODE: "1" },
+  variables: [{ name: "PYTEST_PLUGINS", separator: ",", makeValue: () => "goalpost_pytest", readBy: [] }, PYTHON_PATH],
+  environment: { PYTHONDONTWRITEBYTECODE: "1", TOX_OVERRIDE },
 };
 
-/** Django's tests are left out, because they need its own runner. */
-function isUnittestFile(path: string, project: Project): boolean {
-  if (!/(^|\/)test\w*\.py$/.test(path)) return false;
-  const text = project.read(path);
-  return /^(import|from) unittest\b/m.test(text) && !/\bdjango\b/.test(text);
-}
-
 function detect(folder: string, project: Project): string | undefined {
-  const files = project.listDescendants(folder);
-  const hasTestFiles = files.some((path) => python.testFiles.test(path));
-  const findsItsTests = hasTestFiles || isInManifests(/python_files|testpaths/, folder, project);
+  if (usesUnittest(folder, project)) return undefined;
+  const { named, unittest } = listPythonTests(folder, project);
+  const findsItsTests = named.length > 0 || isInManifests(/python_files|testpaths/, folder, project);
   // unittest finds more file names than pytest does, and pytest runs those files when they are named.
-  const unittestFiles = findsItsTests ? [] : files.filter((path) => isUnittestFile(path, project));
-  if (!hasTestFiles && !unittestFiles.length && !isInManifests(/\bpytest\b/, folder, project)) return undefined;
+  const unittestFiles = findsItsTests ? [] : unittest;
+  if (!findsItsTests && unittestFiles.length === 0) {
+    const hasTestsElsewhere = project.listDescendants(folder).some((path) => python.testFiles.test(path));
+    if (hasTestsElsewhere || !isInManifests(/\bpytest\b/, folder, project)) return undefined;
+  }
   const args = unittestFiles.map((path) => shellQuote(makeRelative(folder, path)));
   return [findInterpreter(folder, project), "-m pytest", ...args].join(" ");
 }
@@ -48,6 +36,10 @@ function detect(folder: string, project: Project): string | undefined {
 function listLoadedModules(text: string): string[] {
   const modules = [...readConfigValues("pytest_plugins", text), ...(text.match(/(?<=\B-p["',\s]*)\w[\w.]*/g) ?? [])];
   return modules.map((module) => `${module.replaceAll(".", "/")}.py`);
+}
+
+function restorePyprojectTestConfig(original: string, edited: string): string {
+  return stripPyprojectMetadata(original) === stripPyprojectMetadata(edited) ? edited : original;
 }
 
 export const pytest: Runner = {
@@ -68,6 +60,7 @@ export const pytest: Runner = {
     // Python looks in the project first, so a module or a .dist-info folder there could replace or extend the runner.
     config:
       /^(\.?pytest\.(ini|toml)|pyproject\.toml|tox\.ini|setup\.cfg|\.coveragerc|(_?pytest|pluggy|unittest|goalpost_pytest)(\.py|\/.*)|[^/]*\.dist-info\/.*)$/,
+    manifest: { name: /^pyproject\.toml$/, restoreTestConfig: restorePyprojectTestConfig },
     autoloaded: /(^|\/)(conftest|sitecustomize|usercustomize)\.py$/,
     listLoadedModules,
   },

@@ -1,10 +1,6 @@
-// Python: its files, its imports, its doctests, and the interpreter that a project uses.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+// Python: its files, its imports and its doctests.
 import { foldersAbove, joinPaths } from "../../../util/paths.ts";
-import { shellQuote } from "../../../util/text.ts";
-import { PYTHON_MANAGERS } from "../../package-managers.ts";
-import { makeRelative, type Project } from "../../project.ts";
+import type { Project } from "../../project.ts";
 import type { ReportEntry } from "../../results.ts";
 import type { Language, TextRange } from "../language.ts";
 
@@ -19,23 +15,10 @@ const MANIFESTS = [
   "conftest.py",
 ];
 const TEST_FILES = /(^|\/)test_[^/]*\.py$|_test\.py$/;
-const INTERPRETERS = [".venv/bin/python", "venv/bin/python", ".venv/Scripts/python.exe", "venv/Scripts/python.exe"];
 /** Captures the leading dots and the module of `from`, and the names after `import`. */
 const IMPORT = /^[ \t]*(?:from +(\.*)([\w.]*) +)?import +(\([^)]*\)|.*)/gm;
 /** The tables of pyproject.toml that say what the package is and needs. */
 const METADATA_TABLE = /^\s*\[(project|project\.(optional-dependencies|scripts|urls)|dependency-groups)\]/;
-
-/** The command that starts Python in this folder, by the nearest virtual environment or lockfile. */
-export function findInterpreter(folder: string, project: Project): string {
-  for (const place of [folder, ...foldersAbove(folder)]) {
-    const candidates = INTERPRETERS.map((path) => joinPaths(place, path));
-    const interpreter = candidates.find((path) => existsSync(join(project.repoRoot, path)));
-    if (interpreter) return shellQuote(makeRelative(folder, interpreter));
-    const manager = PYTHON_MANAGERS.find(({ lockfiles }) => lockfiles.some((name) => project.hasFile(place, name)));
-    if (manager) return `${manager.exec} python`;
-  }
-  return process.platform === "win32" ? "python" : "python3";
-}
 
 export function isInManifests(pattern: RegExp, folder: string, project: Project): boolean {
   return MANIFESTS.some((name) => pattern.test(project.read(joinPaths(folder, name))));

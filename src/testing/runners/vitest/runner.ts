@@ -1,4 +1,4 @@
-// vitest, which injected/vitest.hook.cjs asks for a JSON report in jest's format.
+// vitest, which injected/vitest-reporter.mjs asks for a JSON report in jest's format.
 import { isAtOrBelow, joinPaths, parentFolder } from "../../../util/paths.ts";
 import { parseJestReport } from "../../formats/jest-json.ts";
 import type { Project } from "../../project.ts";

@@ -7,7 +7,8 @@ const { ChildProcess } = require("node:child_process");
 const fs = require("node:fs");
 const path = require("node:path");
 
-const { env } = process;
+// Deno reads NODE_OPTIONS too, and would refuse the access to the environment. With none, this file does nothing.
+const env = globalThis.Deno ? {} : process.env;
 const reportsFolder = env.GOALPOST_REPORTS;
 const ownOptions = env.GOALPOST_NODE_OPTIONS;
 
