@@ -2,6 +2,7 @@
 // The loop is in src/goal/host-events.ts, a claim starts in src/engine/engine.ts, and a goal ends in src/goal/effects.ts.
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { mayBeInWorktree } from "./src/git/worktree-pointer.ts";
 import { ENTRY_TYPE } from "./src/goal/names.ts";
 import { isPiCommandLine, needsNewerPi } from "./src/pi/host/process.ts";
 import { LazySession, loadMachinery } from "./src/pi/lazy-session.ts";
@@ -44,7 +45,7 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   pi.registerEntryRenderer(ENTRY_TYPE, renderCardEntry);
 
   pi.on("project_trust", async ({ cwd }) =>
-    /goalpost[\\/]worktrees/.test(cwd) ? (await loadMachinery()).trustIn(cwd) : { trusted: "undecided" },
+    mayBeInWorktree(cwd) ? (await loadMachinery()).trustIn(cwd) : { trusted: "undecided" },
   );
   pi.on("session_start", (event, ctx) => lazy.open(event, ctx));
   pi.on("resources_discover", () => lazy.session?.begin());

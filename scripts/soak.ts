@@ -39,7 +39,7 @@ let pi: ReturnType<Lab["start"]>;
 let previous: ModelRequest | undefined;
 let outage = 0;
 
-const findWorktree = (): string => globSync(join(lab.home, "goalpost/worktrees/*/soak"))[0];
+const findWorktree = (): string => `${lab.project}.soak`;
 const readInWorktree = (path: string): string => readFileSync(join(findWorktree(), path), "utf8");
 const listSwappedFiles = (): string[] =>
   Object.keys(AGENTS_FILES).filter((path) => readInWorktree(path) !== AGENTS_FILES[path]);

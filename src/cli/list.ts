@@ -1,6 +1,6 @@
 // goalpost list: the goals on record, as a table or as JSON.
 import { listGoalsHere, readIndex } from "../engine/goal-index.ts";
-import { listItem, listTable } from "../engine/goal-list.ts";
+import { listItem, listNeeds, listTable } from "../engine/goal-list.ts";
 import { findDataDir } from "./records.ts";
 import { answer, answerJson, chooseStatusColour, note, paint } from "./terminal.ts";
 
@@ -14,6 +14,6 @@ export function list({ all, json }: { all?: boolean; json?: boolean }): void {
     const lines = rows.map(([id, status = "", ...rest]) =>
       [id, paint(chooseStatusColour(status.trim()), status), ...rest].join("  "),
     );
-    answer([paint("dim", heading.join("  ")), ...lines].join("\n"));
+    answer([paint("dim", heading.join("  ")), ...lines, ...listNeeds(records, "shell")].join("\n"));
   }
 }

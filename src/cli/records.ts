@@ -2,15 +2,13 @@
 
 import { open } from "node:fs/promises";
 import { join } from "node:path";
-import { type GoalRecord, listGoalsHere, readIndex } from "../engine/goal-index.ts";
+import { type GoalRecord, listGoalsHere } from "../engine/goal-index.ts";
+import { findGoalById } from "../engine/goal-list.ts";
 import { foldEntries, type StoredEntry } from "../engine/session-entries.ts";
 import { ENTRY_TYPE } from "../goal/names.ts";
 import { EMPTY_BRANCH, type Goal } from "../goal/state.ts";
 import { resolveUserPath } from "../util/paths.ts";
-import { oneLine } from "../util/text.ts";
 import { UsageError } from "./terminal.ts";
-
-const MAX_CANDIDATES = 10;
 
 /** Any unique start of an ID will do. With none, it is the latest goal here. */
 export function findGoal(typed: string | undefined): GoalRecord {
@@ -19,14 +17,11 @@ export function findGoal(typed: string | undefined): GoalRecord {
     if (latest) return latest;
     throw new UsageError("No goals are on record here. goalpost list --all shows those elsewhere.");
   }
-  const prefix = typed.trim().toLowerCase();
-  if (!prefix) throw new UsageError("The ID is empty. goalpost list shows the IDs.");
-  const found = readIndex(findDataDir()).filter(({ id }) => id.startsWith(prefix));
-  const [only, other] = found;
-  if (!only) throw new UsageError(`No goal's ID starts with "${oneLine(typed)}". goalpost list --all shows the IDs.`);
-  if (!other) return only;
-  const lines = found.slice(0, MAX_CANDIDATES).map(({ id, objective }) => `\n  ${id}  ${oneLine(objective, 60)}`);
-  throw new UsageError(`"${prefix}" is ambiguous: it starts the IDs of ${found.length} goals.${lines.join("")}`);
+  try {
+    return findGoalById(findDataDir(), typed, "goalpost list --all");
+  } catch (error) {
+    throw new UsageError((error as Error).message);
+  }
 }
 
 /** Our folder in pi's agent folder. */

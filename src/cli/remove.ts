@@ -3,7 +3,17 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type GoalRecord, isRunningNow, isUnfinishedRecord, readIndex, recordFile } from "../engine/goal-index.ts";
-import { listReasonsToKeepWorktree, removeWorktree } from "../git/worktrees.ts";
+import { recoverFromKilledSetup } from "../engine/setup-guard.ts";
+import { listReasonsToKeepWorktree } from "../git/worktree-losses.ts";
+import { findOwnGitDir } from "../git/worktree-pointer.ts";
+import {
+  deleteWorktreeFolder,
+  deleteWorktreeRecord,
+  isPlaceTaken,
+  locateWorktreeRecord,
+  readWorktreeRecord,
+  saveWorktree,
+} from "../git/worktrees.ts";
 import { withCheckout } from "../snapshots/lock.ts";
 import { hasInterruptedSwap } from "../snapshots/swap-records.ts";
 import { plain } from "../util/text.ts";
@@ -18,7 +28,7 @@ function requireNoneRunning(records: GoalRecord[]): void {
 const listWorktreeGoals = (path: string): GoalRecord[] =>
   readIndex(findDataDir()).filter(({ checkout }) => checkout === path);
 
-async function requireNothingLost({ branch, isUncommitted }: GoalRecord, path: string): Promise<void> {
+async function requireNothingLost({ id, branch, isUncommitted }: GoalRecord, path: string): Promise<void> {
   const unfinished = listWorktreeGoals(path).filter(isUnfinishedRecord);
   const reasons = unfinished.map(({ id, status }) => `goal ${id}, which is ${status}, still uses it`);
   if (isUncommitted && !existsSync(path))
@@ -28,7 +38,22 @@ async function requireNothingLost({ branch, isUncommitted }: GoalRecord, path: s
   reasons.push(...(await listReasonsToKeepWorktree(path, branch ?? "")));
   if (!reasons.length) return;
   const lines = reasons.map((reason) => `  ${reason}\n`).join("");
-  throw new Error(`Nothing was removed. The worktree at ${path} stays, because\n${lines}--force removes it anyway.`);
+  throw new Error(
+    `Nothing was removed. The worktree at ${path} stays, because\n${lines}Move what you want to keep, or remove it anyway: goalpost remove ${id} --force`,
+  );
+}
+
+/** The worktree's record stays if a goal completed on its branch, so that a follow-up knows the branch for ours. */
+async function deleteWorktree({ repository, branch, status }: GoalRecord, path: string): Promise<void> {
+  const known = readWorktreeRecord(locateWorktreeRecord(findDataDir(), repository, branch ?? ""));
+  // Even --force spares what the user has put where the worktree was. A deleted repository leaves only the `.git` file.
+  const isOrphan = !existsSync(repository) && findOwnGitDir(path) !== undefined;
+  if (!isOrphan && (await isPlaceTaken({ path, commonDir: repository })))
+    throw new Error(`${path} is no longer the goal's worktree, so it is left as it is. Move it away, and try again.`);
+  await deleteWorktreeFolder(path, repository);
+  if (known?.path !== path) return;
+  if (known.completed) saveWorktree({ ...known, session: undefined });
+  else if (status !== "complete") await deleteWorktreeRecord(known);
 }
 
 async function removeGoalWorktree(record: GoalRecord, path: string, force: boolean): Promise<void> {
@@ -37,8 +62,9 @@ async function removeGoalWorktree(record: GoalRecord, path: string, force: boole
   async function removeIfUnused(): Promise<void> {
     // A goal may have started there while we waited for the lock.
     requireNoneRunning(listWorktreeGoals(path));
+    await recoverFromKilledSetup(findDataDir(), record.repository);
     if (!force) await requireNothingLost(record, path);
-    await removeWorktree(path);
+    await deleteWorktree(record, path);
   }
   await withCheckout({ dataDir: findDataDir(), cwd: path }, removeIfUnused, { onWait, warn: note });
 }

@@ -5,6 +5,7 @@ import { type GoalRecord, isRunningNow, locateRepository } from "../engine/goal-
 import { formatSessionCommand } from "../engine/goal-list.ts";
 import { MemoryJournal } from "../engine/journal.ts";
 import { type EngineOptions, Warnings } from "../engine/options.ts";
+import { formatPullRequest } from "../engine/pull-request.ts";
 import { NO_FILE_FACTS, readFileFacts, readSnapshotFacts } from "../engine/receipts.ts";
 import { Recorder } from "../engine/recorder.ts";
 import { requireSnapshot } from "../engine/restore.ts";
@@ -15,7 +16,6 @@ import { EMPTY_BRANCH, type Goal, isRunning, type Snapshot } from "../goal/state
 import { parseSnapshotRange } from "../options/command-line.ts";
 import { buildLog, formatLog } from "../report/log.ts";
 import { buildReceipt, type FileFacts } from "../report/receipt.ts";
-import { formatReceiptMarkdown } from "../report/receipt-markdown.ts";
 import {
   formatChanges,
   formatRows,
@@ -82,11 +82,12 @@ const buildReopenRow = (record: GoalRecord): Row => ["Reopen", formatSessionComm
 function listSummaryRows(record: GoalRecord, goal: Goal): Row[] {
   const closing = listClosingRows(goal);
   const isCleared = record.status === "cleared";
+  const nextStep = suggestNextStep(goal)?.replace(/\/goal (approve|resume)(?! cancel)/, `$& ${record.id}`);
   const rows: Row[] = [
     ...listStatusRows(goal, Date.now()).filter(([label]) => !closing.some(([other]) => other === label)),
     ...closing.filter(([label]) => label !== "Reopen"),
     ["Evidence", goal.evidence ?? ""],
-    ["Next", isCleared ? "nothing, as it was cleared or replaced" : (suggestNextStep(goal) ?? "")],
+    ["Next", isCleared ? "nothing, as it was cleared or replaced" : (nextStep ?? "")],
     buildReopenRow(record),
   ];
   return rows.filter(([, value]) => value);
@@ -107,7 +108,7 @@ export async function show(
   if (!json && !markdown) return answer(formatSummary(record, goal));
   const receipt = { ...buildReceipt(goal, Date.now()), ...(await readFacts(record, goal)) };
   if (json) answerJson(receipt);
-  else answer(formatReceiptMarkdown(goal, receipt));
+  else answer(formatPullRequest(goal, receipt));
   note(formatRows([buildReopenRow(record)]));
 }
 

@@ -12,7 +12,8 @@ import type { Commits } from "./commits.ts";
 import type { GateRunner } from "./gate-runner.ts";
 import { runOnStop } from "./on-stop.ts";
 import type { EngineOptions } from "./options.ts";
-import { type Receipts, writePullRequest } from "./receipts.ts";
+import { recordPublishing, writePullRequest } from "./pull-request.ts";
+import type { Receipts } from "./receipts.ts";
 import type { Recorded, Recorder } from "./recorder.ts";
 import { findBestAttempt, restoreFiles, UsersWorkAtStake } from "./restore.ts";
 import type { Staging } from "./staging.ts";
@@ -43,6 +44,7 @@ export async function prepare(workers: Workers, preparation: Preparation): Promi
       return options.warnings.ifFails(() => takeSnapshot(workers));
     case "commit":
       await checkout.use(() => commits.commitLast(preparation.run));
+      await options.warnings.ifFails(() => recordPublishing(options));
       return undefined;
   }
 }

@@ -1,5 +1,4 @@
 // One run of the gates, on one state of the files. The caller holds the checkout.
-import { join } from "node:path";
 import type { GateContext, GateOutcome, Purpose, Review } from "../gates/gate.ts";
 import { findRefusal, type GateOutcomes, runGates, type SharedContext, toVerdict } from "../gates/judge.ts";
 import { hasRequiredGates, lacksBaseline, listGates } from "../gates/state.ts";
@@ -7,9 +6,6 @@ import type { Verdict } from "../goal/claim.ts";
 import { hasBudget } from "../goal/limits.ts";
 import { awaitsSetup, type Goal, isSameGoal } from "../goal/state.ts";
 import { findOpenTasks, listPlanFiles } from "../plan/checklist.ts";
-import { watchForOtherCheckouts } from "../testing/other-checkouts.ts";
-import { realPathIfExists } from "../util/files.ts";
-import { isWithin } from "../util/paths.ts";
 import { listPaths } from "../util/text.ts";
 import type { Checkout } from "./checkout.ts";
 import { GateRewrites } from "./gate-rewrites.ts";
@@ -18,6 +14,7 @@ import type { EngineOptions } from "./options.ts";
 import type { Recorded, Recorder } from "./recorder.ts";
 import { runSetup } from "./setup-command.ts";
 import type { Staging } from "./staging.ts";
+import { watchInWorktree } from "./worktree-shell.ts";
 
 /** What a reviewer is asked to judge. */
 export interface ReviewRequest {
@@ -172,20 +169,13 @@ export class GateRunner {
       ownFiles: [...(await ownFiles()), ...(goal.plan ? listPlanFiles(goal.plan, cwd) : [])],
       files,
       signal: tools.signal,
-      shell: await this.#watchInWorktree(tools.shell),
+      shell: await watchInWorktree(cwd, goal, tools.shell),
       review: (model, findings, earlier) =>
         tools.review({ goal, evidence, files, model, findings, earlier, hasBudget: mayStillSpend }),
       hasBudget: mayStillSpend,
       whileStaged: (job) =>
         files && goal.runsHooks !== undefined ? this.#staging.whileStaged(goal, files, job) : job(),
     };
-  }
-
-  /** In a goal's worktree, a command that loads another checkout's source fails. */
-  async #watchInWorktree(shell: GateTools["shell"]): Promise<GateContext["shell"]> {
-    const worktrees = realPathIfExists(join(this.#options.dataDir, "worktrees"));
-    const here = realPathIfExists(this.#options.cwd);
-    return isWithin(worktrees, here) ? watchForOtherCheckouts(here, shell) : shell;
   }
 
   /** A baseline that is taken late accepts whatever was changed before it. */

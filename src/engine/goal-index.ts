@@ -24,6 +24,9 @@ export interface GoalRecord {
   worktree: string | null;
   /** It is complete, but its last commit failed or left something out. */
   isUncommitted?: boolean;
+  /** Why it stopped, and whether approval is all that it lacks. Release 1.2 wrote neither. */
+  reason?: string | undefined;
+  awaitsApproval?: boolean;
   /** The id of its store of snapshots. */
   store: string | null;
   updatedAt: number;
@@ -68,6 +71,7 @@ const NAME = /^\w[\w.-]*$/;
 const isSound = (record: GoalRecord): boolean =>
   TEXTS.every((field) => typeof record[field] === "string") &&
   TEXTS_OR_NULL.every((field) => record[field] === null || typeof record[field] === "string") &&
+  typeof (record.reason ?? "") === "string" &&
   NAME.test(record.id) &&
   NAME.test(record.status) &&
   NAME.test(record.store ?? "none") &&
@@ -80,7 +84,7 @@ export function readRecord(file: string): GoalRecord | undefined {
     const record: GoalRecord = JSON.parse(readFileSync(file, "utf8"));
     if (!isSound(record) || !file.endsWith(`${record.id}.json`)) return undefined;
     const hasDied = isRunningNow(record) && !(record.owner && isAlive(record.owner));
-    return hasDied ? { ...record, status: "paused", owner: null } : record;
+    return hasDied ? { ...record, status: "paused", reason: "its pi process ended while it ran", owner: null } : record;
   } catch {
     return undefined;
   }

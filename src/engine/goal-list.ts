@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { aligned, count, dollars, duration, oneLine, shellQuote } from "../util/text.ts";
-import { type GoalRecord, isRunningNow, isUnfinishedRecord, listGoalsHere } from "./goal-index.ts";
+import { type GoalRecord, isRunningNow, isUnfinishedRecord, listGoalsHere, readIndex } from "./goal-index.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
 
@@ -30,6 +30,44 @@ const formatRow = (
 export const listTable = (records: GoalRecord[], now: number): string[][] =>
   aligned([COLUMNS, ...records.map((record) => formatRow(record, now))]);
 
+const MAX_CANDIDATES = 10;
+
+/** Any unique start of an ID will do. `listCommand` is what the user types to see the IDs. */
+export function findGoalById(dataDir: string, typed: string, listCommand: string): GoalRecord {
+  const prefix = typed.trim().toLowerCase();
+  if (!prefix) throw new Error(`The ID is empty. ${listCommand} shows the IDs.`);
+  const found = readIndex(dataDir).filter(({ id }) => id.startsWith(prefix));
+  const [only, other] = found;
+  if (!only) throw new Error(`No goal's ID starts with "${oneLine(typed)}". ${listCommand} shows the IDs.`);
+  if (!other) return only;
+  const lines = found.slice(0, MAX_CANDIDATES).map(({ id, objective }) => `\n  ${id}  ${oneLine(objective, 60)}`);
+  throw new Error(`"${prefix}" is ambiguous: it starts the IDs of ${found.length} goals.${lines.join("")}`);
+}
+
+const isStopped = (record: GoalRecord): boolean => isUnfinishedRecord(record) && !isRunningNow(record);
+
+/** The command that takes a stopped goal further, from any session of its repository. */
+export const formatNextCommand = ({ id, awaitsApproval }: GoalRecord): string =>
+  `/goal ${awaitsApproval ? "approve" : "resume"} ${id}`;
+
+/** What a stopped goal needs from the user. */
+function describeNeed({ status, reason, awaitsApproval }: GoalRecord): string {
+  const why = reason ? ` (${oneLine(reason, 160)})` : "";
+  if (awaitsApproval) return `approval${why}`;
+  if (status === "budgetLimited") return `a new limit${why}`;
+  return status === "paused" ? `resuming${why}` : `your help${why}`;
+}
+
+/** A line for each stopped goal, which ends with what to type, in pi or else in a shell. */
+export function listNeeds(records: GoalRecord[], place: "pi" | "shell"): string[] {
+  return records.filter(isStopped).map((record) => {
+    const need = `${record.id} needs ${describeNeed(record)}`;
+    if (!record.session) return `${need}, but pi did not save its session.`;
+    const command = formatNextCommand(record);
+    return `${need}. Next: ${place === "pi" ? command : `pi -p '${command}'`}`;
+  });
+}
+
 /** Scripts read it: a field may be added, and never removed or changed. */
 export function listItem(record: GoalRecord) {
   const { id, status, objective, cwd, session, branch, costUsd, isUncommitted } = record;
@@ -44,6 +82,7 @@ export function listItem(record: GoalRecord) {
     updatedAt,
     costUsd,
     ...(isUncommitted && { uncommitted: true }),
+    ...(isStopped(record) && { needs: describeNeed(record), next: formatNextCommand(record) }),
   };
 }
 
@@ -72,5 +111,8 @@ export function otherGoalNotice(dataDir: string, cwd: string, ownSession: string
     ? `Another goal here needs you: ${name} (${first.status})${branch}.`
     : `The goal ${name} is complete${first.isUncommitted ? " but not committed" : ""}, in a worktree${branch}.`;
   const more = others.length ? ` /goal list has ${count(others.length, "other")} in need of you.` : "";
-  return `${news}${more}\nReopen it: ${formatSessionCommand(first)}`;
+  if (!isUnfinishedRecord(first)) return `${news}${more}\nReopen it: ${formatSessionCommand(first)}`;
+  // Nobody should approve what they have not seen, so the line names where to look first.
+  const look = first.awaitsApproval ? ` goalpost show ${first.id} has the details.` : "";
+  return `${news}${more}\nIt needs ${describeNeed(first)}.${look} Next: ${formatNextCommand(first)}`;
 }

@@ -3,11 +3,10 @@ import { statSync } from "node:fs";
 import { readGitState } from "../git/status.ts";
 import { findStartTree, type Goal, latestVerdict, type Snapshot } from "../goal/state.ts";
 import { buildReceipt, type FileFacts, type Receipt } from "../report/receipt.ts";
-import { formatReceiptMarkdown } from "../report/receipt-markdown.ts";
-import { readTextIfExists } from "../util/files.ts";
-import { replaceFile, writePrivately } from "../util/write.ts";
+import { replaceFile } from "../util/write.ts";
 import type { Checkout } from "./checkout.ts";
 import type { EngineOptions } from "./options.ts";
+import { formatPullRequest } from "./pull-request.ts";
 import { countLines, type Recorder } from "./recorder.ts";
 
 export const NO_FILE_FACTS: FileFacts = { changes: null, verdict: null, gateFilesChanged: null };
@@ -68,10 +67,7 @@ export class Receipts {
 
 function writeReceipt(path: string, goal: Goal | undefined, receipt: Receipt): void {
   try {
-    replaceFile(
-      path,
-      /\.md$/i.test(path) ? formatReceiptMarkdown(goal, receipt) : `${JSON.stringify(receipt, null, 2)}\n`,
-    );
+    replaceFile(path, /\.md$/i.test(path) ? formatPullRequest(goal, receipt) : `${JSON.stringify(receipt, null, 2)}\n`);
   } catch (error) {
     throw new Error(`--goal-report ${path} cannot be written: ${(error as Error).message}`);
   }
@@ -81,13 +77,6 @@ function writeReceipt(path: string, goal: Goal | undefined, receipt: Receipt): v
 export function voidReceipt(path: string): void {
   if (statSync(path, { throwIfNoEntry: false })?.isFile())
     writeReceipt(path, undefined, { ...buildReceipt(undefined, 0), ...NO_FILE_FACTS });
-}
-
-/** The goals before it on the same branch are in the same pull request, so their text follows its own. */
-export function writePullRequest(goal: Goal, receipt: Receipt): void {
-  const earlier = goal.earlierPullRequest && readTextIfExists(goal.earlierPullRequest);
-  const text = [formatReceiptMarkdown(goal, receipt), earlier].filter(Boolean).join("\n---\n\n");
-  if (goal.pullRequest) writePrivately(goal.pullRequest, text);
 }
 
 /** A repository that git cannot read costs the receipt those fields, and not its status. */

@@ -7,6 +7,7 @@ import { Denied } from "./journal.ts";
 import type { EngineOptions } from "./options.ts";
 import type { Recorder } from "./recorder.ts";
 import { guardSetup } from "./setup-guard.ts";
+import { recordRunsInWorktree } from "./worktree-shell.ts";
 
 /** An installer may give the cause first, and then pages of usage. */
 function bothEnds(output: string): string {
@@ -40,7 +41,7 @@ export async function runSetup(
     warnings.remark(
       `The set-up changed git's hooks or config, which now applies to the worktree alone: ${listPaths(names, 5)}.`,
     );
-  const run = (): Promise<ShellResult> => tools.shell(command);
+  const run = (): Promise<ShellResult> => recordRunsInWorktree(cwd, goal, tools.shell)(command);
   const result = await (goal.branch?.worktree
     ? guardSetup({ dataDir, cwd, signal: tools.signal, onMoved }, run)
     : run());

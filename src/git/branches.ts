@@ -35,6 +35,33 @@ export async function listCommitsSince(
   return lines.map((line) => ({ sha: line.slice(0, tip.length), subject: line.slice(tip.length + 1) }));
 }
 
+/** The commits that the branch has been at, latest first, as far as git remembers. */
+export async function listReflog(repoRoot: string, branch: string): Promise<string[]> {
+  const listed = await askGit(repoRoot, "rev-list", "--walk-reflogs", toBranchRef(branch), "--");
+  return listed.split("\n").filter(Boolean);
+}
+
+/** Where a new branch starts, and the branch that its pull request goes into, if that start is a branch. */
+export interface BranchStart {
+  base: string;
+  from: string | undefined;
+}
+
+/** What the user's revision names. A branch that only the remote has is found by its plain name too. */
+export async function resolveBranchStart(repoRoot: string, typed: string): Promise<BranchStart | undefined> {
+  const verify = ["rev-parse", "--verify", "-q"];
+  for (const revision of [
+    typed,
+    `refs/remotes/${await findPushRemote(repoRoot, typed).catch(() => "origin")}/${typed}`,
+  ]) {
+    const base = await askGit(repoRoot, ...verify, "--end-of-options", `${revision}^{commit}`).catch(() => "");
+    if (!base) continue;
+    const ref = await askGit(repoRoot, ...verify, "--symbolic-full-name", "--end-of-options", revision);
+    return { base, from: /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec(ref)?.[1] };
+  }
+  return undefined;
+}
+
 /** The remote that `git push` would choose for the branch, or else the likeliest. */
 export async function findPushRemote(repoRoot: string, branch: string): Promise<string> {
   const keys = [`branch.${branch}.pushRemote`, "remote.pushDefault", `branch.${branch}.remote`];

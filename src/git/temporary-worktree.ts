@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { shellQuote } from "../util/text.ts";
 import { findRepository, type GitOptions } from "./git.ts";
-import { checkOutWorktree, deleteFolder } from "./worktrees.ts";
+import { checkOutWorktree, deleteWorktreeFolder } from "./worktrees.ts";
 
 export interface TemporaryWorktree {
   path: string;
@@ -52,10 +52,10 @@ export async function withTemporaryWorktree<Result>(
 
   const dismissJanitor = startJanitor(path, commonDir);
   try {
-    await deleteFolder(path, commonDir);
+    await deleteWorktreeFolder(path, commonDir);
     await checkOutWorktree({ checkout, path }, ["--detach", path, commit], settings);
     return await job({ path, guardCommand });
   } finally {
-    await deleteFolder(path, commonDir).finally(dismissJanitor);
+    await deleteWorktreeFolder(path, commonDir).finally(dismissJanitor);
   }
 }

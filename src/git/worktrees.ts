@@ -1,23 +1,15 @@
-// Making and removing a goal's git worktree. Beside each lies a record of it, which is written first: whatever a killed
-// process leaves can be told from somebody's work, and the next start clears it away.
+// Making and removing a goal's git worktree. Each has a record in our data folder, which is written first: whatever a
+// killed process leaves can be told from somebody's work, and the next start clears it away.
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync, realpathSync } from "node:fs";
-import { mkdir, readdir, readFile, rm, rmdir, writeFile } from "node:fs/promises";
+import { existsSync, readFileSync } from "node:fs";
+import { cp, mkdir, readdir, readFile, rm, rmdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import { listNames, realPathIfExists, statIfExists } from "../util/files.ts";
+import { isWithin } from "../util/paths.ts";
 import { type Owner, thisProcess } from "../util/processes.ts";
-import { listSome, oneLine } from "../util/text.ts";
 import { writePrivately } from "../util/write.ts";
-import { readCurrentBranch, toBranchRef } from "./branches.ts";
-import {
-  askGit,
-  findHeadCommit,
-  findRepository,
-  type GitOptions,
-  listSubmodules,
-  type Repository,
-  runGit,
-  splitFields,
-} from "./git.ts";
+import { toBranchRef } from "./branches.ts";
+import { askGit, findHeadCommit, type GitOptions, listSubmodules, runGit } from "./git.ts";
 import { listUncommittedPaths } from "./status.ts";
 import {
   type Copies,
@@ -27,12 +19,25 @@ import {
   listIncludedFiles,
   type WorktreeRoots,
 } from "./worktree-copies.ts";
+import { findOwnGitDir, findWorktreeRecordFile, POINTER_FILE } from "./worktree-pointer.ts";
+
+/** What the latest goal that completed on a worktree's branch hands to a follow-up. */
+export interface CompletedWork {
+  tip: string;
+  /** The title of the branch's pull request, and the file with its text. */
+  title: string;
+  pullRequest?: string | undefined;
+  setup?: string | undefined;
+  /** The worktree has been made again since, so it lacks what the set-up made. */
+  isSetUpLost?: boolean | undefined;
+}
 
 export interface Worktree {
   /** Its root. */
   path: string;
+  recordFile: string;
   branch: string;
-  /** The commit that it was made from, and the branch that the checkout was on. */
+  /** The commit that it was made from, and the branch that its pull request goes into. */
   base: string;
   from?: string | undefined;
   /** The root of the checkout that it was made from. */
@@ -46,29 +51,51 @@ export interface Worktree {
   written?: string[] | undefined;
   /** The file of the session whose goal last ran in it. */
   session?: string | undefined;
+  completed?: CompletedWork | undefined;
 }
 
 const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 6);
 const toFolderName = (text: string): string => text.replace(/[^\w-]+/g, "-").slice(0, 60);
-const recordFile = (path: string): string => `${path}.json`;
+const OTHER_PLACE = `To keep worktrees elsewhere, add "goal": { "worktreeDir": "~/worktrees" } to pi's settings.json.`;
 
-/** Where the branch's worktree lies. `worktreesDir` is the folder of all worktrees, and must exist. */
-export function chooseWorktreePath(worktreesDir: string, { commonDir }: Repository, branch: string): string {
-  const real = realpathSync(commonDir);
+/** The file of the record of the branch's worktree. */
+export function locateWorktreeRecord(dataDir: string, commonDir: string, branch: string): string {
+  const real = realPathIfExists(commonDir);
   const project = basename(basename(real) === ".git" ? dirname(real) : real);
   // Some file systems do not tell upper case from lower.
   const name = toFolderName(branch).toLowerCase() === branch ? branch : `${toFolderName(branch)}-${shortHash(branch)}`;
-  return join(realpathSync(worktreesDir), `${toFolderName(project)}-${shortHash(real)}`, name);
+  return join(realPathIfExists(dataDir), "worktrees", `${toFolderName(project)}-${shortHash(real)}`, `${name}.json`);
+}
+
+/** Where a new worktree of the branch goes: beside the checkout, or else in `worktreeDir`, which is absolute. */
+export function chooseWorktreePath(checkout: string, branch: string, worktreeDir = dirname(checkout)): string {
+  const folder = realPathIfExists(worktreeDir);
+  if (isWithin(checkout, folder))
+    throw new Error(
+      `A worktree in ${folder} would lie inside this checkout, where its tests would find the checkout's files. ${OTHER_PLACE}`,
+    );
+  const name = branch.replace(/[^\p{L}\p{N}_.-]+/gu, "-").slice(0, 60);
+  const path = join(folder, `${basename(checkout)}.${name}`);
+  // Two branches can have one folder name, as fix/a and fix-a do.
+  const isOtherWorktree = existsSync(path) && findWorktreeRecordFile(path) && readWorktree(path)?.branch !== branch;
+  return isOtherWorktree ? `${path}-${shortHash(branch)}` : path;
+}
+
+/** Undefined if the record is missing or damaged. */
+export function readWorktreeRecord(recordFile: string): Worktree | undefined {
+  try {
+    const worktree: Worktree = JSON.parse(readFileSync(recordFile, "utf8"));
+    return worktree.path && worktree.maker && worktree.commonDir ? { ...worktree, recordFile } : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** The record of the worktree with this root. Undefined if it is not one of ours. */
 export function readWorktree(path: string): Worktree | undefined {
-  try {
-    const worktree: Worktree = JSON.parse(readFileSync(recordFile(path), "utf8"));
-    return worktree.path === path && worktree.maker && worktree.commonDir ? worktree : undefined;
-  } catch {
-    return undefined;
-  }
+  const recordFile = findWorktreeRecordFile(path);
+  const worktree = recordFile ? readWorktreeRecord(recordFile) : undefined;
+  return worktree?.path === path ? worktree : undefined;
 }
 
 /** The worktree of ours that holds the folder. */
@@ -78,10 +105,9 @@ export function findEnclosingWorktree(folder: string): Worktree | undefined {
   return dirname(folder) === folder ? undefined : findEnclosingWorktree(dirname(folder));
 }
 
-export const saveWorktree = (worktree: Worktree): void =>
-  writePrivately(recordFile(worktree.path), JSON.stringify(worktree));
+export const saveWorktree = (worktree: Worktree): void => writePrivately(worktree.recordFile, JSON.stringify(worktree));
 
-async function listDeclaredSubmodules(repoRoot: string): ReturnType<typeof listSubmodules> {
+export async function listDeclaredSubmodules(repoRoot: string): ReturnType<typeof listSubmodules> {
   return existsSync(join(repoRoot, ".gitmodules")) ? listSubmodules(repoRoot) : [];
 }
 
@@ -123,10 +149,21 @@ async function findRegistrations(commonDir: string, path: string): Promise<strin
   return found;
 }
 
-export async function deleteFolder(path: string, commonDir: string | undefined): Promise<void> {
+export async function deleteRegistrations(commonDir: string, path: string): Promise<void> {
+  for (const folder of await findRegistrations(commonDir, path)) await rm(folder, { recursive: true, force: true });
+}
+
+/** Delete a linked worktree, whatever is in it, and what git knows of it. */
+export async function deleteWorktreeFolder(path: string, commonDir: string | undefined): Promise<void> {
   await rm(path, { recursive: true, force: true, maxRetries: 5 });
-  for (const folder of commonDir ? await findRegistrations(commonDir, path) : [])
-    await rm(folder, { recursive: true, force: true });
+  if (commonDir) await deleteRegistrations(commonDir, path);
+}
+
+/** git-crypt keeps its keys in each checkout's own git folder, and its filter fails without them. */
+async function copyGitCryptKeys(checkout: string, path: string): Promise<void> {
+  const from = join(findOwnGitDir(checkout) ?? join(checkout, ".git"), "git-crypt");
+  const gitDir = findOwnGitDir(path);
+  if (gitDir && existsSync(from)) await cp(from, join(gitDir, "git-crypt"), { recursive: true });
 }
 
 /** Add a worktree with its submodules, and return the copies that .worktreeinclude asks for. */
@@ -138,6 +175,7 @@ export async function checkOutWorktree(
   const { checkout, path } = roots;
   // git outlives a killed pi, and a `worktree add` that fails late deletes the folder, which the next start has by then.
   await runGit(checkout, ["worktree", "add", "-q", "--no-checkout", ...start], CHECKING_OUT);
+  await copyGitCryptKeys(checkout, path);
   const [included] = await Promise.all([
     listIncludedFiles(checkout),
     runGit(path, ["reset", "-q", "--hard"], { ...CHECKING_OUT, settings: { ...settings, ...CHECKING_OUT.settings } }),
@@ -146,10 +184,38 @@ export async function checkOutWorktree(
   return copyIntoWorktree(roots, included);
 }
 
+/** Whether the worktree's place now holds something that is not that worktree, and so may be the user's. */
+export async function isPlaceTaken({ path, commonDir }: Pick<Worktree, "path" | "commonDir">): Promise<boolean> {
+  const stats = statIfExists(path);
+  if (!stats || (stats.isDirectory() && !listNames(path).length)) return false;
+  return !findOwnGitDir(path) || !(await findRegistrations(commonDir, path)).length;
+}
+
+function describeTakenPlace({ path, branch }: Worktree): string {
+  return `The worktree of ${branch} would go to ${path}, and something else is there. Move that away, and give the same line again. ${OTHER_PLACE}`;
+}
+
+/** Make the worktree's empty folder, which fails if anything is in the way. */
+async function claimFolder(worktree: Worktree): Promise<void> {
+  const { path, branch } = worktree;
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await mkdir(path);
+  } catch (error) {
+    if (existsSync(path)) throw new Error(describeTakenPlace(worktree));
+    const { code } = error as NodeJS.ErrnoException;
+    throw new Error(`The worktree of ${branch} cannot be made at ${path} (${code}). ${OTHER_PLACE}`);
+  }
+}
+
 /** `carried` are files of the checkout that go along as they are now, whatever git has of them. */
 async function fillWorktree(worktree: Worktree, start: string[], carried: string[]): Promise<Worktree> {
+  const { path, recordFile, commonDir } = worktree;
+  await deleteRegistrations(commonDir, path);
+  const included = await checkOutWorktree(worktree, start);
+  await writeFile(join(findOwnGitDir(path) as string, POINTER_FILE), `${recordFile}\n`);
   const copies = {
-    included: await checkOutWorktree(worktree, start),
+    included,
     carried: await copyIntoWorktree(worktree, carried),
   };
   saveWorktree({ ...worktree, copies });
@@ -159,17 +225,20 @@ async function fillWorktree(worktree: Worktree, start: string[], carried: string
 /** Make a worktree with a detached HEAD, so that it can be taken away again without a trace until `startBranch`. */
 export async function makeWorktree(plan: Omit<Worktree, "maker">, carried: string[]): Promise<Worktree> {
   const worktree: Worktree = { ...plan, maker: thisProcess() };
-  const { path, base, branch } = worktree;
-  if (existsSync(path)) throw new Error(`The worktree of ${branch} already exists, at ${path}.`);
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  await writeFile(recordFile(path), JSON.stringify(worktree), { flag: "wx" }).catch((error: NodeJS.ErrnoException) => {
+  const { path, base, branch, recordFile } = worktree;
+  if (statIfExists(path)) throw new Error(describeTakenPlace(worktree));
+  await mkdir(dirname(recordFile), { recursive: true, mode: 0o700 });
+  await writeFile(recordFile, JSON.stringify(worktree), { flag: "wx" }).catch((error: NodeJS.ErrnoException) => {
     throw error.code === "EEXIST" ? new Error(`Another pi is already making the worktree of ${branch}.`) : error;
   });
+  await claimFolder(worktree).catch(async (error) => {
+    await deleteWorktreeRecord(worktree);
+    throw error;
+  });
   try {
-    await deleteFolder(path, worktree.commonDir);
     return await fillWorktree(worktree, ["--detach", path, base], carried);
   } catch (error) {
-    await removeWorktree(path);
+    await removeWorktree(worktree);
     throw new Error(`The worktree could not be made: ${(error as Error).message}`, { cause: error });
   }
 }
@@ -193,77 +262,35 @@ export async function isUnused(worktree: Worktree): Promise<boolean> {
   return head === base && changed.length === 0 && uncommitted.every(isCopy);
 }
 
-/** Check the branch out again where its worktree was. `checkout` is any checkout of the repository. */
-export async function remakeWorktree(lost: Worktree, checkout: string): Promise<Worktree> {
-  const worktree = { ...lost, checkout, maker: thisProcess(), copies: undefined };
+/** Check the branch out again. `checkout` is any checkout of the repository, and `path` is where the worktree goes now. */
+export async function remakeWorktree(lost: Worktree, checkout: string, path = lost.path): Promise<Worktree> {
+  const completed = lost.completed && { ...lost.completed, isSetUpLost: true };
+  const worktree = { ...lost, path, checkout, completed, maker: thisProcess(), copies: undefined, written: undefined };
+  const isTaken = path === lost.path ? await isPlaceTaken(lost) : statIfExists(path) !== undefined;
+  if (isTaken) throw new Error(describeTakenPlace(worktree));
   saveWorktree(worktree);
-  await deleteFolder(worktree.path, worktree.commonDir);
+  await deleteRegistrations(lost.commonDir, lost.path);
+  await deleteWorktreeFolder(path, worktree.commonDir);
+  await claimFolder(worktree);
   try {
     // No commit and no snapshot has a plan that git ignores.
     const carried = Object.keys(lost.copies?.carried ?? {}).filter((path) => existsSync(join(checkout, path)));
     return await fillWorktree(worktree, [worktree.path, worktree.branch], await filterIgnored(checkout, carried));
   } catch (error) {
-    await deleteFolder(worktree.path, worktree.commonDir);
+    await deleteWorktreeFolder(worktree.path, worktree.commonDir);
     throw new Error(`The worktree of ${lost.branch} is gone, and could not be made again: ${(error as Error).message}`);
   }
 }
 
-async function listSubmodulesWithOwnCommits(repoRoot: string): Promise<string[]> {
-  const found: string[] = [];
-  for (const { path } of await listDeclaredSubmodules(repoRoot)) {
-    const folder = join(repoRoot, path);
-    if (!existsSync(join(folder, ".git"))) continue;
-    if (await askGit(folder, "rev-list", "-1", "HEAD", "--branches", "--not", "--remotes", "--tags")) found.push(path);
-    found.push(...(await listSubmodulesWithOwnCommits(folder)).map((nested) => `${path}/${nested}`));
-  }
-  return found;
+export async function deleteWorktreeRecord({ recordFile }: Worktree): Promise<void> {
+  await rm(recordFile, { force: true });
+  await rmdir(dirname(recordFile)).catch(() => {});
 }
 
-/** Why removing the worktree could lose work. Each reason is a clause, such as "it has uncommitted work: a.txt". */
-export async function listReasonsToKeepWorktree(path: string, branch: string): Promise<string[]> {
-  if (!existsSync(path)) return [];
-  const repository = await findRepository(path).catch(() => undefined);
-  if (repository?.repoRoot !== realpathSync(path)) return ["git cannot read it, so nothing tells what is uncommitted"];
-  const worktree = readWorktree(path);
-  const [uncommitted, current, submodules, [registration]] = await Promise.all([
-    listUncommittedPaths(path),
-    readCurrentBranch(path),
-    listSubmodulesWithOwnCommits(path),
-    findRegistrations(repository.commonDir, path),
-  ]);
-  const copies = { ...worktree?.copies?.included, ...worktree?.copies?.carried };
-  const visible = new Set(splitFields(await runGit(path, ["ls-files", "-z", "-co", "--exclude-standard"])));
-  const changed = worktree ? (await listChangedCopies(worktree, copies)).filter((copy) => !visible.has(copy)) : [];
-  const isOnlyHere = (file: string): boolean => !visible.has(file) && !(file in copies) && existsSync(join(path, file));
-  const ignored = worktree?.written?.filter(isOnlyHere) ?? [];
-  const isLocked = registration !== undefined && existsSync(join(registration, "locked"));
-
-  const reasons: string[] = [];
-  const addReason = (reason: string, paths: string[]): void => {
-    if (paths.length > 0) reasons.push(`${reason}: ${oneLine(listSome(paths, 5), 400)}`);
-  };
-  addReason("it has uncommitted work", uncommitted);
-  if (current !== branch) {
-    reasons.push(`its HEAD is ${current ? `on ${current}` : "detached"}, and not on its branch ${branch}`);
-  }
-  addReason("a copy of an ignored file has changed", changed);
-  addReason("the agent wrote files that git ignores", ignored);
-  addReason("a submodule has commits that are nowhere else", submodules);
-  if (isLocked) reasons.push("it is locked with git worktree lock");
-  return reasons;
-}
-
-/** Delete the worktree, whatever is in it, and keep its branch. It may be half made, or gone already. */
-export async function removeWorktree(path: string): Promise<void> {
-  let commonDir = readWorktree(path)?.commonDir;
-  if (!commonDir && existsSync(path)) {
-    commonDir = (await findRepository(path))?.commonDir;
-    const isLinked = commonDir !== undefined && (await findRegistrations(commonDir, path)).length > 0;
-    if (!isLinked) throw new Error(`${path} is not a goal's worktree, so it is left as it is.`);
-  }
-  await deleteFolder(path, commonDir);
-  await rm(recordFile(path), { force: true });
-  await rmdir(dirname(path)).catch(() => {});
+/** Delete the worktree and its record, and keep its branch. It may be half made, or gone already. */
+export async function removeWorktree(worktree: Worktree): Promise<void> {
+  if (!(await isPlaceTaken(worktree))) await deleteWorktreeFolder(worktree.path, worktree.commonDir);
+  await deleteWorktreeRecord(worktree);
 }
 
 /** The roots of the repository's other checkouts. */

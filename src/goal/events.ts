@@ -29,6 +29,20 @@ const limit = Optional(Type.Object({ max: Type.Number(), grant: Type.Number() })
 const limits = Type.Object({ turns: limit, tokens: limit, cost: limit, time: limit }, { additionalProperties: false });
 const plan = Type.Object({ path: text, title: Optional(text), locators: texts });
 const openTasks = Type.Object({ count: index, lines: Type.Array(Type.Object({ line: index, text })) });
+const earlierWork = Type.Object({
+  title: Optional(text),
+  pullRequest: Optional(text),
+  setup: Optional(text),
+  isSetUp: Optional(Type.Boolean()),
+});
+const publishing = Type.Object({
+  baseRemote: Optional(text),
+  fork: Optional(Type.Object({ owner: text, upstream: text })),
+  pushed: Optional(Type.Object({ tip: objectId, state: Type.Enum(["contained", "rewritten", "foreign"]) })),
+  lacksBase: Type.Boolean(),
+  unpushed: texts,
+  branchCommits: Type.Array(Type.Object({ sha: objectId, subject: text })),
+});
 const terms = Type.Object({
   objective: text,
   checklist: Type.Array(Type.Object({ id: text, description: text, criteria: text, evidence: Optional(text) })),
@@ -47,6 +61,7 @@ const terms = Type.Object({
       remote: text,
       from: Optional(text),
       worktree: Optional(Type.Object({ path: text, checkout: text, session: Optional(text) })),
+      earlier: Optional(earlierWork),
     }),
   ),
 });
@@ -120,6 +135,7 @@ export const EVENT = Type.Union([
     leftOut: Optional(text),
     pullRequest: Optional(text),
   }),
+  event("publishing", { title: text, publishing }),
 ]);
 
 export type GoalEvent = Static<typeof EVENT>;

@@ -8,7 +8,7 @@ type EventOf<Type> = Extract<GoalEvent, { type: Type }>;
 export type FileEvent =
   /** `isLeftByGates`: a run of the gates left the files like this, and not the agent. */
   | { event: EventOf<"snapshot">; isLeftByGates: boolean }
-  | { event: EventOf<"restore" | "remark" | "setup" | "commitBaseline" | "commit" | "configure"> };
+  | { event: EventOf<"restore" | "remark" | "setup" | "commitBaseline" | "commit" | "publishing" | "configure"> };
 
 export function onFileEvent({ branch: { goal } }: StepContext, found: FileEvent): Decision {
   if (!goal || goal.cause === "damage") return {};

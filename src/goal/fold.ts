@@ -75,7 +75,8 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
   if (event.type === "clear") return { ...branch, revision, goal: undefined, notices: goal ? ["cleared"] : [] };
   if (event.type === "start") {
     const notices: Notice[] = isUnfinished(goal) ? ["replaced"] : [];
-    return { ...branch, revision, notices, goal: newGoal(event.terms, at, event.head) };
+    const started = newGoal(event.terms, at, event.head);
+    return { ...branch, revision, notices, goal: event.by === "agent" ? { ...started, isDrafted: true } : started };
   }
   // The entry that could not be read may have added a gate, so nothing but a new goal moves on from it.
   if (goal?.cause === "damage") return branch;
@@ -107,8 +108,9 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
 /** A queued goal goes on in the worktree of the one before it, and one pull request holds both. */
 function inheritBranch(before: Goal | undefined, next: Goal): Goal {
   const branch = before?.branch?.worktree ? before.branch : next.branch;
-  const isSameBranch = branch !== undefined && branch.name === before?.branch?.name;
-  return { ...next, branch, earlierPullRequest: isSameBranch ? before?.pullRequest : undefined };
+  if (!branch || branch.name !== before?.branch?.name) return { ...next, branch };
+  const earlier = { title: before.pullRequestTitle, pullRequest: before.pullRequest };
+  return { ...next, branch: { ...branch, earlier } };
 }
 
 type GoalChange = Exclude<GoalEvent, { type: "start" | "enqueue" | "advance" | "clearQueue" | "clear" }>;
@@ -142,6 +144,7 @@ function applyChange(goal: Goal, event: GoalChange): Goal {
       return {
         ...goal,
         objective: event.objective,
+        isDrafted: undefined,
         // These described the work for the old objective.
         commitMessage: undefined,
         prDescription: undefined,
@@ -244,6 +247,8 @@ function applyChange(goal: Goal, event: GoalChange): Goal {
       return { ...goal, commitBaseline: { record: event.record, hasHooks: event.hasHooks } };
     case "setup":
       return { ...goal, setup: event.command, isSetUp: event.isDone };
+    case "publishing":
+      return { ...goal, pullRequestTitle: event.title, publishing: event.publishing };
     case "commit": {
       const { kept, commits, failure: commitFailure, leftOut, pullRequest } = event;
       return { ...goal, commits: [...goal.commits.slice(0, kept), ...commits], commitFailure, leftOut, pullRequest };

@@ -150,6 +150,32 @@ export interface LogEntry {
   checkpoint: string | undefined;
 }
 
+/** What the goals that completed before it on the same branch hand to a goal. */
+export interface EarlierWork {
+  /** The title of their pull request, and the file with its text. */
+  title?: string | undefined;
+  pullRequest?: string | undefined;
+  /** Their set-up command, and whether what it made is still in place. */
+  setup?: string | undefined;
+  isSetUp?: boolean | undefined;
+}
+
+/** How a goal's branch stood to the remotes when the goal completed. */
+export interface Publishing {
+  /** The remote that takes the pull request. Undefined if the repository has no remote. */
+  baseRemote?: string | undefined;
+  /** The owner of the fork that the branch is pushed to, and the repository that takes the pull request. */
+  fork?: { owner: string; upstream: string } | undefined;
+  /** The remote's copy of the branch. The branch still contains its tip, has rewritten it, or never had it. */
+  pushed?: { tip: string; state: "contained" | "rewritten" | "foreign" } | undefined;
+  /** That remote does not have the branch that the pull request goes into. */
+  lacksBase: boolean;
+  /** The subjects of the commits that the branch started from, and that the remote's base lacks. */
+  unpushed: string[];
+  /** For a goal that follows others, all of the branch's commits. */
+  branchCommits: { sha: string; subject: string }[];
+}
+
 /** The git branch that a goal commits to. */
 export interface GitBranch {
   name: string;
@@ -158,6 +184,7 @@ export interface GitBranch {
   from?: string | undefined;
   /** The worktree's root, that of the user's checkout, and the file of the session that moved there. */
   worktree?: { path: string; checkout: string; session?: string | undefined } | undefined;
+  earlier?: EarlierWork | undefined;
 }
 
 /** What a goal is to do, and under which gates and limits. */
@@ -232,9 +259,12 @@ export interface Goal extends GoalSpec, ChangeDescription {
   leftOut?: string | undefined;
   /** The snapshot store's id for what was there before the work, and whether the repository had commit hooks. */
   commitBaseline?: { record: string; hasHooks: boolean } | undefined;
-  /** The files with the text of its pull request, and of that of the goal before it on the same branch. */
+  /** The file with the text of its branch's pull request, and that request's title. */
   pullRequest?: string | undefined;
-  earlierPullRequest?: string | undefined;
+  pullRequestTitle?: string | undefined;
+  publishing?: Publishing | undefined;
+  /** The agent wrote the objective, and the user has not edited it. */
+  isDrafted?: boolean | undefined;
   evidence?: string;
   /** The last line of the model's latest reply. */
   checkpoint?: string;
@@ -293,8 +323,10 @@ export const awaitsSetup = ({ setup, isSetUp }: Goal): boolean => setup !== unde
 export const openItems = (goal: GoalSpec): ChecklistItem[] => goal.checklist.filter((item) => !item.evidence);
 
 export function newGoal(terms: GoalSpec, at: number, head?: string): Goal {
+  const earlier = terms.branch?.earlier;
   return {
     ...terms,
+    ...(earlier?.isSetUp && earlier.setup === terms.setup && { isSetUp: true }),
     status: "active",
     head,
     usage: { turns: 0, tokens: 0, cost: 0, time: 0 },

@@ -19,7 +19,16 @@ import { type OptionSpecs, OptionValues, type ValuesByOption } from "./spec.ts";
 
 type PlainSubcommand = Exclude<keyof typeof SUBCOMMANDS, "resume" | "diff" | "restore">;
 
+/** `/goal approve ID`, or `/goal resume ID` with any options. */
+export interface ListedGoalCommand {
+  type: "listed";
+  action: "approve" | "resume";
+  id: string;
+  values: OptionValues;
+}
+
 export type GoalCommand =
+  | ListedGoalCommand
   | { type: PlainSubcommand }
   | { type: "bare" }
   | { type: "diff"; from?: number; to?: number }
@@ -149,11 +158,21 @@ function collectValues(typed: TypedOption[], options: OptionSpecs): OptionValues
   return collected;
 }
 
+/** A word with a digit in it counts as an ID too, so that a mistyped one starts no goal. */
+function parseListedGoalCommand(text: string, options: OptionSpecs, cwd: string): ListedGoalCommand | undefined {
+  const [, verb, id = "", rest = ""] = /^(approve|resume)\s+([a-f]+|[a-z]*\d\w*)(?:\s+(--.*))?$/is.exec(text) ?? [];
+  if (!verb) return undefined;
+  const action = verb.toLowerCase() === "approve" ? "approve" : "resume";
+  if (action === "approve" && rest) throw new Error(`/goal approve takes no options. Write: /goal approve ${id}`);
+  const resume = parseCommand(`resume ${rest}`, options, cwd);
+  return { type: "listed", action, id, values: resume.type === "resume" ? resume.values : new OptionValues() };
+}
+
 /** It throws for bad usage. `cwd` is where a word is looked for, to tell a path or a program from prose. */
 export function parseCommand(typed: string, options: OptionSpecs, cwd = process.cwd()): GoalCommand {
   const text = typed.trim();
   if (!text) return { type: "bare" };
-  const subcommand = parseSubcommand(text);
+  const subcommand = parseSubcommand(text) ?? parseListedGoalCommand(text, options, cwd);
   if (subcommand) return subcommand;
 
   const afterResume = text.replace(/^resume\s+/i, "");

@@ -5,8 +5,8 @@ import type { OptionTable } from "./table.ts";
 export const SUBCOMMANDS = {
   status: "Show the goal",
   pause: "Stop continuing, and keep the goal",
-  resume: "Continue; takes options too",
-  approve: "Agree to the changed tests that the goal has shown",
+  resume: "Continue; takes options, and the ID of a listed goal",
+  approve: "Agree to the changed tests that the goal has shown (also: approve ID)",
   "resume cancel": "Turn a wait into a pause",
   clear: "Drop the goal (also: stop, cancel)",
   edit: "Edit the objective",

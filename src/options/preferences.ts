@@ -17,6 +17,8 @@ export interface Preferences {
   /** 0 is never. */
   commandTimeoutMs: number;
   notifies: boolean;
+  /** As typed. A relative path starts at the checkout's root. */
+  worktreeDir?: string | undefined;
 }
 
 export const DEFAULT_PREFERENCES: Policy & Preferences = {
@@ -93,6 +95,12 @@ export const PREFERENCES: Record<string, Preference> = {
     help: "Record the project's files while a goal runs (default true)",
     places: ["setting"],
     read: (options, name) => ({ keepsSnapshots: options.isOn(name) }),
+  },
+  "worktree-dir": {
+    value: "PATH",
+    help: "The folder in which --worktree makes its worktrees (default: beside the checkout)",
+    places: ["setting"],
+    read: (options, name) => ({ worktreeDir: options.oneUnlessNone(name) }),
   },
   "max-wait": {
     value: "TIME",

@@ -3,7 +3,7 @@ import { isNone, parseSwitch } from "./amounts.ts";
 
 export interface OptionSpec {
   /** What the value is called in the help. An option without one is a switch, which `none` turns off. */
-  value?: "CMD" | "GLOB" | "PATH" | "ID" | "NAME" | "N" | "USD" | "TIME" | "TEXT";
+  value?: "CMD" | "GLOB" | "PATH" | "ID" | "NAME" | "REF" | "N" | "USD" | "TIME" | "TEXT";
   help: string;
   repeats?: true;
   /** pi's settings may give it a default, under `goal`. */

@@ -21,6 +21,7 @@ const WORKSPACE: OptionTable = {
   commit: { help: "Commit finished work to the current branch", places: ["command", "flag"] },
   "no-verify": { help: "Commit without running the repository's git hooks", places: ["command", "flag", "setting"] },
   worktree: { value: "NAME", help: "Work and commit on a new branch, in a git worktree", places: ["command", "flag"] },
+  base: { value: "REF", help: "Start the branch of --worktree here, and not at HEAD", places: ["command", "flag"] },
 };
 
 const STARTING: OptionTable = {

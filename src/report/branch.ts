@@ -1,7 +1,7 @@
 // A goal's branch in words: its title, where its work is, and the commands that lead to a pull request.
 
-import type { Goal, GoalSpec } from "../goal/state.ts";
-import { count, oneLine, plain, shellQuote, truncate } from "../util/text.ts";
+import type { GitBranch, Goal, GoalSpec, Publishing } from "../goal/state.ts";
+import { count, listSome, oneLine, plain, shellQuote, truncate } from "../util/text.ts";
 
 /** A labelled line of a card or of the status view. */
 export type Row = [label: string, value: string];
@@ -30,11 +30,16 @@ export function toSubject(text: string): string {
 export const isOnlyPlan = ({ objective, plan }: GoalSpec): boolean =>
   plan !== undefined && /^Every task in .* is done\.$/.test(objective);
 
-/** The objective's first line, or the plan's title if the user gave only a plan. */
-export function buildTitle(spec: GoalSpec): string {
-  if (isOnlyPlan(spec) && spec.plan?.title) return toSubject(spec.plan.title);
-  return toSubject(takeFirstLine(spec.objective).replace(/^#+ /, ""));
+/** The plan's own title, or else the subject of the goal's commit, which is the objective's first line by default. */
+export function buildTitle({ plan, commitMessage, commits, checklist, objective }: Goal): string {
+  if (plan?.title) return toSubject(plan.title);
+  // A hook may have reworded the message. With a checklist, a single commit may be about one task alone.
+  const soleSubject = commits.length === 1 && !checklist.length ? commits[0]?.subject : undefined;
+  return toSubject(takeFirstLine(soleSubject || commitMessage || objective).replace(/^#+ /, ""));
 }
+
+/** A follow-up leaves the pull request the title that it has. */
+export const buildBranchTitle = (goal: Goal): string => goal.branch?.earlier?.title ?? buildTitle(goal);
 
 /** The set-up command and the branch, if the goal has them. */
 export function listSetupRows({ setup, branch }: GoalSpec): Row[] {
@@ -53,21 +58,75 @@ export function formatReopenCommand({ branch }: GoalSpec): string | undefined {
 
 const formatCommand = (...words: string[]): string => words.map(shellQuote).join(" ");
 
+/** To git, a name that starts with "+" means force. */
+const toRefspec = (name: string): string => (name.startsWith("+") ? `refs/heads/${name}` : name);
+
+function listPushRows({ name, remote, worktree }: GitBranch, pushed: Publishing["pushed"]): Row[] {
+  // With the commit named, the push fails if anybody has pushed since.
+  const force = pushed?.state === "rewritten" ? [`--force-with-lease=${name}:${pushed.tip}`] : [];
+  const push: Row = ["Push", formatCommand("git", "push", "-u", ...force, remote, toRefspec(name))];
+  if (pushed?.state !== "foreign") return [push];
+  const inWorktree = worktree ? ["-C", worktree.path] : [];
+  return [
+    [
+      "Note",
+      `${remote}/${name} has commits that this branch lacks, and no gate has seen them. Pull them before you push.`,
+    ],
+    ["Pull", formatCommand("git", ...inWorktree, "pull", "--rebase", remote, toRefspec(name))],
+    push,
+  ];
+}
+
+/** What would make the pull request fail to open, or hold more than the goal's work. */
+function listBaseNotes({ from, remote }: GitBranch, { baseRemote, lacksBase, unpushed }: Publishing): Row[] {
+  if (!baseRemote) return [["Note", `This repository has no remote yet. Add one with git remote add ${remote} URL.`]];
+  const notes: Row[] = [];
+  if (from && lacksBase) {
+    const push = formatCommand("git", "push", baseRemote, toRefspec(from));
+    notes.push([
+      "Note",
+      `${baseRemote} has no branch ${from}. Choose another --base for gh, or push it first: ${push}`,
+    ]);
+  }
+  if (unpushed.length) {
+    const subjects = listSome(
+      unpushed.map((subject) => `"${oneLine(subject, 60)}"`),
+      5,
+    );
+    notes.push([
+      "Note",
+      `The branch also carries ${count(unpushed.length, "unpushed commit")} from before the goal: ${subjects}.`,
+    ]);
+  }
+  return notes;
+}
+
+function listPullRequestRows(goal: Goal, branch: GitBranch, bodyFile: string): Row[] {
+  const { fork, pushed } = goal.publishing ?? {};
+  const repository = fork ? ["--repo", fork.upstream] : [];
+  const head = fork ? `${fork.owner}:${branch.name}` : branch.name;
+  const base = branch.from ? ["--base", branch.from] : [];
+  const body = ["--body-file", bodyFile];
+  const title = ["--title", buildBranchTitle(goal)];
+  const create = formatCommand("gh", "pr", "create", ...repository, "--head", head, ...base, ...title, ...body);
+  // Only a text that has the earlier goals' in it may replace that of an open pull request.
+  if (!pushed || !branch.earlier) return [["Open PR", create]];
+  return [
+    ["Update PR", formatCommand("gh", "pr", "edit", head, ...repository, ...body)],
+    ["Or open PR", create],
+  ];
+}
+
 function listPublishRows(goal: Goal): Row[] {
-  const { branch, pullRequest, commitFailure, commits, earlierPullRequest } = goal;
+  const { branch, pullRequest, commitFailure, commits, publishing } = goal;
   if (!branch || !pullRequest || commitFailure) return [];
-  if (!commits.length && !earlierPullRequest) return [];
-  // To git push, a name that starts with "+" means force.
-  const refspec = branch.name.startsWith("+") ? `refs/heads/${branch.name}` : branch.name;
-  const push: Row = ["Push", formatCommand("git", "push", "-u", branch.remote, refspec)];
+  if (!commits.length && !branch.earlier) return [];
+  const push = listPushRows(branch, publishing?.pushed);
   // Pull requests go into these, and not out of them.
   const isTrunk = !branch.from && ["main", "master"].includes(branch.name);
-  if (isTrunk) return [push];
-
-  const create = ["gh", "pr", "create", "--head", branch.name];
-  if (branch.from) create.push("--base", branch.from);
-  create.push("--title", buildTitle(goal), "--body-file", pullRequest);
-  return [push, ["Open PR", formatCommand(...create)]];
+  if (isTrunk) return push;
+  const notes = publishing && branch.worktree ? listBaseNotes(branch, publishing) : [];
+  return [...notes, ...push, ...listPullRequestRows(goal, branch, pullRequest)];
 }
 
 /** For the card of a goal that has stopped or completed. */
@@ -77,8 +136,10 @@ export function listBranchRows(goal: Goal): Row[] {
   const rows: Row[] = [
     ["Branch", `${branch.name}, with ${count(commits.length, "new commit")}`],
     ["Worktree", branch.worktree?.path ?? ""],
-    ["Reopen", formatReopenCommand(goal) ?? ""],
   ];
-  if (status === "complete") rows.push(...listPublishRows(goal));
+  if (status === "complete") {
+    const followUp = branch.worktree ? `/goal --worktree ${shellQuote(branch.name)} <what the review asks>` : "";
+    rows.push(["Follow up", followUp], ["Reopen", formatReopenCommand(goal) ?? ""], ...listPublishRows(goal));
+  }
   return rows.filter(([, value]) => value);
 }

@@ -4,9 +4,12 @@ import type { GateView } from "../gates/gate.ts";
 import type { Commit } from "../git/branches.ts";
 import { type Goal, hasGates, openItems } from "../goal/state.ts";
 import { block, prose, span } from "../util/markdown.ts";
+import { hideValues, listAssignedNames } from "../util/secrets.ts";
 import { count, dollars, duration, exact, listSome, plain, sentence } from "../util/text.ts";
-import { buildTitle, isOnlyPlan, toSubject } from "./branch.ts";
+import { buildBranchTitle, buildTitle, isOnlyPlan, toSubject } from "./branch.ts";
 import { listChangedHookItems } from "./commits.ts";
+import { formatDescription } from "./description.ts";
+import { fitMarkdown, MAX_BODY_CHARS } from "./fit-markdown.ts";
 import { formatLog } from "./log.ts";
 import type { Receipt } from "./receipt.ts";
 import { describeStatus, formatChanges, formatChecked, listShown } from "./status.ts";
@@ -19,9 +22,16 @@ const MAX_PATHS = 200;
 const MAX_COMMITS = 100;
 const MAX_LOG_LINES = 100;
 
+const FOLLOW_UP_RULE = "\n---\n\n";
+/** The words with which GitHub closes an issue when the pull request is merged. */
+const CLOSING_REFERENCE =
+  /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +(?:(?:[a-z\d][\w-]*\/[a-z\d][\w.-]*)?#|https:\/\/github\.com\/[\w-]+\/[\w.-]+\/issues\/)\d+\b/gi;
+
 const formatPaths = (paths: string[]): string => listSome(paths.map(span), MAX_PATHS);
 
-const shortenSha = ({ sha }: Commit): string => sha.slice(0, 10);
+const formatSubject = ({ subject }: Commit): string => prose(subject) || "(no subject)";
+
+const formatWithHash = (commit: Commit): string => `${commit.sha.slice(0, 10)} ${formatSubject(commit)}`;
 
 function formatList(items: string[]): string {
   const formatItem = (item: string): string => `- ${item.replace(/\n(?=.)/g, "\n  ")}`;
@@ -102,15 +112,15 @@ function writeGateSections(gates: GateMarkdown[]): string[] {
   ];
 }
 
-function formatCommits(commits: Commit[]): string {
+function formatCommits(commits: Commit[], format = formatSubject): string {
   const shown = commits.slice(0, MAX_COMMITS);
-  const lines = shown.map((commit) => `${shortenSha(commit)} ${prose(commit.subject) || "(no subject)"}`);
+  const lines = shown.map(format);
   if (commits.length > MAX_COMMITS) lines.push(`and ${exact(commits.length - MAX_COMMITS)} more`);
   return formatList(lines);
 }
 
-/** Each task is listed with its commit and the agent's evidence. Only the other commits have a list of their own. */
-function writeTasksAndCommits({ checklist, commits, plan }: Goal): string[] {
+/** Each task is listed by the subject of its commit, with the agent's evidence. Only the other commits have a list of their own. */
+function writeTasksAndCommits({ checklist, commits, plan, publishing }: Goal): string[] {
   const otherCommits = [...commits];
   function takeCommit(subject: string): Commit | undefined {
     const index = otherCommits.findIndex((commit) => commit.subject === subject);
@@ -120,7 +130,7 @@ function writeTasksAndCommits({ checklist, commits, plan }: Goal): string[] {
     if (!evidence) return `[ ] ${prose(description, 300)}`;
     const commit = takeCommit(toSubject(description));
     // The commit's message has the rest of a long task.
-    const task = commit ? `${prose(commit.subject)} (${shortenSha(commit)})` : prose(description, 300);
+    const task = commit ? formatSubject(commit) : prose(description, 300);
     return `[x] ${task}\n- The agent: ${prose(evidence, 300)}`;
   });
   const tasksHeading = plan ? `## Tasks of ${span(plan.path)}` : "## Tasks";
@@ -128,6 +138,7 @@ function writeTasksAndCommits({ checklist, commits, plan }: Goal): string[] {
   return [
     ...formatSection(tasksHeading, formatList(tasks)),
     ...formatSection(commitsHeading, formatCommits(otherCommits)),
+    ...formatSection("## All commits of the branch", formatCommits(publishing?.branchCommits ?? [])),
   ];
 }
 
@@ -157,7 +168,13 @@ function writeLog({ branch }: Goal, { log }: Receipt): string[] {
 
 function writeDetails(goal: Goal, receipt: Receipt, isVerify: boolean): string {
   if (isVerify) return formatFolded("Files", writeFileFacts({ ...receipt, verdict: null }));
-  return formatFolded("Files and log", [writeFileFacts(receipt), ...writeLog(goal, receipt)].join("\n\n"));
+  const parts = [
+    writeCost(receipt),
+    writeFileFacts(receipt),
+    ...formatSection("Commits:", formatCommits(goal.commits, formatWithHash)),
+    ...writeLog(goal, receipt),
+  ];
+  return formatFolded("Cost, files and log", parts.filter(Boolean).join("\n\n"));
 }
 
 function writeCost({ turns, tokens, costUsd, elapsedMs, model }: Receipt): string {
@@ -165,6 +182,24 @@ function writeCost({ turns, tokens, costUsd, elapsedMs, model }: Receipt): strin
   if (!turns && !tokens) return "";
   const ofModel = model ? ` of ${span(model)}` : "";
   return `${dollars(costUsd)} for ${count(turns, "turn")} and ${exact(tokens)} tokens${ofModel}, in ${duration(elapsedMs)}.`;
+}
+
+/** Everywhere else an issue's number is only text. The user's own objective may close one, outside its code. */
+function writeClosingReferences({ objective, isDrafted }: Goal): string {
+  if (isDrafted) return "";
+  const words = objective.replace(/(`+)[\s\S]*?\1/g, "");
+  return [...new Set(words.match(CLOSING_REFERENCE))].join("\n");
+}
+
+/** A name in lower case is hidden too, if one of the goal's own commands gives it a value. */
+function hideCommandValues(markdown: string, receipt: Receipt): string {
+  const names = new Set<string>();
+  JSON.stringify(receipt, (key, value) => {
+    const isCommand = typeof value === "string" && (key === "command" || key === "setup");
+    if (isCommand) for (const name of listAssignedNames(value)) names.add(name);
+    return value;
+  });
+  return hideValues(markdown, (name) => names.has(name));
 }
 
 /** `goalpost verify` has no agent, and gives its `verifyResult` to be shown in place of the goal's status. */
@@ -175,7 +210,9 @@ export function formatReceiptMarkdown(goal: Goal | undefined, receipt: Receipt, 
   const gates = listViews(goal).map(({ markdown }) => markdown);
 
   const result = verifyResult ?? `Goal ${describeState(goal, receipt)}`;
-  const parts = [`# ${prose(title)}`, writeHeadline(goal, receipt, result)];
+  const parts = [`# ${prose(title)}`, formatDescription(goal.prDescription ?? "")];
+  if (!isVerify) parts.push(writeClosingReferences(goal));
+  parts.push(writeHeadline(goal, receipt, result));
   if (isVerify && receipt.reason && !receipt.awaitingApproval) parts.push(block(receipt.reason));
   parts.push(...formatSection("## Look at this first", writeAttention(goal, receipt, gates, isVerify)));
   const titleSaysAll = plain(goal.objective).trim() === title || isOnlyPlan(goal);
@@ -184,6 +221,16 @@ export function formatReceiptMarkdown(goal: Goal | undefined, receipt: Receipt, 
   if (receipt.evidence) parts.push("## What the agent says", quote(receipt.evidence));
   parts.push(...writeTasksAndCommits(goal));
   parts.push(writeDetails(goal, receipt, isVerify));
-  parts.push(...formatSection("## Cost", writeCost(receipt)));
-  return `${parts.join("\n\n")}\n`;
+  return fitMarkdown(hideCommandValues(`${parts.filter(Boolean).join("\n\n")}\n`, receipt));
+}
+
+/** The text for the whole branch. `earlier` is that of the goals before this one, which comes first. */
+export function formatBranchMarkdown(goal: Goal | undefined, receipt: Receipt, earlier: string | undefined): string {
+  const own = formatReceiptMarkdown(goal, receipt);
+  if (!goal || !earlier) return own;
+  const heading = earlier.startsWith("# ") ? "" : `# ${prose(buildBranchTitle(goal))}\n\n`;
+  // Each gets at least half of the room, so that many rounds of review cannot push out the latest.
+  const room = MAX_BODY_CHARS - FOLLOW_UP_RULE.length;
+  const followUp = fitMarkdown(own.replace("# ", "# Follow-up: "), Math.max(room / 2, room - earlier.length));
+  return fitMarkdown(heading + earlier, room - followUp.length) + FOLLOW_UP_RULE + followUp;
 }

@@ -1,5 +1,6 @@
 // The package managers: how each is recognized, and the commands that it offers.
 import { posix } from "node:path";
+import { listPytestOptions } from "./runners/python/uv-lock.ts";
 
 export interface PackageManager {
   name: string;
@@ -80,7 +81,12 @@ export const JAVASCRIPT_MANAGERS: JavaScriptPackageManager[] = [
 ];
 
 export const PYTHON_MANAGERS: PackageManager[] = [
-  { name: "uv", lockfiles: ["uv.lock"], exec: "uv run --frozen", install: () => "uv sync --frozen" },
+  {
+    name: "uv",
+    lockfiles: ["uv.lock"],
+    exec: "uv run --frozen",
+    install: (readLockfile) => ["uv sync --frozen", ...listPytestOptions(readLockfile())].join(" "),
+  },
   { name: "poetry", lockfiles: ["poetry.lock"], exec: "poetry run" },
   { name: "pdm", lockfiles: ["pdm.lock"], exec: "pdm run" },
   { name: "pipenv", lockfiles: ["Pipfile.lock"], exec: "pipenv run" },

@@ -44,7 +44,10 @@ describe("finding a goal again", () => {
     assert.equal(readFileSync(lab.sessionFile, "utf8"), session);
 
     const inAnotherSession = await lab.run("/goal");
-    assert.match(inAnotherSession.warnings, /Another goal here needs you: "Ship" \(blocked\)\.\n.*pi --session /);
+    assert.match(
+      inAnotherSession.warnings,
+      /Another goal here needs you: "Ship" \(blocked\)\.\n.*Next: \/goal resume \w{8}$/,
+    );
     assert.match((await lab.run("/goal list")).notices, new RegExp(`${id} +blocked .* Ship`));
     assert.equal(lab.requests.length, 3);
 

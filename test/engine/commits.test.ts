@@ -156,7 +156,7 @@ test("a queued goal keeps the worktree's branch, and the pull request holds both
     await goal.engine.idle();
   }
   assert.deepEqual([goal.subjects(), goal.journal.goal.commits.length], [["Ship", "Next"], 1]);
-  assert.match(readFileSync(goal.journal.goal.pullRequest, "utf8"), /^# Next\n[\s\S]*\n---\n\n# Ship\n/);
+  assert.match(readFileSync(goal.journal.goal.pullRequest, "utf8"), /^# Ship\n[\s\S]*\n---\n\n# Follow-up: Next\n/);
 });
 
 test("names stay text in the lines to paste, and in the pull request", async () => {

@@ -5,11 +5,12 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { requireBranchName, whyNameIsTaken } from "../../src/git/branches.ts";
 import { findRepository } from "../../src/git/git.ts";
+import { listReasonsToKeepWorktree, recordCommandRun } from "../../src/git/worktree-losses.ts";
 import {
   chooseWorktreePath,
   findEnclosingWorktree,
   isUnused,
-  listReasonsToKeepWorktree,
+  locateWorktreeRecord,
   makeWorktree,
   remakeWorktree,
   removeWorktree,
@@ -19,14 +20,16 @@ import { findSetupCommand } from "../../src/testing/default-setup.ts";
 import { COMMIT, filesBelow, scratchRepository } from "../harness/scratch-repository.ts";
 
 const SUBMODULE = `git init -q ../lib; (cd ../lib; echo 1 > f; ${COMMIT}); git -c protocol.file.allow=always submodule -q add ../lib`;
+const lacksGitCrypt = spawnSync("git-crypt", ["--version"]).status !== 0;
 const lacksLfs = !process.env.CI && spawnSync("git", ["lfs", "version"]).status !== 0;
 
 async function made(repo, carried = [], branch = "night") {
   mkdirSync(repo.home, { recursive: true });
   const { commonDir } = await findRepository(repo.top);
-  const path = chooseWorktreePath(repo.home, await findRepository(repo.top), branch);
+  const path = chooseWorktreePath(repo.top, branch);
+  const recordFile = locateWorktreeRecord(repo.home, commonDir, branch);
   const base = repo.sh("git rev-parse HEAD").trim();
-  const worktree = await makeWorktree({ path, branch, base, checkout: repo.top, commonDir }, carried);
+  const worktree = await makeWorktree({ path, recordFile, branch, base, checkout: repo.top, commonDir }, carried);
   await startBranch(worktree);
   return { ...worktree, sh: (command) => repo.sh(`cd '${path}'; ${command}`) };
 }
@@ -44,13 +47,44 @@ test("a worktree has HEAD's files and those that are carried, runs no hook, and 
   assert.equal(findEnclosingWorktree(repo.top), undefined);
 });
 
-test("names that differ have different folders", async () => {
+test("a worktree lies beside the checkout or in worktreeDir, and names that differ have different folders", async () => {
   using repo = scratchRepository();
-  const repository = await findRepository(repo.top);
-  const paths = ["a/b", "a-b", "A-b", "a-b.json", "é", "ü"].map((name) =>
-    chooseWorktreePath(repo.root, repository, name),
+  assert.equal((await made(repo, [], "fix/a")).path, `${repo.top}.fix-a`);
+  assert.match((await made(repo, [], "fix-a")).path, /project\.fix-a-\w{6}$/);
+  assert.equal(chooseWorktreePath(repo.top, "b", `${repo.root}/trees`), `${repo.root}/trees/project.b`);
+  assert.throws(() => chooseWorktreePath(repo.top, "b", `${repo.top}/trees`), /inside this checkout.*worktreeDir/);
+});
+
+test("a folder of the user's in the worktree's place is named, and never deleted", async () => {
+  using repo = scratchRepository();
+  const lost = await made(repo, [], "lost");
+  repo.sh(
+    "rm -r ../project.lost; for name in lost night; do mkdir ../project.$name; touch ../project.$name/mine; done",
   );
-  assert.equal(new Set(paths.flatMap((path) => [path.toLowerCase(), `${path}.json`])).size, 12);
+  await assert.rejects(made(repo), /project\.night, and something else is there.*worktreeDir/);
+  await assert.rejects(remakeWorktree(lost, repo.top), /project\.lost, and something else is there/);
+  const below = { ...lost, recordFile: `${lost.recordFile}2`, path: `${lost.path}/mine/night` };
+  await assert.rejects(makeWorktree(below, []), /cannot be made at .*worktreeDir/);
+  await removeWorktree(lost);
+  assert.deepEqual([repo.has("../project.lost/mine"), repo.has("../project.night/mine")], [true, true]);
+  assert.deepEqual(filesBelow(repo.home), {});
+});
+
+test("a worktree of release 1.2 is known by the record beside it", async () => {
+  using repo = scratchRepository();
+  const path = join(repo.root, "goalpost/worktrees/project-1/night");
+  repo.sh(`git worktree add -q '${path}'`);
+  const record = { path, branch: "night", checkout: repo.top, commonDir: `${repo.top}/.git`, maker: { pid: 1 } };
+  repo.write({ "../goalpost/worktrees/project-1/night.json": JSON.stringify(record) });
+  assert.deepEqual(findEnclosingWorktree(path), { ...record, recordFile: `${path}.json` });
+});
+
+test("an unlocked git-crypt repository is unlocked in the worktree too", { skip: lacksGitCrypt }, async () => {
+  const files = { ".gitattributes": "secret filter=git-crypt diff=git-crypt\n", secret: "made-up" };
+  using repo = scratchRepository(files, `git init -q; git-crypt init; ${COMMIT}`);
+  const { sh } = await made(repo);
+  assert.equal(sh("cat secret; git status --porcelain"), "made-up");
+  assert.match(sh(`echo more >> secret; ${COMMIT}; git cat-file blob HEAD:secret`), /^\0GITCRYPT/);
 });
 
 test("a name that git forbids, or that is taken here or on a remote, is refused", async () => {
@@ -161,25 +195,46 @@ test("each kind of work that a removal would lose is named", async () => {
   using repo = scratchRepository({ ".gitignore": ".env\nbuilt\n", ".worktreeinclude": ".env\n", ".env": "A" });
   const { path, sh } = await made(repo);
   const reasons = async () => (await listReasonsToKeepWorktree(path, "night")).join("; ");
-  sh("touch built .env");
+  sh("touch .env");
   assert.equal(await reasons(), "");
   sh("echo B > .env; touch notes; git checkout -q --detach; git worktree lock .");
-  assert.match(await reasons(), /uncommitted work: notes; its HEAD is detached.*; .*changed: \.env; it is locked/);
+  assert.match(await reasons(), /uncommitted work: notes; .*changed: \.env; its HEAD is detached.*; it is locked/);
   sh("rm .git");
   assert.match(await reasons(), /git cannot read it/);
+});
+
+test("an ignored file keeps the worktree, unless a command made it, it is a cache, or the checkout has it", async () => {
+  using repo = scratchRepository({ ".gitignore": "*.db\ndist\n.env\nnode_modules\ntarget\n", ".env": "A" });
+  const { path, sh } = await made(repo);
+  const reasons = async () => (await listReasonsToKeepWorktree(path, "night")).join("; ");
+  sh("echo mine > early.db; sleep 0.05");
+  const start = Date.now();
+  sh("mkdir dist; touch dist/a dist/b generated; echo tested >> early.db");
+  recordCommandRun(path, { goalRanFrom: start, start, end: Date.now() });
+  sh(
+    "sleep 0.05; mkdir -p node_modules/a target; touch node_modules/a/b target/CACHEDIR.TAG target/app; printf A > .env",
+  );
+  assert.match(await reasons(), /^it has ignored files that neither .* made: early\.db$/);
+  sh("rm early.db; echo mine > dist/b; touch dist/c; echo B > .env");
+  assert.match(await reasons(), /made: \.env, dist\/b, dist\/c$/);
+  sh('git config core.hooksPath "$PWD/hooks"');
+  assert.match(await reasons(), /point into it: core\.hookspath$/);
 });
 
 test("a removal keeps the branch and the user's other worktrees, and takes nothing that is no worktree", async () => {
   using repo = scratchRepository({ a: "" }, `git init -q; ${COMMIT}; git worktree add -q ../away; rm -r ../away`);
   const [whole, gone] = [await made(repo), await made(repo, [], "gone")];
   rmSync(gone.path, { recursive: true });
-  for (const { path } of [whole, gone, whole]) await removeWorktree(path);
+  for (const worktree of [whole, gone, whole]) await removeWorktree(worktree);
   assert.deepEqual(filesBelow(repo.home), {});
   assert.deepEqual(repo.sh("git worktree list").match(/away\]|night|gone/g), ["away]"]);
   assert.match(repo.sh("git branch"), /gone.*night/s);
-  await assert.rejects(removeWorktree(repo.top), /not a goal's worktree/);
+  await removeWorktree({ ...whole, path: repo.top });
   assert.ok(existsSync(join(repo.top, "a")));
 });
+
+const lockUv = (table, name) =>
+  `[[package]]\nname = "app"\nsource = { editable = "." }\n\n[package.${table}]\ndocs = [\n    { name = "sphinx" },\n]\n${name} = [\n    { name = "pytest" },\n]\n`;
 
 for (const [files, folder, command] of [
   [{ "package.json": "{}" }, "", undefined],
@@ -189,6 +244,9 @@ for (const [files, folder, command] of [
   [{ "yarn.lock": "# yarn lockfile v1\n" }, "", "yarn install --frozen-lockfile"],
   [{ "yarn.lock": "\n__metadata:\n" }, "", "yarn install --immutable"],
   [{ "bun.lock": "", "uv.lock": "" }, "", "bun install --frozen-lockfile && uv sync --frozen"],
+  [{ "uv.lock": lockUv("optional-dependencies", "tests") }, "", "uv sync --frozen --extra tests"],
+  [{ "uv.lock": lockUv("dev-dependencies", "ci") }, "", "uv sync --frozen --group ci"],
+  [{ "uv.lock": lockUv("dev-dependencies", "dev") }, "", "uv sync --frozen"],
   [{ "package-lock.json": "", "packages/a/package.json": "{}" }, "packages/a", "(cd ../.. && npm ci)"],
 ] as const)
   test(`the default set-up for ${Object.keys(files).join(" and ")} is ${command ?? "none"}`, () => {

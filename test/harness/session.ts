@@ -1,5 +1,7 @@
 // A real pi session in this process, opened through pi's SDK with this extension loaded.
+
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { mock } from "node:test";
 import { stripVTControlCharacters } from "node:util";
@@ -96,7 +98,9 @@ function createRuntime(args: Args, options: SessionOptions): Promise<AgentSessio
   }
 
   const sessionManager = openSessionFile(args, options);
-  return createAgentSessionRuntime(createSession, { cwd: options.cwd, agentDir: getAgentDir(), sessionManager });
+  // As in pi, a session that is named opens in its own folder.
+  const cwd = args.session && existsSync(sessionManager.getCwd()) ? sessionManager.getCwd() : options.cwd;
+  return createAgentSessionRuntime(createSession, { cwd, agentDir: getAgentDir(), sessionManager });
 }
 
 export class LiveSession extends Client {

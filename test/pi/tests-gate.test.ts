@@ -95,8 +95,8 @@ describe("--tests", () => {
     const run = await lab.print("/goal --tests Ship");
     assertExit(run, 3);
     assert.match(run.stderr, /Approve: this change to an old test\n.*has the answer\n +It is weakened: /);
-    const [, session] = /to approve: pi --session '?(.*?)'? -p '\/goal approve'$/m.exec(run.stderr);
-    assertExit(await lab.pi(["--session", session, "-p", "/goal approve"]), 0);
+    const [, line] = /to approve: pi -p '(\/goal approve \w+)'$/m.exec(run.stderr);
+    assertExit(await lab.pi(["-p", line]), 0);
   });
 
   for (const signal of ["SIGTERM", "SIGKILL"] as const)

@@ -45,7 +45,7 @@ describe("--worktree", () => {
       [lab.read("a"), lab.read("sub/PLAN.md"), subjects(lab, "night")],
       ["mine\n", "- [ ] One\n", ["One"]],
     );
-    assert.ok(branch.worktree.startsWith(lab.home));
+    assert.equal(branch.worktree, `${lab.project}.night`);
     const [pullRequest] = globSync(`${lab.home}/goalpost/pull-requests/*`);
     assert.match(readFileSync(pullRequest, "utf8"), new RegExp(` for ${turns} turns `));
     assert.match((await lab.run("/goal")).warnings, /complete, in a worktree on night\.\n.*--session/);
@@ -56,9 +56,9 @@ describe("--worktree", () => {
     );
   });
 
-  it("says that a later goal in the session leaves its work uncommitted there", async () => {
+  it("says that a later goal with --commit=false leaves its work uncommitted there", async () => {
     await using lab = await checkout({ worker: [work(1), claim, "Done.", work(2), claim], newPrefixes: 1 });
-    const { warnings } = await lab.run("/goal --worktree night First", "/goal Second");
+    const { warnings } = await lab.run("/goal --worktree night First", "/goal --commit=false Second");
     assert.match(warnings, /stays uncommitted in the worktree of night/);
   });
 
@@ -118,12 +118,12 @@ describe("--worktree", () => {
   }, async () => {
     const files = { ".pi/settings.json": '{ "goal": { "check": "false" } }' };
     await using lab = await checkout({ files, worker: [shell("pwd > place"), claim] });
-    writeFiles(lab.home, { "trust.json": JSON.stringify({ [lab.project]: false, [lab.home]: true }) });
+    writeFiles(lab.home, { "trust.json": JSON.stringify({ [lab.project]: false, [lab.root]: true }) });
     const terminal = await lab.terminal([], { columns: 200 });
     await terminal.waitFor(/scripted/);
     terminal.enter("/goal --worktree night Ship");
     assert.match(await terminal.waitFor(/shows the receipt/), /pi --session .*git push -u origin night.*gh pr create/s);
-    assert.match(lab.git("show", "night:place"), /goalpost\/worktrees\/project-\w+\/night$/);
+    assert.match(lab.git("show", "night:place"), /project\.night$/);
     assert.ok(!readFileSync(join(lab.home, "trust.json"), "utf8").includes("night"));
   });
 });

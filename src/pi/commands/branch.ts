@@ -4,13 +4,15 @@ import { NO_IDENTITY } from "../../engine/staging.ts";
 import { findPushRemote, readCurrentBranch } from "../../git/branches.ts";
 import { findRepository, type Repository, runGit, splitFields } from "../../git/git.ts";
 import { listUncommittedPaths } from "../../git/status.ts";
+import { listUncommittedWork } from "../../git/worktree-losses.ts";
 import { findEnclosingWorktree, type Worktree } from "../../git/worktrees.ts";
 import { type GitBranch, isUnfinished } from "../../goal/state.ts";
 import { OptionValues } from "../../options/spec.ts";
 import { findUnfinishedOperation, readCommitter } from "../../snapshots/commit.ts";
 import { makeOwnFileTest } from "../../snapshots/store.ts";
-import { listSome, oneLine } from "../../util/text.ts";
+import { listSome, oneLine, shellQuote } from "../../util/text.ts";
 import type { Using } from "../session/parts.ts";
+import { readWorktreeBranch } from "../worktree/follow-up.ts";
 import { locateGoalFiles } from "./goal-files.ts";
 
 type BranchParts = Using<"ctx" | "cwd" | "config" | "journal" | "ownFiles">;
@@ -63,9 +65,29 @@ export async function requireClean(
   );
 }
 
-export async function readWorktreeBranch(worktree: Worktree, session: string | undefined): Promise<GitBranch> {
-  const { branch: name, from, path, checkout } = worktree;
-  return { name, from, remote: await findPushRemote(path, name), worktree: { path, checkout, session } };
+/** The work in one of our worktrees that no commit holds. */
+async function listWorktreeChanges({ ownFiles }: BranchParts, worktree: Worktree): Promise<string[]> {
+  const isOwn = makeOwnFileTest(worktree.path, await ownFiles());
+  return (await listUncommittedWork(worktree)).filter((path) => !isOwn(path));
+}
+
+/** A follow-up is judged from the branch's tip, so the worktree must be at that tip. Only the untracked
+ * `goalFiles` may be uncommitted. `orElse` is another way on, for the error. */
+export async function requireReadyForFollowUp(
+  parts: BranchParts,
+  worktree: Worktree,
+  { goalFiles = [] as string[], orElse = "" } = {},
+): Promise<void> {
+  const { path, branch } = worktree;
+  const operation = await findUnfinishedOperation(path);
+  if (operation) throw new Error(`A ${operation} is under way in ${path}. Finish or abort it first.`);
+  if ((await readCurrentBranch(path)) !== branch)
+    throw new Error(`The worktree has left ${branch}. Run: git -C ${shellQuote(path)} switch ${shellQuote(branch)}`);
+  const paths = (await listWorktreeChanges(parts, worktree)).filter((file) => !goalFiles.includes(file));
+  if (paths.length)
+    throw new Error(
+      `A goal on ${branch} would commit the uncommitted changes in ${path} too: ${oneLine(listSome(paths, 5), 400)}. Commit or stash them there${orElse}.`,
+    );
 }
 
 /** The name of the branch, if these options ask for a worktree. */
@@ -73,18 +95,35 @@ export function readWorktreeName(options: OptionValues): string | undefined {
   const name = options.oneUnlessNone("worktree");
   if (name !== undefined && options.isOn("commit") === false)
     throw new Error(`${options.label("worktree")} always commits.`);
+  if (name === undefined && options.oneUnlessNone("base") !== undefined)
+    throw new Error(`${options.label("base")} says where a new branch starts, so it needs --worktree NAME too.`);
   return name;
 }
 
+/**
+ * In a goal's worktree, a new goal commits to that branch without being told to. The agent cannot be asked to clean up
+ * first, so its goal commits only if nothing is uncommitted.
+ */
+async function commitsByDefault(parts: BranchParts, here: Worktree, by: "user" | "agent"): Promise<boolean> {
+  if ((await readCurrentBranch(here.path)) !== here.branch) return false;
+  return by === "user" || !(await listWorktreeChanges(parts, here)).length;
+}
+
 /** The branch of a new goal that stays in this folder, or undefined if the goal does not commit. */
-export async function chooseBranch(parts: BranchParts, options: OptionValues): Promise<GitBranch | undefined> {
+export async function chooseBranch(
+  parts: BranchParts,
+  options: OptionValues,
+  by: "user" | "agent",
+): Promise<GitBranch | undefined> {
   const { goal, queue } = parts.journal.context.branch;
   const worktreeName = readWorktreeName(options);
   const isQueued = options.isOn("next");
   const followsWorktreeGoal = isQueued && goal?.branch?.worktree !== undefined;
-  if (worktreeName === undefined && !options.isOn("commit") && !followsWorktreeGoal) return undefined;
-
   const here = findEnclosingWorktree(realpathSync(parts.cwd));
+  const isAsked = worktreeName !== undefined || options.isOn("commit") || followsWorktreeGoal;
+  const mayBeImplied = here !== undefined && !isQueued && options.isOn("commit") === undefined;
+  if (!isAsked && !(mayBeImplied && (await commitsByDefault(parts, here, by)))) return undefined;
+
   const subject = options.label(worktreeName === undefined ? "commit" : "worktree");
   if (worktreeName !== undefined && worktreeName !== here?.branch)
     throw new Error(
@@ -98,16 +137,24 @@ export async function chooseBranch(parts: BranchParts, options: OptionValues): P
     throw new Error(`The goal before this one does not commit, so ${subject} would commit its changes too.`);
   }
 
+  if (here && (worktreeName !== undefined || (await readCurrentBranch(here.path)) === here.branch)) {
+    await requireRepository(parts, subject);
+    await requireReadyForFollowUp(parts, here, {
+      goalFiles: await listUntrackedGoalFiles(parts, here.path, options),
+      orElse: isAsked ? "" : ", or start the goal with --commit=false",
+    });
+    return readWorktreeBranch(here, parts.ctx.sessionManager.getSessionFile());
+  }
   const { repoRoot } = await requireClean(parts, subject, options);
   const name = await readCurrentBranch(repoRoot);
   if (!name)
     throw new Error(`${subject} needs a branch, and HEAD is detached. Run git switch -c NAME, or use --worktree NAME.`);
-  if (name === here?.branch) return readWorktreeBranch(here, parts.ctx.sessionManager.getSessionFile());
   return { name, remote: await findPushRemote(repoRoot, name) };
 }
 
 /** The option, if any, that asks for another branch than the goal has. */
 function findBranchChange(branch: GitBranch | undefined, options: OptionValues): string | undefined {
+  if (options.has("base")) return "base";
   const worktreeName = readWorktreeName(options);
   const currentName = branch?.worktree ? branch.name : undefined;
   if (worktreeName !== undefined && worktreeName !== currentName) return "worktree";
@@ -132,7 +179,7 @@ export async function requireSameBranch(
     const repository = await findRepository(parts.cwd).catch(() => undefined);
     if (repository?.repoRoot !== branch.worktree.path)
       throw new Error(
-        `The goal's worktree, ${branch.worktree.path}, is gone or pi is not in it. In your checkout, give the same --worktree and objective again.`,
+        `The goal's worktree, ${branch.worktree.path}, is gone or pi is not in it. In your checkout, /goal list has the line that goes on with it.`,
       );
   }
   await requireRepository(parts, "A goal that commits");

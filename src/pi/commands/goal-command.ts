@@ -2,8 +2,9 @@
 
 import { fileURLToPath } from "node:url";
 import { copyToClipboard } from "@earendil-works/pi-coding-agent";
-import { isUnfinishedRecord, listGoalsHere } from "../../engine/goal-index.ts";
-import { formatSessionCommand, listTable } from "../../engine/goal-list.ts";
+import { listGoalsHere } from "../../engine/goal-index.ts";
+import { listNeeds, listTable } from "../../engine/goal-list.ts";
+import { formatPullRequest } from "../../engine/pull-request.ts";
 import { OPTIONS } from "../../gates/configure.ts";
 import { isUnfinished } from "../../goal/state.ts";
 import { explainWrongStatus } from "../../goal/user-commands.ts";
@@ -13,7 +14,6 @@ import { cleanObjective } from "../../options/objective.ts";
 import { OptionValues } from "../../options/spec.ts";
 import { selectOptions } from "../../options/table.ts";
 import { writeDraftRequest } from "../../prompts/brief.ts";
-import { formatReceiptMarkdown } from "../../report/receipt-markdown.ts";
 import { listApprovalRows, listStatusRows, type Row, suggestNextStep } from "../../report/status.ts";
 import { count, oneLine, truncate } from "../../util/text.ts";
 import { sendPrompt } from "../session/message-origin.ts";
@@ -22,6 +22,7 @@ import { readSkill } from "../session/skills.ts";
 import { type Card, chooseTone } from "../ui/cards.ts";
 import { buildGoalSpec, buildSpecChanges, readProposal } from "./goal-spec.ts";
 import { restore, showDiff, showLog } from "./history.ts";
+import { goToListedGoal } from "./listed-goal.ts";
 import { approveGoal, resumeGoal, startGoal } from "./start.ts";
 import { explainNoGoal, requireGoal, sendUserCommand, takePrompt, type UserRequest } from "./user-request.ts";
 
@@ -55,17 +56,11 @@ function buildQueueCard({ journal }: Using<"journal">): Card | string {
     : "The queue is empty. Add to it with /goal --next <objective>.";
 }
 
-function formatGoalList({ dataDir, cwd, ctx }: Using<"dataDir" | "cwd" | "ctx">): string {
+function formatGoalList({ dataDir, cwd }: Using<"dataDir" | "cwd">): string {
   const records = listGoalsHere(dataDir, cwd);
   if (!records.length) return "No goals are on record here.";
   const table = listTable(records, Date.now()).map((cells) => cells.join("  "));
-  // pi install puts no goalpost command on the PATH to ask for these.
-  const reopen = records
-    .filter((record) => isUnfinishedRecord(record) && !record.owner)
-    .filter(({ session }) => session && session !== ctx.sessionManager.getSessionFile())
-    .slice(0, 5)
-    .map((record) => `Reopen ${record.id}: ${formatSessionCommand(record)}`);
-  return [...table, ...reopen].join("\n");
+  return [...table, ...listNeeds(records, "pi")].join("\n");
 }
 
 async function editObjective(request: UserRequest): Promise<void> {
@@ -89,7 +84,7 @@ async function showReport(request: UserRequest): Promise<void> {
   const { goal } = journal;
   if (!goal) return frontend.answer(explainNoGoal(request));
   if (!ctx.isIdle()) letNextRun?.();
-  return frontend.answer(formatReceiptMarkdown(goal, await engine.receipt()));
+  return frontend.answer(formatPullRequest(goal, await engine.receipt()));
 }
 
 async function perform(request: UserRequest, command: GoalCommand): Promise<void> {
@@ -101,6 +96,8 @@ async function perform(request: UserRequest, command: GoalCommand): Promise<void
       return resumeGoal(request, command.values);
     case "approve":
       return approveGoal(request);
+    case "listed":
+      return goToListedGoal(request, command);
     case "configure": {
       const changes = await buildSpecChanges(request, requireGoal(request), command.values);
       return sendUserCommand(request, { type: "configure", changes });

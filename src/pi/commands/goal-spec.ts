@@ -83,19 +83,16 @@ export async function buildGoalSpec(
   const spec: GoalSpec = { objective, checklist, gates, plan: opened?.plan, limits, process, freshAfter };
   await requireRunnable(parts, spec);
 
-  const setup = options.has("setup") ? options.oneUnlessNone("setup") : worktree?.setup;
+  const branch = worktree?.branch ?? (await chooseBranch(parts, options, by));
+  if (branch) spec.branch = branch;
+
+  // A follow-up is set up as the goal before it was. A queued goal finds the files ready.
+  const earlier = options.isOn("next") ? undefined : branch?.earlier;
+  const defaultSetup = earlier?.isSetUp ? earlier.setup : (earlier?.setup ?? worktree?.setup);
+  const setup = options.has("setup") ? options.oneUnlessNone("setup") : defaultSetup;
   if (setup) {
     requireSetupTools(parts);
     spec.setup = setup;
-  }
-
-  const branch = worktree?.branch ?? (await chooseBranch(parts, options));
-  if (branch) {
-    spec.branch = branch;
-    spec.runsHooks = !options.isOn("no-verify");
-    if (branch.worktree) spec.testsFreshCheckout = true;
-  } else if (proposal.options.isOn("no-verify")) {
-    warnings.once("--no-verify skips git's hooks, and this goal does not commit. --commit or --worktree NAME would.");
   }
   return addDefaultTests(parts, spec, options);
 }

@@ -1,8 +1,10 @@
 // Starts and resumes a goal for the user, whether they asked by /goal, by the flags or in the dialog on reopening.
 
+import { realpathSync } from "node:fs";
 import { configureGates, findMissingGate } from "../../gates/configure.ts";
 import { GATES } from "../../gates/list.ts";
 import { lacksBaseline } from "../../gates/state.ts";
+import { findEnclosingWorktree, type Worktree } from "../../git/worktrees.ts";
 import { limitName } from "../../goal/limits.ts";
 import { type Goal, isUnfinished, LIMIT_KINDS } from "../../goal/state.ts";
 import { isOfferDue, type SpecChanges } from "../../goal/user-commands.ts";
@@ -11,10 +13,11 @@ import { OptionValues } from "../../options/spec.ts";
 import { readLimits } from "../../options/table.ts";
 import { findPlanPath } from "../../plan/checklist.ts";
 import { RESUMING, writeOpeningMessage } from "../../prompts/brief.ts";
-import { formatReopenCommand } from "../../report/branch.ts";
 import { oneLine } from "../../util/text.ts";
+import { buildGoalId } from "../session/indexer.ts";
 import { readHeadCommit, type SessionParts } from "../session/parts.ts";
-import { enterWorktree, isAlreadyInWorktree } from "../worktree/enter.ts";
+import { enterWorktree, isAlreadyInWorktree, requireSameBase } from "../worktree/enter.ts";
+import { noteSessionInWorktree } from "../worktree/follow-up.ts";
 import { readWorktreeName, requireClean } from "./branch.ts";
 import { readChangedChoice } from "./default-tests.ts";
 import { buildGoalSpec, buildSpecChanges, type GoalProposal, resolveLine, resolveProposal } from "./goal-spec.ts";
@@ -47,9 +50,10 @@ export async function startGoal(request: UserRequest, proposal: GoalProposal): P
   const branchName = isQueued ? undefined : readWorktreeName(resolveProposal(request, proposal));
   if (branchName !== undefined) {
     if (repeatsWorktreeLine(journal.goal, proposal, branchName)) return resumeFromSameLine(request, proposal);
-    // --goal-worktree holds for every goal of the process, and only the first of them moves the session.
-    const stays = !proposal.options.has("worktree") && isAlreadyInWorktree(request.cwd, branchName);
-    if (!stays) return enterWorktree(request, proposal, branchName, () => confirmReplace(request, proposal));
+    if (!isAlreadyInWorktree(request, branchName))
+      return enterWorktree(request, proposal, branchName, () => confirmReplace(request, proposal));
+    const here = findEnclosingWorktree(realpathSync(request.cwd)) as Worktree;
+    await requireSameBase(here, here.path, proposal.options);
   }
 
   const spec = await buildGoalSpec(request, proposal);
@@ -59,9 +63,10 @@ export async function startGoal(request: UserRequest, proposal: GoalProposal): P
   const earlierBranch = journal.goal?.branch;
   const replace = await confirmReplace(request, proposal);
   await sendUserCommand(request, { type: "start", spec, replace, head }, writeOpeningMessage);
+  if (spec.branch?.worktree) noteSessionInWorktree(spec.branch.worktree);
   if (earlierBranch?.worktree && !spec.branch)
     frontend.warn(
-      `Without --commit, this goal's work stays uncommitted in the worktree of ${earlierBranch.name}, at ${earlierBranch.worktree.path}.`,
+      `This goal does not commit, so its work stays uncommitted in the worktree of ${earlierBranch.name}, at ${earlierBranch.worktree.path}.`,
     );
 }
 
@@ -140,9 +145,9 @@ export async function resumeSameGoal(
   const missing = await findMissingOption(parts, { ...goal, gates }, proposal);
   if (missing) {
     const anew = goal.branch?.worktree ? "with another name" : "without --continue";
-    const after = formatReopenCommand(goal) ? `, after ${formatReopenCommand(goal)}` : "";
+    const id = buildGoalId(parts.ctx.sessionManager, parts.cwd, goal);
     throw new Error(
-      `The session's goal has the same objective, but not the same --${missing}. Start anew ${anew}, or go on with /goal resume and the options to change${after}.`,
+      `The session's goal has the same objective, but not the same --${missing}. Start anew ${anew}, or go on with /goal resume ${id} and the options to change.`,
     );
   }
   if (proposal.fileOptions) warnOfUnusedLimits(parts, goal, proposal.fileOptions);

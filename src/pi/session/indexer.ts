@@ -2,6 +2,7 @@
 import { hash } from "node:crypto";
 import { existsSync, rmSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type GoalRecord, locateRepository, readRecord, recordFile } from "../../engine/goal-index.ts";
 import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
 import { type Goal, isRunning, isUnfinished } from "../../goal/state.ts";
@@ -13,11 +14,28 @@ import type { Using } from "./parts.ts";
 
 /** While a goal runs and only its cost and age move, the record may lag by this much. */
 const LAG_MS = 2000;
-const WRITTEN_AT_ONCE = ["status", "objective", "branch", "worktree", "store", "owner"] as const;
+const WRITTEN_AT_ONCE = [
+  "status",
+  "objective",
+  "branch",
+  "worktree",
+  "store",
+  "owner",
+  "reason",
+  "awaitsApproval",
+] as const;
 
 function isDue(before: GoalRecord, record: GoalRecord): boolean {
   const moved = Math.abs(record.updatedAt - before.updatedAt);
   return WRITTEN_AT_ONCE.some((field) => before[field] !== record[field]) || moved > (record.owner ? LAG_MS : 0);
+}
+
+/** The ID by which the goal is listed. A fork keeps the ids of the entries, so its goal keeps this one. */
+export function buildGoalId(session: ExtensionContext["sessionManager"], cwd: string, { startedAt }: Goal): string {
+  const start = session
+    .getEntries()
+    .find(({ type, timestamp }) => type === "custom" && Date.parse(timestamp) === startedAt);
+  return hash("sha1", JSON.stringify([start?.id, startedAt, locateRepository(cwd).repository])).slice(0, 8);
 }
 
 export class Indexer implements JournalListener {
@@ -60,6 +78,8 @@ export class Indexer implements JournalListener {
       branch: goal.branch?.name ?? null,
       worktree: goal.branch?.worktree?.path ?? null,
       isUncommitted: goal.status === "complete" && goal.commitFailure !== undefined,
+      reason: goal.reason,
+      awaitsApproval: goal.pendingApproval !== undefined,
       store: goal.store?.id ?? null,
       updatedAt: goal.clockAt,
       costUsd: Number(goal.usage.cost.toFixed(8)),
@@ -78,16 +98,12 @@ export class Indexer implements JournalListener {
     return stored.owner !== null || stored.updatedAt >= updatedAt;
   }
 
-  #identify({ startedAt }: Goal): Pick<GoalRecord, "id" | "cwd" | "checkout" | "repository" | "session"> {
+  #identify(goal: Goal): Pick<GoalRecord, "id" | "cwd" | "checkout" | "repository" | "session"> {
     const { ctx, cwd } = this.#parts;
     const place = locateRepository(cwd);
-    const start = ctx.sessionManager
-      .getEntries()
-      .find(({ type, timestamp }) => type === "custom" && Date.parse(timestamp) === startedAt);
     const file = ctx.sessionManager.getSessionFile();
     return {
-      // A fork keeps the ids of the entries, so its goal keeps this one.
-      id: hash("sha1", JSON.stringify([start?.id, startedAt, place.repository])).slice(0, 8),
+      id: buildGoalId(ctx.sessionManager, cwd, goal),
       cwd,
       ...place,
       session: file ? resolve(file) : null,

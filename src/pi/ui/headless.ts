@@ -6,7 +6,6 @@ import { hasFailed } from "../../engine/session-entries.ts";
 import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
 import type { StepContext } from "../../goal/loop-state.ts";
 import type { BranchState, Goal } from "../../goal/state.ts";
-import { formatReopenCommand } from "../../report/branch.ts";
 import { BAD_USAGE, toExitCode } from "../../report/exit-code.ts";
 import {
   formatFooter,
@@ -16,8 +15,9 @@ import {
   listShown,
   suggestNextStep,
 } from "../../report/status.ts";
-import { oneLine, plain, shellQuote } from "../../util/text.ts";
+import { oneLine, plain } from "../../util/text.ts";
 import { exitWith, shutDown, writeStdout } from "../host/process.ts";
+import { buildGoalId } from "../session/indexer.ts";
 import { buildAlert } from "./alert.ts";
 import type { Card } from "./cards.ts";
 import { type Answer, type Frontend, formatAnswer } from "./frontend.ts";
@@ -39,15 +39,15 @@ const log = (text: string): void => void process.stderr.write(`${plain(text)}\n`
 const isSignalCode = (exitCode: number): boolean => exitCode > 128;
 
 function describeNextStep(goal: Goal, ctx: ExtensionContext): string | undefined {
-  if (goal.pendingApproval) {
-    // The line names its session, so that it cannot approve another goal.
-    const session = goal.branch?.worktree?.session ?? ctx.sessionManager.getSessionFile();
-    if (session) return `next, to approve: pi --session ${shellQuote(session)} -p '/goal approve'`;
-  }
+  const { sessionManager, cwd } = ctx;
+  const isSaved = goal.branch?.worktree ? goal.branch.worktree.session : sessionManager.getSessionFile();
+  // The line names its goal, so that it cannot act on another.
+  const formatLine = (action: string): string => `pi -p '/goal ${action} ${buildGoalId(sessionManager, cwd, goal)}'`;
+  if (goal.pendingApproval && isSaved) return `next, to approve: ${formatLine("approve")}`;
   const next = suggestNextStep(goal);
   if (!next) return undefined;
   if (goal.status === "complete") return `next: ${next}`;
-  return `next: ${next} (with ${formatReopenCommand(goal) ?? "pi --continue"})`;
+  return `next: ${next} (with ${goal.branch?.worktree && isSaved ? formatLine("resume") : "pi --continue"})`;
 }
 
 /** The closing rows, and then one line with the goal's status. */

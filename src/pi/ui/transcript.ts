@@ -7,7 +7,7 @@ import { createFittedComponent, renderCard, wrap, wrapShellCommand } from "./lay
 
 const LIVE_LINES = 6;
 /** The rows that are commands for a shell. They stand below the card, where no bar or margin is copied with them. */
-const COMMAND_LABELS = ["Reopen", "Push", "Open PR"];
+const COMMAND_LABELS = ["Reopen", "Pull", "Push", "Open PR", "Update PR", "Or open PR"];
 
 export const renderCardEntry: EntryRenderer<{ card?: Card } | null> = ({ data }, _options, theme) => {
   const card = data?.card;
