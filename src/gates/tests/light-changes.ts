@@ -1,29 +1,21 @@
 // What the light policy can tell from the files alone: whether the tests need to run, and whether one run settles it.
-import { join, posix } from "node:path";
+import { join } from "node:path";
 import { freezeIgnoreRules } from "../../git/ignore-rules.ts";
 import type { Snapshots } from "../../snapshots/snapshots.ts";
-import { FileClassifier, isDependencyFile } from "../../testing/files/classifier.ts";
+import { FileClassifier } from "../../testing/files/classifier.ts";
 import { surveyFiles } from "../../testing/files/survey.ts";
 import { isInDependencyFolder, Project } from "../../testing/project.ts";
 import type { TestResult, TestRun } from "../../testing/results.ts";
 import { findManifestFormat } from "../../testing/runners/list.ts";
 import type { GateContext } from "../gate.ts";
 import type { LoadedBaseline } from "./baseline.ts";
+import { isProse } from "./change-kind.ts";
 import { findChanges } from "./changes.ts";
-import { type FileDiff, selectLostLines } from "./lost-lines.ts";
+import { selectLostLines } from "./lost-lines.ts";
 import type { FileFacts } from "./never-ran.ts";
+import { mayStopTests } from "./stopping-lines.ts";
 import type { TestsConfig } from "./stored.ts";
 import { readTestText } from "./test-text.ts";
-
-const PROSE = /\.(md|markdown|rst|adoc)$|^(readme|licen[cs]e|notice|changelog|changes|authors|notes|todo)(\.txt)?$/i;
-
-/**
- * Words with which an added line can keep other tests from running, first in any test file and then in an old one. A
- * false match only costs more runs.
- */
-const MAY_STOP_ANY_TEST = /\bonly\b\s*[(:.]|\bf(it|describe)\(|\bTestMain\b|\b_?exit\(/i;
-const MAY_STOP_OLD_TEST =
-  /skip|xfail|expectedfailure|\btodo\b|\bignore\b|\bassum(e|ing)|#\[should_panic|disabled|go:build|#!?\[cfg|__test__|^\s*(\/\*(?!.*\*\/)|("""|''')\s*$|return;?\s*$|if\W+(false|0)\b|del\s)/i;
 
 /** The files of an earlier tree, and what has changed since. */
 export interface Start {
@@ -48,7 +40,7 @@ export async function openStart(
 
 /** It is true too if no file has changed. */
 export function hasOnlyProseChanged({ project, changed }: Start, config: TestsConfig): boolean {
-  if (!changed.every((path) => PROSE.test(posix.basename(path)) && !isDependencyFile(path))) return false;
+  if (!changed.every(isProse)) return false;
   const classifier = new FileClassifier(project, { tests: [], setup: [], tools: [] }, config.files);
   return !changed.some((path) => classifier.classify(path));
 }
@@ -73,10 +65,6 @@ async function guessBaseline(start: Start, run: TestRun, config: TestsConfig): P
     writtenAs: {},
     unrecorded: [],
   };
-}
-
-function addsLine({ changes }: FileDiff, pattern: RegExp): boolean {
-  return changes.some(({ added }) => added.some(({ text }) => pattern.test(text)));
 }
 
 /** What the files say of a claim for which there is only a run of the agent's files. */
@@ -112,9 +100,6 @@ export function mayHaveChangedOldTests(
   // A file that is gone has lost no line if it was only renamed, but the runner may not find it under its new name.
   if (changes.toSwap.some((path) => !changes.files.has(path))) return true;
   const diffs = [...text.files.values()].map(({ diff }) => diff).filter(({ file }) => !classifier.isExcluded(file));
-  if (diffs.some((diff) => addsLine(diff, MAY_STOP_ANY_TEST))) return true;
-
-  const oldFileDiffs = diffs.filter(({ file }) => files.has(file));
   // Each file is looked at alone, since a test that moves to another file may not run there.
-  return oldFileDiffs.some((diff) => addsLine(diff, MAY_STOP_OLD_TEST) || selectLostLines([diff]).length > 0);
+  return diffs.some((diff) => mayStopTests(diff, files.has(diff.file)) || selectLostLines([diff]).length > 0);
 }
