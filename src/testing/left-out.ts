@@ -1,10 +1,9 @@
 // The tests of the project that a run did not reach, so that nobody takes a part for the whole.
-import { posix } from "node:path";
 import { foldersAbove, isAtOrBelow } from "../util/paths.ts";
 import { listSome } from "../util/text.ts";
 import { makeRelative, type Project } from "./project.ts";
-import { formatName, hasOwnFile, listEntries, type TestResult, type TestResults } from "./results.ts";
-import { findRunners, hasTestFileName, isPackageRoot, PACKAGE_MANIFESTS } from "./runners/list.ts";
+import { formatName, listEntries, type TestResult, type TestResults } from "./results.ts";
+import { findRunners, hasTestFileName, isPackageRoot } from "./runners/list.ts";
 import type { Runner } from "./runners/runner.ts";
 import type { ShellStep } from "./steps.ts";
 
@@ -29,15 +28,6 @@ function listUnreachedPackages(results: TestResults, project: Project): string[]
 
 function describePackages(packages: string[]): string[] {
   return packages.length ? [`The test command ran none of the tests in ${listSome(packages, 10)}.`] : [];
-}
-
-/** A command that was chosen for `project` may not reach a package among the files that were added since. */
-export function describeNewPackagesLeftOut(results: TestResults, project: Project, added: string[]): string[] {
-  const hasNewPackage = added.some((path) => PACKAGE_MANIFESTS.includes(posix.basename(path)));
-  if (!hasNewPackage || !listEntries(results).some(hasOwnFile)) return [];
-  const unreachedBefore = listUnreachedPackages(results, project);
-  const unreachedNow = listUnreachedPackages(results, project.withFiles([...project.files, ...added]));
-  return describePackages(unreachedNow.filter((folder) => !unreachedBefore.includes(folder)));
 }
 
 /** Returns sentences for the user. `started` are the runners that our reporters saw. */
