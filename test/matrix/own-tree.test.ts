@@ -7,7 +7,7 @@ import { accepted, Bench, green, manifest, needs, refused, shownIn, TEST } from 
 import { eventually } from "../harness/eventually.ts";
 import { BIN, startGoalpost } from "../harness/goalpost.ts";
 import { assertExit, assertStatus, Lab, REPO } from "../harness/lab.ts";
-import { block, claim, held, shell } from "../harness/replies.ts";
+import { block, claim, held, runGates, shell } from "../harness/replies.ts";
 
 const BUILT = { ...green, ".gitignore": "dist\nnode_modules\n", [TEST]: green[TEST].replace("../src/", "../dist/") };
 const COPY = "mkdir -p dist && cp src/* dist && node --test test/*.js";
@@ -37,11 +37,11 @@ describe("build output", () => {
     refused(await bench.try("sed s/A/B/ src/A.java > src/B.java; rm src/A.java"), /runs/);
   });
 
-  it("of a file that the agent made and renamed, under the default gate", async () => {
+  it("of a file that the agent made, tested and renamed, under the default gate", async () => {
     const made = shell(`echo > src/half.js; echo '${HALF_TEST}' > test/half.test.js; ${COPY}`);
     await using lab = await Lab.openRepository({
       files: { ...BUILT, "package.json": manifest(COPY) },
-      worker: [made, shell("mv src/half.js src/halves.js"), claim, block("refused"), "Stopped."],
+      worker: [made, runGates, shell("mv src/half.js src/halves.js"), claim, block("refused"), "Stopped."],
     });
     assertStatus(await lab.run("/goal Ship"), "blocked");
     assert.equal(lab.read("dist/half.js"), "\n");
