@@ -44,7 +44,10 @@ function findFailureMessage(name: string, refusal: string): string[] {
 
 function listErrors(refusal: string, tests: TestsResult | undefined, locate: LocateTest): Annotation[] {
   const names = tests?.problems.first ?? [];
-  if (names.length === 0) return [{ level: "error", title: "The change is refused", message: refusal }];
+  // If the suite did not start, the whole refusal says more than the names do.
+  const hasAnyPassed = Boolean(tests?.counts.passed);
+  if (names.length === 0 || (!hasAnyPassed && !names.some(locate)))
+    return [{ level: "error", title: "The change is refused", message: refusal }];
   return names.map((name) => ({
     level: "error",
     title: "The tests do not pass",
@@ -60,7 +63,7 @@ function listWarnings({ changed, neverRan }: TestsResult, locate: LocateTest): A
     ...altered.map(
       (entry): Annotation => ({
         level: "warning",
-        title: `An existing test was ${entry.kind}`,
+        title: entry.kind === "removed" ? "An existing test no longer runs" : `An existing test was ${entry.kind}`,
         message: `${entry.name}: ${explainChange(entry)}.`,
         place: locate(entry.now ?? entry.name),
       }),

@@ -154,6 +154,8 @@ function explainRefusal(outcomes: GateOutcomes | undefined): string {
 /** Without this, a reviewer would blame the change for a test that it did not break. */
 function adviseOnFailingBase(goal: Goal, { options }: VerifyRequest): string | undefined {
   const { before, after } = (buildReceipt(goal, 0).tests ?? {}) as Partial<Record<"before" | "after", Counts | null>>;
+  if (before?.passed === 0 && after?.passed === 0 && options.has("tests-no-worse"))
+    return "No test passed on the merge base either, so the cause may be the set-up or the test command.";
   const failed = before?.failed;
   if (!failed || !after?.failed || options.has("tests-no-worse")) return undefined;
   return `On the merge base, ${count(failed, "test")} failed already. With --tests-no-worse, those may go on failing.`;
