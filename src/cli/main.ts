@@ -87,7 +87,7 @@ const verify = program
   .command("verify")
   .usage("--base REF [options]")
   .description("judge what has changed since the merge base with REF, by running the tests and checks")
-  .summary("check a change: which test shows it, and which old tests it altered")
+  .summary("judge a change: which test shows it, and which old tests it altered")
   .addHelpText(
     "after",
     `
@@ -95,7 +95,7 @@ Uncommitted and untracked work counts. With no --prove, --tests…, --untested,
 --check or --protect, it means --tests.
 
 Exit codes:
-  0  the change holds
+  0  the change passes
   1  it is refused, or could not be judged
   2  bad usage
   3  only changed tests need a person's approval

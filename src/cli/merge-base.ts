@@ -49,9 +49,12 @@ async function explainMissingMergeBase(cwd: string, ref: string, refExists: bool
 }
 
 export async function findMergeBase(cwd: string, ref: string): Promise<string> {
-  if (/^\^|\.\./.test(ref)) throw new UsageError(`--base takes one branch or commit, and ${ref} is a range.`);
+  if (/^\^|\.\./.test(ref))
+    throw new UsageError(
+      `--base takes one branch or commit, and ${ref} is a range. Name only the target, as in --base origin/main.`,
+    );
   const head = await resolveCommit(cwd, "HEAD");
-  if (!head) throw new UsageError("This repository has no commit to compare with.");
+  if (!head) throw new UsageError("This repository has no commit to compare with. Make one first.");
   const base = await resolveCommit(cwd, ref).catch(() => "");
   const mergeBase = base ? await askGit(cwd, "merge-base", base, head) : "";
   if (!mergeBase) throw new UsageError(await explainMissingMergeBase(cwd, ref, base !== ""));

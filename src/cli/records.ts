@@ -72,10 +72,13 @@ async function readBranch(file: string, id: string): Promise<LinkedEntry[]> {
 }
 
 export async function readGoal({ id, session, entry }: GoalRecord): Promise<Goal> {
-  if (!session) throw new Error(`Goal ${id} ran in a session that pi did not save.`);
+  if (!session)
+    throw new Error(`Goal ${id} ran in a session that pi did not save, so only its line in goalpost list is left.`);
   const branch = await readBranch(session, entry).catch((error: NodeJS.ErrnoException) => {
     const problem = error.code === "ENOENT" ? `is not at ${session}` : `cannot be read: ${error.message}`;
-    throw new Error(`The session of goal ${id} ${problem}.`);
+    throw new Error(
+      `The session of goal ${id} ${problem}. Put that file back, or drop the goal with: goalpost remove ${id}`,
+    );
   });
   const { goal } = foldEntries(branch, EMPTY_BRANCH);
   if (!goal) throw new Error(`Goal ${id} is not in its session, ${session}.`);

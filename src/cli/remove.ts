@@ -22,7 +22,10 @@ import { answer, note } from "./terminal.ts";
 
 function requireNoneRunning(records: GoalRecord[]): void {
   const running = records.find(isRunningNow);
-  if (running) throw new Error(`Goal ${running.id} is running, in process ${running.owner?.pid}. Stop it first.`);
+  if (running)
+    throw new Error(
+      `Goal ${running.id} is running, in process ${running.owner?.pid}. Stop it first, with /goal pause in that pi.`,
+    );
 }
 
 const listWorktreeGoals = (path: string): GoalRecord[] =>

@@ -29,7 +29,7 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 export const NEEDS_APPROVAL_EXIT_CODE = 3;
 
 const VERDICTS = {
-  holds: { exitCode: 0, colour: "green", title: "The change holds" },
+  holds: { exitCode: 0, colour: "green", title: "The change passes" },
   refused: { exitCode: 1, colour: "red", title: "The change is refused" },
   needsApproval: {
     exitCode: NEEDS_APPROVAL_EXIT_CODE,

@@ -102,7 +102,7 @@ function takeOption(text: string, options: OptionSpecs, cwd: string): ParsedOpti
   const problem = text.startsWith("--") ? undefined : `${typedName} starts with ${dashes}, and not two hyphens.`;
   let value = inline.length ? inline.join("=") : undefined;
   if (value === undefined && (spec.value || switchTakesNextWord(taken.rest))) {
-    if (/^\s*(--|$)/.test(taken.rest)) throw new Error(`--${name} needs a value.`);
+    if (/^\s*(--|$)/.test(taken.rest)) throw new Error(`--${name} needs a value. /goal help shows what it takes.`);
     taken = takeWord(taken.rest.trimStart());
     value = taken.word;
   }
@@ -194,7 +194,10 @@ export function parseCommand(typed: string, options: OptionSpecs, cwd = process.
   if (isResume) return { type: "resume", values };
   if (!startsGoal && !isEscaped) return { type: "configure", values };
 
-  if (next && replace) throw new Error("--next and --replace cannot be combined.");
+  if (next && replace)
+    throw new Error(
+      "--next and --replace cannot be combined. Use --next to queue the goal, or --replace to start it now.",
+    );
   if (file && objective) throw new Error("Give the objective either with --file or as text, not both.");
   if (!isEscaped && parseSubcommand(objective))
     throw new Error(`"${objective}" is a subcommand, and comes before any option. As an objective, put -- before it.`);

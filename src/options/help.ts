@@ -4,8 +4,8 @@ import type { OptionTable } from "./table.ts";
 /** The subcommands of /goal with their help. The parser, the help and tab completion all read this table. */
 export const SUBCOMMANDS = {
   status: "Show the goal",
-  pause: "Stop continuing, and keep the goal",
-  resume: "Continue; takes options, and the ID of a listed goal",
+  pause: "Stop the goal, and keep it",
+  resume: "Go on with the goal (also: resume ID, resume --max-cost 10)",
   approve: "Agree to the changed tests that the goal has shown (also: approve ID)",
   "resume cancel": "Turn a wait into a pause",
   clear: "Drop the goal (also: stop, cancel)",
@@ -49,20 +49,50 @@ function completeOption(typed: string, known: OptionTable): Completion[] {
     .map(([name, { help }]) => ({ value: `${before}--${name} `, label: `--${name}`, description: help }));
 }
 
+const EVERYDAY_LINES = [
+  ["/goal <objective>", "Work until it is done and no test newly fails"],
+  ["/goal --prove <objective>", "Also demand a test that fails without the change"],
+  ["/goal --worktree NAME <objective>", "Work on a branch, and end ready for a pull request"],
+  ["/goal --max-cost 5 <objective>", "Stop at $5. There is no limit by default"],
+  ["/goal", "Show the goal"],
+  ["/goal pause, resume, clear", "Stop it, go on with it, or drop it"],
+];
+
+const OPTIONS_BY_JOB = {
+  "Say how the tests must turn out": ["prove", "tests", "untested", "tests-no-worse", "tests-may-change", "no-tests"],
+  "Say how the tests run": ["tests-command", "tests-report", "tests-files", "setup"],
+  "Add other gates": ["check", "protect", "audit", "audit-model"],
+  "End in a pull request": ["worktree", "base", "commit", "no-verify"],
+  "Set limits": ["max-cost", "max-time", "max-turns", "max-tokens"],
+  "Work through a plan": ["plan", "fresh-after"],
+  "Improve a number": ["minimize", "maximize", "target", "improve", "metric", "samples"],
+};
+
+const RULES = `When the agent claims to be done, the gates judge that claim: the tests, and any that you add.
+Options come before the objective, and -- ends them. Options with no objective change the goal,
+and the value none removes a gate or a limit. /make-goal <task> has the agent draft the goal.`;
+
+function formatTable(rows: string[][], width: number): string {
+  return rows.map(([left = "", right]) => `  ${left.padEnd(width)}${right}`).join("\n");
+}
+
+function formatOptions(heading: string, names: string[], known: OptionTable): string {
+  const rows = names.flatMap((name) => {
+    const option = known[name];
+    if (!option) return [];
+    return [[`--${name} ${option.value ?? ""}`, option.repeats ? `${option.help} (repeats)` : option.help]];
+  });
+  return `${heading}\n${formatTable(rows, 21)}`;
+}
+
 export function formatHelp(known: OptionTable): string {
-  const options = Object.entries(known).map(([name, { value, help, repeats }]) => [
-    `--${name} ${value ?? ""}`,
-    repeats ? `${help} (repeats)` : help,
-  ]);
-  const formatTable = (rows: string[][]): string =>
-    rows.map(([left = "", right]) => `  ${left.padEnd(21)}${right}`).join("\n");
+  const withJob = Object.values(OPTIONS_BY_JOB).flat();
+  const others = Object.keys(known).filter((name) => !withJob.includes(name));
   return [
-    "/goal --prove --max-cost 5 Dates in ISO form are read",
-    "  works until every test passes and one of them shows the change, or $5 is spent\n",
-    "/goal [options] <objective>   Work until the agent's claim of done passes every gate",
-    "/goal [options]               Change the goal; none removes a gate or limit",
-    "/make-goal <task>             Have the agent draft the goal",
-    `\n/goal <subcommand>\n${formatTable(Object.entries(SUBCOMMANDS))}`,
-    `\nOptions come first, and -- ends them. With no gate, the agent's word is enough. No limit is set by default.\n${formatTable(options)}`,
-  ].join("\n");
+    `Most often\n${formatTable(EVERYDAY_LINES, 35)}`,
+    RULES,
+    ...Object.entries(OPTIONS_BY_JOB).map(([job, names]) => formatOptions(job, names, known)),
+    formatOptions("Other options", others, known),
+    `/goal <subcommand>\n${formatTable(Object.entries(SUBCOMMANDS), 21)}`,
+  ].join("\n\n");
 }

@@ -28,6 +28,6 @@ export async function readObjectiveFile(cwd: string, typed: string): Promise<str
     throw new Error(`${subject} cannot be read: ${(error as Error).message}`);
   }
   if (text === undefined) throw new Error(`${subject} ${TOO_LONG}`);
-  if (text.includes("\0")) throw new Error(`${subject} is not UTF-8 text.`);
+  if (text.includes("\0")) throw new Error(`${subject} is not UTF-8 text. Save it as UTF-8.`);
   return cleanObjective(text, subject);
 }

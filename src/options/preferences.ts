@@ -57,7 +57,7 @@ export const PREFERENCES: Record<string, Preference> = {
   },
   "fresh-after": {
     value: "N",
-    help: "Start an item in a fresh context once the old one is past this many tokens, such as 60k",
+    help: "Clear the context between tasks once it passes N tokens, such as 60k",
     places: ["command", "flag", "setting", "file"],
     read: (options) => ({ freshAfter: readFreshAfter(options) }),
   },

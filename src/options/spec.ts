@@ -71,8 +71,9 @@ export class OptionValues {
   /** The value of an option that does not repeat. */
   one(name: string): string | undefined {
     const values = [...new Set(this.values[name])];
-    if (values.length > 1) throw new Error(`${this.label(name)} is given more than once, with different values.`);
-    if (values[0]?.trim() === "") throw new Error(`${this.label(name)} is empty.`);
+    if (values.length > 1)
+      throw new Error(`${this.label(name)} is given more than once, with different values. Keep one of them.`);
+    if (values[0]?.trim() === "") throw new Error(`${this.label(name)} is empty. Give it a value, or leave it out.`);
     return values[0];
   }
 
@@ -87,9 +88,10 @@ export class OptionValues {
     if (!typed) return undefined;
     const values = [...new Set(typed.map((value) => value.trim()))];
     // An unset shell variable would otherwise be a check that always passes.
-    if (values.includes("")) throw new Error(`${this.label(name)} is empty.`);
+    if (values.includes("")) throw new Error(`${this.label(name)} is empty. Give it a value, or leave it out.`);
     if (!values.some(isNone)) return values;
-    if (values.length > 1) throw new Error(`${this.label(name)} none cannot be combined with other values.`);
+    if (values.length > 1)
+      throw new Error(`${this.label(name)} none cannot be combined with other values. Give either none or the values.`);
     return [];
   }
 

@@ -17,10 +17,10 @@ const LIMITS: Record<`max-${LimitKind}`, Option> = {
 };
 
 const WORKSPACE: OptionTable = {
-  setup: { value: "CMD", help: "Run this once before any work, as to install dependencies", places: EVERYWHERE },
+  setup: { value: "CMD", help: "Run this once before any work, such as npm ci", places: EVERYWHERE },
   commit: { help: "Commit finished work to the current branch", places: ["command", "flag"] },
   "no-verify": { help: "Commit without running the repository's git hooks", places: ["command", "flag", "setting"] },
-  worktree: { value: "NAME", help: "Work and commit on a new branch, in a git worktree", places: ["command", "flag"] },
+  worktree: { value: "NAME", help: "Work on this branch, in a git worktree of its own", places: ["command", "flag"] },
   base: { value: "REF", help: "Start the branch of --worktree here, and not at HEAD", places: ["command", "flag"] },
 };
 

@@ -33,7 +33,7 @@ export function explainDenial(denial: Denial, goal: Goal | undefined): string {
     case "resumeFirst":
       return `Nothing changed: the goal is ${status}. If the user has asked you to go on, set its status to "active" first.`;
     case "stale":
-      return "Nothing changed: the goal was changed after this response began. Read its new terms first.";
+      return "Nothing changed: the goal was changed after this response began. Read what it now asks first.";
     case "notAsked":
       return "Nothing changed: you may create or resume a goal only in answer to a new request from the user.";
     case "needsReplace":

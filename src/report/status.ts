@@ -147,7 +147,7 @@ export function suggestNextStep(goal: Goal): string | undefined {
     case "active":
       return undefined;
     case "complete":
-      return goal.commitFailure ? "the files are kept, so mend the cause and commit them yourself" : undefined;
+      return goal.commitFailure ? "the files are kept, so fix the cause and commit them yourself" : undefined;
     case "waiting":
       return "/goal resume to go on now, /goal resume cancel to pause";
     case "blocked":

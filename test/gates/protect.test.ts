@@ -316,6 +316,6 @@ describe("changing the list", () => {
       [["protect: test, !test/a (1 file)"], []],
     );
     await prepare(project, ["!tset/a"], { current });
-    assert.match(project.warnings[0], /frees none/);
+    assert.match(project.warnings[0], /excludes none/);
   });
 });

@@ -77,7 +77,7 @@ it("refuses what is not declared, by name, and never offers a run with no test",
     declare("double", "test"),
   );
   refused(outcome, /MISSING .*adds\nFAILED .*doubles[\s\S]*unless the objective calls for the change/);
-  assert.match(outcome.explanation, /^Current versions: 1 of 1 test passed.\nOriginal versions: 1 fails, 1 is gone/);
+  assert.match(outcome.explanation, /^Current versions: 1 of 1 test passed.\nOld versions: 1 fails, 1 is gone/);
   assert.match(
     outcome.explanation,
     /renamed test needs an entry of its own.*\nYou declared "double", "test", which is no/,

@@ -95,7 +95,7 @@ describe("the package", () => {
     const output = run(process.execPath, [join(REPO, "scripts/demo.ts")], {});
     assert.match(
       output,
-      /Claim refused\nWhy: .*no test was added[\s\S]*show the change: .*drops accents[\s\S]*Author: Demo[\s\S]*\n# Slugs drop[\s\S]*The change holds/,
+      /Claim refused\nWhy: .*no test was added[\s\S]*show the change: .*drops accents[\s\S]*Author: Demo[\s\S]*\n# Slugs drop[\s\S]*The change passes/,
     );
   });
 });

@@ -222,7 +222,10 @@ describe("a long run", () => {
 describe("the choice between --no-tests, --tests and --prove", () => {
   it("refuses two of them in one line", async () => {
     await using lab = await openProject({});
-    assert.match((await lab.run("/goal --no-tests --prove Ship")).warnings, /--no-tests and --prove cannot both hold/);
+    assert.match(
+      (await lab.run("/goal --no-tests --prove Ship")).warnings,
+      /--no-tests and --prove cannot be combined/,
+    );
   });
 
   for (const [settings, line, code, ...flags] of [

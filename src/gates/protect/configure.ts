@@ -53,9 +53,7 @@ function excludeFiles(exceptions: string[], { cwd, current, warn }: ConfigureCon
   const { isExcepted } = compileSelection(cwd, exceptions);
   const config = withExceptions(current, exceptions).map((set) => keepDigests(set, (path) => !isExcepted(path)));
   if (countFiles(config) === countFiles(current))
-    warn(
-      `${quoteGlobs(exceptions)} frees none of the ${count(countFiles(config), "file")} that the goal has digests for.`,
-    );
+    warn(`${quoteGlobs(exceptions)} excludes none of the ${count(countFiles(config), "file")} that the goal protects.`);
   return config;
 }
 

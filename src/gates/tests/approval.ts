@@ -31,21 +31,21 @@ export function digestJson(value: unknown): string {
 }
 
 function explainKind({ test, kind, onOldSource, isSkipped }: TestChange): string {
-  if (kind === "moved") return "its original form still passes";
-  if (kind === "rewritten") return "its original form no longer passes, and its new form shows the change";
+  if (kind === "moved") return "its old version still passes";
+  if (kind === "rewritten") return "its old version no longer passes, and its new version shows the change";
   if (kind === "removed") {
     const cause = isSkipped ? "it is skipped" : "its name is gone";
-    return test.isExcluded ? `${cause}, and its file is freed` : cause;
+    return test.isExcluded ? `${cause}, and --tests-files excludes its file` : cause;
   }
   if (test.expected.isInline && !test.expected.name)
     return "lines that its tests may use have changed, and no run can judge that";
   if (test.expected.isInline && test.original === "fails")
     return "its lines have changed inside a source file, and no run can judge that";
-  if (!passedAtBaseline(test)) return "it did not pass at the start, and passes only in its new form";
+  if (!passedAtBaseline(test)) return "it did not pass at the start, and passes only in its new version";
   if (onOldSource === "did not load")
-    return "its new form cannot load without the change, so its checks were not tried there";
-  if (onOldSource === "passed") return "its new form passes without the change too, so it may check less";
-  return "its new form was not seen to fail without the change";
+    return "its new version cannot load without the change, so its assertions were not tried there";
+  if (onOldSource === "passed") return "its new version passes without the change too, so it may test less";
+  return "its new version was not seen to fail without the change";
 }
 
 /** The line of the error that kept the test's original version from running. */

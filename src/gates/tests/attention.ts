@@ -34,7 +34,7 @@ export function nameSome(names: string[], quote = leaveAsIs): string {
 
 /** Why the change is of its kind. */
 export function explainChange({ note, cause, beside }: ChangedEntry, quote = leaveAsIs): string {
-  if (cause) return `${note}; its original form cannot run: ${quote(cause)}`;
+  if (cause) return `${note}; its old version cannot run: ${quote(cause)}`;
   return beside ? `${note}; new in its file: ${quote(beside)}` : note;
 }
 

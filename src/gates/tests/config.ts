@@ -48,7 +48,7 @@ function leaveLightPolicy({ isLight, ...config }: TestsConfig): TestsConfig {
 function requireOneChoice(options: OptionValues): void {
   const other = ["tests", "prove", "untested"].find((name) => options.isOn(name));
   if (other && options.isOn("no-tests"))
-    throw new Error(`${options.label("no-tests")} and ${options.label(other)} cannot both hold. Give one of them.`);
+    throw new Error(`${options.label("no-tests")} and ${options.label(other)} cannot be combined. Give one of them.`);
 }
 
 async function chooseCommand(

@@ -100,7 +100,7 @@ function explainUndeclared({ run, undeclared = [], editedFiles = [], newNames = 
   return {
     headline: `${summarizeProblems(undeclared, run)} (${cause})`,
     footerNote: "old tests changed and not declared",
-    heading: `Original versions: ${tallyUndeclared(undeclared)}.${files}`,
+    heading: `Old versions: ${tallyUndeclared(undeclared)}.${files}`,
     output: describeProblems(undeclared, run) + beside,
     advice: DECLARE_ADVICE,
   };

@@ -44,7 +44,7 @@ export const tests: Gate<TestsConfig, TestsResult, TestsBaseline> = {
   id: "tests",
   kind: "command",
   options: {
-    tests: { help: "Every test must pass, the old ones in their original form", hasSetting: true },
+    tests: { help: "Every test must pass, and so must the old version of an edited test", hasSetting: true },
     prove: { help: "As --tests, and a test must fail without the change and pass with it", hasSetting: true },
     "no-tests": { help: "Do not run the tests, which by default must be no worse than at the start", hasSetting: true },
     untested: { help: "As --tests, and name the parts of the change that no test notices", hasSetting: true },
@@ -56,7 +56,7 @@ export const tests: Gate<TestsConfig, TestsResult, TestsBaseline> = {
     "tests-report": { value: "GLOB", help: "Where the test command leaves JUnit XML", hasSetting: true },
     "tests-files": {
       value: "GLOB",
-      help: "More files that belong to the tests; !GLOB frees some",
+      help: "Count these as test files too; !GLOB excludes files",
       repeats: true,
       hasSetting: true,
     },

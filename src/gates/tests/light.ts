@@ -60,7 +60,7 @@ export function skipTests(why: string): Outcome {
   return {
     result: { ...NO_RESULT, notRun: why },
     summary: "tests not run",
-    explanation: `The tests were not run, which does not hold up a claim: ${why}`,
+    explanation: `The tests were not run, and the claim is not refused for that: ${why}`,
   };
 }
 

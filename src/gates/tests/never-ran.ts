@@ -38,7 +38,7 @@ const CONDITION_IN_NAME =
 const EXCUSES = {
   conditional: "it is for another platform, version or build",
   otherSuite: "the command does not run the old tests beside it either",
-  excluded: "its file is freed",
+  excluded: "--tests-files excludes its file",
 };
 
 const getStem = (path: string): string => posix.parse(path).name;

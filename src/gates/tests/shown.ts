@@ -149,7 +149,7 @@ export function explainNotShown(
   const unloadedFiles = listUnloadedFiles(claim, passed);
   let advice = "Add a test with a name of its own, in a test file, that fails without your change and passes with it.";
   if (unloadedFiles.length)
-    advice += ` If you have added cases to an old test in ${listSome(unloadedFiles, 3)}, such as rows of a table, declare that test in changed_tests instead: they then count, and need no approval while its original form passes.`;
+    advice += ` If you have added cases to an old test in ${listSome(unloadedFiles, 3)}, such as rows of a table, declare that test in changed_tests instead: they then count, and need no approval while its old version passes.`;
 
   if (sorted.source.length === 0) {
     const why = sorted.tests.length ? "no file outside the tests has changed" : "no file has changed";
@@ -175,6 +175,6 @@ export function explainNotShown(
     return { why: `no test was added, and ${aboutEdits}`, advice };
   }
   if (sorted.toRevert.length === 0)
-    return { why: "only dependencies or freed files have changed, and the starting source has those too", advice };
+    return { why: "only dependencies or excluded files have changed, and the starting source has those too", advice };
   return { why: describeNewTests(runnable), advice };
 }

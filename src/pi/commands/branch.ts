@@ -20,7 +20,9 @@ type BranchParts = Using<"ctx" | "cwd" | "config" | "journal" | "ownFiles">;
 /** The repository that a goal would commit to. `subject` is what asks for that, such as "--commit". */
 export async function requireRepository({ cwd, config }: BranchParts, subject: string): Promise<Repository> {
   if (!config.current.keepsSnapshots)
-    throw new Error(`${subject} needs snapshots, and the setting goal.snapshots turns them off.`);
+    throw new Error(
+      `${subject} needs snapshots, and the setting goal.snapshots turns them off. Remove that setting, and type /reload.`,
+    );
   const repository = await findRepository(cwd);
   if (!repository) throw new Error(`${subject} needs a git repository. Run git init first.`);
   if (!(await readCommitter(cwd))) throw new Error(`${subject} needs a git identity: ${NO_IDENTITY}.`);
@@ -94,7 +96,7 @@ export async function requireReadyForFollowUp(
 export function readWorktreeName(options: OptionValues): string | undefined {
   const name = options.oneUnlessNone("worktree");
   if (name !== undefined && options.isOn("commit") === false)
-    throw new Error(`${options.label("worktree")} always commits.`);
+    throw new Error(`${options.label("worktree")} always commits. Leave out ${options.label("commit")}=false.`);
   if (name === undefined && options.oneUnlessNone("base") !== undefined)
     throw new Error(`${options.label("base")} says where a new branch starts, so it needs --worktree NAME too.`);
   return name;
@@ -129,12 +131,14 @@ export async function chooseBranch(
     throw new Error(
       isQueued
         ? "A queued goal goes on where the goal before it is, so it cannot have a worktree of its own. Start another pi for it."
-        : `${subject} moves the session, which only a goal from /goal or --goal can do.`,
+        : `${subject} moves the session, which only a goal from /goal or --goal can do. Type /goal --worktree NAME <objective>.`,
     );
   if (isQueued && isUnfinished(goal)) {
     const previous = followsWorktreeGoal ? goal : (queue.at(-1) ?? goal);
     if (previous?.branch) return previous.branch;
-    throw new Error(`The goal before this one does not commit, so ${subject} would commit its changes too.`);
+    throw new Error(
+      `The goal before this one does not commit, so ${subject} would commit its changes too. Start this goal once you have committed them.`,
+    );
   }
 
   if (here && (worktreeName !== undefined || (await readCurrentBranch(here.path)) === here.branch)) {
@@ -172,7 +176,7 @@ export async function requireSameBranch(
   const changed = findBranchChange(branch, options);
   if (changed)
     throw new Error(
-      `${options.label(changed)} is settled when a goal starts. Give it with an objective, and with --replace if the goal is unfinished.`,
+      `${options.label(changed)} can only be given when a goal starts. Give it with an objective, and with --replace if the goal is unfinished.`,
     );
   if (!branch) return;
   if (branch.worktree) {

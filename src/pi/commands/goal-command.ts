@@ -143,7 +143,7 @@ async function makeGoal(request: UserRequest, task: string): Promise<void> {
   const { pi } = request;
   const text = cleanObjective(task, "The task after /make-goal");
   if (!pi.getActiveTools().includes("create_goal"))
-    throw new Error("/make-goal needs the create_goal tool, which is not active.");
+    throw new Error("/make-goal needs the create_goal tool, which is not active. Start pi with --tools +create_goal.");
   // Fail now, and not after the drafting, if no goal could run.
   await buildGoalSpec(request, { objective: text, options: new OptionValues(), by: "agent" });
   sendPrompt(request, takePrompt(request, writeDraftRequest(readSkill("write-goal", SKILL), text)), "drafting");

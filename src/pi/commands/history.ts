@@ -53,7 +53,8 @@ async function restoreForUser(
 ): Promise<void> {
   const undo = await engine.restore(number, "user", () => {
     requireIdle({ ctx, journal });
-    if (!isSameGoal(journal.goal, goal)) throw new Error("The goal changed meanwhile, so nothing was restored.");
+    if (!isSameGoal(journal.goal, goal))
+      throw new Error("The goal changed meanwhile, so nothing was restored. Type /goal log, and then try again.");
   });
   if (undo === undefined) await frontend.answer(`The files are already as in snapshot ${number}.`);
 }

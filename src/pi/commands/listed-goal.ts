@@ -19,7 +19,8 @@ function requireReachable({ cwd, journal }: UserRequest, record: GoalRecord, ver
     throw new Error(
       `Goal ${id} belongs to another project. Run: cd ${shellQuote(record.cwd)} && pi -p '/goal ${verb} ${id}'`,
     );
-  if (isRunningNow(record)) throw new Error(`Goal ${id} is already running, in process ${record.owner?.pid}.`);
+  if (isRunningNow(record))
+    throw new Error(`Goal ${id} is already running, in process ${record.owner?.pid}. Type /goal pause there first.`);
   if (!isUnfinishedRecord(record))
     throw new Error(`Goal ${id} is ${status}, so there is nothing to ${verb}. /goal list shows what each goal needs.`);
   if (!session || !existsSync(session))

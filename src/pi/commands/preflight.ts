@@ -42,7 +42,9 @@ const describeGoalWith = ({ options }: Gate): string => `A goal with --${Object.
 async function requireSnapshots({ cwd, config }: Using<"cwd" | "config">, gate: Gate): Promise<void> {
   const subject = describeGoalWith(gate);
   if (!config.current.keepsSnapshots)
-    throw new Error(`${subject} needs snapshots, and the setting goal.snapshots turns them off.`);
+    throw new Error(
+      `${subject} needs snapshots, and the setting goal.snapshots turns them off. Remove that setting, and type /reload.`,
+    );
   if (!(await findRepository(cwd)))
     throw new Error(`${subject} needs a git repository, to record the files in. Run git init first.`);
 }

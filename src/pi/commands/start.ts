@@ -34,7 +34,8 @@ async function confirmReplace(request: UserRequest, { objective, options }: Goal
   const { revision } = journal.context.branch;
   request.letNextRun?.();
   if (!(await ctx.ui.confirm("Replace the goal?", question))) throw new Error("The current goal is kept.");
-  if (journal.context.branch.revision !== revision) throw new Error("The goal changed meanwhile, so it is kept.");
+  if (journal.context.branch.revision !== revision)
+    throw new Error("The goal changed meanwhile, so it is kept. Type /goal to see it, and then try again.");
   return true;
 }
 
@@ -99,9 +100,7 @@ export async function approveGoal(request: UserRequest): Promise<void> {
 
   const { goal, queue } = journal.context.branch;
   if (isUnfinished(goal))
-    frontend.warn(
-      "The approval is recorded. The files or the terms have changed since the claim, so the goal goes on.",
-    );
+    frontend.warn("The approval is recorded. The files or the goal have changed since the claim, so the goal goes on.");
   const startsQueue = queue.length > 0 && !goal?.commitFailure;
   if (isUnfinished(goal) || startsQueue) await resumeGoal(request, undefined, goal?.branch !== undefined);
 }

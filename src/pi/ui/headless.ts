@@ -24,8 +24,10 @@ import { type Answer, type Frontend, formatAnswer } from "./frontend.ts";
 import { KeepAlive } from "./keep-alive.ts";
 
 const INTERRUPTED = 130;
-const NOTHING_CHECKED = "--goal or a gate flag was given, but no goal ran, so nothing was checked.";
-const OUTDATED = "a later prompt changed the files after the gates had passed, so their verdict no longer holds.";
+const NOTHING_CHECKED =
+  "--goal or a gate flag was given, but no goal ran, so nothing was checked. Give an objective, as in --goal 'Fix the parser'.";
+const OUTDATED =
+  "a later prompt changed the files after the gates had passed, so no gate has judged the files as they are now.";
 
 export interface Invocation {
   /** The prompts on pi's command line. */
@@ -47,7 +49,7 @@ function describeNextStep(goal: Goal, ctx: ExtensionContext): string | undefined
   const next = suggestNextStep(goal);
   if (!next) return undefined;
   if (goal.status === "complete") return `next: ${next}`;
-  return `next: ${next} (with ${goal.branch?.worktree && isSaved ? formatLine("resume") : "pi --continue"})`;
+  return `next: ${next} (${isSaved ? `run: ${formatLine("resume")}` : "but pi did not save this session"})`;
 }
 
 /** The closing rows, and then one line with the goal's status. */

@@ -96,7 +96,9 @@ function hasGoalToResume({ dataDir, cwd }: UserRequest, known: Worktree, objecti
   const goal = readSessionGoal(known.session);
   if (goal?.branch?.name !== known.branch || !isUnfinished(goal)) return false;
   if (isRunning(goal) && isAnotherLiveProcess(known.maker))
-    throw new Error(`Another pi (pid ${known.maker.pid}) is already running a goal on ${known.branch}.`);
+    throw new Error(
+      `Another pi (pid ${known.maker.pid}) is already running a goal on ${known.branch}. Wait for it, or choose another name.`,
+    );
   if (goal.objective === objective) return true;
   const listed = listGoalsHere(dataDir, cwd).find(
     (record) => record.session === known.session && isUnfinishedRecord(record),
@@ -111,7 +113,9 @@ function hasGoalToResume({ dataDir, cwd }: UserRequest, known: Worktree, objecti
 async function clearLeftOver(known: Worktree, tip: string | undefined): Promise<boolean> {
   const neverStarted = !known.session && !known.completed;
   if (neverStarted && isAnotherLiveProcess(known.maker))
-    throw new Error(`Another pi (pid ${known.maker.pid}) is already making the worktree of ${known.branch}.`);
+    throw new Error(
+      `Another pi (pid ${known.maker.pid}) is already making the worktree of ${known.branch}. Wait for it, or choose another name.`,
+    );
   const isGone = tip === undefined && !existsSync(known.path);
   const hasNoCommits = tip === undefined || tip === known.base;
   const holdsNoWork = isGone || (neverStarted && hasNoCommits && (await isUnused(known)));
@@ -189,7 +193,7 @@ export async function moveToSession(
   const hasMoved = await moveSession(command, { sessionFile: sessionFile(), isTrusted }, handover);
   if (!hasMoved)
     throw new Error(
-      "The session cannot move to the goal's folder: another extension, or the app that runs pi, does not allow it.",
+      "The session cannot move to the goal's folder: another extension, or the app that runs pi, does not allow it. Use --commit to work in this checkout.",
     );
 }
 
