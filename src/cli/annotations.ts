@@ -63,7 +63,7 @@ function listWarnings({ changed, neverRan }: TestsResult, locate: LocateTest): A
     ...altered.map(
       (entry): Annotation => ({
         level: "warning",
-        title: entry.kind === "removed" ? "An existing test no longer runs" : `An existing test was ${entry.kind}`,
+        title: entry.kind === "removed" ? "An existing test no longer runs" : "An existing test has changed",
         message: `${entry.name}: ${explainChange(entry)}.`,
         place: locate(entry.now ?? entry.name),
       }),

@@ -124,9 +124,19 @@ it("does not try comments, layout or types", async () => {
     [false, "a.py", "def f(a=lambda: 1): pass", "def f(a=lambda: 2): pass"],
     [false, "a.py", "if a:\n  b\n  c", "if a:\n  b\nc"],
     [false, "a.py", 'x = """a"""', 'x = """b"""'],
+    [true, "a.rs", '#![doc(html_root_url = "a/0.4.0")]\nmod a;', '#![doc(html_root_url = "a/0.4.1")]\nmod a;'],
+    [false, "a.rs", "#[cfg(unix)]\nmod a;", "#[cfg(windows)]\nmod a;"],
     [false, "a.py", "if a: x = 1", "if b: x = 1"],
   ])
     assert.equal((await reduceToBehaviour(path, a)) === (await reduceToBehaviour(path, b)), isSame, b);
-  const paths = ["README.md", ".github/workflows/ci.yml", "docs/conf.py", "a.d.ts", "src/a.sql", "src/docs/a.js"];
+  const paths = [
+    "README.md",
+    ".github/workflows/ci.yml",
+    "docs/conf.py",
+    "test-apps/a/app.rs",
+    "a.d.ts",
+    "src/a.sql",
+    "src/docs/a.js",
+  ];
   assert.deepEqual(paths.filter(isWorthReverting), ["src/a.sql", "src/docs/a.js"]);
 });

@@ -11,7 +11,7 @@ const NOT_SOURCE = [
   /(^|\/)(Jenkinsfile|Dockerfile[\w.-]*|(GNU)?[Mm]akefile|[Jj]ustfile|noxfile\.py|[\w-]+\.config\.\w+)$/,
   /^([^/]+\.(ya?ml|toml|ini|cfg|in)|(renovate|biome|turbo|nx|deno|jsr)\.json[c5]?)$/,
   // What goes with the product, and is not expected to have tests.
-  /^(ci|docs?|examples?|bench|benches|benchmarks?)\//,
+  /^(ci|docs?|examples?|demos?|playground|(test|example|sample)[-_]apps?|bench|benches|benchmarks?)\//,
   // Types alone.
   /\.(d\.[cm]?ts|pyi)$/,
 ];
@@ -25,6 +25,9 @@ const HASH_TOKEN = new RegExp(String.raw`("""[^]*?"""|'''[^]*?'''|${QUOTED}|^#!.
 const SLASH_FILES = /\.([cm]?[jt]sx?|go|rs|java|kts?|scala|groovy|swift|dart|cs|php|[ch]|cc|[ch]pp|s?css|less|jsonc)$/;
 const HASH_FILES = /\.(pyx?|rb|sh|bash|pl|pm|exs?|r|ya?ml|toml)$/i;
 const TYPESCRIPT_FILES = /\.[cm]?tsx?$/;
+
+/** An attribute of Rust that only its documentation tool reads, such as the address of this release's pages. */
+const DOC_ATTRIBUTE = /^[ \t]*#!?\[doc\(.*\)\]$/gm;
 
 /** The number of a release, which is raised without a test. */
 const RELEASE_NUMBER = /(?<=\b_*version_*\s*=\s*["']v?)\d+\.\d+\.[\w.+-]+/gi;
@@ -112,7 +115,7 @@ async function dropTypeScriptTypes(path: string, source: string): Promise<string
 
 /** Two versions of a file give the same text if they differ only in comments, layout, types or the release number. */
 export async function reduceToBehaviour(path: string, text: string): Promise<string> {
-  const source = text.replaceAll("\r\n", "\n").replace(RELEASE_NUMBER, "");
+  const source = text.replaceAll("\r\n", "\n").replace(RELEASE_NUMBER, "").replace(DOC_ATTRIBUTE, "");
   if (SLASH_FILES.test(path)) {
     const code = TYPESCRIPT_FILES.test(path) ? await dropTypeScriptTypes(path, source) : source;
     return dropLayout(maskText(code, SLASH_TOKEN));
