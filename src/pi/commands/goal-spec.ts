@@ -84,7 +84,13 @@ export async function buildGoalSpec(
   await requireRunnable(parts, spec);
 
   const branch = worktree?.branch ?? (await chooseBranch(parts, options, by));
-  if (branch) spec.branch = branch;
+  if (branch) {
+    spec.branch = branch;
+    spec.runsHooks = !options.isOn("no-verify");
+    if (branch.worktree) spec.testsFreshCheckout = true;
+  } else if (proposal.options.isOn("no-verify")) {
+    warnings.once("--no-verify skips git's hooks, and this goal does not commit. --commit or --worktree NAME would.");
+  }
 
   // A follow-up is set up as the goal before it was. A queued goal finds the files ready.
   const earlier = options.isOn("next") ? undefined : branch?.earlier;
