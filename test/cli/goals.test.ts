@@ -13,7 +13,7 @@ import { join } from "node:path";
 import { describe, it } from "node:test";
 import { goalpost, listed } from "../harness/goalpost.ts";
 import { assertExit, assertStatus, Lab } from "../harness/lab.ts";
-import { block, claim, hang, use, work } from "../harness/replies.ts";
+import { block, claim, hang, shell, use, work } from "../harness/replies.ts";
 import { hasTmux } from "../harness/terminal.ts";
 
 const standing = async (lab: Lab, ...args: string[]) =>
@@ -27,7 +27,10 @@ describe("finding a goal again", () => {
     const { receipt } = lab;
     const [{ id, updatedAt, ...rest }, ...others] = await listed(lab);
     const expected = { status: "blocked", objective: "Ship", cwd: lab.project, session: lab.sessionFile, branch: null };
-    assert.deepEqual([rest, others], [{ ...expected, costUsd: receipt.costUsd }, []]);
+    assert.deepEqual(
+      [rest, others],
+      [{ ...expected, costUsd: receipt.costUsd, needs: "your help (no key)", next: `/goal resume ${id}` }, []],
+    );
     assert.ok(Date.parse(updatedAt) >= Date.parse(receipt.startedAt));
     const log = `${(await lab.goal("log")).notices}\n`;
     const patch = (await lab.print("/goal diff", "--continue")).stdout;
@@ -137,20 +140,23 @@ describe("finding a goal again", () => {
     assert.deepEqual([existsSync(cwd), lab.git("branch", "--list", "night")], [false, "night"]);
   });
 
-  it("keeps an ignored file that the change needs, and a goal whose last commit fell short", async () => {
+  it("keeps the ignored files that the agent wrote, and a goal whose last commit fell short", async () => {
     const files = { "lib/mul.js": "", "lib/notes.txt": "", "main.js": 'require("./lib/mul.js");' };
     const writes = Object.entries(files).map(([path, content]) => use("write", { path, content }));
-    await using lab = await Lab.open({ files: { ".gitignore": "lib/\n" }, worker: [...writes, claim] });
+    await using lab = await Lab.open({
+      files: { ".gitignore": "lib/\n" },
+      worker: [...writes, shell("truncate -s 11M big"), claim],
+    });
     lab.commitAll();
     lab.setGitUser();
     const run = await lab.print("/goal --worktree night Ship");
     assertExit(run, 1);
-    assert.match(run.stderr, /leaves out lib\/mul\.js \(ignored by git/);
+    assert.match(run.stderr, /leaves out big \(over 10 MB/);
     const [{ id, cwd, uncommitted }] = await listed(lab);
     assert.equal(uncommitted, true);
     assert.match((await lab.run("/goal")).warnings, /complete but not committed/);
     assert.match((await goalpost(lab, "list")).stdout, / complete .* night \(not committed\) /);
-    assert.match((await goalpost(lab, "remove", id)).stderr, /git ignores: lib\/mul\.js,? .*lib\/notes\.txt/);
+    assert.match((await goalpost(lab, "remove", id)).stderr, /git ignores.*: lib\b/);
     rmSync(cwd, { recursive: true });
     const refused = await goalpost(lab, "remove", id);
     assertExit(refused, 1);

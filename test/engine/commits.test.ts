@@ -86,7 +86,7 @@ test("each item has a commit, unless it made the tests worse or its commit faile
   assert.equal(goal.git("status", "--porcelain"), "");
 });
 
-test("a long task is cut for its subject, and stands once in the pull request, as plain words", async () => {
+test("a long task is cut for its subject, and stands in the pull request as plain words, with its hash folded away", async () => {
   const long = `Read ISO dates, e.g. Monday's. ${"They come in many forms. ".repeat(4).trim()}`;
   using goal = await committing({ "PLAN.md": `- [ ] ${long}\n- [ ] Ask @dev\n` }, { plan: "PLAN.md" });
   await goal.check("item-1");
@@ -96,8 +96,10 @@ test("a long task is cut for its subject, and stands once in the pull request, a
   const [text, [one, two]] = [readFileSync(pullRequest, "utf8"), commits.map(({ sha }) => sha.slice(0, 10))];
   assert.equal(text.split("\n")[2], "**Goal complete** · 2/2 tasks · 1 file +2 -2 · 2 commits on `main`");
   assert.deepEqual(text.match(/.*(Read ISO|Ask ).*/g), [
-    `- [x] Read ISO dates, e.g. Monday's (${one})`,
-    `- [x] Ask \`@dev\` (${two})`,
+    "- [x] Read ISO dates, e.g. Monday's",
+    "- [x] Ask `@dev`",
+    `- ${one} Read ISO dates, e.g. Monday's`,
+    `- ${two} Ask \`@dev\``,
   ]);
   assert.doesNotMatch(text, /What was shown/);
   assert.equal(listClosingRows(goal.journal.goal).at(-1)[0], "Push", "main has no pull request to open");
