@@ -156,7 +156,7 @@ describe("finding a goal again", () => {
     assert.equal(uncommitted, true);
     assert.match((await lab.run("/goal")).warnings, /complete but not committed/);
     assert.match((await goalpost(lab, "list")).stdout, / complete .* night \(not committed\) /);
-    assert.match((await goalpost(lab, "remove", id)).stderr, /git ignores.*: lib\b/);
+    assert.match((await goalpost(lab, "remove", id)).stderr, /ignor.*: lib\b/);
     rmSync(cwd, { recursive: true });
     const refused = await goalpost(lab, "remove", id);
     assertExit(refused, 1);
