@@ -107,6 +107,7 @@ describe("a plain goal completes", () => {
     const files = withScript("node --test && grep -q 'n . 3' math.js");
     await using lab = await openProject({
       files,
+      newPrefixes: 1,
       worker: [shell(FIX), claim, block("x"), "Stopped.", shell("touch new.js"), claim],
     });
     assertStatus(await lab.run("/goal Ship"), "blocked");

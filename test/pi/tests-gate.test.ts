@@ -82,7 +82,7 @@ describe("--tests", () => {
       worker: [runGates, work(1), claim, block("a refactoring"), "Stuck.", claim],
     });
     assertStatus(await lab.run("/goal --prove Ship"), "blocked");
-    const [line] = /\/goal resume --prove \w+/.exec(lab.requests[3].news);
+    const [line] = /\/goal resume --tests/.exec(lab.requests[3].news);
     const run = await lab.run("--continue", line);
     assertStatus(run, "complete");
     assert.match(run.cards, /nothing broke; no test is known to show the change/);
