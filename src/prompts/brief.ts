@@ -67,7 +67,7 @@ function explainChecklist(goal: Goal, startsAfresh: boolean): string {
 function explainCommitWords({ checklist, runsHooks }: Goal): string {
   const when = checklist.length ? "each check of an item and your claim" : "your claim";
   const hooks = runsHooks ? " The repository's git hooks judge each commit." : "";
-  return `Give ${when} a commit_message in the style of \`git log --format=%s -10\`, and your claim a pr_description that follows the pull request template, if there is one (\`git ls-files ':(icase)*pull_request_template*'\`).${hooks}`;
+  return `Give ${when} a commit_message in the style of \`git log --format=%s -10\`. Give your claim a pr_description too, which follows the pull request template if there is one (\`git ls-files ':(icase)*pull_request_template*'\`).${hooks}`;
 }
 
 function explainBranch(goal: Goal): string[] {

@@ -37,7 +37,7 @@ export const TOOLS = {
     }),
   },
   update_goal: {
-    description: "paused or active: only if the user asks.",
+    description: "Claim completion, or stop or wait. paused or active: only if the user asks.",
     parameters: Type.Object({
       status: Type.Unsafe<(typeof STATUSES)[number]>({ type: "string", enum: STATUSES }),
       evidence: Optional(text),

@@ -33,6 +33,8 @@ describe("checks and protected files", () => {
       checks: [{ command: "sh test/run.sh", exitCode: 0 }],
       protected: { globs: ["test/**"], files: 1, changed: [] },
       ...{ audit: null, tests: null, plan: null, metric: null, setup: null, branch: null, awaitingApproval: false },
+      ...{ hooks: null, freshCheckout: null, leftOut: null },
+      testsNotRun: "no test runner was found. Name the command with --tests-command CMD.",
       git: { head, dirty: true },
       model: "local/scripted",
       changes: { files: 1, insertions: 1, deletions: 1, paths: ["answer"] },
@@ -121,7 +123,7 @@ describe("checks and protected files", () => {
     assertStatus(await lab.run("/goal Keep ``` it", "--goal-report", "receipt.md", "--goal-protect", "**"), "complete");
     assert.match(
       lab.read("receipt.md"),
-      /^# Keep \\`\\`\\` it\n\n\*\*Goal complete\*\* · no file changed[\s\S]*, clean\n/,
+      /^# Keep \\`\\`\\` it\n\n\*\*Goal complete\*\* · tests not run: .* · no file changed[\s\S]*, clean\n/,
     );
   });
 });

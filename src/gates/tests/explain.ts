@@ -27,9 +27,9 @@ const MAX_STORED_NAMES = 100;
 const MAX_LISTED_NAMES = 30;
 const MAX_STORED_LINES = { ofFile: 50, inAll: 200 };
 
-const DECLARE_ADVICE = `Mend the code, so that they pass as they were, unless the objective calls for the change. If it does, declare each in your claim: changed_tests: [{name, reason, now}]. name is a test as listed, or a file for all of its tests. A renamed test needs an entry of its own, with its new name as now, or it counts as removed. The user sees each.`;
+const DECLARE_ADVICE = `If the objective calls for a change, keep it and declare it in your claim: changed_tests: [{name, reason}]. Otherwise mend the code, so that the test passes as it was. name is a test as listed, or a file for all of its tests. A renamed test needs an entry of its own that also gives its new name as now, or it counts as removed. The user sees each.`;
 
-const NEW_FAILURE_ADVICE = `These did not fail at the start. Mend the code. If the objective changes what an old test expects, update that test and declare it in your claim: changed_tests: [{name, reason}]. A test that is declared and still fails stops the goal for the user's approval.`;
+const NEW_FAILURE_ADVICE = `These did not fail at the start. If the objective changes what an old test expects, update that test and declare it in your claim: changed_tests: [{name, reason}]. Otherwise mend the code. If you declare a test and leave it failing, that stops the goal for the user's approval.`;
 
 const NEVER_RAN_ADVICE = `Make each one run: remove its skip, or put its file where the test command finds it. If it cannot run here, declare it in your claim: changed_tests: [{name, reason}]. That needs no approval, and the user sees it.`;
 
