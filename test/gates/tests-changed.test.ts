@@ -76,7 +76,7 @@ it("refuses what is not declared, by name, and never offers a run with no test",
     `${REPIN}; ${edit(TEST, '/"adds"/d')}; echo 'const x = 1;' >> ${TEST}`,
     declare("double", "test"),
   );
-  refused(outcome, /MISSING .*adds\nFAILED .*doubles[\s\S]*unless the objective calls for the change/);
+  refused(outcome, /MISSING .*adds\nFAILED .*doubles[\s\S]*If the objective calls for a change/);
   assert.match(outcome.explanation, /^Current versions: 1 of 1 test passed.\nOld versions: 1 fails, 1 is gone/);
   assert.match(
     outcome.explanation,
