@@ -1,13 +1,18 @@
 // Moving ignored files out of the checkout for one run, and back. No snapshot holds them, and they keep their times,
 // by which builds tell what is out of date.
-import { copyFileSync, renameSync, rmSync, type Stats, utimesSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { copyFileSync, mkdirSync, renameSync, rmSync, type Stats, utimesSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { statIfExists } from "../util/files.ts";
+import { readContents, statIfExists } from "../util/files.ts";
 import { paced } from "../util/pace.ts";
+import { listPaths } from "../util/text.ts";
 import { makeDraftName, setAccess, writePrivately, writeThroughDraft } from "../util/write.ts";
 import type { SnapshotProject } from "./project.ts";
 import type { SwapRecord } from "./swap-records.ts";
 import { WorkTree } from "./work-tree.ts";
+
+/** Larger files are taken to differ. */
+const MOST_BYTES_COMPARED = 2 ** 28;
 
 /** Each file waits here under its place in the record's list. */
 function findAsideFolder({ file }: SwapRecord): string {
@@ -44,23 +49,58 @@ export async function setOutputsAside(project: SnapshotProject, record: SwapReco
   });
 }
 
-/** A file that has been written anew meanwhile stays, since that write would have replaced the old one anyway. */
-export async function putOutputsBack(project: SnapshotProject, record: SwapRecord): Promise<void> {
+function hasSameBytes(a: string, b: string): boolean {
+  const [first, second] = [a, b].map((path) => readContents(path, "100644", MOST_BYTES_COMPARED));
+  return first !== undefined && second !== undefined && first.equals(second);
+}
+
+/**
+ * Either version of a file that was written anew meanwhile may be the user's own, so the original comes back and the
+ * new one is saved. Returns what to tell the user, if anything was saved.
+ */
+export async function putOutputsBack(project: SnapshotProject, record: SwapRecord): Promise<string | undefined> {
   const { outputs = [] } = record;
-  if (outputs.length === 0) return;
+  if (outputs.length === 0) return undefined;
   const folder = findAsideFolder(record);
+  const savedFolder = join(dirname(dirname(folder)), "saved", randomUUID());
+  function save(from: string, path: string, stats: Stats): void {
+    mkdirSync(dirname(join(savedFolder, path)), { recursive: true, mode: 0o700 });
+    moveFile(from, join(savedFolder, path), stats);
+  }
+
   const files = new WorkTree(project);
-  let isAnyLeft = false;
+  const rewritten: string[] = [];
+  const blocked: string[] = [];
   await paced(outputs.entries(), ([index, path]) => {
     const waiting = join(folder, String(index));
     const stats = statIfExists(waiting);
-    if (!stats || files.stat(path)?.isFile()) return;
-    if (files.stat(path) || files.findObstacleAbove(path) !== undefined) {
-      isAnyLeft = true;
+    if (!stats) return;
+    const place = join(project.repoRoot, path);
+    const found = files.stat(path);
+    if ((found && !found.isFile()) || files.findObstacleAbove(path) !== undefined) {
+      save(waiting, path, stats);
+      blocked.push(path);
       return;
     }
+    if (found && !hasSameBytes(waiting, place)) {
+      save(place, path, found);
+      rewritten.push(path);
+    }
     files.makeFoldersAbove(path, () => undefined);
-    moveFile(waiting, join(project.repoRoot, path), stats);
+    moveFile(waiting, place, stats);
   });
-  if (!isAnyLeft) rmSync(folder, { recursive: true, force: true });
+  rmSync(folder, { recursive: true, force: true });
+
+  const sentences: string[] = [];
+  if (rewritten.length > 0) {
+    sentences.push(
+      `${listPaths(rewritten)} was written anew while it was set aside for a run. The original is back, and the new version is in ${savedFolder}.`,
+    );
+  }
+  if (blocked.length > 0) {
+    sentences.push(
+      `${listPaths(blocked)} was set aside for a run, and something else is now in its way. The original is in ${savedFolder}.`,
+    );
+  }
+  return sentences.join(" ") || undefined;
 }

@@ -9,7 +9,7 @@ import { parentFolder } from "../util/paths.ts";
 import { listPaths, oneLine } from "../util/text.ts";
 import { findIndexLock, unlockIndex } from "./index-lock.ts";
 import { openSnapshots } from "./open.ts";
-import { readCheckoutHead, type SnapshotProject } from "./project.ts";
+import { readCheckoutHead } from "./project.ts";
 import { type Difference, listTree } from "./read.ts";
 import { applyChanges, type WriteRules } from "./restore.ts";
 import { putOutputsBack } from "./set-aside.ts";
@@ -133,8 +133,9 @@ async function listCommittedMeanwhile(store: Store, record: FullSwapRecord): Pro
 }
 
 /** The record goes last, so that a kill before then leaves nothing that the next start would not clean up. */
-async function closeRecord(project: SnapshotProject, record: SwapRecord): Promise<void> {
-  await putOutputsBack(project, record);
+async function closeRecord({ project, warn }: Store, record: SwapRecord): Promise<void> {
+  const warning = await putOutputsBack(project, record);
+  if (warning) warn?.(warning);
   if (record.indexLock) {
     const hasCheckoutMoved = record.top !== project.repoRoot;
     unlockIndex(hasCheckoutMoved ? await findIndexLock(project.repoRoot) : record.indexLock, record.file);
@@ -162,7 +163,7 @@ export async function restoreSwappedFiles(
   await restoreAccess(store, restored);
   const notRestored = changes.filter(({ path }) => keptPaths.has(path));
   const whereSaved = await saveElsewhere(store, dataDir, notRestored, rules);
-  await closeRecord(store.project, record);
+  await closeRecord(store, record);
   if (keptPaths.size === 0) return undefined;
   const text = `${explainKept(kept, [...committed])} ${whereSaved}`;
   return { paths: [...keptPaths], text, hasHeadMoved: committed.size > 0 };
@@ -223,15 +224,23 @@ async function recoverFromStore(snapshots: Snapshots, dataDir: string, found: Sw
 
 /** Restore the files of a swap whose run was cut short. Returns what to tell the user, if anything. */
 export async function recoverSwap(dataDir: string, repoRoot: string, record: SwapRecord): Promise<string | undefined> {
+  const messages: (string | undefined)[] = [];
+  const warn = (text: string): void => void messages.push(text);
   try {
     const storesDir = join(dataDir, "snapshots");
-    const snapshots = await openSnapshots({ storesDir, id: record.store, cwd: repoRoot, ownFiles: () => [] });
-    if (snapshots && existsSync(snapshots.folder)) return await recoverFromStore(snapshots, dataDir, record);
-    if (snapshots) await closeRecord(snapshots.store.project, record);
-    else rmSync(record.file, { force: true });
-    if (!record.changes?.length) return undefined;
-    const paths = listPaths(record.changes);
-    return `A run was cut short, and its snapshots have been deleted since. ${paths} cannot be put back.`;
+    const snapshots = await openSnapshots({ storesDir, id: record.store, cwd: repoRoot, ownFiles: () => [], warn });
+    if (snapshots && existsSync(snapshots.folder)) {
+      messages.unshift(await recoverFromStore(snapshots, dataDir, record));
+    } else {
+      if (snapshots) await closeRecord(snapshots.store, record);
+      else rmSync(record.file, { force: true });
+      const paths = listPaths(record.changes ?? []);
+      if (paths)
+        messages.unshift(
+          `A run was cut short, and its snapshots have been deleted since. ${paths} cannot be put back.`,
+        );
+    }
+    return messages.filter(Boolean).join(" ") || undefined;
   } catch (error) {
     throw explainFailedRestore(record, error as Error);
   }
