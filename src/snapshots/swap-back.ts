@@ -75,6 +75,20 @@ async function restoreAccess(store: Store, originals: FullSwapRecord["before"]):
   await paced(originals, ([path, original]) => ignoreErrors(["EPERM", "EACCES"], () => restoreOne(path, original)));
 }
 
+/** Write what each change leads to into a new folder, and return that folder. */
+export async function saveVersions(
+  store: Store,
+  dataDir: string,
+  versions: Difference[],
+  rules: WriteRules,
+): Promise<string> {
+  const folder = join(dataDir, "saved", randomUUID());
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const project = { ...store.project, repoRoot: folder };
+  await applyChanges({ ...store, project, makeOwnFileTest: () => () => false }, versions, rules);
+  return folder;
+}
+
 /** Write the user's versions that could not be restored to a folder of their own. Returns sentences that say so. */
 async function saveElsewhere(store: Store, dataDir: string, changes: Difference[], rules: WriteRules): Promise<string> {
   const sentences: string[] = [];
@@ -82,10 +96,7 @@ async function saveElsewhere(store: Store, dataDir: string, changes: Difference[
   if (absent.length > 0) sentences.push(`Before the run there was no ${listPaths(absent)}.`);
   const versions = changes.filter(({ to }) => to);
   if (versions.length > 0) {
-    const folder = join(dataDir, "saved", randomUUID());
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const project = { ...store.project, repoRoot: folder };
-    await applyChanges({ ...store, project, makeOwnFileTest: () => () => false }, versions, rules);
+    const folder = await saveVersions(store, dataDir, versions, rules);
     sentences.push(`The version from before the run is in ${folder}.`);
   }
   return sentences.join(" ");

@@ -1,11 +1,16 @@
 // A baseline run that is taken after the work has begun, by swapping the files of the start back in.
 
-import type { Snapshots } from "../../snapshots/snapshots.ts";
+import { dirname } from "node:path";
+import { listDifferences } from "../../snapshots/read.ts";
+import { loadWriteRules } from "../../snapshots/restore.ts";
+import type { Capture, Snapshots } from "../../snapshots/snapshots.ts";
 import { withTree } from "../../snapshots/swap.ts";
+import { saveVersions } from "../../snapshots/swap-back.ts";
 import { isLockfile } from "../../testing/package-managers.ts";
 import { isInDependencyFolder } from "../../testing/project.ts";
 import type { TestRun } from "../../testing/results.ts";
 import type { TestRunOptions } from "../../testing/run-tests.ts";
+import { listPaths } from "../../util/text.ts";
 import type { GateContext } from "../gate.ts";
 import { catchUp } from "../start.ts";
 import { recordBaseline } from "./baseline-run.ts";
@@ -20,11 +25,15 @@ export interface StartRun {
   seconds: number;
 }
 
-/** A swap keeps any edit that is made during its run, taking it for the user's. Edits to `outputs` are undone first. */
+/**
+ * A swap keeps any edit that is made during its run, taking it for the user's. Edits to `outputs` are undone first.
+ * `prepareUndo` gets the files from before and after the run, and returns those of `outputs` to undo.
+ */
 export async function runAndUndoOutputs<Result>(
   snapshots: Snapshots,
   outputs: string[],
   run: () => Promise<Result>,
+  prepareUndo = async (_before: Capture, _after: Capture): Promise<string[]> => outputs,
 ): Promise<Result> {
   if (outputs.length === 0) return run();
   const before = await snapshots.capture({ alsoPaths: outputs });
@@ -32,8 +41,23 @@ export async function runAndUndoOutputs<Result>(
     return await run();
   } finally {
     const after = await snapshots.capture({ alsoPaths: outputs });
-    await snapshots.restore(after.tree, before.tree, outputs);
+    await snapshots.restore(after.tree, before.tree, await prepareUndo(before, after));
   }
+}
+
+/** Saves what the run has written to `paths`, since the user may have written it. Returns those that have changed. */
+async function saveEdits({ store }: Snapshots, before: string, after: string, paths: string[]): Promise<string[]> {
+  const named = new Set(paths);
+  const edits = (await listDifferences(store, before, after)).filter(({ path }) => named.has(path));
+  const versions = edits.filter(({ to }) => to);
+  if (versions.length > 0) {
+    const rules = await loadWriteRules(store, before, after, "namedPaths");
+    const folder = await saveVersions(store, dirname(dirname(store.folder)), versions, rules);
+    store.warn?.(
+      `${listPaths(versions)} changed while the tests ran on older files, and that change is undone. If it was yours, copy it back from ${folder}.`,
+    );
+  }
+  return edits.map(({ path }) => path);
 }
 
 /** Runs the tests on `tree`, and puts the present files back. */
@@ -59,15 +83,32 @@ export async function runOnStart(
   const writtenByTests = new Set((await snapshots.changes(context.files.tree, present)).map(({ path }) => path));
   const outputs = paths.filter((path) => isLockfile(path) || writtenByTests.has(path) || !startFiles.has(path));
 
-  const began = Date.now();
   const request = { ...config, variant: "on the files of the start", ...options };
   const record = () => recordBaseline(config, context, (project) => runTolerantly(request, project, context), tree);
   const { touched: formerPaths } = await readFileHistory(snapshots, tree, present, context.goal);
-  const { result, conflict } = await withTree(snapshots, { present, target: tree, paths, formerPaths }, () =>
-    runAndUndoOutputs(snapshots, outputs, record),
-  );
-  if (conflict) throw new Error(`${conflict.text} That run proves nothing, so run the tests again.`);
-  return { ...result, seconds: (Date.now() - began) / 1000 };
+
+  async function runOnce(): Promise<StartRun & { undone: string[] }> {
+    const began = Date.now();
+    let undone: string[] = [];
+    async function prepareUndo(before: Capture, after: Capture): Promise<string[]> {
+      // What a new commit has brought is left for the swap to report.
+      undone = await saveEdits(snapshots, before.tree, after.tree, before.head === after.head ? paths : outputs);
+      return undone;
+    }
+    const { result, conflict } = await withTree(snapshots, { present, target: tree, paths, formerPaths }, () =>
+      runAndUndoOutputs(snapshots, paths, record, prepareUndo),
+    );
+    if (conflict) throw new Error(`${conflict.text} That run proves nothing, so run the tests again.`);
+    return { ...result, seconds: (Date.now() - began) / 1000, undone };
+  }
+
+  const first = await runOnce();
+  if (first.undone.every((path) => outputs.includes(path))) return first;
+  // A file of the start has changed. A generator will change it again, while a save by the user has spoiled that run.
+  const second = await runOnce();
+  const unexpected = second.undone.filter((path) => !outputs.includes(path) && !first.undone.includes(path));
+  if (unexpected.length === 0) return second;
+  throw new Error(`${listPaths(unexpected)} changed during the run. That run proves nothing, so run the tests again.`);
 }
 
 /** The baseline that an earlier run of the gate took on this tree. */
