@@ -6,6 +6,7 @@ import { hasNewTitleNotPassed, indexTitles } from "../../testing/files/titles.ts
 import { listEntries, type TestRun } from "../../testing/results.ts";
 import type { GateContext, GateState } from "../gate.ts";
 import { addTestFiles, type LoadedBaseline, loadBaseline, readBaselineFile } from "./baseline.ts";
+import { listChangedDependencies } from "./changed-dependencies.ts";
 import { type ClaimChanges, findChanges } from "./changes.ts";
 import { formatRetakeLine } from "./config.ts";
 import { type Declarations, readDeclarations } from "./declarations.ts";
@@ -27,6 +28,8 @@ export interface TestsClaim extends ClaimBasis {
   baseline: LoadedBaseline;
   changes: ClaimChanges;
   history: FileHistory;
+  /** Under the light policy, the lockfiles and dependency lists that have changed. */
+  dependencies: string[];
   edits: TestEdits;
   declarations: Declarations;
   /** The command for the agent's tests, if that of the start would miss a new module or workspace. */
@@ -59,12 +62,15 @@ export async function loadClaim(
   if (moreTestFiles.length) baseline = addTestFiles(baseline, moreTestFiles, config.files);
   const changes = await findChanges(baseline, context.ownFiles, context.signal);
   const history = await readFileHistory(baseline.snapshots, baseline.tree, changes.tree, context.goal);
-  // A submodule cannot be swapped, so a test may have failed in the baseline run only because of its change.
-  if (history.submodules.length > 0) config = { ...config, noWorse: false };
+  const dependencies = config.isLight
+    ? await listChangedDependencies(baseline.snapshots, baseline.tree, changes.tree)
+    : [];
+  // Neither can be swapped, so a test may have failed in the baseline run only because of their change.
+  if (history.submodules.length > 0 || dependencies.length > 0) config = { ...config, noWorse: false };
   const edits = await traceEdits(baseline, changes);
   const declarations = readDeclarations(declared, edits, baseline.project.repoRoot);
   const widerCommand = await findWiderCommand(config, baseline.project, changes.added);
-  return { config, approvals, declared, baseline, changes, history, edits, declarations, widerCommand };
+  return { config, approvals, declared, baseline, changes, history, dependencies, edits, declarations, widerCommand };
 }
 
 /** The changed test files, or the changed test config. */

@@ -31,7 +31,8 @@ export function setAsideDeclaredFailures(
     if (files.length === 0 && changes.added.includes(test.file)) files.push(test.file);
     const contents = files.map((path) => [path, changes.files.get(path)]);
     const key = digestJson([baseline.tree, test.file, test.name, "failing", contents]);
-    const note = problem.before ? "it did not fail at the start" : "it is new";
+    let note = problem.before ? "it did not fail at the start" : "it is new";
+    if (problem.before?.status === "failed") note = "a changed dependency or submodule may be the cause";
     failing.push({
       entry: { name: formatName(test), kind: "failing", reason: oneLine(reason, 500), note, key },
       files,

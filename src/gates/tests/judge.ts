@@ -14,10 +14,11 @@
 
 import { type Comparison, compareRun } from "../../testing/compare/compare.ts";
 import { combineReruns, needsRerun } from "../../testing/compare/flaky.ts";
-import { groupEntries, type TestRun } from "../../testing/results.ts";
+import { groupEntries, hasFailures, type TestRun } from "../../testing/results.ts";
 import { listPaths } from "../../util/text.ts";
 import type { GateContext, GateOutcome } from "../gate.ts";
 import { requestApproval } from "./approval.ts";
+import { explainChangedDependencies } from "./changed-dependencies.ts";
 import { sortChanges } from "./changes.ts";
 import {
   findMissedTestFiles,
@@ -70,6 +71,10 @@ export async function judgeClaim(
   if (outcome.refusal && state.config.noWorse && submodules.length > 0) {
     outcome.notice = `The submodule ${listPaths(submodules)} has changed and cannot be swapped, so every failing test counts against the change.`;
     outcome.explanation += `\n${outcome.notice}`;
+  }
+  if (outcome.refusal && hasFailures(verdict.run) && claim.dependencies.length > 0) {
+    const advice = "If a test must go on failing, declare it in changed_tests for the user to approve.";
+    outcome.explanation += `\n${explainChangedDependencies(claim.dependencies)} ${advice}`;
   }
   if (!claim.config.untested) return outcome;
   const passed = { claim, run: verdict.run, seconds: scenarios.durations.at(-1) ?? 0 };

@@ -11,6 +11,7 @@ import { fence } from "../../util/fence.ts";
 import { duration, oneLine } from "../../util/text.ts";
 import type { GateContext, GateOutcome } from "../gate.ts";
 import { catchUp, findStartSnapshot } from "../start.ts";
+import { explainChangedDependencies, listChangedDependencies } from "./changed-dependencies.ts";
 import type { TestsState } from "./claim.ts";
 import { explainVerdict } from "./explain.ts";
 import { judgeClaim } from "./judge.ts";
@@ -112,9 +113,15 @@ async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promi
   const project = start.project.withFiles([...start.project.files, ...start.changed]);
   const request = { ...state.config, command, ...limitRun(limitSeconds) };
   const run = await runOnOwnOutput(claim.fileHistory, () => runTolerantly(request, project, context));
-  // The start ran with the changed submodule too, so its failure excuses nothing.
-  if (claim.fileHistory.submodules.length > 0 && hasFailures(run) && !run.startFailure)
-    return judgeAlone({ ...claim, run });
+  // The start ran with the changed submodule or dependencies too, so its failure excuses nothing.
+  if (hasFailures(run) && !run.startFailure) {
+    if (claim.fileHistory.submodules.length > 0) return judgeAlone({ ...claim, run });
+    const dependencies = await listChangedDependencies(start.snapshots, start.tree, claim.fileHistory.present);
+    if (dependencies.length > 0) {
+      const outcome = judgeAlone({ ...claim, run });
+      return { ...outcome, explanation: `${outcome.explanation}\n${explainChangedDependencies(dependencies)}` };
+    }
+  }
   const hadNoTests = startRun.status === "complete" && !hasFailures(startRun);
   if (!hasRunTests(run)) {
     // The agent may have removed what git ignores, such as the installed packages. Then the start cannot run either.
