@@ -5,7 +5,7 @@ import type { Snapshots } from "../../snapshots/snapshots.ts";
 import { FileClassifier } from "../../testing/files/classifier.ts";
 import { surveyFiles } from "../../testing/files/survey.ts";
 import { isInDependencyFolder, Project } from "../../testing/project.ts";
-import type { TestResult, TestRun } from "../../testing/results.ts";
+import type { ReportEntry, TestRun } from "../../testing/results.ts";
 import { findManifestFormat } from "../../testing/runners/list.ts";
 import type { GateContext } from "../gate.ts";
 import type { LoadedBaseline } from "./baseline.ts";
@@ -80,7 +80,7 @@ export async function readFileFacts(
 }
 
 /** With no baseline run, a test is new if its file is, or if its file had no such title. */
-export function isNewByText({ changes, text }: FileFacts, test: TestResult): boolean {
+export function isNewByText({ changes, text }: FileFacts, test: ReportEntry): boolean {
   if (changes.added.includes(test.file)) return true;
   return text.findBlocksNow(test).length > 0 && text.findBlocksBefore(test).length === 0;
 }

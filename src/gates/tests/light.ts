@@ -5,7 +5,7 @@
 
 import { compareRun } from "../../testing/compare/compare.ts";
 import { Project } from "../../testing/project.ts";
-import { hasFailures, type TestRun } from "../../testing/results.ts";
+import { hasFailures, listEntries, type ReportEntry, type TestRun } from "../../testing/results.ts";
 import { ShellUnavailableError, type TestRunOptions } from "../../testing/run-tests.ts";
 import { fence } from "../../util/fence.ts";
 import { duration, oneLine } from "../../util/text.ts";
@@ -76,10 +76,10 @@ function isGreen(run: TestRun): boolean {
 function judgeAlone(
   { state, context, run }: Pick<LightClaim, "state" | "context" | "run">,
   facts?: FileFacts,
-  isExcused: (file: string) => boolean = () => false,
+  isExcused: (entry: ReportEntry | undefined) => boolean = () => false,
 ): Outcome {
   const comparison = compareRun(run, { expected: { tests: [], suiteErrors: [] }, testFiles: "edited", noWorse: false });
-  const problems = comparison.problems.filter(({ test }) => !isExcused(test?.file ?? ""));
+  const problems = comparison.problems.filter(({ test }) => !isExcused(test));
   const basis = { config: state.config, approvals: state.approvals, declared: context.declared };
   const verdict: TestsVerdict = { ...comparison, problems };
   if (facts && problems.length === 0) {
@@ -105,7 +105,13 @@ function refuseLostRun(claim: LightClaim): Outcome {
   return { result, summary: "tests cannot run", refusal: `tests: ${cause}`, explanation: `${cause}.\n${details}` };
 }
 
-/** No test ran on the files of the start, so there is none to compare with. */
+function hasSameFailure(run: TestRun, entry: ReportEntry): boolean {
+  return listEntries(run).some(
+    ({ file, name, status }) => file === entry.file && name === entry.name && status === entry.status,
+  );
+}
+
+/** The run on the files of the start tested nothing or did not end, so there is no baseline to compare with. */
 async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promise<Outcome> {
   const { state, context, start, limitSeconds } = claim;
   // The start has left its own build output, which another run replaces.
@@ -123,15 +129,23 @@ async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promi
     }
   }
   const hadNoTests = startRun.status === "complete" && !hasFailures(startRun);
+  const wasTooSlow = startRun.status === "timeout";
   if (!hasRunTests(run)) {
     // The agent may have removed what git ignores, such as the installed packages. Then the start cannot run either.
     const hasRunBefore = state.history.some(({ result }) => result.counts.passed > 0);
     const isNewlyBroken = (hadNoTests && hasFailures(run)) || (startRun.exitCode === 0 && run.suiteErrors.length > 0);
-    if (hasRunBefore || isNewlyBroken) return refuseLostRun({ ...claim, run });
+    const hasNewError = wasTooSlow && run.suiteErrors.some((error) => !hasSameFailure(startRun, error));
+    if (hasRunBefore || isNewlyBroken || hasNewError) return refuseLostRun({ ...claim, run });
     return skipTests(explainNotRun(run, state.config.command, limitSeconds));
   }
-  const isUntouched = (file: string): boolean => !hadNoTests && !start.changed.includes(file);
-  return judgeAlone({ ...claim, run }, await readFileFacts(start, run, state.config, context), isUntouched);
+  const facts = await readFileFacts(start, run, state.config, context);
+  function isExcused(entry: ReportEntry | undefined): boolean {
+    if (wasTooSlow) return entry !== undefined && hasSameFailure(startRun, entry);
+    // A runner may report a new test under a file that has not changed, as Cargo does with the root of a crate.
+    if (entry && isNewByText(facts, entry)) return false;
+    return !hadNoTests && !start.changed.includes(entry?.file ?? "");
+  }
+  return judgeAlone({ ...claim, run }, facts, isExcused);
 }
 
 async function compareWithStart(claim: LightClaim): Promise<Outcome> {
