@@ -149,7 +149,8 @@ async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promi
 }
 
 async function compareWithStart(claim: LightClaim): Promise<Outcome> {
-  const { state, context, start, run, limitSeconds } = claim;
+  const { state, context, start, limitSeconds } = claim;
+  let { run } = claim;
   // A start that had failures is run again, since their cause may have been outside the files, and be gone.
   let baseline = findEarlierBaseline(state, start.tree);
   if (!baseline || baseline.counts.failed > 0 || run.status === "timeout") {
@@ -162,10 +163,16 @@ async function compareWithStart(claim: LightClaim): Promise<Outcome> {
     }
     if (run.status === "timeout" && atStart.seconds * HANG_FACTOR < limitSeconds) return refuseLostRun(claim);
     if (!hasRunTests(atStart.run)) return judgeWithoutOldTests(claim, atStart.run);
+    if (run.status === "timeout") {
+      // The start was not much quicker, so only a longer run can tell a slow suite from a hang.
+      const longer = Math.ceil(atStart.seconds * HANG_FACTOR);
+      const request = { ...state.config, ...limitRun(longer) };
+      run = await runOnOwnOutput(claim.fileHistory, () => runTolerantly(request, start.project, context));
+      if (run.status === "timeout") return refuseLostRun({ ...claim, run, limitSeconds: longer });
+    }
     baseline = atStart.baseline;
   }
-  const earlierRun = run.status === "timeout" ? undefined : run;
-  const outcome = await judgeClaim({ ...state, baseline }, context, earlierRun);
+  const outcome = await judgeClaim({ ...state, baseline }, context, run);
   return { ...outcome, result: { ...NO_RESULT, ...outcome.result, baseline } };
 }
 
