@@ -165,6 +165,19 @@ describe("the branch is the state", () => {
     assert.equal(lab.receipt.objective, "Second");
   });
 
+  it("in a session of format 4, which opens whole with its default gate and the approval that it awaits", async () => {
+    await using lab = await Lab.open();
+    const stored = readFileSync(join(REPO, "test/fixtures/format-4.jsonl"), "utf8");
+    writeFiles(lab.root, { "sessions/4.jsonl": stored.replaceAll('"/project"', JSON.stringify(lab.project)) });
+    const { notices, warnings } = await lab.run("/goal status", "--session", lab.sessionFile);
+    assert.doesNotMatch(warnings, /unreadable/);
+    assert.match(notices, /npm test, no worse than at the start/);
+    assert.partialDeepStrictEqual(lab.receipt, {
+      ...{ objective: "Change the word, 改", status: "blocked", awaitingApproval: true, turns: 4, tokens: 440 },
+      tests: { before: { passed: 1 }, changed: [{ kind: "failing", reason: "The word changes.", approved: false }] },
+    });
+  });
+
   it("in a session of format 3, which opens whole with its commits and the approval that it awaits", async () => {
     await using lab = await Lab.open();
     lab.commitAll();

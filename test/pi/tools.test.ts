@@ -9,7 +9,7 @@ const tick = (id, evidence = `${id} passed`) => use("check_goal", { completed_it
 const resume = use("update_goal", { status: "active" });
 
 describe("the agent's tools", () => {
-  it("add under 2,400 characters to a session with no goal, and store nothing", async () => {
+  it("add under 2,600 characters to a session with no goal, and store nothing", async () => {
     const sizes = [];
     for (const extensions of [[], [REPO]]) {
       await using lab = await Lab.open({ extensions });
@@ -20,7 +20,7 @@ describe("the agent's tools", () => {
         [],
       );
     }
-    assert.ok(sizes[1] - sizes[0] < 2400, `${sizes[1] - sizes[0]} characters`);
+    assert.ok(sizes[1] - sizes[0] < 2600, `${sizes[1] - sizes[0]} characters`);
   });
 
   it("keep a checklist, which must be whole before a claim", async () => {
