@@ -6,10 +6,10 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { parse } from "yaml";
-import { addTest, BREAK, FILES, FIX, listCommands, REWRITE, UNTESTED } from "../cli/reviewed-project.ts";
-import { openWithBase, sh } from "../cli/verify-project.ts";
 import { MACHINE_NODE } from "../harness/goalpost.ts";
 import { type Lab, REPO } from "../harness/lab.ts";
+import { addTest, BREAK, FILES, FIX, listCommands, REWRITE, UNTESTED } from "../harness/reviewed-project.ts";
+import { openWithBase, sh } from "../harness/verify-project.ts";
 
 const action = parse(readFileSync(join(REPO, "action.yml"), "utf8"));
 const [installStep, verifyStep] = action.runs.steps;

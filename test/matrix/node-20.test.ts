@@ -2,6 +2,6 @@
 import { useMachineNode } from "../harness/goalpost.ts";
 
 useMachineNode();
-await import("../cli/command.test.ts");
-await import("../cli/goals.test.ts");
-await import("../cli/verify.test.ts");
+await import("../journeys/command.test.ts");
+await import("../journeys/goal-list.test.ts");
+await import("../journeys/verify.test.ts");

@@ -2,12 +2,12 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { openWithBase, sh, TESTS, verify } from "../cli/verify-project.ts";
 import { accepted, Bench, green, manifest, needs, refused, shownIn, TEST } from "../gates/tests-bench.ts";
 import { eventually } from "../harness/eventually.ts";
 import { BIN, startGoalpost } from "../harness/goalpost.ts";
 import { assertExit, assertStatus, Lab, REPO } from "../harness/lab.ts";
 import { block, claim, held, runGates, shell } from "../harness/replies.ts";
+import { openWithBase, sh, TESTS, verify } from "../harness/verify-project.ts";
 
 const BUILT = { ...green, ".gitignore": "dist\nnode_modules\n", [TEST]: green[TEST].replace("../src/", "../dist/") };
 const COPY = "mkdir -p dist && cp src/* dist && node --test test/*.js";

@@ -4,9 +4,9 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { openWithBase, readState, sh, TESTS, verify } from "../cli/verify-project.ts";
 import { startGoalpost, useMachineNode } from "../harness/goalpost.ts";
 import { assertExit } from "../harness/lab.ts";
+import { openWithBase, readState, sh, TESTS, verify } from "../harness/verify-project.ts";
 
 useMachineNode();
 

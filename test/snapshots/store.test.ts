@@ -179,14 +179,16 @@ test("another process can share the store, and be killed in the middle of a capt
 });
 
 test("stores are pruned 30 days after their last capture, unless a swap needs them", async () => {
-  using repo = scratchRepository();
+  using repo = scratchRepository({ a: "1" });
   await pruneStores(repo.home, Date.now());
   const [tree] = await Promise.all(["old", "recovering", "used"].map(async (id) => treeOf(await repo.open({ id }))));
+  repo.write({ a: "22" });
+  const present = await treeOf(await repo.open({ id: "recovering" }));
   repo.sh("find ../snapshots -exec touch -t 200001010000 {} +");
   await (await repo.open({ id: "used" })).capture();
   const inDays = (days) => Date.now() + days * 86_400_000;
   const recovering = await repo.open({ id: "recovering" });
-  await withTree(recovering, { present: tree, target: tree, paths: [] }, async () => {
+  await withTree(recovering, { present, target: tree, paths: ["a"] }, async () => {
     await pruneStores(repo.home, inDays(29));
     assert.deepEqual(fs.readdirSync(repo.home).sort(), ["recovering", "used"]);
     await pruneStores(repo.home, inDays(31));

@@ -7,7 +7,7 @@ import { isAlive } from "../../src/util/processes.ts";
 import { eventually } from "../harness/eventually.ts";
 import { BIN, goalpost, MACHINE_NODE, startGoalpost } from "../harness/goalpost.ts";
 import { assertExit } from "../harness/lab.ts";
-import { MIXED_WORK, openWithBase, readState, sh, TESTS, verify } from "./verify-project.ts";
+import { MIXED_WORK, openWithBase, readState, sh, TESTS, verify } from "../harness/verify-project.ts";
 
 describe("goalpost verify", { concurrency: 2 }, () => {
   it("runs each side on its own files, and leaves all kinds of work as they were", async () => {

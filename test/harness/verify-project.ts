@@ -1,7 +1,7 @@
 // A repository with a base to compare with, for the tests of goalpost verify.
 import { execFileSync } from "node:child_process";
-import { goalpost } from "../harness/goalpost.ts";
-import { Lab } from "../harness/lab.ts";
+import { goalpost } from "./goalpost.ts";
+import { Lab } from "./lab.ts";
 
 /** A suite that costs nothing to run, and passes while `value` is not "broken". */
 const FILES = {

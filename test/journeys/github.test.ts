@@ -5,8 +5,8 @@ import "../../src/cli/node-20.ts";
 import { fitSummary, formatAnnotation, limitAnnotations } from "../../src/cli/github.ts";
 import { goalpost } from "../harness/goalpost.ts";
 import { assertExit } from "../harness/lab.ts";
-import { BREAK, FILES, FIX, listCommands, REWRITE, UNTESTED } from "./reviewed-project.ts";
-import { openWithBase, sh, TESTS, verify } from "./verify-project.ts";
+import { BREAK, FILES, FIX, listCommands, REWRITE, UNTESTED } from "../harness/reviewed-project.ts";
+import { openWithBase, sh, TESTS, verify } from "../harness/verify-project.ts";
 
 const NODE_TEST = ["--tests-command", "node --test test/math.test.js"];
 
