@@ -106,6 +106,7 @@ describe("an agent beside verify", () => {
     const edit = held(shell("echo more >> value"));
     await using lab = await openGoal([edit, claim, "Done."]);
     const goal = lab.start(["-p", "/goal --no-tests Ship"]);
+    goal.stdin.end();
     let said = "";
     goal.stderr.on("data", (text) => (said += text));
     await lab.request(1);
@@ -123,6 +124,7 @@ describe("an agent beside verify", () => {
     const own = `"${process.execPath}" "${BIN}" verify --base base --check true && touch ../working`;
     await using lab = await openGoal([shell(`${own}; ${until("go")}; echo more >> value`), claim, "Done."]);
     const goal = lab.start(["-p", "/goal --no-tests Ship"]);
+    goal.stdin.end();
     await eventually(() => lab.read("../working") !== undefined);
     const verifying = startVerify(lab, "true");
     let said = "";
