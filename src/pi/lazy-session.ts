@@ -14,7 +14,7 @@ import { otherGoalNotice } from "../engine/goal-list.ts";
 import { ENTRY_TYPE, isOurCommand } from "../goal/names.ts";
 import { BAD_USAGE } from "../report/exit-code.ts";
 import { hasInterruptedSwap } from "../snapshots/swap-records.ts";
-import { exitWith, moving, ownsProcess } from "./host/process.ts";
+import { exitWith, isPiCommandLine, moving, ownsProcess } from "./host/process.ts";
 import type * as Machinery from "./machinery.ts";
 import type { Session } from "./open-session.ts";
 
@@ -22,7 +22,11 @@ let loaded: Promise<typeof Machinery> | undefined;
 
 /** The import is made only once, because pi's loader hands a half-loaded module to an import that overlaps another. */
 export function loadMachinery(): Promise<typeof Machinery> {
-  loaded ??= import("./machinery.ts");
+  loaded ??= import("./machinery.ts").catch((error: Error) => {
+    // A dependency may not be installed. pi would report that as an error in a command, and then exit 0.
+    if (isPiCommandLine()) exitWith(() => BAD_USAGE);
+    throw error;
+  });
   return loaded;
 }
 
@@ -70,11 +74,7 @@ export class LazySession {
       hasInterruptedSwap: hasInterruptedSwap(place),
     };
     this.#load = async () => {
-      const { Session } = await loadMachinery().catch((error: Error) => {
-        // pi reports an error in a command, such as a dependency that is not installed, and then exits 0.
-        if (sessionStart.ownsProcess) exitWith(() => BAD_USAGE);
-        throw error;
-      });
+      const { Session } = await loadMachinery();
       const session = await Session.open(this.#pi, ctx, sessionStart);
       for (let deliver = this.#missed.shift(); deliver; deliver = this.#missed.shift()) await deliver(session);
       this.session = session;

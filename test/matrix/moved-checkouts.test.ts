@@ -9,7 +9,12 @@ for (const [how, command, name] of [
   ["moved to another disk", "cp -a project moved; rm -r project", "moved"],
   ["moved to another disk and linked", "cp -a project moved; rm -r project; ln -s moved project", "project"],
   ["moved to another disk and back", "cp -a project moved; rm -r project; mv moved project", "project"],
-  ["renamed, and given a new branch", "mv project moved; git -C moved checkout -qb other", "moved"],
+  // A killed swap leaves git's index locked, and git itself advises deleting that lock.
+  [
+    "renamed, and given a new branch",
+    "mv project moved; rm moved/.git/index.lock; git -C moved checkout -qb other",
+    "moved",
+  ],
 ])
   test(`the files come back to a folder that was ${how}`, async () => {
     using repo = await afterWork();

@@ -13,7 +13,7 @@ it("leaves mocha's output for a filter", async () => {
 
 for (const command of [
   "jest list --watchAll false --json | grep numPassedTests && jest --no-ci --json --output-file out && test -s out",
-  "vitest --watch false --globals --reporter json | grep numPassedTests && vitest --globals --reporter=junit --outputFile out && grep testcase out",
+  "vitest --watch false --globals --reporter json --outputFile one && grep numPassedTests one && vitest --globals --reporter=junit --outputFile out && grep testcase out",
 ]) {
   it(`reads ${command.split(" ")[0]} however its options are spelled, and leaves the report that they ask for`, async () => {
     using suite = suiteOf({ "package.json": "{}", "list.test.js": 'it("a", () => {});' });
