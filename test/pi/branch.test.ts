@@ -172,6 +172,7 @@ describe("the branch is the state", () => {
     const { notices, warnings } = await lab.run("/goal status", "--session", lab.sessionFile);
     assert.doesNotMatch(warnings, /unreadable/);
     assert.match(notices, /npm test, no worse than at the start/);
+    assert.match(notices, /--no-tests turns this off; --tests is stricter/);
     assert.partialDeepStrictEqual(lab.receipt, {
       ...{ objective: "Change the word, 改", status: "blocked", awaitingApproval: true, turns: 4, tokens: 440 },
       tests: { before: { passed: 1 }, changed: [{ kind: "failing", reason: "The word changes.", approved: false }] },

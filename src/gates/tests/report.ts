@@ -117,7 +117,7 @@ function writeBrief(config: TestsConfig): string[] {
 
 function writeStatus({ config, baseline }: TestsState): string {
   if (config.isLight)
-    return `tests: ${oneLine(config.command)}, no worse than at the start (--no-tests turns this off)`;
+    return `tests: ${oneLine(config.command)}, no worse than at the start (--no-tests turns this off; --tests is stricter)`;
   const parts = [oneLine(config.command)];
   if (config.prove) parts.push("a test must show the change");
   if (config.untested) parts.push("untested parts are named");
