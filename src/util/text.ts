@@ -91,3 +91,6 @@ export function aligned(rows: string[][]): string[][] {
   );
   return rows.map((row) => row.map((cell, at) => (at < row.length - 1 ? cell.padEnd(widths[at] ?? 0) : cell)));
 }
+
+/** The width of the white space that starts a line, or -1 if the line is blank. */
+export const measureIndent = (line: string): number => line.search(/\S/);

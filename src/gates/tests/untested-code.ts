@@ -1,6 +1,7 @@
 // What --untested leaves alone, because no test could notice it: files that are not the product's source, and changes
 // to comments, layout or types. Code is read as text, and a wrong guess mostly costs one more run.
 import { posix } from "node:path";
+import { measureIndent } from "../../util/text.ts";
 
 const NOT_SOURCE = [
   // Prose and pictures.
@@ -79,7 +80,6 @@ function dropSignatureTypes(statement: string): string {
   return code;
 }
 
-const measureIndent = (line: string): number => line.search(/\S/);
 const DOCSTRING = /^\s*[rRuU]?"\w*"\s*$/;
 const TYPING_IMPORT = /^\s*(from (typing|typing_extensions|__future__) import|import typing\b)/;
 const TYPING_BLOCK = /^\s*if (\w+\.)?TYPE_CHECKING:/;

@@ -1,4 +1,5 @@
 // Finding the lines of a test in a file of any language: the line with its title, and those indented below it.
+import { measureIndent } from "../../util/text.ts";
 import { extractTitle, type ReportEntry, stripPanicSuffix } from "../results.ts";
 
 export interface TestBlock {
@@ -30,7 +31,6 @@ const DECORATOR = /^\s*(@|#\[)/;
 const MAX_LINE_LENGTH = 1000;
 
 const isBlank = (line: string): boolean => line.trim() === "";
-const measureIndent = (line: string): number => line.search(/\S/);
 
 export const containsLine = ({ firstLine, lastLine }: TestBlock, line: number): boolean =>
   line >= firstLine && line <= lastLine;
