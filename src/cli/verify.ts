@@ -18,6 +18,7 @@ import { openSnapshots, pruneStores } from "../snapshots/open.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
 import { listSwaps } from "../snapshots/swap-records.ts";
 import { withIdleCheckout } from "../snapshots/working-agents.ts";
+import { listTestedProjects } from "../testing/detect.ts";
 import { logLongRun, tickDuring } from "../util/elapsed.ts";
 import { compileSelection } from "../util/globs.ts";
 import { listOutputFiles } from "../util/output-files.ts";
@@ -122,10 +123,16 @@ function createGateTools(side: VerifySide, { cwd, options, signal }: VerifyReque
   };
 }
 
-function chooseSetup(request: VerifyRequest, change: BranchChange, repoRoot: string): VerifyJob["findSetup"] {
+async function chooseSetup(
+  request: VerifyRequest,
+  change: BranchChange,
+  repoRoot: string,
+): Promise<VerifyJob["findSetup"]> {
   const { cwd, options, installsByDefault } = request;
-  if (installsByDefault && !options.has("setup") && needsInstall(cwd, change.tracked))
-    return () => findInstall(repoRoot, cwd);
+  if (installsByDefault && !options.has("setup")) {
+    const projects = await listTestedProjects(cwd);
+    if (needsInstall(cwd, projects, change.tracked)) return () => findInstall(repoRoot, cwd, projects);
+  }
   return () => options.many("setup")?.[0];
 }
 
@@ -303,7 +310,7 @@ export async function verify(request: VerifyRequest): Promise<Verification> {
     const { repoRoot } = snapshots;
     const isUsersFile = (path: string): boolean => !ownFiles.some((own) => isWithin(own, join(repoRoot, path)));
     const uncommitted = (await listUncommittedPaths(repoRoot)).filter(isUsersFile);
-    const findSetup = chooseSetup(request, change, repoRoot);
+    const findSetup = await chooseSetup(request, change, repoRoot);
     return judge({ request, change, snapshots, ownFiles, uncommitted, findSetup });
   };
   try {

@@ -122,3 +122,13 @@ export async function detectCommands(cwd: string, candidates: Candidates = "any"
   }
   return detectBelow(project);
 }
+
+/** The projects below `cwd` that the detected command enters, as paths from `cwd`. Each needs its own install. */
+export async function listTestedProjects(cwd: string): Promise<string[]> {
+  const project = await Project.open(cwd);
+  if (!project) return [];
+  const commands = await detectCommands(cwd);
+  return listProjectsBelow(project)
+    .filter((root) => commands.some((command) => command.includes(addFolderChange("", root, project))))
+    .map((root) => makeRelative(project.cwd, root));
+}

@@ -109,6 +109,21 @@ describe("the Action", () => {
       assert.doesNotMatch(runJob(lab, 0).log, /Setting up/);
     });
 
+  it("installs each project below the root that it tests, and no other", async () => {
+    const manifest = JSON.stringify({ ...JSON.parse(FILES["package.json"]), dependencies: { local: "file:../local" } });
+    const files = { "local/package.json": '{ "name": "local", "version": "1.0.0" }', "local/index.js": "" };
+    for (const folder of ["api", "my web", "examples"]) {
+      files[`${folder}/package.json`] = manifest;
+      files[`${folder}/test/math.test.js`] = 'require("node:test")("loads", () => require("local"));';
+    }
+    const prepare = "rm -r package.json src test; (cd api; npm install --package-lock-only --offline)";
+    await using lab = await openPullRequest("echo More >> README.md", files, prepare);
+    const { log } = runJob(lab, 0);
+    assert.match(log, /the change: \(cd api && npm ci\) && \(cd 'my web' && npm install --no-package-lock\)\n/);
+    assert.match(log, /tests: 2 passed;/);
+    assert.doesNotMatch(runJob(lab, 0).log, /Setting up/);
+  });
+
   it("takes a tag, a commit or an expression as its base", async () => {
     await using lab = await openPullRequest("echo More >> README.md");
     const args = "--protect other.js";

@@ -38,6 +38,7 @@ import { type GoalSpec, isRunning, isUnfinished } from "../../goal/state.ts";
 import type { ListedGoalCommand } from "../../options/command-line.ts";
 import type { OptionValues } from "../../options/spec.ts";
 import { findSetupCommand } from "../../testing/default-setup.ts";
+import { listTestedProjects } from "../../testing/detect.ts";
 import { resolveUserPath } from "../../util/paths.ts";
 import { isAnotherLiveProcess, thisProcess } from "../../util/processes.ts";
 import { listSome, oneLine, shellQuote } from "../../util/text.ts";
@@ -131,7 +132,7 @@ export async function buildWorktreeSpec(
   session?: string,
 ): Promise<GoalSpec> {
   const branch = await readWorktreeBranch(worktree, session);
-  const setup = findSetupCommand(worktree.path, realpathSync(parts.cwd));
+  const setup = findSetupCommand(worktree.path, realpathSync(parts.cwd), await listTestedProjects(parts.cwd));
   return buildGoalSpec(parts, proposal, { branch, setup });
 }
 
