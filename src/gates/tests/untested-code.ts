@@ -107,7 +107,8 @@ async function dropTypeScriptTypes(path: string, source: string): Promise<string
   const jiti = createJiti(import.meta.url, { fsCache: false, jsx: path.endsWith("x") });
   try {
     const code = jiti.transform({ source, filename: posix.basename(path), ts: true, async: true });
-    return code.includes("__JITI_ERROR__") ? source : code.replace(MODULE_PREAMBLE, "");
+    // jiti caches no file that holds its error mark in full, so this one would be compiled again for every goal.
+    return code.includes("JITI_ERROR") ? source : code.replace(MODULE_PREAMBLE, "");
   } catch {
     return source;
   }
