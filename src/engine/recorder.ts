@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { basename, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { findRepository } from "../git/git.ts";
-import { findIncomingCommits } from "../git/incoming.ts";
+import { findIncomingCommits, readStartingPoint, type StartingPoint } from "../git/incoming.ts";
 import { type Goal, isSameGoal, type LineCounts, listIncoming, type Snapshot, type StoreRef } from "../goal/state.ts";
 import { listViews } from "../report/views.ts";
 import { addIncoming } from "../snapshots/incoming.ts";
@@ -64,14 +64,19 @@ class OutsideChanges {
 async function findMovedStart(goal: Goal, snapshots: Snapshots, { head, branch }: Capture): Promise<Snapshot["start"]> {
   const first = goal.snapshots[0];
   const last = goal.snapshots.at(-1);
-  if (!first?.head || !head || head === first.head) return undefined;
+  if (!first?.head || !first.startingPoint || !head || head === first.head) return undefined;
   if (head === last?.head) return last.start;
   const known = listIncoming(goal);
-  const range = { from: first.head, startedAt: goal.startedAt, to: head, branch, known };
+  const startingPoint: StartingPoint = JSON.parse(String(await snapshots.get(first.startingPoint)));
+  const range = { ...startingPoint, from: first.head, to: head, branch, known };
   const incoming = await findIncomingCommits(snapshots.repoRoot, range);
   if (incoming.length === 0) return undefined;
   if (isDeepStrictEqual(incoming, known)) return last?.start;
   return { tree: await addIncoming(snapshots, first, incoming), incoming };
+}
+
+async function storeStartingPoint(snapshots: Snapshots): Promise<string> {
+  return snapshots.put(JSON.stringify(await readStartingPoint(snapshots.repoRoot)));
 }
 
 export class Recorder {
@@ -162,6 +167,7 @@ export class Recorder {
     const sinceLast = await this.#listChanges(snapshots, last, tree);
     const sinceFirst = first === last && !start ? sinceLast : await this.#listChanges(snapshots, start ?? first, tree);
     const gateFiles = await this.findGateFiles(goal, snapshots.repoRoot, sinceFirst);
+    const startingPoint = !first && head ? await storeStartingPoint(snapshots) : undefined;
     // The user may have replaced the goal, or moved in the session's tree, while git was at work.
     if (!isSameGoal(journal.goal, goal) || journal.goal?.snapshots.length !== number) return undefined;
     const event = {
@@ -172,6 +178,7 @@ export class Recorder {
       branch: branch ?? "",
       isOutside: last && isOutside ? true : undefined,
       start,
+      startingPoint,
       step: countLines(sinceLast),
       total: countLines(sinceFirst),
       gateFiles: gateFiles.slice(0, MOST_GATE_FILES_STORED),

@@ -4,10 +4,17 @@ import { askGit, runGit } from "./git.ts";
 /** The reflog's words for moving HEAD to a commit that existed already. Any other entry has made its commit. */
 const MOVES_HEAD = /^(checkout|reset|branch|clone):|^[^:]*(: fast-forward| \((start|finish|abort)\):)/i;
 
-export interface HeadRange {
-  /** HEAD when the goal began, and the time of that. */
+/** Where the repository stood when the goal began. Times cannot say that, as git's are whole seconds. */
+export interface StartingPoint {
+  /** The local branches, by their full names. */
+  branches: string[];
+  /** The newest entry in the reflog of HEAD. Undefined if the checkout keeps none. */
+  reflogEntry: string | undefined;
+}
+
+export interface HeadRange extends StartingPoint {
+  /** HEAD when the goal began. */
   from: string;
-  startedAt: number;
   /** HEAD now, and the ref that it names. */
   to: string;
   branch: string | undefined;
@@ -17,24 +24,39 @@ export interface HeadRange {
 
 const splitLines = (text: string): string[] => text.split("\n").filter(Boolean);
 
-/** Each checkout has its own reflog of HEAD, so what the user commits in another checkout is not among these. */
-async function listCommitsMadeHere(repoRoot: string, { from, startedAt }: HeadRange): Promise<Set<string>> {
+/** Newest first. An entry is a commit, a time and what was done. */
+async function readReflog(repoRoot: string, ...flags: string[]): Promise<string[]> {
   const format = ["--no-show-signature", "--date=unix", "--format=%H %gd %gs"];
-  const startSecond = Math.floor(startedAt / 1000);
-  const made = new Set<string>();
-  for (const line of splitLines(await askGit(repoRoot, "log", "--walk-reflogs", ...format, "HEAD", "--"))) {
-    const [, commit = "", time, subject = ""] = /^(\w+) \S*\{(\d+)\} ?(.*)/.exec(line) ?? [];
-    if (commit === from && Number(time) <= startSecond) break;
-    if (!MOVES_HEAD.test(subject)) made.add(commit);
-  }
-  return made;
+  return splitLines(await askGit(repoRoot, "log", "--walk-reflogs", ...format, ...flags, "HEAD", "--"));
 }
 
-/** The commits of the range that no other branch, no tag and no fetch has. */
-async function listUnshared(repoRoot: string, { from, to, branch, known }: HeadRange): Promise<Set<string>> {
-  const ownBranch = branch ? [`--exclude=${branch.replace("refs/heads/", "")}`] : [];
-  const others = [...ownBranch, "--branches", "--remotes", "--tags", "FETCH_HEAD", ...known];
-  const listed = await runGit(repoRoot, ["rev-list", "--ignore-missing", to, "--not", from, ...others, "--"]);
+export async function readStartingPoint(repoRoot: string): Promise<StartingPoint> {
+  const [branches, [reflogEntry]] = await Promise.all([
+    askGit(repoRoot, "for-each-ref", "--format=%(refname)", "refs/heads"),
+    readReflog(repoRoot, "-1"),
+  ]);
+  return { branches: splitLines(branches), reflogEntry };
+}
+
+/** Each checkout has its own reflog of HEAD, so what the user commits in another checkout is not among these. */
+async function listCommitsMadeHere(repoRoot: string, entryAtStart: string): Promise<string[]> {
+  const entries = await readReflog(repoRoot);
+  // If git has expired that entry, all that are left came after it.
+  const sinceStart = entries.includes(entryAtStart) ? entries.slice(0, entries.lastIndexOf(entryAtStart)) : entries;
+  return sinceStart.flatMap((entry) => {
+    const [commit = "", , ...words] = entry.split(" ");
+    return MOVES_HEAD.test(words.join(" ")) ? [] : [commit];
+  });
+}
+
+/**
+ * The commits of the range that no tag, no fetch and no other branch has. A local branch that is newer than the goal
+ * does not count, since the agent may have made it in a worktree of its own.
+ */
+async function listUnshared(repoRoot: string, { from, to, branch, branches, known }: HeadRange): Promise<Set<string>> {
+  const others = [from, "FETCH_HEAD", ...known, ...branches.filter((name) => name !== branch)];
+  const args = ["rev-list", "--ignore-missing", to, "--stdin", "--not", "--remotes", "--tags", "--"];
+  const listed = await runGit(repoRoot, args, { input: others.map((name) => `^${name}\n`).join("") });
   return new Set(splitLines(String(listed)));
 }
 
@@ -43,6 +65,8 @@ async function listUnshared(repoRoot: string, { from, to, branch, known }: HeadR
  * made in this checkout since the start, if it exists nowhere else, or if it builds on one of the goal's own.
  */
 export async function findIncomingCommits(repoRoot: string, range: HeadRange): Promise<string[]> {
+  // Without a reflog, the agent's commits cannot be told from other people's.
+  if (!range.reflogEntry) return [];
   const unshared = await listUnshared(repoRoot, range);
   const listed = await runGit(repoRoot, [
     "rev-list",
@@ -56,7 +80,7 @@ export async function findIncomingCommits(repoRoot: string, range: HeadRange): P
   const gained = splitLines(String(listed));
   if (gained.length === unshared.size) return [];
 
-  const own = new Set([...unshared, ...(await listCommitsMadeHere(repoRoot, range))]);
+  const own = new Set([...unshared, ...(await listCommitsMadeHere(repoRoot, range.reflogEntry))]);
   const newest = new Set<string>();
   for (const line of gained) {
     const [commit = "", ...parents] = line.split(" ");

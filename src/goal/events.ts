@@ -119,6 +119,7 @@ export const EVENT = Type.Union([
     gateFiles: texts,
     leftAlone: Optional(text),
     start: Optional(Type.Object({ tree: objectId, incoming: Type.Array(objectId) })),
+    startingPoint: Optional(objectId),
     store: Optional(Type.Object({ id: text, top: text, ownFiles: texts })),
   }),
   event("restore", { to: index, undo: index, by: Type.Enum(["user", "agent", "goal"]) }),

@@ -118,6 +118,8 @@ export interface Snapshot {
   isOutside?: boolean | undefined;
   /** The first snapshot with other people's work added, if some has come in. `incoming` are their newest commits. */
   start?: { tree: string; incoming: string[] } | undefined;
+  /** Only in the first snapshot: the store's record of the branches and the reflog, which tells whose a commit is. */
+  startingPoint?: string | undefined;
   /** Since the snapshot before, and since the start. */
   step: LineCounts;
   total: LineCounts;

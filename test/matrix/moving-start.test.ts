@@ -60,12 +60,20 @@ describe("other people's commits", () => {
     assert.deepEqual([countRuns(lab), lab.receipt.changes.paths], [1, ["one.js"]]);
   });
 
-  it("do not include what the agent commits on a side branch", async () => {
-    const change = `git switch -qc side; ${BREAK}; git commit -qam Side; git switch -q topic; git merge -q side`;
-    await using lab = await openBehindMain([shell(change), claim, block("x")]);
-    assertStatus(await lab.run("/goal Ship"), "blocked");
-    assert.match(lab.requests[2].news, /Claim refused[\s\S]*adds/);
-  });
+  const commit = `${BREAK}; git commit -qam Side`;
+  for (const [place, change] of [
+    ["a side branch", `git switch -qc side; ${commit}; git switch -q topic; git merge -q side`],
+    ["an old branch", `git switch -q old; ${commit}; git switch -q topic; git merge -q old`],
+    ["a worktree of its own", `git worktree add -q ../side; (cd ../side; ${commit}); git merge -q side`],
+  ])
+    it(`do not include what the agent commits on ${place}`, async () => {
+      // The reflog takes its times from this date, so they cannot tell what came after the start.
+      const backdated = `export GIT_COMMITTER_DATE='2020-01-01T00:00:00Z'; ${change}`;
+      await using lab = await openBehindMain([shell(backdated), claim, block("x")]);
+      await lab.shell("git branch old");
+      assertStatus(await lab.run("/goal Ship"), "blocked");
+      assert.match(lab.requests[2].news, /Claim refused[\s\S]*adds/);
+    });
 });
 
 describe("a test that a task's commit holds", () => {
