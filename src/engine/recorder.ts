@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { basename, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { findRepository } from "../git/git.ts";
-import { findIncomingCommits, readStartingPoint, type StartingPoint } from "../git/incoming.ts";
+import { findIncomingCommits, readMergeHeads, readStartingPoint, type StartingPoint } from "../git/incoming.ts";
 import { type Goal, isSameGoal, type LineCounts, listIncoming, type Snapshot, type StoreRef } from "../goal/state.ts";
 import { listViews } from "../report/views.ts";
 import { addIncoming } from "../snapshots/incoming.ts";
@@ -64,11 +64,13 @@ class OutsideChanges {
 async function findMovedStart(goal: Goal, snapshots: Snapshots, { head, branch }: Capture): Promise<Snapshot["start"]> {
   const first = goal.snapshots[0];
   const last = goal.snapshots.at(-1);
-  if (!first?.head || !first.startingPoint || !head || head === first.head) return undefined;
-  if (head === last?.head) return last.start;
+  if (!first?.head || !first.startingPoint || !head) return undefined;
+  const merging = readMergeHeads(snapshots.store.project);
+  const isAsBefore = head === first.head || (head === last?.head && !last.start);
+  if (isAsBefore && merging.length === 0) return undefined;
   const known = listIncoming(goal);
   const startingPoint: StartingPoint = JSON.parse(String(await snapshots.get(first.startingPoint)));
-  const range = { ...startingPoint, from: first.head, to: head, branch, known };
+  const range = { ...startingPoint, from: first.head, to: [head, ...merging], branch, known };
   const incoming = await findIncomingCommits(snapshots.repoRoot, range);
   if (incoming.length === 0) return undefined;
   if (isDeepStrictEqual(incoming, known)) return last?.start;

@@ -134,6 +134,8 @@ export interface Repository {
   repoRoot: string;
   /** The folder that all of the repository's worktrees share, with its objects and info/exclude. */
   commonDir: string;
+  /** The folder that is this checkout's own, with its HEAD and its index. */
+  gitDir: string;
   hash: "sha1" | "sha256";
 }
 
@@ -153,9 +155,11 @@ export async function findRepository(folder: string, options: GitOptions = {}): 
   const { GIT_DIR } = { ...process.env, ...options.env };
   if (!GIT_DIR && !findRepoRoot(folder)) return undefined;
   await requireRecentGit(folder);
-  const args = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-object-format"];
-  const [repoRoot = "", commonDir = "", format] = String(await runGit(folder, args, options)).split("\n");
-  return { repoRoot: resolve(repoRoot), commonDir: resolve(commonDir), hash: format === "sha256" ? "sha256" : "sha1" };
+  const questions = ["--show-toplevel", "--git-common-dir", "--git-dir", "--show-object-format"];
+  const answers = await runGit(folder, ["rev-parse", "--path-format=absolute", ...questions], options);
+  const [repoRoot = "", commonDir = "", gitDir = "", format] = String(answers).split("\n");
+  const hash = format === "sha256" ? "sha256" : "sha1";
+  return { repoRoot: resolve(repoRoot), commonDir: resolve(commonDir), gitDir: resolve(gitDir), hash };
 }
 
 export interface Head {

@@ -1,5 +1,7 @@
 // Which of the commits that HEAD has gained are other people's, brought in by a merge, a pull or a rebase.
-import { askGit, runGit } from "./git.ts";
+import { join } from "node:path";
+import { readTextIfExists } from "../util/files.ts";
+import { askGit, type Repository, runGit } from "./git.ts";
 
 /** The reflog's words for moving HEAD to a commit that existed already. Any other entry has made its commit. */
 const MOVES_HEAD = /^(checkout|reset|branch|clone):|^[^:]*(: fast-forward| \((start|finish|abort)\):)/i;
@@ -15,14 +17,20 @@ export interface StartingPoint {
 export interface HeadRange extends StartingPoint {
   /** HEAD when the goal began. */
   from: string;
-  /** HEAD now, and the ref that it names. */
-  to: string;
+  /** HEAD now, and then the commits of a merge that is not committed yet. */
+  to: string[];
+  /** The ref that HEAD names. */
   branch: string | undefined;
   /** What an earlier call has found. Its branch may have been deleted since. */
   known: string[];
 }
 
 const splitLines = (text: string): string[] => text.split("\n").filter(Boolean);
+
+/** What an uncommitted merge is bringing in. Git keeps this in a file, whatever the format of its refs. */
+export function readMergeHeads({ gitDir }: Repository): string[] {
+  return splitLines(readTextIfExists(join(gitDir, "MERGE_HEAD")) ?? "").filter((line) => /^[0-9a-f]+$/.test(line));
+}
 
 /** Newest first. An entry is a commit, a time and what was done. */
 async function readReflog(repoRoot: string, ...flags: string[]): Promise<string[]> {
@@ -55,7 +63,7 @@ async function listCommitsMadeHere(repoRoot: string, entryAtStart: string): Prom
  */
 async function listUnshared(repoRoot: string, { from, to, branch, branches, known }: HeadRange): Promise<Set<string>> {
   const others = [from, "FETCH_HEAD", ...known, ...branches.filter((name) => name !== branch)];
-  const args = ["rev-list", "--ignore-missing", to, "--stdin", "--not", "--remotes", "--tags", "--"];
+  const args = ["rev-list", "--ignore-missing", ...to, "--stdin", "--not", "--remotes", "--tags", "--"];
   const listed = await runGit(repoRoot, args, { input: others.map((name) => `^${name}\n`).join("") });
   return new Set(splitLines(String(listed)));
 }
@@ -73,7 +81,7 @@ export async function findIncomingCommits(repoRoot: string, range: HeadRange): P
     "--parents",
     "--topo-order",
     "--reverse",
-    range.to,
+    ...range.to,
     `^${range.from}`,
     "--",
   ]);

@@ -39,10 +39,22 @@ describe("other people's commits", () => {
       assert.match(run.cards, /2 files changed/);
     });
 
-  it("prove nothing", async () => {
-    await using lab = await openBehindMain([runGates, shell(`git merge -q main; ${FIX}`), claim, block("x")]);
-    assertStatus(await lab.run("/goal --prove Ship"), "blocked");
-    assert.match(lab.requests[3].news, /no test was added/);
+  for (const [merge, flags] of [
+    ["committed", ""],
+    ["not committed", "--no-ff --no-commit"],
+  ])
+    it(`prove nothing, when the merge is ${merge}`, async () => {
+      const change = `git merge -q ${flags} main; ${FIX}`;
+      await using lab = await openBehindMain([runGates, shell(change), claim, block("x")]);
+      assertStatus(await lab.run("/goal --prove Ship"), "blocked");
+      assert.match(lab.requests[3].news, /no test was added/);
+    });
+
+  it("leave the start again when their merge is given up", async () => {
+    const worker = [shell("git merge -q --no-ff --no-commit main"), shell(`git merge --abort; ${FIX}`), claim];
+    await using lab = await openBehindMain(worker);
+    assertStatus(await lab.run("/goal Ship"), "complete");
+    assert.deepEqual(lab.receipt.changes.paths, ["math.js"]);
   });
 
   for (const option of ["", "--tests"])
