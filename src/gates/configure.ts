@@ -1,10 +1,14 @@
 // Turns resolved options into the gates' configs.
+import { join, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { findEnclosingWorktree } from "../git/worktrees.ts";
 import type { GateConfigs, GoalSpec } from "../goal/state.ts";
 import { namesGate, turnsGateOff } from "../options/resolve.ts";
-import type { OptionValues } from "../options/spec.ts";
+import type { OptionValues, ValuesByOption } from "../options/spec.ts";
 import { buildOptionTable } from "../options/table.ts";
 import { PLAN_OPTIONS } from "../plan/checklist.ts";
+import { realPathIfExists } from "../util/files.ts";
+import { isException, isWithin, projectPath, resolveUserPath } from "../util/paths.ts";
 import { audit } from "./audit.ts";
 import type { ConfigureContext, Gate } from "./gate.ts";
 import { GATES } from "./list.ts";
@@ -27,12 +31,34 @@ export interface ConfiguredGates {
   retake: string[];
 }
 
+/** In a goal's worktree, a glob that leads into the user's checkout, as an absolute one may, means the worktree's files. */
+function redirectGlob(cwd: string, typed: string): string {
+  const worktree = findEnclosingWorktree(cwd);
+  if (!worktree) return typed;
+  const mark = isException(typed) ? "!" : "";
+  const path = resolveUserPath(cwd, typed.slice(mark.length));
+  // A link in the worktree may lead to the checkout, and is followed as it is.
+  if (isWithin(worktree.path, path)) return typed;
+  const realPath = realPathIfExists(path);
+  if (!isWithin(worktree.checkout, realPath)) return typed;
+  const inWorktree = join(worktree.path, relative(worktree.checkout, realPath));
+  return `${mark}${projectPath(cwd, inWorktree)}${typed.endsWith("/") ? "/" : ""}`;
+}
+
+function redirectGlobs(options: OptionValues, cwd: string): OptionValues {
+  const globs: ValuesByOption = {};
+  for (const [name, values] of Object.entries(options.values))
+    if (OPTIONS[name]?.value === "GLOB") globs[name] = values?.map((glob) => redirectGlob(realPathIfExists(cwd), glob));
+  return options.with(globs);
+}
+
 /** `current` holds the configs so far, when a goal is being changed. It throws for bad usage. */
 export async function configureGates(
-  options: OptionValues,
+  typed: OptionValues,
   current: GateConfigs,
   environment: GateEnvironment,
 ): Promise<ConfiguredGates> {
+  const options = redirectGlobs(typed, environment.cwd);
   const configured: ConfiguredGates = { gates: {}, retake: [] };
   for (const gate of GATES) {
     if (!namesGate(gate, options)) continue;
@@ -59,9 +85,10 @@ export function mergeGates(own: GateConfigs, added: GateConfigs): GateConfigs {
 /** The first gate for which the options ask more than these configs hold. */
 export async function findMissingGate(
   gates: GateConfigs,
-  options: OptionValues,
+  typed: OptionValues,
   environment: GateEnvironment,
 ): Promise<Gate | undefined> {
+  const options = redirectGlobs(typed, environment.cwd);
   const silent = { ...environment, current: undefined, warn() {} };
   for (const gate of GATES) {
     if (!namesGate(gate, options) || turnsGateOff(gate, options)) continue;

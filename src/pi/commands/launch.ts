@@ -50,8 +50,11 @@ async function configureSession(
 ): Promise<void> {
   const { cwd, config } = parts;
   const forEveryGoal = typed.only((name) => !startsGoal(name));
-  const flags = resolveFlags(GATES, { ...config.sources, flags: forEveryGoal, files });
-  // The user named the gates when the process started. New digests at /reload or /new would accept a changed file.
+  // Only the first session reads the goal's files, and a flag may need their options in every later one.
+  const firstFiles = processWide(`files of ${JSON.stringify(typed.values)}`, () => files);
+  const flags = resolveFlags(GATES, { ...config.sources, flags: forEveryGoal, files: firstFiles });
+  // The gates are configured once for each folder that the process works in, since a worktree has files of its own.
+  // New digests at /reload or /new would accept a changed file.
   const { gates } = await processWide(`gates in ${cwd}`, async () =>
     configureGates(flags, {}, await createGateEnvironment(parts)),
   );
