@@ -1,6 +1,6 @@
 // A worktree that lasts for one job, and that is taken away even if this process is killed.
-import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
+import { runIfWeDie } from "../util/exec.ts";
 import { shellQuote } from "../util/text.ts";
 import { findRepository, type GitOptions } from "./git.ts";
 import { checkOutWorktree, deleteWorktreeFolder } from "./worktrees.ts";
@@ -20,22 +20,9 @@ export interface TemporaryWorktreeOptions {
   settings: GitOptions["settings"];
 }
 
-/** Its input closes without a word when this process dies. Git then forgets the worktree whose folder is gone. */
-const JANITOR = `read -r _ && exit
-rm -rf "$1" || { sleep 2; rm -rf "$1"; }
+/** Git forgets the worktree once its folder is gone. */
+const CLEAN_UP = `rm -rf "$1" || { sleep 2; rm -rf "$1"; }
 git -C "$2" worktree remove --force --force "$1"`;
-
-/** It returns the function that sends the janitor away. */
-function startJanitor(path: string, commonDir: string): () => void {
-  const janitor = spawn("sh", ["-c", JANITOR, "sh", path, commonDir], {
-    detached: true,
-    stdio: ["pipe", "ignore", "ignore"],
-  });
-  // Without `sh`, what a kill leaves is cleared away by the next job.
-  janitor.on("error", () => {}).unref();
-  janitor.stdin.on("error", () => {});
-  return () => janitor.stdin.end("\n");
-}
 
 export async function withTemporaryWorktree<Result>(
   { beside, checkout, commit, settings }: TemporaryWorktreeOptions,
@@ -50,12 +37,13 @@ export async function withTemporaryWorktree<Result>(
   const guardCommand = (command: string): string =>
     `trap ${shellQuote(`[ -e ${folder}/.git ] || rm -rf ${folder}`)} EXIT\n(\n${command}\n)`;
 
-  const dismissJanitor = startJanitor(path, commonDir);
+  // Without `sh`, what a kill leaves is cleared away by the next job.
+  const cancelCleanUp = runIfWeDie(CLEAN_UP, [path, commonDir]);
   try {
     await deleteWorktreeFolder(path, commonDir);
     await checkOutWorktree({ checkout, path }, ["--detach", path, commit], settings);
     return await job({ path, guardCommand });
   } finally {
-    await deleteWorktreeFolder(path, commonDir).finally(dismissJanitor);
+    await deleteWorktreeFolder(path, commonDir).finally(cancelCleanUp);
   }
 }

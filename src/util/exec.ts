@@ -1,5 +1,5 @@
-// Running another program, and collecting what it prints.
-import { type ChildProcess, spawn } from "node:child_process";
+// Running another program, and collecting what it prints. No other file starts a process.
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import type { Readable } from "node:stream";
@@ -101,4 +101,24 @@ export async function exec(program: string, args: string[], options: ExecOptions
     // What the program left running in the background must not keep us alive.
     for (const stream of [child.stdout, child.stderr]) (stream as Socket | null)?.unref();
   }
+}
+
+/** What a quick program prints, for a caller that cannot wait for a promise. It is empty if the program cannot start. */
+export function readOutputSync(program: string, args: string[], env: NodeJS.ProcessEnv): string {
+  return spawnSync(program, args, { encoding: "utf8", env }).stdout ?? "";
+}
+
+/**
+ * Have `sh` run the script when this process ends, even by `kill -9`. It returns the function that cancels that.
+ * Where there is no `sh`, nothing happens.
+ */
+export function runIfWeDie(script: string, args: string[]): () => void {
+  // Our death closes its input with no line to read.
+  const watcher = spawn("sh", ["-c", `read -r _ && exit\n${script}`, "sh", ...args], {
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  watcher.on("error", () => {}).unref();
+  watcher.stdin.on("error", () => {});
+  return () => watcher.stdin.end("\n");
 }

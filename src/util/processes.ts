@@ -1,6 +1,6 @@
 // Naming a process in a file, so that another can tell whether it is still alive.
-import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { readOutputSync } from "./exec.ts";
 
 export interface Owner {
   pid: number;
@@ -17,8 +17,8 @@ interface ProcessStatus {
 /** For systems with no /proc, such as macOS. */
 export function readStatusFromPs(pid: number): ProcessStatus | undefined {
   const args = ["-o", "stat=", "-o", "ppid=", "-o", "lstart=", "-p", String(pid)];
-  const { stdout } = spawnSync("/bin/ps", args, { encoding: "utf8", env: { LC_ALL: "C", TZ: "UTC" } });
-  const [state, parent, ...date] = (stdout ?? "").trim().split(/[\s:]+/);
+  const output = readOutputSync("/bin/ps", args, { LC_ALL: "C", TZ: "UTC" });
+  const [state, parent, ...date] = output.trim().split(/[\s:]+/);
   return state ? { state, parent: Number(parent), startedAt: date.join("") } : undefined;
 }
 

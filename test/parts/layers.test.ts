@@ -48,6 +48,11 @@ it("imports pi only in the folder pi", () => {
   assert.deepEqual([...new Set(layers)], ["pi"]);
 });
 
+it("starts processes in one file", () => {
+  const files = imports.filter(({ target }) => target === "node:child_process").map(({ file }) => file);
+  assert.deepEqual(files, [join("util", "exec.ts")]);
+});
+
 it("keeps the core free of the clock and of files", () => {
   const outside = imports.filter(
     ({ file, target }) => layerOf(file) === "goal" && /^node:(?!crypto$|util$)/.test(target),
