@@ -10,18 +10,18 @@ import { listIgnoredPaths } from "./project.ts";
 import type { Store } from "./store.ts";
 
 /** The endings of source files, and those that a compiler puts in their place. */
-const COMPILERS = [
-  { source: /\.([cm]?[jt]sx?|coffee|vue|svelte)$/, output: /(\.d\.[cm]?ts|\.[cm]?jsx?)(\.map)?$/ },
-  { source: /\.pyx?$/, output: /(\.[a-z]+-?\d[\w.-]*)?\.(pyc|pyd|so)$/ },
-  { source: /\.(java|kt|scala|groovy)$/, output: /(Kt)?(\$.*)?\.class$/ },
-  { source: /\.(c|cc|cpp|cxx)$/, output: /(\.(c|cc|cpp|cxx))?\.o(bj)?$/ },
-  { source: /\.(scss|sass|less)$/, output: /\.css(\.map)?$/ },
+export const COMPILERS = [
+  { source: /\.([cm]?[jt]sx?|coffee|vue|svelte)$/, output: /(\.d\.[cm]?ts|\.[cm]?jsx?)(\.map)?$/, usualSource: ".ts" },
+  { source: /\.pyx?$/, output: /(\.[a-z]+-?\d[\w.-]*)?\.(pyc|pyd|so)$/, usualSource: ".py" },
+  { source: /\.(java|kt|scala|groovy)$/, output: /(Kt)?(\$.*)?\.class$/, usualSource: ".java" },
+  { source: /\.(c|cc|cpp|cxx)$/, output: /(\.(c|cc|cpp|cxx))?\.o(bj)?$/, usualSource: ".c" },
+  { source: /\.(scss|sass|less)$/, output: /\.css(\.map)?$/, usualSource: ".scss" },
 ];
 /** What is installed was not built from the project's source. */
 const INSTALLED = /(^|\/)(node_modules|bower_components|vendor|site-packages|\.?venv|\.tox|\.yarn)$/;
 /** A folder that holds one of these is another repository, or a Python environment. */
 const FOREIGN_MARKS = [".git", "pyvenv.cfg"];
-const IN_TEST_FOLDER = /(^|\/)(__)?(tests?|specs?|testdata|fixtures?)(__)?\//;
+export const IN_TEST_FOLDER = /(^|\/)(__)?(tests?|specs?|testdata|fixtures?)(__)?\//;
 
 export interface IgnoredFile {
   path: string;
@@ -30,7 +30,7 @@ export interface IgnoredFile {
 }
 
 /** A source may have made an output if the two share a key. One key is the name itself, which a copy keeps. */
-function listKeys(path: string, side: "source" | "output"): string[] {
+export function listKeys(path: string, side: "source" | "output"): string[] {
   const name = posix.basename(path);
   const stems = COMPILERS.flatMap((compiler, index) =>
     compiler[side].test(name) ? [`${index}/${name.replace(compiler[side], "")}`] : [],
@@ -38,7 +38,7 @@ function listKeys(path: string, side: "source" | "output"): string[] {
   return [name, ...stems];
 }
 
-function groupByKey(sources: Iterable<string>): Map<string, string[]> {
+export function groupByKey(sources: Iterable<string>): Map<string, string[]> {
   const groups = new Map<string, string[]>();
   for (const source of sources) {
     for (const key of listKeys(source, "source")) {
@@ -98,7 +98,7 @@ function compareFits(a: number[], b: number[]): number {
   return differences.find((difference) => difference !== 0) ?? 0;
 }
 
-async function listIgnoredFiles(store: Store): Promise<IgnoredFile[]> {
+export async function listIgnoredFiles(store: Store): Promise<IgnoredFile[]> {
   const { repoRoot } = store.project;
   const isOwn = store.makeOwnFileTest();
   const files: IgnoredFile[] = [];

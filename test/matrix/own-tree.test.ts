@@ -48,6 +48,38 @@ describe("build output", () => {
   });
 });
 
+describe("the output of a file that no snapshot has seen", () => {
+  const BUILD = "mkdir -p dist && cp -R src/* dist";
+  const requires = (path: string): string =>
+    `echo 'require("node:test").it("loads", () => require("${path}"));' > test/new.test.js`;
+
+  for (const [what, work] of Object.entries({
+    "a renamed file": `echo > src/half.js; ${requires("../dist/half.js")}; ${BUILD}; mv src/half.js src/halves.js`,
+    "a renamed folder": `mkdir src/a; echo > src/a/index.js; ${requires("../dist/a")}; ${BUILD}; mv src/a src/b`,
+    "deleted data": `echo 1 > src/rates.json; ${requires("../dist/rates.json")}; ${BUILD}; rm src/rates.json`,
+  })) {
+    it(`satisfies no import: ${what}`, async () => {
+      await using lab = await Lab.openRepository({
+        files: { ...BUILT, "package.json": manifest(`${BUILD} && node --test test/*.js`) },
+        worker: [shell(`${work}; ${BUILD}; find dist | sort > ../built`), claim, block("refused"), "Stopped."],
+      });
+      assertStatus(await lab.run("/goal Ship"), "blocked");
+      sh(lab, "find dist | sort | cmp - ../built");
+    });
+  }
+
+  it("is not confused with a bundle, a chunk or an older file, which the test command does not build", async () => {
+    const build = `${BUILD}; echo 'require("./old.js"); require("./chunk-" + 7);' > dist/all.js; echo > dist/chunk-7.js`;
+    const old = "touch -t 200101010000 dist/old.js";
+    await using lab = await Lab.openRepository({
+      files: { ...BUILT, "package.json": manifest("node --test test/*.js", { main: "dist/all.js" }), NOTES: "old" },
+      worker: [shell(`${build}; ${old}; ${requires("../dist/all.js")}`), claim, "Done."],
+    });
+    assertStatus(await lab.run("/goal Ship"), "complete");
+    assert.equal(lab.receipt.testsNotRun, null);
+  });
+});
+
 describe("a changed submodule", () => {
   const RUN = 'echo 1..1; grep -q broken lib/value && echo "not ok 1 - works" || echo "ok 1 - works"\n';
   const IDENTITY = "-c user.name=Test -c user.email=test@example.com";

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { selectStaleOutputs } from "../../src/snapshots/build-output.ts";
 import { outdateStaleBytecode } from "../../src/snapshots/bytecode.ts";
+import { selectLeftovers } from "../../src/snapshots/unseen-sources.ts";
 import { needs } from "../gates/tests-bench.ts";
 import { scratchRepository } from "../harness/scratch-repository.ts";
 import { afterWork, recover, swapElsewhere } from "./swap-fixture.ts";
@@ -28,6 +29,27 @@ test("an output belongs to the source whose name and place fit best", () => {
     const split = (paths) => paths.split(" ").filter(Boolean);
     const ignored = split(`${stale} ${others}`).map((path) => ({ path, isInIgnoredFolder: path.includes("/") }));
     assert.deepEqual(selectStaleOutputs(ignored, new Set([gone]), split(present)), split(stale), gone);
+  }
+});
+
+test("a file is left over if its folder mirrors the sources, and it has no source", () => {
+  // The sources, the leftovers, and other ignored files.
+  for (const [present, leftovers, others] of [
+    ["src/a.ts src/b.ts", "dist/c.js dist/c.d.ts dist/c.json", "dist/a.js dist/b.js.map coverage/c.js"],
+    ["src/a.ts src/lib/c.ts test/d.js", "dist/c.js dist/d.js", "dist/a.js dist/lib/c.js"],
+    ["src/index.ts src/new/index.ts src/a.ts", "dist/old/index.js", "dist/index.js dist/new/index.js dist/a.js"],
+    ["src/a.ts src/b.ts", "dist/esm/c.js", "dist/a.js dist/b.js dist/esm/a.js dist/esm/b.js"],
+    ["p/src/a.ts q/src/c.ts", "p/dist/c.js", "p/dist/a.js q/dist/c.js"],
+    ["src/a.ts src/grammar.pegjs", "", "dist/a.js dist/grammar.js src/api.ts dist/api.js"],
+    ["src/index.ts src/a.ts src/b.ts", "", "dist/index.js dist/cli.js dist/a.d.ts dist/b.d.ts"],
+    ["README.md src/a.ts", "", "data/README.md data/rows.csv"],
+    ["a.ts", "c.js", "a.js .env data/rows.csv"],
+    ["src/main/java/x/A.java src/main/resources/a.txt", "out/x/B.class out/b.txt", "out/x/A$1.class out/a.txt"],
+  ]) {
+    const split = (paths) => paths.split(" ").filter(Boolean);
+    const ignored = split(`${leftovers} ${others}`).map((path) => ({ path, isInIgnoredFolder: path.includes("/") }));
+    const found = selectLeftovers(ignored, split(present)).map(({ output }) => output);
+    assert.deepEqual(found, split(leftovers), present);
   }
 });
 

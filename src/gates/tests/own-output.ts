@@ -6,6 +6,7 @@ import type { Snapshots } from "../../snapshots/snapshots.ts";
 import { readStore, requireObjectId } from "../../snapshots/store.ts";
 import { listChangedSubmodules } from "../../snapshots/submodules.ts";
 import { withTree } from "../../snapshots/swap.ts";
+import { findUnseenSources } from "../../snapshots/unseen-sources.ts";
 import { statIfExists } from "../../util/files.ts";
 import { onDisk, splitPaths } from "../../util/paths.ts";
 
@@ -33,8 +34,10 @@ export async function readFileHistory(
   const output = await readStore(snapshots.store, ["diff-tree", "--stdin", "-r", "--no-renames", "-z"], { input });
   // Each change has two fields, and its path is the second.
   const paths = splitPaths(output).filter((_field, index) => index % 2 === 1);
+  const changed = new Set(paths);
+  const unseen = await findUnseenSources(snapshots.store, present, { since: goal.startedAt, changed });
   const submodules = await listChangedSubmodules(snapshots.store, start, present);
-  return { snapshots, present, touched: [...new Set(paths)], submodules };
+  return { snapshots, present, touched: [...new Set([...changed, ...unseen])], submodules };
 }
 
 /** Run with the ignored output of the source files that are gone set aside. No other file is moved. */
