@@ -1,12 +1,11 @@
 // The default tests gate loses no file in its run of the start, and that run excuses nothing that the change broke.
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { it } from "node:test";
 import { judgeLight } from "../../src/gates/tests/light.ts";
 import { Bench, needs } from "../gates/tests-bench.ts";
 import { assertStatus } from "../harness/lab.ts";
 import { block, claim, shell } from "../harness/replies.ts";
-import { filesBelow, scratchRepository } from "../harness/scratch-repository.ts";
+import { filesBelow } from "../harness/scratch-repository.ts";
 import { declare, FIX, makeTestFile, openProject } from "../pi/plain-project.ts";
 
 const RED = { "test/red.test.js": makeTestFile('test("was red", () => assert.fail());') };
@@ -110,19 +109,4 @@ it("refuses a new failing test that is reported under an unchanged file", needs(
 it("stops a hang although the start takes over a third of the limit", async () => {
   const { refusal } = await judgeScript("sleep 2.5; result=ok", "sleep 60; result=ok", 7);
   assert.match(refusal ?? "", /did not end within/);
-});
-
-it("deletes only the classes that Maven builds again", () => {
-  const shim = join(import.meta.dirname, "../../src/testing/runners");
-  const modules = "<modules><module>a</module><!-- <module>b</module> --></modules>";
-  using repo = scratchRepository({ "pom.xml": modules, "a/pom.xml": "", "b/pom.xml": "", ".gitignore": "target\n" });
-  repo.sh(
-    `mkdir ../shims; find '${shim}/..' \\( -name mvn.sh -o -name jvm.sh -o -name shim.sh \\) -exec cp {} ../shims \\;`,
-  );
-  function listKept(options) {
-    repo.sh("mkdir -p a/target/classes b/target/classes");
-    repo.sh(`GOALPOST_PROGRAM=true GOALPOST_REPORTS=.. sh ../shims/mvn.sh ${options} test`);
-    return repo.sh("find a b -name classes | cut -c1 | xargs").trim();
-  }
-  assert.deepEqual(["-pl b", "-f b/pom.xml", "--projects=b", "-fae"].map(listKept), ["a b", "a b", "a b", "b"]);
 });

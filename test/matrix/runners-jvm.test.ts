@@ -109,3 +109,28 @@ for (const [name, { program, files, skipsTests, addsDependency }] of Object.entr
     assert.equal(accepted(await bench.claim()).counts.passed, 4);
   });
 }
+
+it("Maven compiles afresh, and what a user has put beside the classes stays", needs("command -v mvn"), async (t) => {
+  const limit = (value: number): Files => ({ [CALC]: calc(`${TWICE}\n  public static final int LIMIT = ${value};`) });
+  const appTest = testClass("app", "AppTest", { limits: "Calc.LIMIT == 1" });
+  using bench = Bench.create({ ...SOURCES, ...BUILDS.Maven.files, ...limit(1), ...appTest });
+  const goal = { ...(await bench.context()).goal, startedAt: Date.now() };
+  bench.write({ "core/target/classes/local.properties": "mine" });
+  await bench.open();
+  assert.equal(bench.read("core/target/classes/local.properties"), "mine");
+
+  await t.test("although only the changed module has been built", async () => {
+    bench.write(limit(2));
+    bench.sh("mvn -q compile -pl core");
+    refused(await bench.try({}), /limits/);
+  });
+
+  await t.test("and a resource that was built and renamed is not found", async () => {
+    const folder = "core/src/main/resources";
+    const finds = testClass("core", "RatesTest", { finds: 'Calc.class.getResource("/rates.txt") != null' });
+    bench.write({ ...finds, [`${folder}/rates.txt`]: "1" });
+    bench.sh(`mvn -q compile -pl core; mv ${folder}/rates.txt ${folder}/prices.txt`);
+    refused(await bench.claim({ goal }), /finds/);
+    assert.equal(bench.sh("ls core/target/classes | xargs"), "local.properties prices.txt rates.txt shop\n");
+  });
+});
