@@ -6,6 +6,7 @@ import type { Effect, Preparation } from "../goal/effects.ts";
 import { type Goal, isRunning, isSameGoal } from "../goal/state.ts";
 import { findOpenTasks, markTasks } from "../plan/checklist.ts";
 import { describeOpenTasks } from "../report/plan.ts";
+import { noteInstalledFiles } from "../snapshots/installed.ts";
 import { oneLine } from "../util/text.ts";
 import type { Checkout } from "./checkout.ts";
 import type { Commits } from "./commits.ts";
@@ -82,7 +83,13 @@ async function queueEffect(workers: Workers, effect: Effect): Promise<unknown> {
 }
 
 async function takeSnapshot({ options, checkout, recorder }: Workers): Promise<Recorded | undefined> {
-  return options.keepsSnapshots ? checkout.use(() => recorder.tryRecord()) : undefined;
+  if (!options.keepsSnapshots) return undefined;
+  return checkout.use(async () => {
+    const isFirst = options.journal.goal?.snapshots.length === 0;
+    const recorded = await recorder.tryRecord();
+    if (isFirst && recorded) await options.warnings.ifFails(() => noteInstalledFiles(recorded.snapshots));
+    return recorded;
+  });
 }
 
 async function detectTests({ options: { journal, cwd } }: Workers): Promise<void> {

@@ -1,6 +1,7 @@
 // --setup: the command that makes the project ready, before any gate runs and before the agent may write.
 import type { GateContext, GateOutcome, ShellResult } from "../gates/gate.ts";
 import { type Goal, isSameGoal } from "../goal/state.ts";
+import { noteInstalledFiles } from "../snapshots/installed.ts";
 import { fence } from "../util/fence.ts";
 import { keepTail, listPaths, oneLine } from "../util/text.ts";
 import { Denied } from "./journal.ts";
@@ -35,7 +36,7 @@ export async function runSetup(
 ): Promise<GateOutcome> {
   const goal = journal.goal as Goal;
   const command = goal.setup as string;
-  await recorder.tryRecord();
+  const before = await recorder.tryRecord();
   recorder.noteWork();
   const onMoved = (names: string[]): void =>
     warnings.remark(
@@ -49,6 +50,7 @@ export async function runSetup(
   if (!isSameGoal(journal.goal, goal) || journal.goal?.setup !== command) throw new Denied("stale");
   if (result.exitCode !== 0) return failure(command, result);
   journal.append({ files: { event: { type: "setup", command, isDone: true } } });
+  if (before) await warnings.ifFails(() => noteInstalledFiles(before.snapshots));
   if (goal.branch) await recorder.tryRecord();
   return { summary: "", explanation: `The set-up ${JSON.stringify(command)} exited 0.` };
 }

@@ -1,9 +1,11 @@
 // Telling whether the installed packages may have changed. They cannot be swapped, so a late run of the start has the new ones.
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { listDamagedFiles } from "../../snapshots/installed.ts";
 import type { Snapshots } from "../../snapshots/snapshots.ts";
 import { isLockfile } from "../../testing/package-managers.ts";
 import { isInDependencyFolder } from "../../testing/project.ts";
+import { hasFailures, listFailures, type ReportEntry, type TestRun } from "../../testing/results.ts";
 import { parsePackageJson } from "../../testing/runners/javascript/package-json.ts";
 import { listPaths } from "../../util/text.ts";
 
@@ -39,4 +41,17 @@ export async function listChangedDependencies(snapshots: Snapshots, start: strin
 }
 
 export const explainChangedDependencies = (paths: string[]): string =>
-  `The dependencies in ${listPaths(paths)} have changed and cannot be swapped, so every failing test counts against the change.`;
+  `The dependencies in ${listPaths(paths)} have changed and cannot be swapped, so every failure counts against the change.`;
+
+/** For a failure that is no test's, and so cannot be declared. */
+export const ASK_FOR_NO_TESTS =
+  'If it cannot be mended, set the status "blocked", and ask the user to type: /goal resume --no-tests';
+
+/** The ignored files and installed packages that were lost or written since the start, and that the run's failures name. */
+export function listDamagedDependencies(snapshots: Snapshots, run: TestRun): string[] {
+  if (run.exitCode === 0 && !hasFailures(run)) return [];
+  const joinMessages = (entries: ReportEntry[]): string => entries.map(({ message }) => message ?? "").join("\n");
+  const failures = `${joinMessages(listFailures(run))}\n${run.output}`;
+  const hasFailedTest = run.tests.some(({ status }) => status === "failed");
+  return listDamagedFiles(snapshots, failures, hasFailedTest ? joinMessages(run.suiteErrors) : failures);
+}

@@ -18,7 +18,7 @@ import { groupEntries, hasFailures, type TestRun } from "../../testing/results.t
 import { listPaths } from "../../util/text.ts";
 import type { GateContext, GateOutcome } from "../gate.ts";
 import { requestApproval } from "./approval.ts";
-import { explainChangedDependencies } from "./changed-dependencies.ts";
+import { ASK_FOR_NO_TESTS, explainChangedDependencies } from "./changed-dependencies.ts";
 import { sortChanges } from "./changes.ts";
 import {
   findMissedTestFiles,
@@ -72,8 +72,11 @@ export async function judgeClaim(
     outcome.notice = `The submodule ${listPaths(submodules)} has changed and cannot be swapped, so every failing test counts against the change.`;
     outcome.explanation += `\n${outcome.notice}`;
   }
-  if (outcome.refusal && hasFailures(verdict.run) && claim.dependencies.length > 0) {
-    const advice = "If a test must go on failing, declare it in changed_tests for the user to approve.";
+  if (outcome.refusal && claim.dependencies.length > 0 && (hasFailures(verdict.run) || verdict.run.exitCode !== 0)) {
+    const hasFailedTest = verdict.run.tests.some(({ status }) => status === "failed");
+    const advice = hasFailedTest
+      ? "If a test must go on failing, declare it in changed_tests for the user to approve."
+      : ASK_FOR_NO_TESTS;
     outcome.explanation += `\n${explainChangedDependencies(claim.dependencies)} ${advice}`;
   }
   if (!claim.config.untested) return outcome;

@@ -8,14 +8,14 @@ import { isInDependencyFolder, Project } from "../../testing/project.ts";
 import type { ReportEntry, TestRun } from "../../testing/results.ts";
 import { findManifestFormat } from "../../testing/runners/list.ts";
 import type { GateContext } from "../gate.ts";
+import { hasGainedOnlyTests, mayStopOtherTests } from "./added-lines.ts";
 import type { LoadedBaseline } from "./baseline.ts";
 import { isProse } from "./change-kind.ts";
 import { findChanges } from "./changes.ts";
 import { selectLostLines } from "./lost-lines.ts";
 import type { FileFacts } from "./never-ran.ts";
-import { mayStopTests } from "./stopping-lines.ts";
 import type { TestsConfig } from "./stored.ts";
-import { readTestText } from "./test-text.ts";
+import { type ChangedTestFile, readTestText } from "./test-text.ts";
 
 /** The files of an earlier tree, and what has changed since. */
 export interface Start {
@@ -99,7 +99,14 @@ export function mayHaveChangedOldTests(
   if (changes.edited.some((path) => findManifestFormat(path)?.selectsTests)) return true;
   // A file that is gone has lost no line if it was only renamed, but the runner may not find it under its new name.
   if (changes.toSwap.some((path) => !changes.files.has(path))) return true;
-  const diffs = [...text.files.values()].map(({ diff }) => diff).filter(({ file }) => !classifier.isExcluded(file));
-  // Each file is looked at alone, since a test that moves to another file may not run there.
-  return diffs.some((diff) => mayStopTests(diff, files.has(diff.file)) || selectLostLines([diff]).length > 0);
+
+  function mayAlterOldTests({ diff, sections }: ChangedTestFile): boolean {
+    if (classifier.isExcluded(diff.file)) return false;
+    // Each file is looked at alone, since a test that moves to another file may not run there.
+    if (mayStopOtherTests(diff) || selectLostLines([diff]).length > 0) return true;
+    const isKept = (before: string): boolean =>
+      sections.now.includes(before) || sections.now.some((now) => hasGainedOnlyTests(before, now));
+    return files.has(diff.file) && !sections.before.every(isKept);
+  }
+  return [...text.files.values()].some(mayAlterOldTests);
 }

@@ -8,10 +8,15 @@ import { Project } from "../../testing/project.ts";
 import { hasFailures, listEntries, type ReportEntry, type TestRun } from "../../testing/results.ts";
 import { ShellUnavailableError, type TestRunOptions } from "../../testing/run-tests.ts";
 import { fence } from "../../util/fence.ts";
-import { duration, oneLine } from "../../util/text.ts";
+import { duration, listPaths, oneLine } from "../../util/text.ts";
 import type { GateContext, GateOutcome } from "../gate.ts";
 import { catchUp, findStartSnapshot } from "../start.ts";
-import { explainChangedDependencies, listChangedDependencies } from "./changed-dependencies.ts";
+import {
+  ASK_FOR_NO_TESTS,
+  explainChangedDependencies,
+  listChangedDependencies,
+  listDamagedDependencies,
+} from "./changed-dependencies.ts";
 import type { TestsState } from "./claim.ts";
 import { explainVerdict } from "./explain.ts";
 import { judgeClaim } from "./judge.ts";
@@ -105,6 +110,19 @@ function refuseLostRun(claim: LightClaim): Outcome {
   return { result, summary: "tests cannot run", refusal: `tests: ${cause}`, explanation: `${cause}.\n${details}` };
 }
 
+/** A run on the files of the start would lack what is `damaged` too, so its failure would excuse nothing. */
+function refuseDamage(claim: LightClaim, damaged: string[]): Outcome {
+  const { result } = judgeAlone(claim);
+  const cause = `ignored files that the failure names were removed or changed since the start: ${listPaths(damaged, 3)}`;
+  const advice = `No snapshot holds those files, so install or make them again. ${ASK_FOR_NO_TESTS}`;
+  return {
+    result,
+    summary: "tests cannot run",
+    refusal: `tests: ${cause}`,
+    explanation: `The tests fail, and ${cause}.\n${fence("output", claim.run.output)}\n${advice}`,
+  };
+}
+
 function hasSameFailure(run: TestRun, entry: ReportEntry): boolean {
   return listEntries(run).some(
     ({ file, name, status }) => file === entry.file && name === entry.name && status === entry.status,
@@ -125,13 +143,16 @@ async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promi
     const dependencies = await listChangedDependencies(start.snapshots, start.tree, claim.fileHistory.present);
     if (dependencies.length > 0) {
       const outcome = judgeAlone({ ...claim, run });
-      return { ...outcome, explanation: `${outcome.explanation}\n${explainChangedDependencies(dependencies)}` };
+      return {
+        ...outcome,
+        explanation: `${outcome.explanation}\n${explainChangedDependencies(dependencies)} ${ASK_FOR_NO_TESTS}`,
+      };
     }
   }
   const hadNoTests = startRun.status === "complete" && !hasFailures(startRun);
   const wasTooSlow = startRun.status === "timeout";
   if (!hasRunTests(run)) {
-    // The agent may have removed what git ignores, such as the installed packages. Then the start cannot run either.
+    // The agent may have removed a tool from outside the repository. Then the start cannot run either.
     const hasRunBefore = state.history.some(({ result }) => result.counts.passed > 0);
     const isNewlyBroken = (hadNoTests && hasFailures(run)) || (startRun.exitCode === 0 && run.suiteErrors.length > 0);
     const hasNewError = wasTooSlow && run.suiteErrors.some((error) => !hasSameFailure(startRun, error));
@@ -151,6 +172,12 @@ async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promi
 async function compareWithStart(claim: LightClaim): Promise<Outcome> {
   const { state, context, start, limitSeconds } = claim;
   let { run } = claim;
+  const damaged = listDamagedDependencies(start.snapshots, run);
+  if (damaged.length > 0) {
+    // After an upgrade that the files record, every failure counts anyway, and a failing test may be declared.
+    const upgraded = await listChangedDependencies(start.snapshots, start.tree, claim.fileHistory.present);
+    if (upgraded.length === 0 || !hasRunTests(run)) return refuseDamage(claim, damaged);
+  }
   // A start that had failures is run again, since their cause may have been outside the files, and be gone.
   let baseline = findEarlierBaseline(state, start.tree);
   if (!baseline || baseline.counts.failed > 0 || run.status === "timeout") {

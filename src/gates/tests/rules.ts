@@ -13,10 +13,10 @@ export function isGone(problem: Problem): problem is TestProblem {
 
 /**
  * The command fails although no test does, as with a linter after the tests. The light policy holds that against the
- * change only if the command succeeded at the start.
+ * change only if the command succeeded at the start, or if `noWorse` is off because that run had the agent's packages.
  */
 export function isOldCommandFailure({ kind }: Problem, { config, baseline }: TestsClaim): boolean {
-  return kind === "exitCode" && config.isLight === true && baseline.exitCode !== 0;
+  return kind === "exitCode" && config.isLight === true && config.noWorse && baseline.exitCode !== 0;
 }
 
 /** Any problem of the final run but a test that is gone refuses the claim, whatever is declared. */

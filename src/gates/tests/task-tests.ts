@@ -5,18 +5,15 @@ import { joinApprovals } from "../../goal/claim.ts";
 import { FileClassifier } from "../../testing/files/classifier.ts";
 import type { GateContext, GateOutcome } from "../gate.ts";
 import { catchUp, findStartSnapshot, listTaskSnapshots } from "../start.ts";
+import { hasGainedOnlyTests, mayStopOtherTests } from "./added-lines.ts";
 import type { TestsState } from "./claim.ts";
 import { judgeClaim } from "./judge.ts";
 import { openStart, type Start } from "./light-changes.ts";
-import { readDiffs, selectLostLines, stripFormatting } from "./lost-lines.ts";
+import { readDiffs } from "./lost-lines.ts";
 import { runOnStart } from "./start-run.ts";
-import { mayStopTests } from "./stopping-lines.ts";
 import type { TestsConfig, TestsResult } from "./stored.ts";
 
 type Outcome = GateOutcome<TestsResult>;
-
-/** Nearly every task changes such a line. */
-const IMPORT = /^\s*(import|from|use)\s|\brequire\(/;
 
 /** Whether a test that the tasks before `task` added or changed may be gone, skipped or altered now. */
 async function mayHaveChangedTaskTests(
@@ -27,19 +24,16 @@ async function mayHaveChangedTaskTests(
 ): Promise<boolean> {
   const { snapshots, project, tree, changed } = task;
   const classifier = new FileClassifier(project, { tests: [], setup: [], tools: [] }, config.files);
-  const startFiles = await snapshots.list(startTree);
+  const taskFiles = await snapshots.list(tree);
   const byTasks = (await snapshots.changes(startTree, tree)).map(({ path }) => path);
   const isConfig = (path: string): boolean => classifier.classify(path) === "config";
   if (changed.some(isConfig) && byTasks.some((path) => classifier.classify(path) === "test")) return true;
 
   const paths = changed.filter((path) => byTasks.includes(path) && classifier.classify(path) === "test");
   for (const diff of await readDiffs(snapshots, tree, presentTree, paths)) {
-    if (mayStopTests(diff, true)) return true;
-    const lostLines = selectLostLines([diff]).flatMap(({ lines }) => lines.map(({ text }) => text));
-    const entry = startFiles.get(diff.file);
-    const startText = entry ? String(await snapshots.get(entry.id)) : "";
-    const startLines = new Set(startText.split("\n").map(stripFormatting));
-    if (lostLines.some((line) => !startLines.has(stripFormatting(line)) && !IMPORT.test(line))) return true;
+    const entry = taskFiles.get(diff.file);
+    const taskText = entry ? String(await snapshots.get(entry.id)) : "";
+    if (mayStopOtherTests(diff) || !hasGainedOnlyTests(taskText, project.read(diff.file))) return true;
   }
   return false;
 }

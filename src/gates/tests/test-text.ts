@@ -17,6 +17,8 @@ export interface ChangedTestFile {
   isSource: boolean;
   /** Of a source file, it has only the lines of the test section. */
   diff: FileDiff;
+  /** The text that holds tests: all of a test file, and each run of such lines in a source file. */
+  sections: { before: string[]; now: string[] };
   findBefore: BlockFinder;
   findNow: BlockFinder;
 }
@@ -45,6 +47,16 @@ function keepTestSection(diff: FileDiff, before: Set<number>, now: Set<number>):
   return { ...diff, changes };
 }
 
+function cutSections(text: string, numbers: Set<number>): string[] {
+  const sections: string[][] = [];
+  for (const [index, line] of text.split("\n").entries()) {
+    if (!numbers.has(index + 1)) continue;
+    if (!numbers.has(index)) sections.push([]);
+    sections.at(-1)?.push(line);
+  }
+  return sections.map((lines) => lines.join("\n"));
+}
+
 async function readChangedFile(
   path: string,
   baseline: LoadedBaseline,
@@ -67,12 +79,13 @@ async function readChangedFile(
   const finders = { findBefore: indexOnFirstUse(before), findNow: indexOnFirstUse(now) };
   const readDiff = async (): Promise<FileDiff> =>
     (await readDiffs(snapshots, baseline.tree, changes.tree, [path]))[0] as FileDiff;
-  if (!isSource) return { isSource, diff: await readDiff(), ...finders };
+  if (!isSource) return { isSource, diff: await readDiff(), sections: { before: [before], now: [now] }, ...finders };
 
   const sectionBefore = findTestSection(path, hadTests ? before : "");
   const sectionNow = findTestSection(path, now);
   if (sectionBefore.size === 0 && sectionNow.size === 0) return undefined;
-  return { isSource, diff: keepTestSection(await readDiff(), sectionBefore, sectionNow), ...finders };
+  const sections = { before: cutSections(before, sectionBefore), now: cutSections(now, sectionNow) };
+  return { isSource, diff: keepTestSection(await readDiff(), sectionBefore, sectionNow), sections, ...finders };
 }
 
 function listLostLines(files: Map<string, ChangedTestFile>): LostLines[] {
