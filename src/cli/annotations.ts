@@ -3,7 +3,7 @@ import { explainChange, formatNeverRan } from "../gates/tests/attention.ts";
 import type { TestsResult } from "../gates/tests/stored.ts";
 import { formatPart } from "../gates/tests/untested-report.ts";
 import { type Goal, latestRun } from "../goal/state.ts";
-import { indexTestBlocks } from "../testing/files/test-blocks.ts";
+import { containsLine, indexTestBlocks, type TestBlock } from "../testing/files/test-blocks.ts";
 import { Project } from "../testing/project.ts";
 import type { TestResult } from "../testing/results.ts";
 import { hasTestFileName } from "../testing/runners/list.ts";
@@ -11,6 +11,18 @@ import { parentFolder } from "../util/paths.ts";
 import type { Annotation, Place } from "./github.ts";
 
 type LocateTest = (name: string) => Place | undefined;
+
+/** Tests in different groups may share a title, so each group in the name narrows the choice. */
+function findTestBlock(text: string, test: TestResult): TestBlock | undefined {
+  const findBlocks = indexTestBlocks(text);
+  let blocks = findBlocks(test);
+  for (const name of test.name.split(" > ").slice(0, -1)) {
+    const groups = findBlocks({ ...test, name });
+    const inGroup = blocks.filter(({ titleLine }) => groups.some((group) => containsLine(group, titleLine)));
+    if (inGroup.length) blocks = inGroup;
+  }
+  return blocks[0];
+}
 
 /** Finds a test by the name that the gate has stored, as in "test/math.js: math > adds". */
 function createLocator(project: Project | undefined): LocateTest {
@@ -25,7 +37,7 @@ function createLocator(project: Project | undefined): LocateTest {
     const neighbours = location ? inFolder : files.filter((file) => !parentFolder(file));
     const test: TestResult = { file: location, name, status: "failed" };
     for (const file of ownFile ? [ownFile] : neighbours.filter(hasTestFileName)) {
-      const [block] = name ? indexTestBlocks(project?.read(file) ?? "")(test) : [];
+      const block = name ? findTestBlock(project?.read(file) ?? "", test) : undefined;
       if (block) return { file, line: block.titleLine };
     }
     return ownFile ? { file: ownFile, line: 1 } : undefined;
