@@ -2,9 +2,10 @@
 import { appendFileSync } from "node:fs";
 import { devNull } from "node:os";
 import { statIfExists } from "../util/files.ts";
+import { defuseCommands } from "../util/job-commands.ts";
 import { block } from "../util/markdown.ts";
 import { exact, plain } from "../util/text.ts";
-import { defuseCommands, note } from "./terminal.ts";
+import { note } from "./terminal.ts";
 
 export interface Place {
   /** From the repository's root. */

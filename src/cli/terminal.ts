@@ -1,5 +1,6 @@
 // How the command speaks: the answer goes to stdout, and all else to stderr.
 import { styleText } from "node:util";
+import { defuseCommands } from "../util/job-commands.ts";
 import { plain } from "../util/text.ts";
 
 export class UsageError extends Error {
@@ -7,13 +8,6 @@ export class UsageError extends Error {
 }
 
 export const answer = (text: string): void => void process.stdout.write(`${text.trimEnd()}\n`);
-
-/**
- * GitHub Actions obeys a line that starts with "::", and "##[" anywhere in a line. Its own switch for turning that off
- * is not safe with two streams, which it reads in no fixed order. So those marks are broken up.
- */
-export const defuseCommands = (text: string): string =>
-  text.replace(/^([^\S\n]*):(?=:)/gm, "$1: ").replaceAll("##[", "## [");
 
 /** The escape keeps a string's value, and is no command to GitHub Actions. */
 export const answerJson = (value: unknown): void =>

@@ -9,10 +9,11 @@ import { buildLog } from "../report/log.ts";
 import type { Receipt } from "../report/receipt.ts";
 import { formatReceiptMarkdown } from "../report/receipt-markdown.ts";
 import { formatRows, listApprovalRows, listFileRows, type Row } from "../report/status.ts";
+import { defuseCommands } from "../util/job-commands.ts";
 import { plain } from "../util/text.ts";
 import { listAnnotations } from "./annotations.ts";
 import { JobStep } from "./github.ts";
-import { answer, answerJson, defuseCommands, note, paint, treatErrorsAsUsage } from "./terminal.ts";
+import { answer, answerJson, note, paint, treatErrorsAsUsage } from "./terminal.ts";
 import { STALE_OUTPUT, type Verification, verify } from "./verify.ts";
 
 /** The gates that verify can run. The others need a model, or a goal's history. */

@@ -4,8 +4,9 @@ import { describe, it } from "node:test";
 import "../../src/cli/node-20.ts";
 import { fitSummary, formatAnnotation, limitAnnotations } from "../../src/cli/github.ts";
 import { goalpost } from "../harness/goalpost.ts";
-import { assertExit } from "../harness/lab.ts";
-import { BREAK, FILES, FIX, listCommands, REWRITE, UNTESTED } from "../harness/reviewed-project.ts";
+import { assertExit, Lab } from "../harness/lab.ts";
+import { block, claim, shell } from "../harness/replies.ts";
+import { addTest, BREAK, FILES, FIX, listCommands, REWRITE, UNTESTED } from "../harness/reviewed-project.ts";
 import { openWithBase, sh, TESTS, verify } from "../harness/verify-project.ts";
 
 const NODE_TEST = ["--tests-command", "node --test test/math.test.js"];
@@ -26,6 +27,16 @@ describe("goalpost verify --github", { concurrency: 2 }, () => {
     assert.match(error, /^::error file=test\/math.test.js,line=4,title=.*::test\/math.test.js: adds%0A .*-1 == 3/);
     assert.deepEqual(others, []);
     assert.match(lab.read("../summary.md"), /^Earlier\n\n# .*The change is refused.*adds/s);
+  });
+
+  it("tells apart the tests of different groups that share a title", async () => {
+    const group = (title: string, body: string): string =>
+      `test.describe("${title}", () => {\n  test("works", () => assert(${body}));\n});\n`;
+    const groups = group("double", "math.double(1)") + group("add", "math.add(1, 1)");
+    await using lab = await openJob({ ...FILES, "test/math.test.js": FILES["test/math.test.js"] + groups });
+    sh(lab, BREAK);
+    const { stdout } = await verify(lab, ...NODE_TEST, "--github");
+    assert.match(stdout, /^::error file=test\/math.test.js,line=9,.*add > works/m);
   });
 
   it("puts a warning on a changed test and a notice on an untested part, and leaves stdout to the receipt", async () => {
@@ -84,6 +95,14 @@ describe("goalpost verify --github", { concurrency: 2 }, () => {
     assert.ok(Buffer.byteLength(summary) <= 1000);
     assert.match(summary, /^> This summary is cut short.*\n\n(é…\n){100,}$/);
   });
+});
+
+it("lets no test's name give a command to the job that runs a goal", async () => {
+  const worker = [shell(addTest("##[add-mask]name", "assert.fail()")), claim, block("It fails.")];
+  await using lab = await Lab.openRepository({ files: FILES, worker });
+  const { stderr } = await lab.print("/goal Ship");
+  assert.match(stderr, /add-mask\]name/);
+  assert.deepEqual(listCommands(stderr), []);
 });
 
 describe("what goalpost verify reports", { concurrency: 2 }, () => {

@@ -15,6 +15,7 @@ import {
   listShown,
   suggestNextStep,
 } from "../../report/status.ts";
+import { defuseCommands } from "../../util/job-commands.ts";
 import { oneLine, plain } from "../../util/text.ts";
 import { exitWith, shutDown, writeStdout } from "../host/process.ts";
 import { buildGoalId } from "../session/indexer.ts";
@@ -36,7 +37,7 @@ export interface Invocation {
   expectsGoal(): boolean;
 }
 
-const log = (text: string): void => void process.stderr.write(`${plain(text)}\n`);
+const log = (text: string): void => void process.stderr.write(`${defuseCommands(plain(text))}\n`);
 
 const isSignalCode = (exitCode: number): boolean => exitCode > 128;
 
