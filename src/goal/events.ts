@@ -53,6 +53,7 @@ const terms = Type.Object({
   setup: Optional(text),
   freshAfter: Optional(Type.Number()),
   runsHooks: Optional(Type.Boolean()),
+  commitsEverything: Optional(Type.Boolean()),
   testsFreshCheckout: Optional(Type.Boolean()),
   testsNotRun: Optional(text),
   branch: Optional(

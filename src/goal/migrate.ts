@@ -1,4 +1,4 @@
-// Between the entries that a session stores and the events that the code works with. No other file knows of formats.
+// Between what a goal stores and what the code works with. No other file knows which format a goal was stored in.
 //
 // Programs read our entries from pi's stream, so each format only adds to the one before, and every field keeps its place.
 // In an entry, but not in an event:
@@ -81,13 +81,15 @@ function upgrade(entry: Fields, goal: Goal | undefined): Fields {
   if (isObject(entry.terms) && isObject(entry.terms.gates)) {
     const { plan, ...gates } = entry.terms.gates;
     const present = Object.entries(gates).filter(([, config]) => !isAbsent(config));
-    event.terms = { ...entry.terms, gates: Object.fromEntries(present), plan: plan ?? undefined };
+    const terms: Fields = { ...entry.terms, gates: upgradeGates(Object.fromEntries(present)), plan: plan ?? undefined };
+    // Up to format 3, a goal ran no hooks and made its commits from all the files as they were.
+    if (entry.terms.branch && entry.terms.runsHooks === undefined) terms.commitsEverything = true;
+    event.terms = terms;
   }
   if (isObject(entry.gates)) {
     const { plan, ...gates } = entry.gates;
-    event.gates = Object.fromEntries(
-      Object.entries(gates).map(([id, config]) => [id, isAbsent(config) ? null : config]),
-    );
+    const changes = Object.entries(gates).map(([id, config]) => [id, isAbsent(config) ? null : config]);
+    event.gates = upgradeGates(Object.fromEntries(changes));
     if (plan === null) event.plan = null;
   }
   if (isObject(entry.proof)) {
@@ -109,6 +111,23 @@ function upgrade(entry: Fields, goal: Goal | undefined): Fields {
     event.isOutside = before?.event.type === "resume" && before.turn === goal?.usage.turns;
   }
   return event;
+}
+
+/** In format 1 a wildcard of --protect matched only files. Such a set must select no more now, or old files would count as new. */
+function upgradeGates(gates: Fields): Fields {
+  if (!Array.isArray(gates.protect)) return gates;
+  return { ...gates, protect: gates.protect.map((set) => (isObject(set) ? { coversFolders: false, ...set } : set)) };
+}
+
+/**
+ * The tests gate's baseline, from the text that the snapshot store keeps. Up to format 3 a suite error had the status
+ * "broken", the survey was called `facts`, and two fields could be missing.
+ */
+export function decodeTestsBaseline(text: string): unknown {
+  const { facts, results, ...record } = JSON.parse(text);
+  const upgradeResult = (result: Fields): Fields =>
+    result.status === "broken" ? { ...result, status: "suiteError" } : result;
+  return { exitCode: 0, writtenAs: {}, survey: facts, ...record, results: results.map(upgradeResult) };
 }
 
 const validators = new Map<unknown, Validator | undefined>();

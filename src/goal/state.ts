@@ -201,8 +201,13 @@ export interface GoalSpec {
   /** The command that makes the project ready. */
   setup?: string | undefined;
   branch?: GitBranch | undefined;
-  /** False with --no-verify. Undefined without a branch, and for a goal of an earlier release, which runs no hook. */
+  /** False with --no-verify. Undefined for a goal that has no such choice, because it makes no commits or `commitsEverything`. */
   runsHooks?: boolean | undefined;
+  /**
+   * Its commits take the user's uncommitted work and the set-up's output too, and nothing is staged before a commit.
+   * Only migrate.ts sets this.
+   */
+  commitsEverything?: boolean | undefined;
   /** The tests must pass in a fresh checkout of the last commit too. */
   testsFreshCheckout?: boolean | undefined;
   /** The size of the context, in tokens, past which an item starts afresh. 0 is never, and without it the session says. */

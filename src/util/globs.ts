@@ -9,6 +9,8 @@ export interface Glob {
   bases: string[];
   /** Whether the glob matches the file, or a folder that holds it. */
   covers(file: string): boolean;
+  /** As `covers`, but a folder counts only if the glob is its plain path, or ends in "/" or "/**". */
+  matchesDirectly(file: string): boolean;
   /** Whether it covers every file that the folder could hold. */
   coversAllInside(folder: string): boolean;
   /** Whether it covers any file that the folder could hold. The folder must be at or below a base. */
@@ -88,9 +90,12 @@ function compileAlternative(cwd: string, glob: string): Glob {
   }
   const isFileCovered: MatchTest = (segmentsLeft, namesLeft) =>
     segmentsLeft === 0 && (namesLeft > 0 || !matchesOnlyFolders);
+  const isFileMatched: MatchTest = (segmentsLeft, namesLeft) =>
+    segmentsLeft === 0 && (matchesOnlyFolders ? namesLeft > 0 : namesLeft === 0);
   return {
     bases: [base],
     covers: (file) => matches(file, isFileCovered),
+    matchesDirectly: (file) => matches(file, isFileMatched),
     coversAllInside: (folder) => matches(folder, (segmentsLeft) => segmentsLeft === 0),
     coversAnyInside: (folder) => matches(folder, () => true),
   };
@@ -100,6 +105,7 @@ function combineGlobs(globs: Glob[]): Glob {
   return {
     bases: [...new Set(globs.flatMap(({ bases }) => bases))],
     covers: (file) => globs.some((glob) => glob.covers(file)),
+    matchesDirectly: (file) => globs.some((glob) => glob.matchesDirectly(file)),
     coversAllInside: (folder) => globs.some((glob) => glob.coversAllInside(folder)),
     coversAnyInside: (folder) => globs.some((glob) => glob.coversAnyInside(folder)),
   };
@@ -107,7 +113,10 @@ function combineGlobs(globs: Glob[]): Glob {
 
 export function compileGlob(cwd: string, typed: string): Glob {
   const withSlashes = sep === "\\" ? typed.replaceAll("\\", "/") : typed;
-  return combineGlobs(expandBraces(withSlashes).map((glob) => compileAlternative(cwd, glob)));
+  const glob = combineGlobs(expandBraces(withSlashes).map((each) => compileAlternative(cwd, each)));
+  const plainPath = projectPath(cwd, resolveUserPath(cwd, withSlashes));
+  const isBelowPlainPath = (file: string): boolean => findPathBelow(cwd, plainPath, file) !== undefined;
+  return { ...glob, matchesDirectly: (file) => isBelowPlainPath(file) || glob.matchesDirectly(file) };
 }
 
 export interface Selection {
@@ -117,15 +126,19 @@ export interface Selection {
   isExcepted(file: string): boolean;
 }
 
-/** What any of the globs covers, less what those that start with "!" cover. Their order does not matter. */
-export function compileSelection(cwd: string, globs: string[]): Selection {
+/**
+ * What any of the globs covers, less what those that start with "!" cover. Their order does not matter.
+ * Without `coversFolders` a wildcard selects only files, so "test/*" leaves out test/deep/a.
+ */
+export function compileSelection(cwd: string, globs: string[], { coversFolders = true } = {}): Selection {
   const included = combineGlobs(globs.filter((glob) => !isException(glob)).map((glob) => compileGlob(cwd, glob)));
   const excepted = combineGlobs(globs.filter(isException).map((glob) => compileGlob(cwd, glob.slice(1))));
+  const isIncluded = coversFolders ? included.covers : included.matchesDirectly;
   return {
     bases: included.bases,
     wants(path, isFolder) {
       if (isFolder) return included.coversAnyInside(path) && !excepted.coversAllInside(path);
-      return included.covers(path) && !excepted.covers(path);
+      return isIncluded(path) && !excepted.covers(path);
     },
     isExcepted: excepted.covers,
   };

@@ -20,7 +20,7 @@ export const RESUME: UserCommand = { type: "resume", changes: NO_CHANGES };
 
 /** Sound terms for each gate. */
 export const EVERY_GATE = {
-  protect: [{ globs: ["test"], digests: { "test/a": "" }, ignores: {} }],
+  protect: [{ globs: ["test"], digests: { "test/a": "" }, ignores: {}, coversFolders: true }],
   tests: { command: "npm test", isTyped: false, files: [], noWorse: false },
   checks: ["test"],
   metric: { command: "measure", direction: "minimize" },

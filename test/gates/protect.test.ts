@@ -6,6 +6,7 @@ import * as fc from "fast-check";
 import { Check } from "typebox/value";
 import { protect } from "../../src/gates/protect/gate.ts";
 import { freezeIgnoreRules, listFiles } from "../../src/git/ignore-rules.ts";
+import { decode } from "../../src/goal/migrate.ts";
 import { OptionValues } from "../../src/options/spec.ts";
 import { stored, tempProject } from "./temp-project.ts";
 
@@ -232,14 +233,19 @@ describe("a run", () => {
   });
 
   it("reads terms from version 1.0 as they were meant", async () => {
-    using project = tempProject(empty("test/a", "test/deep/b", "test/c.log", "lib/d"));
+    const protectedFiles = ["test/a", "lib/d", "app/[id]/e", "top", "docs/x/f", "gen/x/y/g.ts"];
+    using project = tempProject(empty(...protectedFiles, "test/deep/b", "test/c.log", "src/h"));
     const digest = createHash("sha256").digest("base64url");
-    const config = [
-      { globs: ["test/*", "lib"], digests: { "test/a": digest, "lib/d": digest }, ignores: { ".": "*.log\n" } },
-    ];
+    const set = {
+      globs: ["test/*", "lib", "app/[id]", "{top,src}", "docs/*/", "gen/**/*"],
+      digests: Object.fromEntries(protectedFiles.map((path) => [path, digest])),
+      ignores: { ".": "*.log\n" },
+    };
+    const config = decode({ v: 1, type: "configure", gates: { protect: [set] }, limits: {} }, [protect]).gates.protect;
     assert.deepEqual(await changed(project, config), []);
-    project.write({ "test/a": "x", ...empty("test/e", "lib/deep/f") });
-    assert.deepEqual(await changed(project, config), ["test/a (changed)", "lib/deep/f (new)", "test/e (new)"]);
+    const added = ["app/[id]/deep/n", "docs/y/n", "gen/z/n", "lib/deep/n", "test/n"];
+    project.write({ "test/a": "x", ...empty(...added, "test/deep/n", "src/n") });
+    assert.deepEqual(await changed(project, config), ["test/a (changed)", ...added.map((path) => `${path} (new)`)]);
   });
 
   it("refuses a write to a protected path, also through a link", async () => {

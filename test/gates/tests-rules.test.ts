@@ -219,10 +219,12 @@ it("takes tests for merged only if that is declared", async () => {
   assert.equal(accepted(await bench.try(`${FIX}; ${merge}`, declare({ name: TEST, now: "both" }))).changed?.total, 2);
 });
 
-it("stores a suite error of the baseline as released versions spell it, and reads it back", async () => {
+it("reads a suite error back from a baseline as released versions stored it", async () => {
   using bench = Bench.create({ "test/a.test.js": 'require("../missing.js");' });
   await bench.open({ ...DIRECT, "tests-no-worse": ["true"] });
-  const record = JSON.parse(String(await (await bench.snapshots()).get(bench.baseline.record)));
-  assert.deepEqual(record.results, [{ file: "test/a.test.js", name: "", status: "broken" }]);
+  const snapshots = await bench.snapshots();
+  const { survey, writtenAs: _, ...record } = JSON.parse(String(await snapshots.get(bench.baseline.record)));
+  const results = [{ file: "test/a.test.js", name: "", status: "broken" }];
+  bench.baseline.record = await snapshots.put(JSON.stringify({ ...record, facts: survey, results }));
   accepted(await bench.try({ "test/b.test.js": 'require("node:test")("b", () => {});' }));
 });

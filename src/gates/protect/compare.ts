@@ -1,10 +1,9 @@
 // Which files a goal protects, and how they differ from when the user named them.
-import picomatch from "picomatch";
 import { IgnoreMatcher } from "../../git/ignore-matcher.ts";
 import { listFiles } from "../../git/ignore-rules.ts";
 import { realPathIfExists } from "../../util/files.ts";
 import { compileSelection, type Selection } from "../../util/globs.ts";
-import { isException, projectPath, resolveUserPath } from "../../util/paths.ts";
+import { projectPath } from "../../util/paths.ts";
 import { exact } from "../../util/text.ts";
 import type { ProtectConfig, ProtectedSet } from "./config.ts";
 import { digestFiles } from "./digests.ts";
@@ -28,24 +27,8 @@ const listSpellings = (cwd: string, path: string): string[] => [
 const listOwnFiles = ({ cwd, ownFiles }: ProtectContext): Set<string> =>
   new Set(ownFiles.flatMap((path) => listSpellings(cwd, path)));
 
-/** In release 1.0 a wildcard matched only files, so "test/*" left out test/deep/a. */
-function compileOldGlob(cwd: string, glob: string): (file: string) => boolean {
-  const pattern = projectPath(cwd, resolveUserPath(cwd, glob));
-  const isMatch = picomatch(glob.endsWith("/") ? `${pattern}/**` : pattern, { dot: true });
-  return (file) => pattern === "." || file.startsWith(`${pattern}/`) || isMatch(file);
-}
-
-function compileSet(cwd: string, { globs, coversFolders }: SetScope): Selection {
-  const selection = compileSelection(cwd, globs);
-  if (coversFolders) return selection;
-  // A set from release 1.0 selects no more than it did then, or files that were always there would count as new.
-  const oldGlobs = globs.filter((glob) => !isException(glob)).map((glob) => compileOldGlob(cwd, glob));
-  return {
-    ...selection,
-    wants: (path, isFolder) =>
-      selection.wants(path, isFolder) && (isFolder || oldGlobs.some((isMatch) => isMatch(path))),
-  };
-}
+const compileSet = (cwd: string, { globs, coversFolders }: SetScope): Selection =>
+  compileSelection(cwd, globs, { coversFolders });
 
 /** The files that the globs match now. */
 export async function listMatchingFiles(scope: SetScope, context: ProtectContext): Promise<string[]> {
@@ -64,6 +47,7 @@ export async function listMatchingFiles(scope: SetScope, context: ProtectContext
 /** A test for the files that must keep the set's digest. Merging two lists leaves a set some digests that do not count. */
 function makeDigestTest(cwd: string, set: ProtectedSet): (path: string) => boolean {
   const { wants, isExcepted } = compileSet(cwd, set);
+  // A set whose wildcards select only files may have been listed by other rules, so only an exception voids its digests.
   const isSelected = (path: string): boolean => (set.coversFolders ? wants(path) : !isExcepted(path));
   return (path) => Object.hasOwn(set.digests, path) && isSelected(path);
 }

@@ -10,8 +10,8 @@ const protectedSet = Type.Object({
   digests: textByPath,
   /** Git's ignore rules by folder, frozen so that a new rule cannot hide a new file. */
   ignores: textByPath,
-  /** Sets from release 1.0 lack this. A wildcard matched only files then, so they hold no digests for folders that it matches. */
-  coversFolders: Type.Optional(Type.Literal(true)),
+  /** A wildcard that matches a folder selects all that is in it. Without this, the set has no digests of those files. */
+  coversFolders: Type.Boolean(),
 });
 export type ProtectedSet = Static<typeof protectedSet>;
 

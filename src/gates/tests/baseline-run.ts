@@ -83,7 +83,7 @@ export async function recordBaseline(
   const record: BaselineRecord = {
     results: toRecordEntries(run),
     exitCode: run.exitCode,
-    facts: surveyFiles(project, config.command, run),
+    survey: surveyFiles(project, config.command, run),
     ignoreRules,
     readsReport: config.report !== undefined,
     ...(await findWrittenFiles(snapshots, before.tree, after.tree)),

@@ -1,57 +1,40 @@
 // The baseline, as the snapshot store keeps it: the files before the work, their results, and which of them are tests.
 import type { IgnoreRules } from "../../git/ignore-rules.ts";
+import { decodeTestsBaseline } from "../../goal/migrate.ts";
 import type { Snapshots, TreeEntry } from "../../snapshots/snapshots.ts";
 import { FileClassifier, type FileSurvey } from "../../testing/files/classifier.ts";
 import { Project } from "../../testing/project.ts";
-import {
-  groupEntries,
-  listEntries,
-  type ReportEntry,
-  type SuiteError,
-  type TestResult,
-  type TestResults,
-} from "../../testing/results.ts";
+import { groupEntries, listEntries, type ReportEntry, type TestResults } from "../../testing/results.ts";
 import type { TestsBaseline } from "./stored.ts";
 
-type RecordEntry = TestResult | (Omit<SuiteError, "status"> & { status: "broken" });
-
-/** This is stored, so its names and values keep their spelling. Fields that older releases lack are optional. */
+/** This is stored. A change to it needs a conversion in `decodeTestsBaseline`. */
 export interface BaselineRecord {
-  results: RecordEntry[];
-  exitCode?: number;
-  facts: FileSurvey;
+  results: ReportEntry[];
+  exitCode: number;
+  survey: FileSurvey;
   ignoreRules: IgnoreRules;
   /** The results came from JUnit XML, which names tests differently from our reporters. */
   readsReport: boolean;
   /** The files that the test command itself changed. */
   written: string[];
   /** For each of those, the id of the contents that the command left. */
-  writtenAs?: Record<string, string>;
+  writtenAs: Record<string, string>;
   /** Large files and nested repositories, which no snapshot holds. */
   unrecorded: string[];
 }
 
-export interface LoadedBaseline extends Required<Omit<BaselineRecord, "results" | "facts">> {
+export interface LoadedBaseline extends Omit<BaselineRecord, "results"> {
   snapshots: Snapshots;
   tree: string;
   files: Map<string, TreeEntry>;
   project: Project;
   results: TestResults;
-  survey: FileSurvey;
   classifier: FileClassifier;
 }
 
-export function toRecordEntries(results: TestResults): RecordEntry[] {
-  return listEntries(results).map((entry) => ({
-    ...entry,
-    status: entry.status === "suiteError" ? "broken" : entry.status,
-    message: undefined,
-  }));
-}
-
-function fromRecordEntry(entry: RecordEntry): ReportEntry {
-  return entry.status === "broken" ? { ...entry, status: "suiteError" } : entry;
-}
+/** The failures' messages are long, so they are not stored. */
+export const toRecordEntries = (results: TestResults): ReportEntry[] =>
+  listEntries(results).map((entry) => ({ ...entry, message: undefined }));
 
 /** `globs` are the user's --tests-files. */
 export async function loadBaseline(
@@ -61,19 +44,16 @@ export async function loadBaseline(
   globs: string[],
 ): Promise<LoadedBaseline> {
   const [data, files] = await Promise.all([snapshots.get(recordId), snapshots.list(tree)]);
-  const { results, facts: survey, exitCode = 0, writtenAs = {}, ...rest }: BaselineRecord = JSON.parse(String(data));
+  const record = decodeTestsBaseline(String(data)) as BaselineRecord;
   const project = new Project(snapshots.repoRoot, cwd, files.keys());
   return {
-    ...rest,
-    exitCode,
-    writtenAs,
+    ...record,
     snapshots,
     tree,
     files,
     project,
-    results: groupEntries(results.map(fromRecordEntry)),
-    survey,
-    classifier: new FileClassifier(project, survey, globs),
+    results: groupEntries(record.results),
+    classifier: new FileClassifier(project, record.survey, globs),
   };
 }
 

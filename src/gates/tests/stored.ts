@@ -1,7 +1,7 @@
 // What the session keeps of the gate. None of it grows with the number of tests.
 //
 // The names and values here are in stored sessions, so they keep their spelling.
-// Fields that older releases lack are optional.
+// A new field is optional, so that a stored goal needs no conversion.
 import { type Static, type TSchema, Type } from "typebox";
 
 const text = Type.String();
@@ -84,7 +84,7 @@ export const resultSchema = Type.Object({
   added: names,
   flaky: names,
   problems: names,
-  /** What older releases stored in place of `changed`. */
+  /** Tests that were renamed or replaced, by name alone. A stored result may have this, but a new one has `changed`. */
   replaced: Type.Optional(names),
   changed: Type.Optional(truncated(changedEntry)),
   edited: Type.Optional(truncated(editedFile)),
