@@ -53,6 +53,12 @@ it("starts processes in one file", () => {
   assert.deepEqual(files, [join("util", "exec.ts")]);
 });
 
+it("has one dynamic import", () => {
+  const files = globSync("**/*.ts", { cwd: SOURCE });
+  const importing = files.filter((file) => /\bimport\("/.test(readFileSync(join(SOURCE, file), "utf8")));
+  assert.deepEqual(importing, [join("pi", "lazy-session.ts")]);
+});
+
 it("keeps the core free of the clock and of files", () => {
   const outside = imports.filter(
     ({ file, target }) => layerOf(file) === "goal" && /^node:(?!crypto$|util$)/.test(target),

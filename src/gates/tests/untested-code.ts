@@ -1,6 +1,7 @@
 // What --untested leaves alone, because no test could notice it: files that are not the product's source, and changes
 // to comments, layout or types. Code is read as text, and a wrong guess mostly costs one more run.
 import { posix } from "node:path";
+import { createJiti } from "jiti";
 import { measureIndent } from "../../util/text.ts";
 
 const NOT_SOURCE = [
@@ -102,8 +103,7 @@ function dropPythonTypes(statements: string[]): string[] {
 const MODULE_PREAMBLE = /^\s*"use strict";\s*(Object\.defineProperty\(exports, "__esModule", [^)]*\);)?/;
 
 /** jiti, which loads our own source, does this. Code that it cannot parse comes back as it was. */
-async function dropTypeScriptTypes(path: string, source: string): Promise<string> {
-  const { createJiti } = await import("jiti");
+function dropTypeScriptTypes(path: string, source: string): string {
   const jiti = createJiti(import.meta.url, { fsCache: false, jsx: path.endsWith("x") });
   try {
     const code = jiti.transform({ source, filename: posix.basename(path), ts: true, async: true });
@@ -115,10 +115,10 @@ async function dropTypeScriptTypes(path: string, source: string): Promise<string
 }
 
 /** Two versions of a file give the same text if they differ only in comments, layout, types or the release number. */
-export async function reduceToBehaviour(path: string, text: string): Promise<string> {
+export function reduceToBehaviour(path: string, text: string): string {
   const source = text.replaceAll("\r\n", "\n").replace(RELEASE_NUMBER, "").replace(DOC_ATTRIBUTE, "");
   if (SLASH_FILES.test(path)) {
-    const code = TYPESCRIPT_FILES.test(path) ? await dropTypeScriptTypes(path, source) : source;
+    const code = TYPESCRIPT_FILES.test(path) ? dropTypeScriptTypes(path, source) : source;
     return dropLayout(maskText(code, SLASH_TOKEN));
   }
   if (!HASH_FILES.test(path)) return source.trim();

@@ -88,11 +88,11 @@ async function splitFile({ baseline, changes }: TestsClaim, file: string): Promi
   const lines = splitLines(after.toString("latin1"));
   const hunks = parseHunks(file, patch.toString("latin1"), before.toString("latin1"), lines.join(""));
 
-  const behaviour = await reduceToBehaviour(file, String(after));
+  const behaviour = reduceToBehaviour(file, String(after));
   const parts: Part[] = [];
   for (const edits of hunks) {
     const part = { file, edits, lines, isNewFile: !oldEntry };
-    if ((await reduceToBehaviour(file, String(revertPart(part)))) !== behaviour) parts.push(part);
+    if (reduceToBehaviour(file, String(revertPart(part))) !== behaviour) parts.push(part);
   }
   return parts;
 }
