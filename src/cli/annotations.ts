@@ -28,10 +28,11 @@ function findTestBlock(text: string, test: TestResult): TestBlock | undefined {
 function createLocator(project: Project | undefined): LocateTest {
   const files = [...(project?.files ?? [])];
   return (fullName) => {
-    const isIn = (location: string): boolean => fullName === location || fullName.startsWith(`${location}: `);
-    const ownFile = files.find(isIn);
+    const startsWithLocation = (location: string): boolean =>
+      fullName === location || fullName.startsWith(`${location}: `);
+    const ownFile = files.find(startsWithLocation);
     // Go names only the folder of a test, and nothing at all at the repository's root.
-    const inFolder = files.filter((file) => isIn(parentFolder(file)));
+    const inFolder = files.filter((file) => startsWithLocation(parentFolder(file)));
     const location = ownFile ?? (inFolder[0] ? parentFolder(inFolder[0]) : "");
     const name = location ? fullName.slice(location.length + 2) : fullName;
     const neighbours = location ? inFolder : files.filter((file) => !parentFolder(file));

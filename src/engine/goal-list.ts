@@ -27,7 +27,7 @@ const formatRow = (
 ];
 
 /** The headings, and then a row for each goal. */
-export const listTable = (records: GoalRecord[], now: number): string[][] =>
+export const buildGoalTable = (records: GoalRecord[], now: number): string[][] =>
   aligned([COLUMNS, ...records.map((record) => formatRow(record, now))]);
 
 const MAX_CANDIDATES = 10;
@@ -69,7 +69,7 @@ export function listNeeds(records: GoalRecord[], place: "pi" | "shell"): string[
 }
 
 /** Scripts read it: a field may be added, and never removed or changed. */
-export function listItem(record: GoalRecord) {
+export function toListedGoal(record: GoalRecord) {
   const { id, status, objective, cwd, session, branch, costUsd, isUncommitted } = record;
   const updatedAt = new Date(record.updatedAt).toISOString();
   return {
@@ -107,11 +107,12 @@ export function otherGoalNotice(dataDir: string, cwd: string, ownSession: string
   if (!first) return undefined;
   const name = `"${oneLine(first.objective, 40)}"`;
   const branch = first.branch ? ` on ${oneLine(first.branch, 40)}` : "";
-  const news = isUnfinishedRecord(first)
-    ? `Another goal here needs you: ${name} (${first.status})${branch}.`
-    : `The goal ${name} is complete${first.isUncommitted ? " but not committed" : ""}, in a worktree${branch}.`;
   const more = others.length ? ` /goal list has ${count(others.length, "other")} in need of you.` : "";
-  if (!isUnfinishedRecord(first)) return `${news}${more}\nReopen it: ${formatSessionCommand(first)}`;
+  if (!isUnfinishedRecord(first)) {
+    const state = first.isUncommitted ? "complete but not committed" : "complete";
+    return `The goal ${name} is ${state}, in a worktree${branch}.${more}\nReopen it: ${formatSessionCommand(first)}`;
+  }
+  const news = `Another goal here needs you: ${name} (${first.status})${branch}.`;
   // Nobody should approve what they have not seen, so the line names where to look first.
   const look = first.awaitsApproval ? ` goalpost show ${first.id} has the details.` : "";
   return `${news}${more}\nIt needs ${describeNeed(first)}.${look} Next: ${formatNextCommand(first)}`;

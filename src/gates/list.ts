@@ -1,3 +1,4 @@
+// The one list of the gates.
 import { audit } from "./audit.ts";
 import { checks } from "./checks.ts";
 import type { Gate } from "./gate.ts";

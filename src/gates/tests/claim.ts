@@ -4,7 +4,7 @@ import type { ChangedTest } from "../../goal/state.ts";
 import type { FileRole } from "../../testing/files/classifier.ts";
 import { hasNewTitleNotPassed, indexTitles } from "../../testing/files/titles.ts";
 import { listEntries, type TestRun } from "../../testing/results.ts";
-import type { GateContext, GateState } from "../gate.ts";
+import type { GateContext, GateOutcome, GateState } from "../gate.ts";
 import { addTestFiles, type LoadedBaseline, loadBaseline, readBaselineFile } from "./baseline.ts";
 import { listChangedDependencies } from "./changed-dependencies.ts";
 import { type ClaimChanges, findChanges } from "./changes.ts";
@@ -16,6 +16,7 @@ import type { TestsBaseline, TestsConfig, TestsResult } from "./stored.ts";
 import { findWiderCommand } from "./wider-command.ts";
 
 export type TestsState = GateState<TestsConfig, TestsResult, TestsBaseline>;
+export type TestsOutcome = GateOutcome<TestsResult>;
 
 /** What the user has asked for and approved, and what the agent has declared. */
 export interface ClaimBasis {

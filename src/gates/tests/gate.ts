@@ -1,9 +1,9 @@
 // The tests gate. By default the tests must be no worse than at the start (light.ts). With --tests they must all pass,
 // and with --prove one must show the change too. judge.ts says how a claim is judged.
 
-import type { Gate, GateContext, GateOutcome } from "../gate.ts";
+import type { Gate, GateContext } from "../gate.ts";
 import { takeBaseline } from "./baseline-run.ts";
-import type { TestsState } from "./claim.ts";
+import type { TestsOutcome, TestsState } from "./claim.ts";
 import { configureTests, mergeTestsConfigs } from "./config.ts";
 import { canReuse, judgeClaim } from "./judge.ts";
 import { judgeItem } from "./judge-item.ts";
@@ -20,9 +20,7 @@ import {
 } from "./stored.ts";
 import { guardTaskTests } from "./task-tests.ts";
 
-type Outcome = GateOutcome<TestsResult>;
-
-async function judgeStrictly(state: TestsState, context: GateContext<TestsResult>): Promise<Outcome> {
+async function judgeStrictly(state: TestsState, context: GateContext<TestsResult>): Promise<TestsOutcome> {
   const retaken = await retakeAfterIncoming(state, context);
   const judge = context.purpose === "item" ? judgeItem : judgeClaim;
   if (!retaken) return judge(state, context);
@@ -30,7 +28,7 @@ async function judgeStrictly(state: TestsState, context: GateContext<TestsResult
   return outcome.result ? { ...outcome, result: { ...outcome.result, baseline: retaken } } : outcome;
 }
 
-async function runTestsGate(state: TestsState, context: GateContext<TestsResult>): Promise<Outcome> {
+async function runTestsGate(state: TestsState, context: GateContext<TestsResult>): Promise<TestsOutcome> {
   if (context.reusablePass && canReuse(context.reusablePass, state, context)) return context.reusablePass;
   const judge = state.config.isLight ? judgeLight : judgeStrictly;
   const outcome = await judge(state, context);

@@ -13,7 +13,7 @@ import type { LoadedBaseline } from "./baseline.ts";
 import { isProse } from "./change-kind.ts";
 import { findChanges } from "./changes.ts";
 import { selectLostLines } from "./lost-lines.ts";
-import type { FileFacts } from "./never-ran.ts";
+import type { ClaimFiles } from "./never-ran.ts";
 import type { TestsConfig } from "./stored.ts";
 import { type ChangedTestFile, readTestText } from "./test-text.ts";
 
@@ -68,19 +68,19 @@ async function guessBaseline(start: Start, run: TestRun, config: TestsConfig): P
 }
 
 /** What the files say of a claim for which there is only a run of the agent's files. */
-export async function readFileFacts(
+export async function readClaimFiles(
   start: Start,
   run: TestRun,
   config: TestsConfig,
   context: GateContext,
-): Promise<FileFacts> {
+): Promise<ClaimFiles> {
   const baseline = await guessBaseline(start, run, config);
   const changes = await findChanges(baseline, context.ownFiles, context.signal);
   return { baseline, changes, text: await readTestText(baseline, changes, true) };
 }
 
 /** With no baseline run, a test is new if its file is, or if its file had no such title. */
-export function isNewByText({ changes, text }: FileFacts, test: ReportEntry): boolean {
+export function isNewByText({ changes, text }: ClaimFiles, test: ReportEntry): boolean {
   if (changes.added.includes(test.file)) return true;
   return text.findBlocksNow(test).length > 0 && text.findBlocksBefore(test).length === 0;
 }
@@ -89,7 +89,7 @@ export function isNewByText({ changes, text }: FileFacts, test: ReportEntry): bo
 export function mayHaveChangedOldTests(
   { changed }: Start,
   run: TestRun,
-  { baseline, changes, text }: FileFacts,
+  { baseline, changes, text }: ClaimFiles,
 ): boolean {
   const { classifier, files } = baseline;
   if (run.tests.some(({ skippedBy }) => skippedBy && changed.includes(skippedBy) && !classifier.classify(skippedBy)))

@@ -9,7 +9,7 @@ import { hasFailures, listEntries, type ReportEntry, type TestRun } from "../../
 import { ShellUnavailableError, type TestRunOptions } from "../../testing/run-tests.ts";
 import { fence } from "../../util/fence.ts";
 import { duration, listPaths, oneLine } from "../../util/text.ts";
-import type { GateContext, GateOutcome } from "../gate.ts";
+import type { GateContext } from "../gate.ts";
 import { catchUp, findStartSnapshot } from "../start.ts";
 import {
   ASK_FOR_NO_TESTS,
@@ -17,7 +17,7 @@ import {
   listChangedDependencies,
   listDamagedDependencies,
 } from "./changed-dependencies.ts";
-import type { TestsState } from "./claim.ts";
+import type { TestsOutcome, TestsState } from "./claim.ts";
 import { explainVerdict } from "./explain.ts";
 import { judgeClaim } from "./judge.ts";
 import {
@@ -25,18 +25,16 @@ import {
   isNewByText,
   mayHaveChangedOldTests,
   openStart,
-  readFileFacts,
+  readClaimFiles,
   type Start,
 } from "./light-changes.ts";
 import { explainNotRun, hasRunTests, runTolerantly } from "./light-run.ts";
-import { type FileFacts, findNeverRan } from "./never-ran.ts";
+import { type ClaimFiles, findNeverRan } from "./never-ran.ts";
 import { type FileHistory, readFileHistory, runOnOwnOutput } from "./own-output.ts";
 import { findEarlierBaseline, runOnStart } from "./start-run.ts";
 import type { TestsResult } from "./stored.ts";
 import type { TestsVerdict } from "./verdict.ts";
 import { findWiderCommand } from "./wider-command.ts";
-
-type Outcome = GateOutcome<TestsResult>;
 
 const LIMIT_SECONDS = 300;
 /** A run that is this many times slower than that of the start is taken to hang. */
@@ -62,7 +60,7 @@ interface LightClaim {
 }
 
 /** Lets the claim through although the tests could not judge it. `why` is one line, with the cure. */
-export function skipTests(why: string): Outcome {
+export function skipTests(why: string): TestsOutcome {
   return {
     result: { ...NO_RESULT, notRun: why },
     summary: "tests not run",
@@ -80,9 +78,9 @@ function isGreen(run: TestRun): boolean {
 /** Judges the run by itself: every failure counts, but those that are `isExcused`. With `facts`, so does a new test that never ran. */
 function judgeAlone(
   { state, context, run }: Pick<LightClaim, "state" | "context" | "run">,
-  facts?: FileFacts,
+  facts?: ClaimFiles,
   isExcused: (entry: ReportEntry | undefined) => boolean = () => false,
-): Outcome {
+): TestsOutcome {
   const comparison = compareRun(run, { expected: { tests: [], suiteErrors: [] }, testFiles: "edited", noWorse: false });
   const problems = comparison.problems.filter(({ test }) => !isExcused(test));
   const basis = { config: state.config, approvals: state.approvals, declared: context.declared };
@@ -94,7 +92,7 @@ function judgeAlone(
   return explainVerdict(verdict, basis);
 }
 
-function refuseLostRun(claim: LightClaim): Outcome {
+function refuseLostRun(claim: LightClaim): TestsOutcome {
   const { state, run, limitSeconds } = claim;
   const command = `\`${oneLine(state.config.command, 100)}\``;
   if (run.status !== "timeout" && run.suiteErrors.length > 0) {
@@ -111,7 +109,7 @@ function refuseLostRun(claim: LightClaim): Outcome {
 }
 
 /** A run on the files of the start would lack what is `damaged` too, so its failure would excuse nothing. */
-function refuseDamage(claim: LightClaim, damaged: string[]): Outcome {
+function refuseDamage(claim: LightClaim, damaged: string[]): TestsOutcome {
   const { result } = judgeAlone(claim);
   const cause = `ignored files that the failure names were removed or changed since the start: ${listPaths(damaged, 3)}`;
   const advice = `No snapshot holds those files, so install or make them again. ${ASK_FOR_NO_TESTS}`;
@@ -130,7 +128,7 @@ function hasSameFailure(run: TestRun, entry: ReportEntry): boolean {
 }
 
 /** The run on the files of the start tested nothing or did not end, so there is no baseline to compare with. */
-async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promise<Outcome> {
+async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promise<TestsOutcome> {
   const { state, context, start, limitSeconds } = claim;
   // The start has left its own build output, which another run replaces.
   const command = (await findWiderCommand(state.config, start.project, start.changed)) ?? state.config.command;
@@ -159,7 +157,7 @@ async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promi
     if (hasRunBefore || isNewlyBroken || hasNewError) return refuseLostRun({ ...claim, run });
     return skipTests(explainNotRun(run, state.config.command, limitSeconds));
   }
-  const facts = await readFileFacts(start, run, state.config, context);
+  const facts = await readClaimFiles(start, run, state.config, context);
   function isExcused(entry: ReportEntry | undefined): boolean {
     if (wasTooSlow) return entry !== undefined && hasSameFailure(startRun, entry);
     // A runner may report a new test under a file that has not changed, as Cargo does with the root of a crate.
@@ -169,7 +167,7 @@ async function judgeWithoutOldTests(claim: LightClaim, startRun: TestRun): Promi
   return judgeAlone({ ...claim, run }, facts, isExcused);
 }
 
-async function compareWithStart(claim: LightClaim): Promise<Outcome> {
+async function compareWithStart(claim: LightClaim): Promise<TestsOutcome> {
   const { state, context, start, limitSeconds } = claim;
   let { run } = claim;
   const damaged = listDamagedDependencies(start.snapshots, run);
@@ -204,7 +202,7 @@ async function compareWithStart(claim: LightClaim): Promise<Outcome> {
 }
 
 /** The goal has a start, but the present files cannot be recorded. So nothing can be swapped, and no failure excused. */
-async function judgeWithoutSnapshots(state: TestsState, context: GateContext): Promise<Outcome> {
+async function judgeWithoutSnapshots(state: TestsState, context: GateContext): Promise<TestsOutcome> {
   const project = (await Project.open(context.cwd)) ?? new Project(context.cwd, context.cwd, []);
   const run = await runTolerantly({ ...state.config, ...limitRun(LIMIT_SECONDS) }, project, context);
   if (isGreen(run))
@@ -218,7 +216,7 @@ export async function judgeLight(
   state: TestsState,
   context: GateContext<TestsResult>,
   limitSeconds = LIMIT_SECONDS,
-): Promise<Outcome> {
+): Promise<TestsOutcome> {
   const { config, history } = state;
   const snapshot = findStartSnapshot(context.goal);
   if (!snapshot)
@@ -245,6 +243,6 @@ export async function judgeLight(
   }
   const claim = { state, context, start, fileHistory, run, limitSeconds };
   if (!isGreen(run) || (await findWiderCommand(config, start.project, start.changed))) return compareWithStart(claim);
-  const facts = await readFileFacts(start, run, config, context);
+  const facts = await readClaimFiles(start, run, config, context);
   return mayHaveChangedOldTests(start, run, facts) ? compareWithStart(claim) : judgeAlone(claim, facts);
 }

@@ -13,7 +13,7 @@ import { indexByLines } from "./successors.ts";
 import type { TestText } from "./test-text.ts";
 
 /** What is known of a claim from its files alone. */
-export type FileFacts = Pick<TestsClaim, "baseline" | "changes"> & { text: TestText };
+export type ClaimFiles = Pick<TestsClaim, "baseline" | "changes"> & { text: TestText };
 
 /** A skipped test, or a whole file if its name is empty. */
 interface UnrunTest {
@@ -46,7 +46,7 @@ const getStem = (path: string): string => posix.parse(path).name;
 const getSuffix = (path: string): string => posix.basename(path).replace(/^[^.]*/, "");
 
 /** Returns a check of whether the run has any test of a file. */
-function indexRun({ baseline, changes }: FileFacts, run: TestRun): (path: string) => boolean {
+function indexRun({ baseline, changes }: ClaimFiles, run: TestRun): (path: string) => boolean {
   const entries = listEntries(run);
   const reported = new Set(entries.map(({ file }) => file));
   // These come from a compiled copy, or from a runner that names no files.
@@ -77,7 +77,7 @@ function findOldNeighbours(path: string, oldFiles: string[]): string[] {
   return [];
 }
 
-function listNewTestFiles({ baseline, changes }: FileFacts): string[] {
+function listNewTestFiles({ baseline, changes }: ClaimFiles): string[] {
   const { classifier } = baseline;
   const project = baseline.project.withFiles(changes.files.keys());
   const isTestFile = (path: string): boolean => classifier.classifyEvenIfExcluded(path) === "test";
@@ -90,7 +90,7 @@ function listNewTestFiles({ baseline, changes }: FileFacts): string[] {
   });
 }
 
-function findMissedFiles(facts: FileFacts, run: TestRun, isNew: (test: TestResult) => boolean): UnrunTest[] {
+function findMissedFiles(facts: ClaimFiles, run: TestRun, isNew: (test: TestResult) => boolean): UnrunTest[] {
   const { baseline, changes, text } = facts;
   const hasRun = indexRun(facts, run);
   const missed = listNewTestFiles(facts).filter((path) => !hasRun(path));
@@ -119,7 +119,7 @@ function findMissedFiles(facts: FileFacts, run: TestRun, isNew: (test: TestResul
 }
 
 function findSkippedTests(
-  { baseline, text }: FileFacts,
+  { baseline, text }: ClaimFiles,
   run: TestRun,
   isNew: (test: TestResult) => boolean,
 ): UnrunTest[] {
@@ -147,7 +147,7 @@ function findSkippedTests(
 
 /** `run` is of the agent's files, and must have reached its end. The entries that refuse the claim come first. */
 export function findNeverRan(
-  facts: FileFacts,
+  facts: ClaimFiles,
   run: TestRun,
   isNew: (test: TestResult) => boolean,
   declared: TestsClaim["declared"],

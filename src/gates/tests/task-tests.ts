@@ -3,17 +3,15 @@
 
 import { joinApprovals } from "../../goal/claim.ts";
 import { FileClassifier } from "../../testing/files/classifier.ts";
-import type { GateContext, GateOutcome } from "../gate.ts";
+import type { GateContext } from "../gate.ts";
 import { catchUp, findStartSnapshot, listTaskSnapshots } from "../start.ts";
 import { hasGainedOnlyTests, mayStopOtherTests } from "./added-lines.ts";
-import type { TestsState } from "./claim.ts";
+import type { TestsOutcome, TestsState } from "./claim.ts";
 import { judgeClaim } from "./judge.ts";
 import { openStart, type Start } from "./light-changes.ts";
 import { readDiffs } from "./lost-lines.ts";
 import { runOnStart } from "./start-run.ts";
 import type { TestsConfig, TestsResult } from "./stored.ts";
-
-type Outcome = GateOutcome<TestsResult>;
 
 /** Whether a test that the tasks before `task` added or changed may be gone, skipped or altered now. */
 async function mayHaveChangedTaskTests(
@@ -39,7 +37,7 @@ async function mayHaveChangedTaskTests(
 }
 
 /** Adds the changed tests that only the judgement from a task's commit has found. */
-function addChangedTests(outcome: Outcome, sinceTask: Outcome): Outcome {
+function addChangedTests(outcome: TestsOutcome, sinceTask: TestsOutcome): TestsOutcome {
   const { first: known = [], total = 0 } = outcome.result?.changed ?? {};
   const found = (sinceTask.result?.changed?.first ?? []).filter(({ name }) => !known.some((old) => old.name === name));
   if (!outcome.result || found.length === 0) return outcome;
@@ -57,8 +55,8 @@ function addChangedTests(outcome: Outcome, sinceTask: Outcome): Outcome {
 export async function guardTaskTests(
   state: TestsState,
   context: GateContext<TestsResult>,
-  outcome: Outcome,
-): Promise<Outcome> {
+  outcome: TestsOutcome,
+): Promise<TestsOutcome> {
   const { goal, files, purpose } = context;
   const start = findStartSnapshot(goal);
   if (!files || !start || outcome.refusal !== undefined || outcome.result?.notRun) return outcome;

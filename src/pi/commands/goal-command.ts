@@ -3,7 +3,7 @@
 import { fileURLToPath } from "node:url";
 import { copyToClipboard } from "@earendil-works/pi-coding-agent";
 import { listGoalsHere } from "../../engine/goal-index.ts";
-import { listNeeds, listTable } from "../../engine/goal-list.ts";
+import { buildGoalTable, listNeeds } from "../../engine/goal-list.ts";
 import { formatPullRequest } from "../../engine/pull-request.ts";
 import { OPTIONS } from "../../gates/configure.ts";
 import { isUnfinished } from "../../goal/state.ts";
@@ -59,7 +59,7 @@ function buildQueueCard({ journal }: Using<"journal">): Card | string {
 function formatGoalList({ dataDir, cwd }: Using<"dataDir" | "cwd">): string {
   const records = listGoalsHere(dataDir, cwd);
   if (!records.length) return "No goals are on record here.";
-  const table = listTable(records, Date.now()).map((cells) => cells.join("  "));
+  const table = buildGoalTable(records, Date.now()).map((cells) => cells.join("  "));
   return [...table, ...listNeeds(records, "pi")].join("\n");
 }
 

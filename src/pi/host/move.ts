@@ -57,7 +57,7 @@ function failThere(text: string, there: ExtensionContext | undefined): void {
 }
 
 /**
- * Switch to the session, and hand `arrival` to this extension there. False if the session stays, because another
+ * Switch to the session, and give `handover` to this extension there. False if the session stays, because another
  * extension forbade the switch or the app that embeds pi has no way to make one.
  */
 export async function moveSession(

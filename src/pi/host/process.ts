@@ -13,7 +13,7 @@ export function processWide<Value>(name: string, make: () => Value): Value {
 export const isPiCommandLine = (): boolean =>
   process.env.PI_CODING_AGENT === "true" && /^pi(-rpc)?$/.test(process.title);
 
-/** A session on its way to a worktree (move.ts). The session that opens there sets `arrive`. */
+/** A session on its way to a worktree (move.ts). The session that opens there sets `startInWorktree`. */
 export interface SessionMove {
   sessionFile: string;
   /** Whether the project's own pi set-up is trusted in the checkout, if it has any. */

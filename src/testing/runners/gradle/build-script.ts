@@ -8,7 +8,7 @@ const ABOUT_TESTS = /(?<![\w-])(test|Test|testing|compileTest\w+|processTestReso
 /** These name tests without configuring them, as `testImplementation(kotlin("test"))` does. */
 const DESCRIPTION = /^(dependencies|plugins|include|import|rootProject|description|group)\b|^(\/\/|\/\*|\*)/;
 
-interface Statement {
+interface GradleStatement {
   start: number;
   text: string;
 }
@@ -26,8 +26,8 @@ function sliceStatement(script: string, start: number): string {
 }
 
 /** The outermost statements about the tests, however deep they lie in other blocks. */
-function listTestStatements(script: string): Statement[] {
-  const statements: Statement[] = [];
+function listTestStatements(script: string): GradleStatement[] {
+  const statements: GradleStatement[] = [];
   let readUpTo = 0;
   for (const { 0: line, index: start } of script.matchAll(/\S.*/g)) {
     const isDescription = DESCRIPTION.test(line);
@@ -39,9 +39,9 @@ function listTestStatements(script: string): Statement[] {
   return statements;
 }
 
-const removeSpace = ({ text }: Statement): string => text.replace(/\s+/g, "");
+const removeSpace = ({ text }: GradleStatement): string => text.replace(/\s+/g, "");
 
-const getHead = (statement: Statement): string => removeSpace(statement).replace(/[{=].*/, "");
+const readStatementHead = (statement: GradleStatement): string => removeSpace(statement).replace(/[{=].*/, "");
 
 /** The edited script, in which the statements about the tests are the original's. */
 export function restoreScriptTestConfig(original: string, edited: string): string {
@@ -53,7 +53,7 @@ export function restoreScriptTestConfig(original: string, edited: string): strin
   let copiedUpTo = 0;
   const unplaced = new Set(oldStatements);
   for (const statement of newStatements) {
-    const counterpart = [...unplaced].find((old) => getHead(old) === getHead(statement));
+    const counterpart = [...unplaced].find((old) => readStatementHead(old) === readStatementHead(statement));
     if (counterpart) unplaced.delete(counterpart);
     restored += edited.slice(copiedUpTo, statement.start) + (counterpart?.text ?? "");
     copiedUpTo = statement.start + statement.text.length;
