@@ -45,7 +45,7 @@ export default async function goalpost(pi: ExtensionAPI): Promise<void> {
   pi.registerEntryRenderer(ENTRY_TYPE, renderCardEntry);
 
   pi.on("project_trust", async ({ cwd }) =>
-    mayBeInWorktree(cwd) ? (await loadMachinery()).trustIn(cwd) : { trusted: "undecided" },
+    mayBeInWorktree(cwd) ? (await loadMachinery()).decideWorktreeTrust(cwd) : { trusted: "undecided" },
   );
   pi.on("session_start", (event, ctx) => lazy.open(event, ctx));
   pi.on("resources_discover", () => lazy.session?.begin());

@@ -3,6 +3,7 @@ import type { GoalEvent } from "./events.ts";
 import {
   applyGateChanges,
   type BranchState,
+  buildGoal,
   type ChecklistItem,
   type GateRun,
   type Goal,
@@ -11,7 +12,6 @@ import {
   isUnfinished,
   measureUsage,
   type Notice,
-  newGoal,
 } from "./state.ts";
 
 export interface Spend {
@@ -75,7 +75,7 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
   if (event.type === "clear") return { ...branch, revision, goal: undefined, notices: goal ? ["cleared"] : [] };
   if (event.type === "start") {
     const notices: Notice[] = isUnfinished(goal) ? ["replaced"] : [];
-    const started = newGoal(event.terms, at, event.head);
+    const started = buildGoal(event.terms, at, event.head);
     return { ...branch, revision, notices, goal: event.by === "agent" ? { ...started, isDrafted: true } : started };
   }
   // The entry that could not be read may have added a gate, so nothing but a new goal moves on from it.
@@ -86,7 +86,7 @@ function applyEvent(branch: BranchState, event: GoalEvent, at: number): BranchSt
       revision,
       notices: [],
       queue: queue.slice(1),
-      goal: inheritBranch(goal, newGoal({ ...queue[0], process: event.process }, at, event.head)),
+      goal: inheritBranch(goal, buildGoal({ ...queue[0], process: event.process }, at, event.head)),
     };
   if (!goal || event.type === "advance") return markDamaged(branch, "the entry that started this goal is missing", at);
 
@@ -313,7 +313,7 @@ function countTurns(
 /** An entry cannot be used, so the goal is paused, and can only be replaced. */
 function markDamaged(branch: BranchState, reason: string, at: number): BranchState {
   const unknown = { objective: "(unreadable)", checklist: [], gates: {}, limits: {} };
-  const known = branch.goal && isUnfinished(branch.goal) ? branch.goal : newGoal(unknown, at);
+  const known = branch.goal && isUnfinished(branch.goal) ? branch.goal : buildGoal(unknown, at);
   const goal: Goal = { ...known, ...NO_REASON, status: "paused", cause: "damage", reason, billing: false };
   return { ...branch, hasOwnEntry: true, goal, notices: ["stopped"] };
 }

@@ -1,6 +1,6 @@
 // Goals that other goal extensions stored. They are read, never written.
 import type { BranchEvent } from "./fold.ts";
-import { type Goal, newGoal } from "./state.ts";
+import { buildGoal, type Goal } from "./state.ts";
 
 interface ForeignGoal {
   objective?: unknown;
@@ -19,7 +19,7 @@ function convert(foreign: ForeignGoal | null | undefined, at: number): BranchEve
   const budget = amount(foreign.tokenBudget);
   const limits = budget ? { tokens: { max: budget, grant: budget } } : {};
   const goal: Goal = {
-    ...newGoal({ objective: foreign.objective, checklist: [], gates: {}, limits }, at),
+    ...buildGoal({ objective: foreign.objective, checklist: [], gates: {}, limits }, at),
     status: foreign.status === "complete" ? "complete" : "paused",
     cause: "restore",
     reason: "taken over from another goal extension",

@@ -329,7 +329,7 @@ export const awaitsSetup = ({ setup, isSetUp }: Goal): boolean => setup !== unde
 
 export const openItems = (goal: GoalSpec): ChecklistItem[] => goal.checklist.filter((item) => !item.evidence);
 
-export function newGoal(terms: GoalSpec, at: number, head?: string): Goal {
+export function buildGoal(terms: GoalSpec, at: number, head?: string): Goal {
   const earlier = terms.branch?.earlier;
   return {
     ...terms,

@@ -80,7 +80,7 @@ export const wantsRun = ({ branch, loop }: StepContext): boolean =>
   loop.phase === "idle" && (branch.goal?.status === "active" || isWrapUpDue(loop));
 
 /** When the one timer should next send `alarm`. */
-export function nextAlarm({ branch: { goal }, loop }: StepContext): number | undefined {
+export function findNextAlarm({ branch: { goal }, loop }: StepContext): number | undefined {
   const timeLimit =
     goal?.limits.time && isRunning(goal) ? goal.clockAt + goal.limits.time.max - goal.usage.time : undefined;
   const moments = [loop.giveUpAt, goal?.until, timeLimit].filter((moment) => moment !== undefined);
@@ -88,7 +88,7 @@ export function nextAlarm({ branch: { goal }, loop }: StepContext): number | und
 }
 
 /** What the model must be told before its next request. */
-export function dueTopics({ branch: { goal, notices }, loop }: StepContext): Topic[] {
+export function listDueTopics({ branch: { goal, notices }, loop }: StepContext): Topic[] {
   if (!goal) return notices;
   if (isRunning(goal) || inWrapUp(goal, loop)) return goal.briefed ? notices : ["brief", ...notices];
   // Notice of other changes keeps until the goal runs again.

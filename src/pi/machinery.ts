@@ -2,4 +2,4 @@
 // how a running goal's claims are judged.
 export { registerFlags, watchStartUp } from "./flags.ts";
 export { Session } from "./open-session.ts";
-export { decideWorktreeTrust as trustIn } from "./worktree/trust.ts";
+export { decideWorktreeTrust } from "./worktree/trust.ts";

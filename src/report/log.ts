@@ -1,7 +1,7 @@
 // The goal's log: a line for each snapshot, and one for each thing that the user would want to find between them.
 import type { GoalEvent } from "../goal/events.ts";
 import type { Goal, LineCounts, LogEntry } from "../goal/state.ts";
-import { aligned, dollars, duration, exact, listSome, oneLine, timeOfDay } from "../util/text.ts";
+import { aligned, dollars, duration, exact, formatTimeOfDay, listSome, oneLine } from "../util/text.ts";
 import { describeGates, describeLimits, describeStatus, formatChanges, formatResults } from "./status.ts";
 
 /** Part of the receipt. */
@@ -168,7 +168,7 @@ export function toLogCells(line: LogLine, now: number): string[] {
   const isSnapshot = line.type === "snapshot";
   return [
     isSnapshot ? String(line.snapshot) : "",
-    timeOfDay(Date.parse(line.at), now),
+    formatTimeOfDay(Date.parse(line.at), now),
     exact(line.turn),
     dollars(line.costUsd),
     line.changes?.files ? formatChanges(line.changes) : "",

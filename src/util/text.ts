@@ -71,7 +71,7 @@ export function duration(ms: number): string {
 }
 
 /** Local time of day, with the date when it is not today's. */
-export function timeOfDay(at: number, now: number, unit: "minutes" | "seconds" = "minutes"): string {
+export function formatTimeOfDay(at: number, now: number, unit: "minutes" | "seconds" = "minutes"): string {
   const moment = new Date(at);
   const time = moment.toTimeString().slice(0, unit === "seconds" ? 8 : 5);
   return moment.toDateString() === new Date(now).toDateString()
@@ -81,7 +81,7 @@ export function timeOfDay(at: number, now: number, unit: "minutes" | "seconds" =
 
 /** A deadline, to the second when it is near. */
 export const clock = (at: number, now: number): string =>
-  timeOfDay(at, now, at - now < 150_000 ? "seconds" : "minutes");
+  formatTimeOfDay(at, now, at - now < 150_000 ? "seconds" : "minutes");
 
 /** Pad each cell but the last of its row to the width of its column. */
 export function aligned(rows: string[][]): string[][] {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { GATES } from "../../src/gates/list.ts";
 import { decode } from "../../src/goal/migrate.ts";
-import { newGoal } from "../../src/goal/state.ts";
+import { buildGoal } from "../../src/goal/state.ts";
 import { toExitCode } from "../../src/report/exit-code.ts";
 import { claimWith, EVERY_GATE, terms, World } from "./world.ts";
 
@@ -79,5 +79,5 @@ it("cannot read a stored gate or proof whose form is wrong", () => {
 it("gives exit code 0 for a complete goal alone", () => {
   const codes = { complete: 0, active: 1, waiting: 1, blocked: 3, budgetLimited: 4, stalled: 5, paused: 6 };
   for (const [status, code] of Object.entries(codes))
-    assert.equal(toExitCode({ ...newGoal(terms(), 0), status }), code, status);
+    assert.equal(toExitCode({ ...buildGoal(terms(), 0), status }), code, status);
 });

@@ -4,7 +4,7 @@ import { it } from "node:test";
 import { parseArgs } from "node:util";
 import * as fc from "fast-check";
 import { isRunning } from "../../src/goal/state.ts";
-import { nextAlarm } from "../../src/goal/step.ts";
+import { findNextAlarm } from "../../src/goal/step.ts";
 import { claimWith, EVERY_GATE, HOUR, terms, World } from "./world.ts";
 
 const { values } = parseArgs({
@@ -135,7 +135,8 @@ it("keeps its invariants after every step of any night, and a model that makes n
         assert.deepEqual(stored(world.branch), stored(world.refold()), "the live state is not the fold of the branch");
         assert.notEqual(world.refold().goal?.cause, "damage", "an event was stored that cannot be read back");
         if (world.goal?.status === "active") assert.ok(world.request, "an active goal is idle");
-        if (world.goal?.status === "waiting") assert.notEqual(nextAlarm(world.context), undefined, "a wait has no end");
+        if (world.goal?.status === "waiting")
+          assert.notEqual(findNextAlarm(world.context), undefined, "a wait has no end");
         assert.ok(world.overshoot <= 1, "a limit was passed by more than the wrap-up");
       }
       // A run that answers the user after the goal has stopped is an ordinary chat, which is not ours to end.

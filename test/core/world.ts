@@ -10,7 +10,7 @@ import { IDLE_LOOP, type Reminder, type Sender, type StepContext } from "../../s
 import { decode, encode, FORMAT_VERSION } from "../../src/goal/migrate.ts";
 import type { ProviderFailure } from "../../src/goal/outage.ts";
 import { applyGateChanges, EMPTY_BRANCH, type GateConfigs, type GoalSpec } from "../../src/goal/state.ts";
-import { dueTopics, nextAlarm, step, type Transition, wantsRun } from "../../src/goal/step.ts";
+import { findNextAlarm, listDueTopics, step, type Transition, wantsRun } from "../../src/goal/step.ts";
 import { endsRun, findToolBlock } from "../../src/goal/tool-use.ts";
 import type { UserCommand } from "../../src/goal/user-commands.ts";
 
@@ -144,7 +144,11 @@ export class World {
   /** Let time pass. After `asleep` the timer is late, as on a laptop that was shut. */
   pass(ms: number, { asleep = false } = {}): void {
     const end = this.now + ms;
-    for (let at = nextAlarm(this.context), rings = 0; at !== undefined && at <= end; at = nextAlarm(this.context)) {
+    for (
+      let at = findNextAlarm(this.context), rings = 0;
+      at !== undefined && at <= end;
+      at = findNextAlarm(this.context)
+    ) {
       assert.ok(++rings < 10, "the timer rings without end");
       this.now = asleep ? end : Math.max(this.now, at);
       if (this.#dispatch({ pi: { type: "alarm", isBusy: false } }).hostAction === "abort") this.#endRun();
@@ -167,10 +171,10 @@ export class World {
 
   /** Play the responses round and round, and sit out every wait, until nothing more happens. */
   playOut(responses: Response[], mostRequests = 2000): void {
-    for (let turn = 0; this.request || nextAlarm(this.context) !== undefined; ) {
+    for (let turn = 0; this.request || findNextAlarm(this.context) !== undefined; ) {
       assert.ok(turn < mostRequests, "the goal never stops");
       if (this.request) this.respond(responses[turn++ % responses.length]);
-      else this.pass(Math.max(0, nextAlarm(this.context) - this.now));
+      else this.pass(Math.max(0, findNextAlarm(this.context) - this.now));
     }
   }
 
@@ -216,7 +220,7 @@ export class World {
       this.#endRun();
       return;
     }
-    const topics = dueTopics(this.context);
+    const topics = listDueTopics(this.context);
     if (topics.length) this.#store({ type: "told", topics, revision: this.branch.revision });
     if (from) this.#store({ type: "work", spend: { tokens: 0, cost: 0 }, turns: 0, endsExchange: true });
     if (from) this.#dispatch({ pi: { type: "message", from } });

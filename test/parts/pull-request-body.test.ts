@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { marked } from "marked";
-import { newGoal } from "../../src/goal/state.ts";
+import { buildGoal } from "../../src/goal/state.ts";
 import { formatDescription } from "../../src/report/description.ts";
 import { buildReceipt } from "../../src/report/receipt.ts";
 import { formatBranchMarkdown } from "../../src/report/receipt-markdown.ts";
 import { hideSecrets } from "../../src/util/secrets.ts";
 
 function writeBody(fields, earlier = undefined): string {
-  const goal = { ...newGoal({ objective: "Ship", checklist: [], gates: {}, limits: {} }, 0), ...fields };
+  const goal = { ...buildGoal({ objective: "Ship", checklist: [], gates: {}, limits: {} }, 0), ...fields };
   return formatBranchMarkdown(goal, buildReceipt(goal, 0), earlier);
 }
 

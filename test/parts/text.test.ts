@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { newGoal } from "../../src/goal/state.ts";
+import { buildGoal } from "../../src/goal/state.ts";
 import { writeContinuation } from "../../src/prompts/brief.ts";
 import { formatFooter } from "../../src/report/status.ts";
 import { compact, duration, plain } from "../../src/util/text.ts";
@@ -9,7 +9,7 @@ import { terms } from "../core/world.ts";
 it("writes the footer", () => {
   const checklist = [1, 2, 3, 4, 5].map((n) => ({ evidence: n <= 3 ? "seen" : undefined }));
   const goal = {
-    ...newGoal(terms({ tokens: 2e6 }), 0),
+    ...buildGoal(terms({ tokens: 2e6 }), 0),
     checklist,
     usage: { turns: 12, tokens: 48_200, cost: 1, time: 0 },
   };
@@ -26,6 +26,6 @@ it("strips what a terminal would obey", () => {
 });
 
 it("keeps a continuation within 320 characters, however long the objective", () => {
-  const goal = newGoal({ ...terms(), objective: "word ".repeat(9000) }, 0);
+  const goal = buildGoal({ ...terms(), objective: "word ".repeat(9000) }, 0);
   assert.ok(writeContinuation({ ...goal, usage: { ...goal.usage, turns: 9999 } }, true).length <= 320);
 });

@@ -10,7 +10,7 @@ import { findRepository } from "../../git/git.ts";
 import { rememberUsersFilters } from "../../git/status.ts";
 import { withFlags } from "../../goal/flags.ts";
 import { type GateConfigs, type GoalSpec, openItems } from "../../goal/state.ts";
-import { findFallbackModel, formatModel, reviewerModel, sessionModel } from "../session/models.ts";
+import { findFallbackModel, formatModel, requireReviewerModel, requireSessionModel } from "../session/models.ts";
 import type { Using } from "../session/parts.ts";
 import { warnAtStart } from "../session/warnings.ts";
 
@@ -30,7 +30,7 @@ export async function createGateEnvironment(
     readCheckout: (job) => new Checkout(parts).read(job),
     requireSnapshots: (gate) => requireSnapshots(parts, gate),
     async requireReviewer(id) {
-      const model = await reviewerModel(ctx, id);
+      const model = await requireReviewerModel(ctx, id);
       models.add(model);
       return formatModel(model);
     },
@@ -92,7 +92,7 @@ export async function requireRunnable(parts: PreflightParts, spec: GoalSpec): Pr
     const repository = await findRepository(cwd);
     if (repository) await rememberUsersFilters(repository);
   });
-  const workerModels = [await sessionModel(ctx), await findFallbackModel(parts)];
+  const workerModels = [await requireSessionModel(ctx), await findFallbackModel(parts)];
   const models = new Set(workerModels.filter((model) => model !== undefined));
   await requireGatesReady(spec.gates, await createGateEnvironment(parts, models));
   // Flags join a queued goal when its turn comes, and by then nobody may be there to hear that they do not fit.

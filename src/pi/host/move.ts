@@ -16,7 +16,7 @@ import { exitWith, isPiCommandLine, moving, type SessionMove } from "./process.t
 const MOVE_COMMAND = "goal-move";
 
 /** Only a command may switch sessions, and a goal may also come from a flag or from piped input. */
-export function commandContext(pi: ExtensionAPI): Promise<ExtensionCommandContext> {
+export function obtainCommandContext(pi: ExtensionAPI): Promise<ExtensionCommandContext> {
   const { promise, resolve } = Promise.withResolvers<ExtensionCommandContext>();
   pi.registerCommand(MOVE_COMMAND, {
     description: "Used by --worktree, to move the session",

@@ -8,7 +8,7 @@ import { wantsFallback } from "../../goal/outage.ts";
 import * as prompts from "../../prompts/audit.ts";
 import { appendUsage } from "../host/internals.ts";
 import { classifyError, readError } from "../session/failures.ts";
-import { fallBack, formatModel, reviewerModel } from "../session/models.ts";
+import { fallBack, formatModel, requireReviewerModel } from "../session/models.ts";
 import { messagesDuringGoal } from "../session/user-words.ts";
 import { type GoalToolCall, show } from "../tools/tool-call.ts";
 import { openReviewer } from "./agent.ts";
@@ -131,7 +131,7 @@ async function converse(
 }
 
 export async function runReview(call: GoalToolCall, request: ReviewRequest): Promise<Review> {
-  const model = await reviewerModel(call.ctx, request.model).catch((error: Error) => error);
+  const model = await requireReviewerModel(call.ctx, request.model).catch((error: Error) => error);
   if (model instanceof Error) return { failure: { kind: "fatal", message: model.message } };
   const name = formatModel(model);
   show(call, `audit by ${name}`);

@@ -4,7 +4,7 @@ import type { DispatchOptions } from "../../engine/journal.ts";
 import { type GoalEvent, startsNewGoal } from "../../goal/events.ts";
 import { isAtRest } from "../../goal/loop-state.ts";
 import { type Goal, isRunning } from "../../goal/state.ts";
-import { nextAlarm, type Transition, wantsRun } from "../../goal/step.ts";
+import { findNextAlarm, type Transition, wantsRun } from "../../goal/step.ts";
 import { WAKING } from "../../prompts/brief.ts";
 import { buildReceipt } from "../../report/receipt.ts";
 import { onDisposal } from "../host/internals.ts";
@@ -111,7 +111,7 @@ export class Driver implements JournalListener {
       else this.#wakeModel();
       return;
     }
-    this.#alarm.set(wantsRun(context) ? context.now + BUSY_RETRY_MS : nextAlarm(context));
+    this.#alarm.set(wantsRun(context) ? context.now + BUSY_RETRY_MS : findNextAlarm(context));
     frontend.refresh(context);
   }
 

@@ -18,7 +18,7 @@ import { ignoreErrors } from "../../util/files.ts";
 import { buildCard, type Card } from "../ui/cards.ts";
 
 /** Gives the fold of the branch as it is now. Only its new entries are folded each time. */
-export function branchReader(session: ExtensionContext["sessionManager"]): () => BranchState {
+export function createBranchReader(session: ExtensionContext["sessionManager"]): () => BranchState {
   let branch = EMPTY_BRANCH;
   let foldedTo: string | null = null;
   return () => {
@@ -59,7 +59,7 @@ export class SessionJournal implements Journal {
   constructor(pi: ExtensionAPI, session: ExtensionContext["sessionManager"], dataDir: string, policy: () => Policy) {
     this.#pi = pi;
     this.#policy = policy;
-    this.#read = branchReader(session);
+    this.#read = createBranchReader(session);
     const file = session.getSessionFile();
     this.#lock = file ? new ProcessLock(join(dataDir, "locks", `session-${hash("sha1", file)}`)) : undefined;
     this.#state = this.#otherOwner ? "watching" : "open";

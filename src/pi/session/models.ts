@@ -10,7 +10,7 @@ async function withCredentials({ modelRegistry }: ExtensionContext, model: Model
   throw new Error(`There is no API key for the model ${formatModel(model)}. Use /login, or set the provider's key.`);
 }
 
-export async function sessionModel(ctx: ExtensionContext): Promise<Model<Api>> {
+export async function requireSessionModel(ctx: ExtensionContext): Promise<Model<Api>> {
   if (ctx.model && ctx.model.provider !== "unknown") return withCredentials(ctx, ctx.model);
   throw new Error("There is no model to work on a goal. Use /login and /model, or pass --model.");
 }
@@ -24,8 +24,8 @@ async function listedModel(ctx: ExtensionContext, id: string, role: string): Pro
   throw new Error(`The ${role} model "${id}" cannot be used. ${error ?? "pi --list-models shows the models."}`);
 }
 
-export const reviewerModel = (ctx: ExtensionContext, id: string | undefined): Promise<Model<Api>> =>
-  id === undefined ? sessionModel(ctx) : listedModel(ctx, id, "audit");
+export const requireReviewerModel = (ctx: ExtensionContext, id: string | undefined): Promise<Model<Api>> =>
+  id === undefined ? requireSessionModel(ctx) : listedModel(ctx, id, "audit");
 
 export const findFallbackModel = async ({ ctx, config }: Using<"ctx" | "config">): Promise<Model<Api> | undefined> =>
   config.current.fallbackModel === undefined ? undefined : listedModel(ctx, config.current.fallbackModel, "fallback");

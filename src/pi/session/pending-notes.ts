@@ -5,7 +5,7 @@ import type { NoteDetails } from "../../engine/session-entries.ts";
 import type { Topic } from "../../goal/fold.ts";
 import { freshAfter, inWrapUp, type Reminder, type StepContext } from "../../goal/loop-state.ts";
 import { ENTRY_TYPE } from "../../goal/names.ts";
-import { dueTopics } from "../../goal/step.ts";
+import { listDueTopics } from "../../goal/step.ts";
 import { writeNote } from "../../prompts/notes.ts";
 import { findNamedSkills, readSkill } from "./skills.ts";
 
@@ -33,7 +33,7 @@ export class PendingNotes {
   /** `prompt` is the user message that the note will follow, if there is one. */
   take(context: StepContext, prompt?: string): Note | undefined {
     if (context.loop.phase === "aborting") return undefined;
-    const topics = dueTopics(context).filter((topic) => !this.#inTransit.includes(topic));
+    const topics = listDueTopics(context).filter((topic) => !this.#inTransit.includes(topic));
     return topics.length || this.#reminders.length ? this.#compose(context, topics, prompt) : undefined;
   }
 

@@ -47,7 +47,7 @@ import { locateGoalFiles } from "../commands/goal-files.ts";
 import { buildGoalSpec, type GoalProposal, resolveProposal } from "../commands/goal-spec.ts";
 import { createGateEnvironment, type PreflightParts } from "../commands/preflight.ts";
 import { sendUserCommand, type UserRequest } from "../commands/user-request.ts";
-import { commandContext, copySession, moveSession } from "../host/move.ts";
+import { copySession, moveSession, obtainCommandContext } from "../host/move.ts";
 import type { Prompt } from "../session/message-origin.ts";
 import { canFollowUp, readCompletedWork, readSessionGoal, readWorktreeBranch } from "./follow-up.ts";
 import { listResourcesLeftBehind } from "./project-resources.ts";
@@ -176,7 +176,7 @@ export async function moveToSession(
     await sendUserCommand(request, { type: "pause" });
     ctx.abort();
   }
-  const command = await commandContext(pi);
+  const command = await obtainCommandContext(pi);
   request.letNextRun?.();
   if (!ctx.isIdle()) await command.waitForIdle();
   const isCopy = task.purpose === "start" || task.purpose === "followUp";

@@ -8,12 +8,12 @@ import { type EarlierWork, type GitBranch, type Goal, isUnfinished } from "../..
 import { buildTitle } from "../../report/branch.ts";
 import { isLockfile } from "../../testing/package-managers.ts";
 import { thisProcess } from "../../util/processes.ts";
-import { branchReader } from "../session/journal.ts";
+import { createBranchReader } from "../session/journal.ts";
 
 /** The present goal of the session in this file. */
 export function readSessionGoal(file: string | null | undefined): Goal | undefined {
   if (!file || !existsSync(file)) return undefined;
-  const readBranch = branchReader(SessionManager.open(file));
+  const readBranch = createBranchReader(SessionManager.open(file));
   return readBranch().goal;
 }
 
