@@ -1,10 +1,14 @@
 // How the Action installs a project's dependencies when its workflow names no set-up.
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { joinInstallCommands, listInstallCommands, runInFolder } from "../testing/default-setup.ts";
 import { isDependencyFile } from "../testing/files/classifier.ts";
 import { parsePackageJson } from "../testing/runners/javascript/package-json.ts";
+import { LANGUAGES } from "../testing/runners/list.ts";
 import { readTextIfExists } from "../util/files.ts";
+
+const affectsInstall = (path: string): boolean =>
+  isDependencyFile(path) || LANGUAGES.some(({ manifests }) => manifests.includes(basename(path)));
 
 /**
  * What an earlier step has installed is kept, unless the two sides differ in what they need. `projects` are the tested
@@ -13,7 +17,7 @@ import { readTextIfExists } from "../util/files.ts";
 export function needsInstall(cwd: string, projects: string[], changedPaths: string[]): boolean {
   const isInstalled = (way: string): boolean =>
     ["node_modules", ".venv"].some((folder) => existsSync(join(cwd, way, folder)));
-  return !["", ...projects].some(isInstalled) || changedPaths.some(isDependencyFile);
+  return !["", ...projects].some(isInstalled) || changedPaths.some(affectsInstall);
 }
 
 function listCommands(repoRoot: string, cwd: string, way: string): string[] {

@@ -109,6 +109,14 @@ describe("the Action", () => {
       assert.doesNotMatch(runJob(lab, 0).log, /Setting up/);
     });
 
+  it("installs again if the change adds a dependency, though there is no lockfile to show it", async () => {
+    const files = { "local/package.json": '{ "name": "local", "version": "1.0.0" }', "local/index.js": "" };
+    const change = `npm pkg set dependencies.local=file:local; echo 'require("local");' >> src/math.js`;
+    await using lab = await openPullRequest(change, files);
+    sh(lab, "mkdir ../clone/node_modules");
+    assert.match(runJob(lab, 0, { untested: "false" }).log, /Setting up the change: npm install/);
+  });
+
   it("installs each project below the root that it tests, and no other", async () => {
     const manifest = JSON.stringify({ ...JSON.parse(FILES["package.json"]), dependencies: { local: "file:../local" } });
     const files = { "local/package.json": '{ "name": "local", "version": "1.0.0" }', "local/index.js": "" };
