@@ -114,7 +114,7 @@ export function onAgentAction(context: StepContext, action: AgentAction): Decisi
       // "Pause the goal and look at this instead" needs its tools.
       return { events: [stop("paused", "agent", action.reason)], loop: loop.asked ? {} : SUMMARY };
     case "agentResume": {
-      // The flags are the user's word, whoever resumes.
+      // The user gave the flags, so they join the goal even when it is the agent that resumes it.
       const flagged = withFlags(goal, context.policy.flags);
       const { limits, process } = flagged;
       return { events: [...amendSpec(goal, flagged), { type: "resume", by: "agent", limits, process }] };

@@ -28,7 +28,10 @@ export interface Verdict extends GateRun {
 
 export interface Claim {
   evidence: string;
-  /** Its place in its response: with calls still to come, last after calls of work tools, or last with no such call. */
+  /**
+   * Where the claim stands among the tool calls of the model's response. `early`: more calls follow it.
+   * `afterWork`: it is last, and an earlier call may have changed files. `last`: it is last, and no such call came before it.
+   */
   place: "early" | "afterWork" | "last";
 }
 

@@ -128,7 +128,7 @@ const wasJustAborted = ({ branch: { goal }, loop }: StepContext): boolean =>
 function onMessage({ branch: { goal }, loop }: StepContext, from: Sender): Partial<LoopState> {
   const isNew = from === "chat" || from === "drafting";
   if (from === "extension" || (loop.hold === "limit" && !isNew)) return {};
-  // It was meant for the work that the user or a guard has since stopped, and does not undo the stop.
+  // A message that was queued before the goal stopped was meant for that work, so it does not undo the stop.
   if (from === "oldSteering" && goal?.status !== "complete" && goal?.status !== "blocked") return { stall: NO_STALL };
   return { asked: isNew ? from : undefined, closing: undefined, hold: undefined, stall: NO_STALL };
 }

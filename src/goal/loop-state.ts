@@ -31,10 +31,13 @@ export const LAST_WORD = { closing: allowSummary(1) };
 
 export type Party = "worker" | "reviewer";
 
-/** Where a message is from. `drafting` is /make-goal. The old ones are the user's, typed before the last start or stop. */
+/**
+ * Where a message is from. `drafting` is /make-goal. `oldSteering` and `oldFollowUp` are messages that the user queued
+ * before the goal last started or stopped.
+ */
 export type Sender = "chat" | "drafting" | "oldSteering" | "oldFollowUp" | "extension";
 
-/** The goal has stopped or completed. The rest follows once the model has had its last word (effects.ts). */
+/** The goal has stopped or completed. `finishGoal` in effects.ts does what remains, once the model has given its summary. */
 export interface Ending {
   event: Extract<GoalEvent, { type: "stop" | "complete" }>;
   /** The user asked for something else after the stop, so the files are no longer the goal's alone. */
@@ -43,7 +46,7 @@ export interface Ending {
 
 export interface LoopState {
   phase: Phase;
-  /** When `starting`, or a wrap-up after the time limit, is given up. */
+  /** When to stop waiting for a run that has not begun, or for the model's last turn after the time limit. */
   giveUpAt?: number;
   closing?: Closing;
   /** A limit is spent, or a verdict will be the exit code. No work is done until the user writes again. */
@@ -147,7 +150,7 @@ export interface Decision {
   hostAction?: "continue" | "abort";
   /** This is a moment at which to record the files. */
   wantsSnapshot?: boolean;
-  /** For the user: why the control does not apply. */
+  /** For the user: why their command does not apply. */
   refusal?: string;
   denial?: Denial;
 }

@@ -16,7 +16,7 @@ export const leaveAsIs = (text: string): string => text;
 
 export const isApproved = ({ key }: ChangedEntry, approvals: string[] = []): boolean => !key || approvals.includes(key);
 
-/** Tests are together if the same is to be said of each. */
+/** Groups the changed tests whose descriptions would be the same. */
 export function groupChanges(entries: ChangedEntry[], approvals?: string[]): ChangedEntry[][] {
   const describe = (entry: ChangedEntry): string =>
     JSON.stringify([entry.kind, entry.note, entry.cause, entry.reason, entry.beside, isApproved(entry, approvals)]);

@@ -141,7 +141,7 @@ function toProblem({ test: { expected, original }, successor, isSkipped }: TestC
   return { kind: isSkipped ? "skipped" : "missing", test: expected };
 }
 
-/** The changes as a refusal lists them, after whatever kept their original versions from running. */
+/** The changes as a refusal lists them. Any errors that kept their original versions from running come first. */
 export function listChangesAsProblems(changes: TestChange[], oldTests: Comparison | undefined): Problem[] {
   const problems = changes.map(toProblem);
   if (!oldTests || !changes.some(({ test }) => test.original === "did not run")) return problems;

@@ -66,7 +66,7 @@ export async function loadClaim(
   const dependencies = config.isLight
     ? await listChangedDependencies(baseline.snapshots, baseline.tree, changes.tree)
     : [];
-  // Neither can be swapped, so a test may have failed in the baseline run only because of their change.
+  // Submodules and dependencies cannot be swapped, so a test may have failed in the baseline run only because they changed.
   if (history.submodules.length > 0 || dependencies.length > 0) config = { ...config, noWorse: false };
   const edits = await traceEdits(baseline, changes);
   const declarations = readDeclarations(declared, edits, baseline.project.repoRoot);

@@ -22,7 +22,7 @@ export interface Start {
   snapshots: Snapshots;
   tree: string;
   project: Project;
-  /** These leave out what pi or the goal wrote, and installed dependencies. */
+  /** The changed paths, less what pi or the goal wrote, and less installed dependencies. */
   changed: string[];
 }
 
@@ -38,7 +38,7 @@ export async function openStart(
   return { snapshots, tree, project: new Project(snapshots.repoRoot, cwd, files.keys()), changed };
 }
 
-/** It is true too if no file has changed. */
+/** Whether every changed file is prose that is no test file. That holds too if no file has changed. */
 export function hasOnlyProseChanged({ project, changed }: Start, config: TestsConfig): boolean {
   if (!changed.every(isProse)) return false;
   const classifier = new FileClassifier(project, { tests: [], setup: [], tools: [] }, config.files);

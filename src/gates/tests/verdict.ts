@@ -34,11 +34,11 @@ import type { ChangedEntry, ChangeKind, NeverRanEntry } from "./stored.ts";
 
 /** The deciding run, and what was found. Each of `problems`, `undeclared` and `notShown` refuses the claim. */
 export interface TestsVerdict extends Comparison {
-  /** The changed tests that lack a declaration, after whatever kept them from running. */
+  /** The changed tests that lack a declaration. Any errors that kept them from running come first. */
   undeclared?: Problem[];
-  /** The changed files behind those. */
+  /** The edited files that may have changed those tests. */
   editedFiles?: string[];
-  /** The new names in the files of those whose own name is gone. */
+  /** If an undeclared test's name is gone, the new tests in its file. */
   newNames?: string[];
   notShown?: NotShown | undefined;
   /** The declared names that fit no existing test. */
@@ -54,7 +54,7 @@ export interface TestsVerdict extends Comparison {
   shownBy?: ShowingTest[];
   touched?: ChangeKind;
   lostLines?: LostLines[];
-  /** Those that are neither declared nor excused refuse the claim. */
+  /** The new tests that never ran. One that is neither declared nor excused refuses the claim. */
   neverRan?: NeverRanEntry[];
   widerCommand?: string | undefined;
   /** What the model is told besides the results. */

@@ -140,7 +140,7 @@ export class Alarm {
     this.#ring = ring;
   }
 
-  /** Undefined turns it off. */
+  /** Set the time at which the timer rings. Undefined turns it off. */
   set(at: number | undefined): void {
     if (at === this.#at) return;
     clearTimeout(this.#timer);

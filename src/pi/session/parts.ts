@@ -33,7 +33,7 @@ export function post({ engine, warnings }: Using<"engine" | "warnings">, input: 
   void warnings.ifFails(() => engine.dispatch(input));
 }
 
-/** The user's commit. A repository that git cannot read is only a warning. */
+/** The commit at HEAD. A repository that git cannot read is only a warning. */
 export const readHeadCommit = ({ cwd, warnings }: Using<"cwd" | "warnings">): Promise<string | undefined> =>
   warnings.ifFails(() => findHeadCommit(cwd));
 

@@ -19,7 +19,7 @@ export interface Note {
 export class PendingNotes {
   #pi: ExtensionAPI;
   #reminders: Reminder[] = [];
-  /** Told in a message that opens a run. pi stores those only after the run's first turn has started. */
+  /** The topics of a message that opens a run. pi stores such a message only after the run's first turn has started. */
   #inTransit: Topic[] = [];
 
   constructor(pi: ExtensionAPI) {

@@ -23,7 +23,7 @@ const WEEKDAY = new RegExp(String.raw`\b(${WEEKDAYS.join("|")})(?:\w*day)?\b`, "
 const NAMED_ZONE =
   /\b[A-Z][A-Za-z]+(?:\/[A-Z][\w+-]+)+|\b(?:Pacific|Mountain|Central|Eastern) (?:\w+ )?Time|\b[PMCE]T\b/;
 const US_ZONES: Record<string, string> = { P: "PST8PDT", M: "MST7MDT", C: "CST6CDT", E: "EST5EDT" };
-/** Those that `Date` reads. */
+/** The names and offsets of time zones that `Date` can parse. */
 const FIXED_ZONE = /\b(?:UTC|GMT)(?:[+-][\d:]+)?|\b[PMCE][SD]T\b|(?<=:\d\d[.\d]* ?)(?:Z|[+-]\d\d:?\d\d)\b/;
 
 export function readRetryAfter(headers: Record<string, string | undefined>, now: number): number | undefined {

@@ -16,7 +16,7 @@ export function classifyTool(name: string): ToolUse["kind"] {
 export class Turn {
   /** The text of a finished response that called no tool. A response that was cut off makes no claim. */
   readonly reply: string | undefined;
-  /** The best that any of its calls made. */
+  /** The most progress that any of its tool calls has made. */
   progress: Progress = "none";
   /** The ids of the calls that really ran: those that were not cut off, invalid or blocked. */
   readonly ran = new Set<string>();
@@ -40,7 +40,7 @@ export class Turn {
     return this.#calls.every(({ name }) => isGoalTool(name)) ? "last" : "afterWork";
   }
 
-  /** Take the next result, and say what it is worth beside the calls before it. */
+  /** Take the next tool result, and say how much progress it is, given the calls before it. */
   record({ content, isError }: ToolResultMessage, isForGoal: boolean): Progress {
     const call = this.#calls[this.#results++];
     if (!isForGoal || !call || isGoalTool(call.name) || !this.ran.has(call.id)) return "none";

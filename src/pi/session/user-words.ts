@@ -22,7 +22,7 @@ function listUserMessages(entries: SessionEntry[]): UserMessage[] {
   });
 }
 
-/** Those since the goal began, without the ones that we sent to start a run. */
+/** The user's messages since the goal began, without the ones that we sent to start a run. */
 export const messagesDuringGoal = (branch: SessionEntry[]): UserMessage[] =>
   listUserMessages(branch.slice(findGoalStart(branch) + 1)).filter(({ text }, index) => !isOpeningMessage(text, index));
 
