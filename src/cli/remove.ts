@@ -1,10 +1,9 @@
 // goalpost remove: a goal's snapshots, its worktree and its record. Its branch and its session stay.
 import { existsSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { copyFile, link, mkdir, mkdtemp, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { type GoalRecord, isRunningNow, isUnfinishedRecord, readIndex, recordFile } from "../engine/goal-index.ts";
-import { recoverFromKilledSetup } from "../engine/setup-guard.ts";
-import { listReasonsToKeepWorktree } from "../git/worktree-losses.ts";
+import { listDoubtfulFiles, listReasonsToKeepWorktree } from "../git/worktree-losses.ts";
 import { findOwnGitDir } from "../git/worktree-pointer.ts";
 import {
   deleteWorktreeFolder,
@@ -16,7 +15,7 @@ import {
 } from "../git/worktrees.ts";
 import { withCheckout } from "../snapshots/lock.ts";
 import { hasInterruptedSwap } from "../snapshots/swap-records.ts";
-import { plain } from "../util/text.ts";
+import { listPaths, plain } from "../util/text.ts";
 import { findDataDir, findGoal } from "./records.ts";
 import { answer, note } from "./terminal.ts";
 
@@ -46,6 +45,25 @@ async function requireNothingLost({ id, branch, isUncommitted }: GoalRecord, pat
   );
 }
 
+/** Save the files that may be somebody's outside the worktree, and say where. */
+async function keepDoubtfulFiles({ id }: GoalRecord, path: string): Promise<void> {
+  const files = existsSync(path) ? await listDoubtfulFiles(path) : [];
+  if (!files.length) return;
+  const parent = join(findDataDir(), "kept");
+  await mkdir(parent, { recursive: true, mode: 0o700 });
+  const folder = await mkdtemp(join(parent, `${id}-`));
+  for (const file of files) {
+    const from = join(path, file);
+    const to = join(folder, file);
+    await mkdir(dirname(to), { recursive: true });
+    // A hard link costs nothing, but cannot lead to another disk.
+    await link(from, to).catch(() => copyFile(from, to));
+  }
+  note(
+    `These files are probably generated, but may be yours: ${listPaths(files, 5)}. They are kept in ${folder}, which you can delete.`,
+  );
+}
+
 /** The worktree's record stays if a goal completed on its branch, so that a follow-up knows the branch for ours. */
 async function deleteWorktree({ repository, branch, status }: GoalRecord, path: string): Promise<void> {
   const known = readWorktreeRecord(locateWorktreeRecord(findDataDir(), repository, branch ?? ""));
@@ -65,8 +83,10 @@ async function removeGoalWorktree(record: GoalRecord, path: string, force: boole
   async function removeIfUnused(): Promise<void> {
     // A goal may have started there while we waited for the lock.
     requireNoneRunning(listWorktreeGoals(path));
-    await recoverFromKilledSetup(findDataDir(), record.repository);
-    if (!force) await requireNothingLost(record, path);
+    if (!force) {
+      await requireNothingLost(record, path);
+      await keepDoubtfulFiles(record, path);
+    }
     await deleteWorktree(record, path);
   }
   await withCheckout({ dataDir: findDataDir(), cwd: path }, removeIfUnused, { onWait, warn: note });

@@ -80,7 +80,8 @@ export interface ChangesSinceCommit {
 const PLAIN_DIFF = ["--literal-pathspecs", "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames"];
 const STATUS_BY_LETTER: Record<string, FileChange["status"]> = { A: "added", D: "deleted" };
 
-async function listUnseenFiles(repoRoot: string): Promise<string[]> {
+/** The files that git does not track or ignore, or is set to overlook. */
+export async function listUnseenFiles(repoRoot: string): Promise<string[]> {
   const args = ["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"];
   const lines = splitFields(await runGit(repoRoot, args));
   // The tag is "?" for an untracked file, in lower case for assume-unchanged, and "S" for skip-worktree.

@@ -1,35 +1,38 @@
 // What would be lost with a goal's worktree. A file that git does not hold is lost unless a command can make it again.
 import { appendFileSync, existsSync, realpathSync, type Stats } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { listNames, readTextIfExists, statIfExists } from "../util/files.ts";
+import { foldersAbove } from "../util/paths.ts";
 import { listSome, oneLine } from "../util/text.ts";
 import { readCurrentBranch } from "./branches.ts";
 import { askGit, findRepository, runGit, splitFields } from "./git.ts";
 import { findLinkedWorktree, type LinkedWorktree, listSharedReferences } from "./shared-setup.ts";
-import { listUncommittedPaths } from "./status.ts";
+import { listUncommittedPaths, listUnseenFiles } from "./status.ts";
 import { haveSameBytes, listChangedCopies } from "./worktree-copies.ts";
 import { findOwnGitDir } from "./worktree-pointer.ts";
 import { listDeclaredSubmodules, readWorktree, type Worktree } from "./worktrees.ts";
 
-/** In the worktree's own git folder, with one line for each run of the set-up or of a gate's command. */
+/** In the worktree's own git folder, with one line for each run of a command. */
 const RUNS_FILE = "goalpost-runs";
 /** A file system's clock can lag the process's by one tick. */
 const CLOCK_TICK_MS = 10;
-/** What installers and test tools keep for themselves, whoever ran them. */
-const CACHE_NAME =
-  /^(node_modules|__pycache__|\.(tox|nox|hypothesis|gradle|turbo|nyc_output|coverage|eslintcache|DS_Store)|htmlcov|.+\.(egg-info|tsbuildinfo))$/;
+/** Files that only tools write. */
+const TOOL_FILE = /\.(pyc|tsbuildinfo)$|(^|\/)\.(coverage|eslintcache|DS_Store)$/;
+/** Folders that installers and test tools keep for themselves. */
+const CACHE_NAME = /^(node_modules|__pycache__|\.(tox|nox|hypothesis|gradle|turbo|nyc_output)|htmlcov|.+\.egg-info)$/;
 /** A folder with one of these files is a cache, a Python environment or a coverage report. */
 const CACHE_MARKERS = ["CACHEDIR.TAG", "pyvenv.cfg", "lcov.info", "coverage-final.json"];
 
-/** Times in milliseconds. `goalRanFrom` is when the goal was last started or resumed before this run. */
+/** Times in milliseconds. */
 export interface CommandRun {
-  goalRanFrom: number;
   start: number;
   end: number;
+  /** When the goal was last started or resumed. A command of the agent's own has none, since it may write work. */
+  goalRanFrom?: number | undefined;
 }
 
-/** Note when a command ran in the worktree with this root. The files' own times then tell which of them it wrote. */
-export function recordCommandRun(repoRoot: string, { goalRanFrom, start, end }: CommandRun): void {
+/** Note when a command ran in the worktree with this root. The files' own times then tell which it may have written. */
+export function recordCommandRun(repoRoot: string, { goalRanFrom = 0, start, end }: CommandRun): void {
   const gitDir = findOwnGitDir(repoRoot);
   if (gitDir) appendFileSync(join(gitDir, RUNS_FILE), `${goalRanFrom} ${start - CLOCK_TICK_MS} ${end + 1}\n`);
 }
@@ -39,20 +42,24 @@ function readCommandRuns(repoRoot: string): CommandRun[] {
   const text = gitDir && readTextIfExists(join(gitDir, RUNS_FILE));
   return (text ?? "").split("\n").flatMap((line) => {
     const [goalRanFrom, start, end] = line.split(" ").map(Number);
-    return goalRanFrom && start && end ? [{ goalRanFrom, start, end }] : [];
+    return start && end ? [{ goalRanFrom: goalRanFrom || undefined, start, end }] : [];
   });
 }
 
+const isDuringRun = (time: number, runs: CommandRun[]): boolean =>
+  runs.some(({ start, end }) => start <= time && time <= end);
+
 /**
- * Whether a command wrote the file last, and also made it. With `countsAgentRuns` it may have been made earlier while the
- * goal ran, since the agent often runs the tests itself before a gate does.
+ * Whether the file was made and last written while the set-up or a gate ran. With `countsAgentRuns` it may have been made
+ * earlier while the goal ran, since the agent often runs the tests itself before a gate does.
  */
-function isCommandOutput(stats: Stats, runs: CommandRun[], countsAgentRuns: boolean): boolean {
+function looksLikeOutput(stats: Stats, runs: CommandRun[], countsAgentRuns: boolean): boolean {
+  const gateRuns = runs.filter(({ goalRanFrom }) => goalRanFrom);
+  const goalRuns = gateRuns.map(({ goalRanFrom = 0, end }) => ({ start: goalRanFrom - CLOCK_TICK_MS, end }));
   const madeAt = stats.birthtimeMs || stats.ctimeMs;
   // A file that was unpacked or copied may have kept an older time.
   const writtenAt = Math.max(stats.mtimeMs, madeAt);
-  const wasMade = runs.some((run) => (countsAgentRuns ? run.goalRanFrom : run.start) <= madeAt && madeAt <= run.end);
-  return wasMade && runs.some(({ start, end }) => start <= writtenAt && writtenAt <= end);
+  return isDuringRun(madeAt, countsAgentRuns ? goalRuns : gateRuns) && isDuringRun(writtenAt, gateRuns);
 }
 
 /** The changes in the worktree that are somebody's work, and no copy or output of a command. Paths are from its root. */
@@ -71,7 +78,7 @@ export async function listUncommittedWork(worktree: Worktree): Promise<string[]>
     if (!stats || !untracked.has(path)) return false;
     if (copies?.included[path]) return !changedCopies.includes(path);
     if (copies?.carried[path]) return readUnmarked(repoRoot, path) === readUnmarked(checkout, path);
-    return isCommandOutput(stats, runs, false);
+    return looksLikeOutput(stats, runs, false);
   }
   return (await listUncommittedPaths(repoRoot)).filter((path) => !canBeMadeAgain(path));
 }
@@ -87,32 +94,56 @@ async function listIgnoredPaths(repoRoot: string): Promise<string[]> {
   return paths;
 }
 
-function isInCache(repoRoot: string, path: string): boolean {
-  const names = path.split("/");
-  if (names.some((name) => CACHE_NAME.test(name))) return true;
-  const folders = names.map((_, index) => join(repoRoot, ...names.slice(0, index + 1)));
-  return folders.some((folder) => CACHE_MARKERS.some((marker) => existsSync(join(folder, marker))));
+function isCacheFolder(folder: string): boolean {
+  return CACHE_NAME.test(basename(folder)) || CACHE_MARKERS.some((marker) => existsSync(join(folder, marker)));
 }
 
-/** The ignored files that neither the set-up nor a run of the tests made, and that the checkout does not have either. */
-async function listIgnoredWork(repoRoot: string, worktree: Worktree | undefined): Promise<string[]> {
+/** The ignored files that may be the only copy of something. */
+interface IgnoredFiles {
+  /** Neither the set-up nor a gate can have made these. */
+  work: string[];
+  /** These lie in a cache or were written while a command ran. Either alone does not prove that a tool wrote them. */
+  doubtful: string[];
+}
+
+async function sortIgnoredFiles(repoRoot: string, worktree: Worktree | undefined): Promise<IgnoredFiles> {
   const runs = readCommandRuns(repoRoot);
   const copies = { ...worktree?.copies?.included, ...worktree?.copies?.carried };
-  const found = new Set<string>();
-  async function visit(path: string): Promise<void> {
+  const work = new Set<string>();
+  const doubtful = new Set<string>();
+  async function visit(path: string, isInCache: boolean): Promise<void> {
     const file = join(repoRoot, path);
     const stats = statIfExists(file);
     if (!stats || path in copies) return;
     if (stats.isDirectory()) {
-      if (isInCache(repoRoot, path)) return;
-      for (const name of listNames(file)) await visit(`${path}/${name}`);
+      const holdsCache = isInCache || isCacheFolder(file);
+      for (const name of listNames(file)) await visit(`${path}/${name}`, holdsCache);
       return;
     }
-    if (!stats.isFile() || isCommandOutput(stats, runs, true) || isInCache(repoRoot, path)) return;
-    if (!worktree || !(await haveSameBytes(file, join(worktree.checkout, path)))) found.add(path);
+    if (!stats.isFile() || TOOL_FILE.test(path)) return;
+    // pnpm and uv install hard links to the files of their own stores.
+    if (isInCache && (stats.nlink > 1 || isDuringRun(stats.ctimeMs, runs))) return;
+    if (worktree && (await haveSameBytes(file, join(worktree.checkout, path)))) return;
+    if (isInCache || looksLikeOutput(stats, runs, true)) doubtful.add(path);
+    else work.add(path);
   }
-  for (const path of await listIgnoredPaths(repoRoot)) await visit(path);
-  return [...found];
+  for (const path of await listIgnoredPaths(repoRoot)) {
+    const isInCache = foldersAbove(path).some((folder) => folder !== "" && isCacheFolder(join(repoRoot, folder)));
+    await visit(path, isInCache);
+  }
+  return { work: [...work], doubtful: [...doubtful] };
+}
+
+/**
+ * The files that git does not hold and that are probably, but not certainly, nobody's work. Ask this of a worktree that
+ * has no reason to stay.
+ */
+export async function listDoubtfulFiles(repoRoot: string): Promise<string[]> {
+  const worktree = readWorktree(repoRoot);
+  const copies = { ...worktree?.copies?.included, ...worktree?.copies?.carried };
+  const { doubtful } = await sortIgnoredFiles(repoRoot, worktree);
+  const unseen = await listUnseenFiles(repoRoot);
+  return [...doubtful, ...unseen.filter((path) => !(path in copies) && statIfExists(join(repoRoot, path))?.isFile())];
 }
 
 async function listSubmodulesWithOwnCommits(repoRoot: string): Promise<string[]> {
@@ -133,17 +164,11 @@ async function listPathsAtStake(linked: LinkedWorktree): Promise<Record<string, 
   const copies = { ...worktree?.copies?.included, ...worktree?.copies?.carried };
   const visible = new Set(splitFields(await runGit(repoRoot, ["ls-files", "-z", "-co", "--exclude-standard"])));
   const changedCopies = worktree ? await listChangedCopies(worktree, copies) : [];
-  const isOnlyHere = (file: string): boolean =>
-    !visible.has(file) && !(file in copies) && existsSync(join(repoRoot, file));
-  const written = worktree?.written?.filter(isOnlyHere) ?? [];
-  const ignored = await listIgnoredWork(repoRoot, worktree);
+  const ignored = await sortIgnoredFiles(repoRoot, worktree);
   return {
     "it has uncommitted work": await (worktree ? listUncommittedWork(worktree) : listUncommittedPaths(repoRoot)),
     "a copy of an ignored file has changed": changedCopies.filter((copy) => !visible.has(copy)),
-    "the agent wrote files that git ignores": written,
-    "it has ignored files that neither the set-up nor the tests made": ignored.filter(
-      (file) => !written.includes(file),
-    ),
+    "it has ignored files that neither the set-up nor the tests made": ignored.work,
     "a submodule has commits that are nowhere else": await listSubmodulesWithOwnCommits(repoRoot),
     "your checkout's hooks or git config point into it": await listSharedReferences(linked),
   };

@@ -47,8 +47,6 @@ export interface Worktree {
   maker: Owner;
   /** Set once all of its files are there. `included` are those of .worktreeinclude, which are never committed. */
   copies?: { included: Copies; carried: Copies } | undefined;
-  /** What the agent's tools wrote, from the root. Only this tells its work from output among the ignored files. */
-  written?: string[] | undefined;
   /** The file of the session whose goal last ran in it. */
   session?: string | undefined;
   completed?: CompletedWork | undefined;
@@ -265,7 +263,7 @@ export async function isUnused(worktree: Worktree): Promise<boolean> {
 /** Check the branch out again. `checkout` is any checkout of the repository, and `path` is where the worktree goes now. */
 export async function remakeWorktree(lost: Worktree, checkout: string, path = lost.path): Promise<Worktree> {
   const completed = lost.completed && { ...lost.completed, isSetUpLost: true };
-  const worktree = { ...lost, path, checkout, completed, maker: thisProcess(), copies: undefined, written: undefined };
+  const worktree = { ...lost, path, checkout, completed, maker: thisProcess(), copies: undefined };
   const isTaken = path === lost.path ? await isPlaceTaken(lost) : statIfExists(path) !== undefined;
   if (isTaken) throw new Error(describeTakenPlace(worktree));
   saveWorktree(worktree);

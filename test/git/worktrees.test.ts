@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { requireBranchName, whyNameIsTaken } from "../../src/git/branches.ts";
 import { findRepository } from "../../src/git/git.ts";
-import { listReasonsToKeepWorktree, recordCommandRun } from "../../src/git/worktree-losses.ts";
+import { listDoubtfulFiles, listReasonsToKeepWorktree, recordCommandRun } from "../../src/git/worktree-losses.ts";
 import {
   chooseWorktreePath,
   findEnclosingWorktree,
@@ -219,6 +219,19 @@ test("an ignored file keeps the worktree, unless a command made it, it is a cach
   assert.match(await reasons(), /made: \.env, dist\/b, dist\/c$/);
   sh('git config core.hooksPath "$PWD/hooks"');
   assert.match(await reasons(), /point into it: core\.hookspath$/);
+});
+
+test("a file is doubtful if only its place or only its time says that a tool wrote it", async () => {
+  using repo = scratchRepository({ ".gitignore": "*.db\nnode_modules\n__pycache__\n", local: "" });
+  const { path, sh } = await made(repo);
+  const start = Date.now();
+  sh("mkdir -p node_modules/a; touch node_modules/a/index.js node_modules/a/patched.js during.db during.txt");
+  recordCommandRun(path, { goalRanFrom: start, start, end: Date.now() });
+  sh(`sleep 0.05; echo mine | tee node_modules/notes node_modules/a/patched.js local; git update-index --skip-worktree local
+    mkdir __pycache__; touch __pycache__/a.pyc ../stored; ln ../stored node_modules/linked`);
+  assert.deepEqual(await listReasonsToKeepWorktree(path, "night"), []);
+  const doubtful = ["during.db", "during.txt", "local", "node_modules/a/patched.js", "node_modules/notes"];
+  assert.deepEqual((await listDoubtfulFiles(path)).sort(), doubtful);
 });
 
 test("a removal keeps the branch and the user's other worktrees, and takes nothing that is no worktree", async () => {

@@ -13,7 +13,7 @@ import { join } from "node:path";
 import { describe, it } from "node:test";
 import { goalpost, listed } from "../harness/goalpost.ts";
 import { assertExit, assertStatus, Lab } from "../harness/lab.ts";
-import { block, claim, hang, shell, use, work } from "../harness/replies.ts";
+import { block, claim, hang, runGates, shell, use, work } from "../harness/replies.ts";
 import { hasTmux } from "../harness/terminal.ts";
 
 const standing = async (lab: Lab, ...args: string[]) =>
@@ -138,6 +138,19 @@ describe("finding a goal again", () => {
 
     assertExit(await goalpost(lab, "remove", id, "--force"), 0);
     assert.deepEqual([existsSync(cwd), lab.git("branch", "--list", "night")], [false, "night"]);
+  });
+
+  it("saves a file that was made while the set-up ran, and deletes what was installed", async () => {
+    await using lab = await Lab.open({ files: { ".gitignore": "node_modules\n*.db\n" }, worker: [runGates, claim] });
+    lab.commitAll();
+    lab.setGitUser();
+    const setup = "mkdir node_modules; touch node_modules/a; echo mine > dev.db";
+    assertStatus(await lab.run(`/goal --worktree night --setup '${setup}' Ship`), "complete");
+    const [{ id, cwd }] = await listed(lab);
+    const { stderr } = await goalpost(lab, "remove", id);
+    assert.match(stderr, /may be yours: dev\.db\. /);
+    const folder = /kept in (.*), which/.exec(stderr)[1];
+    assert.deepEqual([existsSync(cwd), readFileSync(`${folder}/dev.db`, "utf8")], [false, "mine\n"]);
   });
 
   it("keeps the ignored files that the agent wrote, and a goal whose last commit fell short", async () => {
