@@ -2,6 +2,7 @@
 import "./node-20.ts";
 import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { recoverFromKilledCommands } from "../engine/setup-guard.ts";
 import { withCheckout } from "../snapshots/lock.ts";
 import { hasInterruptedSwap } from "../snapshots/swap-records.ts";
 import { runAction } from "./action.ts";
@@ -16,11 +17,11 @@ const formatExamples = (...lines: string[]): string => `\nExamples:\n${lines.map
 
 const ID_ARGUMENT = ["[ID]", "a goal's ID, or any unique start of it (default: the latest goal here)"] as const;
 
-/** Put back the files of a run that was killed here. Taking the lock does that. */
+/** Put back what a killed run has left changed. Taking the lock does that for the files here. */
 async function recover(): Promise<void> {
   const place = { dataDir: findDataDir(), cwd: process.cwd() };
-  if (!hasInterruptedSwap(place)) return;
-  await withCheckout(place, async () => {}, { warn: note });
+  if (hasInterruptedSwap(place)) await withCheckout(place, async () => {}, { warn: note });
+  await recoverFromKilledCommands(place.dataDir, note);
 }
 
 const program = new Command("goalpost")

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { GateOutcome } from "../gates/gate.ts";
 import { findRefusal, type GateOutcomes, toVerdict } from "../gates/judge.ts";
 import { listCommitsSince } from "../git/branches.ts";
+import { formatUndoCommand } from "../git/earlier-commits.ts";
 import { FRESH_CHECKOUT, HOOKS, type HooksResult, readHooksResult } from "../goal/commit-results.ts";
 import { type ChecklistItem, type GateRun, type Goal, isSameGoal, listIncoming } from "../goal/state.ts";
 import { toSubject } from "../report/branch.ts";
@@ -16,6 +17,8 @@ import type { EngineOptions } from "./options.ts";
 import type { Recorded, Recorder } from "./recorder.ts";
 import { describeLeftOut, type Staging, type StoredFiles } from "./staging.ts";
 
+/** The gates may rewrite what the hooks have passed, and the hooks what the gates have passed. */
+const MOST_GATE_RUNS = 2;
 const UNRECORDED = "the files could not be recorded";
 
 /** A line that was cut for the subject stands whole in the body. */
@@ -60,11 +63,27 @@ async function refuseOnError<Outcome>(
   }
 }
 
-function refuseCommittedSecrets({ head }: Goal, secrets: LeftOut[]): GateOutcome<never> {
-  const refusal = `commits that the agent made hold the user's private files: ${describeLeftOut(secrets)}`;
-  const undo = head ? `git reset ${head}` : "git update-ref -d HEAD";
-  const advice = `Take them out of the branch's history. \`${undo}\` undoes every commit of this goal and keeps the files.`;
+const describeForbidden = (files: LeftOut[]): string =>
+  `commits that the agent made hold files that must stay out: ${describeLeftOut(files)}`;
+
+function refuseForbiddenFiles({ head, commits }: Goal, files: LeftOut[]): GateOutcome<never> {
+  const refusal = describeForbidden(files);
+  const undo = formatUndoCommand(commits.at(-1)?.sha ?? head);
+  const advice = `Take them out of the branch's history. \`${undo}\` undoes your commits and keeps the files.`;
   return { summary: "private files committed", refusal, explanation: `No commit can be made: ${refusal}. ${advice}` };
+}
+
+const ENDLESS_REWRITES = "the hooks and the gates keep rewriting each other's files";
+const NEVER_SETTLES: GateOutcome<never> = {
+  summary: "hooks failed",
+  refusal: ENDLESS_REWRITES,
+  explanation: `No commit can be made: ${ENDLESS_REWRITES}. If you cannot make them agree, use status "blocked".`,
+};
+
+function joinJudgements(hooks: GateOutcome | undefined, gates?: Judgement): Judgement {
+  const outcomes: GateOutcomes = new Map(hooks ? [[HOOKS, hooks]] : []);
+  for (const [id, outcome] of gates?.outcomes ?? []) outcomes.set(id, outcome);
+  return { outcomes, verdict: { ...gates?.verdict, ...toVerdict(outcomes) } };
 }
 
 /** What came of checking some items. It is empty if their work is committed, with nothing left out. */
@@ -106,31 +125,49 @@ export class Commits {
     tools: GateTools,
   ): Promise<GateOutcome<HooksResult> | undefined> {
     return refuseOnError("the hooks", tools, async () => {
-      const secrets = goal.runsHooks === undefined ? [] : await this.#staging.findCommittedSecrets(goal, files);
-      if (secrets.length) return refuseCommittedSecrets(goal, secrets);
+      const forbidden = goal.runsHooks === undefined ? [] : await this.#staging.findForbiddenFiles(goal, files);
+      if (forbidden.length) return refuseForbiddenFiles(goal, forbidden);
       return goal.runsHooks ? this.#hooks.run(goal, files, message, tools) : undefined;
     });
+  }
+
+  /** The hooks and the gates take turns, until both have passed the same files or one of them refuses. */
+  async #runHooksAndGates(tools: GateTools, revision: number, evidence: string): Promise<Judgement> {
+    const { journal } = this.#options;
+    let judged: Judgement | undefined;
+    for (let gateRuns = 0; ; gateRuns++) {
+      const files = await this.#recorder.tryRecord();
+      const { goal } = journal;
+      if (!goal || journal.context.branch.revision !== revision) throw new Denied("stale");
+      const hooks = files && (await this.#runHooks(goal, files, writeGoalMessage(goal), tools));
+      if (hooks?.refusal !== undefined) return joinJudgements(hooks);
+
+      const seenByHooks = hooks ? await this.#recorder.tryRecord() : undefined;
+      if (judged && this.#findJudgedTree(judged) === seenByHooks?.tree) return joinJudgements(hooks, judged);
+      if (gateRuns === MOST_GATE_RUNS) return joinJudgements(NEVER_SETTLES);
+      judged = await this.#gates.judgeClaim(tools, revision, evidence);
+      const isSettled = !seenByHooks || this.#findJudgedTree(judged) === seenByHooks.tree;
+      if (isSettled || findRefusal(judged.outcomes)) return joinJudgements(hooks, judged);
+    }
+  }
+
+  #findJudgedTree({ verdict }: Judgement): string | undefined {
+    return this.#options.journal.goal?.snapshots[verdict.snapshot ?? -1]?.tree;
   }
 
   /** The hooks run first, then the gates, and last the tests in a fresh checkout. The first refusal ends it. */
   async judgeClaim(tools: GateTools, revision: number, evidence: string): Promise<Judgement> {
     const { journal } = this.#options;
     if (!journal.goal?.branch) return this.#gates.judgeClaim(tools, revision, evidence);
-    const files = await this.#recorder.tryRecord();
+    const judged = await this.#runHooksAndGates(tools, revision, evidence);
     const goal = journal.goal as Goal | undefined;
-    if (!goal || journal.context.branch.revision !== revision) throw new Denied("stale");
-
-    const outcomes: GateOutcomes = new Map();
-    const hooks = files && (await this.#runHooks(goal, files, writeGoalMessage(goal), tools));
-    if (hooks) outcomes.set(HOOKS, hooks);
-    if (findRefusal(outcomes)) return { outcomes, verdict: toVerdict(outcomes) };
-
-    const judged = await this.#gates.judgeClaim(tools, revision, evidence);
-    for (const [id, outcome] of judged.outcomes) outcomes.set(id, outcome);
-    const tree = journal.goal?.snapshots[judged.verdict.snapshot ?? -1]?.tree;
+    if (!goal) throw new Denied("stale");
+    const { outcomes } = judged;
+    const tree = this.#findJudgedTree(judged);
+    const snapshots = tree && (await this.#recorder.openStore(goal));
     const worktreeTests = findWorktreeTests(goal, outcomes);
-    if (goal.testsFreshCheckout && files && tree && worktreeTests && !findRefusal(outcomes)) {
-      const request = { goal, files: { snapshots: files.snapshots, tree }, worktreeTests, tools };
+    if (goal.testsFreshCheckout && snapshots && tree && worktreeTests && !findRefusal(outcomes)) {
+      const request = { goal, files: { snapshots, tree }, worktreeTests, tools };
       const test = (): Promise<GateOutcome> => testFreshCheckout(this.#options, this.#staging, request);
       outcomes.set(FRESH_CHECKOUT, await refuseOnError("the fresh checkout", tools, test));
     }
@@ -168,11 +205,15 @@ export class Commits {
     const snapshots = await warnings.ifFails(() => this.#recorder.openStore(goal));
     const judged = goal.snapshots[run.snapshot ?? -1];
     const files = present ?? (snapshots && judged && { snapshots, tree: judged.tree });
+    // A goal can complete with no claim, and the agent can commit after one.
+    const isJudged = files && goal.runsHooks !== undefined;
+    const forbidden = isJudged ? await warnings.ifFails(() => this.#staging.findForbiddenFiles(goal, files)) : [];
     const { error, leftOut } = await this.#commit(goal, files, readHooksResult(run)?.message ?? writeGoalMessage(goal));
 
     const missingWork = describeLeftOut(leftOut.filter(({ isWork }) => isWork));
     let failure: string | undefined;
     if (error) failure = `the last commit failed: ${error}`;
+    else if (forbidden?.length) failure = describeForbidden(forbidden);
     else if (missingWork) failure = `the last commit leaves out ${missingWork}`;
     const name = `${goal.branch?.name.replace(/[^\w-]+/g, "-").slice(0, 60)}-${goal.startedAt.toString(36)}.md`;
     const pullRequest = join(dataDir, "pull-requests", name);

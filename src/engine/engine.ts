@@ -22,6 +22,7 @@ import { Receipts } from "./receipts.ts";
 import { Recorder } from "./recorder.ts";
 import { type Actor, requireSnapshot, requireStore, restoreFiles } from "./restore.ts";
 import { Staging } from "./staging.ts";
+import { beginCommands } from "./worktree-shell.ts";
 
 /** Why the gates are to run: to see where things stand, to commit the items just checked, or to judge a claim. */
 export type GateRequest =
@@ -54,6 +55,8 @@ export interface Diff {
 
 export class Engine {
   readonly #workers: Workers;
+  /** Set while the agent's commands of one turn may be running. */
+  #agentCommands: ReturnType<typeof beginCommands> | undefined;
 
   constructor(options: EngineOptions) {
     const checkout = new Checkout(options);
@@ -71,7 +74,7 @@ export class Engine {
    */
   async dispatch(given: Input, options?: DispatchOptions): Promise<Transition> {
     const { journal, skipsEffects } = this.#workers.options;
-    if ("pi" in given && ["turnEnded", "runEnded"].includes(given.pi.type)) this.#workers.checkout.endAgentWork();
+    if ("pi" in given && ["turnEnded", "runEnded"].includes(given.pi.type)) this.#endAgentWork();
     let input = given;
     const prepared = new Set<Preparation["type"]>();
     while (!journal.isClosed) {
@@ -86,8 +89,17 @@ export class Engine {
     return transition;
   }
 
+  #endAgentWork(): void {
+    const { checkout } = this.#workers;
+    checkout.endAgentWork();
+    const commands = this.#agentCommands;
+    this.#agentCommands = undefined;
+    if (commands) void checkout.queue(async () => (await commands)());
+  }
+
   /** Run the gates, and store what they found. It throws `Denied` if the goal does not allow that now. */
   runGates(request: GateRequest, tools: GateTools): Promise<GateResults> {
+    this.#endAgentWork();
     switch (request.purpose) {
       case "check":
         return this.#check(tools);
@@ -155,6 +167,10 @@ export class Engine {
       await checkout.beginAgentWork(call.signal).catch((error: Error) => {
         if (!call.signal?.aborted) warnings.once(error.message);
       });
+    if (usesFiles && call.kind === "work" && call.writes === undefined) {
+      this.#agentCommands ??= beginCommands(options);
+      await this.#agentCommands;
+    }
     this.noteToolCall(call);
 
     const { goal } = journal;
@@ -231,7 +247,7 @@ export class Engine {
   /** Finish every job. `isVerdictOutdated`: in a headless run, the agent changed files after the gates had passed. */
   async close(): Promise<{ isVerdictOutdated: boolean }> {
     const { options, checkout, gates, receipts } = this.#workers;
-    checkout.endAgentWork();
+    this.#endAgentWork();
     checkout.limitWaiting();
     await this.idle();
     await receipts.update();

@@ -80,7 +80,8 @@ async function setUpAndTest(
 
   const { setup } = goal;
   if (setup) {
-    const { exitCode, output }: ShellResult = await guardSetup({ dataDir, cwd, signal }, () => shellThere(setup));
+    const run = (guarded: string): Promise<ShellResult> => shellThere(guarded, { label: setup });
+    const { exitCode, output } = await guardSetup({ dataDir, cwd, signal }, setup, run);
     signal?.throwIfAborted();
     if (exitCode !== 0) return { what: `the set-up \`${oneLine(setup, 80)}\` fails`, output };
   }

@@ -169,7 +169,7 @@ export class GateRunner {
       ownFiles: [...(await ownFiles()), ...(goal.plan ? listPlanFiles(goal.plan, cwd) : [])],
       files,
       signal: tools.signal,
-      shell: await watchInWorktree(cwd, goal, tools.shell),
+      shell: await watchInWorktree(this.#options, goal, tools.shell),
       review: (model, findings, earlier) =>
         tools.review({ goal, evidence, files, model, findings, earlier, hasBudget: mayStillSpend }),
       hasBudget: mayStillSpend,

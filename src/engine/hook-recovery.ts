@@ -3,6 +3,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { GateOutcome } from "../gates/gate.ts";
+import { attachHead, detachHead, type EarlierCommit, isDetachedAt } from "../git/earlier-commits.ts";
 import { findHeadCommit } from "../git/git.ts";
 import { dropManagerBackup, listStashes } from "../git/hooks.ts";
 import { listUncommittedPaths } from "../git/status.ts";
@@ -22,6 +23,8 @@ interface RunningHooks {
   /** The trees of git's index before the change was staged, and after. */
   indexBefore: string;
   indexStaged: string;
+  /** The hooks are judging an earlier commit, so HEAD has left this branch for that commit's parent. */
+  detached?: { branch: string; at: string | undefined } | undefined;
 }
 
 const locateRecord = ({ folder }: Snapshots): string => join(folder, "running-hooks.json");
@@ -43,23 +46,53 @@ export class HookRecovery {
     { snapshots, tree, head }: Recorded,
     indexBefore: string,
     runHooks: () => Promise<Failure>,
+    detached?: RunningHooks["detached"],
   ): Promise<Failure> {
     const indexStaged = await this.#staging.writeTree(snapshots.repoRoot);
-    const running: RunningHooks = { tree, head, indexBefore, indexStaged };
+    const running: RunningHooks = { tree, head, indexBefore, indexStaged, detached };
     writePrivately(locateRecord(snapshots), JSON.stringify(running));
     const stashes = (await listStashes(snapshots.repoRoot)).map(({ commit }) => commit);
-    let wasCutShort = true;
+    let mustRestore = true;
     try {
       const failure = await runHooks();
-      wasCutShort = failure?.stop !== undefined;
+      // What a hook made of an earlier commit's files is of no use now.
+      mustRestore = detached ? failure !== undefined : failure?.stop !== undefined;
       return failure;
     } finally {
-      if (wasCutShort) {
+      if (mustRestore) {
         await this.#restoreFiles(snapshots, running, () => true);
-        await this.#options.warnings.ifFails(() => dropManagerBackup(snapshots.repoRoot, head, stashes));
+        await this.#options.warnings.ifFails(() =>
+          dropManagerBackup(snapshots.repoRoot, detached?.at ?? head, stashes),
+        );
       }
       rmSync(locateRecord(snapshots), { force: true });
     }
+  }
+
+  /** Run the hooks with HEAD and the index as they were when the commit was made. The branch does not move. */
+  async replay<Failure extends GateOutcome | undefined>(
+    files: Recorded,
+    branch: string,
+    { parents: [parent], tree }: EarlierCommit,
+    runHooks: () => Promise<Failure>,
+  ): Promise<Failure> {
+    const { repoRoot } = files.snapshots;
+    const indexBefore = await this.#staging.writeTree(repoRoot);
+    const runDetached = async (): Promise<Failure> => {
+      try {
+        await detachHead(repoRoot, parent);
+        await this.#staging.resetIndex(repoRoot, tree);
+        return await runHooks();
+      } finally {
+        await this.#returnToBranch(repoRoot, branch, indexBefore);
+      }
+    };
+    return this.protect(files, indexBefore, runDetached, { branch, at: parent });
+  }
+
+  async #returnToBranch(repoRoot: string, branch: string, index: string): Promise<void> {
+    await attachHead(repoRoot, branch);
+    await this.#staging.resetIndex(repoRoot, index);
   }
 
   /** The user may have worked since the kill, so only what looks stashed comes back: a change that is gone altogether. */
@@ -70,6 +103,9 @@ export class HookRecovery {
     if (!snapshots || !text) return;
     const running: RunningHooks = JSON.parse(text);
     const { repoRoot } = snapshots;
+    const { detached } = running;
+    if (detached && (await isDetachedAt(repoRoot, detached.at)))
+      await this.#returnToBranch(repoRoot, detached.branch, running.indexBefore);
     if (running.head === (await findHeadCommit(repoRoot))) {
       const isStillOurs = (await this.#staging.writeTree(repoRoot)) === running.indexStaged;
       if (isStillOurs) await this.#staging.resetIndex(repoRoot, running.indexBefore);
@@ -90,7 +126,7 @@ export class HookRecovery {
     this.#recorder.noteWork();
     await this.#recorder.tryRecord();
     this.#options.warnings.remark(
-      `A git hook was cut short, so these files are back as they were before it: ${oneLine(listSome(paths, 5), 400)}. To undo that, type /goal restore ${present.number}`,
+      `A git hook did not end well, so these files are back as they were before it: ${oneLine(listSome(paths, 5), 400)}. To undo that, type /goal restore ${present.number}`,
     );
   }
 }

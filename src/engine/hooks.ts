@@ -1,8 +1,9 @@
 // Running the repository's commit hooks on a goal's change, through the session's shell, as `git commit` would.
 import { readFileSync, writeFileSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { GateOutcome, ShellResult } from "../gates/gate.ts";
+import { type EarlierCommit, formatUndoCommand, readCommit } from "../git/earlier-commits.ts";
 import {
   compareDigests,
   findMessageFile,
@@ -15,22 +16,28 @@ import {
 } from "../git/hooks.ts";
 import { HOOKS, type HooksResult } from "../goal/commit-results.ts";
 import { findStartTree, type Goal } from "../goal/state.ts";
+import { requireOnBranch } from "../snapshots/commit.ts";
+import type { Snapshots } from "../snapshots/snapshots.ts";
 import { hasStagedChanges } from "../snapshots/stage.ts";
 import { parsePackageJson } from "../testing/runners/javascript/package-json.ts";
 import { fence } from "../util/fence.ts";
+import { readTextIfExists } from "../util/files.ts";
 import { isWithin } from "../util/paths.ts";
 import { keepTail, listPaths, listSome, oneLine } from "../util/text.ts";
 import type { GateTools } from "./gate-runner.ts";
 import { HookRecovery } from "./hook-recovery.ts";
-import type { EngineOptions, Warnings } from "./options.ts";
+import type { EngineOptions } from "./options.ts";
 import type { Recorded, Recorder } from "./recorder.ts";
-import type { Staging, StoredFiles } from "./staging.ts";
+import { listAgentCommits, type Staging, type StoredFiles } from "./staging.ts";
+import { guardInWorktree } from "./worktree-shell.ts";
 
 const TIMEOUT_MINUTES = 10;
 /** A hook that mends files often fails for that alone, and passes when it is run on what it mended. */
 const MOST_PRE_COMMIT_RUNS = 3;
 /** Any edit counts as progress, so without this a hook that nothing satisfies could refuse for ever. */
 const MOST_REFUSALS_IN_A_ROW = 8;
+/** A hook also names files that it only reads. */
+const SCRIPT_FILE = /\.(\w*sh|[cm]?[jt]s|py|rb|pl)$|\/[^./]+$/;
 const OUTPUT = { lines: 60, chars: 4000 };
 const TO_SKIP = "To go on without the hooks, type /goal resume --no-verify";
 
@@ -60,6 +67,16 @@ function describeFailure(name: HookName, { exitCode, output }: ShellResult): Hoo
   return refuse(`the ${name} hook exited ${exitCode}${lastLines && ` (${lastLines})`}`, advice, output);
 }
 
+function refuseAgentCommit({ sha, parents }: EarlierCommit, failure: HooksOutcome): HooksOutcome {
+  const name = sha.slice(0, 7);
+  const advice = `The hooks refuse your own commit ${name}. Run \`${formatUndoCommand(parents[0])}\`, which undoes it and the later ones and keeps the files, and leave the committing to the goal.`;
+  return {
+    ...failure,
+    refusal: `${failure.refusal} on the commit ${name}`,
+    explanation: `${advice}\n${failure.explanation}`,
+  };
+}
+
 function stallIfRefusedTooOften(goal: Goal, outcome: HooksOutcome): HooksOutcome {
   const answers = goal.runs.slice(goal.runsBefore.resume).flatMap(({ results }) => results[HOOKS] ?? []);
   const inARow = answers.length - answers.findLastIndex(({ passed }) => passed);
@@ -68,19 +85,44 @@ function stallIfRefusedTooOften(goal: Goal, outcome: HooksOutcome): HooksOutcome
   return { ...outcome, stop: { status: "stalled", reason } };
 }
 
+/** The words of the hooks and of their managers' config at the start. Among them are the scripts that they call. */
+async function listHookWords(
+  snapshots: Snapshots,
+  tree: string,
+  known: string[],
+  installed: InstalledHooks,
+): Promise<string[]> {
+  const texts = installed.names.map((name) => readTextIfExists(join(installed.folder, name)));
+  for (const [path, { id }] of await snapshots.list(tree))
+    if (known.includes(path) || isManagerConfig(path)) texts.push(String(await snapshots.get(id)));
+  return texts
+    .join("\n")
+    .replace(/(^|\s)#.*/g, "")
+    .split(/[^\w./:@-]+/);
+}
+
 /** The tracked files that say what the hooks do, and that differ from the start. */
-async function listChangedHookFiles(goal: Goal, { snapshots, tree }: StoredFiles, known: string[]): Promise<string[]> {
+async function listChangedHookFiles(
+  goal: Goal,
+  { snapshots, tree }: StoredFiles,
+  known: string[],
+  installed: InstalledHooks,
+): Promise<string[]> {
   const firstTree = findStartTree(goal) ?? tree;
-  async function readManagerKeys(from: string, path: string): Promise<unknown[]> {
+  const words = await listHookWords(snapshots, firstTree, known, installed);
+  async function readHookSettings(from: string, path: string): Promise<unknown[]> {
     const file = (await snapshots.list(from)).get(path);
     const manifest: Record<string, unknown> = { ...parsePackageJson(file ? String(await snapshots.get(file.id)) : "") };
-    return MANAGER_PACKAGE_KEYS.map((key) => manifest[key]);
+    const calledScripts = Object.entries(manifest.scripts ?? {}).filter(([name]) => words.includes(name));
+    return [...MANAGER_PACKAGE_KEYS.map((key) => manifest[key]), calledScripts];
   }
+  const isCalled = (path: string): boolean =>
+    SCRIPT_FILE.test(path) && words.some((word) => `/${word}`.endsWith(`/${path}`));
   const changed: string[] = [];
   for (const { path } of await snapshots.changes(firstTree, tree)) {
-    if (known.includes(path) || isManagerConfig(path)) changed.push(path);
+    if (known.includes(path) || isManagerConfig(path) || isCalled(path)) changed.push(path);
     if (basename(path) !== "package.json") continue;
-    if (!isDeepStrictEqual(await readManagerKeys(firstTree, path), await readManagerKeys(tree, path)))
+    if (!isDeepStrictEqual(await readHookSettings(firstTree, path), await readHookSettings(tree, path)))
       changed.push(path);
   }
   return changed;
@@ -89,12 +131,14 @@ async function listChangedHookFiles(goal: Goal, { snapshots, tree }: StoredFiles
 /** The caller holds the checkout. */
 export class Hooks {
   readonly recovery: HookRecovery;
-  readonly #warnings: Warnings;
+  readonly #options: EngineOptions;
   readonly #recorder: Recorder;
   readonly #staging: Staging;
+  /** The commits of the agent's own that the hooks have passed. */
+  readonly #passed = new Set<string>();
 
   constructor(options: EngineOptions, recorder: Recorder, staging: Staging) {
-    this.#warnings = options.warnings;
+    this.#options = options;
     this.#recorder = recorder;
     this.#staging = staging;
     this.recovery = new HookRecovery(options, recorder, staging);
@@ -110,7 +154,7 @@ export class Hooks {
       atStart.awaitsInstall && isWithin(installed.folder, resolve(snapshots.repoRoot, name));
     const changedUnseen = compareDigests(atStart.digests, installed.digests).filter((name) => !isJustInstalled(name));
     if (installed.awaitsInstall && !changedUnseen.length)
-      this.#warnings.once(
+      this.#options.warnings.once(
         `No git hook runs, because core.hooksPath names ${installed.folder}, which does not exist. A --setup command can install them.`,
       );
     if (changedUnseen.length) {
@@ -119,22 +163,59 @@ export class Hooks {
         'Put them back as they were. If you cannot, or the objective needs it, use status "blocked": the user accepts them with /goal resume.';
       return stallIfRefusedTooOften(goal, refuse(refusal, advice));
     }
-    const changed = await listChangedHookFiles(goal, files, [...atStart.projectFiles, ...installed.projectFiles]);
+    const changed = await listChangedHookFiles(
+      goal,
+      files,
+      [...atStart.projectFiles, ...installed.projectFiles],
+      installed,
+    );
     const result: HooksResult = { ran: [], changed };
     if (!installed.names.length) return changed.length ? { summary: "", explanation: "", result } : undefined;
 
     const run: HookRun = { goal, installed, tools, messageFile: await findMessageFile(snapshots.repoRoot) };
-    const outcome = await this.#staging.whileStaged(goal, files, async ({ indexBefore }) => {
-      if (!(await hasStagedChanges(snapshots.repoRoot))) return { summary: "", explanation: "" };
-      writeFileSync(run.messageFile, message);
-      const failure = await this.recovery.protect(files, indexBefore, () => this.#runEach(run, files));
-      if (failure) return stallIfRefusedTooOften(goal, failure);
-      result.ran = installed.names;
-      result.message = readFileSync(run.messageFile, "utf8");
-      return { summary: "hooks passed", explanation: "" };
-    });
+    const commitFailure = await this.#judgeAgentCommits(run, files);
+    const outcome =
+      commitFailure ??
+      (await this.#staging.whileStaged(goal, files, async ({ indexBefore }): Promise<HooksOutcome> => {
+        if (!(await hasStagedChanges(snapshots.repoRoot))) return { summary: "", explanation: "" };
+        writeFileSync(run.messageFile, message);
+        const failure = await this.recovery.protect(files, indexBefore, () => this.#runEach(run, files));
+        if (failure) return failure;
+        result.ran = installed.names;
+        result.message = readFileSync(run.messageFile, "utf8");
+        return { summary: "hooks passed", explanation: "" };
+      }));
     await this.#staging.acceptHooks(goal, snapshots);
-    return { ...outcome, result };
+    return { ...(outcome.refusal === undefined ? outcome : stallIfRefusedTooOften(goal, outcome)), result };
+  }
+
+  /** Nothing tells whether the agent let the hooks run when it committed, so they judge each of its commits now. */
+  async #judgeAgentCommits(run: HookRun, files: Recorded): Promise<HooksOutcome | undefined> {
+    const { repoRoot } = files.snapshots;
+    const branch = run.goal.branch?.name as string;
+    for (const sha of await listAgentCommits(run.goal, repoRoot)) {
+      if (this.#passed.has(sha)) continue;
+      const commit = await readCommit(repoRoot, sha);
+      // Git does not run pre-commit for a merge either.
+      if (commit.parents.length > 1) continue;
+      await requireOnBranch(repoRoot, branch);
+      const failure = await this.recovery.replay(files, branch, commit, () => this.#runOnCommit(run, files, commit));
+      if (failure?.stop) return failure;
+      if (failure) return refuseAgentCommit(commit, failure);
+      this.#passed.add(sha);
+    }
+    return undefined;
+  }
+
+  async #runOnCommit(run: HookRun, files: Recorded, commit: EarlierCommit): Promise<HooksOutcome | undefined> {
+    writeFileSync(run.messageFile, commit.message);
+    // prepare-commit-msg only writes the message, and this one is written already.
+    for (const name of run.installed.names.filter((each) => each !== "prepare-commit-msg")) {
+      const failure = await this.#runOnce(name, run, files);
+      if (failure) return failure;
+    }
+    const isUnchanged = (await this.#staging.writeTree(files.snapshots.repoRoot)) === commit.tree;
+    return isUnchanged ? undefined : refuse("the pre-commit hook rewrites files", "");
   }
 
   /** It returns the first failure. */
@@ -149,7 +230,8 @@ export class Hooks {
   async #runOnce(name: HookName, run: HookRun, { snapshots }: Recorded): Promise<HooksOutcome | undefined> {
     const { installed, messageFile, tools } = run;
     const command = await formatHookCommand(snapshots.repoRoot, installed, name, messageFile);
-    const result = await tools.shell(command, { label: `the ${name} hook`, timeoutSeconds: TIMEOUT_MINUTES * 60 });
+    const shell = guardInWorktree(this.#options, run.goal, tools.shell);
+    const result = await shell(command, { label: `the ${name} hook`, timeoutSeconds: TIMEOUT_MINUTES * 60 });
     tools.signal?.throwIfAborted();
     return result.exitCode === 0 ? undefined : describeFailure(name, result);
   }

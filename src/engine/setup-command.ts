@@ -42,10 +42,11 @@ export async function runSetup(
     warnings.remark(
       `The set-up changed git's hooks or config, which now applies to the worktree alone: ${listPaths(names, 5)}.`,
     );
-  const run = (): Promise<ShellResult> => recordRunsInWorktree(cwd, goal, tools.shell)(command);
+  const shell = recordRunsInWorktree(cwd, goal, tools.shell);
+  const run = (guarded: string): Promise<ShellResult> => shell(guarded, { label: command });
   const result = await (goal.branch?.worktree
-    ? guardSetup({ dataDir, cwd, signal: tools.signal, onMoved }, run)
-    : run());
+    ? guardSetup({ dataDir, cwd, signal: tools.signal, onMoved }, command, run)
+    : shell(command));
   tools.signal?.throwIfAborted();
   if (!isSameGoal(journal.goal, goal) || journal.goal?.setup !== command) throw new Denied("stale");
   if (result.exitCode !== 0) return failure(command, result);

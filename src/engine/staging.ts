@@ -1,6 +1,7 @@
 // A goal's change in git's index: what may go there, staging it for a hook or a check, and committing it.
 import { join } from "node:path";
-import { readTip, toBranchRef } from "../git/branches.ts";
+import { listCommitsSince } from "../git/branches.ts";
+import { listWrittenFiles } from "../git/earlier-commits.ts";
 import { findHeadCommit, runGit } from "../git/git.ts";
 import { compareDigests, type InstalledHooks, readInstalledHooks } from "../git/hooks.ts";
 import { disableAgentFilters } from "../git/status.ts";
@@ -21,7 +22,7 @@ import type { Snapshots } from "../snapshots/snapshots.ts";
 import { resetIndex, stageSnapshot, writeIndexTree } from "../snapshots/stage.ts";
 import { makeOwnFileTest } from "../snapshots/store.ts";
 import { realPathIfExists } from "../util/files.ts";
-import { relativeTo, splitPaths } from "../util/paths.ts";
+import { relativeTo } from "../util/paths.ts";
 import { listSome, oneLine } from "../util/text.ts";
 import type { EngineOptions } from "./options.ts";
 import type { Recorder } from "./recorder.ts";
@@ -50,6 +51,14 @@ interface Staged {
 export function describeLeftOut(files: LeftOut[]): string | undefined {
   const names = files.map(({ path, why }) => `${oneLine(path)} (${oneLine(why)})`);
   return listSome(names, 5) || undefined;
+}
+
+/** The commits that the branch has gained since the goal's own last one, oldest first, without those of other people. */
+export async function listAgentCommits(goal: Goal, repoRoot: string): Promise<string[]> {
+  if (!goal.branch) return [];
+  const known = new Set(goal.commits.map(({ sha }) => sha));
+  const commits = await listCommitsSince(repoRoot, goal.head, goal.branch.name, listIncoming(goal));
+  return commits.map(({ sha }) => sha).filter((sha) => !known.has(sha));
 }
 
 /** The caller holds the checkout, and has no other tree swapped in. */
@@ -217,38 +226,21 @@ export class Staging {
     return leftOut;
   }
 
-  /** The user's private files in commits that the agent made itself. A later commit cannot take them out of the history. */
-  async findCommittedSecrets(goal: Goal, files: StoredFiles): Promise<LeftOut[]> {
+  /** What a commit must not hold, in the commits that the agent made itself. A later one cannot take it out of the history. */
+  async findForbiddenFiles(goal: Goal, files: StoredFiles): Promise<LeftOut[]> {
     const { repoRoot } = files.snapshots;
-    const { branch, head, commits } = goal;
-    const tip = branch && (await readTip(repoRoot, branch.name));
-    if (!branch || !tip || tip === (commits.at(-1)?.sha ?? head)) return [];
-    const others = [
-      ...(head ? [head] : []),
-      ...listIncoming(goal),
-      "--remotes",
-      `--exclude=${branch.name}`,
-      "--branches",
-    ];
-    const format = [
-      "-z",
-      "--raw",
-      "--no-abbrev",
-      "--no-renames",
-      "--diff-filter=AM",
-      "--format=",
-      "--no-show-signature",
-    ];
-    const listing = await runGit(repoRoot, ["log", ...format, toBranchRef(branch.name), "--not", ...others, "--"]);
+    const written = await listWrittenFiles(repoRoot, await listAgentCommits(goal, repoRoot));
+    if (!written.length) return [];
     const rules = await this.#loadRules(goal, files);
-    const secrets = new Map<string, LeftOut>();
-    // The fields alternate between ":MODE MODE ID ID STATUS" and a path.
-    const fields = splitPaths(listing).values();
-    for (const summary of fields) {
-      const path = fields.next().value ?? "";
-      const why = rules.findPrivateCause(path, summary.split(" ")[3]);
-      if (why) secrets.set(path, { path, why });
+    const { untracked } = await this.requireBaseline(files.snapshots);
+    const readBlob = (id: string): Promise<Buffer> => runGit(repoRoot, ["cat-file", "blob", id]);
+    const forbidden = new Map<string, LeftOut>();
+    for (const { path, ...file } of written) {
+      // In their own checkout, the user may have committed their plan meanwhile.
+      if (!goal.branch?.worktree && untracked.includes(path)) continue;
+      const leftOut = await rules.check(path, file, readBlob);
+      if (leftOut) forbidden.set(path, leftOut);
     }
-    return [...secrets.values()];
+    return [...forbidden.values()];
   }
 }

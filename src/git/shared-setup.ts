@@ -2,7 +2,7 @@
 // as `lefthook install` or husky's `prepare` does. This file moves such changes to that worktree, and puts the rest back.
 import { existsSync, mkdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { cp } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { listNames, statIfExists } from "../util/files.ts";
 import { isWithin } from "../util/paths.ts";
@@ -138,43 +138,81 @@ async function giveToWorktree(worktree: LinkedWorktree, config: ConfigValues, ch
     await writeConfig(worktree.commonDir, locateOwnConfig(worktree), key, values);
 }
 
-/** Whether a change came from the worktree's command. `file` was changed, and `value` is the new text. */
-export type ChangeTest = (file: string, value: string) => boolean;
+/** How things are now, and the config keys and hook files that differ from before. */
+interface SharedChanges extends Pick<SharedSetup, "config" | "hooks"> {
+  keys: string[];
+  hookFiles: string[];
+}
 
-/** Make what has changed since `before` apply to the worktree alone. Returns the keys and hook files that were put back. */
-export async function moveChangesToWorktree(
-  worktree: LinkedWorktree,
-  before: SharedSetup,
-  isFromWorktree: ChangeTest = () => true,
-): Promise<string[]> {
-  const { commonDir, gitDir, repoRoot } = worktree;
-  const file = locateSharedConfig(worktree);
-  const config = await readConfig(commonDir, file);
+async function findChanges(worktree: LinkedWorktree, before: SharedSetup): Promise<SharedChanges> {
+  const config = await readConfig(worktree.commonDir, locateSharedConfig(worktree));
   const hooks = readHooks(before.hookFolders);
   // A remote that was added takes nothing away from the checkout.
   const isNewRemote = (key: string): boolean => /^remote\..+\./.test(key) && !before.config[key];
-  const changedKeys = listChangedKeys(before.config, config)
-    .filter((key) => !ALWAYS_SHARED.test(key) && !isNewRemote(key))
-    .filter((key) => isFromWorktree(file, String(config[key])));
-  const changedHooks = listChangedKeys(before.hooks, hooks).filter((path) =>
-    isFromWorktree(path, Object.values(hooks[path] ?? {}).join()),
-  );
+  const keys = listChangedKeys(before.config, config).filter((key) => !ALWAYS_SHARED.test(key) && !isNewRemote(key));
+  return { config, hooks, keys, hookFiles: listChangedKeys(before.hooks, hooks) };
+}
+
+async function putBack(
+  worktree: LinkedWorktree,
+  before: SharedSetup,
+  keys: string[],
+  hookFiles: string[],
+): Promise<void> {
+  for (const key of keys) await writeConfig(worktree.commonDir, locateSharedConfig(worktree), key, before.config[key]);
+  for (const path of hookFiles) writeHook(path, before.hooks[path]);
+}
+
+/**
+ * Make what has changed since `before` apply to the worktree alone, in the files that `isFromWorktree` accepts. Returns
+ * the keys and hook files that were put back.
+ */
+export async function moveChangesToWorktree(
+  worktree: LinkedWorktree,
+  before: SharedSetup,
+  isFromWorktree: (file: string) => boolean = () => true,
+): Promise<string[]> {
+  const changes = await findChanges(worktree, before);
+  const keys = isFromWorktree(locateSharedConfig(worktree)) ? changes.keys : [];
+  const hookFiles = changes.hookFiles.filter(isFromWorktree);
   try {
-    const changed = Object.entries(config).filter(([key]) => changedKeys.includes(key));
-    if (existsSync(gitDir) && existsSync(repoRoot))
-      await giveToWorktree(worktree, Object.fromEntries(changed), changedHooks);
+    const changed = Object.entries(changes.config).filter(([key]) => keys.includes(key));
+    if (existsSync(worktree.gitDir) && existsSync(worktree.repoRoot))
+      await giveToWorktree(worktree, Object.fromEntries(changed), hookFiles);
   } finally {
-    for (const key of changedKeys) await writeConfig(commonDir, file, key, before.config[key]);
-    for (const path of changedHooks) writeHook(path, before.hooks[path]);
+    await putBack(worktree, before, keys, hookFiles);
   }
-  return [...changedKeys, ...changedHooks];
+  return [...keys, ...hookFiles];
+}
+
+function namesWorktree({ repoRoot }: LinkedWorktree, value: string[] | HookFile = []): boolean {
+  const [, ...endings] = Object.values(value).join("\n").split(repoRoot);
+  // The path of another worktree may start with this one's.
+  return endings.some((ending) => !/^[\p{L}\p{N}_.-]/u.test(ending));
+}
+
+/**
+ * Put back the changes since `before` that make the checkout depend on the worktree, and return their names. Any other
+ * change may be the user's own, and stays.
+ */
+export async function undoReferencesToWorktree(worktree: LinkedWorktree, before: SharedSetup): Promise<string[]> {
+  const changes = await findChanges(worktree, before);
+  const { config, hooks } = changes;
+  // Husky sets a relative path, and makes that folder only where it is installed.
+  const isOnlyInWorktree = (folder = ""): boolean =>
+    existsSync(resolve(worktree.repoRoot, folder)) && !existsSync(resolve(dirname(worktree.commonDir), folder));
+  const keys = changes.keys.filter(
+    (key) => namesWorktree(worktree, config[key]) || (key === HOOKS_PATH && isOnlyInWorktree(config[key]?.at(-1))),
+  );
+  // An installer also renames the hooks that it replaces, so the files go back together.
+  const hookFiles = changes.hookFiles.some((path) => namesWorktree(worktree, hooks[path])) ? changes.hookFiles : [];
+  await putBack(worktree, before, keys, hookFiles);
+  return [...keys, ...hookFiles];
 }
 
 /** The shared config keys and hook files that name the worktree, and would break without it. */
 export async function listSharedReferences(worktree: LinkedWorktree): Promise<string[]> {
   const { config, hooks } = await readSharedSetup(worktree);
   const values = [...Object.entries(config), ...Object.entries(hooks)];
-  return values
-    .filter(([, value]) => `${Object.values(value)}/`.includes(`${worktree.repoRoot}/`))
-    .map(([name]) => name);
+  return values.filter(([, value]) => namesWorktree(worktree, value)).map(([name]) => name);
 }

@@ -11,6 +11,7 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { otherGoalNotice } from "../engine/goal-list.ts";
+import { listKilledGuards } from "../engine/guard-records.ts";
 import { ENTRY_TYPE, isOurCommand } from "../goal/names.ts";
 import { BAD_USAGE } from "../report/exit-code.ts";
 import { hasInterruptedSwap } from "../snapshots/swap-records.ts";
@@ -85,7 +86,8 @@ export class LazySession {
     if (move && move.sessionFile === ctx.sessionManager.getSessionFile())
       move.startInWorktree = async (handover) => (await this.wake()).startInWorktree(handover);
     const hasFlags = this.#flags.some((flag) => this.#pi.getFlag(flag) !== undefined);
-    if (hasFlags || sessionStart.hasInterruptedSwap || needsMachinery(ctx)) await this.wake();
+    const needsRecovery = sessionStart.hasInterruptedSwap || listKilledGuards(place.dataDir).length > 0;
+    if (hasFlags || needsRecovery || needsMachinery(ctx)) await this.wake();
     // The session may be gone before the notice is ready.
     if (ctx.mode === "tui" && reason === "startup")
       setImmediate(() => this.#tellOfOtherGoals(ctx, place.dataDir).catch(() => {}));

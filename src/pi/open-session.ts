@@ -14,6 +14,7 @@ import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { Checkout } from "../engine/checkout.ts";
 import { Engine } from "../engine/engine.ts";
 import { Warnings } from "../engine/options.ts";
+import { recoverFromKilledCommands } from "../engine/setup-guard.ts";
 import { hasGates } from "../goal/state.ts";
 import { isOfferDue } from "../goal/user-commands.ts";
 import type { Completion } from "../options/help.ts";
@@ -121,6 +122,7 @@ export class Session {
     const isStartUp = start.reason === "startup";
     // Taking the lock puts back the files of a run that was killed.
     if (start.hasInterruptedSwap) await parts.warnings.ifFails(() => new Checkout(parts).lock(async () => {}));
+    await parts.warnings.ifFails(() => recoverFromKilledCommands(start.dataDir, (text) => parts.warnings.now(text)));
     session.#driver.reopen();
     if (Object.keys(flags.values).length) {
       const takeFlags = async (): Promise<void> => {

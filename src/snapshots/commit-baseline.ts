@@ -6,6 +6,7 @@ import { listUncommittedPaths } from "../git/status.ts";
 import { ignoreErrors, listNames, readContents, statIfExists } from "../util/files.ts";
 import { covers, foldersAbove, isWithin, onDisk, parentFolder, splitPaths } from "../util/paths.ts";
 import { listIgnoredPaths } from "./project.ts";
+import { findSecretFiles, findSecretSource, type SecretFile } from "./secret-values.ts";
 import type { Snapshots, TreeEntry } from "./snapshots.ts";
 
 /** This is stored, so its names keep their spelling. Paths start at the repository's root. */
@@ -16,6 +17,8 @@ export interface CommitBaseline {
   overlooked: string[];
   /** By the id of its contents, each small file of those two kinds. */
   privateContents: Record<string, string>;
+  /** Those that hold a password or a key. */
+  secrets?: SecretFile[];
   /** The files that git did not track or ignore, such as the user's plan. */
   untracked: string[];
   /** The files and folders that the set-up made. */
@@ -31,8 +34,14 @@ export interface LeftOut {
   isWork?: boolean;
 }
 
+/** This stands for the id of a file that is there, but that no snapshot holds. */
+export const UNRECORDED_ID = "unrecorded";
 /** A shorter file, such as an empty one, can equal another by chance. */
-const PRIVATE_BYTES = { least: 8, most: 2 ** 20 };
+const PRIVATE_BYTES = { least: 8, most: 10 * 2 ** 20, inAll: 100 * 2 ** 20 };
+/** A longer file holds data, and not settings or a key. */
+const MOST_SETTINGS_BYTES = 2 ** 16;
+/** In a folder that is ignored whole, these are a build of the source. */
+const BUILT_FILE = /\.([cm]?[jt]sx?|map|css|html|py)$/;
 /** An ignored folder with more entries than this holds dependencies or a build, and is not read. */
 const MOST_ENTRIES_PER_FOLDER = 100;
 const MOST_PRIVATE_FILES = 5000;
@@ -51,16 +60,46 @@ function expandSmallFolder(repoRoot: string, start: string): string[] {
   return files;
 }
 
-function hashPrivateFiles({ store }: Snapshots, repoRoot: string, paths: string[]): Record<string, string> {
+function hashContents({ store }: Snapshots, data: Buffer): string {
+  return createHash(store.project.hash).update(`blob ${data.length}\0`).update(data).digest("hex");
+}
+
+function readSmallFile(repoRoot: string, path: string, mostBytes: number): Buffer | undefined {
+  const file = onDisk(repoRoot, path);
+  if (!statIfExists(file)?.isFile()) return undefined;
+  return ignoreErrors(["EACCES"], () => readContents(file, "100644", mostBytes));
+}
+
+function keepShallowest(paths: string[]): string[] {
+  const shallowestFirst = paths.toSorted((one, other) => foldersAbove(one).length - foldersAbove(other).length);
+  return shallowestFirst.slice(0, MOST_PRIVATE_FILES);
+}
+
+function hashPrivateFiles(snapshots: Snapshots, repoRoot: string, paths: string[]): Record<string, string> {
   const contents: Record<string, string> = {};
-  const files = paths.filter((path) => statIfExists(onDisk(repoRoot, path))?.isFile());
-  const shallowestFirst = files.toSorted((one, other) => foldersAbove(one).length - foldersAbove(other).length);
-  for (const path of shallowestFirst.slice(0, MOST_PRIVATE_FILES)) {
-    const data = ignoreErrors(["EACCES"], () => readContents(onDisk(repoRoot, path), "100644", PRIVATE_BYTES.most));
+  const measure = (path: string): number => statIfExists(onDisk(repoRoot, path))?.size ?? 0;
+  const files = keepShallowest(paths).map((path) => ({ path, size: measure(path) }));
+  let bytesLeft = PRIVATE_BYTES.inAll;
+  for (const { path } of files.toSorted((one, other) => one.size - other.size)) {
+    const data = readSmallFile(repoRoot, path, Math.min(PRIVATE_BYTES.most, bytesLeft));
     if (!data || data.length < PRIVATE_BYTES.least) continue;
-    contents[createHash(store.project.hash).update(`blob ${data.length}\0`).update(data).digest("hex")] = path;
+    contents[hashContents(snapshots, data)] = path;
+    bytesLeft -= data.length;
   }
   return contents;
+}
+
+/** `paths` are private files and folders below `root`, which is this checkout's or the user's. */
+function readSecrets({ repoRoot }: Snapshots, root: string, paths: string[]): Promise<SecretFile[]> {
+  const files = paths.flatMap((start) =>
+    expandSmallFolder(root, start).filter((path) => path === start || !BUILT_FILE.test(path)),
+  );
+  const texts = new Map<string, string>();
+  for (const path of keepShallowest(files)) {
+    const data = readSmallFile(root, path, MOST_SETTINGS_BYTES);
+    if (data && !data.includes(0)) texts.set(path, String(data));
+  }
+  return findSecretFiles(repoRoot, texts);
 }
 
 /** By path, the letter that `git ls-files -v` gives each file of the index. "H" is an ordinary one. */
@@ -78,12 +117,14 @@ export async function readCommitBaseline(snapshots: Snapshots, checkout?: string
   const flagged = [...tags.keys()].filter((path) => tags.get(path) !== "H");
   const overlooked = flagged.filter((path) => statIfExists(onDisk(repoRoot, path)));
   const privateContents = hashPrivateFiles(snapshots, repoRoot, [...ignored, ...overlooked]);
+  const secrets = await readSecrets(snapshots, repoRoot, [...ignoredPaths, ...overlooked]);
   if (checkout && statIfExists(join(checkout, ".git"))) {
     const ignoredThere = await listIgnoredPaths({ ...store.project, repoRoot: checkout });
-    // Its folders are not read, since one may hold a build of the user's own work on the same files.
+    // Its folders are not compared, since one may hold a build of the user's own work on the same files.
     Object.assign(privateContents, hashPrivateFiles(snapshots, checkout, ignoredThere));
+    secrets.push(...(await readSecrets(snapshots, checkout, ignoredThere)));
   }
-  return { ignored, overlooked, privateContents, untracked: [], madeBySetup: [], modified: {} };
+  return { ignored, overlooked, privateContents, secrets, untracked: [], madeBySetup: [], modified: {} };
 }
 
 /** Add what is uncommitted now. `tree` holds the present files, and the agent has not worked yet. */
@@ -129,15 +170,18 @@ export async function addSetupOutput(
     ...hashPrivateFiles(snapshots, snapshots.repoRoot, newlyIgnored),
     ...baseline.privateContents,
   };
-  return { ...baseline, ignored, privateContents, madeBySetup: [...made], modified };
+  const secrets = [...(baseline.secrets ?? []), ...(await readSecrets(snapshots, snapshots.repoRoot, newlyIgnored))];
+  return { ...baseline, ignored, privateContents, secrets, madeBySetup: [...made], modified };
 }
 
-async function leadsOutside(snapshots: Snapshots, path: string, link: TreeEntry): Promise<boolean> {
-  const target = String(await snapshots.get(link.id));
+function leadsOutside(repoRoot: string, path: string, target: string): boolean {
   // An absolute link means another place in every other clone.
   if (posix.isAbsolute(target)) return true;
-  return !isWithin(snapshots.repoRoot, resolve(snapshots.repoRoot, parentFolder(path), target));
+  return !isWithin(repoRoot, resolve(repoRoot, parentFolder(path), target));
 }
+
+/** It gives the contents that have this id. */
+type ReadBlob = (id: string) => Promise<Buffer>;
 
 /** The rules for one goal. Each is asked about a path that differs from the last commit. */
 export class CommitRules {
@@ -162,18 +206,35 @@ export class CommitRules {
   }
 
   /** Why the file may hold a secret of the user's. `id` is that of its contents. */
-  findPrivateCause(path: string, id: string | undefined): string | undefined {
+  #findPrivateCause(path: string, id: string): string | undefined {
     const isNew = !this.#atStart.has(path);
     if (isNew && covers(this.#ignored, path)) return "ignored at the start";
-    const original = id && !this.#publicIds.has(id) ? this.#baseline.privateContents[id] : undefined;
+    const original = this.#publicIds.has(id) ? undefined : this.#baseline.privateContents[id];
     if (original !== undefined) return original === path ? "the user's own version" : `a copy of ${original}`;
     const backedUp = path.replace(BACKUP_ENDING, "");
     const isPrivate = this.#ignored.has(backedUp) || this.#baseline.overlooked.includes(backedUp);
     return isNew && isPrivate ? `a copy of ${backedUp}` : undefined;
   }
 
+  /** An edited copy is no work, as an exact one is not. Any other file that holds a secret is. */
+  async #findSecret(path: string, { id }: TreeEntry, readBlob: ReadBlob): Promise<LeftOut | undefined> {
+    const { secrets = [] } = this.#baseline;
+    if (!secrets.length || id === UNRECORDED_ID || this.#publicIds.has(id)) return undefined;
+    // Reading the disk spares a git process for each file.
+    const present = readSmallFile(this.#snapshots.repoRoot, path, PRIVATE_BYTES.most);
+    const data = present && hashContents(this.#snapshots, present) === id ? present : await readBlob(id);
+    const source = findSecretSource(String(data), secrets);
+    if (!source) return undefined;
+    if (source.isCopy && !this.#atStart.has(path)) return { path, why: `a copy of ${source.path}` };
+    return { path, why: `it holds a secret of ${source.path}`, isWork: true };
+  }
+
   /** Why a commit leaves out the change to this path, if it does. `file` is undefined if it was deleted. */
-  async check(path: string, file: TreeEntry | undefined): Promise<LeftOut | undefined> {
+  async check(
+    path: string,
+    file: TreeEntry | undefined,
+    readBlob: ReadBlob = (id) => this.#snapshots.get(id),
+  ): Promise<LeftOut | undefined> {
     const { overlooked, untracked, modified } = this.#baseline;
     const isChanged = file?.id !== this.#atStart.get(path)?.id;
     if (overlooked.includes(path)) return { path, why: "git is told to overlook it", isWork: isChanged };
@@ -182,10 +243,12 @@ export class CommitRules {
     if (untracked.includes(path))
       return { path, why: "untracked at the start", isWork: isChanged && !this.#planFiles.includes(path) };
     if (covers(this.#madeBySetup, path)) return { path, why: "made by the set-up" };
-    const privateCause = this.findPrivateCause(path, file.id);
+    const privateCause = this.#findPrivateCause(path, file.id);
     if (privateCause) return { path, why: privateCause };
-    if (file.mode === "120000" && (await leadsOutside(this.#snapshots, path, file)))
-      return { path, why: "a link out of the repository" };
-    return undefined;
+    if (file.mode !== "120000") return this.#findSecret(path, file, readBlob);
+    const target = String(await readBlob(file.id));
+    return leadsOutside(this.#snapshots.repoRoot, path, target)
+      ? { path, why: "a link out of the repository" }
+      : undefined;
   }
 }

@@ -4,7 +4,7 @@ import { askGit, type GitOptions, listSubmodules, readHead, runGit } from "../gi
 import { listUncommittedPaths, rememberUsersFilters } from "../git/status.ts";
 import { listNames, statIfExists } from "../util/files.ts";
 import { encodePath, onDisk } from "../util/paths.ts";
-import { type CommitRules, type LeftOut, readIndexTags } from "./commit-baseline.ts";
+import { type CommitRules, type LeftOut, readIndexTags, UNRECORDED_ID } from "./commit-baseline.ts";
 import type { Snapshots, TreeEntry } from "./snapshots.ts";
 
 const LOCK_TRIES = 8;
@@ -95,7 +95,7 @@ async function planStage(
     const isOutsideSparseCheckout = !file && tags.get(path) === "S" && !statIfExists(onDisk(repoRoot, path));
     if (isOwnFile(path) || isOutsideSparseCheckout) continue;
     // The rules need only know that a file which no snapshot holds is there.
-    const leftOut = await rules.check(path, unrecorded.has(path) ? { mode: "100644", id: "unrecorded" } : file);
+    const leftOut = await rules.check(path, unrecorded.has(path) ? { mode: "100644", id: UNRECORDED_ID } : file);
     if (leftOut) {
       plan.leftOut.push(leftOut);
     } else if (file) {

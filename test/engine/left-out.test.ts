@@ -64,3 +64,40 @@ test("the user's untracked plan is ticked, and not committed", async () => {
     [["a"], 0, "PLAN.md (untracked at the start)"],
   );
 });
+
+const ENV = "PORT=3000\nHOST=localhost\nDB_PASSWORD=tulip-42\nMAIL_TOKEN=changeme\nSTRIPE=sk_4eC39HqLyjWDarj7\n";
+const BUILT = 'const key = "user-name";\nexport const limit = 10;\n';
+const withSecrets = {
+  files: { a: "1", ".gitignore": ".env\ndist\n" },
+  before: `printf '${ENV}' > .env; mkdir dist; printf '${BUILT}' > dist/main.js`,
+};
+
+test("an edited copy of a secret stays out, but an example and source that resembles a build do not", async () => {
+  using goal = await startCommitting(withSecrets);
+  goal.work({
+    longer: `${ENV}X=1\n`,
+    crlf: ENV.replaceAll("\n", "\r\n"),
+    changed: ENV.replace("tulip-42", "other"),
+    quoted: ENV.replace("tulip-42", '"tulip-42"').replace(/sk_.*/, ""),
+    ".env.example": ENV.replace("tulip-42", "your-password").replace(/sk_.*/, "sk_..."),
+    "main.js": `${BUILT}export const more = 1;\n`,
+  });
+  const { goal: ended } = await goal.claim();
+  assert.deepEqual([goal.committed(), toExitCode(ended)], [[".env.example", "main.js"], 0]);
+  assert.match(ended.leftOut, /^changed \(a copy of \.env\), crlf/);
+});
+
+test("source that a secret was pasted into is work that the commit lacks", async () => {
+  using goal = await startCommitting(withSecrets);
+  goal.work({ a: 'pay("sk_4eC39HqLyjWDarj7");' });
+  const { goal: ended } = await goal.claim();
+  assert.deepEqual([goal.committed(), toExitCode(ended)], [[], 1]);
+  assert.match(ended.reason, /leaves out a \(it holds a secret of \.env\)/);
+});
+
+test("the agent's own commit may hold no edited copy and no link out, even if another branch has it too", async () => {
+  using goal = await startCommitting(withSecrets);
+  await goal.tools.shell(`(cat .env; echo X=1) > copy; ln -s /etc up; git add -A; git commit -qm Oops
+    git rm -q copy up; git commit -qm Undo; git branch backup`);
+  assert.match(findRefusal((await goal.claim()).outcomes).refusal, /copy \(a copy of \.env\), up \(a link out/);
+});

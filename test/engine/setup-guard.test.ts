@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { cpSync, globSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { guardSetup, recoverFromKilledSetup } from "../../src/engine/setup-guard.ts";
+import { guardSetup, startGuard } from "../../src/engine/setup-guard.ts";
 import { COMMIT, filesBelow, scratchRepository } from "../harness/scratch-repository.ts";
 
 const writeHook = (folder, word) =>
@@ -14,7 +13,7 @@ function withWorktrees(...names) {
   const add = names.map((name) => `git worktree add -q ../${name}`).join("; ");
   const repo = scratchRepository({ a: "" }, `git init -q; ${COMMIT}; ${writeHook(".git/hooks", "mine")}; ${add}`);
   const inside = (name, command) => repo.sh(`cd ../${name}; ${command}`);
-  const guard = (name, job) => guardSetup({ dataDir: repo.home, cwd: join(repo.root, name) }, job);
+  const guard = (name, job) => guardSetup({ dataDir: repo.home, cwd: join(repo.root, name) }, "true", job);
   return Object.assign(repo, { inside, guard });
 }
 
@@ -53,15 +52,21 @@ test("set-ups in two worktrees at once each keep their own hooks", async () => {
   assert.deepEqual(ran, ["mine\n", "one\n", "two\n"]);
 });
 
-test("what a killed set-up left is put back later", async () => {
-  using repo = withWorktrees("night");
-  let record: string;
-  await repo.guard("night", async () => {
-    [record] = globSync(`${repo.home}/setups/*.json`);
-    cpSync(record, `${repo.root}/left`);
+for (const [kind, command] of [
+  [
+    "writes hooks that name it",
+    `mv ${SHARED_HOOKS}/pre-commit ${SHARED_HOOKS}/old; ${writeHook(SHARED_HOOKS, "'\"$PWD\"'")}`,
+  ],
+  ["sets an absolute hooks path", 'git config core.hooksPath "$PWD"'],
+  ["sets a hooks path that only it has", "mkdir .husky; git config core.hooksPath .husky"],
+])
+  test(`another command in a worktree that ${kind} is undone, and what the user sets meanwhile stays`, async () => {
+    using repo = withWorktrees("night");
+    const hooks = filesBelow(join(repo.top, ".git/hooks"));
+    const endGuard = await startGuard({ dataDir: repo.home, cwd: join(repo.root, "night") });
+    repo.inside("night", command);
+    repo.sh(`git config a.mine ${repo.root}/night-2`);
+    await endGuard();
+    assert.deepEqual([repo.sh(WHICH_HOOK), repo.sh("git config a.mine")], ["mine\n", `${repo.root}/night-2\n`]);
+    assert.deepEqual(filesBelow(join(repo.top, ".git/hooks")), hooks);
   });
-  cpSync(`${repo.root}/left`, record);
-  repo.inside("night", writeHook(SHARED_HOOKS, "theirs"));
-  await recoverFromKilledSetup(repo.home, join(repo.top, ".git"));
-  assert.deepEqual([repo.sh(WHICH_HOOK), repo.inside("night", WHICH_HOOK)], ["mine\n", "theirs\n"]);
-});

@@ -95,6 +95,19 @@ for (const [name, { install, files }] of Object.entries(MANAGERS))
       assert.deepEqual(readHooks(), before);
     });
 
+    it("judges the agent's own commits, and leaves its later work whole", async () => {
+      const commit = (subject: string) => `git add -A; git commit -q --no-verify -m '${subject}';`;
+      const commits = shell(`echo two >> a.txt; ${commit("fix: two")} echo 'three  ' >> a.txt; echo new > b.txt
+        ${commit("fix: three")} echo four >> a.txt; echo more > c.txt`);
+      const claim = claimAs("fix: the rest");
+      await using lab = await openProject([commits, claim, shell("git reset -q HEAD~"), claim]);
+      assertStatus(await lab.run("/goal --commit Add lines"), "complete");
+      assert.match(lab.requests[2].news, /refuse your own commit/);
+      assert.equal(lab.git("show", "HEAD:a.txt", "HEAD:b.txt", "HEAD:c.txt"), "one\ntwo\nthree\nfour\nnew\nmore");
+      assert.equal(lab.git("log", "-2", "--format=%s"), "fix: the rest\nfix: two");
+      assert.deepEqual([lab.git("status", "--porcelain"), lab.git("stash", "list")], ["", ""]);
+    });
+
     /** The set-up's change to lock.json is left out of the commit, so it is what a manager stashes. */
     const STASHING = "/goal --commit --setup 'echo 2 > lock.json' Add two";
     const readFiles = (lab: Lab) => ["a.txt", "b.txt", "lock.json"].map(lab.read, lab);
@@ -154,3 +167,25 @@ it("a hook that asks a question fails at once, and the agent is told what to do"
   assertStatus(await lab.run("/goal --commit Add two"), "blocked");
   assert.match(lab.requests[2].news, /needs a terminal[\s\S]*\/dev\/tty/);
 });
+
+for (const option of ["--commit", "--worktree night"])
+  it(`a ${option} goal goes on after kill -9 while a hook judges the agent's own commit`, async () => {
+    const commit = shell("echo 1 > a; git add a; git commit -q --no-verify -m Mine; echo 2 > b");
+    await using lab = await Lab.openRepository({
+      files: { "hooks/pre-commit": "#!/bin/sh\n[ -e ../waiting ] || { echo $$ > ../waiting; exec sleep 60; }\n" },
+      worker: [commit, claimAs("Rest"), claimAs("Rest"), block("No")],
+    });
+    lab.setGitUser();
+    await lab.shell("chmod +x hooks/*; git commit -qam Mode; git config core.hooksPath hooks");
+    const line = `/goal ${option} Add two`;
+    const pi = lab.start(["-p", line]);
+    pi.stdin.end();
+    const waiting = join(lab.root, "waiting");
+    const hook = await eventually(() => existsSync(waiting) && Number(readFileSync(waiting, "utf8")));
+    pi.kill("SIGKILL");
+    await pi.outcome;
+    process.kill(hook, "SIGKILL");
+    const isInCheckout = option === "--commit";
+    assertStatus(await (isInCheckout ? lab.goal("resume") : lab.run(line)), "complete");
+    assert.equal(lab.git("log", "-3", "--format=%s", isInCheckout ? "HEAD" : "night"), "Rest\nMine\nMode");
+  });
