@@ -16,6 +16,8 @@ import { expandCommand, joinCommands } from "./steps.ts";
 
 /** The scripts that stand for the tests where there is no `test`. Others may need a browser, a server or a person. */
 const OTHER_TEST_SCRIPTS = ["test:unit", "test-unit", "unit", "test:run", "test:ci"];
+/** A script that waits for a person is never meant. */
+const ANY_TEST_SCRIPT = /^test[:-](?!.*(watch|debug|dev|ui|update))[\w:-]+$/;
 /** A project in such a folder is no part of the one that is being worked on. */
 const SIDE_FOLDER = /(^|\/)(docs?|examples?|samples?|demos?|bench(marks?)?|e2e)\//;
 
@@ -48,12 +50,18 @@ function findScriptCommand(folder: string, project: Project): string | undefined
   return findPackageManager(project, folder).test;
 }
 
+/** A project's only test script is its test command, whatever its name, since the runner may need that script's flags. */
 function findOtherTestScript(folder: string, project: Project): string | undefined {
   const scripts = readPackageJson(project, folder)?.scripts ?? {};
   const { run } = findPackageManager(project, folder);
-  return OTHER_TEST_SCRIPTS.filter((name) => typeof scripts[name] === "string")
-    .map((name) => `${run} ${name}`)
-    .find((command) => findRunners(expandCommand(command, project, folder), project).length > 0);
+  const listCommands = (names: string[]): string[] =>
+    names
+      .filter((name) => typeof scripts[name] === "string")
+      .map((name) => `${run} ${name}`)
+      .filter((command) => findRunners(expandCommand(command, project, folder), project).length > 0);
+  const [usual] = listCommands(OTHER_TEST_SCRIPTS);
+  const others = listCommands(Object.keys(scripts).filter((name) => ANY_TEST_SCRIPT.test(name)));
+  return usual ?? (others.length === 1 ? others[0] : undefined);
 }
 
 /** The commands that could be meant for one folder. They run from that folder. */

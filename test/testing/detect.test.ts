@@ -51,6 +51,7 @@ for (const [name, files, any, known = any, folder = ""] of [
     "x",
   ],
   ["a lone test:unit script", scripts({ "test:unit": "node --import ./a.js --test" }), "npm run test:unit"],
+  ["the only test script, whatever its name", scripts({ "test:e2e": "jest -c e2e.json" }), "npm run test:e2e"],
   ["no script that watches, or that starts no runner", scripts({ "test:watch": "jest", "test:ci": "./deploy" }), ""],
   [
     "turbo with no script",
