@@ -179,6 +179,8 @@ export interface GateOutcome<Result = unknown> {
   approval?: ApprovalRequest | undefined;
   /** Something that the user should hear of at once. It goes into the log too. */
   notice?: string | undefined;
+  /** This is a baseline of the goal's start, although the files have changed since. */
+  isOfStart?: boolean;
   /** Higher is better. A score above every earlier one is progress. */
   score?: number;
   /** The goal cannot go on, for this reason. */

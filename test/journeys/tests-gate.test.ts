@@ -76,6 +76,22 @@ describe("--tests", () => {
       assert.match(said, /already differ.*answer\.test\.js/);
   });
 
+  for (const [first, then] of [
+    ["--prove", "--tests-command 'node --test'"],
+    ["", "--prove"],
+  ])
+    it(`still judges the work done so far after /goal ${first} is resumed with ${then}`, async () => {
+      await using lab = await project({
+        worker: [runGates, fix, block("help"), "Stuck.", runGates, claim, block("x")],
+      });
+      assertStatus(await lab.run(`/goal ${first} Ship`), "blocked");
+      assertStatus(await lab.goal(`resume ${then}`), "complete");
+      assert.deepEqual(
+        lab.receipt.tests.shownBy.map(({ name }) => name),
+        ["test/answer.test.js: has the answer"],
+      );
+    });
+
   it("goes on as plain --tests once the user types the line that --prove's refusal gave", async () => {
     await using lab = await project({
       files: { "answer.js": "module.exports = 42;" },

@@ -6,10 +6,11 @@ import { findIgnoredTestFiles, surveyFiles } from "../../testing/files/survey.ts
 import { Project } from "../../testing/project.ts";
 import type { TestRun } from "../../testing/results.ts";
 import { requireReport, runTests } from "../../testing/run-tests.ts";
-import { sentence } from "../../util/text.ts";
+import { oneLine, sentence } from "../../util/text.ts";
 import type { GateContext, GateOutcome } from "../gate.ts";
 import { type BaselineRecord, toRecordEntries } from "./baseline.ts";
 import { countResults, explainVerdict } from "./explain.ts";
+import { hasRunTests, OTHER_COMMAND_ADVICE } from "./light-run.ts";
 import type { TestsBaseline, TestsConfig, TestsResult } from "./stored.ts";
 import type { TestsVerdict } from "./verdict.ts";
 
@@ -47,10 +48,12 @@ function judgeBaseline(run: TestRun, config: TestsConfig): TestsVerdict {
   return verdict;
 }
 
-function formatNotice(run: TestRun): string | undefined {
+function formatNotice(run: TestRun, { command, isTyped }: TestsConfig): string | undefined {
   const sentences = [...run.leftOut];
   if (run.suiteErrors.some(({ message = "" }) => MISSING_PACKAGE.test(message)))
     sentences.push(`Some tests cannot load a module. ${SETUP_ADVICE}`);
+  if (!isTyped && run.suiteErrors.length > 0 && !hasRunTests(run))
+    sentences.push(`No test could run with \`${oneLine(command, 100)}\`. ${OTHER_COMMAND_ADVICE}`);
   return sentences.join(" ") || undefined;
 }
 
@@ -92,17 +95,21 @@ export async function recordBaseline(
   return { baseline: { tree, record: await snapshots.put(JSON.stringify(record)), counts: countResults(run) }, run };
 }
 
-export async function takeBaseline(
+export interface TakenBaseline {
+  baseline: TestsBaseline;
+  outcome: GateOutcome<TestsResult>;
+}
+
+export function describeBaseline(
+  { baseline, run }: { baseline: TestsBaseline; run: TestRun },
   config: TestsConfig,
-  context: GateContext<TestsResult>,
-): Promise<{ baseline: TestsBaseline; outcome: GateOutcome<TestsResult> }> {
-  const { baseline, run } = await recordBaseline(config, context, (project) =>
-    runWithSetupAdvice(config, project, context),
-  );
-  const outcome = explainVerdict(judgeBaseline(run, config), {
-    config,
-    approvals: undefined,
-    declared: context.declared,
-  });
-  return { baseline, outcome: { ...outcome, notice: formatNotice(run) } };
+  { declared }: GateContext,
+): TakenBaseline {
+  const outcome = explainVerdict(judgeBaseline(run, config), { config, approvals: undefined, declared });
+  return { baseline, outcome: { ...outcome, notice: formatNotice(run, config) } };
+}
+
+export async function takeBaselineInPlace(config: TestsConfig, context: GateContext): Promise<TakenBaseline> {
+  const recorded = await recordBaseline(config, context, (project) => runWithSetupAdvice(config, project, context));
+  return describeBaseline(recorded, config, context);
 }

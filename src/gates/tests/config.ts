@@ -42,7 +42,7 @@ export async function chooseLightConfig(cwd: string): Promise<LightChoice> {
 
 /** What a stricter policy takes over from the light one. */
 function leaveLightPolicy({ isLight, ...config }: TestsConfig): TestsConfig {
-  return isLight ? { ...config, noWorse: false } : config;
+  return isLight ? { ...config, noWorse: false, keepsStart: true } : config;
 }
 
 function requireOneChoice(options: OptionValues): void {
@@ -100,7 +100,12 @@ export async function configureTests(
   if (mayChange ?? current?.mayChange) config.mayChange = true;
   if (untested ?? current?.untested) config.untested = true;
 
-  const retakesBaseline = startsOver || config.command !== current?.command;
+  const hasNewCommand = config.command !== current?.command;
+  const retakesBaseline = startsOver || hasNewCommand;
+  const wasLight = context.current?.isLight === true;
+  // Only --tests, typed again for a goal that has it, accepts the files as they are now.
+  const acceptsPresentFiles = startsOver && !wasLight && !(typedCommand && hasNewCommand);
+  if (current && (hasNewCommand || current.keepsStart) && !acceptsPresentFiles) config.keepsStart = true;
   if (report && !retakesBaseline && !current?.report && !config.isLight)
     context.warn(`The report is read from the next baseline on. ${formatRetakeLine(config)} retakes it.`);
   return { config, retakesBaseline };
@@ -108,7 +113,7 @@ export async function configureTests(
 
 /** A detected command never replaces the goal's own, since the agent may have changed what detection reads. */
 export function mergeTestsConfigs(stored: TestsConfig, added: TestsConfig): TestsConfig {
-  if (stored.isLight && added.isTyped) return added;
+  if (stored.isLight && added.isTyped) return { ...added, keepsStart: true };
   const own = leaveLightPolicy(stored);
   if (added.isTyped && added.command !== own.command) {
     throw new Error(

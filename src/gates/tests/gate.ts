@@ -2,14 +2,13 @@
 // and with --prove one must show the change too. judge.ts says how a claim is judged.
 
 import type { Gate, GateContext } from "../gate.ts";
-import { takeBaseline } from "./baseline-run.ts";
 import type { TestsOutcome, TestsState } from "./claim.ts";
 import { configureTests, mergeTestsConfigs } from "./config.ts";
 import { canReuse, judgeClaim } from "./judge.ts";
 import { judgeItem } from "./judge-item.ts";
 import { judgeLight, skipTests } from "./light.ts";
 import { describeTestsGate } from "./report.ts";
-import { retakeAfterIncoming } from "./start-run.ts";
+import { retakeAfterIncoming, takeBaseline } from "./start-run.ts";
 import {
   baselineSchema,
   configSchema,

@@ -11,6 +11,8 @@ import {
 } from "../../testing/run-tests.ts";
 import { duration, oneLine } from "../../util/text.ts";
 
+export const OTHER_COMMAND_ADVICE = "If that is not the project's test command, name it with --tests-command CMD.";
+
 /** A run that the shell had to stop counts as a timeout, and one with no report as a failure of the whole suite. */
 export async function runTolerantly(
   request: TestCommand & TestRunOptions,
@@ -45,12 +47,12 @@ export function explainNotRun(run: TestRun, command: string, limitSeconds: numbe
   const subject = `\`${oneLine(command, 100)}\``;
   if (run.status === "timeout")
     return `${subject} takes over ${duration(limitSeconds * 1000)}. Use --tests to wait for it, or --tests-command CMD for a quicker one.`;
-  const install = "Install what it needs, or give the command that does with --setup CMD.";
+  const install = "Install what it needs, or name the command that installs it with --setup CMD.";
   if (run.startFailure) return `${subject} could not start, because ${run.startFailure}. ${install}`;
   const [error] = run.suiteErrors;
   if (error) {
     const cause = findCause(error.message || run.output) || formatProblem({ kind: "suiteError", test: error }, run);
-    return `${subject} fails before any test runs (${cause}). ${install}`;
+    return `${subject} fails before any test runs (${cause}). ${install} ${OTHER_COMMAND_ADVICE}`;
   }
   if (run.status === "noReport")
     return `${subject} gave no report that can be read. Name its JUnit XML with --tests-report GLOB, or use --check CMD.`;

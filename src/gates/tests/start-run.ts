@@ -12,10 +12,10 @@ import type { TestRun } from "../../testing/results.ts";
 import type { TestRunOptions } from "../../testing/run-tests.ts";
 import { listPaths } from "../../util/text.ts";
 import type { GateContext } from "../gate.ts";
-import { catchUp } from "../start.ts";
-import { recordBaseline } from "./baseline-run.ts";
+import { catchUp, findStartSnapshot } from "../start.ts";
+import { describeBaseline, recordBaseline, type TakenBaseline, takeBaselineInPlace } from "./baseline-run.ts";
 import type { TestsState } from "./claim.ts";
-import { runTolerantly } from "./light-run.ts";
+import { hasRunTests, runTolerantly } from "./light-run.ts";
 import { readFileHistory } from "./own-output.ts";
 import type { TestsBaseline, TestsConfig } from "./stored.ts";
 
@@ -109,6 +109,22 @@ export async function runOnStart(
   const unexpected = second.undone.filter((path) => !outputs.includes(path) && !first.undone.includes(path));
   if (unexpected.length === 0) return second;
   throw new Error(`${listPaths(unexpected)} changed during the run. That run proves nothing, so run the tests again.`);
+}
+
+/** The baseline of a strict policy, whether the goal began with that policy or the user has changed it since. */
+export async function takeBaseline(config: TestsConfig, context: GateContext): Promise<TakenBaseline> {
+  const { goal, files } = context;
+  const start = config.keepsStart ? findStartSnapshot(goal) : undefined;
+  if (!start || !files) return takeBaselineInPlace(config, context);
+  const tree = await catchUp(goal, files.snapshots, start);
+  if (tree === files.tree) return takeBaselineInPlace(config, context);
+
+  const atStart = await runOnStart(tree, config, context);
+  // The command may be new itself, as when the user has added its script since.
+  if (!hasRunTests(atStart.run)) return takeBaselineInPlace(config, context);
+  const { baseline, outcome } = describeBaseline(atStart, config, context);
+  const explanation = `${outcome.explanation}\nThat run was on the files of the start. Your changes are back in place.`;
+  return { baseline, outcome: { ...outcome, explanation, isOfStart: true } };
 }
 
 /** The baseline that an earlier run of the gate took on this tree. */

@@ -66,6 +66,8 @@ export const configSchema = Type.Object({
   /** --tests-no-worse */
   noWorse: Type.Boolean(),
   /** Nobody asked for the gate. See light.ts. */
+  /** The user changed the command or the policy in mid-goal. The work done until then is still the change to judge. */
+  keepsStart: flag,
   isLight: flag,
   /** --prove */
   prove: flag,
