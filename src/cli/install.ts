@@ -1,14 +1,10 @@
 // How the Action installs a project's dependencies when its workflow names no set-up.
 import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { joinInstallCommands, listInstallCommands, runInFolder } from "../testing/default-setup.ts";
-import { isDependencyFile } from "../testing/files/classifier.ts";
+import { affectsInstall } from "../testing/files/classifier.ts";
 import { parsePackageJson } from "../testing/runners/javascript/package-json.ts";
-import { LANGUAGES } from "../testing/runners/list.ts";
 import { readTextIfExists } from "../util/files.ts";
-
-const affectsInstall = (path: string): boolean =>
-  isDependencyFile(path) || LANGUAGES.some(({ manifests }) => manifests.includes(basename(path)));
 
 /**
  * What an earlier step has installed is kept, unless the two sides differ in what they need. `projects` are the tested

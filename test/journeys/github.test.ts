@@ -135,4 +135,10 @@ describe("what goalpost verify reports", { concurrency: 2 }, () => {
       assert.match(outcome.stdout, new RegExp(`For ${advice}, use --tests in place of --prove`));
       assert.doesNotMatch(outcome.stdout, /Uncommitted/);
     });
+
+  it("takes a new version in package.json for a change of dependencies", async () => {
+    await using lab = await openWithBase(FILES);
+    sh(lab, "npm pkg set dependencies.left-pad=2");
+    assert.match((await verify(lab, ...NODE_TEST, "--prove")).stdout, /For a change of dependencies, use --tests/);
+  });
 });

@@ -1,6 +1,6 @@
 // What kind of files a change touches. No test is expected to show a change that touches no source code.
 import { posix } from "node:path";
-import { isDependencyFile } from "../../testing/files/classifier.ts";
+import { affectsInstall, isDependencyFile } from "../../testing/files/classifier.ts";
 import type { SortedChanges } from "./changes.ts";
 import type { ChangeKind } from "./stored.ts";
 import { isWorthReverting } from "./untested-code.ts";
@@ -11,8 +11,8 @@ export const isProse = (path: string): boolean => PROSE.test(posix.basename(path
 
 export function findChangeKind({ source, tests }: SortedChanges): ChangeKind {
   if (source.length === 0) return tests.length ? "tests" : "nothing";
-  if (source.some((path) => isWorthReverting(path) && !isDependencyFile(path))) return "source";
-  if (source.some(isDependencyFile)) return "dependencies";
+  if (source.some((path) => isWorthReverting(path) && !affectsInstall(path))) return "source";
+  if (source.some(affectsInstall)) return "dependencies";
   return source.every(isProse) ? "docs" : "tooling";
 }
 

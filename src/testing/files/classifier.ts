@@ -64,6 +64,10 @@ export function isDependencyFile(path: string): boolean {
   return LANGUAGES.some(({ dependencyFiles }) => dependencyFiles.test(path));
 }
 
+/** A manifest such as package.json names dependencies too, among other things. */
+export const affectsInstall = (path: string): boolean =>
+  isDependencyFile(path) || LANGUAGES.some(({ manifests }) => manifests.includes(posix.basename(path)));
+
 /** The user types globs from the working directory, and our paths start at the repository's root. */
 function matchGlobs(globs: string[], { repoRoot, cwd }: Project): (path: string) => boolean {
   const compiled = globs.map((glob) => compileGlob(join(repoRoot, cwd), glob));
