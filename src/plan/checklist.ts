@@ -1,6 +1,7 @@
 // From a plan file to the goal's checklist, and from checked items back to marks in the file.
 
-import { existsSync, realpathSync } from "node:fs";
+import { isUtf8 } from "node:buffer";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { ChecklistItem, OpenTasks, Plan } from "../goal/state.ts";
 import { isNone } from "../options/amounts.ts";
@@ -8,7 +9,8 @@ import type { OptionSpec, OptionValues } from "../options/spec.ts";
 import { dropMention, projectPath, resolveUserPath } from "../util/paths.ts";
 import { exact, listSome, oneLine } from "../util/text.ts";
 import { replaceFile } from "../util/write.ts";
-import { readPlan } from "./file.ts";
+import { readJson } from "./json.ts";
+import { readMarkdown } from "./markdown.ts";
 import { buildLocator, locateTasks, MAX_TASKS, type ParsedPlan, type Task } from "./task.ts";
 
 const MAX_LINES_KEPT = 10;
@@ -155,4 +157,24 @@ export function findOpenTasks(
     count: open.length,
     lines: open.slice(0, MAX_LINES_KEPT).map(({ line, description }) => ({ line, text: oneLine(description, 80) })),
   };
+}
+
+const MAX_MEGABYTES = 2;
+
+/** The text keeps its byte order mark, so that it is written back byte for byte. */
+function readText(file: string): string {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats) throw new Error("does not exist");
+  if (!stats.isFile()) throw new Error("is not a regular file");
+  if (stats.size > MAX_MEGABYTES * 2 ** 20) throw new Error(`is larger than ${MAX_MEGABYTES} MB`);
+  const bytes = readFileSync(file);
+  if (!isUtf8(bytes) || bytes.includes(0)) throw new Error("is not UTF-8 text");
+  return bytes.toString();
+}
+
+/** It is synchronous, so that two ticks cannot overwrite each other. What it throws completes a sentence that starts with the file's name. */
+function readPlan(file: string): ParsedPlan & { text: string } {
+  const text = readText(file);
+  const isJson = /\.jsonc?$/i.test(file) || /^[\s[]*\{\s*"/.test(text);
+  return { text, ...(isJson ? readJson(text) : readMarkdown(text)) };
 }

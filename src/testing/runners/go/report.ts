@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parentFolder } from "../../../util/paths.ts";
-import { parseJson } from "../../formats/json-log.ts";
+import { parseJson } from "../../formats/json.ts";
 import type { Project } from "../../project.ts";
 import type { ReportEntry, TestResult } from "../../results.ts";
 import type { RawReport } from "../runner.ts";

@@ -1,5 +1,5 @@
 // jest, which injected/jest.hook.cjs asks for its JSON report.
-import { parseJestReport } from "../../formats/jest-json.ts";
+import { parseJestReport } from "../../formats/json.ts";
 import { runsProgram } from "../../steps.ts";
 import { detectPackage, javascript, NODE_PRELOAD } from "../javascript/language.ts";
 import type { Runner } from "../runner.ts";

@@ -1,5 +1,5 @@
 // mocha, whose tests injected/mocha-listener.cjs logs as they run.
-import { parseJsonLog } from "../../formats/json-log.ts";
+import { parseJsonLog } from "../../formats/json.ts";
 import { runsProgram } from "../../steps.ts";
 import { detectPackage, javascript, NODE_PRELOAD } from "../javascript/language.ts";
 import type { Runner } from "../runner.ts";

@@ -1,6 +1,6 @@
 // Node's own runner, which injected/node-test.hook.cjs starts again with our reporter.
 import { readTextIfExists } from "../../../util/files.ts";
-import { parseJson } from "../../formats/json-log.ts";
+import { parseJson } from "../../formats/json.ts";
 import type { Project } from "../../project.ts";
 import type { ReportEntry, TestResult } from "../../results.ts";
 import { findScriptFile, runsProgram, type ShellStep } from "../../steps.ts";

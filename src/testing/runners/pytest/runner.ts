@@ -1,6 +1,6 @@
 // pytest, whose tests injected/pytest-plugin.py logs as they run.
 import { shellQuote } from "../../../util/text.ts";
-import { parseJsonLog } from "../../formats/json-log.ts";
+import { parseJsonLog } from "../../formats/json.ts";
 import { makeRelative, type Project } from "../../project.ts";
 import { runsProgram } from "../../steps.ts";
 import { findInterpreter, listPythonTests, PYTHON_PATH, usesUnittest } from "../python/environment.ts";

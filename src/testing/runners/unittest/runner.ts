@@ -1,7 +1,7 @@
 // Python's unittest, whose tests injected/unittest-hook.py logs as they run.
 import { parentFolder } from "../../../util/paths.ts";
 import { shellQuote } from "../../../util/text.ts";
-import { parseJsonLog } from "../../formats/json-log.ts";
+import { parseJsonLog } from "../../formats/json.ts";
 import { makeRelative, type Project } from "../../project.ts";
 import { joinCommands } from "../../steps.ts";
 import { findInterpreter, listPythonTests, PYTHON_PATH, usesUnittest } from "../python/environment.ts";

@@ -1,6 +1,6 @@
 // vitest, which injected/vitest-reporter.mjs asks for a JSON report in jest's format.
 import { isAtOrBelow, joinPaths, parentFolder } from "../../../util/paths.ts";
-import { parseJestReport } from "../../formats/jest-json.ts";
+import { parseJestReport } from "../../formats/json.ts";
 import type { Project } from "../../project.ts";
 import type { ReportEntry } from "../../results.ts";
 import { runsProgram } from "../../steps.ts";

@@ -1,6 +1,23 @@
-// Parsing jest's JSON report, which vitest writes too.
+// Parsing reports in JSON: jest's, which vitest writes too, and the log of our own reporters. They write that as the
+// tests run, so that a crash loses nothing before it.
 import type { ReportEntry, TestResult } from "../results.ts";
-import { parseJson } from "./json-log.ts";
+import type { RawReport } from "../runners/runner.ts";
+
+/** Returns undefined for text that is not JSON, as a report that is cut short is not. */
+export function parseJson<Value>(text: string): Value | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Each line is `[key, entry]`, and replaces an earlier line with the same key. A run that finishes writes "end". */
+export function parseJsonLog({ text, crash }: RawReport): ReportEntry[] {
+  const lines = text.split("\n").map(parseJson<[string, ReportEntry] | "end">);
+  const entries = [...new Map(lines.filter((line) => Array.isArray(line))).values()];
+  return lines.includes("end") ? entries : [...entries, crash];
+}
 
 interface JestFileResult {
   /** The file's absolute path. */
