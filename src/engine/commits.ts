@@ -125,7 +125,7 @@ export class Commits {
     tools: GateTools,
   ): Promise<GateOutcome<HooksResult> | undefined> {
     return refuseOnError("the hooks", tools, async () => {
-      const forbidden = goal.runsHooks === undefined ? [] : await this.#staging.findForbiddenFiles(goal, files);
+      const forbidden = goal.commitsEverything ? [] : await this.#staging.findForbiddenFiles(goal, files);
       if (forbidden.length) return refuseForbiddenFiles(goal, forbidden);
       return goal.runsHooks ? this.#hooks.run(goal, files, message, tools) : undefined;
     });
@@ -206,7 +206,7 @@ export class Commits {
     const judged = goal.snapshots[run.snapshot ?? -1];
     const files = present ?? (snapshots && judged && { snapshots, tree: judged.tree });
     // A goal can complete with no claim, and the agent can commit after one.
-    const isJudged = files && goal.runsHooks !== undefined;
+    const isJudged = files && !goal.commitsEverything;
     const forbidden = isJudged ? await warnings.ifFails(() => this.#staging.findForbiddenFiles(goal, files)) : [];
     const { error, leftOut } = await this.#commit(goal, files, readHooksResult(run)?.message ?? writeGoalMessage(goal));
 

@@ -174,7 +174,7 @@ export class GateRunner {
         tools.review({ goal, evidence, files, model, findings, earlier, hasBudget: mayStillSpend }),
       hasBudget: mayStillSpend,
       whileStaged: (job) =>
-        files && goal.runsHooks !== undefined ? this.#staging.whileStaged(goal, files, job) : job(),
+        files && goal.branch && !goal.commitsEverything ? this.#staging.whileStaged(goal, files, job) : job(),
     };
   }
 

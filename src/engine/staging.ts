@@ -93,8 +93,8 @@ export class Staging {
 
   async #readFirstBaseline(goal: Goal, snapshots: Snapshots): Promise<CommitBaseline> {
     const baseline = await readCommitBaseline(snapshots, goal.branch?.worktree?.checkout);
-    // A goal of an earlier release commits all that was there. After any work, what is uncommitted is the agent's.
-    if (goal.runsHooks === undefined) return baseline;
+    if (goal.commitsEverything) return baseline;
+    // After any work, what is uncommitted is the agent's.
     const { tree } = await snapshots.capture();
     return tree === goal.snapshots[0]?.tree ? addUncommitted(baseline, snapshots, tree) : baseline;
   }
@@ -130,7 +130,7 @@ export class Staging {
   /** Run the set-up, and note the files and the hooks that it makes, even if it fails. */
   async watchSetup<Result>(goal: Goal, setUp: () => Promise<Result>): Promise<Result> {
     const { warnings } = this.#options;
-    const before = goal.branch && goal.runsHooks !== undefined ? await this.#recorder.tryRecord() : undefined;
+    const before = goal.branch && !goal.commitsEverything ? await this.#recorder.tryRecord() : undefined;
     if (!before) return setUp();
     const { snapshots } = before;
     const baseline = await this.requireBaseline(snapshots);
@@ -160,13 +160,13 @@ export class Staging {
     const { snapshots, tree } = files;
     const { repoRoot } = snapshots;
     const ownFiles = [...(goal.store?.ownFiles ?? []), ...(await this.#options.ownFiles())];
-    // These are often secrets. A goal of an earlier release has no baseline from before the agent's work to name them.
+    // The copies of .worktreeinclude are often secrets, so even a goal that commits everything leaves them out.
     const included = Object.keys(readWorktree(repoRoot)?.copies?.included ?? {}).map((path) => join(repoRoot, path));
     return stageSnapshot(snapshots, {
       tree,
       firstTree: findStartTree(goal) ?? tree,
       base: goal.head,
-      isOwnFile: makeOwnFileTest(repoRoot, goal.runsHooks === undefined ? [...ownFiles, ...included] : ownFiles),
+      isOwnFile: makeOwnFileTest(repoRoot, goal.commitsEverything ? [...ownFiles, ...included] : ownFiles),
       rules: await this.#loadRules(goal, files),
       settings: await this.pinSettings(repoRoot),
     });

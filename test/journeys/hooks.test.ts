@@ -118,7 +118,8 @@ test("hooks that were still to be installed at the start run once the agent has 
 });
 
 test("a goal of an earlier release runs no hook", async () => {
-  using goal = await startCommitting({ before: hook("pre-commit", "exit 1"), spec: { runsHooks: undefined } });
+  const spec = { runsHooks: undefined, commitsEverything: true };
+  using goal = await startCommitting({ before: hook("pre-commit", "exit 1"), spec });
   goal.work({ a: "2" });
   await goal.claim();
   assert.deepEqual(goal.subjects(), ["Ship"]);
