@@ -258,7 +258,7 @@ async function judge(job: VerifyJob): Promise<Verification> {
       `Uncommitted files took part, so the commits alone may be judged differently: ${listPaths(job.uncommitted, 5)}.`,
     );
   // The change counts as the agent's work.
-  engine.noteToolCall({ kind: "work", isNested: false });
+  engine.afterToolCall({ kind: "work", isNested: false });
 
   // This runs even if the base has failed, so that the checkout is not left with the base's dependencies.
   const setupFailure = await setUp("the change", job);

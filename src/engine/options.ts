@@ -47,6 +47,8 @@ export interface EngineOptions {
   keepsSnapshots: boolean;
   /** Absolute files and folders that the host writes for itself. They are no change of the agent's. */
   ownFiles(): Promise<string[]>;
+  /** The absolute paths at which the receipt is kept up to date. */
+  listReceiptPaths?(): string[];
   /** The caller holds the checkout's lock for as long as the engine works. */
   isCheckoutHeld?: boolean;
   /** Only the verdict is wanted, so nothing follows a step: no further snapshot, receipt or restore. */

@@ -12,8 +12,6 @@ import { countLines, type Recorder } from "./recorder.ts";
 export const NO_FILE_FACTS: FileFacts = { changes: null, verdict: null, gateFilesChanged: null };
 
 export class Receipts {
-  /** The absolute paths of --goal-report. */
-  #paths: string[] = [];
   readonly #options: EngineOptions;
   readonly #recorder: Recorder;
   readonly #checkout: Checkout;
@@ -31,38 +29,30 @@ export class Receipts {
     return { ...buildReceipt(goal, Date.now()), ...facts };
   }
 
-  /** A path that cannot be written is dropped and throws, after the others have been written. */
-  async keepAt(paths: string[]): Promise<void> {
-    this.#paths = paths;
-    const failures = await this.#writeAll();
-    this.#paths = paths.filter((path) => !failures.has(path));
-    const [error] = failures.values();
-    if (error) throw error;
-  }
-
+  /** Write the receipt to each file of --goal-report. A failure is only a warning. */
   async update(): Promise<void> {
-    const { warnings } = this.#options;
-    const failures = await warnings.ifFails(() => this.#writeAll());
-    for (const { message } of failures?.values() ?? []) warnings.once(message);
+    const { journal, warnings, listReceiptPaths } = this.#options;
+    const write = async (): Promise<void> => {
+      const paths = listReceiptPaths?.() ?? [];
+      if (!paths.length) return;
+      const { goal } = journal;
+      for (const { message } of writeReceipts(paths, goal, await this.build(goal)).values()) warnings.once(message);
+    };
+    await warnings.ifFails(() => this.#checkout.queue(write));
   }
+}
 
-  /** It returns the errors by path. */
-  #writeAll(): Promise<Map<string, Error>> {
-    return this.#checkout.queue(async () => {
-      const failures = new Map<string, Error>();
-      if (!this.#paths.length) return failures;
-      const { goal } = this.#options.journal;
-      const receipt = await this.build(goal);
-      for (const path of this.#paths) {
-        try {
-          writeReceipt(path, goal, receipt);
-        } catch (error) {
-          failures.set(path, error as Error);
-        }
-      }
-      return failures;
-    });
+/** It tries every path, and returns the errors by path. */
+export function writeReceipts(paths: string[], goal: Goal | undefined, receipt: Receipt): Map<string, Error> {
+  const failures = new Map<string, Error>();
+  for (const path of paths) {
+    try {
+      writeReceipt(path, goal, receipt);
+    } catch (error) {
+      failures.set(path, error as Error);
+    }
   }
+  return failures;
 }
 
 function writeReceipt(path: string, goal: Goal | undefined, receipt: Receipt): void {

@@ -86,7 +86,8 @@ function createParts(base: Pick<SessionParts, "pi" | "ctx" | "config" | "fronten
     ...config.receiptPaths,
     ...(await listPiFiles({ cwd, sessionManager })),
   ];
-  const engine = new Engine({ journal, warnings, dataDir, cwd, keepsSnapshots, ownFiles });
+  const listReceiptPaths = (): string[] => config.receiptPaths;
+  const engine = new Engine({ journal, warnings, dataDir, cwd, keepsSnapshots, ownFiles, listReceiptPaths });
   return { ...base, cwd, dataDir, ownFiles, journal, warnings, engine, origins: new MessageOrigins() };
 }
 

@@ -76,7 +76,7 @@ export async function startGoal(
     /** The agent changes these files. */
     work(files: Record<string, string>) {
       project.write(files);
-      engine.noteToolCall({ kind: "work", isNested: false });
+      engine.afterToolCall({ kind: "work", isNested: false });
     },
     send,
     user: (command) => send({ user: command }),

@@ -1,6 +1,7 @@
 // What the command line asks of a new process: its flags, its --goal, or a prompt that a switch swallowed.
 
 import type { InputEvent, InputEventResult } from "@earendil-works/pi-coding-agent";
+import { writeReceipts } from "../../engine/receipts.ts";
 import { configureGates, OPTIONS } from "../../gates/configure.ts";
 import { GATES } from "../../gates/list.ts";
 import { isOurCommand } from "../../goal/names.ts";
@@ -25,11 +26,17 @@ import { resumeSameGoal, startGoal } from "./start.ts";
 
 const FLAG_OPTIONS = selectOptions(OPTIONS, "flag");
 
-async function keepReceipts({ cwd, config, engine }: SessionParts, flags: OptionValues): Promise<void> {
+/** A path that cannot be written is dropped and throws, after the others have been written. */
+async function keepReceipts({ cwd, config, journal, engine }: SessionParts, flags: OptionValues): Promise<void> {
   // The session may have moved to a worktree, or have been opened in one.
   const typedIn = isPiCommandLine() ? process.cwd() : cwd;
-  config.receiptPaths = (flags.many("report") ?? []).map((report) => resolveUserPath(typedIn, report));
-  await engine.keepReceiptsAt(config.receiptPaths);
+  const paths = (flags.many("report") ?? []).map((report) => resolveUserPath(typedIn, report));
+  if (!paths.length) return;
+  config.receiptPaths = paths;
+  const failures = writeReceipts(paths, journal.goal, await engine.receipt());
+  config.receiptPaths = paths.filter((path) => !failures.has(path));
+  const [error] = failures.values();
+  if (error) throw error;
 }
 
 /** The goal that the flags ask the process to start with, if any. */

@@ -143,7 +143,7 @@ export class Loop {
 
   toolRan({ toolCallId, toolName, parentToolCallId }: ToolResultEvent): void {
     const isNested = parentToolCallId !== undefined;
-    if (classifyTool(toolName) === "work") this.#parts.engine.noteToolCall({ kind: "work", isNested });
+    if (classifyTool(toolName) === "work") this.#parts.engine.afterToolCall({ kind: "work", isNested });
     this.#turn?.ran.add(toolCallId);
   }
 

@@ -1,7 +1,7 @@
 // Every tool call passes here before it runs.
 
 import type { ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
-import type { Blocked } from "../../engine/engine.ts";
+import type { Blocked } from "../../engine/tool-calls.ts";
 import type { LoopState } from "../../goal/loop-state.ts";
 import { isRunning } from "../../goal/state.ts";
 import { BASELINE_FIRST, explainOutsideWorktree, NO_MORE_WORK } from "../../prompts/replies.ts";
