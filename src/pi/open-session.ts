@@ -45,7 +45,7 @@ import type { Frontend } from "./ui/frontend.ts";
 import type { Invocation } from "./ui/headless.ts";
 import { createHeadlessFrontend } from "./ui/headless.ts";
 import { createScreenFrontend } from "./ui/screen.ts";
-import type { WorktreeHandover } from "./worktree/enter.ts";
+import type { WorktreeHandover } from "./worktree/handover.ts";
 import { startInWorktree } from "./worktree/start.ts";
 
 interface SessionStart {

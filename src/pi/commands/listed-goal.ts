@@ -8,7 +8,8 @@ import { isRunning } from "../../goal/state.ts";
 import type { ListedGoalCommand } from "../../options/command-line.ts";
 import { shellQuote } from "../../util/text.ts";
 import { buildGoalId } from "../session/indexer.ts";
-import { moveToSession, prepareWorktree } from "../worktree/enter.ts";
+import { prepareWorktree } from "../worktree/enter.ts";
+import { moveToSession } from "../worktree/handover.ts";
 import { approveGoal, resumeGoal } from "./start.ts";
 import { requireGoal, type UserRequest } from "./user-request.ts";
 

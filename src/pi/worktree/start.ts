@@ -10,7 +10,7 @@ import { actOnListedGoal } from "../commands/listed-goal.ts";
 import { resumeFromSameLine } from "../commands/start.ts";
 import { requireGoal, sendUserCommand, type UserRequest } from "../commands/user-request.ts";
 import { orRefuse, type SessionParts } from "../session/parts.ts";
-import { buildWorktreeSpec, type WorktreeHandover, type WorktreeTask } from "./enter.ts";
+import { buildWorktreeSpec, type WorktreeHandover, type WorktreeTask } from "./handover.ts";
 
 /** pi takes the model from a session only if that has messages. */
 async function keepModel({ pi, ctx }: SessionParts, { model, thinkingLevel }: WorktreeHandover): Promise<void> {
