@@ -50,6 +50,13 @@ export function describeLeftOut(
     const notStarted = findRunners(steps, project).filter((runner) => !started.includes(runner));
     const names = notStarted.map(({ name }) => name).join(" and ");
     if (names) sentences.push(`The test command failed before it had started ${names}.`);
+    for (const runner of new Set(started)) {
+      const planned = steps.filter((step) => runner.isRunBy(step, project));
+      if (planned.length <= started.filter((each) => each === runner).length) continue;
+      sentences.push(
+        `The test command failed before it had started ${runner.name} again, so those later tests did not run.`,
+      );
+    }
   }
   return [...sentences, ...describePackages(listUnreachedPackages(run, project))];
 }

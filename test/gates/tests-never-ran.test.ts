@@ -37,17 +37,19 @@ it("refuses a new test that never ran until it is declared, and asks nothing for
     assert.match(String(shown), /2 new tests never ran$/);
   }
 
+  const uncalled = 'function unused() {\n  it("is hidden", () => {});\n}\n// it("is a comment", () => {});\n';
   const honest = await bench.try({
     "e2e/logout.test.js": makeTest("logs out"),
+    "e2e/login.test.js": `${makeTest("logs in")}it("stays in", () => {});\n`,
     "test/helper.js": "exports.isWord = (text) => /a/.test(text);\n",
     "test/shared.js": `module.exports = () => ${makeTest("is shared")}`,
     "test/fixtures/sample.test.js": makeTest("is data"),
     "test/math.test-d.ts": makeTest("has types"),
     "benchmarks/add.test.js": makeTest("is quick"),
-    [TEST]: `${green[TEST]}require("./shared.js")();\nit("there", { skip: process.platform !== "aix" }, () => {});\n`,
+    [TEST]: `${green[TEST]}require("./shared.js")();\nit("there", { skip: process.platform !== "aix" }, () => {});\n${uncalled}`,
   });
   assert.deepEqual(
     accepted(honest).neverRan?.first.map(({ name }) => name),
-    ["e2e/logout.test.js", `${TEST}: there`],
+    ["e2e/logout.test.js", `${TEST}: there`, "e2e/login.test.js: stays in", `${TEST}: is hidden`],
   );
 });

@@ -15,6 +15,13 @@ it(
     const renamed = await bench.try(edit("tests/test_a.py", "s/old/new/"));
     assert.deepEqual(changesIn(accepted(renamed)), ["old moved"]);
     refused(await bench.try({ "tests/b_tests.py": "def test_b():\n    assert 0\n" }), /b_tests.py \(the test command/);
+    const nested = "def test_old():\n    assert 1\n    def test_nested():\n        assert 0\n";
+    const fixture = "import pytest\n@pytest.fixture\ndef test_client():\n    pass\n";
+    const { neverRan } = accepted(await bench.try({ "tests/test_a.py": nested + fixture }));
+    assert.deepEqual(
+      neverRan?.first.map(({ name }) => name),
+      ["tests/test_a.py: test_nested"],
+    );
     const inherited = await bench.try({
       "tests/test_base.py": "class Base:\n    def test_shared(self):\n        assert 1\n",
       "tests/test_c.py": "from test_base import Base\nclass TestC(Base):\n    pass\n",
@@ -104,4 +111,19 @@ it("a new workspace with no script is refused", async () => {
   await bench.open();
   const outcome = await bench.try({ "packages/b/package.json": '{ "name": "b" }', "packages/b/b.test.js": failing });
   refused(outcome, /packages\/b\/b.test.js \(the test command does not reach it/);
+});
+
+it("cargo: a new test behind a feature that is off is listed", needs("cargo --version"), async () => {
+  const lib = "#[test]\nfn old() {}\n";
+  using bench = Bench.create({
+    "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\n[features]\nextra = []\n',
+    "src/lib.rs": lib,
+  });
+  await bench.open();
+  const added = '#[test]\nfn runs() {}\n#[test]\n#[cfg(feature = "extra")]\nfn off() {}\n';
+  const { neverRan } = accepted(await bench.try({ "src/lib.rs": lib + added }));
+  assert.deepEqual(
+    neverRan?.first.map(({ name }) => name),
+    ["src/lib.rs: off"],
+  );
 });

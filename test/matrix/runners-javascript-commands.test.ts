@@ -92,3 +92,16 @@ it("names the packages and the runners that a run did not reach", async () => {
     "The test command ran none of the tests in packages/b.",
   ]);
 });
+
+it("says so when a failure keeps a later step of the same runner from starting", async () => {
+  using suite = suiteOf({
+    "a.test.js": "throw 1;",
+    "b.test.js": "",
+    "c.test.js": 'require("node:test").it("c", () => {});',
+  });
+  const listLeftOut = async (command: string) => (await suite.run(command)).leftOut;
+  assert.deepEqual(await listLeftOut("node --test a.test.js c.test.js && node --test b.test.js"), [
+    "The test command failed before it had started node:test again, so those later tests did not run.",
+  ]);
+  assert.deepEqual(await listLeftOut("node --test b.test.js && node --test a.test.js c.test.js"), []);
+});

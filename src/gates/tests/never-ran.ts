@@ -1,4 +1,4 @@
-// The new tests that a run skipped, or whose file its command misses.
+// The new tests that a run skipped or did not report, or whose file its command misses.
 import { posix } from "node:path";
 import { indexTitles, type TitleIndex } from "../../testing/files/titles.ts";
 import { listImportedFiles } from "../../testing/imports.ts";
@@ -27,6 +27,13 @@ interface UnrunTest {
 const SAYS_TEST = /\.(test|spec)\.\w+$/;
 const DECLARES_TEST =
   /(?<![.\w])(it|test)(\.\w+)*\s*[(`]|\bDeno\.test\(|^\s*(async )?def test|^func Test(?!Main\b)|#\[[\w:]*test\b|@Test\b/m;
+/** Each captures the title of a test that is written out in full: in JavaScript, Python, Go and Rust. */
+const DECLARATIONS = [
+  /^[ \t]*(?:it|test|Deno\.test)\(\s*["'`]([^"'`$%\\\n]+)["'`]\s*,/gm,
+  /^[ \t]*(?:async )?def (?<!fixture.*\n.*)(test\w*)\(/gm,
+  /^func (Test(?!Main\b)\w*)\(/gm,
+  /^[ \t]*#\[[\w:]*test\]\s*(?:#\[.*\s*)*(?:async )?fn (\w+)/gm,
+];
 /** Data for other tests, samples for users, benchmarks and tests of types. No run is meant to report them. */
 const IS_NO_SUITE =
   /(^|\/)(testdata|_*fixtures?_*|templates?|examples?|third[-_]party|bench(es|marks?)?|type[-_]?tests?|test-d)\/|\.(test|spec)-d\.|\.(bench|tst)\./;
@@ -38,6 +45,7 @@ const CONDITION_IN_NAME =
 const EXCUSES = {
   conditional: "it is for another platform, version or build",
   otherSuite: "the command does not run the old tests beside it either",
+  unreported: "the runner did not report it",
   excluded: "--tests-files excludes its file",
 };
 
@@ -145,6 +153,27 @@ function findSkippedTests(
     .map((test) => ({ test, why: "skipped", excuse: findExcuse(test) }));
 }
 
+/**
+ * The new tests that are written in a file but are not in the run: the runner does not take them for tests, they are
+ * compiled or filtered out, or their file never ran. Text is weak evidence, so they are only listed.
+ */
+function findUnreportedTests({ baseline, text }: ClaimFiles, run: TestRun, missedFiles: UnrunTest[]): UnrunTest[] {
+  const entries = listEntries(run);
+  const names = entries.map(({ name }) => name).join("\n");
+  // A file that did not load, or that counts as one test, has no titles to report.
+  const untitled = entries.filter(({ name, status }) => !name || status === "suiteError");
+  const covered = new Set([...untitled, ...missedFiles.map(({ test }) => test)].map(({ file }) => file));
+  return [...text.files].flatMap(([file, { findBefore, findNow }]) => {
+    if (covered.has(file) || IS_NO_SUITE.test(file) || !findLanguage(file)) return [];
+    const contents = baseline.project.read(file);
+    const titles = DECLARATIONS.flatMap((pattern) => [...contents.matchAll(pattern)].map(([, title = ""]) => title));
+    return [...new Set(titles)]
+      .map((name): TestResult => ({ file, name, status: "skipped" }))
+      .filter((test) => !names.includes(test.name.trim()) && findBefore(test).length === 0 && findNow(test).length > 0)
+      .map((test): UnrunTest => ({ test, why: "skipped", excuse: EXCUSES.unreported }));
+  });
+}
+
 /** `run` is of the agent's files, and must have reached its end. The entries that refuse the claim come first. */
 export function findNeverRan(
   facts: ClaimFiles,
@@ -152,7 +181,12 @@ export function findNeverRan(
   isNew: (test: TestResult) => boolean,
   declared: TestsClaim["declared"],
 ): NeverRanEntry[] {
-  const unrun = [...findMissedFiles(facts, run, isNew), ...findSkippedTests(facts, run, isNew)];
+  const missedFiles = findMissedFiles(facts, run, isNew);
+  const unrun = [
+    ...missedFiles,
+    ...findSkippedTests(facts, run, isNew),
+    ...findUnreportedTests(facts, run, missedFiles),
+  ];
   const entries = unrun.map(({ test, why, excuse }): NeverRanEntry => {
     const reason = findReasonForNewTest(declared, test, facts.baseline.project.repoRoot);
     return { name: formatName(test), why, excuse, reason: reason === undefined ? undefined : oneLine(reason, 500) };

@@ -3,6 +3,7 @@
 
 import { joinApprovals } from "../../goal/claim.ts";
 import { FileClassifier } from "../../testing/files/classifier.ts";
+import { findTestSection, supportsInlineTests } from "../../testing/files/inline-tests.ts";
 import type { GateContext } from "../gate.ts";
 import { catchUp, findStartSnapshot, listTaskSnapshots } from "../start.ts";
 import { hasGainedOnlyTests, mayStopOtherTests } from "./added-lines.ts";
@@ -12,6 +13,14 @@ import { openStart, type Start } from "./light-changes.ts";
 import { readDiffs } from "./lost-lines.ts";
 import { runOnStart } from "./start-run.ts";
 import type { TestsConfig, TestsResult } from "./stored.ts";
+
+function cutTestSection(path: string, text: string): string {
+  const section = findTestSection(path, text);
+  return text
+    .split("\n")
+    .filter((_line, index) => section.has(index + 1))
+    .join("\n");
+}
 
 /** Whether a test that the tasks before `task` added or changed may be gone, skipped or altered now. */
 async function mayHaveChangedTaskTests(
@@ -27,11 +36,19 @@ async function mayHaveChangedTaskTests(
   const isConfig = (path: string): boolean => classifier.classify(path) === "config";
   if (changed.some(isConfig) && byTasks.some((path) => classifier.classify(path) === "test")) return true;
 
-  const paths = changed.filter((path) => byTasks.includes(path) && classifier.classify(path) === "test");
-  for (const diff of await readDiffs(snapshots, tree, presentTree, paths)) {
-    const entry = taskFiles.get(diff.file);
-    const taskText = entry ? String(await snapshots.get(entry.id)) : "";
+  async function readTaskFile(path: string): Promise<string> {
+    const entry = taskFiles.get(path);
+    return entry ? String(await snapshots.get(entry.id)) : "";
+  }
+  const changedAgain = changed.filter((path) => byTasks.includes(path));
+  const testFiles = changedAgain.filter((path) => classifier.classify(path) === "test");
+  for (const diff of await readDiffs(snapshots, tree, presentTree, testFiles)) {
+    const taskText = await readTaskFile(diff.file);
     if (mayStopOtherTests(diff) || !hasGainedOnlyTests(taskText, project.read(diff.file))) return true;
+  }
+  for (const path of changedAgain.filter((each) => !classifier.classify(each) && supportsInlineTests(each))) {
+    const section = cutTestSection(path, await readTaskFile(path));
+    if (section && !hasGainedOnlyTests(section, cutTestSection(path, project.read(path)))) return true;
   }
   return false;
 }
