@@ -9,9 +9,11 @@ export interface SecretFile {
   lines: string[];
 }
 
-/** A quoted value, or one word that ends the line, given to a name such as DB_PASSWORD or apiKey. */
-const NAMED_SECRET =
-  /(?:pass(?:word|wd|phrase)?|pwd|token|secret|key|auth|credentials?)["']?[ \t]*[=:][ \t]*(?:"([^"\n]{4,})"|'([^'\n]{4,})'|([^\s"'()[\]{};]{4,200})(?=[ \t]*(?: #.*)?$))/gim;
+/** The end of a name, and a quoted value or one word that ends the line. */
+const ASSIGNMENT =
+  /([\w-]{3,20})["']?[ \t]*[=:][ \t]*(?:"([^"\n]{4,})"|'([^'\n]{4,})'|([^\s"'()[\]{};]{4,200})(?=[ \t]*(?: #.*)?$))/gm;
+/** In lower case, a plain "key" or "sortKey" is only a name for something. */
+const SECRET_NAME = /(pass(word|wd|phrase)?|pwd|token|secret|auth|credentials?|(api|secret|private|access)[-_]?key)$/i;
 const URL_PASSWORD = /:\/\/[^\s:/@]*:([^\s/@]{4,})@/g;
 const PLACEHOLDER = /^(change.?me|your[-_ ].*|x+|[<$].*|true|false|null|none|password|secret|postgres|.*\benv\..*)$/i;
 /** A line of an environment file, or one that is a single long word, as in a file with a key. */
@@ -26,8 +28,11 @@ function splitLines(text: string): string[] {
 }
 
 function listPasswords(text: string): string[] {
-  const matches = [...text.matchAll(NAMED_SECRET), ...text.matchAll(URL_PASSWORD)];
-  return matches.map((match) => match.slice(1).join("")).filter((value) => !PLACEHOLDER.test(value));
+  const isSecretName = (name = ""): boolean => SECRET_NAME.test(name) || name.endsWith("KEY");
+  const assignments = [...text.matchAll(ASSIGNMENT)].filter(([, name]) => isSecretName(name));
+  const values = assignments.map((match) => match.slice(2).join(""));
+  for (const [, password = ""] of text.matchAll(URL_PASSWORD)) values.push(password);
+  return values.filter((value) => !PLACEHOLDER.test(value));
 }
 
 /** A generated key has digits in several places, which a name seldom has. */

@@ -66,10 +66,10 @@ test("the user's untracked plan is ticked, and not committed", async () => {
 });
 
 const ENV = "PORT=3000\nHOST=localhost\nDB_PASSWORD=tulip-42\nMAIL_TOKEN=changeme\nSTRIPE=sk_4eC39HqLyjWDarj7\n";
-const BUILT = 'const key = "user-name";\nexport const limit = 10;\n';
+const BUILT = 'const token = "user-name";\nexport const limit = 10;\n';
 const withSecrets = {
   files: { a: "1", ".gitignore": ".env\ndist\n" },
-  before: `printf '${ENV}' > .env; mkdir dist; printf '${BUILT}' > dist/main.js`,
+  before: `printf '${ENV}' > .env; mkdir dist; printf '${BUILT}' > dist/main.js; echo 'key: title' > dist/a.yml`,
 };
 
 test("an edited copy of a secret stays out, but an example and source that resembles a build do not", async () => {
@@ -80,10 +80,11 @@ test("an edited copy of a secret stays out, but an example and source that resem
     changed: ENV.replace("tulip-42", "other"),
     quoted: ENV.replace("tulip-42", '"tulip-42"').replace(/sk_.*/, ""),
     ".env.example": ENV.replace("tulip-42", "your-password").replace(/sk_.*/, "sk_..."),
+    "a.yml": "key: title\nsize: 2\n",
     "main.js": `${BUILT}export const more = 1;\n`,
   });
   const { goal: ended } = await goal.claim();
-  assert.deepEqual([goal.committed(), toExitCode(ended)], [[".env.example", "main.js"], 0]);
+  assert.deepEqual([goal.committed(), toExitCode(ended)], [[".env.example", "a.yml", "main.js"], 0]);
   assert.match(ended.leftOut, /^changed \(a copy of \.env\), crlf/);
 });
 
@@ -100,4 +101,12 @@ test("the agent's own commit may hold no edited copy and no link out, even if an
   await goal.tools.shell(`(cat .env; echo X=1) > copy; ln -s /etc up; git add -A; git commit -qm Oops
     git rm -q copy up; git commit -qm Undo; git branch backup`);
   assert.match(findRefusal((await goal.claim()).outcomes).refusal, /copy \(a copy of \.env\), up \(a link out/);
+});
+
+test("a goal that completes with no claim exits 1 if the agent has committed a private file", async () => {
+  using goal = await startCommitting(withSecrets);
+  await goal.tools.shell("git add -f .env; git commit -qm Oops");
+  const ended = await goal.send({ pi: { type: "turnEnded", progress: "none", reply: "Done it.\n[GOAL COMPLETE]" } });
+  assert.deepEqual([ended.status, toExitCode(ended)], ["complete", 1]);
+  assert.match(ended.reason, /must stay out: \.env/);
 });
