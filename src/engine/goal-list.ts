@@ -94,7 +94,7 @@ export const formatSessionCommand = ({ cwd, session }: GoalRecord): string =>
 const NEWS_MS = DAY_MS;
 
 /** The goal in another session here that has stopped short, or has just ended in a worktree, and how to reopen it. */
-export function otherGoalNotice(dataDir: string, cwd: string, ownSession: string | undefined): string | undefined {
+export function describeOtherGoals(dataDir: string, cwd: string, ownSession: string | undefined): string | undefined {
   const records = listGoalsHere(dataDir, cwd);
   const isNews = (record: GoalRecord): boolean =>
     record === records[0] &&

@@ -83,7 +83,7 @@ export async function requireBranchName(repoRoot: string, name: string): Promise
 }
 
 /** Why no new branch can have this name. One that a remote has would meet somebody's work when it is pushed. */
-export async function whyNameIsTaken(repoRoot: string, name: string): Promise<string | undefined> {
+export async function explainTakenName(repoRoot: string, name: string): Promise<string | undefined> {
   const tag = `refs/tags/${name}`;
   const listed = await askGit(repoRoot, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes", tag);
   const refs = listed.split("\n");

@@ -10,7 +10,7 @@ import type {
   SessionStartEvent,
 } from "@earendil-works/pi-coding-agent";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import { otherGoalNotice } from "../engine/goal-list.ts";
+import { describeOtherGoals } from "../engine/goal-list.ts";
 import { listKilledGuards } from "../engine/guard-records.ts";
 import { ENTRY_TYPE, isOurCommand } from "../goal/names.ts";
 import { BAD_USAGE } from "../report/exit-code.ts";
@@ -94,7 +94,7 @@ export class LazySession {
   }
 
   async #tellOfOtherGoals(ctx: ExtensionContext, dataDir: string): Promise<void> {
-    const line = otherGoalNotice(dataDir, ctx.cwd, ctx.sessionManager.getSessionFile());
+    const line = describeOtherGoals(dataDir, ctx.cwd, ctx.sessionManager.getSessionFile());
     if (line) ctx.ui.notify(line, "info");
   }
 

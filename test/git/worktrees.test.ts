@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, readlinkSync, realpathSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { requireBranchName, whyNameIsTaken } from "../../src/git/branches.ts";
+import { explainTakenName, requireBranchName } from "../../src/git/branches.ts";
 import { findRepository } from "../../src/git/git.ts";
 import { listDoubtfulFiles, listReasonsToKeepWorktree, recordCommandRun } from "../../src/git/worktree-losses.ts";
 import {
@@ -106,13 +106,13 @@ test("a name that git forbids, or that is taken here or on a remote, is refused"
     await assert.rejects(requireBranchName(repo.top, name), /not a name that git allows/, name);
   await requireBranchName(repo.top, "fix/#12;größe");
   repo.sh("git branch fix; git branch feat/x; git update-ref refs/remotes/origin/theirs HEAD");
-  assert.match(await whyNameIsTaken(repo.top, "fix"), /fix already exists\./);
-  assert.match(await whyNameIsTaken(repo.top, "fix/a"), /fix already exists, and git cannot have fix\/a/);
-  assert.match(await whyNameIsTaken(repo.top, "feat"), /feat\/x already exists/);
-  assert.match(await whyNameIsTaken(repo.top, "theirs"), /exists on origin/);
+  assert.match(await explainTakenName(repo.top, "fix"), /fix already exists\./);
+  assert.match(await explainTakenName(repo.top, "fix/a"), /fix already exists, and git cannot have fix\/a/);
+  assert.match(await explainTakenName(repo.top, "feat"), /feat\/x already exists/);
+  assert.match(await explainTakenName(repo.top, "theirs"), /exists on origin/);
   repo.sh("git tag v1; git tag fixes/1");
-  assert.match(await whyNameIsTaken(repo.top, "v1"), /tag v1 already exists/);
-  assert.equal(await whyNameIsTaken(repo.top, "fixes"), undefined);
+  assert.match(await explainTakenName(repo.top, "v1"), /tag v1 already exists/);
+  assert.equal(await explainTakenName(repo.top, "fixes"), undefined);
 });
 
 test(".worktreeinclude copies ignored files only, and no link leads back to the checkout", async () => {

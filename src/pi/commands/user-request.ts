@@ -1,6 +1,6 @@
 // What every command of the user's needs: the request itself, the goal, and the way to the core.
 
-import { otherGoalNotice } from "../../engine/goal-list.ts";
+import { describeOtherGoals } from "../../engine/goal-list.ts";
 import type { Goal } from "../../goal/state.ts";
 import { NO_GOAL, type UserCommand } from "../../goal/user-commands.ts";
 import type { Prompt } from "../session/message-origin.ts";
@@ -41,6 +41,6 @@ export function requireGoal(parts: Using<"journal" | "dataDir" | "cwd" | "ctx">)
 
 /** Say that there is no goal, and point to one in another session if there is any. */
 export function explainNoGoal({ dataDir, cwd, ctx }: Using<"dataDir" | "cwd" | "ctx">): string {
-  const other = otherGoalNotice(dataDir, cwd, ctx.sessionManager.getSessionFile());
+  const other = describeOtherGoals(dataDir, cwd, ctx.sessionManager.getSessionFile());
   return other ? `There is no goal in this session.\n${other}` : NO_GOAL;
 }

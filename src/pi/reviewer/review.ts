@@ -9,7 +9,7 @@ import * as prompts from "../../prompts/audit.ts";
 import { appendUsage } from "../host/internals.ts";
 import { classifyError, readError } from "../session/failures.ts";
 import { fallBack, formatModel, requireReviewerModel } from "../session/models.ts";
-import { messagesDuringGoal } from "../session/user-words.ts";
+import { listMessagesDuringGoal } from "../session/user-words.ts";
 import { type GoalToolCall, show } from "../tools/tool-call.ts";
 import { openReviewer } from "./agent.ts";
 import { createDiffTool, findChanges, type GoalChanges, toChangeList } from "./changes.ts";
@@ -48,7 +48,7 @@ function gatherMaterial(
     evidence: request.evidence,
     findings: request.findings,
     results: request.earlier.map(({ explanation }) => explanation).filter(Boolean),
-    userMessages: messagesDuringGoal(call.ctx.sessionManager.getBranch()).map(({ text }) => text),
+    userMessages: listMessagesDuringGoal(call.ctx.sessionManager.getBranch()).map(({ text }) => text),
     changes: changes ? toChangeList(call, changes) : undefined,
   };
 }

@@ -11,7 +11,7 @@ import { compact } from "../../util/text.ts";
 import type { Using } from "./parts.ts";
 import { post } from "./parts.ts";
 import { classifyTool, isWriteTool } from "./turn.ts";
-import { messagesDuringGoal, requestForGoal } from "./user-words.ts";
+import { listMessagesDuringGoal, requestForGoal } from "./user-words.ts";
 
 type FreshParts = Using<"pi" | "ctx" | "journal" | "engine" | "warnings">;
 
@@ -33,7 +33,7 @@ function startAfresh(parts: FreshParts, turn: TurnEndEvent, tokens: number): Tur
   const branch = ctx.sessionManager.getBranch();
   const summary = writeFreshStart(
     goal,
-    [...requestForGoal(branch), ...messagesDuringGoal(branch)],
+    [...requestForGoal(branch), ...listMessagesDuringGoal(branch)],
     listUnseenResults(turn),
   );
   const text = `The next item starts in a fresh context. The old one had ${compact(tokens)} tokens.`;

@@ -18,17 +18,19 @@ export async function requireSessionModel(ctx: ExtensionContext): Promise<Model<
 export const formatModel = ({ provider, id }: Model<Api>): string => `${provider}/${id}`;
 
 /** `id` is read as pi reads --model, but a model that pi does not list is an error now and not at night. */
-async function listedModel(ctx: ExtensionContext, id: string, role: string): Promise<Model<Api>> {
+async function requireListedModel(ctx: ExtensionContext, id: string, role: string): Promise<Model<Api>> {
   const { model, error } = resolveCliModel({ cliModel: id, modelRuntime: getModelRuntime(ctx) });
   if (model && ctx.modelRegistry.find(model.provider, model.id)) return withCredentials(ctx, model);
   throw new Error(`The ${role} model "${id}" cannot be used. ${error ?? "pi --list-models shows the models."}`);
 }
 
 export const requireReviewerModel = (ctx: ExtensionContext, id: string | undefined): Promise<Model<Api>> =>
-  id === undefined ? requireSessionModel(ctx) : listedModel(ctx, id, "audit");
+  id === undefined ? requireSessionModel(ctx) : requireListedModel(ctx, id, "audit");
 
 export const findFallbackModel = async ({ ctx, config }: Using<"ctx" | "config">): Promise<Model<Api> | undefined> =>
-  config.current.fallbackModel === undefined ? undefined : listedModel(ctx, config.current.fallbackModel, "fallback");
+  config.current.fallbackModel === undefined
+    ? undefined
+    : requireListedModel(ctx, config.current.fallbackModel, "fallback");
 
 /** Go on with the fallback model, if there is one that is not in use yet. Returns whether the model changed. */
 export async function fallBack(

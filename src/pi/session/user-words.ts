@@ -23,7 +23,7 @@ function listUserMessages(entries: SessionEntry[]): UserMessage[] {
 }
 
 /** The user's messages since the goal began, without the ones that we sent to start a run. */
-export const messagesDuringGoal = (branch: SessionEntry[]): UserMessage[] =>
+export const listMessagesDuringGoal = (branch: SessionEntry[]): UserMessage[] =>
   listUserMessages(branch.slice(findGoalStart(branch) + 1)).filter(({ text }, index) => !isOpeningMessage(text, index));
 
 /** The objective of a goal that the agent created is in its own words. This is the message that asked for it. */

@@ -8,12 +8,12 @@ import { isUnfinishedRecord, listGoalsHere } from "../../engine/goal-index.ts";
 import { formatNextCommand } from "../../engine/goal-list.ts";
 import {
   type BranchStart,
+  explainTakenName,
   findPushRemote,
   readCurrentBranch,
   readTip,
   requireBranchName,
   resolveBranchStart,
-  whyNameIsTaken,
 } from "../../git/branches.ts";
 import { findHeadCommit } from "../../git/git.ts";
 import { compareWithPushed } from "../../git/publishing.ts";
@@ -223,7 +223,7 @@ export async function enterWorktree(
   if (resumes || followsUp) await requireSameBase(known, repoRoot, options);
   else {
     if (known && (await clearLeftOver(known, tip))) leftOver = tip;
-    const taken = leftOver ? undefined : await whyNameIsTaken(repoRoot, name);
+    const taken = leftOver ? undefined : await explainTakenName(repoRoot, name);
     const orStay = repoRoot === known?.path ? ", or go on here with --commit" : "";
     if (taken) throw new Error(`${taken} Choose another name${orStay}.`);
   }
