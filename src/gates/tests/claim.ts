@@ -8,12 +8,11 @@ import type { GateContext, GateOutcome, GateState } from "../gate.ts";
 import { addTestFiles, type LoadedBaseline, loadBaseline, readBaselineFile } from "./baseline.ts";
 import { listChangedDependencies } from "./changed-dependencies.ts";
 import { type ClaimChanges, findChanges } from "./changes.ts";
-import { formatRetakeLine } from "./config.ts";
+import { findWiderCommand, formatRetakeLine } from "./config.ts";
 import { type Declarations, readDeclarations } from "./declarations.ts";
 import { type TestEdits, traceEdits } from "./edits.ts";
 import { type FileHistory, readFileHistory } from "./own-output.ts";
 import type { TestsBaseline, TestsConfig, TestsResult } from "./stored.ts";
-import { findWiderCommand } from "./wider-command.ts";
 
 export type TestsState = GateState<TestsConfig, TestsResult, TestsBaseline>;
 export type TestsOutcome = GateOutcome<TestsResult>;

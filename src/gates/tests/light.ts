@@ -18,6 +18,7 @@ import {
   listDamagedDependencies,
 } from "./changed-dependencies.ts";
 import type { TestsOutcome, TestsState } from "./claim.ts";
+import { findWiderCommand } from "./config.ts";
 import { explainVerdict } from "./explain.ts";
 import { judgeClaim } from "./judge.ts";
 import {
@@ -34,7 +35,6 @@ import { type FileHistory, readFileHistory, runOnOwnOutput } from "./own-output.
 import { findEarlierBaseline, runOnStart } from "./start-run.ts";
 import type { TestsResult } from "./stored.ts";
 import type { TestsVerdict } from "./verdict.ts";
-import { findWiderCommand } from "./wider-command.ts";
 
 const LIMIT_SECONDS = 300;
 /** A run that is this many times slower than that of the start is taken to hang. */
