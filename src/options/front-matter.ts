@@ -8,8 +8,8 @@ import type { OptionTable } from "./table.ts";
 const FRONT_MATTER = /^---(.*?)\n---(.*)$/s;
 /** Text copied from a web page or a chat has these, and YAML takes them for letters. */
 const NO_BREAK_SPACES = /[\u00a0\u2007\u202f]/g;
-/** The key `goal` with no sentence after it. The group is the start of an object on the same line. */
-const GOAL_LINE = /^[\s\p{Cf}]*["']?goal["']?\s*[:：]\s*(?:\{(.*)|#.*)?$/iu;
+/** The key `goal` with no sentence after it, or TOML's table. The group is the start of an object on the same line. */
+const GOAL_LINE = /^[\s\p{Cf}]*(?:["']?goal["']?\s*[:：]|\[goal\])\s*(?:\{(.*)|#.*)?$/iu;
 const KEY_LINE = /^(\s*)["']?(\w[\w-]*)["']?\s*[:：=]/;
 
 export interface GoalFile {

@@ -56,6 +56,7 @@ for (const option of ["file", "plan"])
       ['{"goal": {"check": "a"}, "goal": {"tests": true}}', /goal is given twice/],
       [matter("check: a\nGoal:\n  tests: true"), /goal is given twice/],
       [`# Title\n\n${matter("check: a")}`, /on line 4 are not read as front matter/],
+      ["+++\n[goal]\ncheck = 'a'\n+++\nShip", MISPLACED],
       [`// note\n${matter("check: a")}`, MISPLACED],
       [`<!-- note -->\n${matter("chek: a")}`, MISPLACED],
       [`${matter("tests: true")}${matter("check: a")}`, /on line 7 are not read/],
