@@ -1,8 +1,10 @@
 // --setup: the command that makes the project ready, before any gate runs and before the agent may write.
 import type { GateContext, GateOutcome, ShellResult } from "../gates/gate.ts";
+import { findEnclosingWorktree } from "../git/worktrees.ts";
 import { type Goal, isSameGoal } from "../goal/state.ts";
 import { noteInstalledFiles } from "../snapshots/installed.ts";
 import { fence } from "../util/fence.ts";
+import { realPathIfExists } from "../util/files.ts";
 import { keepTail, listPaths, oneLine } from "../util/text.ts";
 import { Denied } from "./journal.ts";
 import type { EngineOptions } from "./options.ts";
@@ -44,7 +46,7 @@ export async function runSetup(
     );
   const shell = recordRunsInWorktree(cwd, goal, tools.shell);
   const run = (guarded: string): Promise<ShellResult> => shell(guarded, { label: command });
-  const result = await (goal.branch?.worktree
+  const result = await (findEnclosingWorktree(realPathIfExists(cwd))
     ? guardSetup({ dataDir, cwd, signal: tools.signal, onMoved }, command, run)
     : shell(command));
   tools.signal?.throwIfAborted();

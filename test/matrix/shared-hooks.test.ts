@@ -54,3 +54,11 @@ test("after a kill in the agent's install, the next start of pi puts the config 
   assert.match((await lab.print("Hello")).stderr, /put back: core\.hookspath/);
   assert.equal(isTakenOver(lab), false);
 });
+
+test("the set-up of a goal that does not commit is guarded in a goal's worktree too", async () => {
+  await using lab = await openProject([shell("touch work"), claim, "Done.", runGates, claim]);
+  assertStatus(await lab.run("/goal --worktree night One"), "complete");
+  const [{ session }] = await listed(lab);
+  assertStatus(await lab.run(`/goal --commit=false --setup '${INSTALL}' Two`, "--session", session), "complete");
+  assert.equal(isTakenOver(lab), false);
+});
