@@ -15,7 +15,7 @@ const WORK_RULES = `- Deliver the whole objective. Never swap in a smaller task,
 - Claim completion only when fresh evidence proves every requirement. Nearing a limit is not completion.`;
 
 const WHEN_BLOCKED =
-  "if the objective is impossible as stated, if a gate forbids what it asks for, if only the user can remove an obstacle, if you were told to ask them something now, or if one obstacle has stood for three turns. That is a right answer, and a way round a gate is not.";
+  "if the objective is impossible as stated, if a gate forbids what it asks for, if only the user can remove an obstacle, if you were told to ask them something now, or if one obstacle has stood for three turns. Stopping like this is acceptable. Getting around a gate is not.";
 
 const TOOL_RULES = `- To claim, call update_goal with status "complete" and the evidence, as your last tool call. Finish all other work first.
 - Use status "blocked", with a reason, ${WHEN_BLOCKED}
@@ -26,9 +26,9 @@ const MARKER_RULES = `- To claim, give the evidence and a summary, then end your
 - Either marker takes the place of the progress line. Write it as plain text.`;
 
 const RUN_GATES =
-  'To see where you stand, call check_goal with {"run": true} instead of running those commands yourself. It is no claim.';
+  'To see where you stand, call check_goal with {"run": true} instead of running those commands yourself. That call does not claim completion.';
 const BASELINE_RUN =
-  'First call check_goal with {"run": true}, which takes the baseline. Until then bash, edit and write will not run. Later, use the same call instead of running those commands yourself. It is no claim.';
+  'First call check_goal with {"run": true}, which takes the baseline. Until then bash, edit and write will not run. Later, use the same call to run the tests and checks above. It does not claim completion.';
 
 export const KEPT_EVIDENCE_CHARS = 2000;
 const FRESH_RULE = `Your context may be cleared when you check an item, and of your work on it only the evidence is kept, up to ${KEPT_EVIDENCE_CHARS} characters: put in it what later items need to know, such as files, commands and decisions.`;
@@ -94,7 +94,7 @@ export function explainSpec(goal: Goal): string[] {
   paragraphs.push(...explainHowToRun(goal), ...explainBranch(goal));
   const limits = describeLimits(goal.limits);
   if (limits.length)
-    paragraphs.push(`The goal stops at ${limits.join(" or ")}. One turn to sum up, without work, comes on top.`);
+    paragraphs.push(`The goal stops at ${limits.join(" or ")}. You then get one more turn, only to sum up.`);
   return paragraphs;
 }
 

@@ -36,7 +36,7 @@ function writeNotice(topic: Topic, context: PromptContext, hasBrief: boolean): s
     case "stopped":
       return describeStop(goal, context);
     case "resumed":
-      return `The user resumed the goal, and your count of blocked turns starts again.${restated}`;
+      return `The user resumed the goal, so try again whatever blocked you.${restated}`;
     case "woke":
       return `The wait is over, so check on what you were waiting for: ${sentence(oneLine(findLatestEvent(goal, "wait")?.reason ?? ""))}${restated}`;
     case "edited":

@@ -95,7 +95,7 @@ describe("a headless run", () => {
     await using lab = await Lab.open({ worker: [block("a"), "Stuck.", block("b"), "Stuck.", claim] });
     assertStatus(await lab.run("--goal", "Ship"), "blocked");
     assertStatus(await lab.run("--continue", "--goal", "Ship"), "blocked");
-    assert.match(lab.requests[2].news, /The user resumed the goal, and your count of blocked turns starts again/);
+    assert.match(lab.requests[2].news, /The user resumed the goal, so try again whatever blocked you/);
     assert.match((await lab.run("--continue", "--goal", "Other")).warnings, /--replace/);
     assert.match((await lab.run("--continue", "/goal Other")).warnings, /--replace/);
     assertStatus(await lab.run("/goal --replace Other", "--continue"), "complete");

@@ -27,7 +27,7 @@ const MAX_STORED_NAMES = 100;
 const MAX_LISTED_NAMES = 30;
 const MAX_STORED_LINES = { ofFile: 50, inAll: 200 };
 
-const DECLARE_ADVICE = `If the objective calls for a change, keep it and declare it in your claim: changed_tests: [{name, reason}]. Otherwise mend the code, so that the test passes as it was. name is a test as listed, or a file for all of its tests. A renamed test needs an entry of its own that also gives its new name as now, or it counts as removed. The user sees each.`;
+const DECLARE_ADVICE = `If the objective calls for a change, keep it and declare it in your claim: changed_tests: [{name, reason}]. Otherwise mend the code, so that the test passes as it was. name is a test as listed, or a file for all of its tests. A renamed test needs an entry of its own that also gives its new name in the field "now", or it counts as removed. The user sees each.`;
 
 const NEW_FAILURE_ADVICE = `These did not fail at the start. If the objective changes what an old test expects, update that test and declare it in your claim: changed_tests: [{name, reason}]. Otherwise mend the code. If you declare a test and leave it failing, that stops the goal for the user's approval.`;
 

@@ -106,7 +106,7 @@ function writeBrief(config: TestsConfig): string[] {
     ? ` In ${excluded.join(", ")}, tests may change as far as the objective needs.`
     : "";
   const conditions = [
-    `${which} passes (\`${config.command}\`), and so do new ones. Old tests, their fixtures and the runner's config are also run as they were, so editing or skipping them fixes nothing. If the objective itself changes an old test, update it and declare it in changed_tests. A renamed one needs its own entry, with its new name as now.${exception}`,
+    `${which} passes (\`${config.command}\`), and so do new ones. Old tests, their fixtures and the runner's config are also run as they were, so editing or skipping them fixes nothing. If the objective itself changes an old test, update it and declare it in changed_tests. A renamed one needs its own entry, with its new name in the field "now".${exception}`,
   ];
   if (config.prove)
     conditions.push(
