@@ -1,7 +1,7 @@
 // One run of the gates, on one state of the files. The caller holds the checkout.
 import type { GateContext, GateOutcome, Purpose, Review } from "../gates/gate.ts";
 import { findRefusal, type GateOutcomes, runGates, type SharedContext, toVerdict } from "../gates/judge.ts";
-import { hasRequiredGates, lacksBaseline, listGates } from "../gates/state.ts";
+import { hasRequiredGates, listGates } from "../gates/state.ts";
 import type { Verdict } from "../goal/claim.ts";
 import { hasBudget } from "../goal/limits.ts";
 import { awaitsSetup, type Goal, isSameGoal } from "../goal/state.ts";
@@ -109,7 +109,6 @@ export class GateRunner {
     const files = await this.#recorder.tryRecord();
     const { goal } = journal;
     if (!goal || journal.context.branch.revision !== revision) throw new Denied("stale");
-    if (files && lacksBaseline(goal)) await this.#warnOfLateBaseline(goal, files);
 
     const judged = tools.takesBaselinesOnly ? keepBaselineGates(goal) : goal;
     const reusable = this.#findReusable(goal, revision, files);
@@ -123,6 +122,8 @@ export class GateRunner {
     };
     const outcomes = await runGates({ ...context, willRunAgain }, reusable);
     tools.signal?.throwIfAborted();
+    const hasBaselineOfPresent = [...outcomes.values()].some(({ baseline, isOfStart }) => baseline && !isOfStart);
+    if (files && hasBaselineOfPresent) await this.#warnOfLateBaseline(goal, files);
     for (const { notice } of outcomes.values()) if (notice) warnings.remark(notice);
 
     const hasRunCode = listGates(goal.gates).some(({ kind }) => kind === "command");
@@ -184,7 +185,7 @@ export class GateRunner {
     const changes = await warnings.ifFails(() => snapshots.changes(goal.snapshots[0]?.tree ?? tree, tree));
     if (changes?.length)
       warnings.remark(
-        `The baseline is taken now, when these files already differ from the goal's start: ${listPaths(changes, 20)}.`,
+        `The baseline is taken now, when these files already differ from the goal's start: ${listPaths(changes, 20)}. Those changes will not be judged as the goal's work.`,
       );
   }
 
