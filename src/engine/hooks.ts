@@ -23,7 +23,7 @@ import { parsePackageJson } from "../testing/runners/javascript/package-json.ts"
 import { fence } from "../util/fence.ts";
 import { readTextIfExists } from "../util/files.ts";
 import { isWithin } from "../util/paths.ts";
-import { keepTail, listPaths, listSome, oneLine } from "../util/text.ts";
+import { keepTail, listPaths, listSome, oneLine, plain } from "../util/text.ts";
 import type { GateTools } from "./gate-runner.ts";
 import { HookRecovery } from "./hook-recovery.ts";
 import type { EngineOptions } from "./options.ts";
@@ -56,6 +56,14 @@ function refuse(refusal: string, advice: string, output?: string): HooksOutcome 
   return { summary: "hooks failed", refusal, explanation: `No commit can be made: ${refusal}. ${advice}${tail}` };
 }
 
+/** The first line that reads like a complaint. A hook manager's last lines are only its summary. */
+function findComplaint(output: string): string {
+  const complaint = plain(output)
+    .split("\n")
+    .find((line) => /[✖✗]|\b(error|fatal|failed|cannot|no such)\b/i.test(line));
+  return oneLine(complaint ?? "", 200);
+}
+
 function describeFailure(name: HookName, { exitCode, output }: ShellResult): HooksOutcome {
   const lastLines = oneLine(keepTail(output, { lines: 3, chars: 200 }), 200);
   if (exitCode === null) {
@@ -63,8 +71,9 @@ function describeFailure(name: HookName, { exitCode, output }: ShellResult): Hoo
     return { ...refuse(reason, "", output), stop: { status: "blocked", reason } };
   }
   const mend = name === "pre-commit" ? "Mend what it names" : "Give a commit_message that it accepts";
-  const advice = `${mend}, and leave the hook as it is. If it needs a terminal or something that only the user has, use status "blocked".`;
-  return refuse(`the ${name} hook exited ${exitCode}${lastLines && ` (${lastLines})`}`, advice, output);
+  const advice = `${mend}, and leave the hook as it is. If it needs a terminal or something that only the user has, use status "blocked", and say that the user can skip the hooks with /goal resume --no-verify.`;
+  const cause = findComplaint(output) || lastLines;
+  return refuse(`the ${name} hook exited ${exitCode}${cause && ` (${cause})`}`, advice, output);
 }
 
 function refuseAgentCommit({ sha, parents }: EarlierCommit, failure: HooksOutcome): HooksOutcome {

@@ -29,6 +29,7 @@ export function listCommitProof(goal: Goal): string[] {
   const run = latestRun(goal);
   const ran = readHooksResult(run)?.ran ?? [];
   const lines = ran.length ? [`git's hooks passed: ${ran.join(", ")}`] : [];
+  if (goal.runsHooks === false) lines.push("git's hooks were skipped (--no-verify)");
   const fresh = run?.results[FRESH_CHECKOUT];
   if (fresh) lines.push(fresh.summary);
   return lines;

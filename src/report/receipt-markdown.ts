@@ -74,6 +74,7 @@ function listCaveats(goal: Goal, { verdict, gateFilesChanged }: Receipt): string
     const uncommitted = goal.pullRequest ? ", and not committed" : "";
     caveats.push(`**Changed after the gates last ran${uncommitted}:** ${formatPaths(verdict.changedSince)}`);
   }
+  if (goal.runsHooks === false) caveats.push("The repository's git hooks were skipped (`--no-verify`).");
   if (goal.status === "complete" && !hasGates(goal.gates))
     caveats.push("**Nobody verified this.** The goal had no test, check or review, so it rests on the agent's word.");
 

@@ -55,8 +55,11 @@ function describeNextStep(goal: Goal, ctx: ExtensionContext): string | undefined
 
 /** The closing rows, and then one line with the goal's status. */
 function formatEnding(goal: Goal, now: number, ctx: ExtensionContext): string {
-  const rows = listClosingRows(goal).map((row) => formatRows([row]));
-  const reason = goal.reason ? `: ${oneLine(goal.reason, 500)}` : "";
+  // This session is over, so the commands that are named must say which goal they mean.
+  const id = buildGoalId(ctx.sessionManager, ctx.cwd, goal);
+  const rows = listClosingRows(goal).map((row) => formatRows([row]).replace("(/goal diff)", `(goalpost diff ${id})`));
+  const cause = oneLine(goal.reason ?? "", 500).replaceAll("/goal resume --", `/goal resume ${id} --`);
+  const reason = cause && `: ${cause}`;
   const parts = [
     `goal: ${goal.status}${reason}`,
     formatUsage(goal, now),
