@@ -1,4 +1,5 @@
 // --commit: what a change must get through before it becomes a commit, and what the goal then knows of its branch.
+
 import { join } from "node:path";
 import type { GateOutcome } from "../gates/gate.ts";
 import { findRefusal, type GateOutcomes, toVerdict } from "../gates/judge.ts";
@@ -7,6 +8,7 @@ import { formatUndoCommand } from "../git/earlier-commits.ts";
 import { FRESH_CHECKOUT, HOOKS, type HooksResult, readHooksResult } from "../goal/commit-results.ts";
 import { type ChecklistItem, type GateRun, type Goal, isSameGoal, listIncoming } from "../goal/state.ts";
 import { toSubject } from "../report/branch.ts";
+import { findUnfinishedOperation } from "../snapshots/commit.ts";
 import type { LeftOut } from "../snapshots/commit-baseline.ts";
 import { listSome, oneLine, plain, truncate } from "../util/text.ts";
 import { findWorktreeTests, testFreshCheckout } from "./fresh-checkout.ts";
@@ -73,6 +75,12 @@ function refuseForbiddenFiles({ head, commits }: Goal, files: LeftOut[]): GateOu
   return { summary: "private files committed", refusal, explanation: `No commit can be made: ${refusal}. ${advice}` };
 }
 
+function refuseUnfinishedOperation(operation: string): GateOutcome<never> {
+  const refusal = `a ${operation} is under way`;
+  const advice = `Finish it yourself: resolve any conflict, \`git add\` those files, and run \`git commit --no-edit\`. Then try again.`;
+  return { summary: `${operation} unfinished`, refusal, explanation: `No commit can be made: ${refusal}. ${advice}` };
+}
+
 const ENDLESS_REWRITES = "the hooks and the gates keep rewriting each other's files";
 const NEVER_SETTLES: GateOutcome<never> = {
   summary: "hooks failed",
@@ -125,6 +133,8 @@ export class Commits {
     tools: GateTools,
   ): Promise<GateOutcome<HooksResult> | undefined> {
     return refuseOnError("the hooks", tools, async () => {
+      const operation = await findUnfinishedOperation(files.snapshots.repoRoot);
+      if (operation) return refuseUnfinishedOperation(operation);
       const forbidden = goal.commitsEverything ? [] : await this.#staging.findForbiddenFiles(goal, files);
       if (forbidden.length) return refuseForbiddenFiles(goal, forbidden);
       return goal.runsHooks ? this.#hooks.run(goal, files, message, tools) : undefined;
