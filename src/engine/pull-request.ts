@@ -1,8 +1,9 @@
 // What a completed goal leaves for its pull request: the text, how its branch stands, and a note for a follow-up.
+import type { TestsConfig } from "../gates/tests/stored.ts";
 import { readTip } from "../git/branches.ts";
 import { readPublishing } from "../git/publishing.ts";
 import { readWorktree, saveWorktree } from "../git/worktrees.ts";
-import { type Goal, isSameGoal } from "../goal/state.ts";
+import { type EarlierWork, type Goal, isSameGoal } from "../goal/state.ts";
 import { buildBranchTitle } from "../report/branch.ts";
 import type { Receipt } from "../report/receipt.ts";
 import { formatBranchMarkdown } from "../report/receipt-markdown.ts";
@@ -24,6 +25,11 @@ export function writePullRequest(goal: Goal, receipt: Receipt): void {
   writePrivately(goal.pullRequest, opensWithDescription ? text.replace(/^# .*\n\n/, "") : text);
 }
 
+function findTypedTestCommand({ gates }: Goal): EarlierWork["tests"] {
+  const config = gates.tests as TestsConfig | null | undefined;
+  return config?.isTyped ? { command: config.command, report: config.report } : undefined;
+}
+
 /** Call this after the goal's last commit. */
 export async function recordPublishing({ journal, cwd }: EngineOptions): Promise<void> {
   const { goal } = journal;
@@ -35,7 +41,8 @@ export async function recordPublishing({ journal, cwd }: EngineOptions): Promise
   if (!tip) return;
   if (worktree) {
     const setup = goal.setup ?? worktree.completed?.setup;
-    saveWorktree({ ...worktree, completed: { tip, title, pullRequest, setup } });
+    const tests = findTypedTestCommand(goal) ?? worktree.completed?.tests;
+    saveWorktree({ ...worktree, completed: { tip, title, pullRequest, setup, tests } });
   }
   const publishing = await readPublishing(cwd, branch, worktree?.base ?? goal.head);
   if (isSameGoal(journal.goal, goal)) journal.append({ files: { event: { type: "publishing", title, publishing } } });

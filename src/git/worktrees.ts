@@ -1,9 +1,11 @@
 // Making and removing a goal's git worktree. Each has a record in our data folder, which is written first: whatever a
 // killed process leaves can be told from somebody's work, and the next start clears it away.
+
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { cp, mkdir, readdir, readFile, rm, rmdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import type { EarlierWork } from "../goal/state.ts";
 import { listNames, realPathIfExists, statIfExists } from "../util/files.ts";
 import { isWithin } from "../util/paths.ts";
 import { type Owner, thisProcess } from "../util/processes.ts";
@@ -28,6 +30,7 @@ export interface CompletedWork {
   title: string;
   pullRequest?: string | undefined;
   setup?: string | undefined;
+  tests?: EarlierWork["tests"];
   /** The worktree has been made again since, so it lacks what the set-up made. */
   isSetUpLost?: boolean | undefined;
 }

@@ -34,6 +34,7 @@ const earlierWork = Type.Object({
   pullRequest: Optional(text),
   setup: Optional(text),
   isSetUp: Optional(Type.Boolean()),
+  tests: Optional(Type.Object({ command: text, report: Optional(text) })),
 });
 const publishing = Type.Object({
   baseRemote: Optional(text),

@@ -160,6 +160,8 @@ export interface EarlierWork {
   /** Their set-up command, and whether what it made is still in place. */
   setup?: string | undefined;
   isSetUp?: boolean | undefined;
+  /** The test command that the user gave them, and where it leaves its report. */
+  tests?: { command: string; report?: string | undefined } | undefined;
 }
 
 /** How a goal's branch stood to the remotes when the goal completed. */

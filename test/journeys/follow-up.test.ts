@@ -39,6 +39,30 @@ describe("a follow-up", () => {
     assert.deepEqual(headings, ["# One", "# Follow-up: Two", "# Follow-up: Three", "# Follow-up: Four"]);
   });
 
+  it("keeps the test command that the user gave, and not the policy", async () => {
+    const files = { "run.sh": "echo 'TAP version 13'; echo 1..1; echo ok 1 - works\n" };
+    const rounds = [[runGates, work(1)], [work(2)], [runGates, work(3)]];
+    await using lab = await checkout({ files, worker: rounds.flatMap((replies) => [...replies, claim, "Done."]) });
+    assertStatus(await lab.run("/goal --worktree night --tests-command 'sh run.sh' One"), "complete");
+    const plain = await lab.run("/goal --worktree night Two");
+    assert.match(plain.cards, /tests: sh run\.sh, no worse than at the start/);
+    assertStatus(await lab.run("/goal --worktree night --tests --no-verify Three"), "complete");
+    assert.equal(lab.receipt.tests.command, "sh run.sh");
+  });
+
+  it("is told to finish its merge, and says so when the hooks were skipped", async () => {
+    const merge = shell("git merge -q --no-ff --no-commit main");
+    const worker = [work(1), claim, "Done.", merge, work(2), claim, shell("git commit -q --no-edit"), claim];
+    await using lab = await checkout({ worker });
+    await lab.run("/goal --worktree night One");
+    await lab.shell("echo 2 > a; git commit -qam Theirs");
+    const run = await lab.run("/goal --worktree night --no-verify Two");
+    assertStatus(run, "complete");
+    assert.match(lab.requests[6].news, /a merge is under way.*git commit --no-edit/);
+    assert.equal(lab.receipt.branch.commits.at(-1).subject, "Two");
+    for (const text of [run.cards, readBody(run.cards)]) assert.match(text, /hooks were skipped/);
+  });
+
   it("is refused over uncommitted work, with another base, and on somebody's branch of the same name", async () => {
     await using lab = await checkout({ worker: [work(1), claim, "Done."] });
     const refusal = async (...args: string[]) => (await lab.run(...args)).warnings;

@@ -15,7 +15,7 @@ import { readLimits } from "../../options/table.ts";
 import { openPlan } from "../../plan/checklist.ts";
 import type { Using } from "../session/parts.ts";
 import { chooseBranch, requireSameBranch } from "./branch.ts";
-import { addDefaultTests } from "./default-tests.ts";
+import { addDefaultTests, addEarlierTestCommand } from "./default-tests.ts";
 import { createGateEnvironment, type PreflightParts, requireRunnable, requireSetupTools } from "./preflight.ts";
 
 /** A new goal as it was asked for, before the flags and the settings have had their say. */
@@ -67,7 +67,9 @@ export async function buildGoalSpec(
   const limits = withAmounts({}, readLimits(options));
   const freshAfter = readFreshAfter(options);
 
-  const configured = await configureGates(options, {}, await createGateEnvironment(parts));
+  const branch = worktree?.branch ?? (await chooseBranch(parts, options, by));
+  const gateOptions = addEarlierTestCommand(parts, options, branch);
+  const configured = await configureGates(gateOptions, {}, await createGateEnvironment(parts));
   // The flags' digests of protected files are from before the agent could touch them, so they win over its own.
   const ownGates = by === "agent" ? mergeGates(flagGates, configured.gates) : configured.gates;
   const gates = flags.addTo(applyGateChanges({}, ownGates));
@@ -83,7 +85,6 @@ export async function buildGoalSpec(
   const spec: GoalSpec = { objective, checklist, gates, plan: opened?.plan, limits, process, freshAfter };
   await requireRunnable(parts, spec);
 
-  const branch = worktree?.branch ?? (await chooseBranch(parts, options, by));
   if (branch) {
     spec.branch = branch;
     spec.runsHooks = !options.isOn("no-verify");

@@ -47,10 +47,10 @@ async function hasLockfileChanged(repoRoot: string, since: string): Promise<bool
 async function readEarlierWork(worktree: Worktree): Promise<EarlierWork | undefined> {
   const completed = readCompletedWork(worktree);
   if (!completed) return undefined;
-  const { tip, title, pullRequest, setup, isSetUpLost } = completed;
+  const { tip, title, pullRequest, setup, tests, isSetUpLost } = completed;
   // A set-up that ran again for no reason could overwrite what the user has since put there, such as their .env.
   const isSetUp = !isSetUpLost && !(await hasLockfileChanged(worktree.path, tip));
-  return { title, pullRequest, setup, isSetUp };
+  return { title, pullRequest, setup, isSetUp, tests };
 }
 
 /** The branch of a new goal in this worktree. */
