@@ -42,7 +42,7 @@ export async function runSetup(
   recorder.noteWork();
   const onMoved = (names: string[]): void =>
     warnings.remark(
-      `The set-up changed git's hooks or config, which now applies to the worktree alone: ${listPaths(names, 5)}.`,
+      `The set-up installed git hooks or settings. They apply only in the worktree, and your checkout's are as they were: ${listPaths(names, 5)}.`,
     );
   const shell = recordRunsInWorktree(cwd, goal, tools.shell);
   const run = (guarded: string): Promise<ShellResult> => shell(guarded, { label: command });

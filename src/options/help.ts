@@ -69,8 +69,8 @@ const OPTIONS_BY_JOB = {
 };
 
 const RULES = `When the agent claims to be done, the gates judge that claim: the tests, and any that you add.
-Options come before the objective, and -- ends them. Options with no objective change the goal,
-and the value none removes a gate or a limit. /make-goal <task> has the agent draft the goal.`;
+Options come before the objective, and -- ends them. To change the current goal, give options alone.
+The value none removes a gate or a limit. /make-goal <task> has the agent draft the goal.`;
 
 function formatTable(rows: string[][], width: number): string {
   return rows.map(([left = "", right]) => `  ${left.padEnd(width)}${right}`).join("\n");
