@@ -1,7 +1,8 @@
 // What a reviewer is shown beside the lines of a pull request: failing tests, changed tests and untested parts.
-import { explainChange, formatNeverRan } from "../gates/tests/attention.ts";
+
 import type { TestsResult } from "../gates/tests/stored.ts";
-import { formatPart } from "../gates/tests/untested-report.ts";
+import { formatPart } from "../gates/tests/untested/untested-report.ts";
+import { explainChange, formatNeverRan } from "../gates/tests/wording/attention.ts";
 import { type Goal, latestRun } from "../goal/state.ts";
 import { containsLine, indexTestBlocks, type TestBlock } from "../testing/files/test-blocks.ts";
 import { Project } from "../testing/project.ts";

@@ -2,7 +2,7 @@
 import "./node-20.ts";
 import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { recoverFromKilledCommands } from "../engine/setup-guard.ts";
+import { recoverFromKilledCommands } from "../engine/gate-runs/setup-guard.ts";
 import { withCheckout } from "../snapshots/lock.ts";
 import { hasInterruptedSwap } from "../snapshots/swap-records.ts";
 import { runAction } from "./action.ts";

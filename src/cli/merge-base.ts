@@ -2,7 +2,7 @@
 
 import { lstatSync } from "node:fs";
 import { basename } from "node:path";
-import { runAndUndoOutputs } from "../gates/tests/start-run.ts";
+import { runAndUndoOutputs } from "../gates/tests/runs/start-run.ts";
 import { runGit } from "../git/git.ts";
 import { MAY_FETCH, storeCheckedOutFiles } from "../snapshots/incoming.ts";
 import { listIgnoredPaths } from "../snapshots/project.ts";

@@ -1,11 +1,11 @@
 // goalpost show, log and diff: a goal as its session has it.
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { formatPullRequest } from "../engine/commits/pull-request.ts";
 import { type GoalRecord, isRunningNow, locateRepository } from "../engine/goal-index.ts";
 import { formatSessionCommand } from "../engine/goal-list.ts";
 import { MemoryJournal } from "../engine/journal.ts";
 import { type EngineOptions, Warnings } from "../engine/options.ts";
-import { formatPullRequest } from "../engine/pull-request.ts";
 import { NO_FILE_FACTS, readFileFacts, readSnapshotFacts } from "../engine/receipts.ts";
 import { Recorder } from "../engine/recorder.ts";
 import { requireSnapshot } from "../engine/restore.ts";

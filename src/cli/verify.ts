@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { access, constants, mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Engine } from "../engine/engine.ts";
-import type { GateTools } from "../engine/gate-runner.ts";
+import type { GateTools } from "../engine/gate-runs/gate-runner.ts";
 import { MemoryJournal } from "../engine/journal.ts";
 import { Warnings } from "../engine/options.ts";
 import { configureGates, type GateEnvironment } from "../gates/configure.ts";

@@ -9,15 +9,15 @@ import { describeOpenTasks } from "../report/plan.ts";
 import { noteInstalledFiles } from "../snapshots/installed.ts";
 import { oneLine } from "../util/text.ts";
 import type { Checkout } from "./checkout.ts";
-import type { Commits } from "./commits.ts";
-import type { GateRunner } from "./gate-runner.ts";
+import type { Commits } from "./commits/commits.ts";
+import { recordPublishing, writePullRequest } from "./commits/pull-request.ts";
+import type { Staging } from "./commits/staging.ts";
+import type { GateRunner } from "./gate-runs/gate-runner.ts";
 import { runOnStop } from "./on-stop.ts";
 import type { EngineOptions } from "./options.ts";
-import { recordPublishing, writePullRequest } from "./pull-request.ts";
 import type { Receipts } from "./receipts.ts";
 import type { Recorded, Recorder } from "./recorder.ts";
 import { findBestAttempt, restoreFiles, UsersWorkAtStake } from "./restore.ts";
-import type { Staging } from "./staging.ts";
 
 /** The parts of one engine. */
 export interface Workers {

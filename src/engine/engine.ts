@@ -8,16 +8,16 @@ import { step, type Transition } from "../goal/step.ts";
 import type { Receipt } from "../report/receipt.ts";
 import type { FileChange } from "../snapshots/snapshots.ts";
 import { Checkout } from "./checkout.ts";
-import { Commits } from "./commits.ts";
+import { Commits } from "./commits/commits.ts";
+import { Staging } from "./commits/staging.ts";
 import { prepare, runEffect, type Workers } from "./effects.ts";
-import { answerGateRequest, type GateRequest, type GateResults } from "./gate-requests.ts";
-import { GateRunner, type GateTools } from "./gate-runner.ts";
+import { answerGateRequest, type GateRequest, type GateResults } from "./gate-runs/gate-requests.ts";
+import { GateRunner, type GateTools } from "./gate-runs/gate-runner.ts";
 import { Denied, type DispatchOptions } from "./journal.ts";
 import type { EngineOptions } from "./options.ts";
 import { Receipts } from "./receipts.ts";
 import { Recorder } from "./recorder.ts";
 import { type Actor, requireSnapshot, requireStore, restoreFiles } from "./restore.ts";
-import { Staging } from "./staging.ts";
 import { type Blocked, type ToolCall, ToolCalls } from "./tool-calls.ts";
 
 export interface Diff {

@@ -5,8 +5,8 @@ import { findStartTree, type Goal, latestVerdict, type Snapshot } from "../goal/
 import { buildReceipt, type FileFacts, type Receipt } from "../report/receipt.ts";
 import { replaceFile } from "../util/write.ts";
 import type { Checkout } from "./checkout.ts";
+import { formatPullRequest } from "./commits/pull-request.ts";
 import type { EngineOptions } from "./options.ts";
-import { formatPullRequest } from "./pull-request.ts";
 import { countLines, type Recorder } from "./recorder.ts";
 
 export const NO_FILE_FACTS: FileFacts = { changes: null, verdict: null, gateFilesChanged: null };

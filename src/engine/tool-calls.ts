@@ -5,7 +5,7 @@ import { isRunning } from "../goal/state.ts";
 import { findToolBlock, type ToolUse } from "../goal/tool-use.ts";
 import { isWithin } from "../util/paths.ts";
 import type { Workers } from "./effects.ts";
-import { beginCommands } from "./worktree-shell.ts";
+import { beginCommands } from "./gate-runs/worktree-shell.ts";
 
 export interface ToolCall extends ToolUse {
   isClaim?: boolean;

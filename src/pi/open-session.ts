@@ -13,8 +13,8 @@ import type {
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { Checkout } from "../engine/checkout.ts";
 import { Engine } from "../engine/engine.ts";
+import { recoverFromKilledCommands } from "../engine/gate-runs/setup-guard.ts";
 import { Warnings } from "../engine/options.ts";
-import { recoverFromKilledCommands } from "../engine/setup-guard.ts";
 import { hasGates } from "../goal/state.ts";
 import { isOfferDue } from "../goal/user-commands.ts";
 import type { Completion } from "../options/help.ts";

@@ -2,7 +2,7 @@
 import type { GateView } from "../gates/gate.ts";
 import { listGates, readGateState } from "../gates/state.ts";
 import { tests } from "../gates/tests/gate.ts";
-import { describeTestsNotRun } from "../gates/tests/report.ts";
+import { describeTestsNotRun } from "../gates/tests/wording/report.ts";
 import { type Goal, type GoalSpec, latestRun } from "../goal/state.ts";
 import { describePlan } from "./plan.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { guardSetup, startGuard } from "../../src/engine/setup-guard.ts";
+import { guardSetup, startGuard } from "../../src/engine/gate-runs/setup-guard.ts";
 import { COMMIT, filesBelow, scratchRepository } from "../harness/scratch-repository.ts";
 
 const writeHook = (folder, word) =>

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { judgeRevertedRun, tryParts } from "../../src/gates/tests/untested.ts";
-import { isWorthReverting, reduceToBehaviour } from "../../src/gates/tests/untested-code.ts";
-import { formatPart, summarizeUntested } from "../../src/gates/tests/untested-report.ts";
+import { judgeRevertedRun, tryParts } from "../../src/gates/tests/untested/untested.ts";
+import { isWorthReverting, reduceToBehaviour } from "../../src/gates/tests/untested/untested-code.ts";
+import { formatPart, summarizeUntested } from "../../src/gates/tests/untested/untested-report.ts";
 import { accepted, append, Bench, DIRECT, edit, FIX, green, manifest, TEST } from "./tests-bench.ts";
 
 const GAP = "//\n".repeat(8);

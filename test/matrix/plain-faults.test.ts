@@ -1,7 +1,7 @@
 // The default tests gate loses no file in its run of the start, and that run excuses nothing that the change broke.
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { judgeLight } from "../../src/gates/tests/light.ts";
+import { judgeLight } from "../../src/gates/tests/light/light.ts";
 import { Bench, needs } from "../gates/tests-bench.ts";
 import { assertStatus } from "../harness/lab.ts";
 import { block, claim, shell } from "../harness/replies.ts";

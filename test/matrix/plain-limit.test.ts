@@ -1,7 +1,7 @@
 // The default tests gate's limit on the time of a run, with seconds in place of minutes.
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { judgeLight } from "../../src/gates/tests/light.ts";
+import { judgeLight } from "../../src/gates/tests/light/light.ts";
 import { Bench } from "../gates/tests-bench.ts";
 
 const config = { command: "sh run.sh", isTyped: true, files: [], noWorse: true, isLight: true };

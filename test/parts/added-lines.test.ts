@@ -1,7 +1,7 @@
 // Which additions to an old test file are only new tests, so that one green run settles the claim.
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { hasGainedOnlyTests } from "../../src/gates/tests/added-lines.ts";
+import { hasGainedOnlyTests } from "../../src/gates/tests/changes/added-lines.ts";
 
 const JS = `import { add } from "./math.js";
 

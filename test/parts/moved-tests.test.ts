@@ -1,9 +1,9 @@
 // What counts as a lost line, and as evidence that a test has only moved. Both read text, so no runner is needed.
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { selectLostLines } from "../../src/gates/tests/lost-lines.ts";
-import { indexSuccessors } from "../../src/gates/tests/successors.ts";
-import type { TestText } from "../../src/gates/tests/test-text.ts";
+import { selectLostLines } from "../../src/gates/tests/changes/lost-lines.ts";
+import type { TestText } from "../../src/gates/tests/changes/test-text.ts";
+import { indexSuccessors } from "../../src/gates/tests/verdict/successors.ts";
 import { indexTestBlocks } from "../../src/testing/files/test-blocks.ts";
 
 const toLines = (text: string) => text.split("\n").map((line, index) => ({ number: index + 1, text: line }));

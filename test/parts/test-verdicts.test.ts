@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { Check } from "typebox/value";
-import type { ExistingTest } from "../../src/gates/tests/existing-tests.ts";
 import { tests } from "../../src/gates/tests/gate.ts";
-import { classifyChange, findHowShown, needsApproval } from "../../src/gates/tests/rules.ts";
+import type { ExistingTest } from "../../src/gates/tests/verdict/existing-tests.ts";
+import { classifyChange, findHowShown, needsApproval } from "../../src/gates/tests/verdict/rules.ts";
 import { compareRun, type Expectation } from "../../src/testing/compare/compare.ts";
 import { combineReruns, needsRerun } from "../../src/testing/compare/flaky.ts";
 import { matchTests } from "../../src/testing/compare/match.ts";

@@ -1,4 +1,4 @@
-// The tests gate. By default the tests must be no worse than at the start (light.ts). With --tests they must all pass,
+// The tests gate. By default the tests must be no worse than at the start (light/). With --tests they must all pass,
 // and with --prove one must show the change too. judge.ts says how a claim is judged.
 
 import type { Gate, GateContext } from "../gate.ts";
@@ -6,9 +6,8 @@ import type { TestsOutcome, TestsState } from "./claim.ts";
 import { configureTests, mergeTestsConfigs } from "./config.ts";
 import { canReuse, judgeClaim } from "./judge.ts";
 import { judgeItem } from "./judge-item.ts";
-import { judgeLight, skipTests } from "./light.ts";
-import { describeTestsGate } from "./report.ts";
-import { retakeAfterIncoming, takeBaseline } from "./start-run.ts";
+import { judgeLight, skipTests } from "./light/light.ts";
+import { retakeAfterIncoming, takeBaseline } from "./runs/start-run.ts";
 import {
   baselineSchema,
   configSchema,
@@ -18,6 +17,7 @@ import {
   type TestsResult,
 } from "./stored.ts";
 import { guardTaskTests } from "./task-tests.ts";
+import { describeTestsGate } from "./wording/report.ts";
 
 async function judgeStrictly(state: TestsState, context: GateContext<TestsResult>): Promise<TestsOutcome> {
   const retaken = await retakeAfterIncoming(state, context);

@@ -3,12 +3,12 @@ import { compareRun, type Problem } from "../../testing/compare/compare.ts";
 import { summarizeProblems } from "../../testing/compare/problems.ts";
 import { groupEntries, matchLocations, type TestRun } from "../../testing/results.ts";
 import type { GateContext, GateOutcome } from "../gate.ts";
-import { findTestChanges } from "./changed-tests.ts";
 import { loadClaim, type TestsState } from "./claim.ts";
-import { type ExistingTest, listExistingTests } from "./existing-tests.ts";
-import { needsDeclaration } from "./rules.ts";
-import { createScenarioContext, runScenario } from "./scenario.ts";
+import { createScenarioContext, runScenario } from "./runs/scenario.ts";
 import type { TestsResult } from "./stored.ts";
+import { findTestChanges } from "./verdict/changed-tests.ts";
+import { type ExistingTest, listExistingTests } from "./verdict/existing-tests.ts";
+import { needsDeclaration } from "./verdict/rules.ts";
 
 export async function judgeItem(state: TestsState, context: GateContext): Promise<GateOutcome<TestsResult>> {
   const claim = await loadClaim(state, context);

@@ -10,16 +10,15 @@
 // new test never ran and is not declared, or if --prove finds no test that shows the change. A declared
 // change to an existing test waits for the user's approval.
 //
-// plan.ts chooses the runs, scenario.ts carries one out, and verdict.ts reads their results.
+// runs/plan.ts chooses the runs, runs/scenario.ts carries one out, and verdict/verdict.ts reads their results.
 
 import { type Comparison, compareRun } from "../../testing/compare/compare.ts";
 import { combineReruns, needsRerun } from "../../testing/compare/flaky.ts";
 import { groupEntries, hasFailures, type TestRun } from "../../testing/results.ts";
 import { listPaths } from "../../util/text.ts";
 import type { GateContext, GateOutcome } from "../gate.ts";
-import { requestApproval } from "./approval.ts";
-import { ASK_FOR_NO_TESTS, explainChangedDependencies } from "./changed-dependencies.ts";
-import { sortChanges } from "./changes.ts";
+import { ASK_FOR_NO_TESTS, explainChangedDependencies } from "./changes/changed-dependencies.ts";
+import { sortChanges } from "./changes/changes.ts";
 import {
   findMissedTestFiles,
   findNewSnapshot,
@@ -28,21 +27,22 @@ import {
   type TestsClaim,
   type TestsState,
 } from "./claim.ts";
-import { addDeclaredFailures, setAsideDeclaredFailures } from "./declared-failures.ts";
-import { listExistingTests } from "./existing-tests.ts";
-import { digestBasis, explainVerdict } from "./explain.ts";
-import { type PlannedRun, planFinalRun, planOldConfigRun, planOldSourceRun, planOldTestsRun } from "./plan.ts";
-import { hasFinalRunFailed } from "./rules.ts";
+import { type PlannedRun, planFinalRun, planOldConfigRun, planOldSourceRun, planOldTestsRun } from "./runs/plan.ts";
 import {
   createScenarioContext,
   runScenario,
   type Scenario,
   type ScenarioContext,
   TestCommandError,
-} from "./scenario.ts";
+} from "./runs/scenario.ts";
 import type { TestsResult } from "./stored.ts";
-import { addUntested } from "./untested.ts";
-import { judgeOldConfigRun, judgeOldTestsRun, judgeRuns, type TestsVerdict } from "./verdict.ts";
+import { addUntested } from "./untested/untested.ts";
+import { addDeclaredFailures, setAsideDeclaredFailures } from "./verdict/declared-failures.ts";
+import { listExistingTests } from "./verdict/existing-tests.ts";
+import { hasFinalRunFailed } from "./verdict/rules.ts";
+import { judgeOldConfigRun, judgeOldTestsRun, judgeRuns, type TestsVerdict } from "./verdict/verdict.ts";
+import { requestApproval } from "./wording/approval.ts";
+import { digestBasis, explainVerdict } from "./wording/explain.ts";
 
 /** The runs were planned on a wrong assumption, and must start over. */
 type Restart = { restart: "withMoreTestFiles"; paths: string[] } | { restart: "withLongerTimeout" };

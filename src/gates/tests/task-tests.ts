@@ -6,12 +6,12 @@ import { FileClassifier } from "../../testing/files/classifier.ts";
 import { findTestSection, supportsInlineTests } from "../../testing/files/inline-tests.ts";
 import type { GateContext } from "../gate.ts";
 import { catchUp, findStartSnapshot, listTaskSnapshots } from "../start.ts";
-import { hasGainedOnlyTests, mayStopOtherTests } from "./added-lines.ts";
+import { hasGainedOnlyTests, mayStopOtherTests } from "./changes/added-lines.ts";
+import { readDiffs } from "./changes/lost-lines.ts";
 import type { TestsOutcome, TestsState } from "./claim.ts";
 import { judgeClaim } from "./judge.ts";
-import { openStart, type Start } from "./light-changes.ts";
-import { readDiffs } from "./lost-lines.ts";
-import { runOnStart } from "./start-run.ts";
+import { openStart, type Start } from "./light/light-changes.ts";
+import { runOnStart } from "./runs/start-run.ts";
 import type { TestsConfig, TestsResult } from "./stored.ts";
 
 function cutTestSection(path: string, text: string): string {

@@ -1,6 +1,6 @@
 // Whether a goal can commit here, and to which branch. What it cannot do is bad usage, before any request.
 import { realpathSync } from "node:fs";
-import { NO_IDENTITY } from "../../engine/staging.ts";
+import { NO_IDENTITY } from "../../engine/commits/staging.ts";
 import { findPushRemote, readCurrentBranch } from "../../git/branches.ts";
 import { findRepository, type Repository, runGit, splitFields } from "../../git/git.ts";
 import { listUncommittedPaths } from "../../git/status.ts";

@@ -2,9 +2,9 @@
 
 import { fileURLToPath } from "node:url";
 import { copyToClipboard } from "@earendil-works/pi-coding-agent";
+import { formatPullRequest } from "../../engine/commits/pull-request.ts";
 import { listGoalsHere } from "../../engine/goal-index.ts";
 import { buildGoalTable, listNeeds } from "../../engine/goal-list.ts";
-import { formatPullRequest } from "../../engine/pull-request.ts";
 import { OPTIONS } from "../../gates/configure.ts";
 import { isUnfinished } from "../../goal/state.ts";
 import { explainWrongStatus } from "../../goal/user-commands.ts";

@@ -4,7 +4,7 @@ import { realpathSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { relative, resolve, sep } from "node:path";
 import { defineTool, type ToolDefinition, truncateHead } from "@earendil-works/pi-coding-agent";
-import type { ReviewRequest } from "../../engine/gate-runner.ts";
+import type { ReviewRequest } from "../../engine/gate-runs/gate-runner.ts";
 import { findRepository } from "../../git/git.ts";
 import { diffSinceCommit } from "../../git/status.ts";
 import { findStartTree } from "../../goal/state.ts";

@@ -2,7 +2,7 @@
 
 import { type Api, type AssistantMessage, isContextOverflow, type Model } from "@earendil-works/pi-ai";
 import { type AgentSession, defineTool, type ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { ReviewRequest } from "../../engine/gate-runner.ts";
+import type { ReviewRequest } from "../../engine/gate-runs/gate-runner.ts";
 import type { Review, ReviewerVerdict } from "../../gates/gate.ts";
 import { wantsFallback } from "../../goal/outage.ts";
 import * as prompts from "../../prompts/audit.ts";

@@ -1,5 +1,5 @@
 // From a tool call to the engine's run of the gates, with a claim or without one, and back to words for the model.
-import type { GateTools } from "../../engine/gate-runner.ts";
+import type { GateTools } from "../../engine/gate-runs/gate-runner.ts";
 import { findRefusal } from "../../gates/judge.ts";
 import { type Goal, isRunning, latestRun } from "../../goal/state.ts";
 import { awaitsBaseline } from "../../goal/tool-use.ts";
