@@ -49,6 +49,16 @@ it("tries a file whole when each of its hunks leaves a name undefined", async ()
   });
 });
 
+it("does not name the deletion of an unused function, but does that of a line inside one", async () => {
+  const source = (guard, unused) => `exports.add = (a, b) => {\n${guard}  return a + b;\n};\n${GAP}${unused}`;
+  const before = source("  if (a < 0) return 0;\n", "/** Old. */\nfunction unused() {\n  return 1;\n}\n");
+  using bench = Bench.create({ ...green, "src/math.js": before });
+  await bench.open({ ...DIRECT, untested: ["true"] });
+  bench.write({ "src/math.js": source("", "") });
+  const { untested } = (await findUntested(bench)).result;
+  assert.deepEqual(untested.parts.map(formatPart), ["src/math.js:2"]);
+});
+
 const makeParts = (file, amount) =>
   Array.from({ length: amount }, (_, index) => ({
     file,

@@ -1,6 +1,7 @@
 // The parts of a change that --untested reverts: the hunks of git's diff, with its default context of three lines.
 import { findTestSection } from "../../../testing/files/inline-tests.ts";
 import type { TestRun } from "../../../testing/results.ts";
+import { LANGUAGES } from "../../../testing/runners/list.ts";
 import { type ClaimChanges, sortChanges } from "../changes/changes.ts";
 import type { TestsClaim } from "../claim.ts";
 import type { UntestedPart } from "../stored.ts";
@@ -76,6 +77,17 @@ export function locatePart({ file, edits, lines }: Part): UntestedPart {
   return { file, line: numbers[0] ?? 1, endLine: numbers.at(-1) ?? 1 };
 }
 
+const BLANK_OR_COMMENT = /^\s*($|\/?\*|\/\/|#\s)/;
+
+/** Whether it only deletes whole functions, imports or the like. Nobody writes a test that unused code is gone. */
+function onlyDeletesTopLevelCode({ file, edits, lines }: Part): boolean {
+  if (!LANGUAGES.some(({ sourceFiles }) => sourceFiles.test(file))) return false;
+  const code = edits.filter(({ line, removed }) => !BLANK_OR_COMMENT.test(removed ?? lines[line - 1] ?? ""));
+  if (code.length === 0 || code.some(({ removed }) => removed === undefined)) return false;
+  const deletions = Map.groupBy(code, ({ line }) => line);
+  return [...deletions.values()].every(([first]) => /^\S/.test(first?.removed ?? ""));
+}
+
 async function splitFile({ baseline, changes }: TestsClaim, file: string): Promise<Part[]> {
   const { snapshots } = baseline;
   const oldEntry = baseline.files.get(file);
@@ -92,6 +104,7 @@ async function splitFile({ baseline, changes }: TestsClaim, file: string): Promi
   const parts: Part[] = [];
   for (const edits of hunks) {
     const part = { file, edits, lines, isNewFile: !oldEntry };
+    if (onlyDeletesTopLevelCode(part)) continue;
     if (reduceToBehaviour(file, String(revertPart(part))) !== behaviour) parts.push(part);
   }
   return parts;
