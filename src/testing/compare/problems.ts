@@ -87,6 +87,7 @@ export function describeProblems(problems: Problem[], run: TestRun): string {
 /** The first two problems, on one line. */
 export function summarizeProblems(problems: Problem[], run: TestRun): string {
   const firstTwo = sortCausesFirst(problems).slice(0, 2);
-  const names = firstTwo.map((problem) => oneLine(formatProblem(problem, run), 80)).join(", ");
+  const lines = firstTwo.map((problem) => oneLine(formatProblem(problem, run), 80));
+  const names = lines.join(firstTwo[0]?.test ? ", " : " ");
   return problems.length > 2 ? `${names} and ${exact(problems.length - 2)} more` : names;
 }
