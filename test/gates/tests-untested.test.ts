@@ -113,6 +113,8 @@ it("does not try comments, layout or types", async () => {
     [false, "a.js", 'f("http://a")', 'f("http://b")'],
     [false, "a.js", "/a:\\/\\//.test(a)", "/a:\\/\\//.test(b)"],
     [false, "a.js", "`a b`", "`ab`"],
+    [true, "a.js", "let a = 1;", "const a = 1;"],
+    [false, "a.js", 'f("let")', 'f("const")'],
     [
       true,
       "a.ts",

@@ -119,7 +119,8 @@ export function reduceToBehaviour(path: string, text: string): string {
   const source = text.replaceAll("\r\n", "\n").replace(RELEASE_NUMBER, "").replace(DOC_ATTRIBUTE, "");
   if (SLASH_FILES.test(path)) {
     const code = TYPESCRIPT_FILES.test(path) ? dropTypeScriptTypes(path, source) : source;
-    return dropLayout(maskText(code, SLASH_TOKEN));
+    // A linter turns `let` into `const`, which like a type only forbids what the code does not do.
+    return dropLayout(maskText(code, SLASH_TOKEN).replace(/\bconst\b/g, "let"));
   }
   if (!HASH_FILES.test(path)) return source.trim();
   const statements = splitStatements(maskText(source, HASH_TOKEN));
