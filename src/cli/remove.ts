@@ -109,4 +109,6 @@ export async function remove(typed: string, { force = false }: { force?: boolean
   await rm(recordFile(findDataDir(), id), { force: true });
   const removed = hadWorktree ? `Removed goal ${id} and its worktree, ${worktree}.` : `Removed goal ${id}.`;
   answer(plain(branch ? `${removed} The branch ${branch} stays.` : removed));
+  const left = hadWorktree ? others.filter((other) => other.worktree === worktree).map((other) => other.id) : [];
+  if (left.length) note(`Other goals of that worktree are still listed, and can be removed too: ${left.join(", ")}`);
 }

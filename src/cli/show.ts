@@ -90,7 +90,9 @@ function listSummaryRows(record: GoalRecord, goal: Goal): Row[] {
     ["Next", isCleared ? "nothing, as it was cleared or replaced" : (nextStep ?? "")],
     buildReopenRow(record),
   ];
-  return rows.filter(([, value]) => value);
+  // pi cannot open a session whose folder is gone.
+  const isWorktreeGone = record.worktree !== null && !existsSync(record.worktree);
+  return rows.filter(([label, value]) => value && !(isWorktreeGone && ["Worktree", "Reopen"].includes(label)));
 }
 
 function formatSummary(record: GoalRecord, goal: Goal): string {
