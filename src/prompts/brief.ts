@@ -64,10 +64,13 @@ function explainChecklist(goal: Goal, startsAfresh: boolean): string {
   return sentences.join(" ");
 }
 
-function explainCommitWords({ checklist, runsHooks }: Goal): string {
+function explainCommitWords({ checklist, runsHooks, branch }: Goal): string {
   const when = checklist.length ? "each check of an item and your claim" : "your claim";
   const hooks = runsHooks ? " The repository's git hooks judge each commit." : "";
-  return `Give ${when} a commit_message in the style of \`git log --format=%s -10\`. Give your claim a pr_description too, which follows the pull request template if there is one (\`git ls-files ':(icase)*pull_request_template*'\`).${hooks}`;
+  const followUp = branch?.earlier
+    ? " This goal follows up earlier work on the branch. Your description replaces the earlier one, so cover the whole branch."
+    : "";
+  return `Give ${when} a commit_message in the style of \`git log --format=%s -10\`. Give your claim a pr_description too, which follows the pull request template if there is one (\`git ls-files ':(icase)*pull_request_template*'\`).${followUp}${hooks}`;
 }
 
 function explainBranch(goal: Goal): string[] {
@@ -78,7 +81,7 @@ function explainBranch(goal: Goal): string[] {
     ? ` You work in a git worktree, ${JSON.stringify(branch.worktree.path)}. Leave the user's checkout, ${JSON.stringify(branch.worktree.checkout)}, alone.`
     : "";
   return [
-    `All files that git does not ignore are committed for you to the branch ${JSON.stringify(branch.name)} ${when}, so delete scratch files first. Do not switch branches or push.${place}`,
+    `All files that git does not ignore are committed for you to the branch ${JSON.stringify(branch.name)} ${when}, so delete scratch files first. If you merge, commit the merge yourself. Do not switch branches or push.${place}`,
     explainCommitWords(goal),
   ];
 }

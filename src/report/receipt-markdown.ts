@@ -22,6 +22,8 @@ const MAX_PATHS = 200;
 const MAX_COMMITS = 100;
 const MAX_LOG_LINES = 100;
 
+const ATTENTION_HEADING = "## Look at this first";
+const EARLIER_GOALS = "Before the latest follow-up";
 const FOLLOW_UP_RULE = "\n---\n\n";
 /** The words with which GitHub closes an issue when the pull request is merged. */
 const CLOSING_REFERENCE =
@@ -210,12 +212,13 @@ export function formatReceiptMarkdown(goal: Goal | undefined, receipt: Receipt, 
   const title = buildTitle(goal);
   const gates = listViews(goal).map(({ markdown }) => markdown);
 
-  const result = verifyResult ?? `Goal ${describeState(goal, receipt)}`;
+  const kind = goal.branch?.earlier ? "Follow-up" : "Goal";
+  const result = verifyResult ?? `${kind} ${describeState(goal, receipt)}`;
   const parts = [`# ${prose(title)}`, formatDescription(goal.prDescription ?? "")];
   if (!isVerify) parts.push(writeClosingReferences(goal));
   parts.push(writeHeadline(goal, receipt, result));
   if (isVerify && receipt.reason && !receipt.awaitingApproval) parts.push(block(receipt.reason));
-  parts.push(...formatSection("## Look at this first", writeAttention(goal, receipt, gates, isVerify)));
+  parts.push(...formatSection(ATTENTION_HEADING, writeAttention(goal, receipt, gates, isVerify)));
   const titleSaysAll = plain(goal.objective).trim() === title || isOnlyPlan(goal);
   if (!titleSaysAll) parts.push("## Objective", quote(goal.objective));
   parts.push(...writeGateSections(gates));
@@ -225,13 +228,26 @@ export function formatReceiptMarkdown(goal: Goal | undefined, receipt: Receipt, 
   return fitMarkdown(hideCommandValues(`${parts.filter(Boolean).join("\n\n")}\n`, receipt));
 }
 
-/** The text for the whole branch. `earlier` is that of the goals before this one, which comes first. */
+/**
+ * The text for the whole branch. `earlier` is that of the goals before this one. The latest description opens the text,
+ * so a follow-up that has none comes last.
+ */
 export function formatBranchMarkdown(goal: Goal | undefined, receipt: Receipt, earlier: string | undefined): string {
   const own = formatReceiptMarkdown(goal, receipt);
   if (!goal || !earlier) return own;
-  const heading = earlier.startsWith("# ") ? "" : `# ${prose(buildBranchTitle(goal))}\n\n`;
+  const title = `# ${prose(buildBranchTitle(goal))}\n\n`;
+  const untitled = (text: string): string => text.replace(/^# .*\n\n/, "");
   // Each gets at least half of the room, so that many rounds of review cannot push out the latest.
   const room = MAX_BODY_CHARS - FOLLOW_UP_RULE.length;
-  const followUp = fitMarkdown(own.replace("# ", "# Follow-up: "), Math.max(room / 2, room - earlier.length));
-  return fitMarkdown(heading + earlier, room - followUp.length) + FOLLOW_UP_RULE + followUp;
+  const ownRoom = Math.max(room / 2, room - earlier.length);
+  if (!goal.prDescription) {
+    const followUp = fitMarkdown(own.replace("# ", "# Follow-up: "), ownRoom);
+    return fitMarkdown(title + untitled(earlier), room - followUp.length) + FOLLOW_UP_RULE + followUp;
+  }
+  const latest = fitMarkdown(title + untitled(own), ownRoom);
+  // What a reviewer must look at is never folded away.
+  const before = earlier.includes(ATTENTION_HEADING)
+    ? `# ${EARLIER_GOALS}\n\n${untitled(earlier)}`
+    : `${formatFolded(EARLIER_GOALS, untitled(earlier))}\n`;
+  return latest + FOLLOW_UP_RULE + fitMarkdown(before, room - latest.length);
 }

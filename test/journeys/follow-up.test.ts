@@ -6,7 +6,7 @@ import { describe, it } from "node:test";
 import { readIndex } from "../../src/engine/goal-index.ts";
 import { goalpost } from "../harness/goalpost.ts";
 import { assertStatus, Lab, type LabOptions, writeFiles } from "../harness/lab.ts";
-import { block, claim, runGates, shell, work } from "../harness/replies.ts";
+import { block, claim, runGates, shell, use, work } from "../harness/replies.ts";
 
 async function checkout(options: LabOptions) {
   const lab = await Lab.openRepository({ files: { a: "1\n", ".gitignore": "deps\n" }, newPrefixes: 9, ...options });
@@ -37,6 +37,20 @@ describe("a follow-up", () => {
     assert.match(run.cards, /--title One /);
     const headings = readBody(run.cards).match(/^# .*/gm);
     assert.deepEqual(headings, ["# One", "# Follow-up: Two", "# Follow-up: Three", "# Follow-up: Four"]);
+  });
+
+  it("opens the pull request with its own description, and folds the earlier text away", async () => {
+    const claimWith = (pr_description) => use("update_goal", { status: "complete", evidence: "Done.", pr_description });
+    await using lab = await checkout({ worker: [work(1), claimWith("Old."), "Done.", work(2), claimWith("New.")] });
+    await lab.run("/goal --worktree night --no-tests --check true One. Fixes #4");
+    const run = await lab.run("/goal --worktree night --no-tests --check true Two");
+    assert.match(lab.requests[3].news, /cover the whole branch/);
+    const order = /^New\.\n+\*\*Follow-up complete[\s\S]*<summary>Before the latest follow-up<.*\n+Old\.\n+Fixes #4/;
+    assert.match(readBody(run.cards), order);
+
+    const [latest, first] = readIndex(join(lab.home, "goalpost"));
+    assert.match((await goalpost(lab, "remove", latest.id)).stderr, new RegExp(`still listed.*${first.id}`));
+    assert.doesNotMatch((await goalpost(lab, "show", first.id)).stdout, /Reopen|Worktree/);
   });
 
   it("keeps the test command that the user gave, and not the policy", async () => {

@@ -21,8 +21,7 @@ export function writePullRequest(goal: Goal, receipt: Receipt): void {
   if (!goal.pullRequest) return;
   const text = formatPullRequest(goal, receipt);
   // The title is given to gh apart, so the agent's description can open the text.
-  const opensWithDescription = goal.prDescription && !goal.branch?.earlier;
-  writePrivately(goal.pullRequest, opensWithDescription ? text.replace(/^# .*\n\n/, "") : text);
+  writePrivately(goal.pullRequest, goal.prDescription ? text.replace(/^# .*\n\n/, "") : text);
 }
 
 function findTypedTestCommand({ gates }: Goal): EarlierWork["tests"] {
