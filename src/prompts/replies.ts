@@ -92,7 +92,7 @@ export function reportOutcome(goal: Goal, now: number): string {
     return `The goal is complete${ending}${leftOut} ${usage} Reply with a closing summary, and call no more tools.`;
   }
   if (goal.pendingApproval)
-    return `Every gate passed, but ${sentence(oneLine(goal.reason ?? ""))} The user has been shown them, and only they can approve. ${usage} Reply with a closing summary, and call no more tools.`;
+    return `Every gate passed, but ${sentence(oneLine(goal.reason ?? ""))} The user has been shown that, and only they can approve it. ${usage} Reply with a closing summary, and call no more tools.`;
   if (goal.status === "waiting") {
     const why = goal.cause === "error" ? "The reviewer could not be reached, so claim again after the wait. " : "";
     return `${why}Waiting ${duration((goal.until ?? now) - now)}. You will be woken then, or by a message. Until then, make no more calls.`;

@@ -88,7 +88,7 @@ describe("a plain goal is refused", () => {
     await lab.goal("--next Ship");
     await lab.shell("mv later test");
     assertStatus(await lab.goal("resume"), "blocked");
-    assert.match(lab.requests[5].news, /No test fails \(`npm test`\)/);
+    assert.match(lab.requests[5].news, /No test newly fails \(`npm test`\)/);
     assert.match(lab.requests[7].news, /Claim refused[\s\S]*adds/);
   });
 });

@@ -11,7 +11,7 @@ describe("a goal with no option", () => {
     const run = await lab.run("/goal Ship");
     assertStatus(run, "complete");
     assert.match(run.cards, /npm test.*--no-tests/);
-    assert.match(lab.requests[0].news, /No test fails \(`npm test`\)/);
+    assert.match(lab.requests[0].news, /No test newly fails \(`npm test`\)/);
     assert.match(lab.requests[2].news, /Claim refused[\s\S]*adds[\s\S]*did not fail at the start/);
     assert.deepEqual([countRuns(lab), lab.receipt.testsNotRun, lab.receipt.tests.after.passed], [4, null, 2]);
   });

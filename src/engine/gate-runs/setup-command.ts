@@ -1,4 +1,5 @@
 // --setup: the command that makes the project ready, before any gate runs and before the agent may write.
+import { basename } from "node:path";
 import type { GateContext, GateOutcome, ShellResult } from "../../gates/gate.ts";
 import { findEnclosingWorktree } from "../../git/worktrees.ts";
 import { type Goal, isSameGoal } from "../../goal/state.ts";
@@ -42,7 +43,10 @@ export async function runSetup(
   recorder.noteWork();
   const onMoved = (names: string[]): void =>
     warnings.remark(
-      `The set-up installed git hooks or settings. They apply only in the worktree, and your checkout's are as they were: ${listPaths(names, 5)}.`,
+      `The set-up's git hooks and settings apply only in the worktree (${listPaths(
+        names.map((name) => basename(name)),
+        5,
+      )}). Your checkout's are unchanged.`,
     );
   const shell = recordRunsInWorktree(cwd, goal, tools.shell);
   const run = (guarded: string): Promise<ShellResult> => shell(guarded, { label: command });

@@ -43,7 +43,7 @@ export const tests: Gate<TestsConfig, TestsResult, TestsBaseline> = {
   options: {
     tests: { help: "Every test must pass, and so must the old version of an edited test", hasSetting: true },
     prove: { help: "As --tests, and a test must fail without the change and pass with it", hasSetting: true },
-    "no-tests": { help: "Do not run the tests, which by default must be no worse than at the start", hasSetting: true },
+    "no-tests": { help: "Do not run the tests (by default, no test may newly fail)", hasSetting: true },
     untested: { help: "As --tests, and name the parts of the change that no test notices", hasSetting: true },
     "tests-may-change": {
       help: "An old test that is rewritten to show the change needs no approval",

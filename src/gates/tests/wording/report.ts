@@ -98,7 +98,7 @@ function listFindings(result: TestsResult, style: ListStyle): string[] {
 function writeBrief(config: TestsConfig): string[] {
   if (config.isLight)
     return [
-      `No test fails (\`${config.command}\`) unless it failed at the start. If the objective changes or removes an old test, declare it in changed_tests.`,
+      `No test newly fails (\`${config.command}\`). One that failed at the start may still fail. If the objective changes or removes an old test, declare it in changed_tests.`,
     ];
   const which = config.noWorse ? "Every test that passed at the start" : "Every test that ran at the start";
   const excluded = config.files.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
@@ -179,7 +179,9 @@ function writeMarkdown(state: TestsState): GateView["markdown"] {
   const style = { max: 100, quote: span };
   const parts = [result ? formatCounts(result.counts) : "not run"];
   if (baseline) parts.push(`at the start ${formatCounts(baseline.counts)}`);
-  if (result?.problems.total === 0) parts.push(summarizePass(config, result));
+  const summary = result?.problems.total === 0 ? summarizePass(config, result) : undefined;
+  // The counts have said so already.
+  if (summary && !/^[\d,]+ tests? passed$/.test(summary)) parts.push(summary);
   const markdown: GateView["markdown"] = {
     attention: [
       ...listChanges(result?.changed, state.approvals, style, "Test "),
