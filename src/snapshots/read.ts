@@ -5,6 +5,8 @@ import type { FileChange, TreeEntry } from "./snapshots.ts";
 import { hashBlob, readStore, reportDamage, requireObjectId, type Store } from "./store.ts";
 
 const BATCH_BYTES = 32 * 2 ** 20;
+/** So few blobs are read in one batch, without first asking git for their sizes. */
+const FEW_BLOBS = 8;
 
 /** One file that differs between two trees. It has no entry on the side that lacks it. */
 export interface Difference {
@@ -98,12 +100,11 @@ function catFile(store: Store, flag: string, ids: string[]): Promise<Buffer> {
   return readStore(store, ["cat-file", "--buffer", flag], { input });
 }
 
-type BlobBatch = { id: string; size: number }[];
-
 /** Group the blobs so that each group fits in memory. */
-async function splitIntoBatches(store: Store, ids: string[]): Promise<BlobBatch[]> {
+async function splitIntoBatches(store: Store, ids: string[]): Promise<string[][]> {
+  if (ids.length <= FEW_BLOBS) return [ids];
   const sizes = String(await catFile(store, "--batch-check=%(objectsize)", ids)).split("\n");
-  const batches: BlobBatch[] = [];
+  const batches: string[][] = [];
   let room = 0;
   for (const [index, id] of ids.entries()) {
     const size = Number(sizes[index]);
@@ -112,7 +113,7 @@ async function splitIntoBatches(store: Store, ids: string[]): Promise<BlobBatch[
       batches.push([]);
       room = BATCH_BYTES;
     }
-    batches.at(-1)?.push({ id, size });
+    batches.at(-1)?.push(id);
     room -= size;
   }
   return batches;
@@ -127,12 +128,13 @@ export async function readBlobs(
   if (ids.length === 0) return;
   let index = 0;
   for (const batch of await splitIntoBatches(store, ids)) {
-    const batchIds = batch.map(({ id }) => id);
-    const output = await catFile(store, "--batch", batchIds);
+    const output = await catFile(store, "--batch=%(objectsize)", batch);
     let offset = 0;
-    await paced(batch, ({ id, size }) => {
-      // Each blob has a line before it, and a line break after it.
+    await paced(batch, (id) => {
+      // Each blob has a line with its size before it, and a line break after it.
       const start = output.indexOf("\n", offset) + 1;
+      const size = Number(output.toString("latin1", offset, start));
+      if (Number.isNaN(size)) return reportDamage(store, `object ${id} is missing`);
       const data = output.subarray(start, start + size);
       offset = start + size + 1;
       if (hashBlob(store, data) !== id) return reportDamage(store, `object ${id} is corrupt`);

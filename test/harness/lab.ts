@@ -14,7 +14,6 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { enableCompileCache } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
@@ -170,8 +169,7 @@ export class Lab {
   async #openSession(args: string[], hasUser: boolean): Promise<LiveSession> {
     assert.ok(!this.#options.host && !this.#options.extensions, "The options host and extensions need a process.");
     await this.#session?.close();
-    // Importing pi and the extension takes two seconds without the cache, so only tests that need them do it.
-    enableCompileCache();
+    // Importing pi and the extension is slow, so only tests that need them do it.
     const { LiveSession } = await import("./session.ts");
     this.#session = await LiveSession.open({
       args: ["--goal-report", join(this.root, "receipt.json"), ...args],
