@@ -16,6 +16,8 @@ const ASSIGNMENT =
 const SECRET_NAME = /(pass(word|wd|phrase)?|pwd|token|secret|auth|credentials?|(api|secret|private|access)[-_]?key)$/i;
 const URL_PASSWORD = /:\/\/[^\s:/@]*:([^\s/@]{4,})@/g;
 const PLACEHOLDER = /^(change.?me|your[-_ ].*|x+|[<$].*|true|false|null|none|password|secret|postgres|.*\benv\..*)$/i;
+/** In a lockfile, a package such as next-auth or minipass has a name like a secret's. */
+const VERSION = /^[~^>=]*\d+\.\d+\.\d+(-[\w.]+)?$/;
 /** A line of an environment file, or one that is a single long word, as in a file with a key. */
 const VALUE_LINE = /^(?:(?:export )?[A-Z][A-Z\d_]*\s*=.*|[\w+/=.-]{20,})$/;
 const LONG_WORD = /[A-Za-z\d]{12,}/g;
@@ -32,7 +34,7 @@ function listPasswords(text: string): string[] {
   const assignments = [...text.matchAll(ASSIGNMENT)].filter(([, name]) => isSecretName(name));
   const values = assignments.map((match) => match.slice(2).join(""));
   for (const [, password = ""] of text.matchAll(URL_PASSWORD)) values.push(password);
-  return values.filter((value) => !PLACEHOLDER.test(value));
+  return values.filter((value) => !PLACEHOLDER.test(value) && !VERSION.test(value));
 }
 
 /** A generated key has digits in several places, which a name seldom has. */

@@ -88,6 +88,14 @@ test("an edited copy of a secret stays out, but an example and source that resem
   assert.match(ended.leftOut, /^changed \(a copy of \.env\), crlf/);
 });
 
+test("the version of a package in an ignored lockfile is no secret", async () => {
+  const before = `echo '{ "minipass": "^7.1.2" }' > local.json`;
+  using goal = await startCommitting({ files, before });
+  goal.work({ a: '{ "next-auth": "^7.1.2" }' });
+  await goal.claim();
+  assert.deepEqual(goal.committed(), ["a"]);
+});
+
 test("source that a secret was pasted into is work that the commit lacks", async () => {
   using goal = await startCommitting(withSecrets);
   goal.work({ a: 'pay("sk_4eC39HqLyjWDarj7");' });
