@@ -58,7 +58,7 @@ describe("a follow-up", () => {
     const rounds = [[runGates, work(1)], [work(2)], [runGates, work(3)]];
     await using lab = await checkout({ files, worker: rounds.flatMap((replies) => [...replies, claim, "Done."]) });
     assertStatus(await lab.run("/goal --worktree night --tests-command 'sh run.sh' One"), "complete");
-    const plain = await lab.run("/goal --worktree night Two");
+    const plain = await lab.run("/goal --worktree night --prove none Two");
     assert.match(plain.cards, /tests: sh run\.sh, no worse than at the start/);
     assertStatus(await lab.run("/goal --worktree night --tests --no-verify Three"), "complete");
     assert.equal(lab.receipt.tests.command, "sh run.sh");

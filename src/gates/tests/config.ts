@@ -54,6 +54,17 @@ function requireOneChoice(options: OptionValues): void {
     throw new Error(`${options.label("no-tests")} and ${options.label(other)} cannot be combined. Give one of them.`);
 }
 
+const STRICTER_SWITCHES = ["tests", "tests-no-worse", "prove", "tests-may-change", "untested"];
+
+function asksForStricterPolicy(options: OptionValues): boolean {
+  return Boolean(options.one("tests-command")) || STRICTER_SWITCHES.some((name) => options.isOn(name));
+}
+
+/** An option that is only turned off, as in --prove none, asks for nothing. */
+export function asksForTests(options: OptionValues): boolean {
+  return asksForStricterPolicy(options) || Boolean(options.one("tests-report") || options.many("tests-files")?.length);
+}
+
 async function chooseCommand(
   options: OptionValues,
   { current, cwd }: ConfigureContext<TestsConfig>,
@@ -82,8 +93,8 @@ export async function configureTests(
   const prove = options.isOn("prove");
   const mayChange = options.isOn("tests-may-change");
   const untested = options.isOn("untested");
-  const isStricter = Boolean(isOn || typedCommand || noWorse || prove || mayChange || untested);
-  const isAsked = isStricter || Boolean(report || files?.length);
+  const isStricter = asksForStricterPolicy(options);
+  const isAsked = asksForTests(options);
   if (isOn === false || options.isOn("no-tests") || (!isAsked && !context.current)) return { config: null };
 
   const current = isStricter && context.current ? leaveLightPolicy(context.current) : context.current;

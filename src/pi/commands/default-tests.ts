@@ -1,6 +1,6 @@
 // The light tests gate that a new goal has without asking, or the reason why this project or session cannot have it.
 import { Checkout } from "../../engine/checkout.ts";
-import { chooseLightConfig, type LightChoice } from "../../gates/tests/config.ts";
+import { asksForTests, chooseLightConfig, type LightChoice } from "../../gates/tests/config.ts";
 import { tests } from "../../gates/tests/gate.ts";
 import type { TestsConfig } from "../../gates/tests/stored.ts";
 import { findRepository } from "../../git/git.ts";
@@ -37,7 +37,7 @@ export function addEarlierTestCommand(
 ): OptionValues {
   const known = branch?.earlier?.tests;
   const asked = options.over(config.sources.flags);
-  if (!known || !namesGate(tests, asked) || turnsGateOff(tests, asked) || asked.has("tests-command")) return options;
+  if (!known || !asksForTests(asked) || turnsGateOff(tests, asked) || asked.has("tests-command")) return options;
   const report = known.report ? { "tests-report": [known.report] } : {};
   return options.over(new OptionValues({ "tests-command": [known.command], ...report }));
 }
