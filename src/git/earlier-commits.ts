@@ -2,7 +2,7 @@
 import type { FileMode } from "../util/files.ts";
 import { splitPaths } from "../util/paths.ts";
 import { toBranchRef } from "./branches.ts";
-import { askGit, readHead, runGit } from "./git.ts";
+import { askGit, type GitOptions, readHead, runGit } from "./git.ts";
 
 export interface EarlierCommit {
   sha: string;
@@ -56,6 +56,28 @@ export async function attachHead(repoRoot: string, branch: string): Promise<void
   await runGit(repoRoot, ["symbolic-ref", ...REFLOG_MESSAGE, "HEAD", toBranchRef(branch)]);
 }
 
-/** The command that takes the branch back to the commit, or to before its first one, and keeps the files. */
-export const formatUndoCommand = (commit: string | undefined): string =>
-  commit ? `git reset ${commit}` : "git update-ref -d HEAD";
+/** The files on the disk that differ from the index, or that it lacks or has a conflict in. */
+export async function listUnstagedPaths(repoRoot: string, settings: GitOptions["settings"]): Promise<string[]> {
+  const args = ["ls-files", "-z", "--modified", "--others", "--exclude-standard"];
+  return splitPaths(await runGit(repoRoot, args, { settings }));
+}
+
+/** The files that the index holds otherwise than the commit does. */
+export async function listRestagedPaths(repoRoot: string, commit: string): Promise<string[]> {
+  return splitPaths(await runGit(repoRoot, ["diff-index", "--cached", "--name-only", "-z", commit, "--"]));
+}
+
+/**
+ * The command that takes the branch back to the commit, or to before its first one, and keeps the files. If other
+ * people's commits build on that one and have come in, it goes back only to them, or their work would become the goal's.
+ */
+export async function findUndoCommand(
+  repoRoot: string,
+  commit: string | undefined,
+  incoming: string[],
+): Promise<string> {
+  if (!commit) return "git update-ref -d HEAD";
+  for (const tip of incoming)
+    if ((await askGit(repoRoot, "merge-base", commit, tip)) === commit) return `git reset ${tip}`;
+  return `git reset ${commit}`;
+}

@@ -40,6 +40,33 @@ for (const [before, cause] of [
     assert.equal(readFileSync(goal.path("a"), "utf8"), "untidy\n");
   });
 
+test("a hook that stages whole files does not refuse a commit for the edits that came after it", async () => {
+  using goal = await startCommitting({ before: TIDIES });
+  await goal.tools.shell(`echo 2 > a; ${commit("Good")} echo untidy >> a`);
+  assert.equal(explain(await goal.claim()), "");
+  assert.deepEqual([goal.subjects(), goal.git("show", "HEAD:a")], [["Good", "Ship"], "2\ntidy\n"]);
+});
+
+test("a hook whose stash conflicts with later edits loses none, and the advice works", async () => {
+  const before = hook("pre-commit", "git stash -q --keep-index; git stash pop -q; exit 0");
+  using goal = await startCommitting({ before });
+  await goal.tools.shell(`echo 2 > a; ${commit("Good")} echo 3 > a`);
+  const explanation = explain(await goal.claim());
+  assert.match(explanation, /refuse your own commit/);
+  await goal.tools.shell(/`(git reset \w+)`/.exec(explanation)[1]);
+  await goal.claim();
+  assert.equal(goal.git("show", "HEAD:a"), "3\n");
+});
+
+test("undoing a refused commit keeps what was merged after it as other people's work", async () => {
+  const theirs = `git checkout -qb up; echo 1 > theirs; ${commit("Theirs")} git checkout -q main;`;
+  using goal = await startCommitting({ before: `${theirs} ${TIDIES}` });
+  await goal.tools.shell(`echo untidy > a; ${commit("Bad")} git merge -q --no-edit up`);
+  await goal.tools.shell(/`(git reset \w+)`/.exec(explain(await goal.claim()))[1]);
+  await goal.claim();
+  assert.deepEqual(goal.subjects(), ["Theirs", "Ship"]);
+});
+
 test("what a check rewrites goes through the hooks again", async () => {
   const check = "grep -q done a || { echo done > a; touch my.key; }";
   using goal = await startCommitting({ before: NO_KEYS, options: { check } });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { GateOutcome } from "../../gates/gate.ts";
 import { findRefusal, type GateOutcomes, toVerdict } from "../../gates/judge.ts";
 import { listCommitsSince } from "../../git/branches.ts";
-import { formatUndoCommand } from "../../git/earlier-commits.ts";
+import { findUndoCommand } from "../../git/earlier-commits.ts";
 import { FRESH_CHECKOUT, HOOKS, type HooksResult, readHooksResult } from "../../goal/commit-results.ts";
 import { type ChecklistItem, type GateRun, type Goal, isSameGoal, listIncoming } from "../../goal/state.ts";
 import { toSubject } from "../../report/branch.ts";
@@ -68,9 +68,9 @@ async function refuseOnError<Outcome>(
 const describeForbidden = (files: LeftOut[]): string =>
   `commits that the agent made hold files that must stay out: ${describeLeftOut(files)}`;
 
-function refuseForbiddenFiles({ head, commits }: Goal, files: LeftOut[]): GateOutcome<never> {
+async function refuseForbiddenFiles(goal: Goal, repoRoot: string, files: LeftOut[]): Promise<GateOutcome<never>> {
   const refusal = describeForbidden(files);
-  const undo = formatUndoCommand(commits.at(-1)?.sha ?? head);
+  const undo = await findUndoCommand(repoRoot, goal.commits.at(-1)?.sha ?? goal.head, listIncoming(goal));
   const advice = `Take them out of the branch's history. \`${undo}\` undoes your commits and keeps the files.`;
   return { summary: "private files committed", refusal, explanation: `No commit can be made: ${refusal}. ${advice}` };
 }
@@ -136,7 +136,7 @@ export class Commits {
       const operation = await findUnfinishedOperation(files.snapshots.repoRoot);
       if (operation) return refuseUnfinishedOperation(operation);
       const forbidden = goal.commitsEverything ? [] : await this.#staging.findForbiddenFiles(goal, files);
-      if (forbidden.length) return refuseForbiddenFiles(goal, forbidden);
+      if (forbidden.length) return refuseForbiddenFiles(goal, files.snapshots.repoRoot, forbidden);
       return goal.runsHooks ? this.#hooks.run(goal, files, message, tools) : undefined;
     });
   }

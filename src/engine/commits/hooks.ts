@@ -3,7 +3,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { GateOutcome, ShellResult } from "../../gates/gate.ts";
-import { type EarlierCommit, formatUndoCommand, readCommit } from "../../git/earlier-commits.ts";
+import {
+  type EarlierCommit,
+  findUndoCommand,
+  listRestagedPaths,
+  listUnstagedPaths,
+  readCommit,
+} from "../../git/earlier-commits.ts";
 import {
   compareDigests,
   findMessageFile,
@@ -15,7 +21,7 @@ import {
   readInstalledHooks,
 } from "../../git/hooks.ts";
 import { HOOKS, type HooksResult } from "../../goal/commit-results.ts";
-import { findStartTree, type Goal } from "../../goal/state.ts";
+import { findStartTree, type Goal, listIncoming } from "../../goal/state.ts";
 import { requireOnBranch } from "../../snapshots/commit.ts";
 import type { Snapshots } from "../../snapshots/snapshots.ts";
 import { hasStagedChanges } from "../../snapshots/stage.ts";
@@ -76,9 +82,9 @@ function describeFailure(name: HookName, { exitCode, output }: ShellResult): Hoo
   return refuse(`the ${name} hook exited ${exitCode}${cause && ` (${cause})`}`, advice, output);
 }
 
-function refuseAgentCommit({ sha, parents }: EarlierCommit, failure: HooksOutcome): HooksOutcome {
+function refuseAgentCommit(sha: string, undo: string, failure: HooksOutcome): HooksOutcome {
   const name = sha.slice(0, 7);
-  const advice = `The hooks refuse your own commit ${name}. Run \`${formatUndoCommand(parents[0])}\`, which undoes it and the later ones and keeps the files, and leave the committing to the goal.`;
+  const advice = `The hooks refuse your own commit ${name}. Run \`${undo}\`, which undoes it and the later ones and keeps the files, and leave the committing to the goal.`;
   return {
     ...failure,
     refusal: `${failure.refusal} on the commit ${name}`,
@@ -210,20 +216,29 @@ export class Hooks {
       await requireOnBranch(repoRoot, branch);
       const failure = await this.recovery.replay(files, branch, commit, () => this.#runOnCommit(run, files, commit));
       if (failure?.stop) return failure;
-      if (failure) return refuseAgentCommit(commit, failure);
+      if (failure) {
+        const undo = await findUndoCommand(repoRoot, commit.parents[0], listIncoming(run.goal));
+        return refuseAgentCommit(sha, undo, failure);
+      }
       this.#passed.add(sha);
     }
     return undefined;
   }
 
   async #runOnCommit(run: HookRun, files: Recorded, commit: EarlierCommit): Promise<HooksOutcome | undefined> {
+    const { repoRoot } = files.snapshots;
+    const settings = await this.#staging.pinSettings(repoRoot);
+    const editedSince = new Set(await listUnstagedPaths(repoRoot, settings));
     writeFileSync(run.messageFile, commit.message);
     // prepare-commit-msg only writes the message, and this one is written already.
     for (const name of run.installed.names.filter((each) => each !== "prepare-commit-msg")) {
       const failure = await this.#runOnce(name, run, files);
       if (failure) return failure;
     }
-    const isUnchanged = (await this.#staging.writeTree(files.snapshots.repoRoot)) === commit.tree;
+    // The disk has the present files. A hook that stages one of them whole has only picked up the later edits.
+    const stillUnstaged = new Set(await listUnstagedPaths(repoRoot, settings));
+    const isLaterEdit = (path: string): boolean => editedSince.has(path) && !stillUnstaged.has(path);
+    const isUnchanged = (await listRestagedPaths(repoRoot, commit.sha)).every(isLaterEdit);
     return isUnchanged ? undefined : refuse("the pre-commit hook rewrites files", "");
   }
 
