@@ -4,7 +4,7 @@ import { readTextIfExists } from "../util/files.ts";
 import { askGit, type Repository, runGit } from "./git.ts";
 
 /** The reflog's words for moving HEAD to a commit that existed already. Any other entry has made its commit. */
-const MOVES_HEAD = /^(checkout|reset|branch|clone):|^[^:]*(: fast-forward| \((start|finish|abort)\):)/i;
+const MOVES_HEAD = /^(checkout|reset|branch|clone):|^(?!commit)[^:]*(: fast-forward| \((start|finish|abort)\):)/i;
 
 /** Where the repository stood when the goal began. Times cannot say that, as git's are whole seconds. */
 export interface StartingPoint {

@@ -67,6 +67,12 @@ test("undoing a refused commit keeps what was merged after it as other people's 
   assert.deepEqual(goal.subjects(), ["Theirs", "Ship"]);
 });
 
+test("a tagged commit is the agent's own even if its subject reads like a move of HEAD", async () => {
+  using goal = await startCommitting({ before: NO_KEYS });
+  await goal.tools.shell(`touch my.key; ${commit("Fast-forward")} git tag v1`);
+  assert.match(explain(await goal.claim()), /refuse your own commit/);
+});
+
 test("what a check rewrites goes through the hooks again", async () => {
   const check = "grep -q done a || { echo done > a; touch my.key; }";
   using goal = await startCommitting({ before: NO_KEYS, options: { check } });
