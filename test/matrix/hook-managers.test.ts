@@ -72,7 +72,11 @@ for (const [name, { install, files }] of Object.entries(MANAGERS))
     async function openProject(worker) {
       const lab = await Lab.openRepository({ files: { ...SCRIPTS, ...files }, env: { PATH }, worker });
       lab.setGitUser();
-      await lab.shell(install);
+      await lab.shell(install).catch(async (error) => {
+        // An open lab would keep this process alive.
+        await lab[Symbol.asyncDispose]();
+        throw error;
+      });
       return lab;
     }
 
