@@ -20,6 +20,7 @@ const terminal = await lab.terminal([], { columns: COLUMNS, rows: 90 });
 await terminal.waitFor(/scripted/);
 terminal.enter(GOAL);
 for (const stage of [/Goal started/, /Claim refused/, /shows the receipt/]) await terminal.waitFor(stage);
-const lines = terminal.read({ colours: true }).split("\n");
+// The scratch folder is this run's home, so the picture shortens it as a shell would.
+const lines = terminal.read({ colours: true }).replaceAll(lab.root, "~").split("\n");
 const run = lines.slice(lines.findIndex((line) => line.includes("Goal started"))).join("\n");
 writeFileSync(join(REPO, "docs/terminal.png"), screenshot(run.replace(/\n( *\n){4,}/g, "\n\n"), COLUMNS));
