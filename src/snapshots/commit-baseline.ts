@@ -1,5 +1,5 @@
 // What was there before a goal's work, and so which changes a commit must not hold.
-import { createHash } from "node:crypto";
+
 import { join, posix, resolve } from "node:path";
 import { runGit } from "../git/git.ts";
 import { listUncommittedPaths } from "../git/status.ts";
@@ -8,6 +8,7 @@ import { covers, foldersAbove, isWithin, onDisk, parentFolder, splitPaths } from
 import { listIgnoredPaths } from "./project.ts";
 import { findSecretFiles, findSecretSource, type SecretFile } from "./secret-values.ts";
 import type { Snapshots, TreeEntry } from "./snapshots.ts";
+import { hashBlob } from "./store.ts";
 
 /** This is stored, so its names keep their spelling. Paths start at the repository's root. */
 export interface CommitBaseline {
@@ -60,10 +61,6 @@ function expandSmallFolder(repoRoot: string, start: string): string[] {
   return files;
 }
 
-function hashContents({ store }: Snapshots, data: Buffer): string {
-  return createHash(store.project.hash).update(`blob ${data.length}\0`).update(data).digest("hex");
-}
-
 function readSmallFile(repoRoot: string, path: string, mostBytes: number): Buffer | undefined {
   const file = onDisk(repoRoot, path);
   if (!statIfExists(file)?.isFile()) return undefined;
@@ -83,7 +80,7 @@ function hashPrivateFiles(snapshots: Snapshots, repoRoot: string, paths: string[
   for (const { path } of files.toSorted((one, other) => one.size - other.size)) {
     const data = readSmallFile(repoRoot, path, Math.min(PRIVATE_BYTES.most, bytesLeft));
     if (!data || data.length < PRIVATE_BYTES.least) continue;
-    contents[hashContents(snapshots, data)] = path;
+    contents[hashBlob(snapshots.store, data)] = path;
     bytesLeft -= data.length;
   }
   return contents;
@@ -222,7 +219,7 @@ export class CommitRules {
     if (!secrets.length || id === UNRECORDED_ID || this.#publicIds.has(id)) return undefined;
     // Reading the disk spares a git process for each file.
     const present = readSmallFile(this.#snapshots.repoRoot, path, PRIVATE_BYTES.most);
-    const data = present && hashContents(this.#snapshots, present) === id ? present : await readBlob(id);
+    const data = present && hashBlob(this.#snapshots.store, present) === id ? present : await readBlob(id);
     const source = findSecretSource(String(data), secrets);
     if (!source) return undefined;
     if (source.isCopy && !this.#atStart.has(path)) return { path, why: `a copy of ${source.path}` };
