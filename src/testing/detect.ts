@@ -119,9 +119,7 @@ function listProjectsAbove(project: Project): string[] {
 }
 
 /** The commands that could be meant: those of the nearest project at or above `cwd` that has any, or else below it. */
-export async function detectCommands(cwd: string, candidates: Candidates = "any"): Promise<string[]> {
-  const project = await Project.open(cwd);
-  if (!project) return [];
+function detectInProject(project: Project, candidates: Candidates): string[] {
   for (const folder of listProjectsAbove(project)) {
     const commands = detectInFolder(folder, project, candidates);
     // A test script ends the search even if it cannot be read, because a project further up is not the one meant.
@@ -131,11 +129,16 @@ export async function detectCommands(cwd: string, candidates: Candidates = "any"
   return detectBelow(project);
 }
 
+export async function detectCommands(cwd: string, candidates: Candidates = "any"): Promise<string[]> {
+  const project = await Project.open(cwd);
+  return project ? detectInProject(project, candidates) : [];
+}
+
 /** The projects below `cwd` that the detected command enters, as paths from `cwd`. Each needs its own install. */
 export async function listTestedProjects(cwd: string): Promise<string[]> {
   const project = await Project.open(cwd);
   if (!project) return [];
-  const commands = await detectCommands(cwd);
+  const commands = detectInProject(project, "any");
   return listProjectsBelow(project)
     .filter((root) => commands.some((command) => command.includes(addFolderChange("", root, project))))
     .map((root) => makeRelative(project.cwd, root));
