@@ -8,19 +8,15 @@ import type { GateContext } from "../gate.ts";
 import { catchUp, findStartSnapshot, listTaskSnapshots } from "../start.ts";
 import { hasGainedOnlyTests, mayStopOtherTests } from "./changes/added-lines.ts";
 import { readDiffs } from "./changes/lost-lines.ts";
+import { cutSections } from "./changes/test-text.ts";
 import type { TestsOutcome, TestsState } from "./claim.ts";
 import { judgeClaim } from "./judge.ts";
 import { openStart, type Start } from "./light/light-changes.ts";
 import { runOnStart } from "./runs/start-run.ts";
 import type { TestsConfig, TestsResult } from "./stored.ts";
 
-function cutTestSection(path: string, text: string): string {
-  const section = findTestSection(path, text);
-  return text
-    .split("\n")
-    .filter((_line, index) => section.has(index + 1))
-    .join("\n");
-}
+const cutTestSection = (path: string, text: string): string =>
+  cutSections(text, findTestSection(path, text)).join("\n");
 
 /** Whether a test that the tasks before `task` added or changed may be gone, skipped or altered now. */
 async function mayHaveChangedTaskTests(

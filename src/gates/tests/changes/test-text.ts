@@ -47,7 +47,7 @@ function keepTestSection(diff: FileDiff, before: Set<number>, now: Set<number>):
   return { ...diff, changes };
 }
 
-function cutSections(text: string, numbers: Set<number>): string[] {
+export function cutSections(text: string, numbers: Set<number>): string[] {
   const sections: string[][] = [];
   for (const [index, line] of text.split("\n").entries()) {
     if (!numbers.has(index + 1)) continue;
