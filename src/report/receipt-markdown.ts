@@ -228,6 +228,8 @@ export function formatReceiptMarkdown(goal: Goal | undefined, receipt: Receipt, 
   return fitMarkdown(hideCommandValues(`${parts.filter(Boolean).join("\n\n")}\n`, receipt));
 }
 
+export const dropTitle = (markdown: string): string => markdown.replace(/^# .*\n\n/, "");
+
 /**
  * The text for the whole branch. `earlier` is that of the goals before this one. The latest description opens the text,
  * so a follow-up that has none comes last.
@@ -236,18 +238,17 @@ export function formatBranchMarkdown(goal: Goal | undefined, receipt: Receipt, e
   const own = formatReceiptMarkdown(goal, receipt);
   if (!goal || !earlier) return own;
   const title = `# ${prose(buildBranchTitle(goal))}\n\n`;
-  const untitled = (text: string): string => text.replace(/^# .*\n\n/, "");
   // Each gets at least half of the room, so that many rounds of review cannot push out the latest.
   const room = MAX_BODY_CHARS - FOLLOW_UP_RULE.length;
   const ownRoom = Math.max(room / 2, room - earlier.length);
   if (!goal.prDescription) {
     const followUp = fitMarkdown(own.replace("# ", "# Follow-up: "), ownRoom);
-    return fitMarkdown(title + untitled(earlier), room - followUp.length) + FOLLOW_UP_RULE + followUp;
+    return fitMarkdown(title + dropTitle(earlier), room - followUp.length) + FOLLOW_UP_RULE + followUp;
   }
-  const latest = fitMarkdown(title + untitled(own), ownRoom);
+  const latest = fitMarkdown(title + dropTitle(own), ownRoom);
   // What a reviewer must look at is never folded away.
   const before = earlier.includes(ATTENTION_HEADING)
-    ? `# ${EARLIER_GOALS}\n\n${untitled(earlier)}`
-    : `${formatFolded(EARLIER_GOALS, untitled(earlier))}\n`;
+    ? `# ${EARLIER_GOALS}\n\n${dropTitle(earlier)}`
+    : `${formatFolded(EARLIER_GOALS, dropTitle(earlier))}\n`;
   return latest + FOLLOW_UP_RULE + fitMarkdown(before, room - latest.length);
 }

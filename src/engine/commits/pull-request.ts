@@ -6,7 +6,7 @@ import { readWorktree, saveWorktree } from "../../git/worktrees.ts";
 import { type EarlierWork, type Goal, isSameGoal } from "../../goal/state.ts";
 import { buildBranchTitle } from "../../report/branch.ts";
 import type { Receipt } from "../../report/receipt.ts";
-import { formatBranchMarkdown } from "../../report/receipt-markdown.ts";
+import { dropTitle, formatBranchMarkdown } from "../../report/receipt-markdown.ts";
 import { readTextIfExists } from "../../util/files.ts";
 import { writePrivately } from "../../util/write.ts";
 import type { EngineOptions } from "../options.ts";
@@ -21,7 +21,7 @@ export function writePullRequest(goal: Goal, receipt: Receipt): void {
   if (!goal.pullRequest) return;
   const text = formatPullRequest(goal, receipt);
   // The title is given to gh apart, so the agent's description can open the text.
-  writePrivately(goal.pullRequest, goal.prDescription ? text.replace(/^# .*\n\n/, "") : text);
+  writePrivately(goal.pullRequest, goal.prDescription ? dropTitle(text) : text);
 }
 
 function findTypedTestCommand({ gates }: Goal): EarlierWork["tests"] {
